@@ -1,0 +1,60 @@
+//! The command line: which commands exist, and how a mistake in it is worded.
+
+use anyhow::{Result, bail};
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+
+use crate::commands::{self, Exit};
+
+const EXAMPLES: &str = "\
+Examples:
+  shdrift check                 Check every shell script under this folder
+  shdrift check --shell bash    What would break if bash ran them?
+  shdrift explain zsh-modifier  Read about one rule";
+
+/// Finds shell code that behaves differently under the shell that really runs it, and proves it
+#[derive(Parser)]
+#[command(name = "shdrift", version, after_help = EXAMPLES, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Explain(commands::explain::Args),
+}
+
+pub fn run() -> Result<Exit> {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return answer_without_command(&error),
+    };
+    match cli.command {
+        Command::Explain(args) => commands::explain::run(args),
+    }
+}
+
+/// clap hands over `--help` and `--version` as errors too.
+fn answer_without_command(error: &clap::Error) -> Result<Exit> {
+    let exit = match error.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => Exit::Clean,
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => Exit::Failure,
+        _ => bail!(in_one_line(&error.to_string())),
+    };
+    // Help that nobody reads any more, as in `--help | head -1`, is no failure.
+    let _ = error.print();
+    Ok(exit)
+}
+
+/// Keeps clap's cause and tips, and drops its usage text.
+fn in_one_line(message: &str) -> String {
+    let is_kept = |paragraph: &&str| {
+        !paragraph.starts_with("Usage:") && !paragraph.starts_with("For more information")
+    };
+    let paragraphs: Vec<String> = (message.trim_start_matches("error: ").split("\n\n"))
+        .filter(is_kept)
+        .map(|paragraph| paragraph.lines().map(str::trim).collect::<Vec<_>>().join(" "))
+        .collect();
+    paragraphs.join("; ")
+}

@@ -1,0 +1,62 @@
+//! Writing to standard output and standard error, whose reader may have gone.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, ErrorKind, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::style::{self, paint};
+use super::text::{is_hidden, visible};
+
+/// Prints styled text. The styles are kept only on a terminal, and without `NO_COLOR`.
+pub fn print(styled: &str) -> Result<()> {
+    if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
+        print_bytes(anstream::adapter::strip_str(styled).to_string().as_bytes())
+    } else {
+        print_bytes(styled.as_bytes())
+    }
+}
+
+/// Prints exactly these bytes. A closed pipe changes neither the work nor the exit status.
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print_bytes(to_json(value)?.as_bytes())
+}
+
+/// serde_json escapes only the ASCII controls, and a terminal obeys others too.
+pub fn to_json(value: &impl Serialize) -> Result<String> {
+    let json = serde_json::to_string_pretty(value)?;
+    let mut escaped = String::with_capacity(json.len() + 1);
+    for c in json.chars().chain(['\n']) {
+        if c != '\n' && is_hidden(c) {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                write!(escaped, "\\u{unit:04x}")?;
+            }
+        } else {
+            escaped.push(c);
+        }
+    }
+    Ok(escaped)
+}
+
+/// One line on standard error, about something that shdrift could not do.
+pub fn complain(cause: impl Display) {
+    let line = format!("{} {}\n", paint(style::BAD, "error:"), visible(&cause.to_string()));
+    // With standard error gone, the exit status is the only voice left.
+    let _ = anstream::stderr().write_all(line.as_bytes());
+}
+
+/// The columns that a report may fill; fixed in a pipe, so that logs are alike everywhere.
+pub fn terminal_width() -> usize {
+    terminal_size::terminal_size_of(io::stdout())
+        .map_or(100, |(width, _)| usize::from(width.0).clamp(40, 160))
+}

@@ -1,0 +1,73 @@
+//! Making text from scripts and file names safe to show, and fitting it to a width.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use unicode_width::UnicodeWidthChar;
+
+/// Characters that a terminal obeys, or that reorder or hide the text around them.
+pub fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+}
+
+/// The text on one line, with control characters as their pictures (`␛`, `␊`) and the other
+/// hidden ones as `<U+202E>`. Pictures, since `\t` would look like the two characters that a
+/// shell may have printed instead.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\0'..='\x1f' => shown.extend(char::from_u32('␀' as u32 + c as u32)),
+            '\x7f' => shown.push('␡'),
+            _ if is_hidden(c) => shown.push_str(&format!("<U+{:04X}>", c as u32)),
+            _ => shown.push(c),
+        }
+    }
+    Cow::Owned(shown)
+}
+
+pub fn visible_path(path: &Path) -> String {
+    visible(&path.to_string_lossy()).into_owned()
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Cuts a line into pieces of at most `width` columns. An empty line is one empty piece.
+pub fn pieces(line: &str, width: usize) -> impl Iterator<Item = &str> {
+    let mut rest = Some(line);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let mut used = 0;
+        let overflow = text.char_indices().find(|&(offset, c)| {
+            used += c.width().unwrap_or(0);
+            used > width && offset > 0
+        });
+        let (piece, tail) = text.split_at(overflow.map_or(text.len(), |(offset, _)| offset));
+        rest = (!tail.is_empty()).then_some(tail);
+        Some(piece)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_shown() {
+        assert_eq!(visible("a\x1b[2J\r\n\u{9b}\u{202e}é🙂"), "a␛[2J␍␊<U+009B><U+202E>é🙂");
+    }
+
+    #[test]
+    fn pieces_count_columns() {
+        assert_eq!(pieces("a日本b", 3).collect::<Vec<_>>(), ["a日", "本b"]);
+        assert_eq!(pieces("", 3).collect::<Vec<_>>(), [""]);
+    }
+}

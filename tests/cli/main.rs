@@ -1,0 +1,4 @@
+//! Tests that run the built program, one module per topic.
+
+mod support;
+mod usage;
