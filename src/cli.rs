@@ -22,6 +22,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(commands::check::Args),
     Explain(commands::explain::Args),
 }
 
@@ -31,6 +32,7 @@ pub fn run() -> Result<Exit> {
         Err(error) => return answer_without_command(&error),
     };
     match cli.command {
+        Command::Check(args) => commands::check::run(args),
         Command::Explain(args) => commands::explain::run(args),
     }
 }

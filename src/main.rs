@@ -2,11 +2,19 @@
 
 mod cli;
 mod commands;
+mod directive;
+mod discover;
+mod files;
 mod finding;
+mod git;
+mod pipeline;
 mod report;
 mod rule;
+mod settings;
 mod shell;
 mod source;
+mod spelling;
+mod suppress;
 
 use std::process::ExitCode;
 

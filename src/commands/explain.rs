@@ -3,8 +3,9 @@
 use anyhow::{Context, Result};
 
 use super::Exit;
-use crate::report;
+use crate::report::{self, page};
 use crate::rule::Rule;
+use crate::spelling;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,11 +22,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let text = match &args.rule {
-        Some(name) => {
-            Rule::named(name).with_context(|| format!("unknown rule `{name}`"))?.page.to_owned()
-        }
-        None => Rule::all().iter().map(|rule| format!("{}\n", rule.name)).collect(),
+        Some(name) => page::rule(rule_named(name)?, report::terminal_width().min(100)),
+        None => page::index(),
     };
     report::print(&text)?;
     Ok(Exit::Clean)
+}
+
+fn rule_named(name: &str) -> Result<&'static Rule> {
+    let names = Rule::all().iter().map(|rule| rule.name);
+    Rule::named(name).with_context(|| spelling::unknown("rule", name, names))
 }

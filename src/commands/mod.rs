@@ -1,5 +1,6 @@
 //! One module per command, each with its `Args` and a `run`.
 
+pub mod check;
 pub mod explain;
 
 /// The exit status, which is the same in every format.

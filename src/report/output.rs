@@ -8,12 +8,12 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::style::{self, paint};
-use super::text::{is_hidden, visible};
+use super::text::{is_hidden, visible, without_log_commands};
 
 /// Prints styled text. The styles are kept only on a terminal, and without `NO_COLOR`.
 pub fn print(styled: &str) -> Result<()> {
     if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
-        print_bytes(anstream::adapter::strip_str(styled).to_string().as_bytes())
+        print_bytes(style::unstyled(styled).as_bytes())
     } else {
         print_bytes(styled.as_bytes())
     }
@@ -33,7 +33,7 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 }
 
 /// serde_json escapes only the ASCII controls, and a terminal obeys others too.
-pub fn to_json(value: &impl Serialize) -> Result<String> {
+fn to_json(value: &impl Serialize) -> Result<String> {
     let json = serde_json::to_string_pretty(value)?;
     let mut escaped = String::with_capacity(json.len() + 1);
     for c in json.chars().chain(['\n']) {
@@ -50,7 +50,8 @@ pub fn to_json(value: &impl Serialize) -> Result<String> {
 
 /// One line on standard error, about something that shdrift could not do.
 pub fn complain(cause: impl Display) {
-    let line = format!("{} {}\n", paint(style::BAD, "error:"), visible(&cause.to_string()));
+    let cause = without_log_commands(&visible(&cause.to_string()));
+    let line = format!("{} {cause}\n", paint(style::BAD, "error:"));
     // With standard error gone, the exit status is the only voice left.
     let _ = anstream::stderr().write_all(line.as_bytes());
 }

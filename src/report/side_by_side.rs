@@ -140,7 +140,7 @@ mod tests {
             status: 0,
         };
         let styled = side_by_side(&[run(Shell::Bash, bash), run(Shell::Zsh, zsh)], 80, most_lines);
-        anstream::adapter::strip_str(&styled).to_string()
+        style::unstyled(&styled)
     }
 
     #[test]

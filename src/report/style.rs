@@ -24,3 +24,7 @@ pub fn of_severity(severity: Severity) -> Style {
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
+
+pub fn unstyled(styled: &str) -> String {
+    anstream::adapter::strip_str(styled).to_string()
+}

@@ -1,9 +1,16 @@
 //! Making text from scripts and file names safe to show, and fitting it to a width.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use unicode_width::UnicodeWidthChar;
+
+use crate::finding::Severity;
+use crate::git;
+use crate::source::{Location, Source};
+
+/// Columns of a message that are shown, since it may quote code of any length.
+const LONGEST_SENTENCE: usize = 600;
 
 /// Characters that a terminal obeys, or that reorder or hide the text around them.
 pub fn is_hidden(c: char) -> bool {
@@ -35,6 +42,41 @@ pub fn visible_path(path: &Path) -> String {
     visible(&path.to_string_lossy()).into_owned()
 }
 
+/// A message, made visible and kept to a length that can be read.
+pub fn sentence(text: &str) -> String {
+    clipped(text, LONGEST_SENTENCE)
+}
+
+/// The visible text, with `…` for whatever lies beyond `width` columns.
+pub fn clipped(text: &str, width: usize) -> String {
+    let start = pieces(text, width).next().unwrap_or_default();
+    format!("{}{}", visible(start), if start.len() < text.len() { "…" } else { "" })
+}
+
+/// `path:line`.
+pub fn place(location: &Location) -> String {
+    format!("{}:{}", visible_path(&location.source.path), location.line())
+}
+
+/// The path as a code host knows it: from the root of the work tree, wherever shdrift runs.
+pub fn repository_path(source: &Source) -> PathBuf {
+    let root = git::work_tree_of(&source.real_path);
+    root.and_then(|root| source.real_path.strip_prefix(root).ok()).unwrap_or(&source.path).into()
+}
+
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}
+
+/// GitHub's runner obeys `##[command]` anywhere in a line of its log.
+pub fn without_log_commands(text: &str) -> String {
+    text.replace("##[", "## [")
+}
+
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -47,7 +89,7 @@ pub fn pieces(line: &str, width: usize) -> impl Iterator<Item = &str> {
         let text = rest?;
         let mut used = 0;
         let overflow = text.char_indices().find(|&(offset, c)| {
-            used += c.width().unwrap_or(0);
+            used += c.width().unwrap_or(1);
             used > width && offset > 0
         });
         let (piece, tail) = text.split_at(overflow.map_or(text.len(), |(offset, _)| offset));

@@ -1,0 +1,161 @@
+//! Reading one file, as far as it takes to know whether it is a shell script.
+
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use bstr::ByteSlice;
+
+use super::Script;
+use super::language::{self, Language};
+use super::shebang::{Interpreter, interpreter};
+use crate::files;
+use crate::shell::Shell;
+use crate::source::Source;
+
+/// Enough for any shebang that a kernel takes, and for a mark in the opening comments.
+const HEAD_SIZE: u64 = 512;
+
+/// What it takes for a file to be read as a script.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// The user named it, so only a sign of another language speaks against it.
+    Named,
+    /// The configuration gives it a shell, which speaks for a file with no extension.
+    Configured,
+    /// It must show by itself that it is a script.
+    Own,
+}
+
+pub enum Reading {
+    Script(Script),
+    NotCovered(String),
+    Passed,
+}
+
+/// A file by the absolute path under which it was found, and by its real path.
+pub struct Candidate {
+    pub path: PathBuf,
+    pub real_path: PathBuf,
+    pub evidence: Evidence,
+}
+
+impl Candidate {
+    pub fn read(&self) -> Result<Reading> {
+        let name = self.language_by_name();
+        if self.evidence != Evidence::Named && matches!(name, Language::Other(_)) {
+            return Ok(Reading::Passed);
+        }
+        match files::open(&self.real_path) {
+            Ok((file, size)) => self.read_from(file, size),
+            Err(error) => self.unopened(error, &name),
+        }
+    }
+
+    pub fn read_from(&self, mut input: impl Read, size: u64) -> Result<Reading> {
+        let mut bytes = Vec::with_capacity(HEAD_SIZE as usize);
+        input.by_ref().take(HEAD_SIZE).read_to_end(&mut bytes).map_err(files::plain)?;
+        let named_for = match language::of_file(&self.language_by_name(), &legible(&bytes)) {
+            Language::Shell(shell) => shell,
+            Language::Unknown if self.evidence == Evidence::Named => None,
+            Language::Unknown if self.is_configured_script() => None,
+            Language::Uncovered(reason) => return Ok(Reading::NotCovered(reason)),
+            Language::Other(reason) if self.evidence == Evidence::Named => {
+                return Ok(Reading::NotCovered(reason));
+            }
+            Language::Other(_) | Language::Unknown => return Ok(Reading::Passed),
+        };
+        if is_binary(&bytes) && !is_utf16(&bytes) {
+            return Ok(Reading::NotCovered("a binary file".to_owned()));
+        }
+        files::read_rest(input, size, &mut bytes).map_err(files::plain)?;
+        script(&self.path, &self.real_path, bytes, named_for).map(Reading::Script)
+    }
+
+    /// A link such as `~/.zshrc` may be the only one of the two names that tells.
+    fn language_by_name(&self) -> Language {
+        match language::by_name(&self.path) {
+            Language::Unknown if self.path != self.real_path => language::by_name(&self.real_path),
+            language => language,
+        }
+    }
+
+    fn is_configured_script(&self) -> bool {
+        self.evidence == Evidence::Configured && self.path.extension().is_none()
+    }
+
+    fn unopened(&self, error: io::Error, name: &Language) -> Result<Reading> {
+        let is_script = matches!(name, Language::Shell(_));
+        match error.kind() {
+            _ if self.evidence == Evidence::Named => Err(files::plain(error)),
+            // git still lists a file that was deleted.
+            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(Reading::Passed),
+            ErrorKind::PermissionDenied if is_script => Err(files::plain(error)),
+            ErrorKind::PermissionDenied => Ok(Reading::NotCovered(files::plain(error).to_string())),
+            _ if is_script => Ok(Reading::NotCovered(files::plain(error).to_string())),
+            _ => Ok(Reading::Passed),
+        }
+    }
+}
+
+/// Reads a file that a script sources, whatever its name. The error gives the cause alone.
+pub fn load(real_path: &Path) -> Result<Script> {
+    let mut bytes = Vec::new();
+    (files::open(real_path).and_then(|(file, size)| files::read_rest(file, size, &mut bytes)))
+        .map_err(files::plain)?;
+    let head = legible(&bytes[..bytes.len().min(HEAD_SIZE as usize)]);
+    let named_for = match language::of_file(&language::by_name(real_path), &head) {
+        Language::Shell(shell) => shell,
+        Language::Uncovered(_) | Language::Other(_) | Language::Unknown => None,
+    };
+    script(real_path, real_path, bytes, named_for)
+}
+
+/// Reads a possible caller. Its name, or else its first bytes, rule most files out.
+pub fn read_if_shell(real_path: &Path) -> Option<Script> {
+    let path = real_path.to_owned();
+    match (Candidate { real_path: path.clone(), path, evidence: Evidence::Own }).read() {
+        Ok(Reading::Script(script)) => Some(script),
+        Ok(Reading::NotCovered(_) | Reading::Passed) | Err(_) => None,
+    }
+}
+
+fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Shell>) -> Result<Script> {
+    if is_utf16(&bytes) {
+        bail!("saved as UTF-16 or UTF-32, which no shell reads; save it as UTF-8");
+    }
+    if is_binary(&bytes) {
+        bail!("a binary file");
+    }
+    if !bytes.trim_ascii_end().contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
+        bail!("its lines end in CR alone, so a shell sees one line; save it with LF line ends");
+    }
+    let source = Source::new(files::relative(path), real.to_owned(), bytes);
+    let shebang = match interpreter(&source.text) {
+        Some(Interpreter::Shell(shebang)) => Some(shebang),
+        Some(Interpreter::Other(_)) | None => None,
+    };
+    Ok(Script { source: Arc::new(source), shebang, named_for })
+}
+
+/// The ASCII of the first bytes, so that a shebang shows behind a byte order mark or in UTF-16.
+fn legible(head: &[u8]) -> Vec<u8> {
+    head.iter().copied().filter(|&byte| byte != 0 && byte.is_ascii()).collect()
+}
+
+fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [0xFF, 0xFE, ..]
+            | [0xFE, 0xFF, ..]
+            | [0, 0, 0xFE, 0xFF, ..]
+            | [1..0x7F, 0, 1..0x7F, 0, ..]
+            | [0, 1..0x7F, 0, 1..0x7F, ..]
+    )
+}
+
+/// As bash sees it: an installer's payload, after lines of text, does not count.
+fn is_binary(bytes: &[u8]) -> bool {
+    bytes.lines().next().is_some_and(|line| line.contains(&0))
+}

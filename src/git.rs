@@ -1,0 +1,98 @@
+//! What git knows about a work tree, asked so that the repository can start no program.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+
+/// git sets these for hooks. They would turn a question about one repository on another.
+const REPOSITORY_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Symlink,
+    Submodule,
+    /// An untracked folder with a `.git` of its own, which git does not enter.
+    Repository,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub path: PathBuf,
+    pub kind: Kind,
+}
+
+pub fn is_work_tree(folder: &Path) -> bool {
+    let marker = folder.join(".git");
+    marker.metadata().is_ok_and(|found| found.is_file() || marker.join("HEAD").exists())
+}
+
+/// Found without git, so that a git that refuses to answer is not taken for "no repository".
+pub fn work_tree_of(real_path: &Path) -> Option<&Path> {
+    real_path.ancestors().find(|folder| is_work_tree(folder))
+}
+
+/// Everything that is tracked, or untracked and not ignored. A tracked file may be gone from disk.
+pub fn entries(root: &Path) -> Result<Vec<Entry>> {
+    let list = ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
+    let output = run(git(root).args(list), &[0])?;
+    Ok(output.stdout.split_str("\0").filter_map(|record| entry(root, record)).collect())
+}
+
+/// A record is `? PATH` when untracked, else `TAG MODE OBJECT STAGE<tab>PATH`.
+fn entry(root: &Path, record: &[u8]) -> Option<Entry> {
+    let absolute = |path: &[u8]| root.join(OsStr::from_bytes(path));
+    if let Some(untracked) = record.strip_prefix(b"? ") {
+        let path = absolute(untracked.strip_suffix(b"/").unwrap_or(untracked));
+        let kind = match untracked.ends_with(b"/") {
+            true => Kind::Repository,
+            false if path.is_symlink() => Kind::Symlink,
+            false => Kind::File,
+        };
+        return Some(Entry { path, kind });
+    }
+    let (details, tracked) = record.split_once_str("\t")?;
+    let kind = match details.get(2..8)? {
+        b"120000" => Kind::Symlink,
+        b"160000" => Kind::Submodule,
+        _ => Kind::File,
+    };
+    Some(Entry { path: absolute(tracked), kind })
+}
+
+/// Whether git ignores the folder, or all that is in it.
+pub fn ignores_folder(root: &Path, folder: &Path) -> Result<bool> {
+    // The final slash makes `build/*` match too.
+    let output = run(
+        git(root).args(["check-ignore", "-q", "--no-index", "--"]).arg(folder.join("")),
+        &[0, 1],
+    );
+    Ok(output?.status.success())
+}
+
+fn git(root: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.args(["--no-pager", "--no-optional-locks", "-c", "core.fsmonitor="]);
+    // A partial clone would otherwise fetch what it lacks, through a program that it names.
+    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+    for variable in REPOSITORY_VARIABLES {
+        command.env_remove(variable);
+    }
+    command.arg("-C").arg(root).stdin(Stdio::null());
+    command
+}
+
+fn run(command: &mut Command, answers: &[i32]) -> Result<Output> {
+    let output = command.output().context("cannot start git")?;
+    if !output.status.code().is_some_and(|code| answers.contains(&code)) {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let words: Vec<&str> = complaint.split_whitespace().collect();
+        bail!("git failed ({}): {}", output.status, words.join(" "));
+    }
+    Ok(output)
+}

@@ -1,0 +1,51 @@
+//! Putting text from scripts into Markdown so that it stays text.
+
+use super::text::visible;
+
+/// Text on one line, in which no character is markup.
+pub fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in visible(text).chars() {
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            ',' | ';' | '\'' | '"' | '/' => escaped.push(c),
+            _ if c.is_ascii_punctuation() => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// One of our messages, in which backquotes mark code. Not for table cells, where `|` ends code.
+pub fn prose(text: &str) -> String {
+    let parts: Vec<&str> = text.split('`').collect();
+    // The quoted code holds backquotes of its own, so there is no telling where it ends.
+    if parts.len().is_multiple_of(2) || text.contains("``") {
+        return escaped(text);
+    }
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => escaped(part),
+        _ => format!("`{}`", visible(part)),
+    };
+    parts.into_iter().enumerate().map(part).collect()
+}
+
+/// A block of lines that are already visible, in a fence longer than any run of backquotes in them.
+pub fn fenced(language: &str, lines: &str) -> String {
+    let longest = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", lines.trim_end_matches('\n'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_stays_text() {
+        assert_eq!(prose("[a](b) `<->` <b>\n"), "\\[a\\]\\(b\\) `<->` &lt;b&gt;␊");
+        assert_eq!(prose("`a`b`"), "\\`a\\`b\\`");
+        assert_eq!(fenced("sh", "````\n"), "`````sh\n````\n`````\n");
+    }
+}

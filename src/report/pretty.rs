@@ -1,0 +1,138 @@
+//! The report for people: each fault with its code, its chain and what each shell printed.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use unicode_width::UnicodeWidthStr;
+
+use super::style::{self, paint};
+use super::text::{place, sentence, visible};
+use super::{Detail, Report, excerpt, short, side_by_side, summary, terminal_width};
+use crate::finding::{Finding, Proof, Remark, Verdict};
+
+/// Findings of one rule in one file that are shown in full; the others get a line each.
+const MOST_IN_FULL: usize = 5;
+
+const MOST_OUTPUT_LINES: usize = 8;
+const MOST_REMARKS: usize = 8;
+
+/// The column where the values of `why:`, `proof:` and the like start.
+const INDENT: usize = 9;
+
+const REPLAY: &str = "To replay a proof, save the probe that --verbose shows and run \
+    `shdrift compare FILE`.";
+
+pub fn render(report: &Report, detail: Detail) -> String {
+    let mut text = findings(report, detail) + &summary::render(report, detail);
+    if let Some(first) = report.faults().next() {
+        let mut hints = format!("To read about a rule, run `shdrift explain {}`.", first.rule.name);
+        if report.faults().any(|finding| finding.proof.script.is_some()) {
+            hints = format!("{hints}\n{REPLAY}");
+        }
+        text += &(paint(style::FAINT, hints) + "\n");
+    }
+    text
+}
+
+/// The faults and then the notes, with an empty line after each part.
+pub fn findings(report: &Report, detail: Detail) -> String {
+    let width = terminal_width();
+    let shown: Vec<&Finding> = match detail {
+        Detail::Brief => report.faults().collect(),
+        Detail::Full => report.findings.iter().collect(),
+    };
+    let mut seen = FxHashMap::default();
+    let in_full: Vec<bool> = (shown.iter())
+        .map(|finding| {
+            let count = seen.entry((&finding.location.source.path, finding.rule.name)).or_insert(0);
+            *count += 1;
+            detail == Detail::Full || *count <= MOST_IN_FULL
+        })
+        .collect();
+    let part = |(index, finding): (usize, &&Finding)| match in_full[index] {
+        true => in_detail(finding, width, detail) + "\n",
+        false if in_full.get(index + 1) == Some(&false) => short::line(finding),
+        false => short::line(finding) + "\n",
+    };
+    let text: String = shown.par_iter().enumerate().map(part).collect();
+    match detail {
+        Detail::Brief if report.notes().next().is_some() => text + &short::notes(report) + "\n",
+        Detail::Brief | Detail::Full => text,
+    }
+}
+
+fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
+    let message = paint(style::STRONG, sentence(&finding.message));
+    let mut text =
+        format!("{}: {message}\n{}", short::tag(finding), excerpt::frame(finding, width));
+    let room = width - INDENT;
+    text += &field("why", &sentence(finding.why.as_deref().unwrap_or_default()));
+    text += &field("chain", &remarks(&finding.chain, room, detail));
+    text += &field("see", &remarks(&finding.related, room, detail));
+    text += &field("proof", &proof(&finding.proof, room, detail));
+    if let (Some(script), Detail::Full) = (&finding.proof.script, detail) {
+        text += &field("probe", &copyable(script));
+    }
+    let advice: Vec<String> = finding.advice.lines().map(sentence).collect();
+    text += &field("help", &advice.join("\n"));
+    if !finding.fix.is_empty() {
+        text += &field("fix", "proven; --fix applies it, and --diff shows it");
+    }
+    text
+}
+
+/// Nothing when the value is empty.
+fn field(name: &str, value: &str) -> String {
+    let label = paint(style::ACCENT, format_args!("{name:>width$}: ", width = INDENT - 2));
+    let starts = std::iter::once(label).chain(std::iter::repeat(" ".repeat(INDENT)));
+    starts.zip(value.lines()).map(|(start, line)| format!("{start}{line}\n")).collect()
+}
+
+/// Each place with its part and its code.
+fn remarks(remarks: &[Remark], width: usize, detail: Detail) -> String {
+    let hidden = match detail {
+        Detail::Brief if remarks.len() > MOST_REMARKS => {
+            MOST_REMARKS / 2..remarks.len() - MOST_REMARKS / 2
+        }
+        Detail::Brief | Detail::Full => 0..0,
+    };
+    let places: Vec<String> = remarks.iter().map(|remark| place(&remark.location)).collect();
+    let mut text = String::new();
+    for (index, (remark, place)) in remarks.iter().zip(&places).enumerate() {
+        if !hidden.contains(&index) {
+            let (source, part) = (&remark.location.source, sentence(&remark.text));
+            let line = &source.text[source.line_span(remark.location.line()).range()];
+            let code = excerpt::line_start(line, width - 3);
+            let fits = place.width() + part.width() + code.width() + 4 <= width;
+            let gap = if fits { "  " } else { "\n  " };
+            text += &format!("{place}  {part}{gap}{}\n", paint(style::FAINT, code));
+        } else if index == hidden.start {
+            text += &format!("… {} more\n", hidden.len());
+        }
+    }
+    text
+}
+
+/// Empty for a finding that was not run, since the summary gives the reasons once.
+pub fn proof(proof: &Proof, width: usize, detail: Detail) -> String {
+    let mut text = match proof.verdict {
+        Verdict::Differs => paint(style::BAD, "the shells differ"),
+        Verdict::Same => paint(style::GOOD, "the shells agree"),
+        Verdict::Inconclusive => paint(style::DOUBT, "inconclusive"),
+        Verdict::NotRun if detail == Detail::Brief => return String::new(),
+        Verdict::NotRun => "not run".to_owned(),
+    };
+    if let Some(reason) = &proof.reason {
+        text += &format!(": {}", sentence(reason));
+    }
+    if !proof.chosen.is_empty() {
+        text += &format!(" (values chosen by shdrift: {})", sentence(&proof.chosen.join(", ")));
+    }
+    let most_lines = (detail == Detail::Brief).then_some(MOST_OUTPUT_LINES);
+    text + "\n" + &side_by_side(&proof.runs, width, most_lines)
+}
+
+/// Keeps tabs and line feeds, which a copy of the script needs.
+pub fn copyable(script: &str) -> String {
+    let line = |line: &str| line.split('\t').map(visible).collect::<Vec<_>>().join("\t") + "\n";
+    script.split_terminator('\n').map(line).collect()
+}

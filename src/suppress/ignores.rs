@@ -1,0 +1,118 @@
+//! The `ignore=` directives of one file: what each covers, and whether it was needed.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::OBSERVED_DIFFERENCE;
+use crate::directive::{Directives, Ignore};
+use crate::finding::Finding;
+use crate::rule::Rule;
+use crate::settings::Settings;
+use crate::source::{Location, Source, Span};
+
+pub struct Ignores {
+    source: Arc<Source>,
+    scoped: Vec<ScopedIgnore>,
+    malformed: Vec<(Span, String)>,
+}
+
+struct ScopedIgnore {
+    ignore: Ignore,
+    scope: Span,
+    is_used: AtomicBool,
+}
+
+impl Ignores {
+    /// `statements` are the spans of all the file's statements, nested ones too, sorted by start.
+    /// They are not looked at when `directives.ignores` is empty.
+    pub fn new(source: &Arc<Source>, directives: &Directives, statements: &[Span]) -> Ignores {
+        let scoped = directives.ignores.iter().map(|ignore| ScopedIgnore {
+            ignore: ignore.clone(),
+            scope: scope(source, ignore, statements),
+            is_used: AtomicBool::new(false),
+        });
+        let malformed = directives.malformed.clone();
+        Ignores { source: source.clone(), scoped: scoped.collect(), malformed }
+    }
+
+    /// Whether a finding in this file stands. Each ignore that covers it counts as used.
+    pub fn keeps(&self, finding: &Finding) -> bool {
+        let start = finding.location.span.start;
+        let covering = self.scoped.iter().filter(|scoped| {
+            (scoped.scope.start..=scoped.scope.end).contains(&start)
+                && scoped.ignore.selector.covers(finding.rule)
+        });
+        covering.inspect(|scoped| scoped.is_used.store(true, Ordering::Relaxed)).count() == 0
+    }
+
+    /// Malformed directives and unused ignores, once every finding has been through [`Self::keeps`].
+    /// Selection and severity are already applied.
+    pub fn leftover_notes(&self, settings: &Settings) -> Vec<Finding> {
+        let malformed = self.malformed.iter().map(|(comment, fault)| {
+            self.note(
+                "malformed-directive",
+                *comment,
+                format!("this directive has no effect: {fault}"),
+            )
+        });
+        let mut notes: Vec<Finding> = malformed.filter(|note| self.keeps(note)).collect();
+        let unused = (self.scoped.iter())
+            .filter(|scoped| !scoped.is_used.load(Ordering::Relaxed))
+            .filter(|scoped| self.could_have_matched(&scoped.ignore, settings))
+            .map(|scoped| self.unused_note(&scoped.ignore));
+        notes.extend(unused.filter(|note| self.keeps(note)));
+        let configured = |note: Finding| {
+            Some(Finding {
+                severity: settings.severity(&self.source.real_path, note.rule)?,
+                ..note
+            })
+        };
+        notes.into_iter().filter_map(configured).collect()
+    }
+
+    /// An ignore for a rule that did not run may be needed in a run where it does.
+    fn could_have_matched(&self, ignore: &Ignore, settings: &Settings) -> bool {
+        Rule::all().iter().filter(|rule| ignore.selector.covers(rule)).all(|rule| {
+            rule.name != "unused-ignore"
+                && (settings.run_probes || rule.name != OBSERVED_DIFFERENCE)
+                && settings.severity(&self.source.real_path, rule).is_some()
+        })
+    }
+
+    fn unused_note(&self, ignore: &Ignore) -> Finding {
+        let place = if ignore.whole_file { "in this file" } else { "here" };
+        let message = format!("there is no `{}` finding to ignore {place}", ignore.selector);
+        let advice = "Remove the name from the directive, or move it to the command that needs it.";
+        Finding { advice: advice.to_owned(), ..self.note("unused-ignore", ignore.comment, message) }
+    }
+
+    fn note(&self, rule: &str, span: Span, message: String) -> Finding {
+        Finding::new(rule, Location { source: self.source.clone(), span }, message)
+    }
+}
+
+fn scope(source: &Source, ignore: &Ignore, statements: &[Span]) -> Span {
+    if ignore.whole_file {
+        return Span::new(0, source.text.len());
+    }
+    let own_line = source.line_span(source.line_of(ignore.comment.start));
+    let before = Span { start: own_line.start, end: ignore.comment.start };
+    if !source.text[before.range()].trim_ascii().is_empty() {
+        return own_line;
+    }
+    // The line counts even when no statement starts on it, as with an item in a long array.
+    let line = next_line_of_code(source, own_line);
+    let first = statements.partition_point(|statement| statement.start < line.start);
+    let starting = statements[first..].iter().take_while(|statement| statement.start <= line.end);
+    Span { end: starting.map(|statement| statement.end).fold(line.end, u32::max), ..line }
+}
+
+fn next_line_of_code(source: &Source, mut line: Span) -> Span {
+    while (line.end as usize) < source.text.len() {
+        line = source.line_span(source.line_of(line.end + 1));
+        if source.text[line.range()].trim_ascii().first().is_some_and(|&first| first != b'#') {
+            break;
+        }
+    }
+    line
+}
