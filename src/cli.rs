@@ -23,6 +23,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(commands::check::Args),
+    Compare(commands::compare::Args),
     Explain(commands::explain::Args),
 }
 
@@ -33,6 +34,7 @@ pub fn run() -> Result<Exit> {
     };
     match cli.command {
         Command::Check(args) => commands::check::run(args),
+        Command::Compare(args) => commands::compare::run(args),
         Command::Explain(args) => commands::explain::run(args),
     }
 }

@@ -8,6 +8,7 @@ mod files;
 mod finding;
 mod git;
 mod pipeline;
+mod prove;
 mod report;
 mod rule;
 mod settings;
@@ -19,8 +20,13 @@ mod suppress;
 use std::process::ExitCode;
 
 use crate::commands::Exit;
+use crate::prove::sandbox::warden;
 
 fn main() -> ExitCode {
+    if warden::is_requested() {
+        warden::serve();
+        return ExitCode::SUCCESS;
+    }
     let exit = cli::run().unwrap_or_else(|error| {
         report::complain(format_args!("{error:#}"));
         Exit::Failure

@@ -1,6 +1,7 @@
 //! One module per command, each with its `Args` and a `run`.
 
 pub mod check;
+pub mod compare;
 pub mod explain;
 
 /// The exit status, which is the same in every format.

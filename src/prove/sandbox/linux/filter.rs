@@ -1,0 +1,238 @@
+//! The seccomp filter: the system calls that a probe may make. All others fail with `ENOSYS`,
+//! among them io_uring, ptrace, System V IPC, mounts, key rings, and whatever Linux adds later.
+//!
+//! It is assembled here because seccompiler has no action that asks a referee.
+
+use std::io;
+use std::mem::offset_of;
+use std::os::fd::{FromRawFd, OwnedFd};
+
+use libc::*;
+use rustix::process::Pid;
+
+#[cfg(target_arch = "x86_64")]
+const AUDIT_ARCH: u32 = 0xC000_003E;
+#[cfg(target_arch = "aarch64")]
+const AUDIT_ARCH: u32 = 0xC000_00B7;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+compile_error!("the sandbox knows the system calls of x86-64 and AArch64 only");
+
+/// The libc crate lacks this on some targets. The number is the same on all.
+pub const FCHMODAT2: c_long = 452;
+
+/// These touch only the caller, its descriptors, or files by way of Landlock.
+#[rustfmt::skip]
+const HARMLESS: &[c_long] = &[
+    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_lseek, SYS_close,
+    SYS_close_range, SYS_dup, SYS_dup3, SYS_pipe2, SYS_splice, SYS_copy_file_range, SYS_ftruncate,
+    SYS_fsync, SYS_fdatasync, SYS_flock, SYS_ppoll, SYS_pselect6, SYS_eventfd2, SYS_epoll_create1,
+    SYS_epoll_ctl, SYS_epoll_pwait, SYS_getpeername, SYS_getsockname,
+
+    SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2,
+    SYS_readlinkat, SYS_getdents64, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_umask, SYS_mkdirat,
+    SYS_mknodat, SYS_unlinkat, SYS_renameat2, SYS_linkat, SYS_symlinkat,
+
+    SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_futex,
+    SYS_set_tid_address, SYS_set_robust_list, SYS_rseq, SYS_getrandom,
+
+    SYS_execve, SYS_execveat, SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_setpgid,
+    SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid, SYS_getsid, SYS_getpriority, SYS_getrusage,
+    SYS_sched_yield, SYS_sched_getaffinity, SYS_times, SYS_uname, SYS_sysinfo,
+
+    SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups,
+    SYS_setuid, SYS_setgid, SYS_setresuid, SYS_setresgid,
+
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigsuspend, SYS_rt_sigpending,
+    SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_restart_syscall,
+
+    SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_nanosleep, SYS_clock_nanosleep,
+    SYS_getitimer, SYS_setitimer, SYS_timer_create, SYS_timer_settime, SYS_timer_delete,
+];
+
+/// Older spellings of the same, which AArch64 never had.
+#[cfg(target_arch = "x86_64")]
+#[rustfmt::skip]
+const HARMLESS_HERE: &[c_long] = &[
+    SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_stat, SYS_lstat, SYS_access,
+    SYS_readlink, SYS_creat, SYS_mkdir, SYS_mknod, SYS_rmdir, SYS_unlink, SYS_rename, SYS_renameat,
+    SYS_link, SYS_symlink, SYS_getpgrp, SYS_getrlimit, SYS_setrlimit, SYS_pause, SYS_alarm,
+    SYS_time, SYS_arch_prctl,
+];
+/// `renameat`, `getrlimit` and `setrlimit`, which the libc crate does not name on every target.
+#[cfg(target_arch = "aarch64")]
+const HARMLESS_HERE: &[c_long] = &[38, 163, 164];
+
+/// Not `clone3`, whose flags a filter cannot read. libc falls back on `clone`.
+pub const FORKS: &[c_long] = &[
+    SYS_clone,
+    #[cfg(target_arch = "x86_64")]
+    SYS_fork,
+    #[cfg(target_arch = "x86_64")]
+    SYS_vfork,
+];
+
+#[rustfmt::skip]
+const REFEREED: &[c_long] = &[
+    SYS_kill, SYS_tkill, SYS_tgkill,
+    SYS_fchmod, SYS_fchmodat, FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat,
+    #[cfg(target_arch = "x86_64")] SYS_chmod,
+    #[cfg(target_arch = "x86_64")] SYS_chown,
+    #[cfg(target_arch = "x86_64")] SYS_lchown,
+];
+
+/// Tools take `EOPNOTSUPP` for a file system without these features, and go on in silence.
+#[rustfmt::skip]
+const UNSUPPORTED: &[c_long] = &[
+    SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr,
+    SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr,
+    SYS_fremovexattr, SYS_fallocate,
+];
+
+/// Each with the index of its flags.
+const OPENS: &[(c_long, usize)] = &[
+    (SYS_openat, 2),
+    #[cfg(target_arch = "x86_64")]
+    (SYS_open, 1),
+];
+
+/// Not `O_ACCMODE`, into which musl counts `O_PATH`.
+const ACCESS_MODE: c_int = O_WRONLY | O_RDWR;
+
+const ALLOW: u32 = SECCOMP_RET_ALLOW;
+const ASK: u32 = SECCOMP_RET_USER_NOTIF;
+
+const fn fail(error: c_int) -> u32 {
+    SECCOMP_RET_ERRNO | error as u32
+}
+
+/// Confines this thread, and returns the descriptor on which the referee is asked.
+pub fn install(warden: Pid) -> io::Result<OwnedFd> {
+    let mut instructions = policy(warden).0;
+    let program = sock_fprog { len: instructions.len() as u16, filter: instructions.as_mut_ptr() };
+    // Without `SPEC_ALLOW`, kernels before 5.16 slow the probe down to guard it from itself.
+    let flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    // SAFETY: `program` points into a live vector, and the result is a descriptor of our own.
+    unsafe {
+        match syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) {
+            ..0 => Err(io::Error::last_os_error()),
+            listener => Ok(OwnedFd::from_raw_fd(listener as c_int)),
+        }
+    }
+}
+
+/// The first rule that fits a call decides.
+fn policy(warden: Pid) -> Program {
+    let mut program = Program::for_this_architecture();
+
+    // Before Linux 6.2, Landlock lets an open that asks for no write access empty any file.
+    for &(open, flags) in OPENS {
+        program.rule(open, &[bits(flags, O_TRUNC | ACCESS_MODE, O_TRUNC)], fail(EACCES));
+        program.rule(open, &[bits(flags, ACCESS_MODE, ACCESS_MODE)], fail(EACCES));
+        program.rule(open, &[], ALLOW);
+    }
+
+    // Not locks that block others' opens, nor owners to whom the kernel would send signals.
+    let locks = [F_GETLK, F_SETLK, F_SETLKW];
+    for command in
+        [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL].iter().chain(&locks)
+    {
+        program.rule(SYS_fcntl, &[equals(1, *command)], ALLOW);
+    }
+    program.rule(SYS_fcntl, &[], fail(EINVAL));
+    for request in [FIONREAD, FIONBIO, FIOCLEX, FIONCLEX] {
+        program.rule(SYS_ioctl, &[equals(1, request as c_int)], ALLOW);
+    }
+    program.rule(SYS_ioctl, &[], fail(ENOTTY));
+
+    // These can name another process; 0 is the caller.
+    program.rule(SYS_prlimit64, &[equals(0, 0)], ALLOW);
+    program.rule(SYS_setpriority, &[equals(0, PRIO_PROCESS as c_int), equals(1, 0)], ALLOW);
+
+    // `set -m` and `timeout` need groups of their own. The session is what holds a run together.
+    program.rule(SYS_setpgid, &[equals(1, warden.as_raw_nonzero().get())], fail(EPERM));
+    program.all(&[SYS_setsid, SYS_truncate], fail(EPERM));
+    program.all(&[SYS_socket, SYS_socketpair], fail(EACCES));
+    program.all(UNSUPPORTED, fail(EOPNOTSUPP));
+
+    // Without capabilities, a user namespace is the only way to any other.
+    for flag in [CLONE_NEWUSER, CLONE_PARENT] {
+        program.rule(SYS_clone, &[bits(0, flag, flag)], fail(EPERM));
+    }
+    program.rule(SYS_rt_sigaction, &[equals(0, SIGCHLD)], ASK);
+    program.all(FORKS, ASK);
+    program.all(REFEREED, ASK);
+
+    program.all(HARMLESS, ALLOW);
+    program.all(HARMLESS_HERE, ALLOW);
+    program.push(BPF_RET, fail(ENOSYS), 0);
+    program
+}
+
+/// A test of an `int` argument, which is the lower half of its register.
+struct Condition {
+    argument: usize,
+    mask: c_int,
+    value: c_int,
+}
+
+fn bits(argument: usize, mask: c_int, value: c_int) -> Condition {
+    Condition { argument, mask, value }
+}
+
+fn equals(argument: usize, value: c_int) -> Condition {
+    Condition { argument, mask: !0, value }
+}
+
+/// Classic BPF. Between rules, the accumulator holds the number of the call.
+struct Program(Vec<sock_filter>);
+
+impl Program {
+    /// A call in another architecture's numbering, as by `int 0x80`, ends the process.
+    fn for_this_architecture() -> Program {
+        let mut program = Program(Vec::new());
+        program.load(offset_of!(seccomp_data, arch));
+        program.0.push(sock_filter {
+            code: (BPF_JMP | BPF_JEQ) as u16,
+            jt: 1,
+            jf: 0,
+            k: AUDIT_ARCH,
+        });
+        program.push(BPF_RET, SECCOMP_RET_KILL_PROCESS, 0);
+        program.load(offset_of!(seccomp_data, nr));
+        program
+    }
+
+    fn all(&mut self, calls: &[c_long], action: u32) {
+        for &call in calls {
+            self.rule(call, &[], action);
+        }
+    }
+
+    fn rule(&mut self, call: c_long, conditions: &[Condition], action: u32) {
+        const CONDITION_LENGTH: usize = 3;
+        let reloads = usize::from(!conditions.is_empty());
+        self.push(
+            BPF_JMP | BPF_JEQ,
+            call as u32,
+            CONDITION_LENGTH * conditions.len() + 1 + reloads,
+        );
+        for (index, condition) in conditions.iter().enumerate() {
+            let later = conditions.len() - index - 1;
+            self.load(offset_of!(seccomp_data, args) + size_of::<u64>() * condition.argument);
+            self.push(BPF_ALU | BPF_AND, condition.mask as u32, 0);
+            self.push(BPF_JMP | BPF_JEQ, condition.value as u32, CONDITION_LENGTH * later + 1);
+        }
+        self.push(BPF_RET, action, 0);
+        if !conditions.is_empty() {
+            self.load(offset_of!(seccomp_data, nr));
+        }
+    }
+
+    fn load(&mut self, offset: usize) {
+        self.push(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0);
+    }
+
+    fn push(&mut self, code: u32, operand: u32, skip_if_false: usize) {
+        self.0.push(sock_filter { code: code as u16, jt: 0, jf: skip_if_false as u8, k: operand });
+    }
+}

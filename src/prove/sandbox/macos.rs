@@ -1,0 +1,136 @@
+//! The boundary on macOS: every shell is started through `sandbox-exec`.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::BorrowedFd;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::{Pid, Resource, getuid};
+
+use super::limits::{self, Limit};
+use super::scratch::Scratch;
+
+const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
+
+/// Older versions of macOS have no `C.UTF-8`.
+pub const LOCALE: &str = "en_US.UTF-8";
+pub const OPEN_FILES: &str = "/dev/fd";
+/// `ru_maxrss` counts bytes.
+pub const RUSAGE_UNIT: u64 = 1;
+
+/// Not all of `/System`, under which `Volumes/Data` leads to the home folders.
+pub const SYSTEM_FILES: &[&str] = &[
+    "/bin",
+    "/sbin",
+    "/usr/bin",
+    "/usr/sbin",
+    "/usr/lib",
+    "/usr/libexec",
+    "/usr/share",
+    "/System/Library",
+    "/System/Volumes/Preboot/Cryptexes",
+    "/private/var/db/dyld",
+    "/private/var/db/timezone",
+    "/private/var/select",
+    "/private/etc/passwd",
+    "/private/etc/group",
+];
+
+/// Whatever is not named here is denied: the network, Mach services, IPC and the terminal.
+/// The loader reads `/` itself. A probe has to stay in its process group to be killed with it.
+const PROFILE: &str = r#"(version 1)
+(deny default)
+(allow process-fork)
+(allow signal (target same-sandbox))
+(allow process-info* (target same-sandbox))
+(allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "kern.os")
+  (sysctl-name "kern.argmax" "kern.hostname" "kern.maxfilesperproc" "kern.ngroups"
+    "kern.usrstack64" "kern.version"))
+(allow file-read-metadata)
+(allow file-read-data (literal "/"))
+(allow file-read* (literal "/dev/random" "/dev/urandom"))
+(allow file-read* file-write-data (literal "/dev/null" "/dev/zero") (subpath "/dev/fd"))
+(deny syscall-unix (syscall-number SYS_setsid SYS_setpgid))
+"#;
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+/// The arguments of `sandbox-exec`. Paths go in as parameters, so none is read as profile text.
+pub struct Boundary(Vec<OsString>);
+
+impl Boundary {
+    pub fn new(scratch: &Scratch, readable: &[PathBuf]) -> Result<Boundary> {
+        ensure!(Path::new(SANDBOX_EXEC).exists(), "{SANDBOX_EXEC} is missing");
+        ensure!(!getuid().is_root(), "macOS does not cap the processes of root");
+        limit_processes().context("cannot cap processes")?;
+
+        let read = "file-read* file-map-executable process-exec";
+        let grants = (readable.iter().chain([&scratch.root]).map(|path| (read, path.as_path())))
+            .chain(scratch.writable().map(|path| ("file-write*", path)));
+        let mut profile = PROFILE.to_owned();
+        let mut arguments = Vec::new();
+        for (index, (operations, path)) in grants.enumerate() {
+            profile += &format!("(allow {operations} (subpath (param \"PATH{index}\")))\n");
+            let mut definition = OsString::from(format!("PATH{index}="));
+            definition.push(path);
+            arguments.extend(["-D".into(), definition]);
+        }
+        // A probe could put a link in the place of a folder that the warden empties. A hard link
+        // would make an outside file writable, and a file flag would resist the wipe.
+        profile += "(deny file-link file-write-flags)\n";
+        for index in (readable.len() + 1..).take(scratch.writable().len()) {
+            profile += &format!("(deny file-write-unlink (literal (param \"PATH{index}\")))\n");
+        }
+        arguments.extend(["-p".into(), profile.into()]);
+        Ok(Boundary(arguments))
+    }
+
+    /// macOS confines processes, not threads, so that is left to `Referee::command`.
+    pub fn confine_this_thread(self) -> Result<Referee> {
+        Ok(Referee(self.0))
+    }
+}
+
+/// The cap counts all processes of the user, so it has to lie above those that exist.
+fn limit_processes() -> Result<()> {
+    let user = getuid().as_raw().to_string();
+    let listing = Command::new("/bin/ps").args(["-U", &user, "-o", "pid="]).output()?;
+    let existing = memchr::memchr_iter(b'\n', &listing.stdout).count() as u64;
+    Ok(limits::lower(Resource::Nproc, existing + 2 * limits::PROCESSES)?)
+}
+
+/// The profile decides everything ahead, so there are no questions to answer.
+pub struct Referee(Vec<OsString>);
+
+impl Referee {
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(SANDBOX_EXEC);
+        command.args(&self.0).arg(program);
+        command
+    }
+
+    pub fn begin_run(&mut self) {}
+
+    pub fn questions(&self) -> Option<BorrowedFd<'_>> {
+        None
+    }
+
+    pub fn answer(&mut self) -> Option<Limit> {
+        None
+    }
+}
+
+/// macOS cannot set a limit on another process.
+pub fn limit_cpu(_shell: Pid) {}
+
+/// Memory is judged when the run has ended.
+pub fn exceeded() -> Option<Limit> {
+    None
+}
+
+/// The process group, which has been killed, was all there was.
+pub fn kill_all() {}

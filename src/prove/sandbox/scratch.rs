@@ -1,0 +1,158 @@
+//! A warden's scratch folder: the script, and the three folders that it may write to.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use tempfile::TempDir;
+
+use super::limits::{self, Limit};
+
+/// The script as seen from the working folder. Error messages show this name.
+pub const SCRIPT: &str = "../probe.sh";
+/// What stands in a run's output for the scratch folder's random path.
+const SHOWN_ROOT: &str = "/scratch";
+
+pub struct Scratch {
+    pub root: PathBuf,
+    pub work: PathBuf,
+    pub home: PathBuf,
+    pub temporary: PathBuf,
+    script: File,
+    script_text: Vec<u8>,
+    _folder: TempDir,
+}
+
+impl Scratch {
+    pub fn create() -> io::Result<Scratch> {
+        let folder =
+            tempfile::Builder::new().prefix("shdrift-").permissions(private()).tempdir()?;
+        let root = folder.path().canonicalize()?;
+        let [work, home, temporary] = ["work", "home", "tmp"].map(|name| root.join(name));
+        for folder in [&work, &home, &temporary] {
+            DirBuilder::new().mode(0o700).create(folder)?;
+        }
+        let script = File::create(work.join(SCRIPT))?;
+        Ok(Scratch {
+            root,
+            work,
+            home,
+            temporary,
+            script,
+            script_text: Vec::new(),
+            _folder: folder,
+        })
+    }
+
+    pub fn writable(&self) -> [&Path; 3] {
+        [&self.work, &self.home, &self.temporary]
+    }
+
+    /// Links the programs into a folder for `PATH`, if there are any.
+    pub fn link<'a>(
+        &self,
+        programs: impl Iterator<Item = &'a Path>,
+    ) -> io::Result<Option<PathBuf>> {
+        let folder = self.root.join("bin");
+        for program in programs {
+            fs::create_dir_all(&folder)?;
+            symlink(program, folder.join(program.file_name().unwrap_or_default()))?;
+        }
+        Ok(folder.exists().then_some(folder))
+    }
+
+    /// Overwrites in place: ext4 flushes a file to disk that was emptied and written again.
+    pub fn put_script(&mut self, text: Vec<u8>) -> io::Result<()> {
+        if text != self.script_text {
+            self.script.write_all_at(&text, 0)?;
+            self.script.set_len(text.len() as u64)?;
+            self.script_text = text;
+        }
+        Ok(())
+    }
+
+    pub fn without_random_path(&self, output: &[u8]) -> Vec<u8> {
+        output.replace(self.root.as_os_str().as_encoded_bytes(), SHOWN_ROOT)
+    }
+
+    /// Measures the folders while a probe is changing them.
+    pub fn exceeded(&self) -> Option<Limit> {
+        let mut usage = Usage::default();
+        let mut folders = self.writable().map(Path::to_owned).to_vec();
+        while let Some(folder) = folders.pop() {
+            let entries = match fs::read_dir(folder) {
+                Ok(entries) => entries,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                // What cannot be measured could hold any amount.
+                Err(_) => return Some(Limit::Disk),
+            };
+            for entry in entries.flatten() {
+                let Ok(metadata) = entry.metadata() else { continue };
+                usage.add(&metadata);
+                if usage.exceeded.is_some() {
+                    return usage.exceeded;
+                }
+                folders.extend(metadata.is_dir().then(|| entry.path()));
+            }
+        }
+        None
+    }
+
+    /// Empties the folders, and returns the limit that their contents were over. Each subfolder
+    /// is unlocked and moved to the top first, so that neither modes nor depth can resist.
+    pub fn wipe(&self) -> io::Result<Option<Limit>> {
+        let mut usage = Usage::default();
+        let mut folders = self.writable().map(Path::to_owned).to_vec();
+        while let Some(folder) = folders.pop() {
+            fs::set_permissions(&folder, private())?;
+            for entry in fs::read_dir(&folder)? {
+                let entry = entry?;
+                let metadata = entry.metadata()?;
+                usage.add(&metadata);
+                if metadata.is_dir() {
+                    let moved = self.root.join(usage.files.to_string());
+                    fs::set_permissions(entry.path(), private())?;
+                    fs::rename(entry.path(), &moved)?;
+                    folders.push(moved);
+                } else {
+                    fs::remove_file(entry.path())?;
+                }
+            }
+            if !self.writable().contains(&folder.as_path()) {
+                fs::remove_dir(folder)?;
+            }
+        }
+        Ok(usage.exceeded)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = self.wipe();
+    }
+}
+
+fn private() -> Permissions {
+    Permissions::from_mode(0o700)
+}
+
+#[derive(Default)]
+struct Usage {
+    files: usize,
+    bytes: u64,
+    exceeded: Option<Limit>,
+}
+
+impl Usage {
+    fn add(&mut self, file: &fs::Metadata) {
+        self.files += 1;
+        self.bytes += file.len();
+        if file.len() >= limits::FILE_BYTES {
+            self.exceeded = Some(Limit::FileSize);
+        } else if self.files > limits::FILES || self.bytes > limits::DISK_BYTES {
+            self.exceeded = Some(Limit::Disk);
+        }
+    }
+}

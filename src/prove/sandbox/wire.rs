@@ -1,0 +1,51 @@
+//! The messages between shdrift and a warden: a JSON head, then a fixed number of byte strings.
+//!
+//! shdrift sends the `Programs` and is told whether the sandbox stands. After that it sends a shell and a
+//! script, and gets back an `Ending`, stdout and stderr.
+
+use std::io::{self, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::limits::Limit;
+
+#[derive(Serialize, Deserialize)]
+pub struct Ending {
+    pub status: i32,
+    pub limit: Option<Limit>,
+}
+
+/// One write, so that the other side wakes once.
+pub fn send<const N: usize>(
+    mut line: impl Write,
+    head: &impl Serialize,
+    bodies: [&[u8]; N],
+) -> io::Result<()> {
+    let head = serde_json::to_vec(head)?;
+    let mut message = Vec::new();
+    for part in [head.as_slice()].into_iter().chain(bodies) {
+        message.extend(part.len().to_ne_bytes());
+        message.extend(part);
+    }
+    line.write_all(&message)
+}
+
+pub fn receive<T: DeserializeOwned, const N: usize>(
+    line: &mut impl Read,
+) -> io::Result<(T, [Vec<u8>; N])> {
+    let head = serde_json::from_slice(&receive_part(line)?)?;
+    let mut bodies = [const { Vec::new() }; N];
+    for body in &mut bodies {
+        *body = receive_part(line)?;
+    }
+    Ok((head, bodies))
+}
+
+fn receive_part(line: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut length = [0; size_of::<usize>()];
+    line.read_exact(&mut length).map_err(|_| io::Error::other("its warden process ended"))?;
+    let mut part = vec![0; usize::from_ne_bytes(length)];
+    line.read_exact(&mut part)?;
+    Ok(part)
+}
