@@ -1,4 +1,6 @@
 //! Tests that run the built program, one module per topic.
 
+mod compare;
+mod sandbox;
 mod support;
 mod usage;
