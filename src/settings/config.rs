@@ -57,9 +57,7 @@ impl Config {
         let shown = files::relative(&located).display().to_string();
         let text = files::read_text(path).with_context(|| shown.clone())?;
         let file = toml::from_str(&text).map_err(|error: toml::de::Error| {
-            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
-            let line = memchr::memchr_iter(b'\n', before).count() + 1;
-            anyhow!("{shown}:{line}: {}", plain_words(error.message()))
+            anyhow!("{shown}:{}: {}", line_of(&error, &text), plain_words(error.message()))
         })?;
         Ok(Config { folder: located.parent().unwrap_or(&located).to_owned(), file })
     }
@@ -107,6 +105,15 @@ fn one_spelling(path: &str) -> PathBuf {
         }
     });
     parts.collect::<Vec<_>>().join("/").into()
+}
+
+/// toml blames a whole list for one bad item, which the message quotes.
+fn line_of(error: &toml::de::Error, text: &str) -> usize {
+    let span = error.span().unwrap_or_default();
+    let item = error.message().split('`').nth(1).unwrap_or_default();
+    let blamed = text.get(span.clone()).unwrap_or_default();
+    let within = ['"', '\''].iter().find_map(|mark| blamed.find(&format!("{mark}{item}{mark}")));
+    text.bytes().take(span.start + within.unwrap_or(0)).filter(|&byte| byte == b'\n').count() + 1
 }
 
 /// serde words a wrong name as "unknown field `x`, expected one of `a`, `b`".
