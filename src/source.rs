@@ -9,6 +9,9 @@ use bstr::ByteSlice;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
+/// Up to this many bytes are counted through to find a column; longer lines use milestones.
+const MILESTONE_GAP: usize = 1024;
+
 /// A range of bytes in [`Source::text`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Span {
@@ -62,6 +65,8 @@ pub struct Source {
     /// Offsets in `text` of the line feeds that follow a carriage return on disk.
     pub crlf_offsets: Vec<u32>,
     line_starts: OnceLock<Vec<u32>>,
+    /// Offsets about [`MILESTONE_GAP`] apart, each with the number of characters before it.
+    milestones: OnceLock<Vec<(u32, usize)>>,
 }
 
 impl Source {
@@ -76,8 +81,8 @@ impl Source {
         if !crlf_offsets.is_empty() {
             text = text.replace("\r\n", "\n");
         }
-        let line_starts = OnceLock::new();
-        Source { path, real_path, text, has_byte_order_mark, crlf_offsets, line_starts }
+        let (line_starts, milestones) = (OnceLock::new(), OnceLock::new());
+        Source { path, real_path, text, has_byte_order_mark, crlf_offsets, line_starts, milestones }
     }
 
     /// Where an offset of `text` lies in the file on disk.
@@ -93,7 +98,31 @@ impl Source {
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_of(offset);
         let before = Span { start: self.line_starts()[line - 1], end: offset };
-        Position { line, column: before.of(&self.text).chars().count() + 1 }
+        let characters = match before.len() {
+            ..=MILESTONE_GAP => self.characters_in(before),
+            _ => self.characters_before(before.end) - self.characters_before(before.start),
+        };
+        Position { line, column: characters + 1 }
+    }
+
+    fn characters_in(&self, span: Span) -> usize {
+        span.of(&self.text).chars().count()
+    }
+
+    fn characters_before(&self, offset: u32) -> usize {
+        let milestones = self.milestones.get_or_init(|| {
+            let starts_character = |&offset: &usize| self.text[offset] & 0xC0 != 0x80;
+            let offsets = (0..self.text.len()).step_by(MILESTONE_GAP).skip(1);
+            let mut milestones = vec![(0, 0)];
+            for end in offsets.filter_map(|at| (at - 3..=at).rfind(starts_character)) {
+                let (start, count) = milestones[milestones.len() - 1];
+                let passed = self.characters_in(Span::new(start as usize, end));
+                milestones.push((end as u32, count + passed));
+            }
+            milestones
+        });
+        let (start, count) = milestones[milestones.partition_point(|&(at, _)| at <= offset) - 1];
+        count + self.characters_in(Span { start, end: offset })
     }
 
     /// The line with this number, without its line feed.
@@ -134,5 +163,20 @@ impl Location {
 
     pub fn text(&self) -> Cow<'_, str> {
         self.span.of(&self.source.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_on_a_long_line_count_characters() {
+        let piece = b"a\xC3\xA9\xF0\x9F\x99\x82\xE9 \xA9";
+        let source = Source::new("a".into(), "a".into(), [b"\n", &piece.repeat(999)[..]].concat());
+        for count in 0..=999 {
+            let position = source.position((1 + count * piece.len()) as u32);
+            assert_eq!(position, Position { line: 2, column: 1 + count * 6 });
+        }
     }
 }
