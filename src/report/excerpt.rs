@@ -46,7 +46,7 @@ fn reheaded(drawn: &str, place: &str) -> String {
     let indent: String =
         lines.next().unwrap_or_default().chars().take_while(|&c| c == ' ').collect();
     let (open, close) = (paint(style::FAINT, "╭─["), paint(style::FAINT, "]"));
-    let body: String = lines.skip(1).flat_map(|line| [line, "\n"]).collect();
+    let body: String = lines.skip(1).flat_map(|line| [line.trim_end(), "\n"]).collect();
     format!("{indent}{open} {place} {close}\n{body}")
 }
 
@@ -82,6 +82,7 @@ fn window(finding: &Finding, room: usize) -> (String, Range<usize>) {
     shown += &shown_part(flagged, room.saturating_sub(start).max(LEAD_IN));
     let end = shown.chars().count();
     shown += &shown_part(after, room.saturating_sub(end).max(1));
+    // An empty span at the end of a line still needs a character to point at.
     (shown + " ", start..end.max(start + 1))
 }
 

@@ -4,15 +4,22 @@ use super::text::visible;
 
 /// Text on one line, in which no character is markup.
 pub fn escaped(text: &str) -> String {
+    let text = visible(text);
     let mut escaped = String::with_capacity(text.len());
-    for c in visible(text).chars() {
+    let mut may_open_block = true;
+    for (offset, c) in text.char_indices() {
+        let (before, rest) = text.split_at(offset);
+        let is_markup = "\\`*_[]&|~$@#".contains(c)
+            || may_open_block && "-+=.)".contains(c)
+            || rest.starts_with("://")
+            || c == '.' && before.ends_with("www");
         match c {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
-            ',' | ';' | '\'' | '"' | '/' => escaped.push(c),
-            _ if c.is_ascii_punctuation() => escaped.extend(['\\', c]),
+            _ if is_markup => escaped.extend(['\\', c]),
             _ => escaped.push(c),
         }
+        may_open_block &= c == ' ' || c.is_ascii_digit();
     }
     escaped
 }
@@ -44,8 +51,9 @@ mod tests {
 
     #[test]
     fn markup_stays_text() {
-        assert_eq!(prose("[a](b) `<->` <b>\n"), "\\[a\\]\\(b\\) `<->` &lt;b&gt;␊");
+        assert_eq!(prose("[a](b) `<->` <b>\n"), "\\[a\\](b) `<->` &lt;b&gt;␊");
         assert_eq!(prose("`a`b`"), "\\`a\\`b\\`");
+        assert_eq!(escaped("1. a-b.sh:2 https://www.x"), "1\\. a-b.sh:2 https\\://www\\.x");
         assert_eq!(fenced("sh", "````\n"), "`````sh\n````\n`````\n");
     }
 }

@@ -15,6 +15,9 @@ const LEAD_IN: usize = 2;
 /// Pieces of one long line that are shown when the output is cut.
 const MOST_PIECES: usize = 4;
 
+/// No column is squeezed below this, however narrow the terminal.
+const NARROWEST: usize = 12;
+
 struct Row {
     cells: Vec<String>,
     style: Style,
@@ -36,8 +39,22 @@ pub fn side_by_side(runs: &[Run], width: usize, most_lines: Option<usize>) -> St
         let statuses = runs.iter().map(|run| format!("(exit status {})", run.status));
         rows.push(compared_row(statuses.collect(), style::DOUBT));
     }
-    let widest = (width.saturating_sub(DIVIDER.width() * (runs.len() - 1)) / runs.len()).max(12);
-    draw(&rows, widest, most_lines.map_or(usize::MAX, |_| MOST_PIECES))
+    let widths = widths(&rows, width.saturating_sub(DIVIDER.width() * (runs.len() - 1)));
+    draw(&rows, &widths, most_lines.map_or(usize::MAX, |_| MOST_PIECES))
+}
+
+/// Shares out the room evenly; what a narrow column does not need goes to the others.
+fn widths(rows: &[Row], mut room: usize) -> Vec<usize> {
+    let mut widths: Vec<usize> = (0..rows[0].cells.len())
+        .map(|column| rows.iter().map(|row| row.cells[column].width()).max().unwrap_or(0))
+        .collect();
+    let mut narrowest_first: Vec<&mut usize> = widths.iter_mut().collect();
+    narrowest_first.sort();
+    for (left, width) in (1..=narrowest_first.len()).rev().zip(narrowest_first) {
+        *width = (*width).min((room / left).max(NARROWEST));
+        room = room.saturating_sub(*width);
+    }
+    widths
 }
 
 /// Trailing blanks and a missing final line feed are differences too, so they are spelt out.
@@ -86,14 +103,10 @@ fn compared_row(cells: Vec<String>, unlike: Style) -> Row {
     Row { cells, style: if agree { Style::new() } else { unlike } }
 }
 
-fn draw(rows: &[Row], widest: usize, most_pieces: usize) -> String {
-    let widths: Vec<usize> = (0..rows[0].cells.len())
-        .map(|column| rows.iter().map(|row| row.cells[column].width()).max().unwrap_or(0))
-        .map(|width| width.min(widest))
-        .collect();
+fn draw(rows: &[Row], widths: &[usize], most_pieces: usize) -> String {
     let mut table = String::new();
     for (index, row) in rows.iter().enumerate() {
-        draw_row(&mut table, row, &widths, most_pieces);
+        draw_row(&mut table, row, widths, most_pieces);
         if index == 0 {
             let rules: Vec<String> = widths.iter().map(|&width| "─".repeat(width)).collect();
             table += &paint(style::FAINT, rules.join("─┼─"));
