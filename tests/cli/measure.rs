@@ -1,0 +1,263 @@
+//! Holds what shdrift says about small programs against what the real shells do with them.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use crate::support::Project;
+
+/// The rule that reports a trial run of a whole script, and so needs to know no cause.
+pub const TRIAL_RULE: &str = "observed-difference";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Sh,
+}
+
+impl Shell {
+    pub fn name(self) -> &'static str {
+        match self {
+            Shell::Bash => "bash",
+            Shell::Zsh => "zsh",
+            Shell::Sh => "sh",
+        }
+    }
+}
+
+/// Code written for its `own` shell, and run under an `other`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Direction {
+    pub own: Shell,
+    pub other: Shell,
+}
+
+impl Direction {
+    pub const BASH_UNDER_ZSH: Direction = Direction { own: Shell::Bash, other: Shell::Zsh };
+    pub const ZSH_UNDER_BASH: Direction = Direction { own: Shell::Zsh, other: Shell::Bash };
+    pub const BASH_UNDER_SH: Direction = Direction { own: Shell::Bash, other: Shell::Sh };
+    pub const ALL: [Direction; 6] = [
+        Direction::BASH_UNDER_ZSH,
+        Direction::ZSH_UNDER_BASH,
+        Direction::BASH_UNDER_SH,
+        Direction { own: Shell::Zsh, other: Shell::Sh },
+        Direction { own: Shell::Sh, other: Shell::Bash },
+        Direction { own: Shell::Sh, other: Shell::Zsh },
+    ];
+
+    /// A program as a file: line 1 is the shebang.
+    pub fn script(self, program: &str) -> String {
+        format!("#!/bin/{}\n{program}", self.own.name())
+    }
+
+    /// Runs a program under both shells in the sandbox. The error says why nothing was learnt.
+    pub fn observe(self, program: &str) -> Result<Behaviour, String> {
+        let proof = compare(&self.script(program), &[self.own, self.other]);
+        assert_ne!(proof.verdict, "not-run", "{:?}", proof.reason);
+        if proof.verdict == "inconclusive" {
+            return Err(proof.reason.unwrap_or_default());
+        }
+        let run = |shell| proof.runs.iter().find(|run| run.shell == shell).unwrap().clone();
+        Ok(Behaviour { own: run(self.own), other: run(self.other) })
+    }
+
+    /// The errors and warnings of each program, from one call of `shdrift check`.
+    pub fn alarms(self, programs: &[impl AsRef<str>], mode: Mode) -> Vec<Vec<Finding>> {
+        let project = Project::empty();
+        for (index, program) in programs.iter().enumerate() {
+            project.write(&format!("{index}.sh"), self.script(program.as_ref()));
+        }
+        let mut args = vec!["--shell", self.other.name()];
+        if mode == Mode::Static {
+            args.push("--no-run");
+        }
+        let outcome = project.check(&args);
+        assert!(matches!(outcome.status, Some(0 | 1)), "{:?}: {}", outcome.status, outcome.stderr);
+        let report = outcome.json();
+        assert_eq!(report["files"].as_array().unwrap().len(), programs.len());
+
+        let mut alarms = vec![Vec::new(); programs.len()];
+        for finding in Vec::<Finding>::deserialize(&report["findings"]).unwrap() {
+            if finding.severity != "note" {
+                let index: usize = finding.path.trim_end_matches(".sh").parse().unwrap();
+                alarms[index].push(finding);
+            }
+        }
+        alarms
+    }
+
+    pub fn target(self) -> Target {
+        match self {
+            Direction::BASH_UNDER_ZSH => Target { caught: 65.0, silent: 50.0, flagged: 5.0 },
+            Direction::ZSH_UNDER_BASH => Target { caught: 90.0, silent: 80.0, flagged: 10.0 },
+            _ => Target::WITH_SH,
+        }
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}-under-{}", self.own.name(), self.other.name())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Static,
+    WithProofs,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    severity: String,
+    path: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    message: String,
+    pub proof: Proof,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Proof {
+    pub verdict: String,
+    pub reason: Option<String>,
+    pub script: Option<String>,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Run {
+    pub shell: Shell,
+    pub stdout: String,
+    pub stderr: String,
+    pub status: Option<i32>,
+}
+
+impl Run {
+    /// The part of a run that decides whether two shells differ.
+    pub fn result(&self) -> (&str, Option<i32>) {
+        (&self.stdout, self.status)
+    }
+}
+
+pub fn compare(script: &str, shells: &[Shell]) -> Proof {
+    let project = Project::with(&[("program", script)]);
+    let shells: Vec<&str> = shells.iter().map(|shell| shell.name()).collect();
+    let args = ["compare", "--format", "json", "--shell", &shells.join(","), "program"];
+    Proof::deserialize(project.shdrift(&args).json()).unwrap()
+}
+
+/// What one program did under the two shells of a direction.
+#[derive(Clone, Debug)]
+pub struct Behaviour {
+    pub own: Run,
+    pub other: Run,
+}
+
+impl Behaviour {
+    pub fn differs(&self) -> bool {
+        self.own.result() != self.other.result()
+    }
+
+    /// Whether the other shell got through without a word on standard error.
+    pub fn is_silent(&self) -> bool {
+        self.other.stderr.is_empty()
+    }
+}
+
+/// A program with its outputs and alarms, indented for a listing.
+pub fn describe(program: &str, behaviour: &Behaviour, alarms: &[Finding]) -> String {
+    let mut text = String::new();
+    // Numbered as in the file, where the shebang comes first.
+    for (line, number) in program.lines().zip(2..) {
+        text += &format!("  {number:>3} | {line}\n");
+    }
+    for run in [&behaviour.own, &behaviour.other] {
+        let status = run.status.map_or("none".to_owned(), |status| status.to_string());
+        let complaint = run.stderr.lines().next().map(|line| format!(", stderr {line:?}"));
+        let (shell, complaint) = (run.shell.name(), complaint.unwrap_or_default());
+        text += &format!("  {shell:>4}: {:?}, status {status}{complaint}\n", run.stdout);
+    }
+    for Finding { line, rule, message, proof, .. } in alarms {
+        text += &format!("  line {line}: {rule} ({}): {message}\n", proof.verdict);
+    }
+    text
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Rate {
+    hits: usize,
+    pub total: usize,
+}
+
+impl Rate {
+    pub fn count(&mut self, hit: bool) {
+        self.hits += usize::from(hit);
+        self.total += 1;
+    }
+
+    /// Not a number while nothing is counted, so an empty sample meets no target.
+    pub fn percent(self) -> f64 {
+        100.0 * self.hits as f64 / self.total as f64
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{} ({:.1}%)", self.hits, self.total, self.percent())
+    }
+}
+
+/// The share of programs with an alarm, among three kinds of program.
+#[derive(Clone, Copy, Default)]
+pub struct Score {
+    /// Those that differ.
+    pub caught: Rate,
+    /// Those that differ silently.
+    pub silent: Rate,
+    /// Those that agree.
+    pub flagged: Rate,
+}
+
+impl Score {
+    pub fn count(&mut self, behaviour: &Behaviour, has_alarm: bool) {
+        if !behaviour.differs() {
+            return self.flagged.count(has_alarm);
+        }
+        self.caught.count(has_alarm);
+        if behaviour.is_silent() {
+            self.silent.count(has_alarm);
+        }
+    }
+
+    pub fn meets(&self, target: Target) -> bool {
+        self.caught.percent() >= target.caught
+            && self.silent.percent() >= target.silent
+            && self.flagged.percent() <= target.flagged
+    }
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Score { caught, silent, flagged } = self;
+        write!(f, "caught {caught}, silent ones {silent}, agreeing ones flagged {flagged}")
+    }
+}
+
+/// Percentages for a [`Score`]: the least to catch, and the most to flag wrongly.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    caught: f64,
+    silent: f64,
+    flagged: f64,
+}
+
+impl Target {
+    /// For the directions to and from `sh`.
+    pub const WITH_SH: Target = Target { caught: 90.0, silent: 80.0, flagged: 5.0 };
+}
