@@ -204,7 +204,7 @@ fn everyday_shell_code_works_inside() {
     let script = r#"set -e
         printf '#!/bin/sh\necho ran\n' >f; chmod +x ./f; ./f
         touch -t 200101010000 old; touch new; [ new -nt old ]; cp -p old copy; [ new -nt copy ]
-        mkdir -p a/b; mv new a/b/; chmod 000 a/b a
+        mkdir -p a/b; mv new a/b/
         cat <(echo piped) >/dev/stdout
         cat /dev/stdin <<END
 here
@@ -216,6 +216,12 @@ END
         let zsh = "cat =(echo file) - <<<string; zmodload zsh/mathfunc; echo $((int(2.5)))";
         assert_eq!(printed(kernel, "zsh", zsh), "file\nstring\n2\n");
     }
+}
+
+#[test]
+fn locked_and_deep_folders_are_removed() {
+    let script = "mkdir -p $(printf 'd/%.0s' {1..400}); echo made; chmod 000 d/d d . ~";
+    assert_eq!(compare(None, "bash", script)["runs"][0]["stdout"], "made\n");
 }
 
 #[test]

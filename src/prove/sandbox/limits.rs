@@ -28,6 +28,8 @@ pub enum Limit {
     Processes,
     FileSize,
     Disk,
+    /// What cannot be measured could hold any amount.
+    UnreadableFolder,
 }
 
 /// Continues a sentence that starts with the shell's name.
@@ -39,6 +41,7 @@ impl fmt::Display for Limit {
             Limit::Memory => write!(f, "needed more than {} MiB of memory", MEMORY_BYTES / MIB),
             Limit::Processes => write!(f, "started too many processes"),
             Limit::FileSize => write!(f, "needed a file of {} MiB or more", FILE_BYTES / MIB),
+            Limit::UnreadableFolder => write!(f, "made a folder whose size cannot be measured"),
             Limit::Disk => write!(f, "wrote more than {} MiB or {FILES} files", DISK_BYTES / MIB),
         }
     }

@@ -85,8 +85,7 @@ impl Scratch {
             let entries = match fs::read_dir(folder) {
                 Ok(entries) => entries,
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                // What cannot be measured could hold any amount.
-                Err(_) => return Some(Limit::Disk),
+                Err(_) => return Some(Limit::UnreadableFolder),
             };
             for entry in entries.flatten() {
                 let Ok(metadata) = entry.metadata() else { continue };
