@@ -1,5 +1,8 @@
 //! The command line: which commands exist, and how a mistake in it is worded.
 
+use std::ffi::OsString;
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
@@ -25,10 +28,12 @@ enum Command {
     Check(commands::check::Args),
     Compare(commands::compare::Args),
     Explain(commands::explain::Args),
+    Completions(commands::completions::Args),
+    Man(commands::man::Args),
 }
 
 pub fn run() -> Result<Exit> {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::try_parse_from(arguments()) {
         Ok(cli) => cli,
         Err(error) => return answer_without_command(&error),
     };
@@ -36,7 +41,22 @@ pub fn run() -> Result<Exit> {
         Command::Check(args) => commands::check::run(args),
         Command::Compare(args) => commands::compare::run(args),
         Command::Explain(args) => commands::explain::run(args),
+        Command::Completions(args) => commands::completions::run(args),
+        Command::Man(args) => commands::man::run(args),
     }
+}
+
+/// pre-commit puts file names after the user's own flags, with no `--` between. So after the hooks'
+/// flag, an argument that names a file is that file, even if it starts with a dash.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let from_hook = arguments.iter_mut().skip_while(|argument| *argument != "--only-shell-files");
+    for argument in from_hook.skip(1) {
+        if argument.as_encoded_bytes().starts_with(b"-") && Path::new(argument).is_file() {
+            *argument = Path::new(".").join(&argument).into();
+        }
+    }
+    arguments
 }
 
 /// clap hands over `--help` and `--version` as errors too.

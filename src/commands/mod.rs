@@ -2,7 +2,9 @@
 
 pub mod check;
 pub mod compare;
+pub mod completions;
 pub mod explain;
+pub mod man;
 
 /// The exit status, which is the same in every format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
