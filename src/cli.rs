@@ -27,6 +27,7 @@ pub struct Cli {
 enum Command {
     Check(commands::check::Args),
     Compare(commands::compare::Args),
+    Drill(commands::drill::Args),
     Explain(commands::explain::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
@@ -40,6 +41,7 @@ pub fn run() -> Result<Exit> {
     match cli.command {
         Command::Check(args) => commands::check::run(args),
         Command::Compare(args) => commands::compare::run(args),
+        Command::Drill(args) => commands::drill::run(args),
         Command::Explain(args) => commands::explain::run(args),
         Command::Completions(args) => commands::completions::run(args),
         Command::Man(args) => commands::man::run(args),

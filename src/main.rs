@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod directive;
 mod discover;
+mod drill;
 mod files;
 mod finding;
 mod git;
@@ -23,6 +24,7 @@ use crate::commands::Exit;
 use crate::prove::sandbox::warden;
 
 fn main() -> ExitCode {
+    drill::take_role();
     if warden::is_requested() {
         warden::serve();
         return ExitCode::SUCCESS;

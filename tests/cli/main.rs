@@ -4,6 +4,8 @@ mod compare;
 mod differential;
 mod discovery;
 mod drift;
+#[cfg(target_os = "linux")]
+mod drill;
 mod measure;
 mod sandbox;
 mod support;

@@ -1,0 +1,122 @@
+//! What a command line tells about the kind of process behind it.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+
+/// A longer `sleep` stands for work, or for a server.
+const LONGEST_PAUSE: Duration = Duration::from_millis(9999);
+
+const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "tcsh"];
+
+/// Programs that start one other and wait for it.
+const WRAPPERS: [&str; 10] =
+    ["timeout", "flock", "time", "xargs", "make", "just", "script", "setsid", "unbuffer", "stdbuf"];
+
+/// Programs that only pass on another's output, and end with it.
+const LOG_FILTERS: [&str; 4] = ["tee", "cat", "ts", "logger"];
+
+const PANE_COMMANDS: [&str; 10] = [
+    "new-session",
+    "new",
+    "new-window",
+    "neww",
+    "split-window",
+    "splitw",
+    "respawn-pane",
+    "respawnp",
+    "respawn-window",
+    "respawnw",
+];
+
+/// Process numbers, times and the names that `mktemp` makes.
+static VARYING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"tmp\.[[:alnum:]]{6,}|[0-9]{3,}").expect("the pattern is valid"));
+
+#[derive(Clone, Default, PartialEq)]
+pub struct CommandLine {
+    words: Vec<String>,
+    pub text: String,
+}
+
+impl CommandLine {
+    pub fn new(words: Vec<String>) -> CommandLine {
+        CommandLine { text: words.join(" "), words }
+    }
+
+    /// A login shell's name begins with `-`.
+    fn program(&self) -> &str {
+        let first = self.words.first().map_or("", |word| word.trim_start_matches('-'));
+        first.rsplit('/').next().unwrap_or(first)
+    }
+
+    fn arguments(&self) -> &[String] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    /// The same for each round of a loop.
+    pub fn shape(&self) -> String {
+        VARYING.replace_all(&self.text, "#").into_owned()
+    }
+
+    pub fn outline(&self) -> String {
+        format!("{} {}", self.program(), self.arguments().len())
+    }
+
+    /// The length of a short `sleep`, which is a script's way to wait and no process of its own.
+    pub fn pause(&self) -> Option<Duration> {
+        let ("sleep", [length]) = (self.program(), self.arguments()) else { return None };
+        let seconds = length.strip_suffix('s').unwrap_or(length).parse().ok()?;
+        Duration::try_from_secs_f64(seconds).ok().filter(|length| *length <= LONGEST_PAUSE)
+    }
+
+    pub fn is_shell(&self) -> bool {
+        SHELLS.contains(&self.program())
+    }
+
+    /// A shell with no script, as in a tmux pane.
+    pub fn is_interactive_shell(&self) -> bool {
+        self.is_shell() && self.arguments().iter().all(|word| word.starts_with('-'))
+    }
+
+    pub fn is_wrapper(&self) -> bool {
+        WRAPPERS.contains(&self.program())
+    }
+
+    pub fn is_log_filter(&self) -> bool {
+        LOG_FILTERS.contains(&self.program())
+    }
+
+    /// A server keeps the command line of the client that started it.
+    pub fn is_tmux(&self) -> bool {
+        self.program() == "tmux"
+    }
+
+    /// tmux runs this to keep the list of logins, as each pane opens and closes.
+    pub fn is_tmux_bookkeeping(&self) -> bool {
+        self.program() == "utempter"
+    }
+
+    pub fn asks_tmux_for_pane(&self) -> bool {
+        self.is_tmux() && self.arguments().iter().any(|word| PANE_COMMANDS.contains(&&**word))
+    }
+
+    pub fn has_last_word_of(&self, other: &CommandLine) -> bool {
+        other.words.last().is_some_and(|word| self.words.contains(word))
+    }
+
+    /// Whether its arguments spell out another command, as those of `sh -c` and `timeout` do.
+    pub fn quotes_command(&self) -> bool {
+        let is_dash_c =
+            |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+        self.is_tmux()
+            || self.is_wrapper()
+            || (self.is_shell() && self.arguments().iter().any(is_dash_c))
+    }
+
+    /// Where the arguments begin in `text`.
+    pub fn arguments_offset(&self) -> usize {
+        self.words.first().map_or(0, String::len)
+    }
+}

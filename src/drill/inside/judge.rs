@@ -1,0 +1,163 @@
+//! Decides who survived a victim and who may have died with it.
+
+use std::time::Duration;
+
+use regex::RegexSet;
+
+use super::command_line::CommandLine;
+use super::history::{History, Id, Process};
+use crate::drill::protocol::{Death, Undisturbed};
+use crate::drill::{Fate, Signal};
+
+const MOST_COMMANDS_SHOWN: usize = 10;
+
+/// No shorter life could pass for that of a long-lived process.
+const SHORTEST_EXCUSE: Duration = Duration::from_millis(150);
+
+/// The namespace at the moment of the signal.
+pub struct Blow {
+    victim: Id,
+    signal: Signal,
+    /// The running processes, in tree order.
+    witnesses: Vec<Witness>,
+    first_newcomer: Id,
+    first_novelty: usize,
+}
+
+/// A process as it was then. A shell may since have turned into its own last command.
+struct Witness {
+    id: Id,
+    command: CommandLine,
+    is_long_lived: bool,
+}
+
+impl Blow {
+    pub fn aimed_at(victim: Id, signal: Signal, history: &History) -> Blow {
+        let witness = |id: Id| Witness {
+            id,
+            command: history[id].command.clone(),
+            is_long_lived: history[id].is_long_lived,
+        };
+        Blow {
+            victim,
+            signal,
+            witnesses: history.running_in_tree_order().into_iter().map(witness).collect(),
+            first_newcomer: history.all().end,
+            first_novelty: history.novelties.len(),
+        }
+    }
+
+    /// The victim has yet to obey, or a program that never ran before the signal is at work.
+    pub fn is_teardown_under_way(&self, history: &History) -> bool {
+        let is_at_work = |(id, command): &(Id, CommandLine)| {
+            history.is_running(*id) && !command.is_interactive_shell()
+        };
+        (self.signal.demands_exit() && history.is_running(self.victim))
+            || history.novelties[self.first_novelty..].iter().any(is_at_work)
+    }
+
+    /// What the victim started and left running, each as a survivor or as meant to stay.
+    pub fn left_running(&self, history: &History, keep: &RegexSet) -> Vec<(Id, Fate)> {
+        if history.is_running(self.victim) && !self.signal.demands_exit() {
+            return Vec::new();
+        }
+        let mut left = history.running_in_tree_order();
+        left.retain(|&id| history.stems_from(id, self.victim) && self.is_here_to_stay(history, id));
+        let is_named = |id: Id| keep.is_match(&history[id].command.text);
+        let named: Vec<Id> = left.iter().copied().filter(|&id| is_named(id)).collect();
+        let is_kept = |id: Id| named.iter().any(|&named| history.stems_from(id, named));
+        // A tmux server must stay as long as it holds a pane that is someone else's, or is kept.
+        let holds_others = |server: Id| {
+            let mut others = history.running().filter(|id| !left.contains(id));
+            others.any(|id| history[id].parent == Some(server) && history[id].is_long_lived)
+        };
+        let holds_kept = |id: Id| {
+            let process = &history[id];
+            (process.is_tmux_server || process.command.is_interactive_shell())
+                && named.iter().any(|&named| history.lineage(named).any(|above| above == id))
+        };
+        let fate = |id: Id| if is_kept(id) || holds_kept(id) { Fate::Kept } else { Fate::Survivor };
+        let is_shared =
+            |id: Id| id != self.victim && history[id].is_tmux_server && holds_others(id);
+        left.iter().filter(|&&id| !is_shared(id)).map(|&id| (id, fate(id))).collect()
+    }
+
+    /// Leaves out the pauses and commands of a loop; the loop itself is what survives.
+    fn is_here_to_stay(&self, history: &History, id: Id) -> bool {
+        let process = &history[id];
+        id == self.victim
+            || process.command.pause().is_none()
+                && (process.is_long_lived || id < self.first_newcomer || history.is_orphan(id))
+    }
+
+    /// The casualties, but for those that an undisturbed run may yet excuse.
+    pub fn suspects(&self, history: &History) -> Vec<Death> {
+        let mut dead: Vec<&Witness> = self.witnesses.iter().collect();
+        dead.retain(|witness| {
+            witness.is_long_lived
+                && !history.is_running(witness.id)
+                && !history.stems_from(witness.id, self.victim)
+                && !self.only_waited(history, witness)
+        });
+        // A pane's shell that went down with its program adds nothing to that program's death.
+        let is_pane_shell = |shell: &Witness| {
+            shell.command.is_interactive_shell()
+                && dead.iter().any(|other| history[other.id].parent == Some(shell.id))
+        };
+        let suspects = dead.iter().filter(|witness| !is_pane_shell(witness));
+        suspects.filter_map(|witness| death(&history[witness.id], &witness.command)).collect()
+    }
+
+    fn only_waited(&self, history: &History, Witness { id, command, .. }: &Witness) -> bool {
+        let was_signalled = history[*id].was_signalled;
+        // A tmux server ends with its last pane, and a client with its session.
+        if command.is_tmux() || (command.is_log_filter() && !was_signalled) {
+            return true;
+        }
+        let is_above_victim = |id: Id| history.stems_from(self.victim, id);
+        let children = || self.witnesses.iter().filter(|it| history[it.id].parent == Some(*id));
+        let has_other_work = children().any(|child| {
+            child.is_long_lived
+                && !(is_above_victim(child.id)
+                    || child.command.is_tmux()
+                    || child.command.is_log_filter())
+        });
+        let is_attached = children().any(|child| child.is_long_lived && child.command.is_tmux());
+        (command.is_shell() || command.is_wrapper())
+            && (is_above_victim(*id) || (is_attached && !was_signalled))
+            && !(was_signalled && has_other_work)
+    }
+
+    pub fn ran_afterwards(&self, history: &History) -> Vec<String> {
+        let commands = history.novelties[self.first_novelty..].iter().map(|(_, command)| command);
+        let telling = commands.filter(|command| !command.is_tmux_bookkeeping());
+        telling.take(MOST_COMMANDS_SHOWN).map(|command| command.text.clone()).collect()
+    }
+}
+
+/// What became of each command in a run where nobody was hit.
+pub fn natural_course(history: &History) -> Undisturbed {
+    let mut course = Undisturbed::default();
+    for id in history.all() {
+        let process = &history[id];
+        if process.ended.is_some_and(|ended| ended - process.born < SHORTEST_EXCUSE) {
+            continue;
+        }
+        for command in process.former_commands.iter().chain([&process.command]) {
+            course.commands.push(command.text.clone());
+            course.deaths.extend(death(process, command));
+        }
+    }
+    course
+}
+
+/// `None` while it runs.
+fn death(process: &Process, command: &CommandLine) -> Option<Death> {
+    Some(Death {
+        pid: process.pid,
+        command: command.text.clone(),
+        outline: command.outline(),
+        born: process.born,
+        ended: process.ended?,
+    })
+}

@@ -1,0 +1,74 @@
+//! Which running processes `--victim` means, whose turn it is, and how it is hit.
+
+use regex::Regex;
+use rustix::process::Pid;
+
+use super::history::{COMMAND, History, Id};
+use super::procfs;
+use crate::drill::Signal;
+use crate::drill::protocol::Strike;
+
+/// In the same order in every run. Without a pattern it is the command, while that runs.
+pub fn matching(history: &History, pattern: Option<&Regex>) -> Vec<Id> {
+    let Some(pattern) = pattern else {
+        return history.running().filter(|&id| id == COMMAND).collect();
+    };
+    let mut matches = history.running_in_tree_order();
+    matches.retain(|&id| history[id].is_long_lived && pattern.is_match(&history[id].command.text));
+    // `tmux new-session 'claude …'` and `sh -c 'claude …; cleanup'` only mention what is meant.
+    let only_mentions = |id: Id| {
+        let command = &history[id].command;
+        let is_in_arguments =
+            |found: regex::Match| found.start() >= command.arguments_offset() && !found.is_empty();
+        let is_below = |&other: &Id| other != id && history.stems_from(other, id);
+        command.quotes_command()
+            && pattern.find(&command.text).is_some_and(is_in_arguments)
+            && (command.is_tmux() || matches.iter().any(is_below))
+    };
+    matches.iter().copied().filter(|&id| !only_mentions(id)).collect()
+}
+
+/// By command line where that is the same as in the first run, and otherwise by position.
+pub fn whose_turn(history: &History, matches: &[Id], strike: &Strike) -> Option<Id> {
+    if matches.len() < strike.roster.len() {
+        return None;
+    }
+    let by_command_line = strike.roster.get(strike.turn).and_then(|wanted| {
+        let earlier_twins = strike.roster[..strike.turn].iter().filter(|c| *c == wanted).count();
+        matches.iter().filter(|&&id| history[id].command.text == *wanted).nth(earlier_twins)
+    });
+    by_command_line.or(matches.get(strike.turn)).copied()
+}
+
+/// INT also goes to the command that a shell is waiting for, as it does from Ctrl-C. bash takes an
+/// INT that this command has outlived as not meant for itself, and carries on.
+pub fn send(history: &History, victim: Id, signal: Signal) -> Option<()> {
+    let send_to = |id: Id| {
+        let pid = Pid::from_raw(history[id].pid).filter(|_| history.is_running(id))?;
+        rustix::process::kill_process(pid, signal.raw()).ok()
+    };
+    let is_ctrl_c = signal == Signal::Int && history[victim].command.is_shell();
+    let foreground = if is_ctrl_c { foreground_of(history, victim) } else { None };
+    send_to(victim)?;
+    for id in foreground.unwrap_or_default() {
+        send_to(id);
+    }
+    Some(())
+}
+
+/// A shell starts its background jobs with INT ignored and `/dev/null` as their input. Either may
+/// be undone, so a command counts as in the foreground only if it shows neither.
+fn foreground_of(history: &History, shell: Id) -> Option<Vec<Id>> {
+    let stat = |id: Id| procfs::stat(history[id].pid);
+    let input = |id: Id| procfs::standard_input(history[id].pid);
+    let group = stat(shell).filter(|shell| !shell.ignores_interrupt)?.group;
+    let is_reached = |id: Id| stat(id).is_some_and(|it| it.group == group && !it.ignores_interrupt);
+    let is_awaited = |id: Id| {
+        history[id].parent == Some(shell)
+            && is_reached(id)
+            && (history[id].command.pause().is_some() || input(id) == input(shell))
+    };
+    let awaited: Vec<Id> = history.running().filter(|&id| is_awaited(id)).collect();
+    let is_part = |id: Id| history.lineage(id).any(|above| awaited.contains(&above));
+    Some(history.running().filter(|&id| is_part(id) && is_reached(id)).collect())
+}

@@ -1,0 +1,59 @@
+//! Runs a drill's scenarios, each in a fresh namespace, beside one undisturbed run.
+
+mod control;
+mod environment;
+mod mounts;
+mod namespace;
+mod programs;
+mod stubs;
+mod working_copy;
+
+use std::num::NonZero;
+use std::thread;
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+
+use self::namespace::Namespace;
+use super::protocol::{Answer, Strike, Struck};
+use super::{Progress, Request, Scenario};
+
+/// Runs mostly wait, but each holds its own copy of the working folder in memory.
+const MOST_RUNS_AT_ONCE: usize = 4;
+
+/// The scenarios in order: each victim in turn, with each signal.
+pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> {
+    let namespace = Namespace::prepare(request, progress)?;
+    // Everything stems from the command itself, so hitting that can have no casualties.
+    let undisturbed = request.victim.as_ref().map(|_| namespace.start(None)).transpose()?;
+    let hit = |strike: &Strike| match namespace.start(Some(strike))?.answer()? {
+        Answer::Struck(struck) => Ok(*struck),
+        Answer::Undisturbed(_) | Answer::Failed(_) => bail!("the observer hit nobody"),
+    };
+
+    // The first run also finds out who the victims are.
+    let first = hit(&Strike { signal: request.signals[0], roster: Vec::new(), turn: 0 })?;
+    let strikes = all_strikes(request, &first.roster);
+    progress.finished(&first.scenario, strikes.len());
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cores.clamp(2, MOST_RUNS_AT_ONCE));
+    let hit_and_tell = |strike: &Strike| {
+        hit(strike).inspect(|struck| progress.finished(&struck.scenario, strikes.len()))
+    };
+    let mut runs: Vec<Struck> = pool.build()?.install(|| {
+        strikes[1..].par_iter().with_max_len(1).map(hit_and_tell).collect::<Result<_>>()
+    })?;
+    runs.insert(0, first);
+
+    if let Some(undisturbed) = undisturbed {
+        control::find_casualties(&mut runs, undisturbed)?;
+    }
+    Ok(runs.into_iter().map(|run| run.scenario).collect())
+}
+
+fn all_strikes(request: &Request, roster: &[String]) -> Vec<Strike> {
+    let at_turn = |turn| {
+        request.signals.iter().map(move |&signal| Strike { signal, roster: roster.to_vec(), turn })
+    };
+    (0..roster.len()).flat_map(at_turn).collect()
+}

@@ -1,0 +1,210 @@
+//! Builds namespaces with bubblewrap, and talks to the observer in each.
+
+use std::io::{self, ErrorKind, PipeWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, ffi::OsString};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::mounts::{Mount, Mounts};
+use super::programs::{Programs, hide_channels};
+use super::working_copy::WorkingCopy;
+use super::{environment, stubs};
+use crate::drill::protocol::{Answer, LAUNCHER, OBSERVER, Plan, STAND_IN, Strike};
+use crate::drill::{Progress, Request};
+
+/// Not `--unshare-all`, which goes on without a user namespace. Root keeps its capabilities unless
+/// they are dropped, and could then make the read-only mounts writable.
+const ISOLATION: [&str; 15] = [
+    "--unshare-user",
+    "--unshare-pid",
+    "--unshare-net",
+    "--unshare-ipc",
+    "--unshare-uts",
+    "--unshare-cgroup-try",
+    "--cap-drop",
+    "ALL",
+    "--new-session",
+    "--die-with-parent",
+    "--as-pid-1",
+    "--proc",
+    "/proc",
+    "--dev",
+    "/dev",
+];
+
+const EMPTY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/run/lock"];
+
+const NO_BUBBLEWRAP: &str = "drill needs bubblewrap (`bwrap`), so nothing was run; \
+    install it with `apt install bubblewrap`, `dnf install bubblewrap` or the like";
+
+const NO_NAMESPACE_REMEDY: &str = "drill needs user namespaces: on Ubuntu 24.04 run `sudo sysctl \
+    kernel.apparmor_restrict_unprivileged_userns=0`, in Docker use `--privileged`, and elsewhere \
+    see that `sysctl user.max_user_namespaces` is above 0";
+
+/// How long the observer may take beyond the cap on time, to unpack and to answer.
+const OBSERVER_ALLOWANCE: Duration = Duration::from_secs(60);
+
+/// Everything that the runs of one drill have in common.
+pub struct Namespace<'a> {
+    request: &'a Request,
+    mounts: Mounts,
+    archive: Vec<u8>,
+    environment: Vec<(OsString, OsString)>,
+}
+
+/// One namespace, which ends when this is dropped.
+pub struct Run {
+    bubblewrap: duct::Handle,
+    input: PipeWriter,
+    patience: Duration,
+}
+
+impl Namespace<'_> {
+    pub fn prepare<'a>(request: &'a Request, progress: &dyn Progress) -> Result<Namespace<'a>> {
+        let mut mounts = host_mounts(request)?;
+        let mut copy = WorkingCopy::pack(&mut mounts)?;
+        add_scratch_folders(&mut mounts, &mut copy)?;
+        stubs::place(&request.stubs, &mut mounts, &mut copy)?;
+        copy.notes.iter().for_each(|note| progress.note(note));
+
+        let mut environment = environment::carried_over();
+        environment.push(("PWD".into(), mounts.working_folder.clone().into()));
+        if !request.stubs.is_empty() {
+            let folders = [stubs::STUB_FOLDER.into()].into_iter().chain(environment::search_path());
+            environment.push(("PATH".into(), env::join_paths(folders)?));
+        }
+        Ok(Namespace { request, mounts, archive: copy.into_archive()?, environment })
+    }
+
+    /// The namespace dies with the thread that calls this.
+    pub fn start(&self, strike: Option<&Strike>) -> Result<Run> {
+        let mut mounts = self.mounts.clone();
+        mounts.hide_open_sockets();
+        let arguments = mounts.arguments()?;
+        let words = ISOLATION.map(OsString::from).into_iter().chain(arguments.words);
+        let (reader, input) = io::pipe()?;
+        let bubblewrap = duct::cmd(bubblewrap()?, words.chain([OBSERVER.into()]))
+            .full_env(self.environment.iter().cloned())
+            .dir("/")
+            .stdin_file(reader)
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .start()
+            .context("cannot start bubblewrap")?;
+        let plan = Plan {
+            request: self.request.clone(),
+            strike: strike.cloned(),
+            working_folder: mounts.working_folder.into(),
+            writable: arguments.writable,
+            archive_bytes: self.archive.len() as u64,
+        };
+        let patience = self.request.caps.time + OBSERVER_ALLOWANCE;
+        let mut run = Run { bubblewrap, input, patience };
+        let plan = serde_json::to_string(&plan)?;
+        match writeln!(run.input, "{plan}").and_then(|()| run.input.write_all(&self.archive)) {
+            // Whoever closed the pipe says why, and `answer` passes that on.
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            Ok(()) | Err(_) => Ok(run),
+        }
+    }
+}
+
+impl Run {
+    /// An undisturbed run that is out of time has answered already.
+    pub fn stop_at(&mut self, time: Duration) {
+        let _ = writeln!(self.input, "{}", serde_json::json!(time));
+    }
+
+    /// A [`Answer::Failed`] comes as an error, and so does silence.
+    pub fn answer(self) -> Result<Answer> {
+        let output = self.bubblewrap.wait_timeout(self.patience)?;
+        let output = output.context("the observer in the namespace did not answer in time")?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let complaint = complaint.trim();
+        match serde_json::from_slice(&output.stdout) {
+            Ok(Answer::Failed(failure)) => Err(failure.into()),
+            Ok(answer) => Ok(answer),
+            Err(_) if complaint.starts_with("bwrap:") => bail!(
+                "cannot set up the namespace, so nothing was run ({complaint}); {NO_NAMESPACE_REMEDY}"
+            ),
+            Err(_) if complaint.is_empty() => {
+                bail!("the namespace ended without an answer ({})", output.status)
+            }
+            Err(_) => bail!("in the namespace: {complaint}"),
+        }
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        let _ = self.bubblewrap.kill();
+    }
+}
+
+/// Only absolute folders count, or the drilled project could supply a `bwrap` of its own.
+fn bubblewrap() -> Result<PathBuf> {
+    let folders = environment::search_path().into_iter().filter(|folder| folder.is_absolute());
+    let mut candidates = folders.map(|folder| folder.join("bwrap"));
+    candidates.find(|program| program.is_file()).ok_or_else(|| anyhow!(NO_BUBBLEWRAP))
+}
+
+fn host_mounts(request: &Request) -> Result<Mounts> {
+    let working_folder = env::current_dir().context("cannot find the working folder")?;
+    let is_special = ["/proc", "/sys"].iter().any(|special| working_folder.starts_with(special));
+    ensure!(
+        !is_special
+            && !Mounts::is_system_folder(&working_folder)
+            && working_folder != Path::new("/dev"),
+        "drill copies the working folder, and {} is a system folder; run it from the project's own",
+        working_folder.display()
+    );
+    let home = environment::folder("HOME").map(|home| home.canonicalize().unwrap_or(home));
+    let mut mounts = Mounts::of_system(working_folder.clone(), home);
+    for path in request.read_only.iter().map(|path| working_folder.join(path)) {
+        let real =
+            path.canonicalize().with_context(|| format!("--read-only {}", path.display()))?;
+        ensure!(real.parent().is_some(), "--read-only cannot show all of `/`; name a folder in it");
+        mounts.show(&path);
+        hide_channels(&mut mounts, &real);
+    }
+    let command = Some(Path::new(&request.command[0])).filter(|path| path.components().count() > 1);
+    let command = command.map(|path| working_folder.join(path));
+    let programs: Vec<PathBuf> = command.into_iter().chain(environment::folder("SHELL")).collect();
+    Programs::show(&mut mounts, &programs);
+    // The user's `$PWD` may lead here through a link, and so may paths made from it.
+    if let Some(logical) = environment::folder("PWD") {
+        mounts.link_to_real_place(&logical);
+    }
+    let shdrift = env::current_exe().context("cannot find shdrift's own program")?;
+    for role in [OBSERVER, LAUNCHER, STAND_IN] {
+        mounts.put(role, Mount::ReadOnly(shdrift.clone()));
+    }
+    Ok(mounts)
+}
+
+/// Without a `.zshrc`, zsh would greet each tmux pane with its set-up menu.
+fn add_scratch_folders(mounts: &mut Mounts, copy: &mut WorkingCopy) -> Result<()> {
+    let homes = || ["HOME", "ZDOTDIR"].into_iter().filter_map(environment::folder);
+    let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let named = homes().chain(environment::scratch_folders());
+    for folder in EMPTY_FOLDERS.map(PathBuf::from).into_iter().chain(named) {
+        mounts.link_to_real_place(&folder);
+        let folder = real(&folder);
+        if !Mounts::is_system_folder(&folder) && !folder.starts_with(&mounts.working_folder) {
+            mounts.make_writable(&folder);
+            if !mounts.is_read_only(&folder) {
+                copy.add_folder(&folder)?;
+            }
+        }
+    }
+    for zshrc in homes().map(|home| real(&home).join(".zshrc")) {
+        let is_copied = zshrc.starts_with(&mounts.working_folder) && zshrc.exists();
+        if !is_copied && !mounts.is_read_only(&zshrc) {
+            copy.add_file(&zshrc, b"", 0o644)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Puts each stand-in wherever the command might look for the real program.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::environment;
+use super::mounts::{Mount, Mounts};
+use super::working_copy::WorkingCopy;
+use crate::drill::protocol::STAND_IN;
+
+/// Comes first on `PATH`.
+pub const STUB_FOLDER: &str = "/.shdrift/bin";
+
+/// A login shell may reset `PATH`, but each system's default has this folder, ahead of `/usr/bin`.
+const LOGIN_FOLDER: &str = "/usr/local/bin";
+
+const DEFAULT_FOLDERS: [&str; 3] = ["/usr/local/sbin", "/usr/sbin", "/usr/bin"];
+
+/// Replacing a link takes a mount for each of its neighbours, too slow for `/usr/bin`.
+const MOST_NEIGHBOURS: usize = 300;
+
+pub fn place(stubs: &[String], mounts: &mut Mounts, copy: &mut WorkingCopy) -> Result<()> {
+    let mut places = Vec::new();
+    for stub in stubs {
+        let script = format!("#!/bin/sh\nexec {STAND_IN} {} \"$@\"\n", shlex::try_quote(stub)?);
+        for place in places_of(stub, mounts)? {
+            places.push((place, script.clone()));
+        }
+    }
+    // All folders are opened up first, so that none is rebuilt over an earlier stub.
+    for (place, _) in &places {
+        if mounts.is_read_only(place) && (place.is_symlink() || !place.exists()) {
+            rebuild_folder_of(place, mounts)?;
+        }
+    }
+    for (place, script) in places {
+        if mounts.is_read_only(&place) {
+            mounts.put(place, Mount::Script(script));
+        } else {
+            copy.add_file(&place, script.as_bytes(), 0o755)?;
+        }
+    }
+    Ok(())
+}
+
+fn places_of(stub: &str, mounts: &Mounts) -> Result<Vec<PathBuf>> {
+    let name = Path::new(stub).file_name().filter(|_| !stub.ends_with('/'));
+    let name = name.with_context(|| format!("--stub `{stub}` is not the name of a program"))?;
+    ensure!(name != "sh", "--stub cannot replace `sh`, which starts the stand-ins");
+    let located = |path: &Path| in_real_folder(&mounts.working_folder.join(path));
+    if stub.contains('/') {
+        let place = located(Path::new(stub));
+        ensure!(!place.is_dir(), "--stub `{stub}` is a folder, not a program");
+        return Ok(vec![place]);
+    }
+    let folders = environment::search_path().into_iter().chain(DEFAULT_FOLDERS.map(PathBuf::from));
+    let mut places: Vec<PathBuf> = folders.map(|folder| located(&folder.join(name))).collect();
+    places.retain(|place| place.is_file() && !is_link_in_a_crowd(place));
+    places.extend([STUB_FOLDER, LOGIN_FOLDER].map(|folder| located(&Path::new(folder).join(name))));
+    places.sort();
+    places.dedup();
+    Ok(places)
+}
+
+fn is_link_in_a_crowd(place: &Path) -> bool {
+    let neighbours = || place.parent().and_then(|folder| fs::read_dir(folder).ok());
+    place.is_symlink() && neighbours().is_none_or(|all| all.count() > MOST_NEIGHBOURS)
+}
+
+/// Resolves links in the folders on the way, as far as those exist, but not the file itself.
+fn in_real_folder(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}
+
+/// A read-only folder takes no new entry, and a mount on a link would land on the link's target,
+/// which other names may share. So the folder becomes an empty one with a mount for each entry.
+fn rebuild_folder_of(place: &Path, mounts: &mut Mounts) -> Result<()> {
+    let folder = place.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("/"));
+    if mounts.is_read_only(folder) {
+        mounts.put(folder, Mount::Scratch);
+        for entry in fs::read_dir(folder)? {
+            let path = entry?.path();
+            let mount = fs::read_link(&path).map_or(Mount::ReadOnly(path.clone()), Mount::Link);
+            mounts.put_unless_taken(path, mount);
+        }
+    }
+    mounts.remove(place);
+    Ok(())
+}

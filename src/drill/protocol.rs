@@ -1,0 +1,70 @@
+//! What passes between shdrift and its observer in the namespace.
+//!
+//! The observer's standard input gets a line of JSON (the [`Plan`]) and then a tar archive of the
+//! files to start with. An undisturbed run later gets a second line, with the time at which to stop.
+//! The observer prints one [`Answer`], and ends at once if its standard input is closed.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Request, Scenario, Signal};
+
+/// shdrift is mounted under each of these names, and the name tells it what to be.
+pub const OBSERVER: &str = "/.shdrift/observer";
+pub const LAUNCHER: &str = "/.shdrift/launcher";
+pub const STAND_IN: &str = "/.shdrift/stand-in";
+
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    pub request: Request,
+    /// `None` for the undisturbed run.
+    pub strike: Option<Strike>,
+    pub working_folder: OsString,
+    /// Every file system that can be written to, for the cap on disk.
+    pub writable: Vec<OsString>,
+    pub archive_bytes: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Strike {
+    pub signal: Signal,
+    /// The command lines that matched in the first run, in order. Empty in that run itself.
+    pub roster: Vec<String>,
+    /// Which of them to hit.
+    pub turn: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    Struck(Box<Struck>),
+    Undisturbed(Undisturbed),
+    Failed(Failure),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Struck {
+    /// Its casualties are still to be chosen from the suspects.
+    pub scenario: Scenario,
+    pub suspects: Vec<Death>,
+    pub roster: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Undisturbed {
+    /// All that ran for a while, whether or not they ended.
+    pub commands: Vec<String>,
+    pub deaths: Vec<Death>,
+}
+
+/// Times count from the start of the command.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Death {
+    pub pid: i32,
+    pub command: String,
+    /// The program and the number of its arguments, which random names do not change.
+    pub outline: String,
+    pub born: Duration,
+    pub ended: Duration,
+}
