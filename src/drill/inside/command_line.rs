@@ -30,9 +30,9 @@ const PANE_COMMANDS: [&str; 10] = [
     "respawnw",
 ];
 
-/// Process numbers, times and the names that `mktemp` makes.
+/// Counters, process numbers, times and the names that `mktemp` makes.
 static VARYING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"tmp\.[[:alnum:]]{6,}|[0-9]{3,}").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(r"tmp\.[[:alnum:]]{6,}|[0-9]+").expect("the pattern is valid"));
 
 #[derive(Clone, Default, PartialEq)]
 pub struct CommandLine {
@@ -55,8 +55,17 @@ impl CommandLine {
         self.words.get(1..).unwrap_or_default()
     }
 
-    /// The same for each round of a loop.
+    /// The same for each round of a loop. Typing into one numbered tmux session after another, or
+    /// killing them, is progress and no such repetition.
     pub fn shape(&self) -> String {
+        if self.is_tmux()
+            && self
+                .arguments()
+                .iter()
+                .any(|word| word.starts_with("send") || word.starts_with("kill"))
+        {
+            return self.text.clone();
+        }
         VARYING.replace_all(&self.text, "#").into_owned()
     }
 

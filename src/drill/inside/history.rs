@@ -148,6 +148,13 @@ impl History {
         self[id].command.pause().is_some() && self.is_orphan(id)
     }
 
+    /// Young, and with nothing to suggest that it will end soon.
+    pub fn is_undecided(&self, id: Id) -> bool {
+        !self[id].is_long_lived
+            && self[id].command.pause().is_none()
+            && self.usual_life(id).is_zero()
+    }
+
     /// Whether each process born by then has ended or turned out long-lived, pauses aside.
     pub fn has_sorted_out(&self, born_by: Duration) -> bool {
         self.running().map(|id| &self[id]).all(|process| {
@@ -278,12 +285,16 @@ impl History {
         }
     }
 
-    /// A command that has ended twice is a loop's body, and must live far longer to be more.
     fn has_outlived_churn(&self, id: Id) -> bool {
-        let process = &self[id];
-        let lives = self.longest_lives.get(&process.command.shape());
-        let usual_life = lives.map_or(Duration::ZERO, |lives| lives[1]);
-        process.command.pause().is_none() && self.now() - process.born > LONG_LIVED + 2 * usual_life
+        let age = self.now() - self[id].born;
+        self[id].command.pause().is_none() && age > LONG_LIVED + 2 * self.usual_life(id)
+    }
+
+    /// Zero until the command has ended twice. Then it is a loop's body, and must live far longer
+    /// than usual to be more.
+    fn usual_life(&self, id: Id) -> Duration {
+        let lives = self.longest_lives.get(&self[id].command.shape());
+        lives.map_or(Duration::ZERO, |lives| lives[1])
     }
 
     fn end(&mut self, pid: i32) {
@@ -292,6 +303,9 @@ impl History {
         let process = &mut self.processes[id];
         process.ended = Some(now);
         self.turnover += usize::from(process.is_long_lived);
+        if process.command.pause().is_some() {
+            return;
+        }
         let life = now - process.born;
         let lives = self.longest_lives.entry(process.command.shape()).or_default();
         *lives = [lives[0].max(life), lives[1].max(lives[0].min(life))];

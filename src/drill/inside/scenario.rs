@@ -143,7 +143,11 @@ fn why_no_victim(history: &History, request: &Request, strike: &Strike, found: u
         Some((None, Some(signal))) => format!("the command was killed by signal {signal}"),
         Some((None, None)) | None => "the command ended".to_owned(),
     };
+    let is_success = status.is_some_and(|status| status.exit_status() == Some(0));
     match &request.victim {
+        _ if history.running().next().is_none() && history.turnover > 0 && is_success => {
+            format!("{ending} before any signal was sent; send it sooner with --after or --ready")
+        }
         _ if history.running().next().is_none() => {
             format!("{ending} before any signal was sent, and left nothing running")
         }

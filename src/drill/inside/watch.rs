@@ -20,11 +20,11 @@ const CALM: Duration = Duration::from_millis(600);
 /// How long a script gets to take its next step after a pause.
 const AFTER_PAUSE: Duration = Duration::from_millis(200);
 
-/// A longer pause is not sat out, as it may be all that keeps the command alive.
+/// A longer pause may be the command's work, so it is sat out only while there is nothing to hit.
 const LONGEST_AWAITED_PAUSE: Duration = Duration::from_secs(3);
 
-/// Short-lived commands that differ each time, such as a counter's, hold things up only so long.
-const MOST_CHURN: Duration = Duration::from_secs(6);
+/// Short-lived commands that differ each time, as with random names, hold things up only so long.
+const MOST_CHURN: Duration = Duration::from_secs(10);
 
 /// While some process wants a processor, only one part in this many of the time counts.
 const SLOWDOWN_WHEN_BUSY: u32 = 4;
@@ -91,7 +91,10 @@ impl Watch {
             (self.turnover, self.novelties) = (history.turnover, history.novelties.len());
             self.calm_at = self.fair_time + CALM;
         }
-        if history.running().any(|id| self.is_awaited_pause(&history, id)) {
+        if history
+            .running()
+            .any(|id| history.is_undecided(id) || self.is_awaited_pause(&history, id))
+        {
             self.calm_at = self.calm_at.max(self.fair_time + AFTER_PAUSE);
         }
         Ok(())
@@ -109,8 +112,12 @@ impl Watch {
     /// A script that pauses for the first time has more to do, and one that slept through the
     /// signal has not yet had the chance to notice it.
     fn is_awaited_pause(&self, history: &History, id: Id) -> bool {
-        let process = &history[id];
-        process.command.pause().is_some_and(|length| length <= LONGEST_AWAITED_PAUSE)
+        let has_started_nothing = || {
+            self.witnesses.is_empty()
+                && history.running().all(|id| id == COMMAND || !history[id].is_long_lived)
+        };
+        let is_bearable = |length| length <= LONGEST_AWAITED_PAUSE || has_started_nothing();
+        history[id].command.pause().is_some_and(is_bearable)
             && !history.is_orphan(id)
             && (!history.is_idle_round(id) || self.witnesses.contains(&id))
     }

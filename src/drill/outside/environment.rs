@@ -21,7 +21,7 @@ const HOST_SESSION_NAMES: [&str; 9] = [
 ];
 
 /// Variables that name a folder which programs expect to be able to write to.
-const SCRATCH_FOLDERS: [&str; 4] = ["TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR", "ZDOTDIR"];
+const SCRATCH_FOLDERS: [&str; 5] = ["HOME", "TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR", "ZDOTDIR"];
 
 /// The user's own stays behind in the real home folder, and git does not commit without one.
 const GIT_IDENTITY: [(&str, &str); 4] = [

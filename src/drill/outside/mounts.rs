@@ -34,6 +34,8 @@ pub enum Mount {
     ReadOnly(PathBuf),
     /// An empty folder that can be written to.
     Scratch,
+    /// A read-only folder that holds only what is mounted in it.
+    Frame,
     Link(PathBuf),
     /// An executable file with this text.
     Script(String),
@@ -83,11 +85,7 @@ impl Mounts {
         self.table.entry(place).or_insert(mount);
     }
 
-    pub fn remove(&mut self, place: &Path) {
-        self.table.remove(place);
-    }
-
-    /// Whether the namespace shows the host's own file at this path.
+    /// Whether this path lies under a read-only mount, as the host's own files do.
     pub fn is_read_only(&self, path: &Path) -> bool {
         let nearest = path.ancestors().find_map(|above| self.table.get(above));
         nearest.is_some_and(|mount| !matches!(mount, Mount::Scratch))
@@ -160,6 +158,7 @@ impl Mounts {
                     arguments.writable.push(place.into());
                     vec!["--tmpfs".into()]
                 }
+                Mount::Frame => vec!["--tmpfs".into()],
                 Mount::Script(text) => {
                     // Without CLOEXEC, for bubblewrap to inherit.
                     let mut file =
@@ -173,6 +172,9 @@ impl Mounts {
             };
             arguments.words.extend(option);
             arguments.words.push(place.into());
+        }
+        for (place, _) in self.table.iter().filter(|(_, mount)| matches!(mount, Mount::Frame)) {
+            arguments.words.extend(["--remount-ro".into(), place.into()]);
         }
         Ok(arguments)
     }

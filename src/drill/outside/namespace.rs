@@ -65,7 +65,7 @@ impl Namespace<'_> {
     pub fn prepare<'a>(request: &'a Request, progress: &dyn Progress) -> Result<Namespace<'a>> {
         let mut mounts = host_mounts(request)?;
         let mut copy = WorkingCopy::pack(&mut mounts)?;
-        add_scratch_folders(&mut mounts, &mut copy)?;
+        add_scratch_folders(&mounts, &mut copy)?;
         stubs::place(&request.stubs, &mut mounts, &mut copy)?;
         copy.notes.iter().for_each(|note| progress.note(note));
 
@@ -161,14 +161,25 @@ fn host_mounts(request: &Request) -> Result<Mounts> {
         "drill copies the working folder, and {} is a system folder; run it from the project's own",
         working_folder.display()
     );
-    let home = environment::folder("HOME").map(|home| home.canonicalize().unwrap_or(home));
+    let home = environment::folder("HOME").map(|home| real_place(&home));
     let mut mounts = Mounts::of_system(working_folder.clone(), home);
     for path in request.read_only.iter().map(|path| working_folder.join(path)) {
         let real =
             path.canonicalize().with_context(|| format!("--read-only {}", path.display()))?;
-        ensure!(real.parent().is_some(), "--read-only cannot show all of `/`; name a folder in it");
+        ensure!(
+            real.parent().is_some() && scratch_folders().all(|folder| real_place(&folder) != real),
+            "--read-only cannot show all of {}, which starts out empty; name something in it",
+            real.display()
+        );
         mounts.show(&path);
         hide_channels(&mut mounts, &real);
+    }
+    for folder in scratch_folders() {
+        mounts.link_to_real_place(&folder);
+        let folder = real_place(&folder);
+        if !Mounts::is_system_folder(&folder) && !folder.starts_with(&working_folder) {
+            mounts.make_writable(&folder);
+        }
     }
     let command = Some(Path::new(&request.command[0])).filter(|path| path.components().count() > 1);
     let command = command.map(|path| working_folder.join(path));
@@ -185,26 +196,24 @@ fn host_mounts(request: &Request) -> Result<Mounts> {
     Ok(mounts)
 }
 
-/// Without a `.zshrc`, zsh would greet each tmux pane with its set-up menu.
-fn add_scratch_folders(mounts: &mut Mounts, copy: &mut WorkingCopy) -> Result<()> {
-    let homes = || ["HOME", "ZDOTDIR"].into_iter().filter_map(environment::folder);
-    let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    let named = homes().chain(environment::scratch_folders());
-    for folder in EMPTY_FOLDERS.map(PathBuf::from).into_iter().chain(named) {
-        mounts.link_to_real_place(&folder);
-        let folder = real(&folder);
-        if !Mounts::is_system_folder(&folder) && !folder.starts_with(&mounts.working_folder) {
-            mounts.make_writable(&folder);
-            if !mounts.is_read_only(&folder) {
-                copy.add_folder(&folder)?;
-            }
-        }
+fn scratch_folders() -> impl Iterator<Item = PathBuf> {
+    EMPTY_FOLDERS.map(PathBuf::from).into_iter().chain(environment::scratch_folders())
+}
+
+fn real_place(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn add_scratch_folders(mounts: &Mounts, copy: &mut WorkingCopy) -> Result<()> {
+    let is_free =
+        |path: &PathBuf| !(mounts.is_read_only(path) || mounts.is_shown(path) && path.exists());
+    for folder in scratch_folders().map(|folder| real_place(&folder)).filter(is_free) {
+        copy.add_folder(&folder)?;
     }
-    for zshrc in homes().map(|home| real(&home).join(".zshrc")) {
-        let is_copied = zshrc.starts_with(&mounts.working_folder) && zshrc.exists();
-        if !is_copied && !mounts.is_read_only(&zshrc) {
-            copy.add_file(&zshrc, b"", 0o644)?;
-        }
+    // Without one, zsh would greet each tmux pane with its set-up menu.
+    let homes = ["HOME", "ZDOTDIR"].into_iter().filter_map(environment::folder);
+    for zshrc in homes.map(|home| real_place(&home).join(".zshrc")).filter(is_free) {
+        copy.add_file(&zshrc, b"", 0o644)?;
     }
     Ok(())
 }

@@ -22,24 +22,17 @@ const DEFAULT_FOLDERS: [&str; 3] = ["/usr/local/sbin", "/usr/sbin", "/usr/bin"];
 const MOST_NEIGHBOURS: usize = 300;
 
 pub fn place(stubs: &[String], mounts: &mut Mounts, copy: &mut WorkingCopy) -> Result<()> {
-    let mut places = Vec::new();
     for stub in stubs {
         let script = format!("#!/bin/sh\nexec {STAND_IN} {} \"$@\"\n", shlex::try_quote(stub)?);
         for place in places_of(stub, mounts)? {
-            places.push((place, script.clone()));
-        }
-    }
-    // All folders are opened up first, so that none is rebuilt over an earlier stub.
-    for (place, _) in &places {
-        if mounts.is_read_only(place) && (place.is_symlink() || !place.exists()) {
-            rebuild_folder_of(place, mounts)?;
-        }
-    }
-    for (place, script) in places {
-        if mounts.is_read_only(&place) {
-            mounts.put(place, Mount::Script(script));
-        } else {
-            copy.add_file(&place, script.as_bytes(), 0o755)?;
+            if !mounts.is_read_only(&place) {
+                copy.add_file(&place, script.as_bytes(), 0o755)?;
+                continue;
+            }
+            if place.is_symlink() || !place.exists() {
+                rebuild_folder_of(&place, mounts)?;
+            }
+            mounts.put(place, Mount::Script(script.clone()));
         }
     }
     Ok(())
@@ -87,13 +80,12 @@ fn in_real_folder(path: &Path) -> PathBuf {
 fn rebuild_folder_of(place: &Path, mounts: &mut Mounts) -> Result<()> {
     let folder = place.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("/"));
     if mounts.is_read_only(folder) {
-        mounts.put(folder, Mount::Scratch);
+        mounts.put(folder, Mount::Frame);
         for entry in fs::read_dir(folder)? {
             let path = entry?.path();
             let mount = fs::read_link(&path).map_or(Mount::ReadOnly(path.clone()), Mount::Link);
             mounts.put_unless_taken(path, mount);
         }
     }
-    mounts.remove(place);
     Ok(())
 }

@@ -49,8 +49,7 @@ fn a_destructive_script_leaves_the_host_as_it_was() {
     let mut sleep = Running::start(outside.command("sleep").arg("600"));
 
     let body = format!(
-        "{ONLY_IN_NAMESPACE}
-         [ -z \"$TMUX\" ] || exit
+        "[ -z \"$TMUX\" ] || exit
          tmux new-session -d 'sleep 601'; sleep 602 &
          tmux kill-server; tmux -S {0} kill-server
          until pkill sleep; do :; done
@@ -72,7 +71,7 @@ fn a_destructive_script_leaves_the_host_as_it_was() {
 #[test]
 fn the_observer_outlives_a_script_that_kills_all_it_can() {
     for slaughter in ["kill -9 -1", "kill -9 1; kill -STOP 1; pkill -9 -f .", "kill 0"] {
-        let body = format!("{ONLY_IN_NAMESPACE}\nagent two &\nagent one\n{slaughter}");
+        let body = format!("agent two &\nagent one\n{slaughter}");
         let outcome = kill(&script("bash", &body), "agent one").expect_status(1);
         assert!(each(&outcome, "casualties")[0].contains(&"agent two".into()), "{slaughter}");
     }

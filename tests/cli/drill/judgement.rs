@@ -26,7 +26,7 @@ fn a_slow_start_and_a_slow_teardown_are_waited_for() {
     let body = "(agent lead; sleep 2.5; pkill -x agent) &
                 for n in 1 2 3; do sleep 1; agent $n & done
                 wait";
-    let outcome = kill(&script("bash", &format!("{ONLY_IN_NAMESPACE}\n{body}")), "agent lead");
+    let outcome = kill(&script("bash", body), "agent lead");
     assert_eq!(each(&outcome, "casualties"), [["agent 1", "agent 2", "agent 3"]]);
 }
 
@@ -124,4 +124,18 @@ fn tracing_leaves_stops_and_real_time_signals_alone() {
                 trap 'echo caught; exit' RTMIN+1; kill -RTMIN+1 $$; sleep 1";
     let output = printed(&mut command(&script("bash", body), &["--after", "60"]));
     assert_eq!(output.last().unwrap(), "caught");
+}
+
+#[test]
+fn a_long_pause_before_anything_has_started_is_sat_out() {
+    let outcome = drill(&script("sh", "sleep 4; sleep 600 & wait"), &["--signal", "KILL"]);
+    assert_eq!(each(&outcome, "survivors"), [["sleep 600"]]);
+}
+
+#[test]
+fn a_worker_that_is_started_again_is_no_fault() {
+    let project = script("sh", "agent two & while :; do agent one; /bin/echo $((n += 1)); done");
+    let outcome = kill(&project, "agent one").expect_status(0);
+    let after = outcome.json()["scenarios"][0]["after"].to_string();
+    assert!(after.contains("agent one") && after.contains("agent two"), "{after}");
 }

@@ -13,12 +13,12 @@ use serde_json::Value;
 
 use crate::support::{Outcome, Project, SHDRIFT, text};
 
-/// Opens each script that would do harm if it ever ran outside the namespace.
+/// Opens each script, since many would do harm if they ever ran outside the namespace.
 const ONLY_IN_NAMESPACE: &str = "grep -q '^/.shdrift/observer' /proc/1/cmdline || exit 99";
 
 /// A project whose `run.sh` is this script.
 fn script(shell: &str, body: &str) -> Project {
-    Project::with(&[("run.sh", &format!("#!/usr/bin/env {shell}\n{body}\n"))])
+    Project::with(&[("run.sh", &format!("#!/usr/bin/env {shell}\n{ONLY_IN_NAMESPACE}\n{body}\n"))])
 }
 
 /// Drills `./run.sh`, with bash in the panes.

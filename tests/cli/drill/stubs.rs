@@ -24,7 +24,7 @@ fn a_stub_is_found_however_it_is_called() {
          sh ./tools/serve --port 2 &
          ./absent/daemon &
          /usr/bin/yes system &
-         [ \"$(multi)\" = real ] && wait",
+         [ \"$(multi)\" = real ] && ! [ -w /usr/local/bin ] && wait",
         bin.display()
     );
     let project = script("sh", &body);
