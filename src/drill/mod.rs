@@ -6,12 +6,9 @@
 #[cfg(target_os = "linux")]
 mod inside;
 mod outcome;
-#[cfg(target_os = "linux")]
 mod outside;
-#[cfg(target_os = "linux")]
 mod protocol;
 mod signal;
-#[cfg(target_os = "linux")]
 mod sockets;
 
 use std::ffi::OsString;
@@ -22,7 +19,6 @@ use serde::{Deserialize, Serialize};
 #[cfg(target_os = "linux")]
 pub use inside::take_role;
 pub use outcome::{Failure, Fate, Listed, Scenario, Snapshot};
-#[cfg(target_os = "linux")]
 pub use outside::run;
 pub use signal::Signal;
 
@@ -56,14 +52,6 @@ pub trait Progress: Sync {
     /// Something about the namespace that may change what the command does.
     fn note(&self, note: &str);
     fn finished(&self, scenario: &Scenario, of: usize);
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn run(_: &Request, _: &dyn Progress) -> anyhow::Result<Vec<Scenario>> {
-    anyhow::bail!(
-        "drill needs Linux namespaces, so nothing was run; \
-         run it in a Linux virtual machine or CI job that has bubblewrap"
-    )
 }
 
 #[cfg(not(target_os = "linux"))]

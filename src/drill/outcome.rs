@@ -45,7 +45,6 @@ impl Snapshot {
         session.map(|session| session.name.as_str())
     }
 
-    #[cfg(target_os = "linux")]
     pub fn mark(&mut self, pid: i32, fate: Fate) {
         if let Some(process) = self.processes.iter_mut().find(|process| process.pid == pid) {
             process.fate = Some(fate);

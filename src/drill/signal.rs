@@ -54,12 +54,6 @@ impl Signal {
             Signal::Usr2 => Raw::USR2,
         }
     }
-
-    /// Whether a victim that runs on is at fault. `nohup` ignores HUP on purpose, and background
-    /// jobs ignore INT.
-    pub fn demands_exit(self) -> bool {
-        matches!(self, Signal::Term | Signal::Kill)
-    }
 }
 
 impl fmt::Display for Signal {

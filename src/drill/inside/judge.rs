@@ -17,7 +17,9 @@ const SHORTEST_EXCUSE: Duration = Duration::from_millis(150);
 /// The namespace at the moment of the signal.
 pub struct Blow {
     victim: Id,
-    signal: Signal,
+    /// Whether a victim that runs on is at fault. `nohup` ignores HUP on purpose, and background
+    /// jobs ignore INT.
+    demands_exit: bool,
     /// The running processes, in tree order.
     witnesses: Vec<Witness>,
     first_newcomer: Id,
@@ -40,7 +42,7 @@ impl Blow {
         };
         Blow {
             victim,
-            signal,
+            demands_exit: matches!(signal, Signal::Term | Signal::Kill),
             witnesses: history.running_in_tree_order().into_iter().map(witness).collect(),
             first_newcomer: history.all().end,
             first_novelty: history.novelties.len(),
@@ -52,13 +54,13 @@ impl Blow {
         let is_at_work = |(id, command): &(Id, CommandLine)| {
             history.is_running(*id) && !command.is_interactive_shell()
         };
-        (self.signal.demands_exit() && history.is_running(self.victim))
+        (self.demands_exit && history.is_running(self.victim))
             || history.novelties[self.first_novelty..].iter().any(is_at_work)
     }
 
     /// What the victim started and left running, each as a survivor or as meant to stay.
     pub fn left_running(&self, history: &History, keep: &RegexSet) -> Vec<(Id, Fate)> {
-        if history.is_running(self.victim) && !self.signal.demands_exit() {
+        if history.is_running(self.victim) && !self.demands_exit {
             return Vec::new();
         }
         let mut left = history.running_in_tree_order();

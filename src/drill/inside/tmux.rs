@@ -26,9 +26,8 @@ pub fn sessions(servers: &[i32]) -> Vec<Session> {
 }
 
 fn socket_of(server: i32) -> Option<PathBuf> {
-    let open_files = procfs::open_files(server);
-    let socket = named_sockets().into_iter().find(|socket| open_files.contains(&socket.link))?;
-    Some(socket.path)
+    let mut sockets = named_sockets();
+    procfs::open_files(server).iter().find_map(|link| sockets.remove(link))
 }
 
 /// The server's own program is the one client that is sure to speak its protocol.

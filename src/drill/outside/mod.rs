@@ -11,7 +11,7 @@ mod working_copy;
 use std::num::NonZero;
 use std::thread;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use self::namespace::Namespace;
@@ -23,6 +23,11 @@ const MOST_RUNS_AT_ONCE: usize = 4;
 
 /// The scenarios in order: each victim in turn, with each signal.
 pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> {
+    ensure!(
+        cfg!(target_os = "linux"),
+        "drill needs Linux namespaces, so nothing was run; \
+         run it in a Linux virtual machine or CI job that has bubblewrap"
+    );
     let namespace = Namespace::prepare(request, progress)?;
     // Everything stems from the command itself, so hitting that can have no casualties.
     let undisturbed = request.victim.as_ref().map(|_| namespace.start(None)).transpose()?;

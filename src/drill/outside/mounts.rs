@@ -8,8 +8,8 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::Result;
-use rustix::fs::MemfdFlags;
+use anyhow::{Context, Result};
+use rustix::io::FdFlags;
 
 use crate::drill::sockets::named_sockets;
 
@@ -137,7 +137,7 @@ impl Mounts {
 
     /// A read-only mount does not stop `connect`, so each socket under one is covered.
     pub fn hide_open_sockets(&mut self) {
-        for socket in named_sockets().into_iter().filter_map(|s| s.path.canonicalize().ok()) {
+        for socket in named_sockets().values().filter_map(|path| path.canonicalize().ok()) {
             let is_socket = socket.metadata().is_ok_and(|file| file.file_type().is_socket());
             if is_socket && self.is_read_only(&socket) {
                 self.put(socket, Mount::Hidden);
@@ -160,11 +160,7 @@ impl Mounts {
                 }
                 Mount::Frame => vec!["--tmpfs".into()],
                 Mount::Script(text) => {
-                    // Without CLOEXEC, for bubblewrap to inherit.
-                    let mut file =
-                        File::from(rustix::fs::memfd_create("stub", MemfdFlags::empty())?);
-                    file.write_all(text.as_bytes())?;
-                    file.rewind()?;
+                    let file = inheritable_file(text).context("cannot write a stub")?;
                     let number = file.as_raw_fd().to_string();
                     arguments.open_files.push(file);
                     ["--perms", "0755", "--ro-bind-data", &number].map(OsString::from).into()
@@ -178,4 +174,13 @@ impl Mounts {
         }
         Ok(arguments)
     }
+}
+
+/// It has no name, so nothing is left behind if shdrift is killed.
+fn inheritable_file(text: &str) -> Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(text.as_bytes())?;
+    file.rewind()?;
+    rustix::io::fcntl_setfd(&file, FdFlags::empty())?;
+    Ok(file)
 }

@@ -34,17 +34,9 @@ impl WorkingCopy {
         let mut copy =
             WorkingCopy { archive: Builder::new(Vec::new()), object_stores: 0, notes: Vec::new() };
         let root = mounts.working_folder.clone();
-        mounts.make_writable(&root);
-        let huge = too_big_to_copy(&root)?;
-        for entry in &huge {
-            mounts.put(entry, Mount::ReadOnly(entry.clone()));
-            hide_channels(mounts, entry);
-        }
-        copy.note_about(&huge, &root, "too big to copy, so read-only");
-        copy.add_tree(&root, &huge, mounts)?;
+        copy.add_what_fits(&root, mounts)?;
         if let Some(repository) = repository_of_worktree(&root) {
-            mounts.make_writable(&repository);
-            copy.add_tree(&repository, &[], mounts)?;
+            copy.add_what_fits(&repository, mounts)?;
         }
         Ok(copy)
     }
@@ -66,6 +58,17 @@ impl WorkingCopy {
 
     pub fn into_archive(self) -> io::Result<Vec<u8>> {
         self.archive.into_inner()
+    }
+
+    fn add_what_fits(&mut self, root: &Path, mounts: &mut Mounts) -> Result<()> {
+        mounts.make_writable(root);
+        let huge = too_big_to_copy(root)?;
+        for entry in &huge {
+            mounts.put(entry, Mount::ReadOnly(entry.clone()));
+            hide_channels(mounts, entry);
+        }
+        self.note_about(&huge, root, "too big to copy, so read-only");
+        self.add_tree(root, &huge, mounts)
     }
 
     fn add_tree(&mut self, root: &Path, left_out: &[PathBuf], mounts: &mut Mounts) -> Result<()> {
