@@ -18,6 +18,8 @@ Examples:
 /// Finds shell code that behaves differently under the shell that really runs it, and proves it
 #[derive(Parser)]
 #[command(name = "shdrift", version, after_help = EXAMPLES, max_term_width = 100)]
+// A flag given twice counts the last time, so that a user's can follow a hook's.
+#[command(args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,

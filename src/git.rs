@@ -19,6 +19,8 @@ pub enum Kind {
     Submodule,
     /// An untracked folder with a `.git` of its own, which git does not enter.
     Repository,
+    /// A folder that git could not open, which it only warns about.
+    Unreadable,
 }
 
 #[derive(Clone, Debug)]
@@ -41,7 +43,14 @@ pub fn work_tree_of(real_path: &Path) -> Option<&Path> {
 pub fn entries(root: &Path) -> Result<Vec<Entry>> {
     let list = ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
     let output = run(git(root).args(list), &[0])?;
-    Ok(output.stdout.split_str("\0").filter_map(|record| entry(root, record)).collect())
+    let listed = output.stdout.split_str("\0").filter_map(|record| entry(root, record));
+    Ok(listed.chain(output.stderr.lines().filter_map(|line| unreadable(root, line))).collect())
+}
+
+fn unreadable(root: &Path, warning: &[u8]) -> Option<Entry> {
+    let quoted = warning.strip_prefix(b"warning: could not open directory '")?;
+    let folder = quoted.rsplit_once_str("/': ")?.0;
+    Some(Entry { path: root.join(OsStr::from_bytes(folder)), kind: Kind::Unreadable })
 }
 
 /// A record is `? PATH` when untracked, else `TAG MODE OBJECT STAGE<tab>PATH`.
@@ -83,7 +92,7 @@ fn git(root: &Path) -> Command {
     for variable in REPOSITORY_VARIABLES {
         command.env_remove(variable);
     }
-    command.arg("-C").arg(root).stdin(Stdio::null());
+    command.arg("-C").arg(root).env("LC_ALL", "C").stdin(Stdio::null());
     command
 }
 

@@ -8,7 +8,7 @@ mod shebang;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -92,7 +92,7 @@ pub fn neighbours(found: &Found) -> Neighbours {
     let real_path = |entry: &Entry| match entry.kind {
         Kind::File => Some(entry.path.clone()),
         Kind::Symlink => entry.path.canonicalize().ok().filter(|path| path.is_file()),
-        Kind::Submodule | Kind::Repository => None,
+        Kind::Submodule | Kind::Repository | Kind::Unreadable => None,
     };
     let mut files: Vec<PathBuf> =
         entries.filter_map(real_path).filter(|path| !checked.contains(path.as_path())).collect();
@@ -118,6 +118,7 @@ impl Found {
     fn candidates_at(&mut self, path: &Path, settings: &Settings) -> Result<Vec<Candidate>> {
         let located = files::locate(path)?;
         let entries = if located.is_dir() {
+            located.read_dir().map_err(files::plain)?;
             let mut entries = self.listing.under(&path.canonicalize()?, settings);
             entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
             entries
@@ -146,6 +147,10 @@ impl Found {
                 Err(_) if name == Language::Unknown => return None,
                 Err(error) => Err(format!("a broken symlink: {}", files::plain(error))),
             },
+            Kind::Unreadable => {
+                self.record(&path, Err(anyhow!("the folder cannot be read")));
+                return None;
+            }
             Kind::Submodule | Kind::Repository if !git::is_work_tree(&path) => return None,
             Kind::Submodule | Kind::Repository => {
                 Err("a submodule; name it to check it".to_owned())

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 
 use serde_json::json;
@@ -228,21 +228,32 @@ fn the_size_limit_is_named() {
     refusal(&project, &[], &["huge.sh", "16 MiB"]);
 }
 
-#[test]
-fn an_unreadable_script_is_named() {
-    let project = Project::with(&[("locked.sh", SCRIPT), ("good.sh", SCRIPT)]);
-    fs::set_permissions(project.root(), Permissions::from_mode(0o755)).unwrap();
-    fs::set_permissions(project.path("locked.sh"), Permissions::from_mode(0o000)).unwrap();
-    // root reads anything, so the program runs as another user, from a place that user can reach.
+/// Checks the project with `locked` unreadable. root reads anything, so it becomes another user.
+fn check_with_locked(project: &Project, locked: &str) -> Outcome {
     let program = project.path("shdrift");
     Outcome::of(project.command("cp").arg(SHDRIFT).arg(&program)).expect_status(0);
     let mut command = project.command(program.to_str().unwrap());
-    if fs::read(project.path("locked.sh")).is_ok() {
-        command.uid(65534);
+    if project.root().metadata().unwrap().uid() == 0 {
+        Outcome::of(project.command("chown").args(["-R", "65534", "."])).expect_status(0);
+        command.uid(65534).env("HOME", project.root());
     }
+    let set_mode = |mode| fs::set_permissions(project.path(locked), Permissions::from_mode(mode));
+    set_mode(0o000).unwrap();
     let outcome = Outcome::of(command.args(["check", "--format=json"]));
-    let outcome = outcome.expect_complaint(&["locked.sh", "Permission denied"]);
+    set_mode(0o755).unwrap();
     assert_eq!(paths(&outcome, "files"), ["good.sh"]);
+    outcome
+}
+
+#[test]
+fn an_unreadable_script_or_folder_is_named() {
+    let project = || Project::with(&[("locked/a.sh", SCRIPT), ("good.sh", SCRIPT)]);
+    for locked in ["locked/a.sh", "locked"] {
+        check_with_locked(&project(), locked).expect_complaint(&[locked, "Permission denied"]);
+    }
+    let in_git = project();
+    in_git.git(&["init", "--quiet"]);
+    check_with_locked(&in_git, "locked").expect_complaint(&["locked", "cannot be read"]);
 }
 
 #[test]

@@ -35,3 +35,9 @@ fn a_closed_pipe_is_no_failure() {
         assert_eq!(outcome.expect_status(0).stderr, "");
     }
 }
+
+#[test]
+fn a_repeated_flag_counts_the_last_time() {
+    let outcome = Project::empty().shdrift(&["check", "--format=sarif", "--format=json"]);
+    assert_eq!(outcome.expect_status(0).json()["schema"], 1);
+}
