@@ -61,6 +61,11 @@ fn scratch_paths_and_leftovers_make_no_difference() {
         ".:\n\n/scratch/home:\n../probe.sh /scratch/work /scratch/home\n"
     );
     compare("echo $PWD | cksum").expect_status(0);
+
+    let project = Project::with(&[("a b/file", "")]);
+    let mut command = project.command(SHDRIFT);
+    command.args(["compare", "-c", "set -- $PWD; echo $#"]).env("TMPDIR", project.path("a b"));
+    Outcome::of(&mut command).expect_status(0);
 }
 
 #[test]

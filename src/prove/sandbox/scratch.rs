@@ -27,8 +27,10 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn create() -> io::Result<Scratch> {
-        let folder =
-            tempfile::Builder::new().prefix("shdrift-").permissions(private()).tempdir()?;
+        let folder = tempfile::Builder::new()
+            .prefix("shdrift-")
+            .permissions(private())
+            .tempdir_in(plain_temporary_folder()?)?;
         let root = folder.path().canonicalize()?;
         let [work, home, temporary] = ["work", "home", "tmp"].map(|name| root.join(name));
         for folder in [&work, &home, &temporary] {
@@ -131,6 +133,14 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         let _ = self.wipe();
     }
+}
+
+/// With a space or `*` in our path, an unquoted `$PWD` alone would set bash and zsh apart.
+fn plain_temporary_folder() -> io::Result<PathBuf> {
+    let folder = std::env::temp_dir().canonicalize()?;
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+".contains(byte);
+    let is_usable = folder.as_os_str().as_encoded_bytes().iter().all(is_plain);
+    Ok(if is_usable { folder } else { PathBuf::from("/tmp") })
 }
 
 fn private() -> Permissions {
