@@ -1,0 +1,65 @@
+//! Bytes to a tree of commands and words.
+//!
+//! One grammar covers bash, zsh and sh together, because the point is to recognise code that
+//! the running shell lacks. The dialect only settles the few spellings that two shells read
+//! in different ways.
+
+pub mod arithmetic;
+mod command;
+mod flags;
+mod parser;
+mod word;
+
+pub use command::*;
+pub use flags::*;
+pub use word::*;
+
+use crate::shell::Shell;
+use crate::source::Span;
+
+/// How deeply commands and expansions may nest. It bounds every recursion over a tree.
+pub const MAX_NESTING: usize = 200;
+
+#[derive(Debug)]
+pub struct Tree {
+    pub body: List,
+    pub comments: Vec<Span>,
+    pub unparsed: Vec<Unparsed>,
+    /// Where the script ends. What follows is an installer's payload.
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Unparsed {
+    pub span: Span,
+    pub obstacle: Obstacle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    Expected(&'static str),
+    Unexpected,
+    NestedTooDeeply,
+}
+
+/// Parses any bytes. What cannot be read is listed in [`Tree::unparsed`].
+pub fn parse(text: &[u8], written_for: Option<Shell>) -> Tree {
+    let text = without_binary_tail(text);
+    let dialect = written_for.unwrap_or(Shell::Bash);
+    let tree = parser::parse(text, dialect);
+    if tree.unparsed.is_empty() {
+        return tree;
+    }
+    // A file's claim can be wrong: that is the very fault that we look for.
+    let other_dialect = match dialect {
+        Shell::Bash | Shell::Sh => Shell::Zsh,
+        Shell::Zsh => Shell::Bash,
+    };
+    let other = parser::parse(text, other_dialect);
+    if other.unparsed.len() < tree.unparsed.len() { other } else { tree }
+}
+
+fn without_binary_tail(text: &[u8]) -> &[u8] {
+    let Some(nul) = memchr::memchr(0, text) else { return text };
+    &text[..memchr::memrchr(b'\n', &text[..nul]).map_or(0, |feed| feed + 1)]
+}

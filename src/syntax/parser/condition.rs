@@ -1,0 +1,78 @@
+//! The inside of `[[ … ]]`.
+
+use super::word::Mode;
+use super::{Parsed, Parser};
+use crate::syntax::{Condition, Obstacle, Part, PartKind, Word};
+
+impl Parser<'_> {
+    /// The condition after `[[`, and its `]]`.
+    pub(super) fn test(&mut self) -> Parsed<Condition> {
+        let condition = self.any()?;
+        self.expect("]]")?;
+        Ok(condition)
+    }
+
+    fn any(&mut self) -> Parsed<Condition> {
+        self.joined("||", Condition::Any, |parser| parser.joined("&&", Condition::All, Parser::term))
+    }
+
+    fn joined(
+        &mut self,
+        connector: &str,
+        join: fn(Box<[Condition]>) -> Condition,
+        operand: fn(&mut Self) -> Parsed<Condition>,
+    ) -> Parsed<Condition> {
+        let first = operand(self)?;
+        self.skip_lines()?;
+        if !self.sees(connector) {
+            return Ok(first);
+        }
+        let mut operands = vec![first];
+        while self.eat(connector) {
+            operands.push(operand(self)?);
+            self.skip_lines()?;
+        }
+        Ok(join(operands.into()))
+    }
+
+    fn term(&mut self) -> Parsed<Condition> {
+        self.skip_lines()?;
+        if self.eat_keyword("!") {
+            return Ok(Condition::Not(Box::new(self.nested(Parser::term)?)));
+        }
+        if self.eat("(") {
+            let inner = self.nested(Parser::any)?;
+            self.expect(")")?;
+            return Ok(inner);
+        }
+        let mut words: Vec<Word> = Vec::new();
+        while !self.ends_primary() {
+            let follows_match = words.len() == 2 && words[1].plain() == Some("=~");
+            words.push(if follows_match { self.word(Mode::Regex)? } else { self.test_word()? });
+            if words[words.len() - 1].parts.is_empty() {
+                return Err(Obstacle::Expected("]]"));
+            }
+            self.skip_blanks();
+        }
+        if words.is_empty() { Err(Obstacle::Unexpected) } else { Ok(Condition::Primary(words.into())) }
+    }
+
+    fn ends_primary(&self) -> bool {
+        matches!(self.peek(), 0 | b')' | b'\n')
+            || self.sees("&&")
+            || self.sees("||")
+            || self.sees_keyword("]]")
+            || self.sees("]]}")
+            || self.sees("]]`")
+    }
+
+    fn test_word(&mut self) -> Parsed<Word> {
+        if !matches!(self.peek(), b'<' | b'>') || self.sees_angled_word() {
+            return self.word(Mode::Pattern);
+        }
+        self.at += 1;
+        let span = self.span_from(self.at - 1);
+        let kind = PartKind::Bare(self.string(self.at - 1, self.at));
+        Ok(Word { span, parts: Box::new([Part { span, kind }]) })
+    }
+}

@@ -1,0 +1,120 @@
+//! Simple commands and assignments.
+
+use super::word::Mode;
+use super::{Parsed, Parser};
+use crate::syntax::{
+    Assigned, Assignment, Command, CommandKind, Element, Obstacle, Redirect, Simple, Word,
+    is_declaration, is_name_byte,
+};
+
+impl Parser<'_> {
+    /// The rest of a command that began at `start` with `redirects`.
+    pub(super) fn simple(
+        &mut self,
+        start: usize,
+        mut redirects: Vec<Redirect>,
+        forms: usize,
+    ) -> Parsed<Command> {
+        let (mut assignments, mut declared) = (Vec::new(), Vec::new());
+        let mut words: Vec<Word> = Vec::new();
+        let mut declares = false;
+        let mut last = redirects.last().map(|redirect| redirect.span);
+        loop {
+            if let Some(redirect) = self.redirect()? {
+                last = Some(redirect.span);
+                redirects.push(redirect);
+            } else if !words.is_empty() && self.eat_empty_parentheses() {
+                let kind = self.function(words)?;
+                let CommandKind::Function(function) = &kind else { unreachable!() };
+                let span = self.span_from(start).to(function.body.span);
+                return Ok(self.node(span, kind, forms));
+            } else if !self.sees_word() {
+                break;
+            } else if let Some(assignment) = self.assignment_if(words.is_empty() || declares)? {
+                last = Some(assignment.span);
+                if declares { &mut declared } else { &mut assignments }.push(assignment);
+            } else {
+                let word = self.required_word()?;
+                let is_name = words.iter().all(|it| matches!(it.plain(), Some("builtin" | "command")));
+                declares |= words.len() < 3 && is_name && word.plain().is_some_and(is_declaration);
+                last = Some(word.span);
+                words.push(word);
+            }
+            self.skip_blanks();
+        }
+        let span = self.span_from(start).to(last.ok_or(Obstacle::Unexpected)?);
+        let simple = Simple {
+            assignments: assignments.into(),
+            words: words.into(),
+            declared: declared.into(),
+        };
+        Ok(Command {
+            redirects: redirects.into(),
+            ..self.node(span, CommandKind::Simple(simple), forms)
+        })
+    }
+
+    /// The words up to the end of the command.
+    pub(super) fn words(&mut self) -> Parsed<Box<[Word]>> {
+        let mut words = Vec::new();
+        self.skip_blanks();
+        while self.sees_word() {
+            words.push(self.required_word()?);
+            self.skip_blanks();
+        }
+        Ok(words.into())
+    }
+
+    fn assignment_if(&mut self, allowed: bool) -> Parsed<Option<Assignment>> {
+        let length = if allowed { self.count_ahead(0, is_name_byte) } else { 0 };
+        // zsh assigns to positional parameters, as in `1=value`.
+        let is_name = !self.peek().is_ascii_digit() || self.count_ahead(0, |b| b.is_ascii_digit()) == length;
+        if length == 0 || !is_name || !matches!(self.peek_at(length), b'=' | b'+' | b'[') {
+            return Ok(None);
+        }
+        let start = self.at;
+        let head = self.attempt(|parser| {
+            parser.at += length;
+            let subscript = if parser.peek() == b'[' { Some(parser.subscript()?) } else { None };
+            let appends = parser.eat("+");
+            parser.expect("=")?;
+            Ok((subscript, appends))
+        })?;
+        let Some((subscript, appends)) = head else { return Ok(None) };
+        let value = if self.eat("(") {
+            Assigned::Array(self.elements()?)
+        } else {
+            Assigned::Scalar(self.word(Mode::Value)?)
+        };
+        let name = self.string(start, start + length);
+        Ok(Some(Assignment { span: self.span_from(start), name, subscript, appends, value }))
+    }
+
+    /// The inside of an array literal, and its closing parenthesis.
+    pub(super) fn elements(&mut self) -> Parsed<Box<[Element]>> {
+        let mut elements = Vec::new();
+        loop {
+            self.skip_lines()?;
+            if self.eat(")") {
+                return Ok(elements.into());
+            }
+            if self.is_zsh() && self.eat(";") {
+                continue;
+            }
+            let mut key = None;
+            if self.peek() == b'[' {
+                key = self.attempt(|parser| {
+                    let key = parser.subscript()?;
+                    parser.eat("+");
+                    parser.expect("=")?;
+                    Ok(key)
+                })?;
+            }
+            let value = self.word(Mode::Pattern)?;
+            if value.parts.is_empty() && key.is_none() {
+                return Err(Obstacle::Expected(")"));
+            }
+            elements.push(Element { key, value });
+        }
+    }
+}

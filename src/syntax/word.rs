@@ -1,0 +1,282 @@
+//! The words of the tree, and their typed parts.
+
+use std::borrow::Cow;
+
+use compact_str::CompactString;
+
+use super::List;
+use crate::source::Span;
+
+#[derive(Debug, Default)]
+pub struct Word {
+    pub span: Span,
+    pub parts: Box<[Part]>,
+}
+
+#[derive(Debug)]
+pub struct Part {
+    pub span: Span,
+    pub kind: PartKind,
+}
+
+#[derive(Debug)]
+pub enum PartKind {
+    /// Unquoted text, in which `*`, `{a,b}` and `~` are live.
+    Bare(CompactString),
+    /// Text inside double quotes or a here-document.
+    Text(CompactString),
+    /// `\x`, holding `x`. A line continuation holds nothing.
+    Escaped(CompactString),
+    SingleQuoted(CompactString),
+    /// `$'…'`, holding the text with its escapes still in it.
+    DollarQuoted(CompactString),
+    /// `"…"`, or `$"…"` when `translated`.
+    DoubleQuoted { parts: Box<[Part]>, translated: bool },
+    Parameter(Box<Parameter>),
+    /// `$(…)` or backquotes.
+    Substitution(List),
+    /// `$((…))`, or `$[…]` when `bracketed`.
+    Arithmetic { expression: Box<Word>, bracketed: bool },
+    /// `<(…)` or `>(…)`, or zsh's `=(…)` when `through_file`.
+    Process { body: List, through_file: bool },
+    /// zsh's `<1-9>` or `<->`.
+    NumberGlob,
+    /// Parentheses in a pattern. With a `prefix` out of `?*+@!`, bash reads an extended glob;
+    /// zsh reads alternatives or glob qualifiers either way.
+    Group { prefix: Option<u8>, inner: Box<Word> },
+}
+
+#[derive(Debug, Default)]
+pub struct Parameter {
+    pub braced: bool,
+    /// The inside of zsh's `${(flags)name}`.
+    pub flags: Option<Span>,
+    /// The marks before the name, out of `#!+=~^`.
+    pub marks: CompactString,
+    /// Empty when the subject is `nested`, or missing as in `${:-text}`.
+    pub name: CompactString,
+    pub nested: Option<Box<Word>>,
+    pub subscripts: Box<[Word]>,
+    pub operator: Option<Box<Operator>>,
+}
+
+#[derive(Debug)]
+pub struct Operator {
+    pub kind: OperatorKind,
+    pub symbol: &'static str,
+    pub operand: Word,
+    /// The replacement of `/a/b`, or what follows the second colon of `:a:b`.
+    pub second: Option<Word>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperatorKind {
+    /// `-` and `:-`
+    Default,
+    /// `=` and `:=`
+    AssignDefault,
+    /// `?` and `:?`
+    Require,
+    /// `+` and `:+`
+    Alternative,
+    /// `#`, `##`, `%` and `%%`
+    Trim,
+    /// `/`, `//`, `/#` and `/%`
+    Replace,
+    /// `:`, for an offset or a zsh modifier
+    Colon,
+    /// bash's `^`, `,` and `~`, single or double
+    Case,
+    /// bash's `@Q` and its like
+    Transform,
+    /// bash's `${!prefix*}` and `${!prefix@}`
+    Names,
+    /// zsh's `:#`, `:|`, `:*`, `:^`, `:/` and `::=`
+    ZshOnly,
+    /// Text that no shell is known to accept
+    Unknown,
+}
+
+impl Word {
+    /// The text of a word with no quote, escape or expansion in it.
+    pub fn plain(&self) -> Option<&str> {
+        match &*self.parts {
+            [Part { kind: PartKind::Bare(text), .. }] => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The text without its quotes, if the word has no expansion.
+    pub fn constant(&self) -> Option<Cow<'_, str>> {
+        if let Some(text) = self.plain() {
+            return Some(text.into());
+        }
+        let (text, is_whole) = self.leading_text();
+        is_whole.then_some(text.into())
+    }
+
+    /// The unquoted text up to the first expansion, and whether that is the whole word.
+    pub fn leading_text(&self) -> (String, bool) {
+        let mut text = String::new();
+        for (part, _) in self.flat_parts() {
+            match part.text() {
+                Some(piece) => text.push_str(&piece),
+                None => return (text, false),
+            }
+        }
+        (text, true)
+    }
+
+    /// The parts with double quotes opened up, each with whether it stood inside them.
+    pub fn flat_parts(&self) -> impl Iterator<Item = (&Part, bool)> {
+        self.parts.iter().flat_map(|part| {
+            let (parts, quoted) = match &part.kind {
+                PartKind::DoubleQuoted { parts, .. } => (&**parts, true),
+                _ => (std::slice::from_ref(part), false),
+            };
+            parts.iter().map(move |part| (part, quoted))
+        })
+    }
+
+    /// The one part that makes up the word, quoted or not.
+    pub fn sole_part(&self) -> Option<&Part> {
+        let mut parts = self.flat_parts();
+        let (first, _) = parts.next()?;
+        parts.next().is_none().then_some(first)
+    }
+
+    pub fn sole_parameter(&self) -> Option<&Parameter> {
+        self.sole_part()?.parameter()
+    }
+
+    /// Visits every part at any depth, but does not enter the commands of substitutions.
+    pub fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Part)) {
+        self.parts.iter().for_each(|part| part.each_part(visit));
+    }
+
+    pub fn any_part(&self, mut test: impl FnMut(&Part) -> bool) -> bool {
+        let mut found = false;
+        self.each_part(&mut |part| found = found || test(part));
+        found
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.any_part(|part| part.parameter().is_some_and(|parameter| parameter.name == name))
+    }
+}
+
+impl Part {
+    pub fn parameter(&self) -> Option<&Parameter> {
+        if let PartKind::Parameter(parameter) = &self.kind { Some(parameter) } else { None }
+    }
+
+    pub fn bare(&self) -> Option<&str> {
+        if let PartKind::Bare(text) = &self.kind { Some(text) } else { None }
+    }
+
+    /// The text that this part stands for, unless it is an expansion or holds other parts.
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        match &self.kind {
+            PartKind::Bare(text)
+            | PartKind::Text(text)
+            | PartKind::Escaped(text)
+            | PartKind::SingleQuoted(text) => Some(text.as_str().into()),
+            PartKind::DollarQuoted(text) => Some(unescape(text).into()),
+            PartKind::DoubleQuoted { .. }
+            | PartKind::Parameter(_)
+            | PartKind::Substitution(_)
+            | PartKind::Arithmetic { .. }
+            | PartKind::Process { .. }
+            | PartKind::NumberGlob
+            | PartKind::Group { .. } => None,
+        }
+    }
+
+    /// The commands of a command or process substitution.
+    pub fn commands(&self) -> Option<&List> {
+        match &self.kind {
+            PartKind::Substitution(body) | PartKind::Process { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
+    pub fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Part)) {
+        visit(self);
+        match &self.kind {
+            PartKind::DoubleQuoted { parts, .. } => {
+                parts.iter().for_each(|part| part.each_part(visit));
+            }
+            PartKind::Parameter(parameter) => {
+                parameter.words().for_each(|word| word.each_part(visit));
+            }
+            PartKind::Arithmetic { expression: word, .. } | PartKind::Group { inner: word, .. } => {
+                word.each_part(visit);
+            }
+            PartKind::Bare(_)
+            | PartKind::Text(_)
+            | PartKind::Escaped(_)
+            | PartKind::SingleQuoted(_)
+            | PartKind::DollarQuoted(_)
+            | PartKind::Substitution(_)
+            | PartKind::Process { .. }
+            | PartKind::NumberGlob => {}
+        }
+    }
+}
+
+impl Parameter {
+    /// `$name` or `${name}`, with nothing done to it.
+    pub fn is_plain(&self) -> bool {
+        self.is_unadorned() && self.subscripts.is_empty() && self.operator.is_none()
+    }
+
+    /// Nothing stands before the name.
+    pub fn is_unadorned(&self) -> bool {
+        self.flags.is_none() && self.marks.is_empty() && self.nested.is_none()
+    }
+
+    /// `$@`, `$*`, `${name[@]}` or `${name[*]}`.
+    pub fn is_whole_list(&self) -> bool {
+        let subscript = self.subscripts.first().and_then(Word::plain);
+        matches!(subscript.unwrap_or(&self.name), "@" | "*")
+    }
+
+    pub fn operator_kind(&self) -> Option<OperatorKind> {
+        self.operator.as_ref().map(|operator| operator.kind)
+    }
+
+    /// The words inside the expansion.
+    pub fn words(&self) -> impl Iterator<Item = &Word> {
+        let operands = (self.operator.iter())
+            .flat_map(|operator| std::iter::once(&operator.operand).chain(&operator.second));
+        self.nested.as_deref().into_iter().chain(&self.subscripts).chain(operands)
+    }
+}
+
+pub fn is_name(text: &str) -> bool {
+    text.bytes().all(is_name_byte) && text.bytes().next().is_some_and(|b| !b.is_ascii_digit())
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// Resolves the escapes of `$'…'` that change how text splits or parses.
+pub fn unescape(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        if c != '\\' {
+            plain.push(c);
+            continue;
+        }
+        plain.push(match chars.next() {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('r') => '\r',
+            Some(quoted @ ('\\' | '\'' | '"')) => quoted,
+            Some(_) | None => char::REPLACEMENT_CHARACTER,
+        });
+    }
+    plain
+}
