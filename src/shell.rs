@@ -75,6 +75,14 @@ impl Shells {
         Shells(1 << shell as u8)
     }
 
+    pub fn bits(self) -> u8 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u8) -> Shells {
+        Shells(bits) & Shells::ALL
+    }
+
     pub fn contains(self, shell: Shell) -> bool {
         self.0 & Shells::only(shell).0 != 0
     }

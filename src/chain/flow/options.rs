@@ -1,0 +1,254 @@
+//! Shell options in force: `set`, `shopt`, `setopt` and `emulate`, each with its scope.
+
+use compact_str::CompactString;
+
+use super::reaching::Effect;
+use crate::chain::launch::Invocation;
+use crate::chain::{NodeId, Project, Site, Unit};
+use crate::shell::{Shell, Shells};
+
+/// How far the search goes through callers, helpers and sourced files.
+const MOST_DEPTH: usize = 5;
+const MOST_CALLERS: usize = 12;
+
+/// What `emulate sh` and `emulate ksh` turn on or off, of the options that rules ask about.
+const EMULATED: &[(&str, bool, &[&str])] = &[
+    ("shwordsplit", true, BOTH),
+    ("ksharrays", true, BOTH),
+    ("globsubst", true, BOTH),
+    ("kshoptionprint", true, &["ksh"]),
+    ("kshglob", true, &["ksh"]),
+    ("shglob", true, BOTH),
+    ("posixbuiltins", true, BOTH),
+    ("posixtraps", true, BOTH),
+    ("posixidentifiers", true, BOTH),
+    ("typesetsilent", true, BOTH),
+    ("bsdecho", true, &["sh"]),
+    ("octalzeroes", true, &["sh"]),
+    ("cprecedences", true, BOTH),
+    ("ignorebraces", true, &["sh"]),
+    ("nomatch", false, BOTH),
+    ("badpattern", false, BOTH),
+    ("equals", false, BOTH),
+    ("multios", false, BOTH),
+    ("functionargzero", false, BOTH),
+    ("bareglobqual", false, BOTH),
+];
+const BOTH: &[&str] = &["sh", "ksh"];
+
+#[derive(Clone, Debug)]
+pub struct OptionChange {
+    pub node: NodeId,
+    /// Lower case with no underscores, and for zsh without a negating `no`.
+    pub name: CompactString,
+    pub is_on: bool,
+    pub shells: Shells,
+}
+
+/// zsh's name for an option in its plain form, and whether this spelling means "on".
+pub fn zsh_option(spelt: &str) -> (CompactString, bool) {
+    let name: CompactString = spelt.chars().filter(|&c| c != '_').map(|c| c.to_ascii_lowercase()).collect();
+    match name.strip_prefix("no") {
+        Some(rest) if !matches!(rest, "match" | "tify") => (rest.into(), false),
+        _ => (name, true),
+    }
+}
+
+impl Project {
+    pub fn option_changes<'p>(&'p self, unit: &'p Unit) -> &'p [OptionChange] {
+        unit.tables.option_changes.get_or_init(|| {
+            let commands = ["set", "shopt", "setopt", "unsetopt", "emulate"];
+            let nodes = commands.iter().filter_map(|name| unit.index.calls.get(name)).flatten();
+            let mut changes: Vec<_> = nodes.flat_map(|&node| changes_of(self.site(unit.id, node))).collect();
+            changes.sort_by_key(|change| change.node);
+            changes
+        })
+    }
+}
+
+impl<'p> Site<'p> {
+    /// Whether the script has turned an option on or off by here; `None` leaves the default.
+    /// `set -u` is `unset` off, as zsh names it.
+    pub fn option(self, shell: Shell, name: &str) -> Option<bool> {
+        self.option_setter(shell, name).map(|(is_on, _)| is_on)
+    }
+
+    pub fn has_option(self, shell: Shell, name: &str) -> bool {
+        self.option(shell, name) == Some(true)
+    }
+
+    /// The state, with the command that set it unless a shell was started with it.
+    pub fn option_setter(self, shell: Shell, name: &str) -> Option<Setting<'p>> {
+        Search { shell, name, project: self.project }.at(self, 0)
+    }
+}
+
+type Setting<'p> = (bool, Option<Site<'p>>);
+
+#[derive(Clone, Copy)]
+struct Search<'p, 'n> {
+    project: &'p Project,
+    shell: Shell,
+    name: &'n str,
+}
+
+impl<'p> Search<'p, '_> {
+    fn at(self, site: Site<'p>, depth: usize) -> Option<Setting<'p>> {
+        if depth > MOST_DEPTH {
+            return None;
+        }
+        if let Some(setting) = self.in_scope(site.unit, site.function(), Some(site), depth) {
+            return Some(setting);
+        }
+        let Some(function) = site.function() else { return self.inherited(site.unit, depth) };
+        if function.function_name().is_none() {
+            return self.at(function, depth);
+        }
+        let callers = function.callers().filter(|call| !function.contains(*call));
+        self.shared_by(callers, depth)
+            .or_else(|| self.in_scope(site.unit, None, None, depth))
+            .or_else(|| self.inherited(site.unit, depth))
+    }
+
+    /// The setting that holds at every one of the sites that this shell gets to.
+    fn shared_by(self, sites: impl Iterator<Item = Site<'p>>, depth: usize) -> Option<Setting<'p>> {
+        let mut sites = sites.filter(|it| it.reach().contains(self.shell)).take(MOST_CALLERS >> depth.min(2));
+        let first = self.at(sites.next()?, depth + 1)?;
+        sites.all(|site| self.at(site, depth + 1).is_some_and(|it| it.0 == first.0)).then_some(first)
+    }
+
+    fn inherited(self, unit: &'p Unit, depth: usize) -> Option<Setting<'p>> {
+        let host = unit.embedding.as_ref().map(|it| self.project.site(it.site.0, it.site.1));
+        let started_with = match host.and_then(|host| Invocation::of(host.launched())) {
+            Some(invocation) => invocation.options,
+            None => unit.shebang.iter().flat_map(|shebang| shebang.options.clone()).collect(),
+        };
+        let callers = self.project.sourcing_sites(unit);
+        let own = || set_options(&started_with).into_iter().rfind(|it| it.0 == self.name);
+        // `emulate sh -c 'code'` holds for that code alone.
+        let emulated = || {
+            let mode = host.filter(|it| it.name() == "emulate")?.flags("").operands.first()?.constant()?;
+            emulation(&mode).find(|it| it.0 == self.name && self.shell == Shell::Zsh)
+        };
+        let given = |(_, is_on)| (is_on, None);
+        emulated().map(given).or_else(|| self.shared_by(callers, depth)).or_else(|| own().map(given))
+    }
+
+    /// The latest change in one function or top level, before `site` or else by its end.
+    fn in_scope(self, unit: &'p Unit, scope: Option<Site<'p>>, site: Option<Site<'p>>, depth: usize) -> Option<Setting<'p>> {
+        let applies = |at: &Site| {
+            at.function() == scope
+                && site.is_none_or(|site| at.node < site.node && !at.contains(site))
+                && at.effect_on(site) != Effect::Never
+                && at.reach().contains(self.shell)
+        };
+        let mut latest: Option<(NodeId, Setting)> = None;
+        let mut consider = |node: NodeId, setting: Option<Setting<'p>>| {
+            if let Some(setting) = setting.filter(|_| latest.is_none_or(|(other, _)| other <= node)) {
+                latest = Some((node, setting));
+            }
+        };
+        let mut is_changed_elsewhere = false;
+        for member in self.project.family(unit) {
+            let changes = self.project.option_changes(member).iter();
+            for change in changes.filter(|it| it.name == self.name && it.shells.contains(self.shell)) {
+                let at = self.project.site(member.id, change.node);
+                is_changed_elsewhere |= member.id != unit.id;
+                if member.id == unit.id && applies(&at) {
+                    consider(at.node, Some((change.is_on, Some(at))));
+                } else if let Some(helper) = at.function().filter(|it| Some(*it) != scope && !self.restores(*it)) {
+                    let own_unit = Site { unit, node: NodeId(0), ..at };
+                    let mut calls = own_unit.calls_in_unit(helper.function_name().unwrap_or_default());
+                    if let Some(call) = calls.rfind(applies).filter(|_| at.reach().contains(self.shell)) {
+                        consider(call.node, Some((change.is_on, Some(at))));
+                    }
+                }
+            }
+        }
+        if is_changed_elsewhere && depth < MOST_DEPTH {
+            for edge in self.project.edges_from(unit).filter(|edge| edge.shares_process()) {
+                if let Some(sourced) = edge.unit().filter(|_| applies(&edge.site(self.project))) {
+                    let depth = (depth + 2).max(MOST_DEPTH - 1);
+                    consider(edge.node, self.in_scope(self.project.unit(sourced), None, None, depth));
+                }
+            }
+        }
+        latest.map(|(_, setting)| setting)
+    }
+
+    /// Whether zsh puts the options back when this function returns.
+    fn restores(self, function: Site) -> bool {
+        let changes = self.project.option_changes(function.unit);
+        let inside = &changes[changes.partition_point(|it| it.node < function.node)..];
+        let mut inside = inside.iter().take_while(|it| function.contains(function.at(it.node)));
+        self.shell == Shell::Zsh && inside.any(|it| it.name == "localoptions" && it.is_on)
+    }
+}
+
+fn changes_of(site: Site) -> Vec<OptionChange> {
+    let words: Vec<String> = site.arguments().iter().map(|it| it.leading_text().0).collect();
+    let names = words.iter().filter(|word| !word.starts_with(['-', '+']));
+    let (shells, changes): (Shells, Vec<_>) = match site.name() {
+        "set" => (Shells::ALL, set_options(&words)),
+        "shopt" => {
+            let flags = site.flags("");
+            let names = names.filter(|_| flags.has_any("su")).map(|name| zsh_option(name));
+            let spelt = |(name, is_on): (CompactString, bool)| match is_on || flags.has('o') {
+                true => (name, is_on == flags.has('s')),
+                false => (format!("no{name}").into(), flags.has('s')),
+            };
+            (Shells::BASH, names.map(spelt).collect())
+        }
+        "emulate" => {
+            let flags = site.flags("");
+            let mode = names.into_iter().next().filter(|_| !words.iter().any(|it| it == "-c"));
+            let local = flags.has('L').then(|| ("localoptions".into(), true));
+            let extra = set_options(words.get(words.len() - flags.operands.len() + 1..).unwrap_or_default());
+            (Shells::ZSH, mode.into_iter().flat_map(|mode| emulation(mode)).chain(local).chain(extra).collect())
+        }
+        keyword => {
+            let turned = |(name, is_on)| (name, is_on == (keyword == "setopt"));
+            (Shells::ZSH, names.map(|name| zsh_option(name)).map(turned).collect())
+        }
+    };
+    let change = |(name, is_on)| OptionChange { node: site.node, name, is_on, shells };
+    changes.into_iter().map(change).collect()
+}
+
+fn emulation(mode: &str) -> impl Iterator<Item = (CompactString, bool)> {
+    // zsh looks at the first letter only, and takes `bash` for `sh`.
+    let mode = match mode.chars().next() {
+        Some('s' | 'b') => "sh",
+        Some('k') => "ksh",
+        _ => "zsh",
+    };
+    EMULATED.iter().map(move |(name, is_on, modes)| ((*name).into(), *is_on == modes.contains(&mode)))
+}
+
+/// The options in the arguments of `set`, or of a shell.
+fn set_options(words: &[String]) -> Vec<(CompactString, bool)> {
+    let mut changes = Vec::new();
+    let mut words = words.iter();
+    while let Some(word) = words.next().filter(|it| it.starts_with(['-', '+']) && *it != "--") {
+        let is_minus = word.starts_with('-');
+        if let Some(long) = word.strip_prefix("--") {
+            changes.push(zsh_option(&long.replace('-', "")));
+            continue;
+        }
+        for letter in word.chars().skip(1) {
+            let (name, is_on) = match letter {
+                'o' | 'O' => zsh_option(words.next().map_or("", String::as_str)),
+                'e' => ("errexit".into(), true),
+                'E' => ("errtrace".into(), true),
+                'u' => ("unset".into(), false),
+                'C' => ("clobber".into(), false),
+                'y' => ("shwordsplit".into(), true),
+                // In zsh this letter means something else, so it has a name of its own.
+                'f' => ("f".into(), true),
+                _ => continue,
+            };
+            changes.push((name, is_on == is_minus));
+        }
+    }
+    changes
+}

@@ -1,0 +1,301 @@
+//! Which writes of a variable can give it its value at a command.
+
+use super::{Write, Written};
+use crate::chain::{Site, Slot, Unit};
+use crate::syntax::CommandKind;
+
+/// How many writes are kept, and how many are looked at in one scope to find them.
+const MOST_WRITES: usize = 24;
+const MOST_EXAMINED: usize = 200;
+/// How many callers deep the search for a global goes.
+const MOST_CALLER_LEVELS: usize = 4;
+
+/// A write in its place.
+#[derive(Clone, Copy)]
+pub struct Assignment<'p> {
+    pub site: Site<'p>,
+    pub write: &'p Write,
+}
+
+#[derive(Default)]
+pub struct Reaching<'p> {
+    /// Latest first.
+    pub assignments: Vec<Assignment<'p>>,
+    /// Whether one of them is sure to have run, so that the value cannot come from outside.
+    pub is_closed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar,
+    Indexed,
+    Associative,
+    /// Never set in sight, or set in several shapes.
+    Unknown,
+}
+
+/// Whether the effect of one command is there when another runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    Never,
+    Maybe,
+    Surely,
+}
+
+impl<'p> Site<'p> {
+    pub fn reaching(self, name: &str) -> Reaching<'p> {
+        self.reaching_at(name, self.span().start)
+    }
+
+    /// `offset` is the place of the read, for `a=1 b=$a`.
+    pub fn reaching_at(self, name: &str, offset: u32) -> Reaching<'p> {
+        let mut found = Reaching::default();
+        found.search(self, name, offset, 0);
+        found
+    }
+
+    /// Every write of a variable in this unit's family, whether or not it reaches here.
+    pub fn all_writes(self, name: &str) -> impl Iterator<Item = Assignment<'p>> {
+        self.project.family(self.unit).flat_map(move |unit| self.writes_in(unit, name))
+    }
+
+    fn writes_in(
+        self,
+        unit: &'p Unit,
+        name: &str,
+    ) -> impl DoubleEndedIterator<Item = Assignment<'p>> + use<'p> {
+        let writes = self.project.writes(unit, name).iter();
+        writes.map(move |write| Assignment { site: Site { unit, node: write.node, ..self }, write })
+    }
+
+    /// Whether the function around this command has declared the name local by now.
+    pub fn is_local(self, name: &str) -> bool {
+        let Some(function) = self.function() else { return false };
+        let writes = self.project.writes(self.unit, name);
+        let inside = &writes[writes.partition_point(|write| write.node < function.node)..];
+        inside.iter().take_while(|write| write.node <= self.node).any(|write| write.is_local)
+    }
+
+    pub fn shape(self, name: &str) -> Shape {
+        let reaching = self.reaching(name);
+        let has = |letter| self.has_attribute(name, letter);
+        if has('A') {
+            return Shape::Associative;
+        }
+        let mut shapes = reaching.assignments.iter().filter_map(|it| match it.write.what {
+            Written::Array(_) | Written::InputArray | Written::Words(_) => Some(Shape::Indexed),
+            // zsh also assigns to one character of a string in this way.
+            Written::Element(..) => (!reaching.is_closed).then_some(Shape::Indexed),
+            Written::Declared => it.write.attributes.contains('a').then_some(Shape::Indexed),
+            Written::Scalar(_) if it.write.appends && reaching.assignments.len() > 1 => None,
+            Written::Unset | Written::Fallback(_) => None,
+            Written::Scalar(_) | Written::Item(_) | Written::Input | Written::Number => {
+                Some(Shape::Scalar)
+            }
+        });
+        let first = shapes.next().unwrap_or(Shape::Unknown);
+        if shapes.all(|shape| shape == first) { first } else { Shape::Unknown }
+    }
+
+    /// Whether a declaration in force gives the variable this option letter.
+    pub fn has_attribute(self, name: &str, letter: char) -> bool {
+        self.declarations(name).any(|it| it.write.attributes.contains(letter))
+    }
+
+    /// The declarations of a name that may be in force: the function's own, or else global ones.
+    pub fn declarations(self, name: &str) -> impl Iterator<Item = Assignment<'p>> {
+        let scope = self.function().filter(|_| self.is_local(name));
+        let units = self.project.family(self.unit).take(if scope.is_some() { 1 } else { usize::MAX });
+        units.flat_map(move |unit| self.writes_in(unit, name)).filter(move |it| {
+            let is_in_force = match scope {
+                Some(function) => function.contains(it.site),
+                None => !it.write.is_local,
+            };
+            is_in_force && !it.write.attributes.is_empty()
+        })
+    }
+
+    /// What becomes of this command's effect by the time of `later`, in the same scope. With
+    /// `None`, by the end of its own scope.
+    pub(super) fn effect_on(self, later: Option<Site>) -> Effect {
+        let mut effect = Effect::Surely;
+        for step in self.lineage_in_scope() {
+            let parent = step.parent().filter(|parent| Some(*parent) != self.function());
+            let Some(parent) = parent else { break };
+            let beside = later.filter(|later| parent.contains(*later) && *later != parent);
+            if let Some(other) = beside.and_then(|it| it.lineage().find(|it| it.parent() == Some(parent))) {
+                return match (step.slot(), other.slot()) {
+                    (own, theirs) if own == theirs => effect,
+                    (Slot::Condition(_) | Slot::Operand(_), _) => effect,
+                    _ => Effect::Never,
+                };
+            }
+            if step.starts_subshell() && !step.is_last_stage_in_zsh() {
+                return Effect::Never;
+            }
+            let always_runs = match step.slot() {
+                Slot::Condition(0) | Slot::Operand(0) => true,
+                Slot::Body(_) => matches!(
+                    parent.kind(),
+                    CommandKind::Group(_) | CommandKind::Not(_) | CommandKind::Time(_)
+                ),
+                _ => false,
+            };
+            if !always_runs {
+                effect = Effect::Maybe;
+            }
+        }
+        effect
+    }
+
+    fn is_last_stage_in_zsh(self) -> bool {
+        self.unit.written_for == Some(crate::shell::Shell::Zsh)
+            && matches!(self.slot(), Slot::Stage(_))
+            && self.parent().is_some_and(|pipeline| pipeline.data().end == self.data().end)
+    }
+}
+
+impl Write {
+    /// Whether nothing of the old value is left.
+    fn replaces(&self) -> bool {
+        !self.appends && !matches!(self.what, Written::Element(..) | Written::Fallback(_))
+    }
+}
+
+impl<'p> Reaching<'p> {
+    fn add(&mut self, assignment: Assignment<'p>) {
+        let is_new = !self.assignments.iter().any(|it| std::ptr::eq(it.write, assignment.write));
+        if is_new && self.assignments.len() < MOST_WRITES {
+            self.assignments.push(assignment);
+        }
+    }
+
+    fn search(&mut self, site: Site<'p>, name: &str, offset: u32, level: usize) {
+        let settled_by = self.search_scope(site, name, offset);
+        self.is_closed = settled_by.is_some();
+        self.add_loop_carried(site, name, settled_by);
+        let is_positional = name == "@";
+        if is_positional || site.is_local(name) {
+            return;
+        }
+        self.add_from_functions(site, name, settled_by);
+        if !self.is_closed && site.function().is_some() {
+            self.is_closed = self.search_top_level(site, site.unit, name);
+        }
+        if !self.is_closed {
+            self.search_other_units(site, name, level);
+        }
+    }
+
+    /// Goes back through the site's function or file, and gives the write that settles it.
+    fn search_scope(&mut self, site: Site<'p>, name: &str, offset: u32) -> Option<Site<'p>> {
+        let writes = site.project.writes(site.unit, name);
+        let earlier = &writes[..writes.partition_point(|write| write.node <= site.node)];
+        let scope = site.function();
+        for write in earlier.iter().rev().take(MOST_EXAMINED) {
+            let at = site.at(write.node);
+            if scope.is_some_and(|function| !function.contains(at)) {
+                break;
+            }
+            let effect = match write.what {
+                _ if at.function() != scope => Effect::Never,
+                Written::Item(_) if at.contains(site) => {
+                    let step = site.lineage().find(|step| step.parent() == Some(at));
+                    let is_in_body = step.is_some_and(|step| step.slot() == Slot::Body(0));
+                    if is_in_body { Effect::Surely } else { Effect::Never }
+                }
+                _ if at.contains(site) && write.span.end > offset => Effect::Never,
+                _ if at.contains(site) => Effect::Surely,
+                _ => at.effect_on(Some(site)),
+            };
+            if effect != Effect::Never {
+                self.add(Assignment { site: at, write });
+            }
+            if effect == Effect::Surely && write.replaces() {
+                return Some(at);
+            }
+        }
+        None
+    }
+
+    /// Later writes come round again in a loop that does not set the variable afresh.
+    fn add_loop_carried(&mut self, site: Site<'p>, name: &str, settled_by: Option<Site>) {
+        let loops = site.lineage_in_scope().filter(|it| it.is_loop() && *it != site);
+        let Some(outermost) = loops.filter(|it| !settled_by.is_some_and(|by| it.contains(by))).last() else {
+            return;
+        };
+        let writes = site.project.writes(site.unit, name);
+        let later = writes[writes.partition_point(|write| write.node < site.node)..].iter();
+        for write in later.take_while(|it| outermost.contains(site.at(it.node))).take(MOST_WRITES) {
+            self.add(Assignment { site: site.at(write.node), write });
+        }
+    }
+
+    /// Globals that other functions of the unit set, if one may have been called in between.
+    fn add_from_functions(&mut self, site: Site<'p>, name: &str, settled_by: Option<Site>) {
+        for it in site.writes_in(site.unit, name).take(MOST_EXAMINED) {
+            let Some(function) = it.site.function().filter(|it| Some(*it) != site.function()) else {
+                continue;
+            };
+            let is_called_between = |settled_by: Site| {
+                let mut calls = site.calls_in_unit(function.function_name().unwrap_or_default());
+                settled_by.function().is_none() && site.function().is_some()
+                    || calls.any(|call| (settled_by.node..site.node).contains(&call.node))
+            };
+            if !it.site.is_local(name) && settled_by.is_none_or(is_called_between) {
+                self.add(it);
+            }
+        }
+    }
+
+    /// Adds the writes that can be in force at the end of a unit; true if one surely is.
+    fn search_top_level(&mut self, site: Site<'p>, unit: &'p Unit, name: &str) -> bool {
+        for it in site.writes_in(unit, name).rev().take(MOST_EXAMINED) {
+            let effect = if it.site.function().is_none() { it.site.effect_on(None) } else { Effect::Never };
+            if effect != Effect::Never {
+                self.add(it);
+            }
+            if effect == Effect::Surely && it.write.replaces() {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn search_other_units(&mut self, site: Site<'p>, name: &str, level: usize) {
+        let project = site.project;
+        let sourced = project.edges_from(site.unit).filter(|edge| {
+            edge.shares_process() && (site.function().is_some() || edge.node < site.node)
+        });
+        let mut queue: Vec<_> = sourced.filter_map(|edge| edge.unit()).collect();
+        let mut seen = rustc_hash::FxHashSet::from_iter([site.unit.id]);
+        while let Some(unit) = queue.pop().map(|id| project.unit(id)) {
+            if !seen.insert(unit.id) {
+                continue;
+            }
+            let in_functions = site.writes_in(unit, name).filter(|it| it.site.function().is_some());
+            in_functions.filter(|it| !it.site.is_local(name)).for_each(|it| self.add(it));
+            if self.search_top_level(site, unit, name) {
+                self.is_closed = true;
+                return;
+            }
+            let further = project.edges_from(unit).filter(|edge| edge.shares_process());
+            queue.extend(further.filter_map(|edge| edge.unit()));
+        }
+        if level == MOST_CALLER_LEVELS {
+            return;
+        }
+        let callers: Vec<Site> = project.sourcing_sites(site.unit).take(8 >> level).collect();
+        let mut is_closed = !callers.is_empty();
+        for caller in callers {
+            self.search(caller, name, caller.span().start, level + 1);
+            // A library's functions run later, when its caller has set more.
+            if !self.is_closed && site.function().is_some() {
+                let mut globals = project.family(caller.unit).take(MOST_EXAMINED);
+                self.is_closed = globals.any(|unit| self.search_top_level(site, unit, name));
+            }
+            is_closed &= self.is_closed;
+        }
+        self.is_closed = is_closed;
+    }
+}

@@ -1,0 +1,215 @@
+//! Text that a script hands to a shell: `-c` strings, here-documents, `eval`, traps and panes.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::EdgeKind;
+use super::targets::path_word;
+use crate::chain::launch::{Input, Invocation, program_name};
+use crate::chain::tmux::TmuxCall;
+use crate::chain::{Embedding, Host, Piece, PieceKind, Project, Site, Slot, Unit, Value};
+use crate::discover::Shebang;
+use crate::shell::{Shell, Shells};
+use crate::source::Source;
+use crate::syntax::{self, PartKind, RedirectKind, Word, is_name_byte};
+
+/// Of the values that one string can have, how many are parsed.
+const MOST_READINGS: usize = 6;
+
+/// Text for a shell, in each of the forms that it can have.
+struct Handover {
+    host: Host,
+    kind: EdgeKind,
+    values: Vec<Value>,
+}
+
+pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
+    let mut units = Vec::new();
+    let written = written_files(project, unit);
+    for site in project.sites(unit).filter(|site| !site.words().is_empty()) {
+        for Handover { host, kind, values } in handovers(site, &written) {
+            let mut covered = FxHashSet::default();
+            let adds_text = |value: &Value| {
+                let texts = value.pieces.iter().filter(|piece| piece.is_text() && !piece.text.trim().is_empty());
+                texts.fold(false, |any, piece| covered.insert(piece.origin) | any)
+            };
+            let readings = values.into_iter().filter(adds_text).take(MOST_READINGS);
+            units.extend(readings.filter_map(|value| Some((kind, parse(site, host, kind, value)?))));
+        }
+    }
+    units
+}
+
+fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
+    let in_process = |host, values| vec![Handover { host, kind: EdgeKind::Source, values }];
+    match (site.name(), site.arguments()) {
+        ("eval", words) => {
+            let mut values = site.values_spaced(words);
+            values.retain(|value| value.pieces.iter().all(Piece::is_known));
+            return in_process(Host::Eval, values);
+        }
+        ("trap", _) => {
+            let [handler, _, ..] = site.flags("").operands else { return Vec::new() };
+            let is_reset = handler.plain() == Some("-");
+            return if is_reset { Vec::new() } else { in_process(Host::Trap, site.values(handler)) };
+        }
+        ("emulate", [.., flag, text]) if flag.plain() == Some("-c") => {
+            return in_process(Host::Eval, site.values(text));
+        }
+        ("echo" | "printf" | "[" | "local" | "return" | "exit", _) => return Vec::new(),
+        _ => {}
+    }
+    if let Some((kind, word)) = path_word(site) {
+        let writer = written.iter().rev().find(|(file, at)| at.node < site.node && *file == file_key(site, word));
+        let values = writer.map(|(_, writer)| printed(*writer));
+        if let Some(values) = values {
+            return vec![Handover { host: Host::WrittenFile, kind, values }];
+        }
+    }
+    if let Some(handover) = to_shell(site, site.launched()) {
+        return vec![handover];
+    }
+    site.tmux_calls().iter().filter_map(|call| to_pane(site, call)).collect()
+}
+
+fn to_shell(site: Site, words: &'static [Word]) -> Option<Handover> {
+    let is_find = words.first()?.plain() == Some("find");
+    let exec = words.iter().position(|it| is_find && matches!(it.plain(), Some("-exec" | "-execdir")));
+    let invocation = Invocation::of(&words[exec.map_or(0, |at| at + 1)..])?;
+    let values = match invocation.input {
+        Input::Text(word) => site.values(word),
+        Input::File(_) => return None,
+        Input::StandardInput => fed(site).or_else(|| {
+            let Slot::Stage(stage @ 1..) = site.slot() else { return None };
+            site.parent()?.children_in(Slot::Stage(stage - 1)).next().map(printed)
+        })?,
+    };
+    Some(Handover { host: Host::Shell, kind: EdgeKind::Under(invocation.shell.into()), values })
+}
+
+/// A pane runs the user's own shell, which may be bash or zsh.
+fn to_pane(site: Site, call: &TmuxCall) -> Option<Handover> {
+    let kind = EdgeKind::Under(Shells::BASH_ZSH);
+    match call.flags.operands {
+        [command] if call.starts_pane() => Some(Handover { host: Host::Pane, kind, values: site.values(command) }),
+        // tmux runs several operands directly, with no shell in between.
+        words if call.starts_pane() => to_shell(site, words),
+        keys if call.command == "send-keys" => {
+            let typed = keys.iter().skip_while(|key| is_key_name(key)).take_while(|key| !is_key_name(key));
+            let values = typed.map(|word| site.values(word)).reduce(|heads, tails| {
+                heads.iter().map(|head| head.followed_by(&tails[0])).collect()
+            })?;
+            Some(Handover { host: Host::Keys, kind, values })
+        }
+        _ => None,
+    }
+}
+
+fn is_key_name(word: &Word) -> bool {
+    word.constant().is_some_and(|key| {
+        key.len() < 10 && (key.starts_with("C-") || key.starts_with("M-") || key.starts_with('^'))
+            || ["enter", "kpenter", "escape", "tab", "up", "down"].contains(&&*key.to_ascii_lowercase())
+    })
+}
+
+/// The here-document or here-string on a command's standard input.
+fn fed(site: Site) -> Option<Vec<Value>> {
+    let redirect = site.command().redirects.iter().rfind(|it| it.feeds_standard_input())?;
+    let here_string = (redirect.kind == RedirectKind::HereString).then_some(&redirect.target);
+    Some(site.values(redirect.body().or(here_string)?))
+}
+
+/// What a `cat`, `tee`, `echo` or `printf` puts out.
+fn printed(site: Site) -> Vec<Value> {
+    let with_newlines = |mut value: Value| {
+        value.pieces.iter_mut().for_each(|piece| piece.text = piece.text.replace("\\n", " \n").into());
+        value
+    };
+    match (site.name(), site.arguments()) {
+        ("echo", _) => site.values_spaced(site.flags("").operands),
+        ("printf", [format]) => site.values(format).into_iter().map(with_newlines).collect(),
+        ("printf", [format, lines @ ..]) if format.constant().as_deref() == Some("%s\\n") => {
+            let line = |word: &'static Word| {
+                let value = site.values(word).swap_remove(0);
+                let origin = value.pieces.last().map(|piece| piece.origin).unwrap_or_default();
+                value.followed_by(&Value::of(PieceKind::Text, "\n", origin))
+            };
+            lines.iter().map(line).reduce(|all, next| all.followed_by(&next)).into_iter().collect()
+        }
+        ("cat", []) | ("tee", _) => fed(site).unwrap_or_default(),
+        _ => Vec::new(),
+    }
+}
+
+/// The files that the unit writes whole, each with the command that does.
+fn written_files<'p>(project: &'p Project, unit: &'p Unit) -> Vec<(String, Site<'p>)> {
+    let writer = |site: Site<'p>| {
+        let redirects = site.command().redirects.iter();
+        let mut files = redirects.filter(|it| it.kind == RedirectKind::Write && it.diverts(1)).map(|it| &it.target);
+        let file = match site.name() {
+            "tee" => site.flags("").operands.first(),
+            "cat" | "echo" | "printf" => files.next(),
+            _ => None,
+        };
+        file.map(|file| (file_key(site, file), site))
+    };
+    project.sites(unit).filter_map(writer).collect()
+}
+
+/// The spelling of a path without what does not change its meaning.
+fn file_key(site: Site, word: &Word) -> String {
+    let spelt = site.text(word.span).replace(['"', '\'', '{', '}'], "");
+    spelt.trim_start_matches("$PWD/").trim_start_matches("./").to_owned()
+}
+
+fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
+    let (mut text, mut pieces) = (String::new(), Vec::new());
+    for piece in value.pieces.into_iter().filter(|piece| !piece.is_text() || !piece.text.is_empty()) {
+        let start = text.len() as u32;
+        text.push_str(&if piece.is_text() { piece.text.to_string() } else { placeholder(&piece) });
+        pieces.push((start, piece));
+    }
+    let shebang = text.strip_prefix("#!").and_then(|line| {
+        line.lines().next()?.split(' ').find_map(Shell::of_program)
+    });
+    let outer = site.unit.written_for;
+    let written_for = match (host, kind) {
+        (Host::WrittenFile, EdgeKind::Execute) => Some(shebang?),
+        (Host::Pane | Host::Keys, _) => outer.filter(|&shell| shell != Shell::Sh),
+        (_, EdgeKind::Under(shells)) => shebang.or(shells.first()),
+        (_, EdgeKind::Source | EdgeKind::Execute) => shebang.or(outer),
+    };
+    let tree = syntax::parse(text.as_bytes(), written_for);
+    if host == Host::Keys && !is_command_line(&tree) {
+        return None;
+    }
+    let (path, real_path) = (site.unit.source.path.clone(), site.unit.source.real_path.clone());
+    // Offsets must stay as they are, so a carriage return is not left for `Source` to drop.
+    let text = text.replace('\r', " ").replace('\u{feff}', "   ");
+    let mut unit = Unit::new(Arc::new(Source::new(path, real_path, text.into_bytes())), tree, written_for);
+    unit.shebang = shebang.map(|shell| Shebang { shell, options: Vec::new() });
+    unit.embedding = Some(Embedding { host, site: (site.unit.id, site.node), pieces });
+    Some(unit)
+}
+
+/// A name in capitals, which no shell reads as syntax.
+fn placeholder(piece: &Piece) -> String {
+    let is_name = piece.kind != PieceKind::Path && syntax::is_name(&piece.text);
+    if is_name { piece.text.to_ascii_uppercase() } else { "VALUE".to_owned() }
+}
+
+/// Keys also go to agents and editors. Prose has capitals, apostrophes and asides in parentheses.
+fn is_command_line(tree: &syntax::Tree) -> bool {
+    let is_prose = |command: &syntax::Command| {
+        let words = command.simple().map_or(&[][..], |simple| &simple.words);
+        let name = words.first().and_then(program_name).unwrap_or_default();
+        let is_capitalised = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        let has_aside = words.iter().any(|word| {
+            matches!(word.parts.first().map(|it| &it.kind), Some(PartKind::Group { prefix: None, .. }))
+        });
+        let is_word = |word: &&Word| word.plain().is_some_and(|it| it.bytes().all(is_name_byte));
+        is_capitalised || has_aside || name.ends_with(':') && name.len() > 1 || words.iter().filter(is_word).count() > 6
+    };
+    tree.unparsed.is_empty() && !tree.body.iter().any(is_prose)
+}

@@ -1,0 +1,291 @@
+//! Builds the project: loads scripts, links them, and works out which shells run each.
+
+mod callers;
+mod embedded;
+mod paths;
+mod shells;
+mod targets;
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use self::callers::Pool;
+use self::paths::KnownFiles;
+pub use self::shells::Reason;
+use self::targets::{Lead, Link};
+use super::{NodeId, Project, Site, Unit, UnitId};
+use crate::discover::{self, Found, Script};
+use crate::files;
+use crate::settings::Settings;
+use crate::shell::Shells;
+
+/// How often paths are resolved again, since a `source` can lean on what other ones brought in.
+const MOST_ROUNDS: usize = 6;
+/// How many files deep a chain may bring in files that were not found otherwise.
+pub const MAX_CHAIN_DEPTH: usize = 200;
+/// Shell inside shell inside shell is followed, and no further.
+const MOST_EMBEDDING_LEVELS: usize = 3;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edge {
+    pub from: UnitId,
+    pub node: NodeId,
+    pub kind: EdgeKind,
+    pub target: Target,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EdgeKind {
+    /// `source`, `.`, `eval` or `trap`: the target runs in the caller's shell.
+    Source,
+    /// The target runs under its own shebang.
+    Execute,
+    /// `bash FILE`, `zsh -c` or a tmux pane: the target runs under these shells.
+    Under(Shells),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Unit(UnitId),
+    /// A file in another language, or one that this run has no need to read.
+    File(PathBuf),
+    /// With the reason.
+    Unresolved(String),
+}
+
+impl Edge {
+    pub fn shares_process(&self) -> bool {
+        self.kind == EdgeKind::Source
+    }
+
+    pub fn unit(&self) -> Option<UnitId> {
+        if let Target::Unit(id) = self.target { Some(id) } else { None }
+    }
+
+    pub fn site<'p>(&self, project: &'p Project) -> Site<'p> {
+        project.site(self.from, self.node)
+    }
+}
+
+struct Builder<'s> {
+    settings: &'s Settings,
+    project: Project,
+    known: KnownFiles,
+    /// Each file that was asked for; `None` if it is no shell script or cannot be read.
+    by_path: FxHashMap<PathBuf, Option<UnitId>>,
+    /// For each unit, where its commands lead.
+    links: Vec<Vec<Link>>,
+    /// How many units the user named or the search found.
+    given: usize,
+}
+
+impl Project {
+    pub fn build(found: &Found, settings: &Settings) -> Project {
+        let neighbours = discover::neighbours(found);
+        let mut pool = Pool::new(&neighbours.files);
+        let mut builder = Builder {
+            settings,
+            project: Project::default(),
+            known: KnownFiles::new(found, neighbours),
+            by_path: FxHashMap::default(),
+            links: Vec::new(),
+            given: found.scripts.len(),
+        };
+        builder.add_scripts(found.scripts.clone());
+        loop {
+            builder.link_files();
+            let callers = pool.take_callers(&builder.project, |path| builder.by_path.contains_key(path));
+            if callers.is_empty() {
+                break;
+            }
+            builder.add_scripts(callers);
+        }
+        builder.embed();
+        builder.project.assign_shells(settings);
+        builder.project
+    }
+}
+
+impl Builder<'_> {
+    fn add_scripts(&mut self, scripts: Vec<Script>) {
+        let units: Vec<Unit> = scripts.into_par_iter().map(|it| Unit::of_script(it, self.settings)).collect();
+        for unit in units {
+            let path = unit.source.real_path.clone();
+            let id = self.add_unit(unit);
+            self.by_path.insert(path, Some(id));
+        }
+    }
+
+    fn add_unit(&mut self, unit: Unit) -> UnitId {
+        let id = UnitId(self.project.units.len() as u32);
+        self.project.units.push(Unit { id, ..unit });
+        id
+    }
+
+    /// Resolves every unit's paths, and loads what they lead to, until nothing changes.
+    fn link_files(&mut self) {
+        for round in 0..MOST_ROUNDS {
+            let mut changed = round > 0 && self.relink();
+            for depth in 0.. {
+                let fresh = &self.project.units[self.links.len()..];
+                if fresh.is_empty() {
+                    break;
+                }
+                if depth == MAX_CHAIN_DEPTH {
+                    let path = fresh[0].source.path.display();
+                    let limit = format!("{path}: the chain is over {MAX_CHAIN_DEPTH} files deep; name its folder to check the rest");
+                    self.project.problems.push(limit);
+                    self.links.resize_with(self.project.units.len(), Vec::new);
+                } else {
+                    let links: Vec<_> = fresh.par_iter().map(|unit| self.links_of(unit)).collect();
+                    self.links.extend(links);
+                }
+                self.load_targets();
+                changed = true;
+            }
+            if round > 0 && !changed {
+                break;
+            }
+        }
+    }
+
+    /// Tries again where a path leant on a variable from another file. True if any leads elsewhere now.
+    fn relink(&mut self) -> bool {
+        let is_open = |links: &[Link]| links.iter().any(|link| link.is_guess);
+        let units = self.project.units.par_iter().zip(&self.links);
+        let renewed: Vec<(usize, Vec<Link>)> = units
+            .filter(|(unit, links)| is_open(links) && self.project.family(unit).nth(1).is_some())
+            .map(|(unit, old)| (unit.id.0 as usize, self.links_of(unit), old))
+            .filter_map(|(index, new, old)| (new != *old).then_some((index, new)))
+            .collect();
+        let changed = !renewed.is_empty();
+        renewed.into_iter().for_each(|(index, links)| self.links[index] = links);
+        if changed {
+            self.load_targets();
+        }
+        changed
+    }
+
+    fn links_of(&self, unit: &Unit) -> Vec<Link> {
+        targets::links(&self.project, unit, &self.known, self.settings)
+    }
+
+    fn load_targets(&mut self) {
+        self.connect();
+        let mut wanted: Vec<(&PathBuf, bool, bool)> = Vec::new();
+        for (unit, links) in self.project.units.iter().zip(&self.links) {
+            for link in links {
+                let is_sourced = link.kind != EdgeKind::Execute;
+                if let Lead::File(path) = &link.lead
+                    && !self.by_path.contains_key(path)
+                    && (link.kind == EdgeKind::Source || unit.is_reported)
+                {
+                    wanted.push((path, is_sourced, unit.is_reported));
+                }
+            }
+        }
+        wanted.sort_by(|a, b| a.0.cmp(b.0).then(b.cmp(a)));
+        wanted.dedup_by_key(|(path, ..)| *path);
+        let read = |&(path, is_sourced, matters): &(&PathBuf, bool, bool)| match is_sourced {
+            true => (path.clone(), discover::load(path).map(Some), matters),
+            false => (path.clone(), Ok(discover::read_if_shell(path)), matters),
+        };
+        let readings: Vec<_> = wanted.par_iter().map(read).collect();
+        let mut scripts = Vec::new();
+        for (path, reading, matters) in readings {
+            match reading {
+                Ok(script) => scripts.extend(script),
+                Err(error) if matters => {
+                    self.project.problems.push(format!("{}: {error:#}", files::relative(&path).display()));
+                }
+                Err(_) => {}
+            }
+            self.by_path.insert(path, None);
+        }
+        if !scripts.is_empty() {
+            self.add_scripts(scripts);
+            self.connect();
+        }
+    }
+
+    /// Turns the links into the project's edges.
+    fn connect(&mut self) {
+        let project = &mut self.project;
+        project.edges.clear();
+        project.forget_families();
+        project.units.iter_mut().for_each(|unit| (unit.outgoing, unit.incoming) = Default::default());
+        for (from, links) in self.links.iter().enumerate() {
+            for link in links {
+                let target = match &link.lead {
+                    Lead::File(path) => match self.by_path.get(path) {
+                        Some(Some(id)) => Target::Unit(*id),
+                        Some(None) | None => Target::File(path.clone()),
+                    },
+                    Lead::Unit(id) => Target::Unit(*id),
+                    Lead::Nowhere(reason) => Target::Unresolved(reason.clone()),
+                };
+                let edge = Edge { from: UnitId(from as u32), node: link.node, kind: link.kind, target };
+                project.units[from].outgoing.push(project.edges.len());
+                if let Some(id) = edge.unit() {
+                    project.units[id.0 as usize].incoming.push(project.edges.len());
+                }
+                project.edges.push(edge);
+            }
+        }
+        self.mark_reported();
+    }
+
+    /// The files that were given, what they source, and the text embedded in those.
+    fn mark_reported(&mut self) {
+        let project = &mut self.project;
+        project.units.iter_mut().for_each(|unit| unit.is_reported = false);
+        let mut queue: Vec<UnitId> = (0..self.given as u32).map(UnitId).collect();
+        while let Some(id) = queue.pop() {
+            if std::mem::replace(&mut project.units[id.0 as usize].is_reported, true) {
+                continue;
+            }
+            for edge in project.edges_from(project.unit(id)) {
+                let follows = |unit: &Unit| {
+                    !unit.is_file() || edge.shares_process() && !self.settings.is_excluded(&unit.source.real_path)
+                };
+                queue.extend(edge.unit().filter(|&id| follows(project.unit(id))));
+            }
+        }
+    }
+
+    /// Adds the text that commands hand to a shell, as units of its own.
+    fn embed(&mut self) {
+        let mut done = 0;
+        for _ in 0..MOST_EMBEDDING_LEVELS {
+            let hosts = &self.project.units[done..];
+            let found: Vec<_> = hosts.par_iter().flat_map_iter(|it| embedded::units(&self.project, it)).collect();
+            done = self.project.units.len();
+            if found.is_empty() {
+                break;
+            }
+            let mut added: FxHashMap<UnitId, Vec<Link>> = FxHashMap::default();
+            for (kind, unit) in found {
+                let (host, node) = unit.embedding.as_ref().expect("it is embedded").site;
+                let lead = Lead::Unit(self.add_unit(unit));
+                added.entry(host).or_default().push(Link { node, kind, lead, is_guess: false });
+            }
+            for (host, added) in added {
+                let links = &mut self.links[host.0 as usize];
+                // A file that the script writes is no longer missing.
+                let is_supplied = |link: &Link| added.binary_search_by_key(&link.node, |it| it.node).is_ok();
+                links.retain(|link| !matches!(link.lead, Lead::Nowhere(_)) || !is_supplied(link));
+                links.extend(added);
+                links.sort_by_key(|link| link.node);
+            }
+            self.connect();
+            while self.links.len() < self.project.units.len() {
+                let fresh = self.project.units[self.links.len()..].par_iter();
+                let links: Vec<_> = fresh.map(|unit| self.links_of(unit)).collect();
+                self.links.extend(links);
+                self.load_targets();
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The files that a unit's commands source or run.
+
+use std::path::{Path, PathBuf};
+
+use super::EdgeKind;
+use super::paths::{KnownFiles, Pattern};
+use crate::chain::launch::{Input, Invocation};
+use crate::chain::{NodeId, Project, Site, Unit, UnitId, Value};
+use crate::settings::Settings;
+use crate::syntax::{Parameter, Word};
+
+#[derive(Clone, PartialEq)]
+pub struct Link {
+    pub node: NodeId,
+    pub kind: EdgeKind,
+    pub lead: Lead,
+    /// Whether the path held something unknown, which other files may yet supply.
+    pub is_guess: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Lead {
+    File(PathBuf),
+    Unit(UnitId),
+    Nowhere(String),
+}
+
+pub fn links(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Settings) -> Vec<Link> {
+    let resolver = Resolver { known, settings };
+    let mut links = Vec::new();
+    for site in project.sites(unit) {
+        let Some((kind, word)) = path_word(site) else { continue };
+        let link = |lead, is_guess| Link { node: site.node, kind, lead, is_guess };
+        if let Some(target) = directed_target(site).filter(|_| kind == EdgeKind::Source) {
+            // ShellCheck's way of saying "do not follow this one".
+            if target != "/dev/null" {
+                let file = resolver.folders(site).iter().find_map(|it| real_file(&in_script_folder(site, target, it)));
+                let missing = || Lead::Nowhere(format!("the directive's `{target}` was not found"));
+                links.push(link(file.map_or_else(missing, Lead::File), false));
+            }
+            continue;
+        }
+        let values = site.values(word);
+        let is_guess = kind == EdgeKind::Source && values.iter().flat_map(|it| &it.pieces).any(|it| !it.is_known());
+        let files = resolver.files(site, kind, word, &values);
+        if files.is_empty() && kind == EdgeKind::Source {
+            links.push(link(Lead::Nowhere(why_unresolved(&values)), is_guess));
+        }
+        links.extend(files.into_iter().map(|file| link(Lead::File(file), is_guess)));
+    }
+    links
+}
+
+/// The word that names a file which this command sources or runs.
+pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
+    if matches!(site.name(), "source" | ".") {
+        let mut operands = site.arguments().iter().filter(|word| word.plain() != Some("--"));
+        return operands.next().map(|word| (EdgeKind::Source, word));
+    }
+    if crate::dialect::is_common_builtin(site.name()) && !matches!(site.name(), "exec" | "command") {
+        return None;
+    }
+    let words = site.launched();
+    if let Some(invocation) = Invocation::of(words) {
+        let Input::File(word) = invocation.input else { return None };
+        return Some((EdgeKind::Under(invocation.shell.into()), word));
+    }
+    let program = words.first()?;
+    let may_be_path = match program.plain() {
+        Some(name) => name.contains('/'),
+        None => !program.sole_parameter().is_some_and(Parameter::is_whole_list),
+    };
+    may_be_path.then_some((EdgeKind::Execute, program))
+}
+
+/// The `source=` directive above this command, or above one around it.
+fn directed_target<'p>(site: Site<'p>) -> Option<&'p str> {
+    let (directives, text) = (&site.unit.directives.sources, &site.unit.source.text);
+    site.lineage().find_map(|command| {
+        let before = directives.partition_point(|(comment, _)| comment.end <= command.span().start);
+        let (comment, target) = directives.get(before.checked_sub(1)?)?;
+        let gap = text[comment.end as usize..command.span().start as usize].split(|&byte| byte == b'\n');
+        let is_adjacent = gap.into_iter().all(|line| matches!(line.trim_ascii().first(), None | Some(b'#')));
+        is_adjacent.then_some(target.as_str())
+    })
+}
+
+fn in_script_folder(site: Site, path: &str, otherwise: &Path) -> PathBuf {
+    match path.strip_prefix("SCRIPTDIR") {
+        Some(rest) => site.unit.source.real_path.with_file_name(rest.trim_start_matches('/')).join(""),
+        None => otherwise.join(path),
+    }
+    .components()
+    .collect()
+}
+
+pub fn real_file(path: &Path) -> Option<PathBuf> {
+    path.is_file().then(|| path.canonicalize().ok()).flatten()
+}
+
+fn why_unresolved(values: &[Value]) -> String {
+    match values.iter().find(|value| value.pieces.iter().any(|piece| !piece.is_known())) {
+        Some(value) if value.with_unknowns_as("").is_empty() => "its path is only known when the script runs".to_owned(),
+        Some(_) => "no single file in the project fits its path".to_owned(),
+        None => "there is no such file in the project".to_owned(),
+    }
+}
+
+struct Resolver<'a> {
+    known: &'a KnownFiles,
+    settings: &'a Settings,
+}
+
+impl Resolver<'_> {
+    fn files(&self, site: Site, kind: EdgeKind, word: &Word, values: &[Value]) -> Vec<PathBuf> {
+        let own_path = &site.unit.source.real_path;
+        let as_spelt = || site.text(word.span).replace(['"', '\'', '{', '}'], "");
+        let mut files = Vec::new();
+        for value in values {
+            let redirected = (self.settings.redirect_source(own_path, &value.outline()))
+                .or_else(|| self.settings.redirect_source(own_path, &as_spelt()));
+            let pattern = match redirected {
+                Some(path) => Pattern::of_path(&path),
+                None => Pattern::of_value(value),
+            };
+            // `"$tool"` that turns out to be `make` is looked up in PATH, not in our folders.
+            if kind == EdgeKind::Execute && (pattern.is_bare_name() || pattern.has_dynamic_name()) {
+                continue;
+            }
+            files.extend(self.known.resolve(&pattern, own_path, || self.folders(site)));
+        }
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    /// Where a relative path may start.
+    fn folders(&self, site: Site) -> Vec<PathBuf> {
+        let folder_of = |site: Site| site.unit.source.real_path.parent().map(Path::to_owned);
+        let own = folder_of(site).unwrap_or_default();
+        let root = self.known.root_of(&own).map(Path::to_owned);
+        let bases: Vec<PathBuf> = [Some(own), root].into_iter().flatten().collect();
+        let directed = site.unit.directives.source_paths.iter();
+        let directed = directed.flat_map(|path| bases.iter().map(move |base| in_script_folder(site, path, base)));
+        let change = site.calls_in_unit("cd").rfind(|cd| cd.node < site.node);
+        let changed_to = change.into_iter().flat_map(|cd| cd.flags("").operands.first().map(|it| cd.values(it)));
+        let changed_to = changed_to.flatten().filter(|it| it.pieces.iter().all(|piece| piece.is_known()));
+        let changed_to = changed_to.map(|value| bases[0].join(value.outline()));
+        let callers = site.project.sourcing_sites(site.unit).take(4).filter_map(folder_of);
+        let mut folders: Vec<PathBuf> = directed.chain(changed_to.filter(|it| self.known.root_of(it).is_some())).collect();
+        folders.extend(bases.iter().cloned().chain(callers).chain(std::env::current_dir().ok()));
+        folders
+    }
+}

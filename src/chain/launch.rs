@@ -1,0 +1,85 @@
+//! The program that a command really starts, behind `exec`, `nohup`, `env` and their like.
+
+use super::Site;
+use crate::shell::Shell;
+use crate::syntax::{Flags, Word};
+
+/// For a program that runs its operands: the flags that take a value, and how many operands come
+/// before the command.
+fn wrapper(name: &str) -> Option<(&'static str, usize)> {
+    Some(match name {
+        "nohup" | "setsid" | "builtin" | "noglob" | "nocorrect" | "caffeinate" | "unbuffer" => ("", 0),
+        "command" | "exec" => ("a", 0),
+        "env" => ("uC", 0),
+        "sudo" | "doas" => ("ugCDhpRT", 0),
+        "nice" | "ionice" => ("nc", 0),
+        "stdbuf" => ("ioe", 0),
+        "xargs" => ("ILnPsdEa", 0),
+        "time" => ("fo", 0),
+        "timeout" | "gtimeout" => ("ks", 1),
+        "flock" => ("wE", 1),
+        _ => return None,
+    })
+}
+
+/// The last segment of a word that names a program, such as `bash` for `"$prefix/bin/bash"`.
+pub fn program_name(word: &Word) -> Option<String> {
+    let (last, _) = word.flat_parts().last()?;
+    let text = word.constant().or_else(|| last.text().filter(|text| text.contains('/')))?;
+    text.rsplit('/').next().map(str::to_owned)
+}
+
+impl Site<'_> {
+    /// The program's name and arguments.
+    pub fn launched(self) -> &'static [Word] {
+        let mut words = self.words();
+        while let [first, arguments @ ..] = words {
+            let name = first.plain().map(|path| path.rsplit('/').next().unwrap_or(path));
+            let Some((with_value, skipped)) = name.and_then(wrapper) else { break };
+            let flags = Flags::read(arguments, with_value);
+            if name == Some("command") && flags.has_any("vV") {
+                break;
+            }
+            words = flags.operands.get(skipped..).unwrap_or_default();
+            while words.first().is_some_and(|word| word.leading_text().0.contains('=')) {
+                words = &words[1..];
+            }
+        }
+        words
+    }
+}
+
+/// A shell that a command starts by name.
+pub struct Invocation {
+    pub shell: Shell,
+    pub options: Vec<String>,
+    pub input: Input,
+}
+
+pub enum Input {
+    /// `-c TEXT`
+    Text(&'static Word),
+    File(&'static Word),
+    StandardInput,
+}
+
+impl Invocation {
+    /// `None` also for a shell that only checks syntax or prints its version.
+    pub fn of(words: &'static [Word]) -> Option<Invocation> {
+        let (program, arguments) = words.split_first()?;
+        let fallback = || program.sole_parameter()?.operator.as_ref().map(|it| &it.operand);
+        let shell = Shell::of_program(&program_name(program).or_else(|| program_name(fallback()?))?)?;
+        let flags = Flags::read(arguments, "oO");
+        let spelt = &arguments[..arguments.len() - flags.operands.len()];
+        let options: Vec<String> = spelt.iter().map(|word| word.leading_text().0).collect();
+        if flags.has('n') || options.iter().any(|it| matches!(&**it, "--version" | "--rcfile" | "--init-file")) {
+            return None;
+        }
+        let input = match flags.operands.first() {
+            Some(text) if flags.has('c') => Input::Text(text),
+            Some(file) if !flags.has('s') && file.plain() != Some("-") => Input::File(file),
+            Some(_) | None => Input::StandardInput,
+        };
+        Some(Invocation { shell, options, input })
+    }
+}

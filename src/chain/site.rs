@@ -1,0 +1,247 @@
+//! A command in its place: the handle through which checks ask all their questions.
+
+use std::borrow::Cow;
+use std::iter::successors;
+
+use super::index::Node;
+use super::{Edge, NodeId, Origin, Project, Slot, Unit};
+use crate::source::{Location, Span};
+use crate::syntax::{Command, CommandKind, Flags, Redirect, Word};
+
+#[derive(Clone, Copy)]
+pub struct Site<'p> {
+    pub project: &'p Project,
+    pub unit: &'p Unit,
+    pub node: NodeId,
+}
+
+impl PartialEq for Site<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.unit.id == other.unit.id && self.node == other.node
+    }
+}
+
+impl Project {
+    /// The place in a file that spells this span, through any levels of embedding.
+    pub fn locate(&self, mut origin: Origin) -> Location {
+        while let Some(embedding) = &self.unit(origin.unit).embedding {
+            let (unit, node) = embedding.site;
+            let whole_host = Origin { unit, span: self.site(unit, node).span() };
+            origin = embedding.origin_of(origin.span).unwrap_or(whole_host);
+        }
+        Location { source: self.unit(origin.unit).source.clone(), span: origin.span }
+    }
+}
+
+impl<'p> Site<'p> {
+    /// The outermost commands among the nodes `start..end`.
+    pub(super) fn run(
+        project: &'p Project,
+        unit: &'p Unit,
+        start: u32,
+        end: u32,
+    ) -> impl Iterator<Item = Site<'p>> {
+        let at = move |node| (node < end).then_some(Site { project, unit, node: NodeId(node) });
+        successors(at(start), move |site| at(site.data().end))
+    }
+
+    pub(super) fn data(self) -> &'p Node {
+        self.unit.index.node(self.node)
+    }
+
+    pub fn at(self, node: NodeId) -> Site<'p> {
+        Site { node, ..self }
+    }
+
+    pub fn command(self) -> &'static Command {
+        self.data().command
+    }
+
+    pub fn kind(self) -> &'static CommandKind {
+        &self.command().kind
+    }
+
+    pub fn span(self) -> Span {
+        self.command().span
+    }
+
+    pub fn slot(self) -> Slot {
+        self.data().slot
+    }
+
+    pub fn text(self, span: Span) -> Cow<'p, str> {
+        self.unit.text(span)
+    }
+
+    pub fn location(self, span: Span) -> Location {
+        self.project.locate(Origin { unit: self.unit.id, span })
+    }
+
+    /// The name of a simple command, after any `builtin` or `command`; empty if not constant.
+    pub fn name(self) -> &'static str {
+        self.data().name
+    }
+
+    pub fn arguments(self) -> &'static [Word] {
+        self.data().arguments
+    }
+
+    /// All the words of a simple command.
+    pub fn words(self) -> &'static [Word] {
+        self.command().simple().map_or(&[], |simple| &simple.words)
+    }
+
+    /// The word that [`Self::name`] was read from.
+    pub fn name_word(self) -> Option<&'static Word> {
+        self.words().get(self.words().len().checked_sub(self.arguments().len() + 1)?)
+    }
+
+    pub fn flags(self, with_value: &str) -> Flags<'static> {
+        Flags::read(self.arguments(), with_value)
+    }
+
+    pub fn parent(self) -> Option<Site<'p>> {
+        self.data().parent.map(|node| self.at(node))
+    }
+
+    /// This command, then each one around it.
+    pub fn lineage(self) -> impl Iterator<Item = Site<'p>> {
+        successors(Some(self), |site| site.parent())
+    }
+
+    /// Like [`Self::lineage`], but only up to the body of the function around it.
+    pub fn lineage_in_scope(self) -> impl Iterator<Item = Site<'p>> {
+        let function = self.data().function;
+        self.lineage().take_while(move |site| Some(site.node) != function)
+    }
+
+    /// The commands directly inside, those of substitutions first.
+    pub fn children(self) -> impl Iterator<Item = Site<'p>> {
+        Site::run(self.project, self.unit, self.node.0 + 1, self.data().end)
+    }
+
+    pub fn children_in(self, slot: Slot) -> impl Iterator<Item = Site<'p>> {
+        self.children().filter(move |child| child.slot() == slot)
+    }
+
+    /// This command and all inside it.
+    pub fn subtree(self) -> impl DoubleEndedIterator<Item = Site<'p>> + ExactSizeIterator {
+        (self.node.0..self.data().end).map(move |node| self.at(NodeId(node)))
+    }
+
+    pub fn contains(self, other: Site) -> bool {
+        self.unit.id == other.unit.id && (self.node.0..self.data().end).contains(&other.node.0)
+    }
+
+    /// The commands before this one in its list, nearest first.
+    pub fn earlier_siblings(self) -> impl Iterator<Item = Site<'p>> {
+        let previous = |site: &Site<'p>| site.data().previous.map(|node| site.at(node));
+        successors(previous(&self), previous)
+    }
+
+    pub fn later_siblings(self) -> impl Iterator<Item = Site<'p>> {
+        let end = self.parent().map_or(self.unit.index.nodes.len() as u32, |it| it.data().end);
+        Site::run(self.project, self.unit, self.data().end, end)
+            .take_while(move |site| site.slot() == self.slot())
+    }
+
+    /// The commands that follow this one, to the end of its function or file.
+    pub fn later_in_scope(self) -> impl Iterator<Item = Site<'p>> {
+        let end = self.function().map_or(self.unit.index.nodes.len() as u32, |it| it.data().end);
+        (self.data().end..end).map(move |node| self.at(NodeId(node)))
+    }
+
+    /// The definition of the function that this command is in.
+    pub fn function(self) -> Option<Site<'p>> {
+        self.data().function.map(|node| self.at(node))
+    }
+
+    /// The first name of a function definition.
+    pub fn function_name(self) -> Option<&'static str> {
+        let CommandKind::Function(function) = self.kind() else { return None };
+        function.names.first()?.plain()
+    }
+
+    pub fn is_loop(self) -> bool {
+        matches!(
+            self.kind(),
+            CommandKind::For(_) | CommandKind::While { .. } | CommandKind::Counted { .. }
+        )
+    }
+
+    /// Whether bash runs this command in another process than its parent.
+    pub fn starts_subshell(self) -> bool {
+        match self.slot() {
+            Slot::Stage(_) | Slot::Substitution(_) => true,
+            Slot::Body(_) => matches!(
+                self.parent().map(Site::kind),
+                Some(
+                    CommandKind::Subshell(_) | CommandKind::Background(_) | CommandKind::Coprocess(_)
+                )
+            ),
+            Slot::Top | Slot::Condition(_) | Slot::Operand(_) => false,
+        }
+    }
+
+    /// The redirections that apply here, innermost command first.
+    pub fn redirects_in_force(self) -> impl Iterator<Item = &'static Redirect> {
+        self.lineage_in_scope().flat_map(|site| &site.command().redirects)
+    }
+
+    /// Definitions of a function in this unit's family, its own first.
+    pub fn definitions(self, name: &str) -> impl Iterator<Item = Site<'p>> {
+        self.in_family(move |unit| unit.index.definitions.get(name))
+    }
+
+    /// Commands of this name in this unit's family, its own first.
+    pub fn calls(self, name: &str) -> impl Iterator<Item = Site<'p>> {
+        self.in_family(move |unit| unit.index.calls.get(name))
+    }
+
+    /// Commands of this name in this unit alone.
+    pub fn calls_in_unit(self, name: &str) -> impl DoubleEndedIterator<Item = Site<'p>> + use<'p> {
+        let nodes = self.unit.index.calls.get(name).into_iter().flatten();
+        nodes.map(move |&node| self.at(node))
+    }
+
+    fn in_family(
+        self,
+        find: impl Fn(&'p Unit) -> Option<&'p Vec<NodeId>>,
+    ) -> impl Iterator<Item = Site<'p>> {
+        self.project.family(self.unit).flat_map(move |unit| {
+            find(unit).into_iter().flatten().map(move |&node| Site { unit, node, ..self })
+        })
+    }
+
+    /// The definition of the function that this command calls.
+    pub fn callee(self) -> Option<Site<'p>> {
+        let skips_functions = self.words().len() > self.arguments().len() + 1;
+        if self.name().is_empty() || skips_functions {
+            return None;
+        }
+        self.definitions(self.name()).next()
+    }
+
+    /// The commands that call this function definition.
+    pub fn callers(self) -> impl Iterator<Item = Site<'p>> {
+        let calls = self.function_name().into_iter().flat_map(move |name| self.calls(name));
+        // A script with a function of the same name calls its own.
+        calls.filter(move |call| {
+            call.unit.id == self.unit.id || !call.unit.index.definitions.contains_key(call.name())
+        })
+    }
+
+    /// What this command sources, runs or hands to a shell.
+    pub fn edges(self) -> impl Iterator<Item = &'p Edge> {
+        let edges = &self.project.edges;
+        let first = self.unit.outgoing.partition_point(|&edge| edges[edge].node < self.node);
+        let own = self.unit.outgoing[first..].iter().map(|&edge| &edges[edge]);
+        own.take_while(move |edge| edge.node == self.node)
+    }
+
+    /// For embedded text, the command that hands it over.
+    pub fn host(self) -> Option<Site<'p>> {
+        let (unit, node) = self.unit.embedding.as_ref()?.site;
+        Some(self.project.site(unit, node))
+    }
+}

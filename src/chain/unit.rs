@@ -1,0 +1,147 @@
+//! One script: a file, or text inside a file that a shell is handed.
+
+use std::sync::{Arc, OnceLock};
+
+use super::flow::{Origin, Piece, Tables};
+use super::graph::Reason;
+use super::index::{Index, NodeId};
+use crate::directive::Directives;
+use crate::discover::{Script, Shebang};
+use crate::settings::Settings;
+use crate::shell::{Shell, Shells};
+use crate::source::{Source, Span};
+use crate::syntax::{self, Tree};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct UnitId(pub u32);
+
+pub struct Unit {
+    pub id: UnitId,
+    /// For embedded text, the text itself under the path of its file.
+    pub source: Arc<Source>,
+    /// Trees are never freed: every stage points into them until the process ends.
+    pub tree: &'static Tree,
+    pub directives: Directives,
+    pub shebang: Option<Shebang>,
+    pub written_for: Option<Shell>,
+    pub runs_under: Shells,
+    pub embedding: Option<Embedding>,
+    pub is_reported: bool,
+    pub(super) reasons: [Option<Reason>; Shell::ALL.len()],
+    pub(super) index: Index,
+    pub(super) tables: Tables,
+    pub(super) outgoing: Vec<usize>,
+    pub(super) incoming: Vec<usize>,
+    pub(super) family: OnceLock<Vec<UnitId>>,
+}
+
+/// How embedded text lies in the script around it.
+pub struct Embedding {
+    pub host: Host,
+    /// The command that hands the text over.
+    pub site: (UnitId, NodeId),
+    /// The pieces of the text, each with its offset in it. A piece that is not known text stands
+    /// there as a placeholder name.
+    pub pieces: Vec<(u32, Piece)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Host {
+    /// `sh -c`, or a here-document that a shell reads.
+    Shell,
+    /// The script writes the text to a file, which it then runs or sources.
+    WrittenFile,
+    Eval,
+    Trap,
+    /// The command of a tmux pane.
+    Pane,
+    /// Keys that tmux types at a pane's prompt.
+    Keys,
+}
+
+impl Unit {
+    pub(super) fn of_script(script: Script, settings: &Settings) -> Unit {
+        let Script { source, shebang, named_for } = script;
+        let claim = (settings.written_for(&source.real_path))
+            .or(shebang.as_ref().map(|shebang| shebang.shell))
+            .or(named_for);
+        let mut tree = syntax::parse(&source.text, claim);
+        let directives = Directives::read(&source.text, &tree.comments);
+        let written_for = directives.shell.map(|(shell, _)| shell).or(claim);
+        if written_for != claim {
+            tree = syntax::parse(&source.text, written_for);
+        }
+        Unit { directives, shebang, ..Unit::new(source, tree, written_for) }
+    }
+
+    pub(super) fn new(source: Arc<Source>, tree: Tree, written_for: Option<Shell>) -> Unit {
+        let tree: &'static Tree = Box::leak(Box::new(tree));
+        Unit {
+            id: UnitId::default(),
+            source,
+            tree,
+            directives: Directives::default(),
+            shebang: None,
+            written_for,
+            runs_under: Shells::NONE,
+            embedding: None,
+            is_reported: false,
+            reasons: Default::default(),
+            index: Index::of(tree),
+            tables: Tables::default(),
+            outgoing: Vec::new(),
+            incoming: Vec::new(),
+            family: OnceLock::new(),
+        }
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.embedding.is_none()
+    }
+
+    pub fn host(&self) -> Option<Host> {
+        self.embedding.as_ref().map(|embedding| embedding.host)
+    }
+
+    pub fn text(&self, span: Span) -> std::borrow::Cow<'_, str> {
+        span.of(&self.source.text)
+    }
+
+    /// The spans of all commands, nested ones too, by their start.
+    pub fn statement_spans(&self) -> Vec<Span> {
+        let mut spans: Vec<Span> = self.index.nodes.iter().map(|it| it.command.extent()).collect();
+        spans.sort_by_key(|span| span.start);
+        spans
+    }
+
+    /// Whether the span begins in a placeholder, and so is not the user's code.
+    pub fn is_placeholder(&self, span: Span) -> bool {
+        let piece = self.embedding.as_ref().and_then(|embedding| embedding.piece_at(span.start));
+        piece.is_some_and(|(_, piece)| !piece.is_text())
+    }
+}
+
+impl Embedding {
+    pub(super) fn piece_at(&self, offset: u32) -> Option<&(u32, Piece)> {
+        self.pieces.get(self.pieces.partition_point(|(start, _)| *start <= offset).checked_sub(1)?)
+    }
+
+    /// Where the script around it spells a span of the text. Of text that is put together from
+    /// several places, this gives the first.
+    pub(super) fn origin_of(&self, span: Span) -> Option<Origin> {
+        let locate = |offset: u32| {
+            let (start, piece) = self.piece_at(offset)?;
+            let Origin { unit, span } = piece.origin;
+            let is_verbatim = piece.is_text() && piece.text.len() == span.len();
+            let at = (span.start + (offset - start)).min(span.end.saturating_sub(1));
+            let byte = if is_verbatim { Span { start: at, end: at + 1 } } else { span };
+            Some((unit, byte, span))
+        };
+        let (unit, first, whole_piece) = locate(span.start)?;
+        let (last_unit, last, _) = locate(span.end.saturating_sub(1).max(span.start))?;
+        let is_one_stretch = last_unit == unit
+            && last.end > first.start
+            && (last.end - first.start) as usize <= 4 * span.len() + 80;
+        Some(Origin { unit, span: first.to(if is_one_stretch { last } else { whole_piece }) })
+    }
+}

@@ -1,0 +1,9 @@
+//! Which shell has which builtin and which special variable.
+//!
+//! Tests replay these tables in the real shells.
+
+mod builtins;
+mod variables;
+
+pub use builtins::*;
+pub use variables::*;
