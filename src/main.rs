@@ -1,7 +1,9 @@
 //! shdrift finds shell code that behaves differently under the shell that really runs it.
 
+mod chain;
 mod cli;
 mod commands;
+mod dialect;
 mod directive;
 mod discover;
 mod drill;
@@ -17,6 +19,7 @@ mod shell;
 mod source;
 mod spelling;
 mod suppress;
+mod syntax;
 
 use std::process::ExitCode;
 

@@ -196,7 +196,7 @@ fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
 /// A name in capitals, which no shell reads as syntax.
 fn placeholder(piece: &Piece) -> String {
     let is_name = piece.kind != PieceKind::Path && syntax::is_name(&piece.text);
-    if is_name { piece.text.to_ascii_uppercase() } else { "VALUE".to_owned() }
+    if is_name { piece.text.as_str().to_ascii_uppercase() } else { "VALUE".to_owned() }
 }
 
 /// Keys also go to agents and editors. Prose has capitals, apostrophes and asides in parentheses.
