@@ -1,6 +1,7 @@
 //! shdrift finds shell code that behaves differently under the shell that really runs it.
 
 mod chain;
+mod checks;
 mod cli;
 mod commands;
 mod dialect;

@@ -18,6 +18,9 @@ pub use self::graph::{Edge, EdgeKind, Reason, Target};
 pub use self::index::{NodeId, Slot};
 pub use self::site::Site;
 pub use self::unit::{Embedding, Host, Unit, UnitId};
+use crate::shell::Shell;
+use crate::source::Source;
+use crate::syntax;
 
 #[derive(Default)]
 pub struct Project {
@@ -28,6 +31,13 @@ pub struct Project {
 }
 
 impl Project {
+    /// A project of one snippet, linked to nothing.
+    pub fn of_text(text: &str, written_for: Shell) -> Project {
+        let source = Source::new(Default::default(), Default::default(), text.into());
+        let tree = syntax::parse(&source.text, Some(written_for));
+        Project { units: vec![Unit::new(source.into(), tree, Some(written_for))], ..Project::default() }
+    }
+
     pub fn unit(&self, id: UnitId) -> &Unit {
         &self.units[id.0 as usize]
     }

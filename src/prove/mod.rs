@@ -1,4 +1,69 @@
 //! Runs suspect code under the real shells, and says whether they differ.
 
 pub mod compare;
+pub mod drift;
+mod needs;
 pub mod sandbox;
+mod slice;
+mod trial;
+
+use rayon::prelude::*;
+
+use self::compare::Bench;
+pub use self::trial::Trials;
+use crate::chain::{Project, Unit};
+use crate::checks::{Probe, Suspect};
+use crate::finding::{Finding, Proof, Severity, Verdict};
+use crate::rule::Rule;
+use crate::shell::Shells;
+
+/// How many findings one run proves. The rest stand unproven, and say so.
+pub const MAX_PROBES: usize = 20_000;
+
+/// Gives each finding its proof, and demotes those on which the shells agree.
+pub fn prove(project: &Project, suspects: &mut [Suspect], bench: &Bench, on_done: impl Fn() + Sync) {
+    let mut probed: Vec<&mut Suspect> = suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None)).collect();
+    for suspect in probed.iter_mut().skip(MAX_PROBES) {
+        suspect.finding.proof = Proof::not_run(format!("past the limit of {MAX_PROBES} probes in one run"));
+    }
+    probed.truncate(MAX_PROBES);
+    probed.into_par_iter().with_max_len(1).for_each(|Suspect { finding, probe }| {
+        match probe {
+            Probe::None => {}
+            Probe::Drift(drift) => finding.proof = drift::prove(project, drift, bench),
+            Probe::Syntax { unit, shells } => ask_to_parse(project, project.unit(*unit), *shells, finding, bench),
+        }
+        if finding.proof.verdict == Verdict::Same {
+            finding.severity = Severity::Note;
+        }
+        on_done();
+    });
+}
+
+/// Turns a note about an unparsed region into an error, if a running shell cannot parse it either.
+fn ask_to_parse(project: &Project, unit: &Unit, shells: Shells, finding: &mut Finding, bench: &Bench) {
+    let text = unit.text(crate::source::Span { start: 0, end: unit.tree.end });
+    for shell in shells.iter() {
+        // `set -n` comes first on the line, so that nothing runs and the line numbers hold.
+        let extglob = "command shopt -s extglob 2>/dev/null; ";
+        let run = match bench.run(format!("{extglob}set -n; {text}"), shell) {
+            Ok(run) => run,
+            Err(doubt) => return finding.proof = doubt,
+        };
+        // Debian's bash 5.2.15 reports some syntax errors and still exits with 0.
+        let Some(complaint) = run.stderr.lines().find(|line| line.contains("error") || run.status != 0) else {
+            continue;
+        };
+        let complaint = complaint.split_once("probe.sh:").map_or(complaint, |(_, rest)| rest.trim());
+        finding.rule = Rule::named("syntax-error").expect("the rule has a page");
+        finding.severity = finding.rule.severity;
+        finding.message = format!("{shell} cannot parse this, and stops here: {complaint}");
+        finding.advice = "repair the syntax; the commands before it still run".to_owned();
+        finding.shells = shell.into();
+        (finding.chain, finding.why) = project.explain(unit, shell);
+        finding.proof = bench.compare(format!("{extglob}set -n; {text}"), &[shell]);
+        finding.proof.verdict = Verdict::Differs;
+        return;
+    }
+    finding.proof = Proof::not_run("the shell parses this; only shdrift does not");
+}

@@ -157,7 +157,7 @@ impl<'p> Site<'p> {
 
 impl Write {
     /// Whether nothing of the old value is left.
-    fn replaces(&self) -> bool {
+    pub fn replaces(&self) -> bool {
         !self.appends && !matches!(self.what, Written::Element(..) | Written::Fallback(_))
     }
 }

@@ -1,0 +1,84 @@
+//! What shdrift could not parse or follow, and files that no shell reads as their author did.
+
+use super::{Probe, Suspect};
+use crate::chain::{Host, Origin, Project, Target, Unit};
+use crate::finding::Finding;
+use crate::source::Location;
+use crate::syntax::{MAX_NESTING, Obstacle};
+
+pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
+    let mut suspects = unparsed_regions(project, unit);
+    suspects.extend(unresolved_sources(project, unit).map(Suspect::from));
+    if unit.is_file() {
+        suspects.extend(unknown_shell(unit).into_iter().chain(saved_for_windows(unit)).map(Suspect::from));
+    }
+    suspects
+}
+
+fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
+    // Where a placeholder stands, the real text may be what completes the syntax.
+    let is_whole = unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()));
+    let may_be_proven = is_whole && !matches!(unit.host(), Some(Host::Eval | Host::Trap | Host::WrittenFile));
+    let region = |(position, region): (usize, &crate::syntax::Unparsed)| {
+        let cause = match region.obstacle {
+            Obstacle::Expected(closer) => format!("`{closer}` seems to be missing"),
+            Obstacle::Unexpected => "it holds unexpected text".to_owned(),
+            Obstacle::NestedTooDeeply => format!("it is nested past the limit of {MAX_NESTING} levels"),
+        };
+        let location = project.locate(Origin { unit: unit.id, span: region.span });
+        let mut finding = Finding::new("unparsed-region", location, format!("this could not be parsed, so it was not checked: {cause}"));
+        finding.advice = "if the shell accepts it, please report it to shdrift".to_owned();
+        // A shell stops at its first syntax error, so it can only speak for the first region.
+        let is_testable = position == 0 && may_be_proven && region.obstacle != Obstacle::NestedTooDeeply;
+        let probe = match unit.runs_under {
+            shells if is_testable && !shells.is_empty() => Probe::Syntax { unit: unit.id, shells },
+            _ => Probe::None,
+        };
+        Suspect { finding, probe }
+    };
+    unit.tree.unparsed.iter().enumerate().map(region).collect()
+}
+
+fn unresolved_sources<'p>(project: &'p Project, unit: &'p Unit) -> impl Iterator<Item = Finding> {
+    project.edges_from(unit).filter_map(|edge| {
+        let Target::Unresolved(reason) = &edge.target else { return None };
+        let site = edge.site(project);
+        let message = format!("the sourced file was not followed: {reason}");
+        let mut finding = Finding::new("unresolved-source", site.location(site.span()), message);
+        finding.advice = "name the file in a comment above it: `# shdrift source=PATH`".to_owned();
+        Some(finding)
+    })
+}
+
+fn unknown_shell(unit: &Unit) -> Option<Finding> {
+    (unit.runs_under.is_empty() && !unit.tree.body.is_empty()).then(|| {
+        let message = "nothing says which shell runs this file, so only code that no single shell could run is reported";
+        let mut finding = Finding::new("unknown-shell", line_of(unit, 0), message);
+        finding.advice = "add a shebang, or `# shdrift shell=bash`".to_owned();
+        finding
+    })
+}
+
+fn saved_for_windows(unit: &Unit) -> Vec<Finding> {
+    let source = &unit.source;
+    let mut findings = Vec::new();
+    if source.has_byte_order_mark {
+        let message = "the file begins with a byte order mark, which hides its shebang and becomes part of its first word";
+        let mut finding = Finding::new("byte-order-mark", line_of(unit, 0), message);
+        finding.advice = "save it as UTF-8 without a byte order mark".to_owned();
+        findings.push(finding);
+    }
+    if let Some(&feed) = source.crlf_offsets.first().filter(|&&feed| feed < unit.tree.end) {
+        let message = "lines end in CRLF, and shells take the carriage return for part of the last word";
+        let mut finding = Finding::new("carriage-return", line_of(unit, feed), message);
+        finding.advice = "save it with LF line ends, and keep them with `eol=lf` in .gitattributes".to_owned();
+        findings.push(finding);
+    }
+    findings.iter_mut().for_each(|finding| finding.shells = unit.runs_under);
+    findings
+}
+
+fn line_of(unit: &Unit, offset: u32) -> Location {
+    let span = unit.source.line_span(unit.source.line_of(offset));
+    Location { source: unit.source.clone(), span }
+}

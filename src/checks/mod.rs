@@ -1,0 +1,47 @@
+//! Pure functions from the project to suspects: findings, each with a probe described as data.
+
+mod chain;
+mod portability;
+mod probe;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use self::probe::{Drift, Probe};
+use crate::chain::Project;
+use crate::finding::Finding;
+
+pub struct Suspect {
+    pub finding: Finding,
+    pub probe: Probe,
+}
+
+impl From<Finding> for Suspect {
+    fn from(finding: Finding) -> Suspect {
+        Suspect { finding, probe: Probe::None }
+    }
+}
+
+pub fn run(project: &Project) -> Vec<Suspect> {
+    let units = project.units.par_iter().filter(|unit| unit.is_reported);
+    let suspects = units.flat_map_iter(|unit| {
+        chain::check(project, unit).into_iter().chain(portability::check(project, unit))
+    });
+    merged(suspects.collect())
+}
+
+/// One string may be parsed in several forms, or handed to several shells: one fault stays one.
+fn merged(suspects: Vec<Suspect>) -> Vec<Suspect> {
+    let mut kept: Vec<Suspect> = Vec::with_capacity(suspects.len());
+    let mut places = FxHashMap::default();
+    for suspect in suspects {
+        let Finding { rule, location, shells, .. } = &suspect.finding;
+        let place = (std::sync::Arc::as_ptr(&location.source), location.span.start, rule.name);
+        let index = *places.entry(place).or_insert(kept.len());
+        match kept.get_mut(index) {
+            Some(first) => first.finding.shells = first.finding.shells | *shells,
+            None => kept.push(suspect),
+        }
+    }
+    kept
+}

@@ -1,0 +1,96 @@
+//! Frames: the lines around flagged code that make a probe print its effect.
+
+use crate::chain::{Site, Written, writes_of};
+use crate::source::Span;
+use crate::syntax::{CommandKind, RedirectKind, Role, Word};
+
+/// A command longer than this is only parsed by its probe, not run.
+const LARGEST_RUN: usize = 60;
+
+/// The command as the script spells it, with the bodies of its here-documents.
+pub fn spelt(site: Site) -> String {
+    let mut text = site.text(site.span()).into_owned();
+    for redirect in site.subtree().flat_map(|it| &it.command().redirects) {
+        if let Some(body) = redirect.body().filter(|body| !site.span().contains(body.span)) {
+            let delimiter = redirect.target.leading_text().0;
+            text = format!("{text}\n{}{delimiter}", site.text(body.span));
+        }
+    }
+    text
+}
+
+/// Runs a command, then prints how it ended and what it assigned. Redirections that are not the
+/// `flagged` code are left out, since they would hide the output or need files.
+pub fn command(site: Site, flagged: Span) -> String {
+    if site.subtree().len() > LARGEST_RUN {
+        return parsed_only(site);
+    }
+    let redirects = &site.command().redirects;
+    let is_needed = |it: &crate::syntax::Redirect| {
+        matches!(it.kind, RedirectKind::HereDocument | RedirectKind::HereString) || it.span.end > flagged.start && it.span.start < flagged.end
+    };
+    let last_word = site.words().last().map_or(0, |word| word.span.end);
+    let code = match redirects.first() {
+        Some(first) if !redirects.iter().any(is_needed) && last_word <= first.span.start && site.span().start < first.span.start => {
+            site.text(Span { end: first.span.start, ..site.span() }).trim_end().to_owned()
+        }
+        Some(_) | None => spelt(site),
+    };
+    format!("{code}\noutcome{}", assigned(site))
+}
+
+/// Lines that print the variables which a command sets.
+pub fn assigned(site: Site) -> String {
+    let in_scope = site.subtree().filter(|it| it.function() == site.function());
+    let mut lines: Vec<String> = Vec::new();
+    for write in in_scope.flat_map(writes_of).filter(|write| write.name != "@").take(4) {
+        let is_array = matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray | Written::Words(_));
+        let line = match is_array {
+            true => format!("\nshow \"${{{}[@]}}\"", write.name),
+            false => format!("\nshow \"${{{}-}}\"", write.name),
+        };
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    lines.concat()
+}
+
+/// Makes the shell parse a command without running it.
+pub fn parsed_only(site: Site) -> String {
+    format!("never_called() {{\n{}\n}}\necho parsed", spelt(site))
+}
+
+pub fn fields(site: Site, span: Span) -> String {
+    format!("show {}", site.text(span))
+}
+
+pub fn quoted(site: Site, span: Span) -> String {
+    format!("show \"{}\"", site.text(span))
+}
+
+/// Uses a word as its command does.
+pub fn word(site: Site, word: &Word, role: Role) -> String {
+    let text = site.text(word.span);
+    match (role, site.kind()) {
+        (Role::Argument | Role::Item | Role::Target, _) => fields(site, word.span),
+        (Role::Value | Role::Subject, _) => format!("value={text}\nshow \"$value\""),
+        (Role::CasePattern, CommandKind::Case { subject, .. }) => {
+            format!("case {} in {text}) echo matches ;; *) echo 'does not match' ;; esac", site.text(subject.span))
+        }
+        (Role::TestOperand | Role::TestPattern | Role::Regex, CommandKind::Test(condition)) => {
+            let mut span = word.span;
+            condition.each_primary(&mut |words| {
+                let whole = words[0].span.to(words[words.len() - 1].span);
+                span = if whole.contains(word.span) { whole } else { span };
+            });
+            format!("[[ {} ]]\noutcome", site.text(span))
+        }
+        _ => command(site, word.span),
+    }
+}
+
+/// A line that only this shell runs.
+pub fn only_in_zsh(line: &str) -> String {
+    format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {line}; fi")
+}

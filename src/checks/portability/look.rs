@@ -1,0 +1,159 @@
+//! What a portability check sees: one command, the shells around it, and where to report.
+
+use std::borrow::Cow;
+use std::cell::{RefCell, RefMut};
+
+use super::frame;
+use crate::chain::Site;
+use crate::checks::{Drift, Probe, Suspect};
+use crate::finding::Finding;
+use crate::shell::{Shell, Shells};
+use crate::source::Span;
+
+#[derive(Clone, Copy)]
+pub struct Look<'a> {
+    pub site: Site<'a>,
+    /// The shells that run the unit, or that are tried on it when nothing says.
+    pub running: Shells,
+    pub suspects: &'a RefCell<Vec<Suspect>>,
+}
+
+/// Shells that do something else with a construct than the `reference` does.
+#[derive(Clone, Copy)]
+pub struct Clash<'a> {
+    look: Look<'a>,
+    pub wrong: Shells,
+    pub reference: Shell,
+    kind: ClashKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ClashKind {
+    Foreign,
+    Unparsable,
+    Ambiguous,
+}
+
+impl<'a> Look<'a> {
+    pub fn text(self, span: Span) -> Cow<'a, str> {
+        self.site.text(span)
+    }
+
+    /// The code for a message: in backquotes, and cut if it is long.
+    pub fn quote(self, span: Span) -> String {
+        let text = self.text(span);
+        let line = text.lines().next().unwrap_or_default();
+        let shown: String = line.chars().take(40).collect();
+        format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
+    }
+
+    pub fn written_for(self) -> Option<Shell> {
+        self.site.unit.written_for
+    }
+
+    /// Every shell whose reading of this unit matters.
+    pub fn involved(self) -> Shells {
+        self.running | self.written_for().into_iter().collect()
+    }
+
+    /// Whether the unit runs under a shell that it was not written for, or under two.
+    pub fn is_crossed(self) -> bool {
+        self.involved().len() > 1
+    }
+
+    /// Whether the author may have had this shell in mind here.
+    pub fn is_meant_for(self, shell: Shell) -> bool {
+        self.involved().contains(shell) && self.site.reach().contains(shell)
+    }
+
+    /// For a construct that only these shells have: the running shells that get here without it.
+    pub fn only_in(self, having: Shells) -> Option<Clash<'a>> {
+        let wrong = self.running - having;
+        self.clash(having, if wrong.is_empty() { wrong } else { wrong & self.site.reach() }, ClashKind::Foreign)
+    }
+
+    /// For syntax that only these shells can parse. A guard around it keeps no shell away.
+    pub fn only_parsed_by(self, having: Shells) -> Option<Clash<'a>> {
+        let wrong = self.running - having;
+        let wrong = if wrong.is_empty() { wrong } else { wrong & self.site.parsing_reach() };
+        self.clash(having, wrong, ClashKind::Unparsable)
+    }
+
+    fn clash(self, having: Shells, wrong: Shells, kind: ClashKind) -> Option<Clash<'a>> {
+        let reference = self.written_for().filter(|&it| having.contains(it)).or(having.first())?;
+        (!wrong.is_empty()).then_some(Clash { look: self, wrong, reference, kind })
+    }
+
+    /// For a construct that every shell accepts: the running shells in which it has another
+    /// `meaning` than where it was written for. A shell with no meaning is left out.
+    pub fn differing<T: PartialEq>(self, meaning: impl Fn(Shell) -> Option<T>) -> Option<Clash<'a>> {
+        if !self.is_crossed() {
+            return None;
+        }
+        let reach = self.site.reach();
+        let meanings = Shell::ALL.map(|it| (self.involved() & reach).contains(it).then(|| meaning(it)).flatten());
+        let has_meaning = |shell: &Shell| meanings[*shell as usize].is_some();
+        let reference = self.written_for().filter(has_meaning).or_else(|| self.running.iter().find(has_meaning))?;
+        let wrong = self.running.filter(|it| has_meaning(&it) && meanings[it as usize] != meanings[reference as usize]);
+        (!wrong.is_empty()).then_some(Clash { look: self, wrong, reference, kind: ClashKind::Ambiguous })
+    }
+
+    /// [`Self::differing`], where these shells do one thing and the others another.
+    pub fn peculiar_to(self, shells: Shells) -> Option<Clash<'a>> {
+        self.differing(|shell| Some(shells.contains(shell)))
+    }
+
+    /// [`Self::differing`], where zsh alone does something unless this option is in this state.
+    pub fn peculiar_to_zsh_unless(self, option: &str, state: bool) -> Option<Clash<'a>> {
+        self.differing(|shell| Some(shell == Shell::Zsh && self.site.option(shell, option) != Some(state)))
+    }
+
+    /// Whether the script expects that this command may fail, and hides its complaint.
+    pub fn is_tolerated(self) -> bool {
+        super::facts::is_tolerated(self.site)
+    }
+}
+
+impl<'a> Clash<'a> {
+    pub fn involves(self, shell: Shell) -> bool {
+        self.reference == shell || self.wrong.contains(shell)
+    }
+
+    /// Without the shells that `is_fine` in.
+    pub fn unless(self, is_fine: impl Fn(Shell) -> bool) -> Option<Clash<'a>> {
+        let wrong = self.wrong.filter(|shell| !is_fine(shell));
+        (!wrong.is_empty()).then_some(Clash { wrong, ..self })
+    }
+
+    /// Reports the code at `span`. The probe that it gives runs the whole command until it is told otherwise.
+    pub fn report(self, rule: &str, span: Span, message: impl Into<String>, advice: impl Into<String>) -> RefMut<'a, Drift> {
+        let Clash { look: Look { site, suspects, .. }, wrong, reference, kind } = self;
+        let mut finding = Finding::new(rule, site.location(span), message);
+        (finding.advice, finding.shells) = (advice.into(), wrong);
+        if let Some(shell) = wrong.first() {
+            (finding.chain, finding.why) = site.project.explain(site.unit, shell);
+        }
+        let drift = Drift {
+            unit: site.unit.id,
+            node: site.node,
+            reference,
+            wrong,
+            code: frame::command(site, span),
+            fallbacks: (kind == ClashKind::Unparsable).then(|| frame::parsed_only(site)).into_iter().collect(),
+            setup: String::new(),
+            samples: Drift::SAMPLES,
+            witness: None,
+            is_ambiguous: kind == ClashKind::Ambiguous,
+        };
+        if site.unit.is_placeholder(span) {
+            finding.shells = Shells::NONE;
+        }
+        RefMut::map(suspects.borrow_mut(), |suspects| {
+            suspects.push(Suspect { finding, probe: Probe::Drift(Box::new(drift)) });
+            match suspects.last_mut().map(|it| &mut it.probe) {
+                Some(Probe::Drift(drift)) => &mut **drift,
+                _ => unreachable!("it was just added"),
+            }
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! What to run in order to prove a finding.
+
+use crate::chain::{NodeId, UnitId};
+use crate::shell::{Shell, Shells};
+
+pub enum Probe {
+    None,
+    Drift(Box<Drift>),
+    /// Can these shells parse a unit that shdrift could not?
+    Syntax { unit: UnitId, shells: Shells },
+}
+
+/// The user's code, to be run under several shells. `prove` adds the slice that it needs.
+#[derive(Clone)]
+pub struct Drift {
+    pub unit: UnitId,
+    pub node: NodeId,
+    /// The shell that the code was meant for.
+    pub reference: Shell,
+    pub wrong: Shells,
+    /// The flagged code, in a frame that prints its effect. It may call `show WORD…`, which prints
+    /// each argument, and `outcome`, which prints whether the last command succeeded.
+    pub code: String,
+    /// Other framings, for when `code` shows nothing.
+    pub fallbacks: Vec<String>,
+    /// Commands that prepare for `code`, such as those that make files for a glob.
+    pub setup: String,
+    /// Values to try for the variables that the script leaves unknown.
+    pub samples: &'static [&'static str],
+    /// The variable and the value that made the code suspect.
+    pub witness: Option<(String, String)>,
+    /// Whether the construct is one that both shells accept, so that a script may not depend on it.
+    pub is_ambiguous: bool,
+}
+
+impl Drift {
+    pub const SAMPLES: &[&str] = &["/srv/My Files/Report.TXT", "42"];
+
+    pub fn shells(&self) -> Vec<Shell> {
+        self.wrong.iter().chain([self.reference]).collect()
+    }
+
+    pub fn running(&mut self, code: impl Into<String>) -> &mut Drift {
+        self.code = code.into();
+        self
+    }
+
+    /// Adds a line that makes the effect visible.
+    pub fn then(&mut self, line: impl AsRef<str>) -> &mut Drift {
+        self.code = format!("{}\n{}", self.code, line.as_ref());
+        self
+    }
+
+    pub fn or_running(&mut self, code: impl Into<String>) -> &mut Drift {
+        self.fallbacks.push(code.into());
+        self
+    }
+
+    pub fn after(&mut self, setup: impl AsRef<str>) -> &mut Drift {
+        self.setup = format!("{}{}\n", self.setup, setup.as_ref());
+        self
+    }
+
+    pub fn trying(&mut self, samples: &'static [&'static str]) -> &mut Drift {
+        self.samples = samples;
+        self
+    }
+
+    pub fn given(&mut self, name: &str, value: String) -> &mut Drift {
+        self.witness = Some((name.to_owned(), value));
+        self
+    }
+}

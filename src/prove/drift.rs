@@ -1,0 +1,114 @@
+//! From flagged code to probe scripts, and from their runs to a verdict.
+
+use super::compare::Bench;
+use super::needs::Needs;
+use super::sandbox;
+use super::slice::{Choice, Slice};
+use crate::chain::{Project, Site};
+use crate::checks::Drift;
+use crate::finding::{Proof, Run, Verdict};
+
+const START: &str = "[start]\n";
+const END: &str = "[end]\n";
+const MOST_ALTERNATIVES: usize = 3;
+
+const SHOW: &str = r#"show() { for field; do printf '[%s]\n' "$field"; done; }"#;
+const OUTCOME: &str = "outcome() { case $? in 0) echo ok ;; 127) echo 'not found' ;; *) echo failed ;; esac; }";
+
+/// One self-contained script.
+pub struct Attempt {
+    pub script: String,
+    chosen: Vec<String>,
+    alternatives: usize,
+    is_open: bool,
+    has_stubs: bool,
+}
+
+/// Tries the script's own values first, and chosen ones only where it leaves room for them.
+pub fn prove(project: &Project, drift: &Drift, bench: &Bench) -> Proof {
+    let site = project.site(drift.unit, drift.node);
+    let (mut agreement, mut doubt) = (None, None);
+    for code in std::iter::once(&drift.code).chain(&drift.fallbacks) {
+        for attempt in attempts(site, drift, code) {
+            let proof = run(&attempt, drift, bench);
+            match proof.verdict {
+                Verdict::Differs | Verdict::NotRun => return proof,
+                Verdict::Same => _ = agreement.get_or_insert(proof),
+                Verdict::Inconclusive => {
+                    // An endless loop is as endless with other values.
+                    let hit_limit = proof.runs.len() < drift.shells().len();
+                    doubt.get_or_insert(proof);
+                    if hit_limit {
+                        break;
+                    }
+                }
+            }
+        }
+    }
+    doubt.or(agreement).expect("there is at least one attempt")
+}
+
+/// The scripts that run `code` in the place of the flagged code, each with other values.
+pub fn attempts<'a>(site: Site<'a>, drift: &'a Drift, code: &'a str) -> impl Iterator<Item = Attempt> + 'a {
+    let needs = Needs::of(&format!("{}{code}", drift.setup), drift.reference);
+    let base = Choice { alternative: 0, sample: drift.samples[0], overrides: false, witness: None };
+    let first = build(site, drift, code, &needs, Choice { witness: drift.witness.as_ref(), ..base });
+    let own = (0..first.alternatives.min(MOST_ALTERNATIVES)).map(move |alternative| Choice { alternative, ..base });
+    let samples = drift.samples.iter().take(if first.is_open { usize::MAX } else { 0 });
+    let chosen = [false, true].into_iter().flat_map(move |overrides| {
+        samples.clone().map(move |&sample| Choice { sample, overrides, ..base })
+    });
+    let mut seen = vec![first.script.clone()];
+    let later = own.chain(chosen).map(move |choice| build(site, drift, code, &needs, choice));
+    std::iter::once(first).chain(later.filter(move |attempt| {
+        let is_new = !seen.contains(&attempt.script);
+        seen.push(attempt.script.clone());
+        is_new
+    }))
+}
+
+fn build(site: Site, drift: &Drift, code: &str, needs: &Needs, choice: Choice) -> Attempt {
+    let mut slice = Slice::new(choice, drift.reference, drift.wrong | drift.reference.into());
+    slice.supply(site, needs, 0);
+    slice.lines.extend(drift.setup.lines().map(str::to_owned));
+    slice.supply_settings(site);
+    let helpers = [("show", SHOW), ("outcome", OUTCOME)].into_iter();
+    let helpers = helpers.filter(|(name, _)| code.contains(name)).map(|(_, definition)| definition);
+    let setup: String = helpers.chain(slice.lines.iter().map(String::as_str)).flat_map(|line| [line, "\n"]).collect();
+    let is_in_function = needs.needs_function && site.function().is_some();
+    let code = if is_in_function { format!("within() {{\n{code}\n}}\nwithin \"$@\"") } else { code.to_owned() };
+    let Slice { chosen, alternatives, is_open, has_stubs, .. } = slice;
+    Attempt { script: format!("{setup}echo '[start]'\n{code}\necho '[end]'\n"), chosen, alternatives, is_open, has_stubs }
+}
+
+fn run(attempt: &Attempt, drift: &Drift, bench: &Bench) -> Proof {
+    let mut proof = bench.compare(&attempt.script, &drift.shells());
+    if proof.runs.iter().any(|run| sandbox::shows_scratch_path(&run.stdout)) {
+        proof = bench.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &drift.shells());
+    }
+    proof.chosen = attempt.chosen.clone();
+    if let Some(reason) = flaw(&proof, attempt) {
+        (proof.verdict, proof.reason) = (Verdict::Inconclusive, Some(reason.to_owned()));
+    }
+    proof
+}
+
+/// Whether a run got through the flagged code with no complaint.
+pub fn is_clean(run: &Run) -> bool {
+    run.stdout.starts_with(START) && run.stdout.ends_with(END) && run.stderr.is_empty()
+}
+
+/// Why a verdict would say nothing about the flagged code.
+fn flaw(proof: &Proof, attempt: &Attempt) -> Option<&'static str> {
+    let runs = &proof.runs;
+    let stop_alike = runs.iter().all(|run| !run.stdout.ends_with(END) && run.stdout == runs[0].stdout && run.status != 0);
+    match proof.verdict {
+        Verdict::Inconclusive | Verdict::NotRun => None,
+        _ if !runs.iter().all(|run| run.stdout.starts_with(START)) => Some("the probe did not get as far as the flagged code"),
+        _ if stop_alike => Some("the flagged code stopped every shell when run by itself"),
+        Verdict::Differs => None,
+        Verdict::Same if !runs.iter().all(is_clean) => Some("output and status agree, but a shell complained or stopped early"),
+        Verdict::Same if attempt.has_stubs => Some("the shells agreed only on a stand-in's output"),
+        Verdict::Same => None,
+    }
+}

@@ -1,0 +1,126 @@
+//! What a piece of code takes from the script around it.
+
+use std::collections::BTreeSet;
+
+use crate::chain::{Project, Site, Written, writes_of};
+use crate::dialect;
+use crate::shell::Shell;
+use crate::syntax::arithmetic::{self, TokenKind};
+use crate::syntax::{Part, PartKind, Role, Word};
+
+/// Programs that a probe runs for real. They turn text into text, or touch only its scratch folder.
+const REAL_PROGRAMS: &[&str] = &[
+    "awk", "basename", "bash", "cat", "chmod", "cmp", "comm", "cp", "cut", "dash", "diff", "dirname",
+    "egrep", "env", "expr", "fgrep", "find", "fold", "grep", "head", "id", "join", "ln", "ls", "mkdir",
+    "mv", "nl", "od", "paste", "printenv", "readlink", "realpath", "rev", "rm", "rmdir", "sed", "seq",
+    "sh", "sort", "stat", "tac", "tail", "tee", "test", "touch", "tr", "uniq", "wc", "which", "xargs",
+    "zsh",
+];
+
+/// Of those and the builtins, the ones whose output depends on their arguments and input alone.
+const PURE_COMMANDS: &[&str] = &[
+    "basename", "cut", "dirname", "echo", "expr", "head", "print", "printf", "rev", "sed", "seq",
+    "sort", "tail", "tr", "uniq", "wc",
+];
+
+pub fn runs_for_real(name: &str) -> bool {
+    dialect::is_builtin(name) || REAL_PROGRAMS.contains(&name)
+}
+
+/// Whether every substitution within `word` gives the same text on any machine.
+pub fn is_pure(site: Site, span: crate::source::Span) -> bool {
+    let mut inner = site.subtree().skip(1).filter(|it| span.contains(it.span()));
+    inner.all(|it| {
+        let is_piped_into = matches!(it.slot(), crate::chain::Slot::Stage(1..));
+        let is_source = matches!(it.name(), "echo" | "printf" | "print" | "seq" | "expr" | "basename" | "dirname");
+        it.command().simple().is_none() || PURE_COMMANDS.contains(&it.name()) && (is_source || is_piped_into)
+    })
+}
+
+/// How code reads a variable, which decides the sort of value to give an unknown one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    Text,
+    Number,
+    Array,
+}
+
+#[derive(Default)]
+pub struct Needs {
+    /// In the order in which the code first reads them.
+    pub variables: Vec<(String, Usage)>,
+    /// The commands that it calls and does not define.
+    pub commands: BTreeSet<String>,
+    /// Whether it only works inside a function.
+    pub needs_function: bool,
+}
+
+impl Needs {
+    pub fn of(code: &str, written_for: Shell) -> Needs {
+        let project = Project::of_text(code, written_for);
+        let mut needs = Needs::default();
+        for site in project.sites(&project.units[0]) {
+            site.command().each_word(&mut |word, role| {
+                if matches!(role, Role::Arithmetic | Role::Subscript) {
+                    needs.arithmetic(site, word);
+                }
+                word.each_part(&mut |part| needs.part(site, part));
+            });
+            for write in writes_of(site).iter().filter(|it| it.appends || matches!(it.what, Written::Element(..))) {
+                needs.read(site, &write.name, if write.appends { Usage::Text } else { Usage::Array });
+            }
+            if !site.name().is_empty() && site.callee().is_none() {
+                needs.commands.insert(site.name().to_owned());
+            }
+            needs.needs_function |= site.function().is_none() && matches!(site.name(), "local" | "return" | "private" | "caller");
+        }
+        needs.needs_function |= needs.variables.iter().any(|(name, _)| matches!(&**name, "FUNCNAME" | "funcstack" | "BASH_LINENO"));
+        needs
+    }
+
+    fn part(&mut self, site: Site, part: &Part) {
+        match &part.kind {
+            PartKind::Parameter(parameter) if !parameter.name.is_empty() => {
+                let usage = if parameter.subscripts.is_empty() { Usage::Text } else { Usage::Array };
+                self.read(site, &parameter.name, usage);
+                parameter.subscripts.iter().for_each(|subscript| self.arithmetic(site, subscript));
+                // The letters of a modifier look like names, and must stay unset.
+                for word in parameter.words().skip(parameter.subscripts.len()) {
+                    let is_offset = parameter.operator_kind() == Some(crate::syntax::OperatorKind::Colon);
+                    let names = arithmetic::tokens(word).into_iter().filter(|it| matches!(it.kind, TokenKind::Expansion(_)));
+                    names.filter(|_| is_offset).filter_map(|it| it.variable()).for_each(|name| self.read(site, name, Usage::Number));
+                }
+            }
+            PartKind::Arithmetic { expression, .. } => self.arithmetic(site, expression),
+            _ => {}
+        }
+    }
+
+    fn arithmetic(&mut self, site: Site, expression: &Word) {
+        let tokens = arithmetic::tokens(expression);
+        for (position, token) in tokens.iter().enumerate() {
+            let usage = match tokens.get(position + 1).and_then(|next| next.operator()) {
+                Some("(" | ")" | "=") if matches!(token.kind, TokenKind::Name(_)) && is_flag_or_call(&tokens, position) => continue,
+                Some("[") => Usage::Array,
+                _ => Usage::Number,
+            };
+            token.variable().into_iter().for_each(|name| self.read(site, name, usage));
+        }
+    }
+
+    fn read(&mut self, site: Site, name: &str, usage: Usage) {
+        let is_positional = name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c));
+        if site.reaching(name).is_closed || is_positional && name != "0" && site.function().is_some() {
+            return;
+        }
+        match self.variables.iter_mut().find(|(known, _)| known == name) {
+            Some((_, known)) => *known = usage.max(*known),
+            None => self.variables.push((name.to_owned(), usage)),
+        }
+    }
+}
+
+/// A name that is not read: a function, a target of `=`, or a subscript flag as in `(r)`.
+fn is_flag_or_call(tokens: &[arithmetic::Token], position: usize) -> bool {
+    tokens[position + 1].operator() != Some(")") || position == 1 && tokens[0].operator() == Some("(")
+}

@@ -1,0 +1,290 @@
+//! The part of a script that a piece of its code needs: values, functions and options.
+
+use std::collections::BTreeSet;
+
+use super::needs::{self, Needs, Usage};
+use crate::chain::{Assignment, Shape, Site, Written};
+use crate::dialect;
+use crate::shell::{Shell, Shells};
+use crate::syntax::{self, Word};
+
+const MOST_DEPTH: usize = 5;
+const LARGEST_FUNCTION: usize = 40;
+const MOST_OPTIONS: usize = 60;
+const ARRAY_SAMPLE: &str = "(first/One.txt 'second two' third)";
+
+/// Options that would only get in a probe's way.
+const IGNORED_OPTIONS: &[&str] = &["errexit", "errreturn", "xtrace", "verbose", "localoptions", "monitor", "exec", "f"];
+/// Names that bash's `set -o` takes, as zsh's plain forms.
+const SET_OPTIONS: &[&str] = &["unset", "glob", "clobber", "pipefail", "posix", "allexport", "errtrace", "braceexpand"];
+
+/// Which values one attempt uses.
+#[derive(Clone, Copy)]
+pub struct Choice<'a> {
+    /// Of the values that the script can give a variable, the nth.
+    pub alternative: usize,
+    /// For whatever is unknown.
+    pub sample: &'a str,
+    /// Whether the sample also takes the place of values that are not certain.
+    pub overrides: bool,
+    pub witness: Option<&'a (String, String)>,
+}
+
+pub struct Slice<'a> {
+    choice: Choice<'a>,
+    reference: Shell,
+    shells: Shells,
+    defined: BTreeSet<String>,
+    pub lines: Vec<String>,
+    /// The values that the probe chose, as `name=value`.
+    pub chosen: Vec<String>,
+    /// How many values the script offers for the variable that has most.
+    pub alternatives: usize,
+    /// Whether the script can give the code other values than these.
+    pub is_open: bool,
+    pub has_stubs: bool,
+}
+
+pub fn quote(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-./:,".contains(&b));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+/// A function that stands in for an outside command, if every shell can define one of that name.
+pub fn stub(name: &str, shells: Shells) -> Option<String> {
+    let is_word = name.bytes().all(|byte| syntax::is_name_byte(byte) || b"-.:+".contains(&byte));
+    let is_definable = syntax::is_name(name) || is_word && !shells.contains(Shell::Sh);
+    is_definable.then(|| format!("{name}() {{ printf '%s' '{name}'; printf ' [%s]' \"$@\"; echo; }}"))
+}
+
+impl<'a> Slice<'a> {
+    pub fn new(choice: Choice<'a>, reference: Shell, shells: Shells) -> Slice<'a> {
+        let (defined, lines, chosen) = Default::default();
+        Slice { choice, reference, shells, defined, lines, chosen, alternatives: 1, is_open: false, has_stubs: false }
+    }
+
+    /// Adds what `needs` asks for, as it stands when `site` runs.
+    pub fn supply(&mut self, site: Site, needs: &Needs, depth: usize) {
+        for name in &needs.commands {
+            self.command(site, name, depth);
+        }
+        let is_positional = |name: &str| name != "0" && name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c));
+        for (name, usage) in needs.variables.iter().filter(|(name, _)| !is_positional(name)) {
+            self.variable(site, name, *usage, depth);
+        }
+        let positions = needs.variables.iter().filter(|(name, _)| is_positional(name));
+        if let Some(count) = positions.map(|(name, _)| name.parse().unwrap_or(2)).max() {
+            self.positionals(site, needs, count, depth);
+        }
+    }
+
+    /// `IFS` and the options, which come last so that they act on the flagged code alone.
+    pub fn supply_settings(&mut self, site: Site) {
+        if !site.reaching("IFS").assignments.is_empty() {
+            let texts: Vec<_> = site.values_of_variable("IFS").iter().filter_map(|it| it.constant()).collect();
+            self.lines.extend(texts.first().map(|text| format!("IFS={}", quote(text))));
+        }
+        let changes = site.project.family(site.unit).flat_map(|unit| site.project.option_changes(unit));
+        let mut names: BTreeSet<&str> = changes.map(|change| change.name.as_str()).collect();
+        names.extend(["unset", "shwordsplit"]);
+        names.retain(|name| !IGNORED_OPTIONS.contains(name) && syntax::is_name(name));
+        for shell in self.shells.iter() {
+            let settings = names.iter().take(MOST_OPTIONS).filter_map(|&name| Some((name, site.option(shell, name)?)));
+            let commands: Vec<String> = settings.filter_map(|(name, is_on)| option_command(shell, name, is_on)).collect();
+            let commands = commands.join("; ");
+            let line = match shell {
+                _ if commands.is_empty() => continue,
+                _ if commands == "set -u" || shell == Shell::Sh => commands,
+                Shell::Zsh => format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {commands}; fi"),
+                Shell::Bash | Shell::Sh => format!("if [ -n \"${{BASH_VERSION-}}\" ]; then {commands}; fi"),
+            };
+            if !self.lines.contains(&line) {
+                self.lines.push(line);
+            }
+        }
+    }
+
+    fn command(&mut self, site: Site, name: &str, depth: usize) {
+        let definition = site.definitions(name).next();
+        let is_provided = matches!(name, "show" | "outcome") || definition.is_none() && needs::runs_for_real(name);
+        if is_provided || !self.defined.insert(format!("{name}()")) {
+            return;
+        }
+        let is_usable = |it: &Site| it.subtree().len() <= LARGEST_FUNCTION && depth < MOST_DEPTH && !it.contains(site);
+        match definition.filter(is_usable) {
+            Some(function) if !self.choice.overrides => {
+                let text = function.text(function.span()).into_owned();
+                self.supply(site, &Needs::of(&text, self.reference), depth + 1);
+                self.lines.push(text);
+            }
+            Some(_) | None => {
+                self.has_stubs = true;
+                self.lines.extend(stub(name, self.shells));
+            }
+        }
+        self.is_open |= definition.is_some();
+    }
+
+    fn variable(&mut self, site: Site, name: &str, usage: Usage, depth: usize) {
+        if !syntax::is_name(name) && name != "0" || !self.defined.insert(name.to_owned()) {
+            return;
+        }
+        if let Some((_, value)) = self.choice.witness.filter(|(wanted, _)| wanted == name && depth == 0) {
+            return self.lines.push(format!("{name}={}", quote(value)));
+        }
+        let reaching = site.reaching(name);
+        let is_shells_own = dialect::uneven_variable(name).is_some() || matches!(name, "IFS" | "PATH" | "OPTIND" | "_");
+        match &reaching.assignments[..] {
+            [] if name == "0" => self.choose_script_name(),
+            [] if is_shells_own => {}
+            [] => self.choose(site, name, usage),
+            assignments => {
+                let is_certain = reaching.is_closed && assignments.iter().filter(|it| it.write.replaces()).count() == 1;
+                self.is_open |= !is_certain;
+                match site.shape(name) {
+                    _ if self.choice.overrides && !is_certain => self.choose(site, name, usage),
+                    Shape::Indexed | Shape::Associative => self.array(site, name, assignments, depth),
+                    Shape::Unknown if usage == Usage::Array => self.array(site, name, assignments, depth),
+                    Shape::Scalar | Shape::Unknown => self.scalar(site, name, usage, assignments[0], depth),
+                }
+            }
+        }
+    }
+
+    fn scalar(&mut self, site: Site, name: &str, usage: Usage, latest: Assignment, depth: usize) {
+        let values = site.values_of_variable(name);
+        self.alternatives = self.alternatives.max(values.len());
+        let value = &values[self.choice.alternative % values.len()];
+        let is_copyable = matches!(latest.write.what, Written::Scalar(_)) && !latest.write.appends && self.choice.alternative == 0;
+        if site.has_attribute(name, 'i') && !self.shells.contains(Shell::Sh) {
+            self.lines.push(format!("typeset -i {name}"));
+        }
+        if let Some(text) = value.constant() {
+            self.is_open |= values.len() > 1;
+            self.lines.push(format!("{name}={}", quote(&text)));
+        } else if is_copyable && !self.choice.overrides && self.copy(latest, depth) {
+            self.is_open = true;
+        } else if value.pieces.len() > 1 && usage == Usage::Text {
+            let known = |piece: &crate::chain::Piece| if piece.is_text() { piece.text.to_string() } else { self.choice.sample.to_owned() };
+            self.assign_chosen(name, quote(&value.pieces.iter().map(known).collect::<String>()));
+        } else {
+            self.choose(site, name, usage);
+        }
+    }
+
+    fn array(&mut self, site: Site, name: &str, assignments: &[Assignment], depth: usize) {
+        // dash has no arrays, and the finding is about the flagged code, not about its set-up.
+        if self.shells.contains(Shell::Sh) {
+            return self.choose(site, name, Usage::Text);
+        }
+        let is_table = site.shape(name) == Shape::Associative;
+        self.lines.push(if is_table { format!("typeset -A {name}") } else { format!("{name}=()") });
+        let needed = assignments.iter().position(|it| it.write.replaces()).map_or(assignments.len(), |at| at + 1);
+        let mut has_elements = false;
+        for &assignment in assignments[..needed].iter().rev() {
+            match assignment.write.what {
+                Written::Declared | Written::Unset | Written::Array([]) => {}
+                Written::Array(_) | Written::Element(..) if assignment.site != site && self.copy(assignment, depth) => {
+                    has_elements = true;
+                }
+                _ => self.is_open = true,
+            }
+        }
+        if !has_elements && self.is_open {
+            self.choose(site, name, Usage::Array);
+        }
+    }
+
+    /// Copies an assignment as it is spelt, unless it needs the world outside the script.
+    fn copy(&mut self, Assignment { site, write }: Assignment, depth: usize) -> bool {
+        if depth >= MOST_DEPTH || !needs::is_pure(site, write.span) {
+            return false;
+        }
+        let text = site.text(write.span).into_owned();
+        let needs = Needs::of(&text, self.reference);
+        let is_array = !matches!(write.what, Written::Scalar(_));
+        if !is_array && needs.variables.iter().any(|(name, _)| *name == write.name || name == "0") {
+            return false;
+        }
+        self.supply(site, &needs, depth + 1);
+        self.lines.push(text);
+        true
+    }
+
+    fn positionals(&mut self, site: Site, needs: &Needs, count: usize, depth: usize) {
+        let spreads = needs.variables.iter().any(|(name, _)| matches!(&**name, "@" | "*" | "#"));
+        let given = arguments(site, self.choice.alternative).filter(|_| spreads && !self.choice.overrides);
+        let mut words = Vec::new();
+        for position in 1..=given.unwrap_or(count).min(12) {
+            let name = position.to_string();
+            let values = site.values_of_variable(&name);
+            self.alternatives = self.alternatives.max(values.len());
+            let witness = self.choice.witness.filter(|(wanted, _)| depth == 0 && (*wanted == name || wanted == "@" && position == 1));
+            let own = values[self.choice.alternative % values.len()].constant().filter(|_| !self.choice.overrides);
+            let is_number = needs.variables.contains(&(name.clone(), Usage::Number));
+            words.push(quote(&witness.map(|it| it.1.clone()).or(own).unwrap_or_else(|| {
+                let sample = if is_number { "1" } else { self.choice.sample };
+                self.chosen.push(format!("${name}={}", quote(sample)));
+                sample.to_owned()
+            })));
+        }
+        self.is_open = true;
+        self.lines.push(format!("set -- {}", words.join(" ")));
+    }
+
+    fn choose(&mut self, site: Site, name: &str, usage: Usage) {
+        let has_arrays = !self.shells.contains(Shell::Sh);
+        let value = match (site.shape(name), usage) {
+            (Shape::Associative, _) if has_arrays => {
+                self.lines.push(format!("typeset -A {name}"));
+                "([key]=Value)".to_owned()
+            }
+            (Shape::Indexed, _) | (Shape::Unknown, Usage::Array) if has_arrays => ARRAY_SAMPLE.to_owned(),
+            (_, Usage::Number) if !self.choice.sample.starts_with('0') => "1".to_owned(),
+            _ => quote(self.choice.sample),
+        };
+        self.assign_chosen(name, value);
+    }
+
+    fn assign_chosen(&mut self, name: &str, value: String) {
+        self.is_open = true;
+        self.chosen.push(format!("{name}={value}"));
+        self.lines.push(format!("{name}={value}"));
+    }
+
+    /// A probe's output must not depend on the path that it is run from.
+    fn choose_script_name(&mut self) {
+        let path = "/srv/app/Run.sh";
+        self.chosen.push(format!("$0={path}"));
+        self.lines.push(format!("BASH_ARGV0={path}; if [ -n \"${{ZSH_VERSION-}}\" ]; then 0={path}; fi"));
+    }
+}
+
+/// How many positional parameters the script gives this command, if it shows that.
+fn arguments(site: Site, alternative: usize) -> Option<usize> {
+    let words: &[Word] = match site.reaching("@").assignments.first().map(|it| it.write.what) {
+        Some(Written::Words(words)) => words,
+        Some(_) => return None,
+        None => {
+            let callers: Vec<Site> = site.function()?.callers().take(alternative + 1).collect();
+            callers.last()?.arguments()
+        }
+    };
+    (!words.is_empty() && words.iter().all(|word| word.constant().is_some())).then_some(words.len())
+}
+
+fn option_command(shell: Shell, name: &str, is_on: bool) -> Option<String> {
+    let negated = matches!(name, "unset" | "glob" | "clobber");
+    Some(match shell {
+        _ if name == "unset" => (!is_on).then(|| "set -u".to_owned())?,
+        Shell::Zsh => format!("{} {name} 2>/dev/null", if is_on { "setopt" } else { "unsetopt" }),
+        Shell::Bash | Shell::Sh if negated => format!("set {}o no{name}", if is_on { '+' } else { '-' }),
+        Shell::Bash if SET_OPTIONS.contains(&name) => format!("set {}o {name}", if is_on { '-' } else { '+' }),
+        Shell::Bash => {
+            let names = ["expand_aliases", "xpg_echo", "inherit_errexit", "patsub_replacement"];
+            let spelt = names.into_iter().find(|it| it.replace('_', "") == name).unwrap_or(name);
+            format!("shopt {} {spelt} 2>/dev/null", if is_on { "-s" } else { "-u" })
+        }
+        Shell::Sh => return None,
+    })
+}
