@@ -30,6 +30,9 @@ pub struct Analysis {
 
 /// Discovers, parses and links the scripts. The report has no findings yet.
 pub fn load(settings: &Settings) -> (&'static Project, Report) {
+    // Every walk recurses to the nesting limit, some of them inside each other. A second call
+    // finds the pool there already.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(64 << 20).build_global();
     let found = discover::find(&settings.paths, settings);
     // It is needed to the end, and freeing it piece by piece would only cost time.
     let project: &'static Project = Box::leak(Box::new(Project::build(&found, settings)));

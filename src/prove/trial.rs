@@ -68,15 +68,12 @@ impl<'p> Trial<'p> {
             return None;
         }
         let mut outside = BTreeSet::new();
-        for site in project.sites(unit).filter(|it| !it.name().is_empty() && it.callee().is_none()) {
+        for site in project.sites(unit).filter(|&site| is_outside(site)) {
             // What a stand-in prints must not steer the script.
-            let is_read = site.lineage().any(Site::starts_subshell) || site.function().is_some();
-            if needs::runs_for_real(site.name()) || matches!(site.name(), "sleep" | "mktemp" | "mkfifo" | "true") {
-                continue;
-            } else if is_read && sandbox::is_installed(site.name()) {
+            if site.lineage().any(Site::starts_subshell) || site.function().is_some() {
                 return None;
             }
-            outside.extend(sandbox::is_installed(site.name()).then(|| site.name()));
+            outside.insert(site.name());
         }
         let stubs = outside.iter().map(|name| Some(slice::stub(name, others | reference.into())? + "; "));
         let shells = others.iter().chain([reference]).collect();
@@ -136,8 +133,7 @@ impl<'p> Trial<'p> {
                 });
             });
             let is_fed = site.redirects_in_force().any(|it| it.feeds_standard_input()) || site.lineage().any(Site::starts_subshell);
-            let is_outside = !site.words().is_empty() && !site.name().is_empty() && !needs::runs_for_real(site.name()) && site.callee().is_none();
-            is_closed && !is_outside && (site.name() != "read" || is_fed)
+            is_closed && !is_outside(site) && (site.name() != "read" || is_fed)
         };
         self.sites().all(is_closed)
     }
@@ -205,6 +201,13 @@ impl<'p> Trial<'p> {
         let agrees = |stage: &usize| stages.windows(2).all(|pair| pair[0].get(*stage) == pair[1].get(*stage));
         (0..commands.len()).find(|stage| !agrees(stage)).map(|stage| commands[stage]).or(commands.last().copied())
     }
+}
+
+fn is_outside(site: Site) -> bool {
+    let name = site.name();
+    let is_alias = || site.calls("alias").any(|alias| alias.text(alias.span()).contains(&format!(" {name}=")));
+    let is_harmless = matches!(name, "" | "sleep" | "mktemp" | "mkfifo") || !syntax::is_name_byte(name.as_bytes()[0]);
+    !is_harmless && !needs::runs_for_real(name) && site.callee().is_none() && !is_alias()
 }
 
 /// Two failures with different statuses are not worth a finding.

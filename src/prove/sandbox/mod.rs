@@ -30,6 +30,11 @@ use wire::Ending;
 
 use crate::shell::Shell;
 
+/// Whether output depends on the folder of the run, so that a replay elsewhere would not give it.
+pub fn shows_scratch_path(output: &str) -> bool {
+    output.contains(scratch::SHOWN_ROOT)
+}
+
 /// What one shell did with a script.
 #[derive(Clone, Debug)]
 pub struct Outcome {

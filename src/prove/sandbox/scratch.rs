@@ -13,7 +13,7 @@ use super::limits::{self, Limit};
 /// The script as seen from the working folder. Error messages show this name.
 pub const SCRIPT: &str = "../probe.sh";
 /// What stands in a run's output for the scratch folder's random path.
-const SHOWN_ROOT: &str = "/scratch";
+pub const SHOWN_ROOT: &str = "/scratch";
 
 pub struct Scratch {
     pub root: PathBuf,
