@@ -65,11 +65,15 @@ impl Analysis {
         let mut late = Vec::new();
         if settings.run_probes {
             let faults_after = faults_by_file(&analysis.suspects);
-            let hides = |unit: &Unit| faults_before.get(&unit.source.real_path) != faults_after.get(&unit.source.real_path);
+            let hides = |unit: &Unit| {
+                faults_before.get(&unit.source.real_path)
+                    != faults_after.get(&unit.source.real_path)
+            };
             late = analysis.prove(&Trials::plan(project, hides));
         } else {
             let probed = analysis.suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None));
-            probed.for_each(|suspect| suspect.finding.proof = Proof::not_run("`--no-run` was given"));
+            probed
+                .for_each(|suspect| suspect.finding.proof = Proof::not_run("`--no-run` was given"));
         }
         filter.apply(&mut late, &mut analysis.report);
         analysis.suspects.extend(late);
@@ -86,7 +90,10 @@ impl Analysis {
         progress.finish_and_clear();
         self.bench.complaints().iter().for_each(report::complain);
         let is_promoted = |suspect: &mut Suspect| suspect.finding.rule.name == "syntax-error";
-        self.suspects.extract_if(.., is_promoted).chain(observed.into_iter().map(Suspect::from)).collect()
+        self.suspects
+            .extract_if(.., is_promoted)
+            .chain(observed.into_iter().map(Suspect::from))
+            .collect()
     }
 
     pub fn into_report(self) -> Report {
@@ -99,7 +106,8 @@ impl Analysis {
 
 fn faults_by_file(suspects: &[Suspect]) -> FxHashMap<std::path::PathBuf, usize> {
     let mut counts = FxHashMap::default();
-    for Suspect { finding, .. } in suspects.iter().filter(|it| it.finding.severity > Severity::Note) {
+    for Suspect { finding, .. } in suspects.iter().filter(|it| it.finding.severity > Severity::Note)
+    {
         *counts.entry(finding.location.source.real_path.clone()).or_default() += 1;
     }
     counts
@@ -116,9 +124,13 @@ struct Filter<'a> {
 impl<'a> Filter<'a> {
     fn new(project: &'a Project, settings: &'a Settings, baseline: Baseline) -> Filter<'a> {
         let files = || project.reported().filter(|unit| unit.is_file());
-        let directed = files().filter(|it| !it.directives.ignores.is_empty() || !it.directives.malformed.is_empty());
+        let directed = files()
+            .filter(|it| !it.directives.ignores.is_empty() || !it.directives.malformed.is_empty());
         let ignores = directed.map(|unit| {
-            (&*unit.source.real_path, Ignores::new(&unit.source, &unit.directives, &unit.statement_spans()))
+            (
+                &*unit.source.real_path,
+                Ignores::new(&unit.source, &unit.directives, &unit.statement_spans()),
+            )
         });
         let reported = files().map(|unit| &*unit.source.real_path).collect();
         Filter { settings, baseline, reported, ignores: ignores.collect() }
@@ -128,7 +140,9 @@ impl<'a> Filter<'a> {
         suspects.retain_mut(|Suspect { finding, .. }| {
             let path = &*finding.location.source.real_path;
             let severity = self.settings.severity(path, finding.rule);
-            let Some(severity) = severity.filter(|_| self.reported.contains(path)) else { return false };
+            let Some(severity) = severity.filter(|_| self.reported.contains(path)) else {
+                return false;
+            };
             let is_kept = self.ignores.get(path).is_none_or(|ignores| ignores.keeps(finding));
             report.ignored += usize::from(!is_kept);
             finding.severity = severity;

@@ -8,7 +8,9 @@ use crate::syntax::{Flags, Word};
 /// before the command.
 fn wrapper(name: &str) -> Option<(&'static str, usize)> {
     Some(match name {
-        "nohup" | "setsid" | "builtin" | "noglob" | "nocorrect" | "caffeinate" | "unbuffer" => ("", 0),
+        "nohup" | "setsid" | "builtin" | "noglob" | "nocorrect" | "caffeinate" | "unbuffer" => {
+            ("", 0)
+        }
         "command" | "exec" => ("a", 0),
         "env" => ("uC", 0),
         "sudo" | "doas" => ("ugCDhpRT", 0),
@@ -68,11 +70,14 @@ impl Invocation {
     pub fn of(words: &'static [Word]) -> Option<Invocation> {
         let (program, arguments) = words.split_first()?;
         let fallback = || program.sole_parameter()?.operator.as_ref().map(|it| &it.operand);
-        let shell = Shell::of_program(&program_name(program).or_else(|| program_name(fallback()?))?)?;
+        let shell =
+            Shell::of_program(&program_name(program).or_else(|| program_name(fallback()?))?)?;
         let flags = Flags::read(arguments, "oO");
         let spelt = &arguments[..arguments.len() - flags.operands.len()];
         let options: Vec<String> = spelt.iter().map(|word| word.leading_text().0).collect();
-        if flags.has('n') || options.iter().any(|it| matches!(&**it, "--version" | "--rcfile" | "--init-file")) {
+        if flags.has('n')
+            || options.iter().any(|it| matches!(&**it, "--version" | "--rcfile" | "--init-file"))
+        {
             return None;
         }
         let input = match flags.operands.first() {

@@ -35,7 +35,10 @@ impl Project {
     pub fn of_text(text: &str, written_for: Shell) -> Project {
         let source = Source::new(Default::default(), Default::default(), text.into());
         let tree = syntax::parse(&source.text, Some(written_for));
-        Project { units: vec![Unit::new(source.into(), tree, Some(written_for))], ..Project::default() }
+        Project {
+            units: vec![Unit::new(source.into(), tree, Some(written_for))],
+            ..Project::default()
+        }
     }
 
     pub fn unit(&self, id: UnitId) -> &Unit {

@@ -176,7 +176,9 @@ impl<'p> Site<'p> {
             Slot::Body(_) => matches!(
                 self.parent().map(Site::kind),
                 Some(
-                    CommandKind::Subshell(_) | CommandKind::Background(_) | CommandKind::Coprocess(_)
+                    CommandKind::Subshell(_)
+                        | CommandKind::Background(_)
+                        | CommandKind::Coprocess(_)
                 )
             ),
             Slot::Top | Slot::Condition(_) | Slot::Operand(_) => false,

@@ -60,7 +60,12 @@ impl TmuxCall<'_> {
     pub fn starts_pane(&self) -> bool {
         matches!(
             self.command,
-            "new-session" | "new-window" | "split-window" | "respawn-pane" | "respawn-window" | "display-popup"
+            "new-session"
+                | "new-window"
+                | "split-window"
+                | "respawn-pane"
+                | "respawn-window"
+                | "display-popup"
         )
     }
 }
@@ -69,7 +74,8 @@ impl<'p> Site<'p> {
     /// The tmux commands that this command gives; several when they are chained with `\;`.
     pub fn tmux_calls(self) -> Vec<TmuxCall<'p>> {
         let Some((program, arguments)) = self.launched().split_first() else { return Vec::new() };
-        let names_command = |word: &Word| word.plain().is_some_and(|name| command_named(name).is_some());
+        let names_command =
+            |word: &Word| word.plain().is_some_and(|name| command_named(name).is_some());
         if !arguments.iter().take(6).any(names_command) && program.plain() != Some("tmux") {
             return Vec::new();
         }
@@ -80,7 +86,12 @@ impl<'p> Site<'p> {
             let (name, arguments) = words.split_first()?;
             let (command, with_value) = command_named(&name.constant()?).unwrap_or(("", "t"));
             let flags = Flags::read(arguments, with_value);
-            Some(TmuxCall { command, flags, socket: socket.or(wrapped_socket), is_chained: position > 0 })
+            Some(TmuxCall {
+                command,
+                flags,
+                socket: socket.or(wrapped_socket),
+                is_chained: position > 0,
+            })
         };
         commands.split(is_separator).enumerate().filter_map(call).collect()
     }
@@ -112,19 +123,26 @@ impl<'p> Site<'p> {
         let name = program_name(program)?;
         let is_direct = self.words().first().is_some_and(|first| std::ptr::eq(first, program));
         let wrapper = self.definitions(&name).next().filter(|it| is_direct && !it.contains(self));
-        let forwarding = wrapper.filter(|it| it.subtree().len() <= LARGEST_WRAPPER).and_then(|wrapper| {
-            wrapper.subtree().find_map(|inner| {
-                let (program, arguments) = inner.launched().split_first()?;
-                let (socket, rest) = inner.server_options(arguments);
-                rest.first()?.sole_parameter().filter(|it| it.name == "@")?;
-                Some(socket.or(inner.tmux_behind(program, depth + 1)?))
-            })
-        });
+        let forwarding =
+            wrapper.filter(|it| it.subtree().len() <= LARGEST_WRAPPER).and_then(|wrapper| {
+                wrapper.subtree().find_map(|inner| {
+                    let (program, arguments) = inner.launched().split_first()?;
+                    let (socket, rest) = inner.server_options(arguments);
+                    rest.first()?.sole_parameter().filter(|it| it.name == "@")?;
+                    Some(socket.or(inner.tmux_behind(program, depth + 1)?))
+                })
+            });
         forwarding.or((name == "tmux").then_some(None))
     }
 
-    fn tmux_in_variable(self, program: &'static Word, parameter: &Parameter) -> Option<Option<Socket<'p>>> {
-        let is_tmux = |text: &str| text.split(' ').next().is_some_and(|it| it.rsplit('/').next() == Some("tmux"));
+    fn tmux_in_variable(
+        self,
+        program: &'static Word,
+        parameter: &Parameter,
+    ) -> Option<Option<Socket<'p>>> {
+        let is_tmux = |text: &str| {
+            text.split(' ').next().is_some_and(|it| it.rsplit('/').next() == Some("tmux"))
+        };
         for assignment in self.reaching(&parameter.name).assignments {
             if let Written::Array([first, rest @ ..]) = assignment.write.what
                 && first.value.constant().is_some_and(|text| is_tmux(&text))
@@ -134,7 +152,8 @@ impl<'p> Site<'p> {
                 return Some(word.map(|word| Socket { site: assignment.site, word }));
             }
         }
-        let texts: Vec<String> = self.values(program).iter().map(|it| it.with_unknowns_as("")).collect();
+        let texts: Vec<String> =
+            self.values(program).iter().map(|it| it.with_unknowns_as("")).collect();
         let is_named_so = parameter.name.to_ascii_lowercase().contains("tmux");
         let has_socket = texts.iter().any(|text| text.contains(" -L") || text.contains(" -S"));
         (is_named_so || texts.iter().any(|text| is_tmux(text)))
@@ -144,9 +163,13 @@ impl<'p> Site<'p> {
 
 /// tmux takes an alias, or any prefix that only one command has.
 fn command_named(name: &str) -> Option<(&'static str, &'static str)> {
-    let exact = COMMANDS.iter().find(|(full, alias, _)| name == *full || name == *alias && !name.is_empty());
+    let exact = COMMANDS
+        .iter()
+        .find(|(full, alias, _)| name == *full || name == *alias && !name.is_empty());
     let mut prefixed = COMMANDS.iter().filter(|(full, ..)| full.starts_with(name));
     let only = || prefixed.next().filter(|_| prefixed.next().is_none());
     let is_long_enough = name.contains('-') || name.starts_with("split") || name == "a";
-    exact.or_else(|| is_long_enough.then(only).flatten()).map(|&(full, _, with_value)| (full, with_value))
+    exact
+        .or_else(|| is_long_enough.then(only).flatten())
+        .map(|&(full, _, with_value)| (full, with_value))
 }

@@ -10,26 +10,37 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     let mut suspects = unparsed_regions(project, unit);
     suspects.extend(unresolved_sources(project, unit).map(Suspect::from));
     if unit.is_file() {
-        suspects.extend(unknown_shell(unit).into_iter().chain(saved_for_windows(unit)).map(Suspect::from));
+        suspects.extend(
+            unknown_shell(unit).into_iter().chain(saved_for_windows(unit)).map(Suspect::from),
+        );
     }
     suspects
 }
 
 fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
     // Where a placeholder stands, the real text may be what completes the syntax.
-    let is_whole = unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()));
-    let may_be_proven = is_whole && !matches!(unit.host(), Some(Host::Eval | Host::Trap | Host::WrittenFile));
+    let is_whole =
+        unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()));
+    let may_be_proven =
+        is_whole && !matches!(unit.host(), Some(Host::Eval | Host::Trap | Host::WrittenFile));
     let region = |(position, region): (usize, &crate::syntax::Unparsed)| {
         let cause = match region.obstacle {
             Obstacle::Expected(closer) => format!("`{closer}` seems to be missing"),
             Obstacle::Unexpected => "it holds unexpected text".to_owned(),
-            Obstacle::NestedTooDeeply => format!("it is nested past the limit of {MAX_NESTING} levels"),
+            Obstacle::NestedTooDeeply => {
+                format!("it is nested past the limit of {MAX_NESTING} levels")
+            }
         };
         let location = project.locate(Origin { unit: unit.id, span: region.span });
-        let mut finding = Finding::new("unparsed-region", location, format!("this could not be parsed, so it was not checked: {cause}"));
+        let mut finding = Finding::new(
+            "unparsed-region",
+            location,
+            format!("this could not be parsed, so it was not checked: {cause}"),
+        );
         finding.advice = "if the shell accepts it, please report it to shdrift".to_owned();
         // A shell stops at its first syntax error, so it can only speak for the first region.
-        let is_testable = position == 0 && may_be_proven && region.obstacle != Obstacle::NestedTooDeeply;
+        let is_testable =
+            position == 0 && may_be_proven && region.obstacle != Obstacle::NestedTooDeeply;
         let probe = match unit.runs_under {
             shells if is_testable && !shells.is_empty() => Probe::Syntax { unit: unit.id, shells },
             _ => Probe::None,
@@ -69,9 +80,11 @@ fn saved_for_windows(unit: &Unit) -> Vec<Finding> {
         findings.push(finding);
     }
     if let Some(&feed) = source.crlf_offsets.first().filter(|&&feed| feed < unit.tree.end) {
-        let message = "lines end in CRLF, and shells take the carriage return for part of the last word";
+        let message =
+            "lines end in CRLF, and shells take the carriage return for part of the last word";
         let mut finding = Finding::new("carriage-return", line_of(unit, feed), message);
-        finding.advice = "save it with LF line ends, and keep them with `eol=lf` in .gitattributes".to_owned();
+        finding.advice =
+            "save it with LF line ends, and keep them with `eol=lf` in .gitattributes".to_owned();
         findings.push(finding);
     }
     findings.iter_mut().for_each(|finding| finding.shells = unit.runs_under);

@@ -7,7 +7,10 @@ pub enum Probe {
     None,
     Drift(Box<Drift>),
     /// Can these shells parse a unit that shdrift could not?
-    Syntax { unit: UnitId, shells: Shells },
+    Syntax {
+        unit: UnitId,
+        shells: Shells,
+    },
 }
 
 /// The user's code, to be run under several shells. `prove` adds the slice that it needs.

@@ -17,7 +17,9 @@ pub const KEEP_TO_BASH: &str =
 pub fn uneven_builtin(name: &str) -> Option<Builtin> {
     let (shells, advice) = match name {
         "print" => (Shells::ZSH, "use `printf '%s\\n'`"),
-        "setopt" | "unsetopt" => (Shells::ZSH, "guard it, and give bash its own `shopt` or `set -o`"),
+        "setopt" | "unsetopt" => {
+            (Shells::ZSH, "guard it, and give bash its own `shopt` or `set -o`")
+        }
         "whence" | "where" => (Shells::ZSH, "use `command -v` or `type`"),
         "unfunction" => (Shells::ZSH, "use `unset -f`"),
         "functions" => (Shells::ZSH, "use `typeset -f`"),
@@ -35,11 +37,11 @@ pub fn uneven_builtin(name: &str) -> Option<Builtin> {
         "repeat" => (Shells::ZSH, "use a `for` or `while` loop"),
         "emulate" | "autoload" | "zmodload" | "zstyle" | "zle" | "bindkey" | "compdef"
         | "compadd" | "compctl" | "compset" | "compcall" | "compinit" | "bashcompinit"
-        | "promptinit" | "zcompile" | "zformat" | "zregexparse" | "unhash" | "disable" | "sched"
-        | "ttyctl" | "getln" | "pushln" | "add-zsh-hook" | "is-at-least" | "vcs_info" | "zmv"
-        | "zargs" | "zstat" | "strftime" | "zselect" | "zsystem" | "sysread" | "syswrite"
-        | "sysopen" | "zpty" | "zprof" | "zsocket" | "ztcp" | "pcre_compile" | "pcre_match"
-        | "regexp-replace" => (Shells::ZSH, KEEP_TO_ZSH),
+        | "promptinit" | "zcompile" | "zformat" | "zregexparse" | "unhash" | "disable"
+        | "sched" | "ttyctl" | "getln" | "pushln" | "add-zsh-hook" | "is-at-least" | "vcs_info"
+        | "zmv" | "zargs" | "zstat" | "strftime" | "zselect" | "zsystem" | "sysread"
+        | "syswrite" | "sysopen" | "zpty" | "zprof" | "zsocket" | "ztcp" | "pcre_compile"
+        | "pcre_match" | "regexp-replace" => (Shells::ZSH, KEEP_TO_ZSH),
         "mapfile" | "readarray" => (Shells::BASH, "fill the array in a `while IFS= read -r` loop"),
         "shopt" => (Shells::BASH, "guard it, and give zsh its own `setopt`"),
         "complete" | "compgen" | "compopt" | "bind" | "caller" | "help" => {
@@ -62,11 +64,43 @@ pub fn uneven_builtin(name: &str) -> Option<Builtin> {
 pub fn is_common_builtin(name: &str) -> bool {
     matches!(
         name,
-        "." | ":" | "[" | "alias" | "bg" | "break" | "cd" | "command" | "continue" | "echo"
-            | "eval" | "exec" | "exit" | "export" | "false" | "fg" | "getopts" | "hash" | "jobs"
-            | "kill" | "local" | "printf" | "pwd" | "read" | "readonly" | "return" | "set"
-            | "shift" | "test" | "times" | "trap" | "true" | "type" | "ulimit" | "umask"
-            | "unalias" | "unset" | "wait"
+        "." | ":"
+            | "["
+            | "alias"
+            | "bg"
+            | "break"
+            | "cd"
+            | "command"
+            | "continue"
+            | "echo"
+            | "eval"
+            | "exec"
+            | "exit"
+            | "export"
+            | "false"
+            | "fg"
+            | "getopts"
+            | "hash"
+            | "jobs"
+            | "kill"
+            | "local"
+            | "printf"
+            | "pwd"
+            | "read"
+            | "readonly"
+            | "return"
+            | "set"
+            | "shift"
+            | "test"
+            | "times"
+            | "trap"
+            | "true"
+            | "type"
+            | "ulimit"
+            | "umask"
+            | "unalias"
+            | "unset"
+            | "wait"
     )
 }
 

@@ -13,7 +13,8 @@ const END: &str = "[end]\n";
 const MOST_ALTERNATIVES: usize = 3;
 
 const SHOW: &str = r#"show() { for field; do printf '[%s]\n' "$field"; done; }"#;
-const OUTCOME: &str = "outcome() { case $? in 0) echo ok ;; 127) echo 'not found' ;; *) echo failed ;; esac; }";
+const OUTCOME: &str =
+    "outcome() { case $? in 0) echo ok ;; 127) echo 'not found' ;; *) echo failed ;; esac; }";
 
 /// One self-contained script.
 pub struct Attempt {
@@ -49,11 +50,17 @@ pub fn prove(project: &Project, drift: &Drift, bench: &Bench) -> Proof {
 }
 
 /// The scripts that run `code` in the place of the flagged code, each with other values.
-pub fn attempts<'a>(site: Site<'a>, drift: &'a Drift, code: &'a str) -> impl Iterator<Item = Attempt> + 'a {
+pub fn attempts<'a>(
+    site: Site<'a>,
+    drift: &'a Drift,
+    code: &'a str,
+) -> impl Iterator<Item = Attempt> + 'a {
     let needs = Needs::of(&format!("{}{code}", drift.setup), drift.reference);
     let base = Choice { alternative: 0, sample: drift.samples[0], overrides: false, witness: None };
-    let first = build(site, drift, code, &needs, Choice { witness: drift.witness.as_ref(), ..base });
-    let own = (0..first.alternatives.min(MOST_ALTERNATIVES)).map(move |alternative| Choice { alternative, ..base });
+    let first =
+        build(site, drift, code, &needs, Choice { witness: drift.witness.as_ref(), ..base });
+    let own = (0..first.alternatives.min(MOST_ALTERNATIVES))
+        .map(move |alternative| Choice { alternative, ..base });
     let samples = drift.samples.iter().take(if first.is_open { usize::MAX } else { 0 });
     let chosen = [false, true].into_iter().flat_map(move |overrides| {
         samples.clone().map(move |&sample| Choice { sample, overrides, ..base })
@@ -74,17 +81,31 @@ fn build(site: Site, drift: &Drift, code: &str, needs: &Needs, choice: Choice) -
     slice.supply_settings(site);
     let helpers = [("show", SHOW), ("outcome", OUTCOME)].into_iter();
     let helpers = helpers.filter(|(name, _)| code.contains(name)).map(|(_, definition)| definition);
-    let setup: String = helpers.chain(slice.lines.iter().map(String::as_str)).flat_map(|line| [line, "\n"]).collect();
+    let setup: String = helpers
+        .chain(slice.lines.iter().map(String::as_str))
+        .flat_map(|line| [line, "\n"])
+        .collect();
     let is_in_function = needs.needs_function && site.function().is_some();
-    let code = if is_in_function { format!("within() {{\n{code}\n}}\nwithin \"$@\"") } else { code.to_owned() };
+    let code = if is_in_function {
+        format!("within() {{\n{code}\n}}\nwithin \"$@\"")
+    } else {
+        code.to_owned()
+    };
     let Slice { chosen, alternatives, is_open, has_stubs, .. } = slice;
-    Attempt { script: format!("{setup}echo '[start]'\n{code}\necho '[end]'\n"), chosen, alternatives, is_open, has_stubs }
+    Attempt {
+        script: format!("{setup}echo '[start]'\n{code}\necho '[end]'\n"),
+        chosen,
+        alternatives,
+        is_open,
+        has_stubs,
+    }
 }
 
 fn run(attempt: &Attempt, drift: &Drift, bench: &Bench) -> Proof {
     let mut proof = bench.compare(&attempt.script, &drift.shells());
     if proof.runs.iter().any(|run| sandbox::shows_scratch_path(&run.stdout)) {
-        proof = bench.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &drift.shells());
+        proof =
+            bench.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &drift.shells());
     }
     proof.chosen = attempt.chosen.clone();
     if let Some(reason) = flaw(&proof, attempt) {
@@ -101,13 +122,19 @@ pub fn is_clean(run: &Run) -> bool {
 /// Why a verdict would say nothing about the flagged code.
 fn flaw(proof: &Proof, attempt: &Attempt) -> Option<&'static str> {
     let runs = &proof.runs;
-    let stop_alike = runs.iter().all(|run| !run.stdout.ends_with(END) && run.stdout == runs[0].stdout && run.status != 0);
+    let stop_alike = runs
+        .iter()
+        .all(|run| !run.stdout.ends_with(END) && run.stdout == runs[0].stdout && run.status != 0);
     match proof.verdict {
         Verdict::Inconclusive | Verdict::NotRun => None,
-        _ if !runs.iter().all(|run| run.stdout.starts_with(START)) => Some("the probe did not get as far as the flagged code"),
+        _ if !runs.iter().all(|run| run.stdout.starts_with(START)) => {
+            Some("the probe did not get as far as the flagged code")
+        }
         _ if stop_alike => Some("the flagged code stopped every shell when run by itself"),
         Verdict::Differs => None,
-        Verdict::Same if !runs.iter().all(is_clean) => Some("output and status agree, but a shell complained or stopped early"),
+        Verdict::Same if !runs.iter().all(is_clean) => {
+            Some("output and status agree, but a shell complained or stopped early")
+        }
         Verdict::Same if attempt.has_stubs => Some("the shells agreed only on a stand-in's output"),
         Verdict::Same => None,
     }

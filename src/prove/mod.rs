@@ -21,17 +21,26 @@ use crate::shell::Shells;
 pub const MAX_PROBES: usize = 20_000;
 
 /// Gives each finding its proof, and demotes those on which the shells agree.
-pub fn prove(project: &Project, suspects: &mut [Suspect], bench: &Bench, on_done: impl Fn() + Sync) {
-    let mut probed: Vec<&mut Suspect> = suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None)).collect();
+pub fn prove(
+    project: &Project,
+    suspects: &mut [Suspect],
+    bench: &Bench,
+    on_done: impl Fn() + Sync,
+) {
+    let mut probed: Vec<&mut Suspect> =
+        suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None)).collect();
     for suspect in probed.iter_mut().skip(MAX_PROBES) {
-        suspect.finding.proof = Proof::not_run(format!("past the limit of {MAX_PROBES} probes in one run"));
+        suspect.finding.proof =
+            Proof::not_run(format!("past the limit of {MAX_PROBES} probes in one run"));
     }
     probed.truncate(MAX_PROBES);
     probed.into_par_iter().with_max_len(1).for_each(|Suspect { finding, probe }| {
         match probe {
             Probe::None => {}
             Probe::Drift(drift) => finding.proof = drift::prove(project, drift, bench),
-            Probe::Syntax { unit, shells } => ask_to_parse(project, project.unit(*unit), *shells, finding, bench),
+            Probe::Syntax { unit, shells } => {
+                ask_to_parse(project, project.unit(*unit), *shells, finding, bench)
+            }
         }
         if finding.proof.verdict == Verdict::Same {
             finding.severity = Severity::Note;
@@ -41,7 +50,13 @@ pub fn prove(project: &Project, suspects: &mut [Suspect], bench: &Bench, on_done
 }
 
 /// Turns a note about an unparsed region into an error, if a running shell cannot parse it either.
-fn ask_to_parse(project: &Project, unit: &Unit, shells: Shells, finding: &mut Finding, bench: &Bench) {
+fn ask_to_parse(
+    project: &Project,
+    unit: &Unit,
+    shells: Shells,
+    finding: &mut Finding,
+    bench: &Bench,
+) {
     let text = unit.text(crate::source::Span { start: 0, end: unit.tree.end });
     for shell in shells.iter() {
         // `set -n` comes first on the line, so that nothing runs and the line numbers hold.
@@ -51,10 +66,13 @@ fn ask_to_parse(project: &Project, unit: &Unit, shells: Shells, finding: &mut Fi
             Err(doubt) => return finding.proof = doubt,
         };
         // Debian's bash 5.2.15 reports some syntax errors and still exits with 0.
-        let Some(complaint) = run.stderr.lines().find(|line| line.contains("error") || run.status != 0) else {
+        let Some(complaint) =
+            run.stderr.lines().find(|line| line.contains("error") || run.status != 0)
+        else {
             continue;
         };
-        let complaint = complaint.split_once("probe.sh:").map_or(complaint, |(_, rest)| rest.trim());
+        let complaint =
+            complaint.split_once("probe.sh:").map_or(complaint, |(_, rest)| rest.trim());
         finding.rule = Rule::named("syntax-error").expect("the rule has a page");
         finding.severity = finding.rule.severity;
         finding.message = format!("{shell} cannot parse this, and stops here: {complaint}");

@@ -10,11 +10,11 @@ use crate::syntax::{Part, PartKind, Role, Word};
 
 /// Programs that a probe runs for real. They turn text into text, or touch only its scratch folder.
 const REAL_PROGRAMS: &[&str] = &[
-    "awk", "basename", "bash", "cat", "chmod", "cmp", "comm", "cp", "cut", "dash", "diff", "dirname",
-    "egrep", "env", "expr", "fgrep", "find", "fold", "grep", "head", "id", "join", "ln", "ls", "mkdir",
-    "mv", "nl", "od", "paste", "printenv", "readlink", "realpath", "rev", "rm", "rmdir", "sed", "seq",
-    "sh", "sort", "stat", "tac", "tail", "tee", "test", "touch", "tr", "uniq", "wc", "which", "xargs",
-    "zsh",
+    "awk", "basename", "bash", "cat", "chmod", "cmp", "comm", "cp", "cut", "dash", "diff",
+    "dirname", "egrep", "env", "expr", "fgrep", "find", "fold", "grep", "head", "id", "join", "ln",
+    "ls", "mkdir", "mv", "nl", "od", "paste", "printenv", "readlink", "realpath", "rev", "rm",
+    "rmdir", "sed", "seq", "sh", "sort", "stat", "tac", "tail", "tee", "test", "touch", "tr",
+    "uniq", "wc", "which", "xargs", "zsh",
 ];
 
 /// Of those and the builtins, the ones whose output depends on their arguments and input alone.
@@ -32,8 +32,12 @@ pub fn is_pure(site: Site, span: crate::source::Span) -> bool {
     let mut inner = site.subtree().skip(1).filter(|it| span.contains(it.span()));
     inner.all(|it| {
         let is_piped_into = matches!(it.slot(), crate::chain::Slot::Stage(1..));
-        let is_source = matches!(it.name(), "echo" | "printf" | "print" | "seq" | "expr" | "basename" | "dirname");
-        it.command().simple().is_none() || PURE_COMMANDS.contains(&it.name()) && (is_source || is_piped_into)
+        let is_source = matches!(
+            it.name(),
+            "echo" | "printf" | "print" | "seq" | "expr" | "basename" | "dirname"
+        );
+        it.command().simple().is_none()
+            || PURE_COMMANDS.contains(&it.name()) && (is_source || is_piped_into)
     })
 }
 
@@ -66,29 +70,47 @@ impl Needs {
                 }
                 word.each_part(&mut |part| needs.part(site, part));
             });
-            for write in writes_of(site).iter().filter(|it| it.appends || matches!(it.what, Written::Element(..))) {
-                needs.read(site, &write.name, if write.appends { Usage::Text } else { Usage::Array });
+            for write in writes_of(site)
+                .iter()
+                .filter(|it| it.appends || matches!(it.what, Written::Element(..)))
+            {
+                needs.read(
+                    site,
+                    &write.name,
+                    if write.appends { Usage::Text } else { Usage::Array },
+                );
             }
             if !site.name().is_empty() && site.callee().is_none() {
                 needs.commands.insert(site.name().to_owned());
             }
-            needs.needs_function |= site.function().is_none() && matches!(site.name(), "local" | "return" | "private" | "caller");
+            needs.needs_function |= site.function().is_none()
+                && matches!(site.name(), "local" | "return" | "private" | "caller");
         }
-        needs.needs_function |= needs.variables.iter().any(|(name, _)| matches!(&**name, "FUNCNAME" | "funcstack" | "BASH_LINENO"));
+        needs.needs_function |= needs
+            .variables
+            .iter()
+            .any(|(name, _)| matches!(&**name, "FUNCNAME" | "funcstack" | "BASH_LINENO"));
         needs
     }
 
     fn part(&mut self, site: Site, part: &Part) {
         match &part.kind {
             PartKind::Parameter(parameter) if !parameter.name.is_empty() => {
-                let usage = if parameter.subscripts.is_empty() { Usage::Text } else { Usage::Array };
+                let usage =
+                    if parameter.subscripts.is_empty() { Usage::Text } else { Usage::Array };
                 self.read(site, &parameter.name, usage);
                 parameter.subscripts.iter().for_each(|subscript| self.arithmetic(site, subscript));
                 // The letters of a modifier look like names, and must stay unset.
                 for word in parameter.words().skip(parameter.subscripts.len()) {
-                    let is_offset = parameter.operator_kind() == Some(crate::syntax::OperatorKind::Colon);
-                    let names = arithmetic::tokens(word).into_iter().filter(|it| matches!(it.kind, TokenKind::Expansion(_)));
-                    names.filter(|_| is_offset).filter_map(|it| it.variable()).for_each(|name| self.read(site, name, Usage::Number));
+                    let is_offset =
+                        parameter.operator_kind() == Some(crate::syntax::OperatorKind::Colon);
+                    let names = arithmetic::tokens(word)
+                        .into_iter()
+                        .filter(|it| matches!(it.kind, TokenKind::Expansion(_)));
+                    names
+                        .filter(|_| is_offset)
+                        .filter_map(|it| it.variable())
+                        .for_each(|name| self.read(site, name, Usage::Number));
                 }
             }
             PartKind::Arithmetic { expression, .. } => self.arithmetic(site, expression),
@@ -100,7 +122,12 @@ impl Needs {
         let tokens = arithmetic::tokens(expression);
         for (position, token) in tokens.iter().enumerate() {
             let usage = match tokens.get(position + 1).and_then(|next| next.operator()) {
-                Some("(" | ")" | "=") if matches!(token.kind, TokenKind::Name(_)) && is_flag_or_call(&tokens, position) => continue,
+                Some("(" | ")" | "=")
+                    if matches!(token.kind, TokenKind::Name(_))
+                        && is_flag_or_call(&tokens, position) =>
+                {
+                    continue;
+                }
                 Some("[") => Usage::Array,
                 _ => Usage::Number,
             };
@@ -110,7 +137,9 @@ impl Needs {
 
     fn read(&mut self, site: Site, name: &str, usage: Usage) {
         let is_positional = name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c));
-        if site.reaching(name).is_closed || is_positional && name != "0" && site.function().is_some() {
+        if site.reaching(name).is_closed
+            || is_positional && name != "0" && site.function().is_some()
+        {
             return;
         }
         match self.variables.iter_mut().find(|(known, _)| known == name) {
@@ -122,5 +151,6 @@ impl Needs {
 
 /// A name that is not read: a function, a target of `=`, or a subscript flag as in `(r)`.
 fn is_flag_or_call(tokens: &[arithmetic::Token], position: usize) -> bool {
-    tokens[position + 1].operator() != Some(")") || position == 1 && tokens[0].operator() == Some("(")
+    tokens[position + 1].operator() != Some(")")
+        || position == 1 && tokens[0].operator() == Some("(")
 }

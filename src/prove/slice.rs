@@ -14,9 +14,11 @@ const MOST_OPTIONS: usize = 60;
 const ARRAY_SAMPLE: &str = "(first/One.txt 'second two' third)";
 
 /// Options that would only get in a probe's way.
-const IGNORED_OPTIONS: &[&str] = &["errexit", "errreturn", "xtrace", "verbose", "localoptions", "monitor", "exec", "f"];
+const IGNORED_OPTIONS: &[&str] =
+    &["errexit", "errreturn", "xtrace", "verbose", "localoptions", "monitor", "exec", "f"];
 /// Names that bash's `set -o` takes, as zsh's plain forms.
-const SET_OPTIONS: &[&str] = &["unset", "glob", "clobber", "pipefail", "posix", "allexport", "errtrace", "braceexpand"];
+const SET_OPTIONS: &[&str] =
+    &["unset", "glob", "clobber", "pipefail", "posix", "allexport", "errtrace", "braceexpand"];
 
 /// Which values one attempt uses.
 #[derive(Clone, Copy)]
@@ -46,7 +48,8 @@ pub struct Slice<'a> {
 }
 
 pub fn quote(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-./:,".contains(&b));
+    let is_plain = !text.is_empty()
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-./:,".contains(&b));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
@@ -54,13 +57,24 @@ pub fn quote(text: &str) -> String {
 pub fn stub(name: &str, shells: Shells) -> Option<String> {
     let is_word = name.bytes().all(|byte| syntax::is_name_byte(byte) || b"-.:+".contains(&byte));
     let is_definable = syntax::is_name(name) || is_word && !shells.contains(Shell::Sh);
-    is_definable.then(|| format!("{name}() {{ printf '%s' '{name}'; printf ' [%s]' \"$@\"; echo; }}"))
+    is_definable
+        .then(|| format!("{name}() {{ printf '%s' '{name}'; printf ' [%s]' \"$@\"; echo; }}"))
 }
 
 impl<'a> Slice<'a> {
     pub fn new(choice: Choice<'a>, reference: Shell, shells: Shells) -> Slice<'a> {
         let (defined, lines, chosen) = Default::default();
-        Slice { choice, reference, shells, defined, lines, chosen, alternatives: 1, is_open: false, has_stubs: false }
+        Slice {
+            choice,
+            reference,
+            shells,
+            defined,
+            lines,
+            chosen,
+            alternatives: 1,
+            is_open: false,
+            has_stubs: false,
+        }
     }
 
     /// Adds what `needs` asks for, as it stands when `site` runs.
@@ -68,7 +82,9 @@ impl<'a> Slice<'a> {
         for name in &needs.commands {
             self.command(site, name, depth);
         }
-        let is_positional = |name: &str| name != "0" && name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c));
+        let is_positional = |name: &str| {
+            name != "0" && name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c))
+        };
         for (name, usage) in needs.variables.iter().filter(|(name, _)| !is_positional(name)) {
             self.variable(site, name, *usage, depth);
         }
@@ -81,22 +97,30 @@ impl<'a> Slice<'a> {
     /// `IFS` and the options, which come last so that they act on the flagged code alone.
     pub fn supply_settings(&mut self, site: Site) {
         if !site.reaching("IFS").assignments.is_empty() {
-            let texts: Vec<_> = site.values_of_variable("IFS").iter().filter_map(|it| it.constant()).collect();
+            let texts: Vec<_> =
+                site.values_of_variable("IFS").iter().filter_map(|it| it.constant()).collect();
             self.lines.extend(texts.first().map(|text| format!("IFS={}", quote(text))));
         }
-        let changes = site.project.family(site.unit).flat_map(|unit| site.project.option_changes(unit));
+        let changes =
+            site.project.family(site.unit).flat_map(|unit| site.project.option_changes(unit));
         let mut names: BTreeSet<&str> = changes.map(|change| change.name.as_str()).collect();
         names.extend(["unset", "shwordsplit"]);
         names.retain(|name| !IGNORED_OPTIONS.contains(name) && syntax::is_name(name));
         for shell in self.shells.iter() {
-            let settings = names.iter().take(MOST_OPTIONS).filter_map(|&name| Some((name, site.option(shell, name)?)));
-            let commands: Vec<String> = settings.filter_map(|(name, is_on)| option_command(shell, name, is_on)).collect();
+            let settings = names
+                .iter()
+                .take(MOST_OPTIONS)
+                .filter_map(|&name| Some((name, site.option(shell, name)?)));
+            let commands: Vec<String> =
+                settings.filter_map(|(name, is_on)| option_command(shell, name, is_on)).collect();
             let commands = commands.join("; ");
             let line = match shell {
                 _ if commands.is_empty() => continue,
                 _ if commands == "set -u" || shell == Shell::Sh => commands,
                 Shell::Zsh => format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {commands}; fi"),
-                Shell::Bash | Shell::Sh => format!("if [ -n \"${{BASH_VERSION-}}\" ]; then {commands}; fi"),
+                Shell::Bash | Shell::Sh => {
+                    format!("if [ -n \"${{BASH_VERSION-}}\" ]; then {commands}; fi")
+                }
             };
             if !self.lines.contains(&line) {
                 self.lines.push(line);
@@ -106,11 +130,14 @@ impl<'a> Slice<'a> {
 
     fn command(&mut self, site: Site, name: &str, depth: usize) {
         let definition = site.definitions(name).next();
-        let is_provided = matches!(name, "show" | "outcome") || definition.is_none() && needs::runs_for_real(name);
+        let is_provided = matches!(name, "show" | "outcome")
+            || definition.is_none() && needs::runs_for_real(name);
         if is_provided || !self.defined.insert(format!("{name}()")) {
             return;
         }
-        let is_usable = |it: &Site| it.subtree().len() <= LARGEST_FUNCTION && depth < MOST_DEPTH && !it.contains(site);
+        let is_usable = |it: &Site| {
+            it.subtree().len() <= LARGEST_FUNCTION && depth < MOST_DEPTH && !it.contains(site)
+        };
         match definition.filter(is_usable) {
             Some(function) if !self.choice.overrides => {
                 let text = function.text(function.span()).into_owned();
@@ -129,23 +156,33 @@ impl<'a> Slice<'a> {
         if !syntax::is_name(name) && name != "0" || !self.defined.insert(name.to_owned()) {
             return;
         }
-        if let Some((_, value)) = self.choice.witness.filter(|(wanted, _)| wanted == name && depth == 0) {
+        if let Some((_, value)) =
+            self.choice.witness.filter(|(wanted, _)| wanted == name && depth == 0)
+        {
             return self.lines.push(format!("{name}={}", quote(value)));
         }
         let reaching = site.reaching(name);
-        let is_shells_own = dialect::uneven_variable(name).is_some() || matches!(name, "IFS" | "PATH" | "OPTIND" | "_");
+        let is_shells_own = dialect::uneven_variable(name).is_some()
+            || matches!(name, "IFS" | "PATH" | "OPTIND" | "_");
         match &reaching.assignments[..] {
             [] if name == "0" => self.choose_script_name(),
             [] if is_shells_own => {}
             [] => self.choose(site, name, usage),
             assignments => {
-                let is_certain = reaching.is_closed && assignments.iter().filter(|it| it.write.replaces()).count() == 1;
+                let is_certain = reaching.is_closed
+                    && assignments.iter().filter(|it| it.write.replaces()).count() == 1;
                 self.is_open |= !is_certain;
                 match site.shape(name) {
                     _ if self.choice.overrides && !is_certain => self.choose(site, name, usage),
-                    Shape::Indexed | Shape::Associative => self.array(site, name, assignments, depth),
-                    Shape::Unknown if usage == Usage::Array => self.array(site, name, assignments, depth),
-                    Shape::Scalar | Shape::Unknown => self.scalar(site, name, usage, assignments[0], depth),
+                    Shape::Indexed | Shape::Associative => {
+                        self.array(site, name, assignments, depth)
+                    }
+                    Shape::Unknown if usage == Usage::Array => {
+                        self.array(site, name, assignments, depth)
+                    }
+                    Shape::Scalar | Shape::Unknown => {
+                        self.scalar(site, name, usage, assignments[0], depth)
+                    }
                 }
             }
         }
@@ -155,7 +192,9 @@ impl<'a> Slice<'a> {
         let values = site.values_of_variable(name);
         self.alternatives = self.alternatives.max(values.len());
         let value = &values[self.choice.alternative % values.len()];
-        let is_copyable = matches!(latest.write.what, Written::Scalar(_)) && !latest.write.appends && self.choice.alternative == 0;
+        let is_copyable = matches!(latest.write.what, Written::Scalar(_))
+            && !latest.write.appends
+            && self.choice.alternative == 0;
         if site.has_attribute(name, 'i') && !self.shells.contains(Shell::Sh) {
             self.lines.push(format!("typeset -i {name}"));
         }
@@ -165,7 +204,9 @@ impl<'a> Slice<'a> {
         } else if is_copyable && !self.choice.overrides && self.copy(latest, depth) {
             self.is_open = true;
         } else if value.pieces.len() > 1 && usage == Usage::Text {
-            let known = |piece: &crate::chain::Piece| if piece.is_text() { piece.text.to_string() } else { self.choice.sample.to_owned() };
+            let known = |piece: &crate::chain::Piece| {
+                if piece.is_text() { piece.text.to_string() } else { self.choice.sample.to_owned() }
+            };
             self.assign_chosen(name, quote(&value.pieces.iter().map(known).collect::<String>()));
         } else {
             self.choose(site, name, usage);
@@ -179,12 +220,17 @@ impl<'a> Slice<'a> {
         }
         let is_table = site.shape(name) == Shape::Associative;
         self.lines.push(if is_table { format!("typeset -A {name}") } else { format!("{name}=()") });
-        let needed = assignments.iter().position(|it| it.write.replaces()).map_or(assignments.len(), |at| at + 1);
+        let needed = assignments
+            .iter()
+            .position(|it| it.write.replaces())
+            .map_or(assignments.len(), |at| at + 1);
         let mut has_elements = false;
         for &assignment in assignments[..needed].iter().rev() {
             match assignment.write.what {
                 Written::Declared | Written::Unset | Written::Array([]) => {}
-                Written::Array(_) | Written::Element(..) if assignment.site != site && self.copy(assignment, depth) => {
+                Written::Array(_) | Written::Element(..)
+                    if assignment.site != site && self.copy(assignment, depth) =>
+                {
                     has_elements = true;
                 }
                 _ => self.is_open = true,
@@ -213,14 +259,19 @@ impl<'a> Slice<'a> {
 
     fn positionals(&mut self, site: Site, needs: &Needs, count: usize, depth: usize) {
         let spreads = needs.variables.iter().any(|(name, _)| matches!(&**name, "@" | "*" | "#"));
-        let given = arguments(site, self.choice.alternative).filter(|_| spreads && !self.choice.overrides);
+        let given =
+            arguments(site, self.choice.alternative).filter(|_| spreads && !self.choice.overrides);
         let mut words = Vec::new();
         for position in 1..=given.unwrap_or(count).min(12) {
             let name = position.to_string();
             let values = site.values_of_variable(&name);
             self.alternatives = self.alternatives.max(values.len());
-            let witness = self.choice.witness.filter(|(wanted, _)| depth == 0 && (*wanted == name || wanted == "@" && position == 1));
-            let own = values[self.choice.alternative % values.len()].constant().filter(|_| !self.choice.overrides);
+            let witness = self.choice.witness.filter(|(wanted, _)| {
+                depth == 0 && (*wanted == name || wanted == "@" && position == 1)
+            });
+            let own = values[self.choice.alternative % values.len()]
+                .constant()
+                .filter(|_| !self.choice.overrides);
             let is_number = needs.variables.contains(&(name.clone(), Usage::Number));
             words.push(quote(&witness.map(|it| it.1.clone()).or(own).unwrap_or_else(|| {
                 let sample = if is_number { "1" } else { self.choice.sample };
@@ -239,7 +290,9 @@ impl<'a> Slice<'a> {
                 self.lines.push(format!("typeset -A {name}"));
                 "([key]=Value)".to_owned()
             }
-            (Shape::Indexed, _) | (Shape::Unknown, Usage::Array) if has_arrays => ARRAY_SAMPLE.to_owned(),
+            (Shape::Indexed, _) | (Shape::Unknown, Usage::Array) if has_arrays => {
+                ARRAY_SAMPLE.to_owned()
+            }
             (_, Usage::Number) if !self.choice.sample.starts_with('0') => "1".to_owned(),
             _ => quote(self.choice.sample),
         };
@@ -256,7 +309,8 @@ impl<'a> Slice<'a> {
     fn choose_script_name(&mut self) {
         let path = "/srv/app/Run.sh";
         self.chosen.push(format!("$0={path}"));
-        self.lines.push(format!("BASH_ARGV0={path}; if [ -n \"${{ZSH_VERSION-}}\" ]; then 0={path}; fi"));
+        self.lines
+            .push(format!("BASH_ARGV0={path}; if [ -n \"${{ZSH_VERSION-}}\" ]; then 0={path}; fi"));
     }
 }
 
@@ -278,8 +332,12 @@ fn option_command(shell: Shell, name: &str, is_on: bool) -> Option<String> {
     Some(match shell {
         _ if name == "unset" => (!is_on).then(|| "set -u".to_owned())?,
         Shell::Zsh => format!("{} {name} 2>/dev/null", if is_on { "setopt" } else { "unsetopt" }),
-        Shell::Bash | Shell::Sh if negated => format!("set {}o no{name}", if is_on { '+' } else { '-' }),
-        Shell::Bash if SET_OPTIONS.contains(&name) => format!("set {}o {name}", if is_on { '-' } else { '+' }),
+        Shell::Bash | Shell::Sh if negated => {
+            format!("set {}o no{name}", if is_on { '+' } else { '-' })
+        }
+        Shell::Bash if SET_OPTIONS.contains(&name) => {
+            format!("set {}o {name}", if is_on { '-' } else { '+' })
+        }
         Shell::Bash => {
             let names = ["expand_aliases", "xpg_echo", "inherit_errexit", "patsub_replacement"];
             let spelt = names.into_iter().find(|it| it.replace('_', "") == name).unwrap_or(name);

@@ -53,7 +53,11 @@ impl<'p> Trials<'p> {
             };
             standing.entry(project.file_of(unit).id).or_default().push(suspect);
         }
-        let work: Vec<_> = self.0.iter().map(|it| (it, standing.remove(&it.unit.id).unwrap_or_default())).collect();
+        let work: Vec<_> = self
+            .0
+            .iter()
+            .map(|it| (it, standing.remove(&it.unit.id).unwrap_or_default()))
+            .collect();
         work.into_par_iter().filter_map(|(trial, standing)| trial.settle(standing, bench)).collect()
     }
 }
@@ -63,8 +67,13 @@ impl<'p> Trial<'p> {
         let reference = unit.written_for.or(unit.runs_under.first())?;
         let others = unit.runs_under - reference.into();
         let is_alone = project.family(unit).all(|member| project.file_of(member.id).id == unit.id);
-        let is_saved_for_unix = !unit.source.has_byte_order_mark && unit.source.crlf_offsets.is_empty();
-        if others.is_empty() || !is_alone || !is_saved_for_unix || project.sites(unit).nth(LARGEST_SCRIPT).is_some() {
+        let is_saved_for_unix =
+            !unit.source.has_byte_order_mark && unit.source.crlf_offsets.is_empty();
+        if others.is_empty()
+            || !is_alone
+            || !is_saved_for_unix
+            || project.sites(unit).nth(LARGEST_SCRIPT).is_some()
+        {
             return None;
         }
         let mut outside = BTreeSet::new();
@@ -75,15 +84,23 @@ impl<'p> Trial<'p> {
             }
             outside.insert(site.name());
         }
-        let stubs = outside.iter().map(|name| Some(slice::stub(name, others | reference.into())? + "; "));
+        let stubs =
+            outside.iter().map(|name| Some(slice::stub(name, others | reference.into())? + "; "));
         let shells = others.iter().chain([reference]).collect();
-        Some(Trial { project, unit, shells, stubs: stubs.collect::<Option<_>>()?, has_hidden_findings })
+        Some(Trial {
+            project,
+            unit,
+            shells,
+            stubs: stubs.collect::<Option<_>>()?,
+            has_hidden_findings,
+        })
     }
 
     /// With the stand-ins on the first line, so that line numbers hold.
     fn script(&self, body: &str) -> String {
         let options = self.unit.shebang.iter().flat_map(|shebang| &shebang.options);
-        let options = options.filter(|it| it.starts_with('-') && it[1..].chars().all(|c| "eu".contains(c)));
+        let options =
+            options.filter(|it| it.starts_with('-') && it[1..].chars().all(|c| "eu".contains(c)));
         let options: String = options.map(|option| format!("set {option}; ")).collect();
         format!("{}{options}{body}", self.stubs)
     }
@@ -97,7 +114,8 @@ impl<'p> Trial<'p> {
     }
 
     fn settle(&self, standing: Vec<&mut Suspect>, bench: &Bench) -> Option<Finding> {
-        let is_ambiguous = |it: &&mut Suspect| matches!(&it.probe, Probe::Drift(drift) if drift.is_ambiguous);
+        let is_ambiguous =
+            |it: &&mut Suspect| matches!(&it.probe, Probe::Drift(drift) if drift.is_ambiguous);
         let is_worth_running = match standing.is_empty() {
             // A script that tells the shells apart means to differ.
             true => !self.has_hidden_findings && !self.sites().any(Site::is_shell_test),
@@ -108,11 +126,15 @@ impl<'p> Trial<'p> {
         }
         let proof = bench.compare(self.script(&self.text()), &self.shells);
         match proof.verdict {
-            Verdict::Same if proof.runs.iter().all(|it| it.stderr.is_empty() && !it.stdout.is_empty()) => {
+            Verdict::Same
+                if proof.runs.iter().all(|it| it.stderr.is_empty() && !it.stdout.is_empty()) =>
+            {
                 standing.into_iter().for_each(|suspect| self.acquit(suspect, &proof, bench));
                 None
             }
-            Verdict::Differs if standing.is_empty() && is_visible(&proof.runs) => self.finding(proof, bench),
+            Verdict::Differs if standing.is_empty() && is_visible(&proof.runs) => {
+                self.finding(proof, bench)
+            }
             Verdict::Same | Verdict::Differs | Verdict::Inconclusive | Verdict::NotRun => None,
         }
     }
@@ -124,7 +146,10 @@ impl<'p> Trial<'p> {
             site.command().each_word(&mut |word, _| {
                 is_closed &= !word.any_part(|part| {
                     let name = part.parameter().map_or("", |it| it.name.as_str());
-                    let is_set = || site.all_writes(name).next().is_some() || dialect::uneven_variable(name).is_some();
+                    let is_set = || {
+                        site.all_writes(name).next().is_some()
+                            || dialect::uneven_variable(name).is_some()
+                    };
                     match name {
                         "" | "0" | "?" | "$" | "!" | "-" => false,
                         _ if syntax::is_name(name) => !is_set(),
@@ -132,7 +157,8 @@ impl<'p> Trial<'p> {
                     }
                 });
             });
-            let is_fed = site.redirects_in_force().any(|it| it.feeds_standard_input()) || site.lineage().any(Site::starts_subshell);
+            let is_fed = site.redirects_in_force().any(|it| it.feeds_standard_input())
+                || site.lineage().any(Site::starts_subshell);
             is_closed && !is_outside(site) && (site.name() != "read" || is_fed)
         };
         self.sites().all(is_closed)
@@ -145,15 +171,25 @@ impl<'p> Trial<'p> {
         let site = std::iter::successors(Some(site), |it| it.host()).last().unwrap_or(site);
         let text = self.text();
         let is_read = |name: &str| text.matches(name).count() > 1;
-        let writes_file = site.redirects_in_force().any(|it| it.diverts(1) && !site.text(it.target.span).starts_with("/dev/"));
+        let writes_file = site
+            .redirects_in_force()
+            .any(|it| it.diverts(1) && !site.text(it.target.span).starts_with("/dev/"));
         // The user's folders hold other files than the probe's empty one.
         let depends_on_files = suspect.finding.rule.name.contains("glob");
         if writes_file || depends_on_files || !writes_of(site).iter().all(|it| is_read(&it.name)) {
             return;
         }
-        let statement = site.lineage().find(|it| !matches!(it.slot(), crate::chain::Slot::Stage(_)) && it.parent().is_none_or(|parent| !matches!(parent.kind(), CommandKind::Function(_))));
-        let (before, after) = text.split_at_checked(statement.unwrap_or(site).span().start as usize).unwrap_or((&text, ""));
-        let traced = format!("exec 9>&2; {}", self.script(&format!("{before}echo reached >&9 && {after}")));
+        let statement = site.lineage().find(|it| {
+            !matches!(it.slot(), crate::chain::Slot::Stage(_))
+                && it
+                    .parent()
+                    .is_none_or(|parent| !matches!(parent.kind(), CommandKind::Function(_)))
+        });
+        let (before, after) = text
+            .split_at_checked(statement.unwrap_or(site).span().start as usize)
+            .unwrap_or((&text, ""));
+        let traced =
+            format!("exec 9>&2; {}", self.script(&format!("{before}echo reached >&9 && {after}")));
         if bench.run(traced, drift.reference).is_ok_and(|run| run.stderr.starts_with("reached\n")) {
             let reason = "the whole script takes no input, and does the same in each shell";
             suspect.finding.proof = Proof { reason: Some(reason.to_owned()), ..proof.clone() };
@@ -163,7 +199,8 @@ impl<'p> Trial<'p> {
 
     fn finding(&self, mut proof: Proof, bench: &Bench) -> Option<Finding> {
         if proof.runs.iter().any(|run| sandbox::shows_scratch_path(&run.stdout)) {
-            proof.reason = Some("its output holds the path of the folder that it ran in".to_owned());
+            proof.reason =
+                Some("its output holds the path of the folder that it ran in".to_owned());
         }
         let reference = proof.runs.last()?;
         let differs = |run: &&Run| run.stdout != reference.stdout || run.status != reference.status;
@@ -171,9 +208,14 @@ impl<'p> Trial<'p> {
         let site = self.first_divergence(bench)?;
         let first_line = self.unit.source.line_span(self.unit.source.line_of(site.span().start));
         let span = Span { end: site.span().end.min(first_line.end), ..site.span() };
-        let message = format!("from here on the script does something else under {wrong} than under {}", reference.shell);
+        let message = format!(
+            "from here on the script does something else under {wrong} than under {}",
+            reference.shell
+        );
         let mut finding = Finding::new("observed-difference", site.location(span), message);
-        finding.advice = "no rule names the cause; compare the outputs, and rewrite or guard this command".to_owned();
+        finding.advice =
+            "no rule names the cause; compare the outputs, and rewrite or guard this command"
+                .to_owned();
         finding.shells = wrong;
         (finding.chain, finding.why) = self.project.explain(self.unit, wrong.first()?);
         finding.proof = proof;
@@ -189,28 +231,46 @@ impl<'p> Trial<'p> {
         for (command, next) in commands.iter().zip(&commands[1.min(commands.len())..]) {
             marked += &self.unit.text(Span { start: done, end: next.span().start });
             done = next.span().start;
-            let scalars = writes_of(*command).into_iter().filter(|it| matches!(it.what, Written::Scalar(_) | Written::Input | Written::Number));
-            let values: String = scalars.filter(|it| syntax::is_name(&it.name)).map(|it| format!("${{{}-}}", it.name)).collect();
+            let scalars = writes_of(*command).into_iter().filter(|it| {
+                matches!(it.what, Written::Scalar(_) | Written::Input | Written::Number)
+            });
+            let values: String = scalars
+                .filter(|it| syntax::is_name(&it.name))
+                .map(|it| format!("${{{}-}}", it.name))
+                .collect();
             // `$?` must come through as it was.
             marked += &format!("mark $? \"{values}\" && :; ");
         }
-        marked += &self.unit.text(Span { start: done, end: source.text.len().min(self.unit.tree.end as usize) as u32 });
+        marked += &self.unit.text(Span {
+            start: done,
+            end: source.text.len().min(self.unit.tree.end as usize) as u32,
+        });
         let mark = format!("mark() {{ printf '%s\\n' \"$2{MARK}\"; return $1; }}; ");
         let runs = bench.compare(mark + &self.script(&marked), &self.shells).runs;
-        let stages: Vec<Vec<&str>> = runs.iter().map(|run| run.stdout.split_inclusive(MARK).collect()).collect();
-        let agrees = |stage: &usize| stages.windows(2).all(|pair| pair[0].get(*stage) == pair[1].get(*stage));
-        (0..commands.len()).find(|stage| !agrees(stage)).map(|stage| commands[stage]).or(commands.last().copied())
+        let stages: Vec<Vec<&str>> =
+            runs.iter().map(|run| run.stdout.split_inclusive(MARK).collect()).collect();
+        let agrees = |stage: &usize| {
+            stages.windows(2).all(|pair| pair[0].get(*stage) == pair[1].get(*stage))
+        };
+        (0..commands.len())
+            .find(|stage| !agrees(stage))
+            .map(|stage| commands[stage])
+            .or(commands.last().copied())
     }
 }
 
 fn is_outside(site: Site) -> bool {
     let name = site.name();
-    let is_alias = || site.calls("alias").any(|alias| alias.text(alias.span()).contains(&format!(" {name}=")));
-    let is_harmless = matches!(name, "" | "sleep" | "mktemp" | "mkfifo") || !syntax::is_name_byte(name.as_bytes()[0]);
+    let is_alias =
+        || site.calls("alias").any(|alias| alias.text(alias.span()).contains(&format!(" {name}=")));
+    let is_harmless = matches!(name, "" | "sleep" | "mktemp" | "mkfifo")
+        || !syntax::is_name_byte(name.as_bytes()[0]);
     !is_harmless && !needs::runs_for_real(name) && site.callee().is_none() && !is_alias()
 }
 
 /// Two failures with different statuses are not worth a finding.
 fn is_visible(runs: &[Run]) -> bool {
-    runs.windows(2).any(|pair| pair[0].stdout != pair[1].stdout || (pair[0].status == 0) != (pair[1].status == 0))
+    runs.windows(2).any(|pair| {
+        pair[0].stdout != pair[1].stdout || (pair[0].status == 0) != (pair[1].status == 0)
+    })
 }

@@ -23,19 +23,34 @@ pub enum CommandKind {
     Simple(Simple),
     Pipeline(List),
     /// `connectors[i]` stands between `commands[i]` and `commands[i + 1]`.
-    AndOr { commands: List, connectors: Box<[Connector]> },
+    AndOr {
+        commands: List,
+        connectors: Box<[Connector]>,
+    },
     Not(Box<Command>),
     Time(Box<Command>),
     Background(Box<Command>),
     Coprocess(Box<Command>),
     Subshell(List),
     Group(List),
-    If { branches: Box<[Branch]>, otherwise: List },
-    While { until: bool, branch: Branch },
+    If {
+        branches: Box<[Branch]>,
+        otherwise: List,
+    },
+    While {
+        until: bool,
+        branch: Branch,
+    },
     For(Box<For>),
     /// `for ((header))`, or zsh's `repeat header`.
-    Counted { header: Word, body: List },
-    Case { subject: Word, arms: Box<[Arm]> },
+    Counted {
+        header: Word,
+        body: List,
+    },
+    Case {
+        subject: Word,
+        arms: Box<[Arm]>,
+    },
     Function(Box<Function>),
     /// `[[ … ]]`
     Test(Box<Condition>),

@@ -31,19 +31,31 @@ pub enum PartKind {
     /// `$'…'`, holding the text with its escapes still in it.
     DollarQuoted(CompactString),
     /// `"…"`, or `$"…"` when `translated`.
-    DoubleQuoted { parts: Box<[Part]>, translated: bool },
+    DoubleQuoted {
+        parts: Box<[Part]>,
+        translated: bool,
+    },
     Parameter(Box<Parameter>),
     /// `$(…)` or backquotes.
     Substitution(List),
     /// `$((…))`, or `$[…]` when `bracketed`.
-    Arithmetic { expression: Box<Word>, bracketed: bool },
+    Arithmetic {
+        expression: Box<Word>,
+        bracketed: bool,
+    },
     /// `<(…)` or `>(…)`, or zsh's `=(…)` when `through_file`.
-    Process { body: List, through_file: bool },
+    Process {
+        body: List,
+        through_file: bool,
+    },
     /// zsh's `<1-9>` or `<->`.
     NumberGlob,
     /// Parentheses in a pattern. With a `prefix` out of `?*+@!`, bash reads an extended glob;
     /// zsh reads alternatives or glob qualifiers either way.
-    Group { prefix: Option<u8>, inner: Box<Word> },
+    Group {
+        prefix: Option<u8>,
+        inner: Box<Word>,
+    },
 }
 
 #[derive(Debug, Default)]

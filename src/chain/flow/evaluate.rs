@@ -101,7 +101,8 @@ impl<'p> Evaluator<'p> {
         }
         let names_own_file = matches!(name, "0" | "BASH_SOURCE" | "ZSH_ARGZERO" | "ZSH_SCRIPT")
             || name.starts_with("funcsourcetrace")
-            || name.is_empty() && matches!(&*site.text(span), text if text.contains("%x") || text.contains("%N"));
+            || name.is_empty()
+                && matches!(&*site.text(span), text if text.contains("%x") || text.contains("%N"));
         let values = match &parameter.nested {
             _ if names_own_file => own_path(site, span),
             _ if parameter.marks.contains('!') => return one(PieceKind::Unknown),
@@ -118,7 +119,13 @@ impl<'p> Evaluator<'p> {
         }
     }
 
-    fn operate(&self, site: Site<'p>, values: Vec<Value>, operator: &'static Operator, span: Span) -> Vec<Value> {
+    fn operate(
+        &self,
+        site: Site<'p>,
+        values: Vec<Value>,
+        operator: &'static Operator,
+        span: Span,
+    ) -> Vec<Value> {
         let unknown = || Value::of(PieceKind::Unknown, "", site.origin(span));
         let each = |change: &dyn Fn(&Value) -> Option<Value>| {
             distinct(values.iter().map(|value| change(value).unwrap_or_else(unknown)))
@@ -126,12 +133,22 @@ impl<'p> Evaluator<'p> {
         let operand = &operator.operand;
         match operator.kind {
             OperatorKind::Default | OperatorKind::AssignDefault => {
-                let is_set = |value: &Value| value.pieces.iter().any(|it| it.is_known() && !it.text.is_empty());
-                let fallback = if values.iter().all(is_set) { vec![] } else { self.word(site, operand) };
-                distinct(values.into_iter().filter(|it| it.constant().as_deref() != Some("")).chain(fallback))
+                let is_set = |value: &Value| {
+                    value.pieces.iter().any(|it| it.is_known() && !it.text.is_empty())
+                };
+                let fallback =
+                    if values.iter().all(is_set) { vec![] } else { self.word(site, operand) };
+                distinct(
+                    values
+                        .into_iter()
+                        .filter(|it| it.constant().as_deref() != Some(""))
+                        .chain(fallback),
+                )
             }
             OperatorKind::Require => values,
-            OperatorKind::Alternative => distinct(self.word(site, operand).into_iter().chain([Value::default()])),
+            OperatorKind::Alternative => {
+                distinct(self.word(site, operand).into_iter().chain([Value::default()]))
+            }
             OperatorKind::Trim => match (operator.symbol, operand.constant().as_deref()) {
                 ("%", Some("/*")) => each(&Value::folder),
                 ("##", Some("*/")) => each(&Value::last_segment),
@@ -191,16 +208,18 @@ impl<'p> Evaluator<'p> {
             Written::Scalar(word) if write.appends => {
                 joined(self.variable(site, &write.name, write.span), &self.word(site, word))
             }
-            Written::Scalar(word) if word.sole_parameter().is_some_and(Parameter::is_whole_list) => {
+            Written::Scalar(word)
+                if word.sole_parameter().is_some_and(Parameter::is_whole_list) =>
+            {
                 one(PieceKind::Joined)
             }
             Written::Scalar(word) | Written::Fallback(word) | Written::Element(_, Some(word)) => {
                 self.word(site, word)
             }
             Written::Array(elements) => all(&mut elements.iter().map(|element| &element.value)),
-            Written::Item(Some(words)) | Written::Words(words) => {
-                distinct(words.iter().take(4 * MOST_VALUES).flat_map(|word| self.fields(site, word)))
-            }
+            Written::Item(Some(words)) | Written::Words(words) => distinct(
+                words.iter().take(4 * MOST_VALUES).flat_map(|word| self.fields(site, word)),
+            ),
             Written::Item(None) => self.variable(site, "@", write.span),
             Written::Input | Written::InputArray => one(PieceKind::Input(site.unit.id, site.node)),
             Written::Number => one(PieceKind::Number),
@@ -214,9 +233,10 @@ impl<'p> Evaluator<'p> {
     /// The values of a word that the shell splits, so that no single one holds a whole list.
     fn fields(&self, site: Site<'p>, word: &'static Word) -> Vec<Value> {
         let values = self.word(site, word);
-        let is_split = word.parts.iter().any(|part| {
-            matches!(part.kind, PartKind::Parameter(_) | PartKind::Substitution(_))
-        });
+        let is_split = word
+            .parts
+            .iter()
+            .any(|part| matches!(part.kind, PartKind::Parameter(_) | PartKind::Substitution(_)));
         if !is_split {
             return values;
         }
@@ -238,12 +258,19 @@ impl<'p> Evaluator<'p> {
     }
 
     /// `$n`, or with no `position` each of `$@`.
-    fn positional(&self, site: Site<'p>, position: Option<usize>, from_outside: &Value) -> Vec<Value> {
+    fn positional(
+        &self,
+        site: Site<'p>,
+        position: Option<usize>,
+        from_outside: &Value,
+    ) -> Vec<Value> {
         let pick = |at: Site<'p>, words: &'static [Word], position: Option<usize>| {
             let spreads = |word: &Word| word.sole_parameter().is_some_and(Parameter::is_whole_list);
             match position {
                 Some(n) if words.iter().take(n).any(spreads) => vec![from_outside.clone()],
-                Some(n) => words.get(n.wrapping_sub(1)).map_or(vec![Value::default()], |it| self.fields(at, it)),
+                Some(n) => words
+                    .get(n.wrapping_sub(1))
+                    .map_or(vec![Value::default()], |it| self.fields(at, it)),
                 None => distinct(words.iter().flat_map(|word| self.fields(at, word))),
             }
         };
@@ -259,13 +286,21 @@ impl<'p> Evaluator<'p> {
         {
             return pick(function, &definition.arguments, position);
         }
-        let bound = self.calls.borrow().iter().rev().copied().find(|it| it.callee() == Some(function));
+        let bound =
+            self.calls.borrow().iter().rev().copied().find(|it| it.callee() == Some(function));
         let callers: Vec<Site> = match bound {
             Some(call) => vec![call],
-            None => function.callers().filter(|it| !function.contains(*it)).take(MOST_CALLERS + 1).collect(),
+            None => function
+                .callers()
+                .filter(|it| !function.contains(*it))
+                .take(MOST_CALLERS + 1)
+                .collect(),
         };
-        let more = (callers.is_empty() || callers.len() > MOST_CALLERS).then(|| from_outside.clone());
-        distinct(callers.into_iter().flat_map(|call| pick(call, call.arguments(), position)).chain(more))
+        let more =
+            (callers.is_empty() || callers.len() > MOST_CALLERS).then(|| from_outside.clone());
+        distinct(
+            callers.into_iter().flat_map(|call| pick(call, call.arguments(), position)).chain(more),
+        )
     }
 }
 
@@ -310,12 +345,18 @@ impl Value {
     }
 
     pub(super) fn last_segment(&self) -> Option<Value> {
-        self.cut_at_last_slash().map(|(_, last)| last).or_else(|| self.constant().map(|_| self.clone()))
+        self.cut_at_last_slash()
+            .map(|(_, last)| last)
+            .or_else(|| self.constant().map(|_| self.clone()))
     }
 }
 
 fn own_path(site: Site, span: Span) -> Vec<Value> {
-    vec![Value::of(PieceKind::Path, &site.unit.source.real_path.to_string_lossy(), site.origin(span))]
+    vec![Value::of(
+        PieceKind::Path,
+        &site.unit.source.real_path.to_string_lossy(),
+        site.origin(span),
+    )]
 }
 
 /// Literal text. In embedded text, each placeholder turns back into what it stands for.
@@ -327,14 +368,19 @@ fn literal(site: Site, part: &Part, text: &str) -> Value {
         _ => (0, 0),
     };
     let span = Span { start: part.span.start + quotes.0, end: part.span.end - quotes.1 };
-    let piece = |span| Piece { kind: PieceKind::Text, text: site.text(span).into(), origin: site.origin(span) };
+    let piece = |span| Piece {
+        kind: PieceKind::Text,
+        text: site.text(span).into(),
+        origin: site.origin(span),
+    };
     let Some(embedding) = site.unit.embedding.as_ref().filter(|_| text.len() == span.len()) else {
         return Value::of(PieceKind::Text, text, site.origin(span));
     };
     let (mut pieces, mut done) = (Vec::new(), span.start);
     let first = embedding.pieces.partition_point(|(start, _)| *start < span.start);
     for (index, (start, outer)) in embedding.pieces.iter().enumerate().skip(first) {
-        let end = embedding.pieces.get(index + 1).map_or(site.unit.source.text.len() as u32, |it| it.0);
+        let end =
+            embedding.pieces.get(index + 1).map_or(site.unit.source.text.len() as u32, |it| it.0);
         if end > span.end {
             break;
         }
@@ -359,7 +405,10 @@ pub(super) fn joined(mut heads: Vec<Value>, tails: &[Value]) -> Vec<Value> {
         if head.pieces.len() < MOST_PIECES { head.followed_by(tail) } else { head.clone() }
     };
     if heads.len() * tails.len() <= MOST_VALUES {
-        return heads.iter().flat_map(|head| tails.iter().map(move |tail| join(head, tail))).collect();
+        return heads
+            .iter()
+            .flat_map(|head| tails.iter().map(move |tail| join(head, tail)))
+            .collect();
     }
     let pairs = heads.iter().cycle().zip(tails.iter().cycle());
     pairs.take(heads.len().max(tails.len())).map(|(head, tail)| join(head, tail)).collect()

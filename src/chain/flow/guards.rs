@@ -43,7 +43,9 @@ impl<'p> Site<'p> {
             it.site.command().each_word(&mut |word, _| {
                 is_telltale |= word.mentions("ZSH_VERSION") || word.mentions("BASH_VERSION");
             });
-            is_telltale || !(own - it.site.reach()).is_empty() || it.site.children().any(Site::is_shell_test)
+            is_telltale
+                || !(own - it.site.reach()).is_empty()
+                || it.site.children().any(Site::is_shell_test)
         })
     }
 
@@ -53,7 +55,11 @@ impl<'p> Site<'p> {
 
     fn memo(self, level: usize) -> &'p std::sync::atomic::AtomicU8 {
         let nodes = &self.unit.index.nodes;
-        let table = self.unit.tables.reach.get_or_init(|| nodes.iter().map(|_| Default::default()).collect());
+        let table = self
+            .unit
+            .tables
+            .reach
+            .get_or_init(|| nodes.iter().map(|_| Default::default()).collect());
         &table[self.node.0 as usize][level]
     }
 
@@ -87,7 +93,9 @@ impl<'p> Site<'p> {
     fn reach_of_list(self, level: usize) -> Shells {
         let Some(parent) = self.parent() else { return Shells::ALL };
         let entering = match (parent.kind(), self.slot()) {
-            (CommandKind::Function(_), Slot::Body(_)) if level > 0 => parent.calling_shells(level - 1),
+            (CommandKind::Function(_), Slot::Body(_)) if level > 0 => {
+                parent.calling_shells(level - 1)
+            }
             _ => Judge::new(level).entering(parent, self.slot()),
         };
         parent.reach_at(level) & entering
@@ -109,15 +117,19 @@ impl<'p> Site<'p> {
         if !self.data().may_leave {
             return Shells::NONE;
         }
-        let list = |slot| self.children_in(slot).fold(Shells::NONE, |all, it| all | it.leaves(level));
+        let list =
+            |slot| self.children_in(slot).fold(Shells::NONE, |all, it| all | it.leaves(level));
         let judge = Judge::new(level);
         match self.kind() {
-            CommandKind::Simple(_) if self.name() == "exec" && self.arguments().is_empty() => Shells::NONE,
+            CommandKind::Simple(_) if self.name() == "exec" && self.arguments().is_empty() => {
+                Shells::NONE
+            }
             CommandKind::Simple(_) => Shells::ALL,
             CommandKind::Group(_) => list(Slot::Body(0)),
             CommandKind::If { .. } | CommandKind::Case { .. } => {
                 let choices = judge.choices(self);
-                let staying = (0..).zip(&choices).map(|(n, &entering)| entering - list(Slot::Body(n)));
+                let staying =
+                    (0..).zip(&choices).map(|(n, &entering)| entering - list(Slot::Body(n)));
                 Shells::ALL - staying.fold(Shells::NONE, |all, it| all | it)
             }
             CommandKind::AndOr { connectors, .. } => {
@@ -126,7 +138,10 @@ impl<'p> Site<'p> {
                 for (&connector, operand) in connectors.zip(self.children()) {
                     let (truth, leaving) = (judge.command(operand), operand.leaves(level));
                     // `return 2>/dev/null || exit` leaves either way.
-                    going = going.then(connector, Truth { yes: truth.yes - leaving, no: truth.no - leaving });
+                    going = going.then(
+                        connector,
+                        Truth { yes: truth.yes - leaving, no: truth.no - leaving },
+                    );
                 }
                 Shells::ALL - going.yes - going.no
             }

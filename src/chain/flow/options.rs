@@ -47,7 +47,8 @@ pub struct OptionChange {
 
 /// zsh's name for an option in its plain form, and whether this spelling means "on".
 pub fn zsh_option(spelt: &str) -> (CompactString, bool) {
-    let name: CompactString = spelt.chars().filter(|&c| c != '_').map(|c| c.to_ascii_lowercase()).collect();
+    let name: CompactString =
+        spelt.chars().filter(|&c| c != '_').map(|c| c.to_ascii_lowercase()).collect();
     match name.strip_prefix("no") {
         Some(rest) if !matches!(rest, "match" | "tify") => (rest.into(), false),
         _ => (name, true),
@@ -59,7 +60,8 @@ impl Project {
         unit.tables.option_changes.get_or_init(|| {
             let commands = ["set", "shopt", "setopt", "unsetopt", "emulate"];
             let nodes = commands.iter().filter_map(|name| unit.index.calls.get(name)).flatten();
-            let mut changes: Vec<_> = nodes.flat_map(|&node| changes_of(self.site(unit.id, node))).collect();
+            let mut changes: Vec<_> =
+                nodes.flat_map(|&node| changes_of(self.site(unit.id, node))).collect();
             changes.sort_by_key(|change| change.node);
             changes
         })
@@ -112,9 +114,12 @@ impl<'p> Search<'p, '_> {
 
     /// The setting that holds at every one of the sites that this shell gets to.
     fn shared_by(self, sites: impl Iterator<Item = Site<'p>>, depth: usize) -> Option<Setting<'p>> {
-        let mut sites = sites.filter(|it| it.reach().contains(self.shell)).take(MOST_CALLERS >> depth.min(2));
+        let mut sites =
+            sites.filter(|it| it.reach().contains(self.shell)).take(MOST_CALLERS >> depth.min(2));
         let first = self.at(sites.next()?, depth + 1)?;
-        sites.all(|site| self.at(site, depth + 1).is_some_and(|it| it.0 == first.0)).then_some(first)
+        sites
+            .all(|site| self.at(site, depth + 1).is_some_and(|it| it.0 == first.0))
+            .then_some(first)
     }
 
     fn inherited(self, unit: &'p Unit, depth: usize) -> Option<Setting<'p>> {
@@ -127,15 +132,25 @@ impl<'p> Search<'p, '_> {
         let own = || set_options(&started_with).into_iter().rfind(|it| it.0 == self.name);
         // `emulate sh -c 'code'` holds for that code alone.
         let emulated = || {
-            let mode = host.filter(|it| it.name() == "emulate")?.flags("").operands.first()?.constant()?;
+            let mode =
+                host.filter(|it| it.name() == "emulate")?.flags("").operands.first()?.constant()?;
             emulation(&mode).find(|it| it.0 == self.name && self.shell == Shell::Zsh)
         };
         let given = |(_, is_on)| (is_on, None);
-        emulated().map(given).or_else(|| self.shared_by(callers, depth)).or_else(|| own().map(given))
+        emulated()
+            .map(given)
+            .or_else(|| self.shared_by(callers, depth))
+            .or_else(|| own().map(given))
     }
 
     /// The latest change in one function or top level, before `site` or else by its end.
-    fn in_scope(self, unit: &'p Unit, scope: Option<Site<'p>>, site: Option<Site<'p>>, depth: usize) -> Option<Setting<'p>> {
+    fn in_scope(
+        self,
+        unit: &'p Unit,
+        scope: Option<Site<'p>>,
+        site: Option<Site<'p>>,
+        depth: usize,
+    ) -> Option<Setting<'p>> {
         let applies = |at: &Site| {
             at.function() == scope
                 && site.is_none_or(|site| at.node < site.node && !at.contains(site))
@@ -144,22 +159,30 @@ impl<'p> Search<'p, '_> {
         };
         let mut latest: Option<(NodeId, Setting)> = None;
         let mut consider = |node: NodeId, setting: Option<Setting<'p>>| {
-            if let Some(setting) = setting.filter(|_| latest.is_none_or(|(other, _)| other <= node)) {
+            if let Some(setting) = setting.filter(|_| latest.is_none_or(|(other, _)| other <= node))
+            {
                 latest = Some((node, setting));
             }
         };
         let mut is_changed_elsewhere = false;
         for member in self.project.family(unit) {
             let changes = self.project.option_changes(member).iter();
-            for change in changes.filter(|it| it.name == self.name && it.shells.contains(self.shell)) {
+            for change in
+                changes.filter(|it| it.name == self.name && it.shells.contains(self.shell))
+            {
                 let at = self.project.site(member.id, change.node);
                 is_changed_elsewhere |= member.id != unit.id;
                 if member.id == unit.id && applies(&at) {
                     consider(at.node, Some((change.is_on, Some(at))));
-                } else if let Some(helper) = at.function().filter(|it| Some(*it) != scope && !self.restores(*it)) {
+                } else if let Some(helper) =
+                    at.function().filter(|it| Some(*it) != scope && !self.restores(*it))
+                {
                     let own_unit = Site { unit, node: NodeId(0), ..at };
-                    let mut calls = own_unit.calls_in_unit(helper.function_name().unwrap_or_default());
-                    if let Some(call) = calls.rfind(applies).filter(|_| at.reach().contains(self.shell)) {
+                    let mut calls =
+                        own_unit.calls_in_unit(helper.function_name().unwrap_or_default());
+                    if let Some(call) =
+                        calls.rfind(applies).filter(|_| at.reach().contains(self.shell))
+                    {
                         consider(call.node, Some((change.is_on, Some(at))));
                     }
                 }
@@ -169,7 +192,10 @@ impl<'p> Search<'p, '_> {
             for edge in self.project.edges_from(unit).filter(|edge| edge.shares_process()) {
                 if let Some(sourced) = edge.unit().filter(|_| applies(&edge.site(self.project))) {
                     let depth = (depth + 2).max(MOST_DEPTH - 1);
-                    consider(edge.node, self.in_scope(self.project.unit(sourced), None, None, depth));
+                    consider(
+                        edge.node,
+                        self.in_scope(self.project.unit(sourced), None, None, depth),
+                    );
                 }
             }
         }
@@ -203,8 +229,17 @@ fn changes_of(site: Site) -> Vec<OptionChange> {
             let flags = site.flags("");
             let mode = names.into_iter().next().filter(|_| !words.iter().any(|it| it == "-c"));
             let local = flags.has('L').then(|| ("localoptions".into(), true));
-            let extra = set_options(words.get(words.len() - flags.operands.len() + 1..).unwrap_or_default());
-            (Shells::ZSH, mode.into_iter().flat_map(|mode| emulation(mode)).chain(local).chain(extra).collect())
+            let extra = set_options(
+                words.get(words.len() - flags.operands.len() + 1..).unwrap_or_default(),
+            );
+            (
+                Shells::ZSH,
+                mode.into_iter()
+                    .flat_map(|mode| emulation(mode))
+                    .chain(local)
+                    .chain(extra)
+                    .collect(),
+            )
         }
         keyword => {
             let turned = |(name, is_on)| (name, is_on == (keyword == "setopt"));
@@ -222,7 +257,9 @@ fn emulation(mode: &str) -> impl Iterator<Item = (CompactString, bool)> {
         Some('k') => "ksh",
         _ => "zsh",
     };
-    EMULATED.iter().map(move |(name, is_on, modes)| ((*name).into(), *is_on == modes.contains(&mode)))
+    EMULATED
+        .iter()
+        .map(move |(name, is_on, modes)| ((*name).into(), *is_on == modes.contains(&mode)))
 }
 
 /// The options in the arguments of `set`, or of a shell.

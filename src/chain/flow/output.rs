@@ -15,11 +15,17 @@ impl<'p> Evaluator<'p> {
         let Some(&last) = steps.last() else { return Vec::new() };
         let change = steps.iter().rev().find(|step| matches!(step.name(), "cd" | "pushd"));
         let known = match change {
-            Some(change) if steps.iter().any(|step| step.name() == "pwd") => self.first_operand(*change, ""),
+            Some(change) if steps.iter().any(|step| step.name() == "pwd") => {
+                self.first_operand(*change, "")
+            }
             _ => self.printed_by(last),
         };
         known.filter(|values| !values.is_empty()).unwrap_or_else(|| {
-            vec![Value::of(PieceKind::Output(last.unit.id, last.node), "", last.origin(last.span()))]
+            vec![Value::of(
+                PieceKind::Output(last.unit.id, last.node),
+                "",
+                last.origin(last.span()),
+            )]
         })
     }
 
@@ -49,7 +55,9 @@ impl<'p> Evaluator<'p> {
             }
             "echo" => Some(self.spaced(site, site.flags("").operands)),
             "printf" => match site.arguments() {
-                [format, value] if matches!(format.constant().as_deref(), Some("%s" | "%s\\n" | "%q")) => {
+                [format, value]
+                    if matches!(format.constant().as_deref(), Some("%s" | "%s\\n" | "%q")) =>
+                {
                     Some(self.word(site, value))
                 }
                 _ => None,
@@ -76,9 +84,16 @@ impl<'p> Evaluator<'p> {
             return None;
         }
         let prints = |site: &Site| {
-            let is_captured = site.lineage_in_scope().any(|it| matches!(it.slot(), crate::chain::Slot::Substitution(_)));
-            let is_silent = site.name() != "echo" && site.name() != "printf" && crate::dialect::is_builtin(site.name());
-            !site.words().is_empty() && !is_silent && !is_captured && !site.redirects_in_force().any(|it| it.diverts(1))
+            let is_captured = site
+                .lineage_in_scope()
+                .any(|it| matches!(it.slot(), crate::chain::Slot::Substitution(_)));
+            let is_silent = site.name() != "echo"
+                && site.name() != "printf"
+                && crate::dialect::is_builtin(site.name());
+            !site.words().is_empty()
+                && !is_silent
+                && !is_captured
+                && !site.redirects_in_force().any(|it| it.diverts(1))
         };
         let printers: Vec<Site> = function.subtree().filter(prints).collect();
         let is_one_answer = |site: &Site| {
@@ -90,7 +105,8 @@ impl<'p> Evaluator<'p> {
             return None;
         }
         self.calls.borrow_mut().push(call);
-        let values = distinct(printers.iter().flat_map(|&it| self.deeper(|| self.output([it].into_iter()))));
+        let values =
+            distinct(printers.iter().flat_map(|&it| self.deeper(|| self.output([it].into_iter()))));
         self.calls.borrow_mut().pop();
         Some(values)
     }

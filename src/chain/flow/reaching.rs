@@ -105,7 +105,8 @@ impl<'p> Site<'p> {
     /// The declarations of a name that may be in force: the function's own, or else global ones.
     pub fn declarations(self, name: &str) -> impl Iterator<Item = Assignment<'p>> {
         let scope = self.function().filter(|_| self.is_local(name));
-        let units = self.project.family(self.unit).take(if scope.is_some() { 1 } else { usize::MAX });
+        let units =
+            self.project.family(self.unit).take(if scope.is_some() { 1 } else { usize::MAX });
         units.flat_map(move |unit| self.writes_in(unit, name)).filter(move |it| {
             let is_in_force = match scope {
                 Some(function) => function.contains(it.site),
@@ -123,7 +124,9 @@ impl<'p> Site<'p> {
             let parent = step.parent().filter(|parent| Some(*parent) != self.function());
             let Some(parent) = parent else { break };
             let beside = later.filter(|later| parent.contains(*later) && *later != parent);
-            if let Some(other) = beside.and_then(|it| it.lineage().find(|it| it.parent() == Some(parent))) {
+            if let Some(other) =
+                beside.and_then(|it| it.lineage().find(|it| it.parent() == Some(parent)))
+            {
                 return match (step.slot(), other.slot()) {
                     (own, theirs) if own == theirs => effect,
                     (Slot::Condition(_) | Slot::Operand(_), _) => effect,
@@ -221,7 +224,9 @@ impl<'p> Reaching<'p> {
     /// Later writes come round again in a loop that does not set the variable afresh.
     fn add_loop_carried(&mut self, site: Site<'p>, name: &str, settled_by: Option<Site>) {
         let loops = site.lineage_in_scope().filter(|it| it.is_loop() && *it != site);
-        let Some(outermost) = loops.filter(|it| !settled_by.is_some_and(|by| it.contains(by))).last() else {
+        let Some(outermost) =
+            loops.filter(|it| !settled_by.is_some_and(|by| it.contains(by))).last()
+        else {
             return;
         };
         let writes = site.project.writes(site.unit, name);
@@ -234,7 +239,8 @@ impl<'p> Reaching<'p> {
     /// Globals that other functions of the unit set, if one may have been called in between.
     fn add_from_functions(&mut self, site: Site<'p>, name: &str, settled_by: Option<Site>) {
         for it in site.writes_in(site.unit, name).take(MOST_EXAMINED) {
-            let Some(function) = it.site.function().filter(|it| Some(*it) != site.function()) else {
+            let Some(function) = it.site.function().filter(|it| Some(*it) != site.function())
+            else {
                 continue;
             };
             let is_called_between = |settled_by: Site| {
@@ -251,7 +257,8 @@ impl<'p> Reaching<'p> {
     /// Adds the writes that can be in force at the end of a unit; true if one surely is.
     fn search_top_level(&mut self, site: Site<'p>, unit: &'p Unit, name: &str) -> bool {
         for it in site.writes_in(unit, name).rev().take(MOST_EXAMINED) {
-            let effect = if it.site.function().is_none() { it.site.effect_on(None) } else { Effect::Never };
+            let effect =
+                if it.site.function().is_none() { it.site.effect_on(None) } else { Effect::Never };
             if effect != Effect::Never {
                 self.add(it);
             }

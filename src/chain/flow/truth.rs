@@ -7,7 +7,9 @@ use crate::chain::{Site, Slot};
 use crate::dialect::{self, Builtin};
 use crate::shell::{Shell, Shells};
 use crate::syntax::arithmetic::{self, TokenKind};
-use crate::syntax::{CommandKind, Condition, Connector, OperatorKind, Parameter, Part, PartKind, Word};
+use crate::syntax::{
+    CommandKind, Condition, Connector, OperatorKind, Parameter, Part, PartKind, Word,
+};
 
 /// Predicates that call predicates are followed this far.
 const MOST_DEPTH: usize = 3;
@@ -58,7 +60,11 @@ impl<'p> Judge<'p> {
     /// The shells that `parent` lets into one of its lists.
     pub fn entering(self, parent: Site<'p>, slot: Slot) -> Shells {
         match (parent.kind(), slot) {
-            (_, Slot::Body(n) | Slot::Condition(n) | Slot::Operand(n)) if n as usize > LONGEST_CHAIN => Shells::ALL,
+            (_, Slot::Body(n) | Slot::Condition(n) | Slot::Operand(n))
+                if n as usize > LONGEST_CHAIN =>
+            {
+                Shells::ALL
+            }
             (CommandKind::If { .. } | CommandKind::Case { .. }, Slot::Body(n)) => {
                 self.choices(parent).get(n as usize).copied().unwrap_or(Shells::ALL)
             }
@@ -88,7 +94,9 @@ impl<'p> Judge<'p> {
                 let texts = Shell::ALL.map(|shell| self.text(site, subject, shell, &told));
                 let fits = |shell: Shell, patterns: &[Word]| {
                     let text = texts[shell as usize].as_ref().filter(|_| told.get())?;
-                    patterns.iter().try_fold(false, |any, it| Some(any || matches(&it.constant()?, text)))
+                    patterns
+                        .iter()
+                        .try_fold(false, |any, it| Some(any || matches(&it.constant()?, text)))
                 };
                 arms.iter().map(|arm| by_shell(|shell| fits(shell, &arm.patterns))).collect()
             }
@@ -113,15 +121,19 @@ impl<'p> Judge<'p> {
         let CommandKind::AndOr { connectors, .. } = site.kind() else { return Truth::UNKNOWN };
         let connectors = std::iter::once(&Connector::And).chain(connectors);
         let operands = connectors.zip(site.children()).take(length);
-        operands.fold(Truth::TRUE, |truth, (&connector, it)| truth.then(connector, self.command(it)))
+        operands
+            .fold(Truth::TRUE, |truth, (&connector, it)| truth.then(connector, self.command(it)))
     }
 
     pub fn command(self, site: Site<'p>) -> Truth {
         match site.kind() {
             CommandKind::Simple(_) => self.simple(site),
-            CommandKind::Test(condition) if site.command().redirects.is_empty() => self.condition(site, condition),
+            CommandKind::Test(condition) if site.command().redirects.is_empty() => {
+                self.condition(site, condition)
+            }
             // sh has no `[[`, and a script that silences it is asking just that.
-            CommandKind::Test(condition) => Truth::only_in(Shells::BASH_ZSH).then(Connector::And, self.condition(site, condition)),
+            CommandKind::Test(condition) => Truth::only_in(Shells::BASH_ZSH)
+                .then(Connector::And, self.condition(site, condition)),
             CommandKind::Arithmetic(expression) => self.arithmetic(site, expression),
             CommandKind::Not(_) => self.list(site, Slot::Body(0)).not(),
             CommandKind::Group(_) | CommandKind::Subshell(_) => self.list(site, Slot::Body(0)),
@@ -143,14 +155,18 @@ impl<'p> Judge<'p> {
             "test" => self.test(site, arguments),
             "command" | "type" | "which" | "hash" => asked_for().unwrap_or(Truth::UNKNOWN),
             "" if site.words().is_empty() && site.children().next().is_none() => Truth::TRUE,
-            "" => self.decided(|shell, told| match &*self.text(site, site.words().first()?, shell, told)? {
-                "true" | ":" => Some(true),
-                "false" => Some(false),
-                _ => None,
+            "" => self.decided(|shell, told| {
+                match &*self.text(site, site.words().first()?, shell, told)? {
+                    "true" | ":" => Some(true),
+                    "false" => Some(false),
+                    _ => None,
+                }
             }),
             name => match (site.callee(), dialect::uneven_builtin(name)) {
                 (Some(function), _) => self.predicate(site, function),
-                (None, Some(Builtin { shells, .. })) if name != "source" => Truth { yes: shells, no: Shells::ALL },
+                (None, Some(Builtin { shells, .. })) if name != "source" => {
+                    Truth { yes: shells, no: Shells::ALL }
+                }
                 (None, _) => Truth::UNKNOWN,
             },
         }
@@ -172,7 +188,13 @@ impl<'p> Judge<'p> {
     }
 
     /// Adds the statuses with which the function can end in `site`; gives the shells that go on.
-    fn gather_results(self, site: Site<'p>, shells: Shells, is_last: bool, truth: &mut Truth) -> Shells {
+    fn gather_results(
+        self,
+        site: Site<'p>,
+        shells: Shells,
+        is_last: bool,
+        truth: &mut Truth,
+    ) -> Shells {
         let list = |slot, mut shells: Shells, truth: &mut Truth| {
             if is_last && site.children_in(slot).next().is_none() {
                 truth.yes = truth.yes | shells;
@@ -187,11 +209,15 @@ impl<'p> Judge<'p> {
             CommandKind::Group(_) => return list(Slot::Body(0), shells, truth),
             CommandKind::If { .. } | CommandKind::Case { .. } => {
                 let choices = (0..).zip(self.choices(site));
-                return choices.fold(Shells::NONE, |on, (n, it)| on | list(Slot::Body(n), shells & it, truth));
+                return choices.fold(Shells::NONE, |on, (n, it)| {
+                    on | list(Slot::Body(n), shells & it, truth)
+                });
             }
             CommandKind::AndOr { connectors, .. } if site.data().may_leave => {
                 let mut state = Truth { yes: shells, no: Shells::NONE };
-                for (&connector, operand) in std::iter::once(&Connector::And).chain(connectors).zip(site.children()) {
+                for (&connector, operand) in
+                    std::iter::once(&Connector::And).chain(connectors).zip(site.children())
+                {
                     let entering = if connector == Connector::And { state.yes } else { state.no };
                     let on = self.gather_results(operand, entering, false, truth);
                     let own = self.command(operand);
@@ -203,7 +229,9 @@ impl<'p> Judge<'p> {
                 let result = match site.arguments().first().and_then(Word::plain) {
                     Some("0") => Truth::TRUE,
                     Some(_) => Truth::TRUE.not(),
-                    None => site.earlier_siblings().next().map_or(Truth::UNKNOWN, |it| self.command(it)),
+                    None => {
+                        site.earlier_siblings().next().map_or(Truth::UNKNOWN, |it| self.command(it))
+                    }
                 };
                 (result, Shells::NONE)
             }
@@ -213,7 +241,8 @@ impl<'p> Judge<'p> {
             _ => return shells,
         };
         if is_last || site.name() == "return" {
-            *truth = Truth { yes: truth.yes | shells & result.yes, no: truth.no | shells & result.no };
+            *truth =
+                Truth { yes: truth.yes | shells & result.yes, no: truth.no | shells & result.no };
         }
         going_on
     }
@@ -238,7 +267,9 @@ impl<'p> Judge<'p> {
         }
         for (symbol, connector) in [("-o", Connector::Or), ("-a", Connector::And)] {
             if let Some(at) = words.iter().skip(1).position(|it| it.plain() == Some(symbol)) {
-                return self.test(site, &words[..=at]).then(connector, self.test(site, &words[at + 2..]));
+                return self
+                    .test(site, &words[..=at])
+                    .then(connector, self.test(site, &words[at + 2..]));
             }
         }
         match words {
@@ -260,9 +291,14 @@ impl<'p> Judge<'p> {
                 },
                 [left, operator, right] => {
                     let (left, right) = (text(left)?, text(right)?);
-                    let number = |text: &str| if text.is_empty() { Some(0) } else { text.parse::<i64>().ok() };
+                    let number = |text: &str| {
+                        if text.is_empty() { Some(0) } else { text.parse::<i64>().ok() }
+                    };
                     // `$BASH_SOURCE` has a value in bash, but not one that we know.
-                    if [&left, &right].iter().any(|it| *it == "script") && !left.is_empty() && !right.is_empty() {
+                    if [&left, &right].iter().any(|it| *it == "script")
+                        && !left.is_empty()
+                        && !right.is_empty()
+                    {
                         return None;
                     }
                     match operator.plain()? {
@@ -328,16 +364,30 @@ impl<'p> Judge<'p> {
         by_shell(|shell| if shell == Shell::Bash { first } else { outcome(shell, &told) })
     }
 
-    fn text(self, site: Site<'p>, word: &'static Word, shell: Shell, told: &Cell<bool>) -> Option<String> {
+    fn text(
+        self,
+        site: Site<'p>,
+        word: &'static Word,
+        shell: Shell,
+        told: &Cell<bool>,
+    ) -> Option<String> {
         word.flat_parts().map(|(part, _)| self.part(site, part, shell, told)).collect()
     }
 
-    fn part(self, site: Site<'p>, part: &'static Part, shell: Shell, told: &Cell<bool>) -> Option<String> {
+    fn part(
+        self,
+        site: Site<'p>,
+        part: &'static Part,
+        shell: Shell,
+        told: &Cell<bool>,
+    ) -> Option<String> {
         match &part.kind {
             PartKind::Parameter(parameter) => self.parameter(site, parameter, shell, told),
-            PartKind::Substitution(_) => {
-                self.printed(site.children_in(Slot::Substitution(part.span.start)).last()?, shell, told)
-            }
+            PartKind::Substitution(_) => self.printed(
+                site.children_in(Slot::Substitution(part.span.start)).last()?,
+                shell,
+                told,
+            ),
             _ => part.text().map(Into::into),
         }
     }
@@ -366,7 +416,13 @@ impl<'p> Judge<'p> {
         below.text(printer, printer.arguments().last()?, shell, told)
     }
 
-    fn parameter(self, site: Site<'p>, parameter: &'static Parameter, shell: Shell, told: &Cell<bool>) -> Option<String> {
+    fn parameter(
+        self,
+        site: Site<'p>,
+        parameter: &'static Parameter,
+        shell: Shell,
+        told: &Cell<bool>,
+    ) -> Option<String> {
         let value = self.variable(site, &parameter.name, shell, told)?;
         let value = match (&parameter.operator, value.is_empty()) {
             (None, _) => value,
@@ -375,8 +431,12 @@ impl<'p> Judge<'p> {
                     self.text(site, &operator.operand, shell, told)?
                 }
                 (OperatorKind::Default, false) | (_, true) => value,
-                (OperatorKind::Trim, false) if operator.symbol == "##" => value.rsplit(['/', '-']).next()?.to_owned(),
-                (OperatorKind::Trim, false) if operator.symbol == "%%" => value.split('.').next()?.to_owned(),
+                (OperatorKind::Trim, false) if operator.symbol == "##" => {
+                    value.rsplit(['/', '-']).next()?.to_owned()
+                }
+                (OperatorKind::Trim, false) if operator.symbol == "%%" => {
+                    value.split('.').next()?.to_owned()
+                }
                 _ => return None,
             },
         };
@@ -388,7 +448,13 @@ impl<'p> Judge<'p> {
         }
     }
 
-    fn variable(self, site: Site<'p>, name: &str, shell: Shell, told: &Cell<bool>) -> Option<String> {
+    fn variable(
+        self,
+        site: Site<'p>,
+        name: &str,
+        shell: Shell,
+        told: &Cell<bool>,
+    ) -> Option<String> {
         if let Some(value) = dialect::telltale_value(name, shell) {
             told.set(true);
             return Some(value.to_owned());
@@ -402,13 +468,16 @@ impl<'p> Judge<'p> {
         let is_guarded = |at: Site| !(here - at.reach_at(below.level)).is_empty();
         let is_flag = reaching.assignments.iter().any(|it| is_guarded(it.site));
         told.set(told.get() || is_flag);
-        let mut candidates = reaching.assignments.iter().filter(|it| it.site.reach_at(below.level).contains(shell));
+        let mut candidates =
+            reaching.assignments.iter().filter(|it| it.site.reach_at(below.level).contains(shell));
         let Some(latest) = candidates.next() else { return is_flag.then(String::new) };
         if !is_guarded(latest.site) && candidates.next().is_some() {
             return None;
         }
         match latest.write.what {
-            Written::Scalar(word) if !latest.write.appends => below.text(latest.site, word, shell, told),
+            Written::Scalar(word) if !latest.write.appends => {
+                below.text(latest.site, word, shell, told)
+            }
             Written::Declared | Written::Unset => Some(String::new()),
             _ => None,
         }
@@ -417,10 +486,12 @@ impl<'p> Judge<'p> {
 
 fn by_shell(outcome: impl Fn(Shell) -> Option<bool>) -> Truth {
     let outcomes = Shell::ALL.map(outcome);
-    let can_be = |wanted| Shells::ALL.filter(|shell| outcomes[shell as usize].is_none_or(|it| it == wanted));
+    let can_be =
+        |wanted| Shells::ALL.filter(|shell| outcomes[shell as usize].is_none_or(|it| it == wanted));
     Truth { yes: can_be(true), no: can_be(false) }
 }
 
 fn matches(pattern: &str, text: &str) -> bool {
-    globset::Glob::new(pattern).map_or(pattern == text, |glob| glob.compile_matcher().is_match(text))
+    globset::Glob::new(pattern)
+        .map_or(pattern == text, |glob| glob.compile_matcher().is_match(text))
 }

@@ -53,7 +53,10 @@ impl Project {
         let writes = unit.tables.writes.get_or_init(|| {
             let mut writes = Writes::default();
             for write in self.sites(unit).flat_map(writes_of) {
-                writes.entry(write.name.clone()).or_insert_with(|| Vec::with_capacity(1)).push(write);
+                writes
+                    .entry(write.name.clone())
+                    .or_insert_with(|| Vec::with_capacity(1))
+                    .push(write);
             }
             writes
         });
@@ -73,7 +76,9 @@ pub fn writes_of(site: Site) -> Vec<Write> {
             found.builtin(simple);
         }
         CommandKind::For(each) => {
-            each.names.iter().for_each(|name| found.named(name, Written::Item(each.items.as_deref())));
+            each.names
+                .iter()
+                .for_each(|name| found.named(name, Written::Item(each.items.as_deref())));
         }
         _ => {}
     }
@@ -89,7 +94,15 @@ struct Collector<'p> {
 impl Collector<'_> {
     fn add(&mut self, name: &str, span: Span, what: Written) -> &mut Write {
         let (name, node, attributes) = (name.into(), self.site.node, CompactString::default());
-        self.writes.push(Write { name, node, span, what, appends: false, is_local: false, attributes });
+        self.writes.push(Write {
+            name,
+            node,
+            span,
+            what,
+            appends: false,
+            is_local: false,
+            attributes,
+        });
         self.writes.last_mut().expect("one was just added")
     }
 
@@ -124,7 +137,12 @@ impl Collector<'_> {
                 let name = site.flags("vfuC").value('v');
                 name.into_iter().for_each(|name| self.named(name, Written::Input));
             }
-            "getopts" => site.arguments().iter().skip(1).take(1).for_each(|name| self.named(name, Written::Input)),
+            "getopts" => site
+                .arguments()
+                .iter()
+                .skip(1)
+                .take(1)
+                .for_each(|name| self.named(name, Written::Input)),
             "unset" if !site.flags("").has('f') => {
                 site.flags("").operands.iter().for_each(|name| self.named(name, Written::Unset));
             }
@@ -194,7 +212,8 @@ impl Collector<'_> {
             PartKind::Arithmetic { expression, .. } => self.arithmetic(expression),
             PartKind::Parameter(parameter) => {
                 let operator = parameter.operator.as_ref();
-                if let Some(operator) = operator.filter(|it| it.kind == OperatorKind::AssignDefault) {
+                if let Some(operator) = operator.filter(|it| it.kind == OperatorKind::AssignDefault)
+                {
                     self.add(&parameter.name, part.span, Written::Fallback(&operator.operand));
                 }
             }
@@ -207,7 +226,9 @@ impl Collector<'_> {
         for (position, token) in tokens.iter().enumerate() {
             let TokenKind::Name(name) = token.kind else { continue };
             let before = position.checked_sub(1).and_then(|it| tokens[it].operator());
-            if tokens.get(position + 1).is_some_and(|it| it.assigns()) || matches!(before, Some("++" | "--")) {
+            if tokens.get(position + 1).is_some_and(|it| it.assigns())
+                || matches!(before, Some("++" | "--"))
+            {
                 self.add(name, token.span, Written::Number);
             }
         }

@@ -22,7 +22,11 @@ impl Pool {
     }
 
     /// Those that may source or run a reported file, or a file that sources one.
-    pub fn take_callers(&mut self, project: &Project, is_loaded: impl Fn(&Path) -> bool) -> Vec<Script> {
+    pub fn take_callers(
+        &mut self,
+        project: &Project,
+        is_loaded: impl Fn(&Path) -> bool,
+    ) -> Vec<Script> {
         self.scripts.retain(|script| !is_loaded(&script.source.real_path));
         if self.scripts.is_empty() {
             return Vec::new();
@@ -48,7 +52,8 @@ impl Pool {
             names.is_match(text) || is_first_search && sources_dynamically(text)
         };
         let callers;
-        (callers, self.scripts) = std::mem::take(&mut self.scripts).into_par_iter().partition(may_call);
+        (callers, self.scripts) =
+            std::mem::take(&mut self.scripts).into_par_iter().partition(may_call);
         callers
     }
 }
@@ -60,7 +65,8 @@ fn telling_name(path: &Path) -> Option<String> {
 
 /// Whether some `source` or `.` has a path whose last segment is not spelt out.
 fn sources_dynamically(text: &[u8]) -> bool {
-    let commands = text.find_iter("source ").map(|at| (at, 7)).chain(text.find_iter(". ").map(|at| (at, 2)));
+    let commands =
+        text.find_iter("source ").map(|at| (at, 7)).chain(text.find_iter(". ").map(|at| (at, 2)));
     commands.into_iter().any(|(at, length)| {
         let starts_word = at == 0 || b" \t\n;&|({\\'\"".contains(&text[at - 1]);
         let line = || text[at + length..].lines().next().unwrap_or_default();

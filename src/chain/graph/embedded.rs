@@ -31,11 +31,15 @@ pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
         for Handover { host, kind, values } in handovers(site, &written) {
             let mut covered = FxHashSet::default();
             let adds_text = |value: &Value| {
-                let texts = value.pieces.iter().filter(|piece| piece.is_text() && !piece.text.trim().is_empty());
+                let texts = value
+                    .pieces
+                    .iter()
+                    .filter(|piece| piece.is_text() && !piece.text.trim().is_empty());
                 texts.fold(false, |any, piece| covered.insert(piece.origin) | any)
             };
             let readings = values.into_iter().filter(adds_text).take(MOST_READINGS);
-            units.extend(readings.filter_map(|value| Some((kind, parse(site, host, kind, value)?))));
+            units
+                .extend(readings.filter_map(|value| Some((kind, parse(site, host, kind, value)?))));
         }
     }
     units
@@ -52,7 +56,11 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
         ("trap", _) => {
             let [handler, _, ..] = site.flags("").operands else { return Vec::new() };
             let is_reset = handler.plain() == Some("-");
-            return if is_reset { Vec::new() } else { in_process(Host::Trap, site.values(handler)) };
+            return if is_reset {
+                Vec::new()
+            } else {
+                in_process(Host::Trap, site.values(handler))
+            };
         }
         ("emulate", [.., flag, text]) if flag.plain() == Some("-c") => {
             return in_process(Host::Eval, site.values(text));
@@ -61,7 +69,10 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
         _ => {}
     }
     if let Some((kind, word)) = path_word(site) {
-        let writer = written.iter().rev().find(|(file, at)| at.node < site.node && *file == file_key(site, word));
+        let writer = written
+            .iter()
+            .rev()
+            .find(|(file, at)| at.node < site.node && *file == file_key(site, word));
         let values = writer.map(|(_, writer)| printed(*writer));
         if let Some(values) = values {
             return vec![Handover { host: Host::WrittenFile, kind, values }];
@@ -75,7 +86,8 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
 
 fn to_shell(site: Site, words: &'static [Word]) -> Option<Handover> {
     let is_find = words.first()?.plain() == Some("find");
-    let exec = words.iter().position(|it| is_find && matches!(it.plain(), Some("-exec" | "-execdir")));
+    let exec =
+        words.iter().position(|it| is_find && matches!(it.plain(), Some("-exec" | "-execdir")));
     let invocation = Invocation::of(&words[exec.map_or(0, |at| at + 1)..])?;
     let values = match invocation.input {
         Input::Text(word) => site.values(word),
@@ -92,11 +104,14 @@ fn to_shell(site: Site, words: &'static [Word]) -> Option<Handover> {
 fn to_pane(site: Site, call: &TmuxCall) -> Option<Handover> {
     let kind = EdgeKind::Under(Shells::BASH_ZSH);
     match call.flags.operands {
-        [command] if call.starts_pane() => Some(Handover { host: Host::Pane, kind, values: site.values(command) }),
+        [command] if call.starts_pane() => {
+            Some(Handover { host: Host::Pane, kind, values: site.values(command) })
+        }
         // tmux runs several operands directly, with no shell in between.
         words if call.starts_pane() => to_shell(site, words),
         keys if call.command == "send-keys" => {
-            let typed = keys.iter().skip_while(|key| is_key_name(key)).take_while(|key| !is_key_name(key));
+            let typed =
+                keys.iter().skip_while(|key| is_key_name(key)).take_while(|key| !is_key_name(key));
             let values = typed.map(|word| site.values(word)).reduce(|heads, tails| {
                 heads.iter().map(|head| head.followed_by(&tails[0])).collect()
             })?;
@@ -109,7 +124,8 @@ fn to_pane(site: Site, call: &TmuxCall) -> Option<Handover> {
 fn is_key_name(word: &Word) -> bool {
     word.constant().is_some_and(|key| {
         key.len() < 10 && (key.starts_with("C-") || key.starts_with("M-") || key.starts_with('^'))
-            || ["enter", "kpenter", "escape", "tab", "up", "down"].contains(&&*key.to_ascii_lowercase())
+            || ["enter", "kpenter", "escape", "tab", "up", "down"]
+                .contains(&&*key.to_ascii_lowercase())
     })
 }
 
@@ -123,7 +139,10 @@ fn fed(site: Site) -> Option<Vec<Value>> {
 /// What a `cat`, `tee`, `echo` or `printf` puts out.
 fn printed(site: Site) -> Vec<Value> {
     let with_newlines = |mut value: Value| {
-        value.pieces.iter_mut().for_each(|piece| piece.text = piece.text.replace("\\n", " \n").into());
+        value
+            .pieces
+            .iter_mut()
+            .for_each(|piece| piece.text = piece.text.replace("\\n", " \n").into());
         value
     };
     match (site.name(), site.arguments()) {
@@ -146,7 +165,9 @@ fn printed(site: Site) -> Vec<Value> {
 fn written_files<'p>(project: &'p Project, unit: &'p Unit) -> Vec<(String, Site<'p>)> {
     let writer = |site: Site<'p>| {
         let redirects = site.command().redirects.iter();
-        let mut files = redirects.filter(|it| it.kind == RedirectKind::Write && it.diverts(1)).map(|it| &it.target);
+        let mut files = redirects
+            .filter(|it| it.kind == RedirectKind::Write && it.diverts(1))
+            .map(|it| &it.target);
         let file = match site.name() {
             "tee" => site.flags("").operands.first(),
             "cat" | "echo" | "printf" => files.next(),
@@ -165,14 +186,15 @@ fn file_key(site: Site, word: &Word) -> String {
 
 fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
     let (mut text, mut pieces) = (String::new(), Vec::new());
-    for piece in value.pieces.into_iter().filter(|piece| !piece.is_text() || !piece.text.is_empty()) {
+    for piece in value.pieces.into_iter().filter(|piece| !piece.is_text() || !piece.text.is_empty())
+    {
         let start = text.len() as u32;
         text.push_str(&if piece.is_text() { piece.text.to_string() } else { placeholder(&piece) });
         pieces.push((start, piece));
     }
-    let shebang = text.strip_prefix("#!").and_then(|line| {
-        line.lines().next()?.split(' ').find_map(Shell::of_program)
-    });
+    let shebang = text
+        .strip_prefix("#!")
+        .and_then(|line| line.lines().next()?.split(' ').find_map(Shell::of_program));
     let outer = site.unit.written_for;
     let written_for = match (host, kind) {
         (Host::WrittenFile, EdgeKind::Execute) => Some(shebang?),
@@ -187,7 +209,8 @@ fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
     let (path, real_path) = (site.unit.source.path.clone(), site.unit.source.real_path.clone());
     // Offsets must stay as they are, so a carriage return is not left for `Source` to drop.
     let text = text.replace('\r', " ").replace('\u{feff}', "   ");
-    let mut unit = Unit::new(Arc::new(Source::new(path, real_path, text.into_bytes())), tree, written_for);
+    let mut unit =
+        Unit::new(Arc::new(Source::new(path, real_path, text.into_bytes())), tree, written_for);
     unit.shebang = shebang.map(|shell| Shebang { shell, options: Vec::new() });
     unit.embedding = Some(Embedding { host, site: (site.unit.id, site.node), pieces });
     Some(unit)
@@ -204,12 +227,19 @@ fn is_command_line(tree: &syntax::Tree) -> bool {
     let is_prose = |command: &syntax::Command| {
         let words = command.simple().map_or(&[][..], |simple| &simple.words);
         let name = words.first().and_then(program_name).unwrap_or_default();
-        let is_capitalised = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        let is_capitalised =
+            name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
         let has_aside = words.iter().any(|word| {
-            matches!(word.parts.first().map(|it| &it.kind), Some(PartKind::Group { prefix: None, .. }))
+            matches!(
+                word.parts.first().map(|it| &it.kind),
+                Some(PartKind::Group { prefix: None, .. })
+            )
         });
         let is_word = |word: &&Word| word.plain().is_some_and(|it| it.bytes().all(is_name_byte));
-        is_capitalised || has_aside || name.ends_with(':') && name.len() > 1 || words.iter().filter(is_word).count() > 6
+        is_capitalised
+            || has_aside
+            || name.ends_with(':') && name.len() > 1
+            || words.iter().filter(is_word).count() > 6
     };
     tree.unparsed.is_empty() && !tree.body.iter().any(is_prose)
 }

@@ -96,7 +96,8 @@ impl Project {
         builder.add_scripts(found.scripts.clone());
         loop {
             builder.link_files();
-            let callers = pool.take_callers(&builder.project, |path| builder.by_path.contains_key(path));
+            let callers =
+                pool.take_callers(&builder.project, |path| builder.by_path.contains_key(path));
             if callers.is_empty() {
                 break;
             }
@@ -110,7 +111,8 @@ impl Project {
 
 impl Builder<'_> {
     fn add_scripts(&mut self, scripts: Vec<Script>) {
-        let units: Vec<Unit> = scripts.into_par_iter().map(|it| Unit::of_script(it, self.settings)).collect();
+        let units: Vec<Unit> =
+            scripts.into_par_iter().map(|it| Unit::of_script(it, self.settings)).collect();
         for unit in units {
             let path = unit.source.real_path.clone();
             let id = self.add_unit(unit);
@@ -135,7 +137,9 @@ impl Builder<'_> {
                 }
                 if depth == MAX_CHAIN_DEPTH {
                     let path = fresh[0].source.path.display();
-                    let limit = format!("{path}: the chain is over {MAX_CHAIN_DEPTH} files deep; name its folder to check the rest");
+                    let limit = format!(
+                        "{path}: the chain is over {MAX_CHAIN_DEPTH} files deep; name its folder to check the rest"
+                    );
                     self.project.problems.push(limit);
                     self.links.resize_with(self.project.units.len(), Vec::new);
                 } else {
@@ -198,7 +202,9 @@ impl Builder<'_> {
             match reading {
                 Ok(script) => scripts.extend(script),
                 Err(error) if matters => {
-                    self.project.problems.push(format!("{}: {error:#}", files::relative(&path).display()));
+                    self.project
+                        .problems
+                        .push(format!("{}: {error:#}", files::relative(&path).display()));
                 }
                 Err(_) => {}
             }
@@ -215,7 +221,10 @@ impl Builder<'_> {
         let project = &mut self.project;
         project.edges.clear();
         project.forget_families();
-        project.units.iter_mut().for_each(|unit| (unit.outgoing, unit.incoming) = Default::default());
+        project
+            .units
+            .iter_mut()
+            .for_each(|unit| (unit.outgoing, unit.incoming) = Default::default());
         for (from, links) in self.links.iter().enumerate() {
             for link in links {
                 let target = match &link.lead {
@@ -226,7 +235,8 @@ impl Builder<'_> {
                     Lead::Unit(id) => Target::Unit(*id),
                     Lead::Nowhere(reason) => Target::Unresolved(reason.clone()),
                 };
-                let edge = Edge { from: UnitId(from as u32), node: link.node, kind: link.kind, target };
+                let edge =
+                    Edge { from: UnitId(from as u32), node: link.node, kind: link.kind, target };
                 project.units[from].outgoing.push(project.edges.len());
                 if let Some(id) = edge.unit() {
                     project.units[id.0 as usize].incoming.push(project.edges.len());
@@ -248,7 +258,9 @@ impl Builder<'_> {
             }
             for edge in project.edges_from(project.unit(id)) {
                 let follows = |unit: &Unit| {
-                    !unit.is_file() || edge.shares_process() && !self.settings.is_excluded(&unit.source.real_path)
+                    !unit.is_file()
+                        || edge.shares_process()
+                            && !self.settings.is_excluded(&unit.source.real_path)
                 };
                 queue.extend(edge.unit().filter(|&id| follows(project.unit(id))));
             }
@@ -260,7 +272,8 @@ impl Builder<'_> {
         let mut done = 0;
         for _ in 0..MOST_EMBEDDING_LEVELS {
             let hosts = &self.project.units[done..];
-            let found: Vec<_> = hosts.par_iter().flat_map_iter(|it| embedded::units(&self.project, it)).collect();
+            let found: Vec<_> =
+                hosts.par_iter().flat_map_iter(|it| embedded::units(&self.project, it)).collect();
             done = self.project.units.len();
             if found.is_empty() {
                 break;
@@ -274,7 +287,8 @@ impl Builder<'_> {
             for (host, added) in added {
                 let links = &mut self.links[host.0 as usize];
                 // A file that the script writes is no longer missing.
-                let is_supplied = |link: &Link| added.binary_search_by_key(&link.node, |it| it.node).is_ok();
+                let is_supplied =
+                    |link: &Link| added.binary_search_by_key(&link.node, |it| it.node).is_ok();
                 links.retain(|link| !matches!(link.lead, Lead::Nowhere(_)) || !is_supplied(link));
                 links.extend(added);
                 links.sort_by_key(|link| link.node);

@@ -27,19 +27,26 @@ enum Start {
 
 impl Pattern {
     pub fn of_value(value: &Value) -> Pattern {
-        let pieces: Vec<_> = value.pieces.iter().filter(|it| !it.is_known() || !it.text.is_empty()).collect();
+        let pieces: Vec<_> =
+            value.pieces.iter().filter(|it| !it.is_known() || !it.text.is_empty()).collect();
         let spell = |pieces: &[&crate::chain::Piece]| -> String {
             pieces.iter().map(|it| if it.is_known() { it.text.as_str() } else { "*" }).collect()
         };
         let text = spell(&pieces);
         let (start, rest) = match pieces.first().map(|first| (first.kind, first.text.as_str())) {
             Some((PieceKind::Path, folder)) => match spell(&pieces[1..]) {
-                rest if rest.is_empty() || rest.starts_with('/') => (Start::Folder(folder.into()), rest),
+                rest if rest.is_empty() || rest.starts_with('/') => {
+                    (Start::Folder(folder.into()), rest)
+                }
                 _ => (Start::Folder("/".into()), text),
             },
             Some((PieceKind::Variable, "HOME" | "ZDOTDIR")) => (Start::Home, spell(&pieces[1..])),
-            Some((PieceKind::Variable, "XDG_CONFIG_HOME")) => (Start::Home, format!(".config{}", spell(&pieces[1..]))),
-            Some((PieceKind::Variable, "PWD")) => (Start::Relative, format!(".{}", spell(&pieces[1..]))),
+            Some((PieceKind::Variable, "XDG_CONFIG_HOME")) => {
+                (Start::Home, format!(".config{}", spell(&pieces[1..])))
+            }
+            Some((PieceKind::Variable, "PWD")) => {
+                (Start::Relative, format!(".{}", spell(&pieces[1..])))
+            }
             Some((PieceKind::Text, _)) | None => match text.strip_prefix("~/") {
                 Some(rest) => (Start::Home, rest.to_owned()),
                 None if text.starts_with('/') => (Start::Root, text),
@@ -55,7 +62,10 @@ impl Pattern {
     /// For a path from the configuration, in which `$name` may still stand.
     pub fn of_path(path: &Path) -> Pattern {
         let unknown = regex::Regex::new(r"\$(\w+|\(…\))").expect("the pattern is valid");
-        let segments = path.iter().skip(1).map(|it| unknown.replace_all(&it.to_string_lossy(), "*").into_owned());
+        let segments = path
+            .iter()
+            .skip(1)
+            .map(|it| unknown.replace_all(&it.to_string_lossy(), "*").into_owned());
         Pattern { start: Start::Folder("/".into()), segments: segments.collect() }
     }
 
@@ -76,7 +86,11 @@ fn is_dynamic(segment: &str) -> bool {
 /// A name as it is once a dotfiles repository is installed, less its leading dot.
 pub fn installed_name(name: &str) -> &str {
     let name = name.strip_suffix(".symlink").unwrap_or(name);
-    [".", "dot_", "dot-"].iter().find_map(|mark| name.strip_prefix(mark)).filter(|it| !it.is_empty()).unwrap_or(name)
+    [".", "dot_", "dot-"]
+        .iter()
+        .find_map(|mark| name.strip_prefix(mark))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(name)
 }
 
 /// The files of the project.
@@ -106,25 +120,35 @@ impl KnownFiles {
     }
 
     /// `folders` gives the places where a relative path may start, likeliest first.
-    pub fn resolve(&self, pattern: &Pattern, caller: &Path, folders: impl Fn() -> Vec<PathBuf>) -> Vec<PathBuf> {
+    pub fn resolve(
+        &self,
+        pattern: &Pattern,
+        caller: &Path,
+        folders: impl Fn() -> Vec<PathBuf>,
+    ) -> Vec<PathBuf> {
         let segments = &pattern.segments;
         let mut files = match &pattern.start {
             Start::Folder(folder) => expand(folder, segments),
             // The system's own files are no part of the project.
             Start::Root => {
                 let path = format!("/{}", segments.join("/"));
-                self.root_of(Path::new(&path)).map_or_else(Vec::new, |_| expand(Path::new("/"), segments))
+                self.root_of(Path::new(&path))
+                    .map_or_else(Vec::new, |_| expand(Path::new("/"), segments))
             }
             Start::Relative if segments.is_empty() => Vec::new(),
-            Start::Relative => {
-                folders().iter().map(|it| expand(it, segments)).find(|it| !it.is_empty()).unwrap_or_default()
-            }
+            Start::Relative => folders()
+                .iter()
+                .map(|it| expand(it, segments))
+                .find(|it| !it.is_empty())
+                .unwrap_or_default(),
             Start::Home => self.installed_from(segments, caller),
             Start::Unknown => self.ending_in(segments, caller, false),
         };
         if segments.iter().any(|segment| is_dynamic(segment)) {
             let says_extension = segments.last().is_some_and(|name| !name.ends_with('*'));
-            files.retain(|file| file != caller && (says_extension || discover::read_if_shell(file).is_some()));
+            files.retain(|file| {
+                file != caller && (says_extension || discover::read_if_shell(file).is_some())
+            });
         }
         files
     }
@@ -143,7 +167,10 @@ impl KnownFiles {
             let rest = &segments[at..];
             rest.len() > 1 && !is_dynamic(&rest[0])
         }));
-        let mut found = starts.map(|at| expand(root, &segments[at..])).find(|it| !it.is_empty()).unwrap_or_default();
+        let mut found = starts
+            .map(|at| expand(root, &segments[at..]))
+            .find(|it| !it.is_empty())
+            .unwrap_or_default();
         found.retain(|file| file != caller);
         found
     }
@@ -151,17 +178,25 @@ impl KnownFiles {
     /// The files whose path ends in these segments. Of several places, the nearest to the caller.
     fn ending_in(&self, segments: &[String], caller: &Path, is_installed: bool) -> Vec<PathBuf> {
         let after_dots = segments.iter().rposition(|it| it == "..").map_or(0, |at| at + 1);
-        let segments: Vec<&str> = segments[after_dots..].iter().map(String::as_str).filter(|it| *it != ".").collect();
+        let segments: Vec<&str> =
+            segments[after_dots..].iter().map(String::as_str).filter(|it| *it != ".").collect();
         let Some(name) = segments.last() else { return Vec::new() };
-        let says_enough = segments.iter().any(|it| it.trim_end_matches("sh").trim_matches(['*', '.', 'z']).len() > 2 || !is_dynamic(it));
+        let says_enough = segments.iter().any(|it| {
+            it.trim_end_matches("sh").trim_matches(['*', '.', 'z']).len() > 2 || !is_dynamic(it)
+        });
         if !says_enough {
             return Vec::new();
         }
-        let tests: Vec<_> = segments.iter().map(|it| matcher(if is_installed { installed_name(it) } else { it })).collect();
+        let tests: Vec<_> = segments
+            .iter()
+            .map(|it| matcher(if is_installed { installed_name(it) } else { it }))
+            .collect();
         let base_of = |file: &'_ PathBuf| -> Option<usize> {
             let mut names = file.iter().rev().map(|name| name.to_str().unwrap_or_default());
             let fits = tests.iter().rev().all(|test| {
-                names.next().is_some_and(|name| test(if is_installed { installed_name(name) } else { name }))
+                names.next().is_some_and(|name| {
+                    test(if is_installed { installed_name(name) } else { name })
+                })
             });
             let base = file.ancestors().nth(tests.len()).filter(|_| fits && file != caller)?;
             let shared = common_folder(base, caller).components().count();
@@ -169,11 +204,19 @@ impl KnownFiles {
         };
         let candidates: Vec<&PathBuf> = match is_dynamic(name) {
             true => self.files.iter().collect(),
-            false => self.by_installed_name.get(installed_name(name)).into_iter().flatten().map(|&it| &self.files[it]).collect(),
+            false => self
+                .by_installed_name
+                .get(installed_name(name))
+                .into_iter()
+                .flatten()
+                .map(|&it| &self.files[it])
+                .collect(),
         };
-        let scored: Vec<(usize, &PathBuf)> = candidates.into_iter().filter_map(|it| Some((base_of(it)?, it))).collect();
+        let scored: Vec<(usize, &PathBuf)> =
+            candidates.into_iter().filter_map(|it| Some((base_of(it)?, it))).collect();
         let best = scored.iter().map(|(nearness, _)| *nearness).max();
-        let nearest: Vec<&PathBuf> = scored.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
+        let nearest: Vec<&PathBuf> =
+            scored.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
         let base = |file: &PathBuf| file.ancestors().nth(tests.len()).map(Path::to_owned);
         let is_one_place = nearest.windows(2).all(|pair| base(pair[0]) == base(pair[1]));
         if is_one_place { nearest.into_iter().cloned().collect() } else { Vec::new() }
@@ -206,9 +249,16 @@ fn expand(folder: &Path, segments: &[String]) -> Vec<PathBuf> {
         let (least, most) = if segment == "**" { (0, 8) } else { (1, 1) };
         let is_wanted = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || fits(&name) && (!name.starts_with('.') || segment.starts_with('.'))
+            entry.depth() == 0
+                || fits(&name) && (!name.starts_with('.') || segment.starts_with('.'))
         };
-        let walk = |path: &PathBuf| walkdir::WalkDir::new(path).min_depth(least).max_depth(most).into_iter().filter_entry(is_wanted);
+        let walk = |path: &PathBuf| {
+            walkdir::WalkDir::new(path)
+                .min_depth(least)
+                .max_depth(most)
+                .into_iter()
+                .filter_entry(is_wanted)
+        };
         paths = paths.iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path).collect();
     }
     paths.iter().filter_map(|path| real_file(path)).collect()

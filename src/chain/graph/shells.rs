@@ -28,8 +28,10 @@ impl Project {
         let reaches: Vec<Shells> = (self.edges.par_iter())
             .map(|edge| if edge.unit().is_some() { edge.site(self).reach() } else { Shells::NONE })
             .collect();
-        let mut spread = Spread { project: self, reaches, queue: VecDeque::new(), what_if: settings.what_if };
-        let files: Vec<UnitId> = spread.project.units.iter().filter(|it| it.is_file()).map(|it| it.id).collect();
+        let mut spread =
+            Spread { project: self, reaches, queue: VecDeque::new(), what_if: settings.what_if };
+        let files: Vec<UnitId> =
+            spread.project.units.iter().filter(|it| it.is_file()).map(|it| it.id).collect();
         for &id in &files {
             let required = settings.runs_under(&spread.project.unit(id).source.real_path);
             spread.give(id, required, Reason::Configuration);
@@ -39,12 +41,17 @@ impl Project {
         }
         spread.run();
         // Files that only call each other, or whose callers never get to them, stand alone.
-        files.iter().filter(|&&id| spread.project.is_in_closed_cycle(id)).collect::<Vec<_>>().into_iter().for_each(|&id| {
-            if spread.project.unit(id).runs_under.is_empty() {
-                spread.start(id);
-                spread.run();
-            }
-        });
+        files
+            .iter()
+            .filter(|&&id| spread.project.is_in_closed_cycle(id))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|&id| {
+                if spread.project.unit(id).runs_under.is_empty() {
+                    spread.start(id);
+                    spread.run();
+                }
+            });
         for &id in &files {
             let unit = spread.project.unit(id);
             if unit.runs_under.is_empty() {
@@ -56,7 +63,8 @@ impl Project {
 
     /// Whether another file decides this one's shell.
     fn has_caller(&self, id: UnitId, what_if: Shells) -> bool {
-        let mut edges = self.edges_to(self.unit(id)).filter(|edge| self.file_of(edge.from).id != id);
+        let mut edges =
+            self.edges_to(self.unit(id)).filter(|edge| self.file_of(edge.from).id != id);
         edges.any(|edge| match edge.kind {
             EdgeKind::Source => true,
             EdgeKind::Under(_) => what_if.is_empty(),
@@ -95,7 +103,9 @@ impl Project {
             chain.extend(location.map(|location| Remark { location, text }));
             why.get_or_insert(clause);
             match reason {
-                Reason::Edge(edge) if self.edges[edge].shares_process() => current = self.unit(self.edges[edge].from),
+                Reason::Edge(edge) if self.edges[edge].shares_process() => {
+                    current = self.unit(self.edges[edge].from)
+                }
                 _ => break,
             }
         }
@@ -103,26 +113,50 @@ impl Project {
         (chain, why)
     }
 
-    fn describe(&self, unit: &Unit, reason: Reason, shell: Shell) -> (Option<Location>, String, String) {
+    fn describe(
+        &self,
+        unit: &Unit,
+        reason: Reason,
+        shell: Shell,
+    ) -> (Option<Location>, String, String) {
         let span = unit.source.line_span(1);
         let first_line = Some(self.locate(crate::chain::Origin { unit: unit.id, span }));
         let (location, text, clause) = match reason {
-            Reason::Shebang => (first_line, format!("the shebang names {shell}"), "its shebang says so".to_owned()),
-            Reason::WhatIf => (first_line, format!("`--shell` puts this file under {shell}"), "`--shell` asks for it".to_owned()),
-            Reason::Configuration => (None, String::new(), "the configuration requires it".to_owned()),
+            Reason::Shebang => {
+                (first_line, format!("the shebang names {shell}"), "its shebang says so".to_owned())
+            }
+            Reason::WhatIf => (
+                first_line,
+                format!("`--shell` puts this file under {shell}"),
+                "`--shell` asks for it".to_owned(),
+            ),
+            Reason::Configuration => {
+                (None, String::new(), "the configuration requires it".to_owned())
+            }
             Reason::Claim => (None, String::new(), "it is written for that shell".to_owned()),
             Reason::Edge(edge) => {
                 let (edge, name) = (&self.edges[edge], unit.source.path.display());
                 let site = edge.site(self);
                 let caller = site.unit.source.path.display();
                 let (text, clause) = match (unit.host(), edge.kind) {
-                    (Some(Host::Pane | Host::Keys), _) => {
-                        ("hands the text to a tmux pane".to_owned(), "a tmux pane runs the user's own shell".to_owned())
+                    (Some(Host::Pane | Host::Keys), _) => (
+                        "hands the text to a tmux pane".to_owned(),
+                        "a tmux pane runs the user's own shell".to_owned(),
+                    ),
+                    (Some(_), EdgeKind::Source) => {
+                        ("runs the text".to_owned(), "the script around it does".to_owned())
                     }
-                    (Some(_), EdgeKind::Source) => ("runs the text".to_owned(), "the script around it does".to_owned()),
-                    (Some(_), _) => (format!("hands the text to {shell}"), "the text is handed to that shell".to_owned()),
-                    (None, EdgeKind::Source) => (format!("sources {name}"), format!("{caller} sources it")),
-                    (None, _) => (format!("runs {name} with {shell}"), format!("{caller} runs it with that shell")),
+                    (Some(_), _) => (
+                        format!("hands the text to {shell}"),
+                        "the text is handed to that shell".to_owned(),
+                    ),
+                    (None, EdgeKind::Source) => {
+                        (format!("sources {name}"), format!("{caller} sources it"))
+                    }
+                    (None, _) => (
+                        format!("runs {name} with {shell}"),
+                        format!("{caller} runs it with that shell"),
+                    ),
                 };
                 (Some(site.location(site.span())), text, clause)
             }
@@ -183,14 +217,19 @@ impl Spread<'_> {
         let running = self.project.unit(edge.from).runs_under;
         let shells = running & self.reaches[index];
         let is_reexec = target.id == edge.from;
-        let is_replaced = !self.what_if.is_empty() && target.is_file() && !is_reexec && !self.project.has_caller(target.id, self.what_if);
+        let is_replaced = !self.what_if.is_empty()
+            && target.is_file()
+            && !is_reexec
+            && !self.project.has_caller(target.id, self.what_if);
         if is_replaced || shells.is_empty() && !running.is_empty() {
             return;
         }
         match (edge.kind, &target.shebang) {
             (EdgeKind::Source, _) => self.give(target.id, shells, Reason::Edge(index)),
             (EdgeKind::Under(named), _) => self.give(target.id, named, Reason::Edge(index)),
-            (EdgeKind::Execute, Some(shebang)) => self.give(target.id, shebang.shell.into(), Reason::Shebang),
+            (EdgeKind::Execute, Some(shebang)) => {
+                self.give(target.id, shebang.shell.into(), Reason::Shebang)
+            }
             (EdgeKind::Execute, None) => {}
         }
     }

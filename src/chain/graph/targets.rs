@@ -34,14 +34,18 @@ pub fn links(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Sett
         if let Some(target) = directed_target(site).filter(|_| kind == EdgeKind::Source) {
             // ShellCheck's way of saying "do not follow this one".
             if target != "/dev/null" {
-                let file = resolver.folders(site).iter().find_map(|it| real_file(&in_script_folder(site, target, it)));
+                let file = resolver
+                    .folders(site)
+                    .iter()
+                    .find_map(|it| real_file(&in_script_folder(site, target, it)));
                 let missing = || Lead::Nowhere(format!("the directive's `{target}` was not found"));
                 links.push(link(file.map_or_else(missing, Lead::File), false));
             }
             continue;
         }
         let values = site.values(word);
-        let is_guess = kind == EdgeKind::Source && values.iter().flat_map(|it| &it.pieces).any(|it| !it.is_known());
+        let is_guess = kind == EdgeKind::Source
+            && values.iter().flat_map(|it| &it.pieces).any(|it| !it.is_known());
         let files = resolver.files(site, kind, word, &values);
         if files.is_empty() && kind == EdgeKind::Source {
             links.push(link(Lead::Nowhere(why_unresolved(&values)), is_guess));
@@ -57,7 +61,8 @@ pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
         let mut operands = site.arguments().iter().filter(|word| word.plain() != Some("--"));
         return operands.next().map(|word| (EdgeKind::Source, word));
     }
-    if crate::dialect::is_common_builtin(site.name()) && !matches!(site.name(), "exec" | "command") {
+    if crate::dialect::is_common_builtin(site.name()) && !matches!(site.name(), "exec" | "command")
+    {
         return None;
     }
     let words = site.launched();
@@ -79,15 +84,19 @@ fn directed_target<'p>(site: Site<'p>) -> Option<&'p str> {
     site.lineage().find_map(|command| {
         let before = directives.partition_point(|(comment, _)| comment.end <= command.span().start);
         let (comment, target) = directives.get(before.checked_sub(1)?)?;
-        let gap = text[comment.end as usize..command.span().start as usize].split(|&byte| byte == b'\n');
-        let is_adjacent = gap.into_iter().all(|line| matches!(line.trim_ascii().first(), None | Some(b'#')));
+        let gap =
+            text[comment.end as usize..command.span().start as usize].split(|&byte| byte == b'\n');
+        let is_adjacent =
+            gap.into_iter().all(|line| matches!(line.trim_ascii().first(), None | Some(b'#')));
         is_adjacent.then_some(target.as_str())
     })
 }
 
 fn in_script_folder(site: Site, path: &str, otherwise: &Path) -> PathBuf {
     match path.strip_prefix("SCRIPTDIR") {
-        Some(rest) => site.unit.source.real_path.with_file_name(rest.trim_start_matches('/')).join(""),
+        Some(rest) => {
+            site.unit.source.real_path.with_file_name(rest.trim_start_matches('/')).join("")
+        }
         None => otherwise.join(path),
     }
     .components()
@@ -100,7 +109,9 @@ pub fn real_file(path: &Path) -> Option<PathBuf> {
 
 fn why_unresolved(values: &[Value]) -> String {
     match values.iter().find(|value| value.pieces.iter().any(|piece| !piece.is_known())) {
-        Some(value) if value.with_unknowns_as("").is_empty() => "its path is only known when the script runs".to_owned(),
+        Some(value) if value.with_unknowns_as("").is_empty() => {
+            "its path is only known when the script runs".to_owned()
+        }
         Some(_) => "no single file in the project fits its path".to_owned(),
         None => "there is no such file in the project".to_owned(),
     }
@@ -141,13 +152,17 @@ impl Resolver<'_> {
         let root = self.known.root_of(&own).map(Path::to_owned);
         let bases: Vec<PathBuf> = [Some(own), root].into_iter().flatten().collect();
         let directed = site.unit.directives.source_paths.iter();
-        let directed = directed.flat_map(|path| bases.iter().map(move |base| in_script_folder(site, path, base)));
+        let directed = directed
+            .flat_map(|path| bases.iter().map(move |base| in_script_folder(site, path, base)));
         let change = site.calls_in_unit("cd").rfind(|cd| cd.node < site.node);
-        let changed_to = change.into_iter().flat_map(|cd| cd.flags("").operands.first().map(|it| cd.values(it)));
-        let changed_to = changed_to.flatten().filter(|it| it.pieces.iter().all(|piece| piece.is_known()));
+        let changed_to =
+            change.into_iter().flat_map(|cd| cd.flags("").operands.first().map(|it| cd.values(it)));
+        let changed_to =
+            changed_to.flatten().filter(|it| it.pieces.iter().all(|piece| piece.is_known()));
         let changed_to = changed_to.map(|value| bases[0].join(value.outline()));
         let callers = site.project.sourcing_sites(site.unit).take(4).filter_map(folder_of);
-        let mut folders: Vec<PathBuf> = directed.chain(changed_to.filter(|it| self.known.root_of(it).is_some())).collect();
+        let mut folders: Vec<PathBuf> =
+            directed.chain(changed_to.filter(|it| self.known.root_of(it).is_some())).collect();
         folders.extend(bases.iter().cloned().chain(callers).chain(std::env::current_dir().ok()));
         folders
     }

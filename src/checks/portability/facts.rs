@@ -14,9 +14,14 @@ pub fn is_status_tested(site: Site) -> bool {
     match (site.slot(), parent.kind()) {
         (Slot::Condition(_), _) | (_, CommandKind::Not(_)) => true,
         (Slot::Operand(n), CommandKind::AndOr { connectors, .. }) => {
-            connectors.get(n as usize).is_some_and(|it| matches!(it, Connector::Or | Connector::And)) || is_status_tested(parent)
+            connectors
+                .get(n as usize)
+                .is_some_and(|it| matches!(it, Connector::Or | Connector::And))
+                || is_status_tested(parent)
         }
-        (Slot::Body(_), CommandKind::Group(_) | CommandKind::Subshell(_)) => is_status_tested(parent),
+        (Slot::Body(_), CommandKind::Group(_) | CommandKind::Subshell(_)) => {
+            is_status_tested(parent)
+        }
         _ => false,
     }
 }

@@ -27,11 +27,16 @@ pub fn command(site: Site, flagged: Span) -> String {
     }
     let redirects = &site.command().redirects;
     let is_needed = |it: &crate::syntax::Redirect| {
-        matches!(it.kind, RedirectKind::HereDocument | RedirectKind::HereString) || it.span.end > flagged.start && it.span.start < flagged.end
+        matches!(it.kind, RedirectKind::HereDocument | RedirectKind::HereString)
+            || it.span.end > flagged.start && it.span.start < flagged.end
     };
     let last_word = site.words().last().map_or(0, |word| word.span.end);
     let code = match redirects.first() {
-        Some(first) if !redirects.iter().any(is_needed) && last_word <= first.span.start && site.span().start < first.span.start => {
+        Some(first)
+            if !redirects.iter().any(is_needed)
+                && last_word <= first.span.start
+                && site.span().start < first.span.start =>
+        {
             site.text(Span { end: first.span.start, ..site.span() }).trim_end().to_owned()
         }
         Some(_) | None => spelt(site),
@@ -44,7 +49,10 @@ pub fn assigned(site: Site) -> String {
     let in_scope = site.subtree().filter(|it| it.function() == site.function());
     let mut lines: Vec<String> = Vec::new();
     for write in in_scope.flat_map(writes_of).filter(|write| write.name != "@").take(4) {
-        let is_array = matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray | Written::Words(_));
+        let is_array = matches!(
+            write.what,
+            Written::Array(_) | Written::Element(..) | Written::InputArray | Written::Words(_)
+        );
         let line = match is_array {
             true => format!("\nshow \"${{{}[@]}}\"", write.name),
             false => format!("\nshow \"${{{}-}}\"", write.name),
@@ -76,7 +84,10 @@ pub fn word(site: Site, word: &Word, role: Role) -> String {
         (Role::Argument | Role::Item | Role::Target, _) => fields(site, word.span),
         (Role::Value | Role::Subject, _) => format!("value={text}\nshow \"$value\""),
         (Role::CasePattern, CommandKind::Case { subject, .. }) => {
-            format!("case {} in {text}) echo matches ;; *) echo 'does not match' ;; esac", site.text(subject.span))
+            format!(
+                "case {} in {text}) echo matches ;; *) echo 'does not match' ;; esac",
+                site.text(subject.span)
+            )
         }
         (Role::TestOperand | Role::TestPattern | Role::Regex, CommandKind::Test(condition)) => {
             let mut span = word.span;

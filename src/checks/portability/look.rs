@@ -69,7 +69,11 @@ impl<'a> Look<'a> {
     /// For a construct that only these shells have: the running shells that get here without it.
     pub fn only_in(self, having: Shells) -> Option<Clash<'a>> {
         let wrong = self.running - having;
-        self.clash(having, if wrong.is_empty() { wrong } else { wrong & self.site.reach() }, ClashKind::Foreign)
+        self.clash(
+            having,
+            if wrong.is_empty() { wrong } else { wrong & self.site.reach() },
+            ClashKind::Foreign,
+        )
     }
 
     /// For syntax that only these shells can parse. A guard around it keeps no shell away.
@@ -86,16 +90,30 @@ impl<'a> Look<'a> {
 
     /// For a construct that every shell accepts: the running shells in which it has another
     /// `meaning` than where it was written for. A shell with no meaning is left out.
-    pub fn differing<T: PartialEq>(self, meaning: impl Fn(Shell) -> Option<T>) -> Option<Clash<'a>> {
+    pub fn differing<T: PartialEq>(
+        self,
+        meaning: impl Fn(Shell) -> Option<T>,
+    ) -> Option<Clash<'a>> {
         if !self.is_crossed() {
             return None;
         }
         let reach = self.site.reach();
-        let meanings = Shell::ALL.map(|it| (self.involved() & reach).contains(it).then(|| meaning(it)).flatten());
+        let meanings = Shell::ALL
+            .map(|it| (self.involved() & reach).contains(it).then(|| meaning(it)).flatten());
         let has_meaning = |shell: &Shell| meanings[*shell as usize].is_some();
-        let reference = self.written_for().filter(has_meaning).or_else(|| self.running.iter().find(has_meaning))?;
-        let wrong = self.running.filter(|it| has_meaning(&it) && meanings[it as usize] != meanings[reference as usize]);
-        (!wrong.is_empty()).then_some(Clash { look: self, wrong, reference, kind: ClashKind::Ambiguous })
+        let reference = self
+            .written_for()
+            .filter(has_meaning)
+            .or_else(|| self.running.iter().find(has_meaning))?;
+        let wrong = self
+            .running
+            .filter(|it| has_meaning(&it) && meanings[it as usize] != meanings[reference as usize]);
+        (!wrong.is_empty()).then_some(Clash {
+            look: self,
+            wrong,
+            reference,
+            kind: ClashKind::Ambiguous,
+        })
     }
 
     /// [`Self::differing`], where these shells do one thing and the others another.
@@ -105,7 +123,9 @@ impl<'a> Look<'a> {
 
     /// [`Self::differing`], where zsh alone does something unless this option is in this state.
     pub fn peculiar_to_zsh_unless(self, option: &str, state: bool) -> Option<Clash<'a>> {
-        self.differing(|shell| Some(shell == Shell::Zsh && self.site.option(shell, option) != Some(state)))
+        self.differing(|shell| {
+            Some(shell == Shell::Zsh && self.site.option(shell, option) != Some(state))
+        })
     }
 
     /// Whether the script expects that this command may fail, and hides its complaint.
@@ -126,7 +146,13 @@ impl<'a> Clash<'a> {
     }
 
     /// Reports the code at `span`. The probe that it gives runs the whole command until it is told otherwise.
-    pub fn report(self, rule: &str, span: Span, message: impl Into<String>, advice: impl Into<String>) -> RefMut<'a, Drift> {
+    pub fn report(
+        self,
+        rule: &str,
+        span: Span,
+        message: impl Into<String>,
+        advice: impl Into<String>,
+    ) -> RefMut<'a, Drift> {
         let Clash { look: Look { site, suspects, .. }, wrong, reference, kind } = self;
         let mut finding = Finding::new(rule, site.location(span), message);
         (finding.advice, finding.shells) = (advice.into(), wrong);
@@ -139,7 +165,10 @@ impl<'a> Clash<'a> {
             reference,
             wrong,
             code: frame::command(site, span),
-            fallbacks: (kind == ClashKind::Unparsable).then(|| frame::parsed_only(site)).into_iter().collect(),
+            fallbacks: (kind == ClashKind::Unparsable)
+                .then(|| frame::parsed_only(site))
+                .into_iter()
+                .collect(),
             setup: String::new(),
             samples: Drift::SAMPLES,
             witness: None,

@@ -4,7 +4,8 @@ use super::list::Until;
 use super::word::Mode;
 use super::{Parsed, Parser, ends_word};
 use crate::syntax::{
-    Arm, Branch, Command, CommandKind, For, Form, FormKind, Function, List, Obstacle, Word, is_name_byte,
+    Arm, Branch, Command, CommandKind, For, Form, FormKind, Function, List, Obstacle, Word,
+    is_name_byte,
 };
 
 const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac"];
@@ -204,7 +205,8 @@ impl Parser<'_> {
         if self.eat_keyword("else") {
             self.skip_lines()?;
             needs_fi |= self.peek() != b'{';
-            otherwise = if needs_fi { self.body(Until::Keywords(&["fi"]))? } else { self.braces()? };
+            otherwise =
+                if needs_fi { self.body(Until::Keywords(&["fi"]))? } else { self.braces()? };
         }
         if needs_fi {
             self.expect_keyword("fi")?;
@@ -348,7 +350,9 @@ impl Parser<'_> {
     fn arm_head(&mut self) -> Parsed<Box<[Word]>> {
         if self.peek() == b'(' && self.is_zsh() {
             // zsh reads `(a b|c)` as one word, blanks and all.
-            if let Some(patterns) = self.attempt(|parser| parser.expect("(").and(parser.patterns()))? {
+            if let Some(patterns) =
+                self.attempt(|parser| parser.expect("(").and(parser.patterns()))?
+            {
                 return Ok(patterns);
             }
             return Ok(Box::new([self.required_word()?]));

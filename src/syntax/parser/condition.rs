@@ -13,7 +13,9 @@ impl Parser<'_> {
     }
 
     fn any(&mut self) -> Parsed<Condition> {
-        self.joined("||", Condition::Any, |parser| parser.joined("&&", Condition::All, Parser::term))
+        self.joined("||", Condition::Any, |parser| {
+            parser.joined("&&", Condition::All, Parser::term)
+        })
     }
 
     fn joined(
@@ -54,7 +56,11 @@ impl Parser<'_> {
             }
             self.skip_blanks();
         }
-        if words.is_empty() { Err(Obstacle::Unexpected) } else { Ok(Condition::Primary(words.into())) }
+        if words.is_empty() {
+            Err(Obstacle::Unexpected)
+        } else {
+            Ok(Condition::Primary(words.into()))
+        }
     }
 
     fn ends_primary(&self) -> bool {

@@ -27,7 +27,8 @@ impl Parser<'_> {
             }
             if self.sees_lone_semicolon() {
                 self.at += 1;
-                let form = Form { kind: FormKind::StraySemicolon, span: self.span_from(self.at - 1) };
+                let form =
+                    Form { kind: FormKind::StraySemicolon, span: self.span_from(self.at - 1) };
                 match commands.last_mut() {
                     Some(last) => last.forms = last.forms.iter().copied().chain([form]).collect(),
                     None if until == Until::End => commands.push(empty_command(form)),
@@ -72,7 +73,8 @@ impl Parser<'_> {
     }
 
     fn closes(&self, until: Until) -> bool {
-        let sees_closer = |closer| if closer == "}" { self.sees("}") } else { self.sees_keyword(closer) };
+        let sees_closer =
+            |closer| if closer == "}" { self.sees("}") } else { self.sees_keyword(closer) };
         match until {
             Until::End => false,
             Until::Parenthesis => self.peek() == b')',
@@ -148,11 +150,7 @@ impl Parser<'_> {
 
     fn connector(&mut self) -> Option<Connector> {
         self.skip_blanks();
-        if self.eat("&&") {
-            Some(Connector::And)
-        } else {
-            self.eat("||").then_some(Connector::Or)
-        }
+        if self.eat("&&") { Some(Connector::And) } else { self.eat("||").then_some(Connector::Or) }
     }
 
     fn pipeline(&mut self) -> Parsed<Command> {

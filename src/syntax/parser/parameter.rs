@@ -124,7 +124,8 @@ impl Parser<'_> {
                 self.nested(|parser| parser.expansion(quoted))?
             };
             let span = self.span_from(subject);
-            parameter.nested = Some(Box::new(Word { span, parts: Box::new([Part { span, kind }]) }));
+            parameter.nested =
+                Some(Box::new(Word { span, parts: Box::new([Part { span, kind }]) }));
         } else {
             let length = self.count_ahead(0, is_name_byte);
             self.at += if length == 0 { usize::from(is_special_name(self.peek())) } else { length };

@@ -90,7 +90,8 @@ impl Parser<'_> {
             }
             b'{' => {
                 let name = self.count_ahead(1, is_name_byte);
-                (name > 0 && self.peek_at(name + 1) == b'}').then_some((Descriptor::Variable, name + 2))
+                (name > 0 && self.peek_at(name + 1) == b'}')
+                    .then_some((Descriptor::Variable, name + 2))
             }
             _ => None,
         }

@@ -35,7 +35,8 @@ impl Parser<'_> {
                 if declares { &mut declared } else { &mut assignments }.push(assignment);
             } else {
                 let word = self.required_word()?;
-                let is_name = words.iter().all(|it| matches!(it.plain(), Some("builtin" | "command")));
+                let is_name =
+                    words.iter().all(|it| matches!(it.plain(), Some("builtin" | "command")));
                 declares |= words.len() < 3 && is_name && word.plain().is_some_and(is_declaration);
                 last = Some(word.span);
                 words.push(word);
@@ -68,7 +69,8 @@ impl Parser<'_> {
     fn assignment_if(&mut self, allowed: bool) -> Parsed<Option<Assignment>> {
         let length = if allowed { self.count_ahead(0, is_name_byte) } else { 0 };
         // zsh assigns to positional parameters, as in `1=value`.
-        let is_name = !self.peek().is_ascii_digit() || self.count_ahead(0, |b| b.is_ascii_digit()) == length;
+        let is_name =
+            !self.peek().is_ascii_digit() || self.count_ahead(0, |b| b.is_ascii_digit()) == length;
         if length == 0 || !is_name || !matches!(self.peek_at(length), b'=' | b'+' | b'[') {
             return Ok(None);
         }

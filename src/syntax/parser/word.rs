@@ -24,7 +24,10 @@ pub(super) enum Mode {
     /// Up to an unmatched `]`.
     Subscript,
     /// Inside `${…}`, up to the `}` or to `separator`.
-    Operand { quoted: bool, separator: u8 },
+    Operand {
+        quoted: bool,
+        separator: u8,
+    },
 }
 
 /// What to do with a byte that is special somewhere.
@@ -71,7 +74,8 @@ impl Parser<'_> {
         let digits = |from| self.count_ahead(from, |byte| byte.is_ascii_digit());
         let dash = 1 + digits(1);
         let close = dash + 1 + digits(dash + 1);
-        let is_glob = self.peek() == b'<' && self.peek_at(dash) == b'-' && self.peek_at(close) == b'>';
+        let is_glob =
+            self.peek() == b'<' && self.peek_at(dash) == b'-' && self.peek_at(close) == b'>';
         is_glob.then_some(close + 1)
     }
 
@@ -168,7 +172,9 @@ impl Parser<'_> {
             (_, Mode::DoubleQuoted | Mode::HereDocument) => Step::Keep,
             (b'"', _) => Step::Part,
             (b'\'', Mode::Arithmetic) => Step::Keep,
-            (b'\'', Mode::Operand { quoted: true, .. }) if self.dialect != Shell::Bash => Step::Keep,
+            (b'\'', Mode::Operand { quoted: true, .. }) if self.dialect != Shell::Bash => {
+                Step::Keep
+            }
             (b'\'', _) => Step::Part,
             (_, Mode::Arithmetic) => pair(b'(', b')'),
             (_, Mode::Subscript) => pair(b'[', b']'),
@@ -187,7 +193,9 @@ impl Parser<'_> {
             (b'<' | b'>', _) if self.sees_angled_word() => Step::Part,
             (b')', Mode::Group) => Step::Stop,
             (_, Mode::Group) => Step::Keep,
-            (b'}', Mode::Argument | Mode::Value) if is_outermost && !self.closes_group() => Step::Keep,
+            (b'}', Mode::Argument | Mode::Value) if is_outermost && !self.closes_group() => {
+                Step::Keep
+            }
             (b'{' | b'}', Mode::Argument | Mode::Value) => pair(b'{', b'}'),
             _ if ends_word(byte) => Step::Stop,
             _ => Step::Keep,
@@ -201,7 +209,9 @@ impl Parser<'_> {
                 self.at += 2;
                 self.at += self.count_ahead(0, is_utf8_continuation).min(3);
                 let is_continuation = self.text[start + 1] == b'\n';
-                Ok(PartKind::Escaped(self.string(start + 1 + usize::from(is_continuation), self.at)))
+                Ok(PartKind::Escaped(
+                    self.string(start + 1 + usize::from(is_continuation), self.at),
+                ))
             }
             b'\'' => {
                 let length = memchr::memchr(b'\'', &self.rest()[1..]);
@@ -262,7 +272,8 @@ impl Parser<'_> {
         while !matches!(self.peek(), b'`' | 0) {
             origins.push(self.span_from(self.at).start);
             let next = self.peek_at(1);
-            let is_escaped = matches!(next, b'$' | b'`' | b'\\') || next == b'"' && in_double_quotes;
+            let is_escaped =
+                matches!(next, b'$' | b'`' | b'\\') || next == b'"' && in_double_quotes;
             self.at += usize::from(self.peek() == b'\\' && is_escaped);
             text.push(self.peek());
             self.at += 1;
