@@ -1,0 +1,5 @@
+#!/usr/bin/env zsh
+
+close_window() {
+  :
+}
