@@ -14,7 +14,7 @@ mod unit;
 use std::sync::OnceLock;
 
 pub use self::flow::*;
-pub use self::graph::{Edge, EdgeKind, Reason, Target};
+pub use self::graph::{Edge, EdgeKind, Reason, Target, path_word};
 pub use self::index::{NodeId, Slot};
 pub use self::site::Site;
 pub use self::unit::{Embedding, Host, Unit, UnitId};

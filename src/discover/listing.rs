@@ -11,6 +11,9 @@ use crate::settings::Settings;
 
 const VERSION_CONTROL_FOLDERS: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 
+/// In files and folders.
+const LARGEST_SURVEY: usize = 5000;
+
 /// Asks git about each work tree once. Every folder that it takes is a real path.
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -37,6 +40,15 @@ impl Listing {
             }
         }
         found
+    }
+
+    /// Lists a folder that the user did not name, unless it is too large to be one project.
+    pub fn survey(&mut self, folder: &Path, settings: &Settings) {
+        if WalkDir::new(folder).into_iter().nth(LARGEST_SURVEY).is_none() {
+            let problems = self.problems.len();
+            self.walk(folder, settings);
+            self.problems.truncate(problems);
+        }
     }
 
     pub fn work_tree(&mut self, root: &Path) -> Option<&[Entry]> {

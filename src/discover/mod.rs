@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use self::language::Language;
 use self::listing::Listing;
 use self::read::{Candidate, Evidence, Reading};
-pub use self::read::{load, read_if_shell};
+pub use self::read::{SHELL, language_of, load, read_if_shell};
 pub use self::shebang::Shebang;
 use crate::files;
 use crate::git::{self, Entry, Kind};
@@ -81,10 +81,12 @@ pub fn find(paths: &[PathBuf], settings: &Settings) -> Found {
             found.record(&candidate.path, reading);
         }
     }
+    found.look_around(settings);
     found.finish()
 }
 
-/// In git, all the files of each work tree that holds a script; elsewhere, those of the folders given.
+/// In git, all the files of each work tree that holds a script; elsewhere, those of the
+/// folders given, and for a file named alone those of the working folder.
 pub fn neighbours(found: &Found) -> Neighbours {
     let checked: FxHashSet<&Path> = found.real_paths().collect();
     let Listing { work_trees, walked, .. } = &found.listing;
@@ -175,6 +177,18 @@ impl Found {
             Err(error) => {
                 self.problems.push(format!("{}: {error:#}", files::relative(path).display()));
             }
+        }
+    }
+
+    /// Outside git nothing marks a project's edge, so the working folder stands for it.
+    fn look_around(&mut self, settings: &Settings) {
+        let Ok(here) = Path::new(".").canonicalize() else { return };
+        let is_loose = |path: &PathBuf| {
+            let file = path.canonicalize().ok().filter(|it| it.is_file() && it.starts_with(&here));
+            file.is_some_and(|file| git::work_tree_of(&file).is_none())
+        };
+        if settings.paths.iter().any(is_loose) {
+            self.listing.survey(&here, settings);
         }
     }
 

@@ -121,6 +121,32 @@ pub fn read_if_shell(real_path: &Path) -> Option<Script> {
     }
 }
 
+/// What [`language_of`] calls bash, zsh and sh.
+pub const SHELL: &str = "shell";
+
+/// The language of a file that a script runs, by its shebang or else by its extension.
+pub fn language_of(real_path: &Path) -> Option<String> {
+    let mut head = Vec::new();
+    files::open(real_path).ok()?.0.take(HEAD_SIZE).read_to_end(&mut head).ok()?;
+    let program = match interpreter(&legible(&head)) {
+        Some(Interpreter::Shell(_)) => return Some(SHELL.to_owned()),
+        Some(Interpreter::Other(program)) => program,
+        None => real_path.extension()?.to_str()?.to_owned(),
+    };
+    let name = match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        "sh" | "bash" | "zsh" => SHELL,
+        "bb" | "clj" | "cljc" => "Babashka",
+        "py" | "python" | "pypy" | "uv" => "Python",
+        "js" | "mjs" | "cjs" | "node" | "nodejs" | "deno" | "bun" => "JavaScript",
+        "ts" | "mts" | "tsx" | "ts-node" => "TypeScript",
+        "rb" | "ruby" => "Ruby",
+        "pl" | "perl" => "Perl",
+        _ if head.starts_with(b"#!") => &program,
+        _ => return None,
+    };
+    Some(name.to_owned())
+}
+
 fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Shell>) -> Result<Script> {
     if is_utf16(&bytes) {
         bail!("saved as UTF-16 or UTF-32, which no shell reads; save it as UTF-8");

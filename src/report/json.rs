@@ -73,25 +73,28 @@ struct Replacement<'a> {
 }
 
 #[derive(Serialize)]
-struct NotCovered<'a> {
+pub struct NotCovered<'a> {
     path: Cow<'a, str>,
     reason: &'a str,
 }
 
 impl<'a> Document<'a> {
     pub fn of(report: &'a Report) -> Document<'a> {
-        let not_covered = (report.not_covered.iter())
-            .map(|file| NotCovered { path: file.path.to_string_lossy(), reason: &file.reason });
         Document {
             schema: SCHEMA,
             files: report.files.iter().map(file).collect(),
             findings: report.findings.iter().map(entry).collect(),
-            not_covered: not_covered.collect(),
+            not_covered: not_covered(report),
             problems: &report.problems,
             ignored: report.ignored,
             baselined: report.baselined,
         }
     }
+}
+
+pub fn not_covered(report: &Report) -> Vec<NotCovered<'_>> {
+    let files = report.not_covered.iter();
+    files.map(|it| NotCovered { path: it.path.to_string_lossy(), reason: &it.reason }).collect()
 }
 
 fn file(file: &CheckedFile) -> File<'_> {

@@ -12,11 +12,10 @@ const MOST_LISTED: usize = 3;
 
 /// Styled, with a line feed after each line.
 pub fn render(report: &Report, detail: Detail) -> String {
-    let most = if detail == Detail::Full { usize::MAX } else { MOST_LISTED };
     let topics = [
         ("Proofs", proofs(report)),
         ("Hidden", hidden(report)),
-        ("Not covered", not_covered(report, most)),
+        ("Not covered", not_covered(report, detail)),
     ];
     let mut text = headline(report) + "\n";
     for (topic, parts) in topics.into_iter().filter(|(_, parts)| !parts.is_empty()) {
@@ -78,7 +77,8 @@ fn nonzero(counts: &[(usize, &str)]) -> Vec<String> {
     counts.map(|(count, what)| format!("{count} {what}")).collect()
 }
 
-fn not_covered(report: &Report, most: usize) -> Vec<String> {
+pub fn not_covered(report: &Report, detail: Detail) -> Vec<String> {
+    let most = if detail == Detail::Full { usize::MAX } else { MOST_LISTED };
     let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for file in &report.not_covered {
         by_reason.entry(sentence(&file.reason)).or_default().push(visible_path(&file.path));

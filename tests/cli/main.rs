@@ -1,5 +1,6 @@
 //! Tests that run the built program, one module per topic.
 
+mod chain;
 mod compare;
 mod differential;
 mod discovery;

@@ -1,78 +1,117 @@
 //! Finds the files that may call the checked ones, without parsing the rest.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use bstr::ByteSlice;
+use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
+use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
-use crate::chain::{Project, UnitId};
+use crate::chain::{Project, Unit, UnitId};
 use crate::discover::{self, Script};
 
 /// The scripts around the checked ones that have not been parsed.
 pub struct Pool {
     scripts: Vec<Script>,
     searched: FxHashSet<UnitId>,
+    /// The names of the searched files.
+    names: Vec<String>,
 }
 
 impl Pool {
     pub fn new(paths: &[PathBuf]) -> Pool {
         let scripts = paths.par_iter().filter_map(|path| discover::read_if_shell(path)).collect();
-        Pool { scripts, searched: FxHashSet::default() }
+        Pool { scripts, searched: FxHashSet::default(), names: Vec::new() }
     }
 
-    /// Those that may source or run a reported file, or a file that sources one.
+    /// Those that may lead to a reported file. `is_unsettled` tells of a unit that its callers may
+    /// change where it leads.
     pub fn take_callers(
         &mut self,
         project: &Project,
         is_loaded: impl Fn(&Path) -> bool,
+        is_unsettled: impl Fn(&Unit) -> bool,
     ) -> Vec<Script> {
         self.scripts.retain(|script| !is_loaded(&script.source.real_path));
         if self.scripts.is_empty() {
             return Vec::new();
         }
-        let is_first_search = self.searched.is_empty();
-        let mut queue: Vec<UnitId> = project.reported().map(|unit| unit.id).collect();
+        let (is_first_search, known_names) = (self.searched.is_empty(), self.names.len());
+        self.search_above(project, project.reported().map(|unit| unit.id).collect());
+        let Ok(all_names) = AhoCorasick::new(&self.names) else { return self.take_all() };
+        let may_lead_here = |unit: &&Unit| {
+            let text = &unit.source.text;
+            is_unsettled(unit) && (all_names.is_match(text) || calls_dynamically(text))
+        };
+        let unsearched = project.units.iter().filter(|unit| !self.searched.contains(&unit.id));
+        let unsettled = unsearched.filter(may_lead_here).map(|unit| unit.id);
+        self.search_above(project, unsettled.chain(self.searched.iter().copied()).collect());
+
+        let Ok(names) = AhoCorasick::new(&self.names[known_names..]) else {
+            return self.take_all();
+        };
+        let may_call = |script: &Script| {
+            let text = &script.source.text;
+            names.is_match(text) || is_first_search && calls_dynamically(text)
+        };
+        let callers;
+        (callers, self.scripts) = self.take_all().into_par_iter().partition(may_call);
+        callers
+    }
+
+    fn take_all(&mut self) -> Vec<Script> {
+        std::mem::take(&mut self.scripts)
+    }
+
+    /// Adds these units and all their known callers to the search.
+    fn search_above(&mut self, project: &Project, mut queue: Vec<UnitId>) {
         let mut seen: FxHashSet<UnitId> = queue.iter().copied().collect();
-        let mut names = Vec::new();
         while let Some(id) = queue.pop() {
             let unit = project.unit(id);
             if self.searched.insert(id) {
                 let paths = [&unit.source.real_path, &unit.source.path];
-                names.extend(paths.into_iter().filter_map(|path| telling_name(path)));
+                self.names.extend(paths.into_iter().filter_map(|path| telling_name(path)));
             }
-            let callers = project.sourcing_sites(unit).map(|site| site.unit.id);
+            let callers = project.edges_to(unit).map(|edge| edge.from);
             queue.extend(callers.filter(|&caller| seen.insert(caller)));
         }
-        let Ok(names) = aho_corasick::AhoCorasick::new(&names) else {
-            return std::mem::take(&mut self.scripts);
-        };
-        let may_call = |script: &Script| {
-            let text = &script.source.text;
-            names.is_match(text) || is_first_search && sources_dynamically(text)
-        };
-        let callers;
-        (callers, self.scripts) =
-            std::mem::take(&mut self.scripts).into_par_iter().partition(may_call);
-        callers
     }
 }
 
-/// What a caller must spell of a file's name, however the file is installed.
+/// What a caller must spell of a file's name, however the file is installed and the name quoted.
 fn telling_name(path: &Path) -> Option<String> {
-    Some(super::paths::installed_name(path.file_name()?.to_str()?).to_owned())
+    let name = super::paths::installed_name(path.file_name()?.to_str()?);
+    let plain_runs = name.split(|c: char| c.is_whitespace() || "'\"\\$`()&;".contains(c));
+    plain_runs.max_by_key(|run| run.len()).map(str::to_owned)
 }
 
-/// Whether some `source` or `.` has a path whose last segment is not spelt out.
-fn sources_dynamically(text: &[u8]) -> bool {
-    let commands =
-        text.find_iter("source ").map(|at| (at, 7)).chain(text.find_iter(". ").map(|at| (at, 2)));
-    commands.into_iter().any(|(at, length)| {
-        let starts_word = at == 0 || b" \t\n;&|({\\'\"".contains(&text[at - 1]);
-        let line = || text[at + length..].lines().next().unwrap_or_default();
-        starts_word && {
-            let path = line().split(|byte| b";&|#<".contains(byte)).next().unwrap_or_default();
-            path.rsplit_str("/").next().is_some_and(|last| last.find_byteset("$*`").is_some())
+/// Whether some `source`, `.` or shell is given a path whose last segment is not spelt out.
+fn calls_dynamically(text: &[u8]) -> bool {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        let call =
+            r#"(?-u)(?:^|[\s;&|(){\\'"/`-])(?:source|\.|(?:ba|da|z)?sh\}?"?)(?:[ \t]+-\S*)*[ \t]+"#;
+        Regex::new(call).expect("the pattern is valid")
+    });
+    CALL.find_iter(text).any(|call| has_dynamic_name(&text[call.end()..]))
+}
+
+/// Reads one word, roughly. Doubt counts as yes.
+fn has_dynamic_name(text: &[u8]) -> bool {
+    let (mut depth, mut is_quoted, mut is_dynamic) = (0_usize, false, false);
+    for &byte in text {
+        match byte {
+            b'\n' => break,
+            b'(' | b'{' => (depth, is_dynamic) = (depth + 1, true),
+            b')' | b'}' => depth = depth.saturating_sub(1),
+            _ if depth > 0 => {}
+            b'"' | b'\'' => is_quoted = !is_quoted,
+            b' ' | b'\t' | b';' | b'&' | b'|' | b'>' if !is_quoted => break,
+            b'/' => is_dynamic = false,
+            b'`' | b'\\' => return true,
+            b'$' | b'*' | b'?' | b'[' => is_dynamic = true,
+            _ => {}
         }
-    })
+    }
+    is_dynamic
 }

@@ -6,7 +6,7 @@ mod paths;
 mod shells;
 mod targets;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use self::callers::Pool;
 use self::paths::KnownFiles;
 pub use self::shells::Reason;
+pub use self::targets::path_word;
 use self::targets::{Lead, Link};
 use super::{NodeId, Project, Site, Unit, UnitId};
 use crate::discover::{self, Found, Script};
@@ -24,7 +25,7 @@ use crate::shell::Shells;
 /// How often paths are resolved again, since a `source` can lean on what other ones brought in.
 const MOST_ROUNDS: usize = 6;
 /// How many files deep a chain may bring in files that were not found otherwise.
-pub const MAX_CHAIN_DEPTH: usize = 200;
+pub const MAX_CHAIN_DEPTH: usize = 1000;
 /// Shell inside shell inside shell is followed, and no further.
 const MOST_EMBEDDING_LEVELS: usize = 3;
 
@@ -96,8 +97,12 @@ impl Project {
         builder.add_scripts(found.scripts.clone());
         loop {
             builder.link_files();
-            let callers =
-                pool.take_callers(&builder.project, |path| builder.by_path.contains_key(path));
+            let is_loaded = |path: &Path| matches!(builder.by_path.get(path), Some(Some(_)));
+            let is_unsettled = |unit: &Unit| {
+                builder.links[unit.id.0 as usize].iter().any(|link| link.is_guess)
+                    || unit.index.calls.contains_key("eval")
+            };
+            let callers = pool.take_callers(&builder.project, is_loaded, is_unsettled);
             if callers.is_empty() {
                 break;
             }
@@ -244,7 +249,19 @@ impl Builder<'_> {
                 project.edges.push(edge);
             }
         }
+        self.order_callers();
         self.mark_reported();
+    }
+
+    /// By path, so that nothing depends on which files the user named.
+    fn order_callers(&mut self) {
+        let Project { units, edges, .. } = &mut self.project;
+        for id in 0..units.len() {
+            let mut incoming = std::mem::take(&mut units[id].incoming);
+            let caller = |edge: usize| &units[edges[edge].from.0 as usize];
+            incoming.sort_by_key(|&edge| caller(edge).source.real_path.as_os_str());
+            units[id].incoming = incoming;
+        }
     }
 
     /// The files that were given, what they source, and the text embedded in those.

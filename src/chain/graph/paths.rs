@@ -80,7 +80,7 @@ impl Pattern {
 }
 
 fn is_dynamic(segment: &str) -> bool {
-    segment.contains(['*', '?', '{'])
+    segment.contains(['*', '?', '{', '['])
 }
 
 /// A name as it is once a dotfiles repository is installed, less its leading dot.
@@ -157,20 +157,22 @@ impl KnownFiles {
     fn installed_from(&self, segments: &[String], caller: &Path) -> Vec<PathBuf> {
         let found = self.ending_in(segments, caller, true);
         let Some(root) = self.root_of(caller).filter(|_| found.is_empty()) else { return found };
-        let own_name = root.file_name().unwrap_or_default().to_string_lossy();
-        let is_checkout = |segment: &String| {
-            segment.contains("dotfiles") || installed_name(segment) == installed_name(&own_name)
-        };
-        let after_checkout = segments.iter().position(is_checkout).map(|at| at + 1);
-        let starts = after_checkout.into_iter().chain((1..segments.len()).filter(|&at| {
+        let in_checkout = |checkout: &Path| {
+            let own_name = checkout.file_name().unwrap_or_default().to_string_lossy();
+            let is_checkout = |segment: &String| {
+                segment.contains("dotfiles") || installed_name(segment) == installed_name(&own_name)
+            };
+            let after_checkout = segments.iter().position(is_checkout).map(|at| at + 1);
             // One common name such as `env` or `init.zsh` is too little to go by.
-            let rest = &segments[at..];
-            rest.len() > 1 && !is_dynamic(&rest[0])
-        }));
-        let mut found = starts
-            .map(|at| expand(root, &segments[at..]))
-            .find(|it| !it.is_empty())
-            .unwrap_or_default();
+            let tails =
+                (1..segments.len().saturating_sub(1)).filter(|&at| !is_dynamic(&segments[at]));
+            let starts = after_checkout.into_iter().chain(tails);
+            starts.map(|at| expand(checkout, &segments[at..])).find(|it| !it.is_empty())
+        };
+        let mut checkouts: Vec<&Path> =
+            caller.ancestors().skip(1).take_while(|it| it.starts_with(root)).collect();
+        checkouts.reverse();
+        let mut found = checkouts.into_iter().find_map(in_checkout).unwrap_or_default();
         found.retain(|file| file != caller);
         found
     }

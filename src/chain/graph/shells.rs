@@ -30,8 +30,10 @@ impl Project {
             .collect();
         let mut spread =
             Spread { project: self, reaches, queue: VecDeque::new(), what_if: settings.what_if };
-        let files: Vec<UnitId> =
+        let mut files: Vec<UnitId> =
             spread.project.units.iter().filter(|it| it.is_file()).map(|it| it.id).collect();
+        // Of two chains of one length the first path wins, whichever files the user named.
+        files.sort_by_key(|&id| spread.project.unit(id).source.real_path.as_os_str());
         for &id in &files {
             let required = settings.runs_under(&spread.project.unit(id).source.real_path);
             spread.give(id, required, Reason::Configuration);

@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use super::EdgeKind;
 use super::paths::{KnownFiles, Pattern};
-use crate::chain::launch::{Input, Invocation};
+use crate::chain::launch::{Input, Invocation, program_name};
 use crate::chain::{NodeId, Project, Site, Unit, UnitId, Value};
 use crate::settings::Settings;
-use crate::syntax::{Parameter, Word};
+use crate::syntax::{Flags, Parameter, Word};
 
 #[derive(Clone, PartialEq)]
 pub struct Link {
     pub node: NodeId,
     pub kind: EdgeKind,
     pub lead: Lead,
-    /// Whether the path held something unknown, which other files may yet supply.
+    /// Whether other files may yet supply a part of the path, or call its function with another.
     pub is_guess: bool,
 }
 
@@ -44,8 +44,10 @@ pub fn links(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Sett
             continue;
         }
         let values = site.values(word);
-        let is_guess = kind == EdgeKind::Source
-            && values.iter().flat_map(|it| &it.pieces).any(|it| !it.is_known());
+        let takes_arguments = site.function().is_some() && word.constant().is_none();
+        let is_guess = kind != EdgeKind::Execute
+            && (takes_arguments
+                || values.iter().flat_map(|it| &it.pieces).any(|it| !it.is_known()));
         let files = resolver.files(site, kind, word, &values);
         if files.is_empty() && kind == EdgeKind::Source {
             links.push(link(Lead::Nowhere(why_unresolved(&values)), is_guess));
@@ -70,12 +72,39 @@ pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
         let Input::File(word) = invocation.input else { return None };
         return Some((EdgeKind::Under(invocation.shell.into()), word));
     }
+    if let Some(file) = interpreted(words) {
+        return Some((EdgeKind::Execute, file));
+    }
     let program = words.first()?;
     let may_be_path = match program.plain() {
         Some(name) => name.contains('/'),
         None => !program.sole_parameter().is_some_and(Parameter::is_whole_list),
     };
     may_be_path.then_some((EdgeKind::Execute, program))
+}
+
+/// The program that `python3 FILE`, `node FILE` and their like run.
+fn interpreted(words: &'static [Word]) -> Option<&'static Word> {
+    let (program, arguments) = words.split_first()?;
+    let variable = || Some(program.sole_parameter()?.name.as_str().to_ascii_lowercase());
+    let name = program_name(program).or_else(variable)?;
+    let name = name.trim_end_matches("_bin").trim_end_matches("_cmd");
+    // The flags that take a value, and those of them that stand in place of a file.
+    let (with_value, inline) = match name.trim_end_matches(|c: char| c.is_numeric() || c == '.') {
+        "python" | "pypy" => ("cmWX", "cm"),
+        "node" | "nodejs" | "tsx" | "ts-node" => ("epr", "ep"),
+        "bb" => ("emx", "emx"),
+        "ruby" | "perl" => ("eEIr", "eE"),
+        "deno" | "bun" | "uv" | "poetry" | "pipenv" | "npx" => {
+            let operands = Flags::read(arguments, "").operands;
+            let is_run = operands.first()?.plain() == Some("run");
+            let rest = Flags::read(&operands[usize::from(is_run)..], "").operands;
+            return interpreted(rest).or(rest.first());
+        }
+        _ => return None,
+    };
+    let flags = Flags::read(arguments, with_value);
+    flags.operands.first().filter(|_| !flags.has_any(inline))
 }
 
 /// The `source=` directive above this command, or above one around it.
@@ -135,7 +164,9 @@ impl Resolver<'_> {
                 None => Pattern::of_value(value),
             };
             // `"$tool"` that turns out to be `make` is looked up in PATH, not in our folders.
-            if kind == EdgeKind::Execute && (pattern.is_bare_name() || pattern.has_dynamic_name()) {
+            let is_program = site.launched().first().is_some_and(|it| std::ptr::eq(it, word));
+            let is_from_path = is_program && pattern.is_bare_name();
+            if kind == EdgeKind::Execute && (is_from_path || pattern.has_dynamic_name()) {
                 continue;
             }
             files.extend(self.known.resolve(&pattern, own_path, || self.folders(site)));

@@ -1,0 +1,262 @@
+//! The chain between files alone: text inside a file counts as part of that file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
+use crate::chain::{Edge, EdgeKind, Host, Project, Target, Unit, UnitId, path_word};
+use crate::shell::{Shell, Shells};
+use crate::source::Location;
+use crate::{discover, files};
+
+#[derive(Default)]
+pub struct Map {
+    files: BTreeMap<PathBuf, File>,
+    /// By caller, each list in the order of its lines.
+    links: BTreeMap<PathBuf, Vec<Link>>,
+}
+
+#[derive(Serialize)]
+pub struct File {
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    /// `shell`, or what else the file is written in, as far as its shebang or name tells.
+    pub language: Option<String>,
+    pub written_for: Option<Shell>,
+    pub runs_under: Shells,
+    /// Whether `check` reports on it, given the same paths.
+    pub checked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Source,
+    Run,
+    /// A string in another language spells the file's name.
+    Mention,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Link {
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    pub line: usize,
+    pub column: usize,
+    pub kind: Kind,
+    /// The path as the caller spells it.
+    pub word: String,
+    #[serde(serialize_with = "lossy_if_any")]
+    pub target: Option<PathBuf>,
+    /// Why there is no target.
+    pub unresolved: Option<String>,
+    /// The shell that the command names, as in `bash FILE`.
+    pub interpreter: Option<Shell>,
+    /// The only shells that the script's own tests let get here.
+    pub guard: Option<Shells>,
+    /// The kind of string that the command stands in.
+    pub inside: Option<&'static str>,
+}
+
+impl Map {
+    /// The reported files, all that they lead to, and the paths by which callers get to them.
+    pub fn of(project: &Project) -> Map {
+        let reported = || project.reported().map(|unit| unit.id);
+        let below = closure(reported(), |id| project.edges_from(project.unit(id)).map(Edge::unit));
+        let above =
+            closure(reported(), |id| project.edges_to(project.unit(id)).map(|it| Some(it.from)));
+        let mut map = Map::default();
+        for unit in below.union(&above).map(|&id| project.unit(id)).filter(|it| it.is_file()) {
+            map.files.insert(unit.source.path.clone(), File::of_unit(unit));
+        }
+        for edge in &project.edges {
+            let is_shown =
+                below.contains(&edge.from) || edge.unit().is_some_and(|id| above.contains(&id));
+            if let Some(link) = is_shown.then(|| Link::of_edge(project, edge)).flatten() {
+                if let Target::File(real_path) = &edge.target {
+                    map.add_other_file(real_path);
+                }
+                map.add(link);
+            }
+        }
+        map
+    }
+
+    /// Adds a file that was not parsed, unless it is there already.
+    pub fn add_other_file(&mut self, real_path: &Path) {
+        let path = files::relative(real_path);
+        self.files.entry(path.clone()).or_insert_with(|| File {
+            path,
+            language: discover::language_of(real_path),
+            written_for: None,
+            runs_under: Shells::NONE,
+            checked: false,
+        });
+    }
+
+    /// Both of its ends must be on the map. One string read in several forms gives one link.
+    pub fn add(&mut self, link: Link) {
+        let links = self.links.entry(link.path.clone()).or_default();
+        let order = |it: &Link| (it.line, it.column, it.kind, it.target.clone());
+        if let Err(at) = links.binary_search_by_key(&order(&link), order) {
+            links.insert(at, link);
+        }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.values()
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = &Link> {
+        self.links.values().flatten()
+    }
+
+    pub fn unresolved(&self) -> impl Iterator<Item = &Link> {
+        self.links().filter(|link| link.target.is_none())
+    }
+
+    pub fn links_from(&self, file: &File) -> &[Link] {
+        self.links.get(&file.path).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn target_of(&self, link: &Link) -> Option<&File> {
+        self.files.get(link.target.as_ref()?)
+    }
+}
+
+impl Serialize for Map {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_struct("Map", 2)?;
+        map.serialize_field("files", &self.files().collect::<Vec<_>>())?;
+        map.serialize_field("links", &self.links().collect::<Vec<_>>())?;
+        map.end()
+    }
+}
+
+impl File {
+    fn of_unit(unit: &Unit) -> File {
+        File {
+            path: unit.source.path.clone(),
+            language: Some(discover::SHELL.to_owned()),
+            written_for: unit.written_for,
+            runs_under: unit.runs_under,
+            checked: unit.is_reported,
+        }
+    }
+
+    pub fn is_shell(&self) -> bool {
+        self.language.as_deref() == Some(discover::SHELL)
+    }
+
+    /// The shell that it was written for, if another one runs it.
+    pub fn overruled_claim(&self) -> Option<Shell> {
+        self.written_for.filter(|&claim| !(self.runs_under - claim.into()).is_empty())
+    }
+
+    /// "bash, written for zsh".
+    pub fn shells_in_words(&self) -> String {
+        match (self.overruled_claim(), &self.language) {
+            (Some(claim), _) => format!("{}, written for {claim}", self.runs_under),
+            _ if !self.runs_under.is_empty() => self.runs_under.to_string(),
+            _ if self.is_shell() => "shell unknown".to_owned(),
+            (None, Some(language)) => language.clone(),
+            (None, None) => "not a shell script".to_owned(),
+        }
+    }
+}
+
+impl Link {
+    pub fn new(at: &Location, kind: Kind, target: Option<PathBuf>) -> Link {
+        let start = at.start();
+        Link {
+            path: at.source.path.clone(),
+            line: start.line,
+            column: start.column,
+            kind,
+            word: at.text().into_owned(),
+            target,
+            unresolved: None,
+            interpreter: None,
+            guard: None,
+            inside: None,
+        }
+    }
+
+    /// `None` for an edge to text inside the same file.
+    fn of_edge(project: &Project, edge: &Edge) -> Option<Link> {
+        let (target, unresolved) = match &edge.target {
+            Target::Unit(id) if !project.unit(*id).is_file() => return None,
+            Target::Unit(id) => (Some(project.unit(*id).source.path.clone()), None),
+            Target::File(path) => (Some(files::relative(path)), None),
+            Target::Unresolved(reason) => (None, Some(reason.clone())),
+        };
+        let (kind, interpreter) = match edge.kind {
+            EdgeKind::Source => (Kind::Source, None),
+            EdgeKind::Execute => (Kind::Run, None),
+            EdgeKind::Under(shells) => (Kind::Run, shells.first()),
+        };
+        let site = edge.site(project);
+        let word = path_word(site).map_or(site.span(), |(_, word)| word.span);
+        let inside = site.unit.host().map(|host| match host {
+            Host::Shell => "shell string",
+            Host::WrittenFile => "written file",
+            Host::Eval => "eval",
+            Host::Trap => "trap",
+            Host::Pane | Host::Keys => "tmux pane",
+        });
+        Some(Link {
+            word: site.location(word).text().into_owned(),
+            unresolved,
+            interpreter,
+            guard: Some(site.reach()).filter(|&reach| reach != Shells::ALL),
+            inside,
+            ..Link::new(&site.location(site.span()), kind, target)
+        })
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self.kind {
+            Kind::Source => "sources",
+            Kind::Run => "runs",
+            Kind::Mention => "names",
+        }
+    }
+
+    /// What sets it apart from a plain link, each as a short phrase.
+    pub fn remarks(&self) -> Vec<String> {
+        let guard = |shells: Shells| match shells.is_empty() {
+            true => "never reached".to_owned(),
+            false => format!("only under {shells}"),
+        };
+        let remarks = [
+            self.interpreter.map(|shell| format!("with {shell}")),
+            self.inside.map(|string| format!("in {string}")),
+            self.guard.map(guard),
+            self.unresolved.as_ref().map(|reason| format!("not followed: {reason}")),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
+}
+
+fn closure<I: Iterator<Item = Option<UnitId>>>(
+    start: impl Iterator<Item = UnitId>,
+    next: impl Fn(UnitId) -> I,
+) -> FxHashSet<UnitId> {
+    let mut queue: Vec<UnitId> = start.collect();
+    let mut seen: FxHashSet<UnitId> = queue.iter().copied().collect();
+    while let Some(id) = queue.pop() {
+        queue.extend(next(id).flatten().filter(|&other| seen.insert(other)));
+    }
+    seen
+}
+
+fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    path.to_string_lossy().serialize(serializer)
+}
+
+fn lossy_if_any<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
+}

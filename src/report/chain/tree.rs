@@ -1,0 +1,170 @@
+//! Lays the map out as trees, in which what lies under a file is drawn once.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{File, Link, Map};
+use crate::report::style::{self, paint};
+use crate::report::text::{clipped, counted, visible, visible_path};
+use crate::shell::Shells;
+
+/// A deeper branch goes on as a tree of its own, so that it stays on the screen.
+const DEEPEST: usize = 10;
+const LONGEST_WORD: usize = 70;
+
+/// One line of a tree.
+pub struct Row<'m> {
+    /// For each level below the root, whether more rows follow at that level.
+    pub stems: Vec<bool>,
+    /// The links of the file above that lead here alike. Empty for a root.
+    pub links: Vec<&'m Link>,
+    /// `None` where the link was not followed.
+    pub file: Option<&'m File>,
+    /// Why the file's own links are not drawn under this row.
+    pub cut: Option<&'static str>,
+}
+
+impl Row<'_> {
+    pub fn remarks(&self) -> Vec<String> {
+        let mut remarks = self.links.first().map(|link| link.remarks()).unwrap_or_default();
+        if self.links.len() > 1 {
+            remarks.push(format!("and on {}", counted(self.links.len() - 1, "more line")));
+        }
+        remarks.extend(self.cut.map(str::to_owned));
+        remarks
+    }
+}
+
+/// The trees, and the files that are linked to no other.
+pub fn rows(map: &Map) -> (Vec<Vec<Row<'_>>>, Vec<&File>) {
+    let others = map.links().filter(|link| link.target.as_ref() != Some(&link.path));
+    let called: FxHashSet<&Path> = others.filter_map(|link| link.target.as_deref()).collect();
+    let (callers, ends): (Vec<&File>, Vec<&File>) =
+        map.files().partition(|file| !map.links_from(file).is_empty());
+    let (inner, entries): (Vec<&File>, Vec<&File>) =
+        callers.into_iter().partition(|file| called.contains(&*file.path));
+    let mut layout = Layout { map, drawn: FxHashSet::default(), postponed: VecDeque::new() };
+    let mut trees = Vec::new();
+    // What is left after the entry points lies in cycles, or under them.
+    for root in entries.into_iter().chain(inner) {
+        if layout.drawn.insert(&root.path) {
+            layout.postponed.push_back(root);
+        }
+        while let Some(file) = layout.postponed.pop_front() {
+            let mut tree = vec![Row { stems: vec![], links: vec![], file: Some(file), cut: None }];
+            layout.branch(&mut vec![file], &[], &mut tree);
+            trees.push(tree);
+        }
+    }
+    (trees, ends.into_iter().filter(|file| !called.contains(&*file.path)).collect())
+}
+
+struct Layout<'m> {
+    map: &'m Map,
+    drawn: FxHashSet<&'m Path>,
+    postponed: VecDeque<&'m File>,
+}
+
+impl<'m> Layout<'m> {
+    /// Adds the rows under the last file of `trail`.
+    fn branch(&mut self, trail: &mut Vec<&'m File>, stems: &[bool], tree: &mut Vec<Row<'m>>) {
+        let groups = alike(self.map.links_from(trail[trail.len() - 1]));
+        let count = groups.len();
+        for (position, links) in groups.into_iter().enumerate() {
+            let stems = [stems, &[position + 1 < count]].concat();
+            let file = self.map.target_of(links[0]);
+            let caller = file.filter(|file| !self.map.links_from(file).is_empty());
+            let cut = caller.and_then(|file| self.cut(file, trail));
+            tree.push(Row { stems: stems.clone(), links, file, cut });
+            if let Some(file) = caller.filter(|_| cut.is_none()) {
+                trail.push(file);
+                self.branch(trail, &stems, tree);
+                trail.pop();
+            }
+        }
+    }
+
+    fn cut(&mut self, file: &'m File, trail: &[&'m File]) -> Option<&'static str> {
+        match trail.iter().rev().position(|above| above.path == file.path) {
+            Some(0) => Some("itself"),
+            Some(_) => Some("a cycle"),
+            None if self.postponed.iter().any(|it| it.path == file.path) => Some("see below"),
+            None if !self.drawn.insert(&file.path) => Some("see above"),
+            None if trail.len() < DEEPEST => None,
+            None => {
+                self.postponed.push_back(file);
+                Some("see below")
+            }
+        }
+    }
+}
+
+/// Links that differ only in their line, together.
+fn alike(links: &[Link]) -> Vec<Vec<&Link>> {
+    let mut groups: Vec<Vec<&Link>> = Vec::new();
+    let mut positions = FxHashMap::default();
+    for link in links {
+        let word = link.target.is_none().then_some(&link.word);
+        let key = (link.kind, &link.target, word, link.remarks());
+        let position = *positions.entry(key).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some(group) => group.push(link),
+            None => groups.push(vec![link]),
+        }
+    }
+    groups
+}
+
+/// Styled, with an empty line after each part.
+pub fn draw(map: &Map) -> String {
+    let (trees, loners) = rows(map);
+    let mut text: String =
+        trees.iter().map(|tree| tree.iter().map(line).collect::<String>() + "\n").collect();
+    let mut by_shells: BTreeMap<String, Vec<&File>> = BTreeMap::new();
+    loners.iter().for_each(|file| by_shells.entry(file.shells_in_words()).or_default().push(file));
+    for files in by_shells.values() {
+        let paths: Vec<String> = files.iter().map(|file| visible_path(&file.path)).collect();
+        text += &format!("Linked to no other file, {}:\n", shells(files[0]));
+        text += &format!("  {}\n\n", paths.join("\n  "));
+    }
+    text
+}
+
+fn line(row: &Row) -> String {
+    let stem = |(level, &goes_on): (usize, &bool)| match (level + 1 == row.stems.len(), goes_on) {
+        (true, true) => "├─ ",
+        (true, false) => "└─ ",
+        (false, true) => "│  ",
+        (false, false) => "   ",
+    };
+    let mut lead: String = row.stems.iter().enumerate().map(stem).collect();
+    lead.extend(row.links.first().map(|link| format!("{} {} ", link.line, link.verb())));
+    let subject = match row.file {
+        Some(file) if row.links.is_empty() => {
+            format!("{}  {}", paint(style::STRONG, visible_path(&file.path)), shells(file))
+        }
+        Some(file) => format!("{}  {}", visible_path(&file.path), shells(file)),
+        None => paint(style::DOUBT, clipped(&row.links[0].word, LONGEST_WORD)),
+    };
+    let remarks = match row.remarks().join(", ") {
+        none if none.is_empty() => none,
+        remarks => paint(style::FAINT, format_args!("  ({})", visible(&remarks))),
+    };
+    format!("{}{subject}{remarks}\n", paint(style::FAINT, lead))
+}
+
+fn shells(file: &File) -> String {
+    let colour = |colour: AnsiColor| colour.on_default();
+    let style: Style = match file.runs_under {
+        _ if file.overruled_claim().is_some() => style::DOUBT,
+        Shells::NONE => style::FAINT,
+        Shells::BASH => colour(AnsiColor::Green),
+        Shells::ZSH => colour(AnsiColor::Blue),
+        Shells::SH => colour(AnsiColor::Cyan),
+        _ => colour(AnsiColor::Magenta),
+    };
+    paint(style, format_args!("[{}]", visible(&file.shells_in_words())))
+}
