@@ -102,6 +102,7 @@ impl<'p> Evaluator<'p> {
         let names_own_file = matches!(name, "0" | "BASH_SOURCE" | "ZSH_ARGZERO" | "ZSH_SCRIPT")
             || name.starts_with("funcsourcetrace")
             || name.is_empty()
+                && parameter.nested.is_none()
                 && matches!(&*site.text(span), text if text.contains("%x") || text.contains("%N"));
         let values = match &parameter.nested {
             _ if names_own_file => own_path(site, span),
@@ -151,6 +152,7 @@ impl<'p> Evaluator<'p> {
             }
             OperatorKind::Trim => match (operator.symbol, operand.constant().as_deref()) {
                 ("%", Some("/*")) => each(&Value::folder),
+                ("%", Some("/*/*")) => each(&|value| value.folder()?.folder()),
                 ("##", Some("*/")) => each(&Value::last_segment),
                 ("%", Some("/")) => values,
                 _ => vec![unknown()],

@@ -97,7 +97,7 @@ impl<'p> Evaluator<'p> {
         };
         let printers: Vec<Site> = function.subtree().filter(prints).collect();
         let is_one_answer = |site: &Site| {
-            matches!(site.name(), "echo" | "printf" | "cat")
+            matches!(site.name(), "echo" | "printf" | "cat" | "dirname" | "realpath")
                 && !site.lineage_in_scope().any(|it| it.is_loop() || it.starts_subshell())
                 && !site.later_siblings().any(|later| printers.contains(&later))
         };

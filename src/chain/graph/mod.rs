@@ -2,6 +2,7 @@
 
 mod callers;
 mod embedded;
+mod listings;
 mod paths;
 mod shells;
 mod targets;

@@ -9,13 +9,15 @@ use super::targets::real_file;
 use crate::chain::{PieceKind, Value};
 use crate::discover::{self, Found, Neighbours};
 
+const MOST_ALTERNATIVES: usize = 200;
+
 /// A path in which `*` stands for whatever is not known.
 pub struct Pattern {
     start: Start,
     segments: Vec<String>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Start {
     /// A folder that the script's own place gives, or that the configuration names.
     Folder(PathBuf),
@@ -38,6 +40,13 @@ impl Pattern {
                 rest if rest.is_empty() || rest.starts_with('/') => {
                     (Start::Folder(folder.into()), rest)
                 }
+                rest if rest.starts_with(':') => {
+                    let (modifiers, rest) = rest.split_once('/').unwrap_or((&rest, ""));
+                    // zsh's `$0:A:h`, which has no braces to mark its end.
+                    let levels = modifiers.matches(":h").count();
+                    let folder = Path::new(folder).ancestors().nth(levels).unwrap_or("/".as_ref());
+                    (Start::Folder(folder.into()), rest.to_owned())
+                }
                 _ => (Start::Folder("/".into()), text),
             },
             Some((PieceKind::Variable, "HOME" | "ZDOTDIR")) => (Start::Home, spell(&pieces[1..])),
@@ -55,8 +64,7 @@ impl Pattern {
             // What joins a variable without a slash is its folder's first file name: `${dir}lib.sh`.
             Some(_) => (Start::Unknown, spell(&pieces[1..])),
         };
-        let segments = rest.split('/').filter(|it| !it.is_empty()).map(str::to_owned).collect();
-        Pattern { start, segments }
+        Pattern { start, segments: split(&rest) }
     }
 
     /// For a path from the configuration, in which `$name` may still stand.
@@ -69,6 +77,31 @@ impl Pattern {
         Pattern { start: Start::Folder("/".into()), segments: segments.collect() }
     }
 
+    /// One pattern for each choice of `{a,b}`, since each may lie in a place of its own.
+    pub fn alternatives(&self) -> Vec<Pattern> {
+        let (mut open, mut done) = (vec![self.segments.join("/")], Vec::new());
+        while let Some(path) = open.pop() {
+            let braces = path.split_once('}').and_then(|(head, tail)| {
+                let (head, choices) = head.rsplit_once('{')?;
+                (choices.contains(',') && open.len() + done.len() < MOST_ALTERNATIVES)
+                    .then_some((head, choices, tail))
+            });
+            match braces {
+                Some((head, choices, tail)) => {
+                    open.extend(choices.split(',').map(|choice| format!("{head}{choice}{tail}")));
+                }
+                None => done.push(Pattern { start: self.start.clone(), segments: split(&path) }),
+            }
+        }
+        done
+    }
+
+    /// The file below this folder, if the folder is what the path's unknown start stands for.
+    pub fn under(&self, folder: &Path) -> Option<PathBuf> {
+        let is_open = self.start == Start::Unknown;
+        is_open.then(|| real_file(&folder.join(self.segments.join("/")))).flatten()
+    }
+
     pub fn is_bare_name(&self) -> bool {
         self.start == Start::Relative && self.segments.len() < 2
     }
@@ -77,6 +110,10 @@ impl Pattern {
     pub fn has_dynamic_name(&self) -> bool {
         self.segments.last().is_some_and(|name| name.bytes().all(|byte| byte == b'*'))
     }
+}
+
+fn split(path: &str) -> Vec<String> {
+    path.split('/').filter(|it| !it.is_empty()).map(str::to_owned).collect()
 }
 
 fn is_dynamic(segment: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use super::{Edge, EdgeKind};
+use super::{Edge, EdgeKind, path_word};
 use crate::chain::{Host, Project, Unit, UnitId};
 use crate::finding::Remark;
 use crate::settings::Settings;
@@ -232,7 +232,16 @@ impl Spread<'_> {
             (EdgeKind::Execute, Some(shebang)) => {
                 self.give(target.id, shebang.shell.into(), Reason::Shebang)
             }
-            (EdgeKind::Execute, None) => {}
+            (EdgeKind::Execute, None) => {
+                let site = edge.site(self.project);
+                let program = site.words().get(usize::from(site.name() == "exec"));
+                let is_direct =
+                    program.zip(path_word(site)).is_some_and(|(a, b)| a.span == b.1.span);
+                // With no shebang, bash reads the file itself. All others hand it to /bin/sh.
+                let reader =
+                    |shell| if shell == Shell::Bash && is_direct { shell } else { Shell::Sh };
+                self.give(target.id, shells.iter().map(reader).collect(), Reason::Edge(index))
+            }
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::EdgeKind;
 use super::paths::{KnownFiles, Pattern};
+use super::{EdgeKind, listings};
 use crate::chain::launch::{Input, Invocation, program_name};
-use crate::chain::{NodeId, Project, Site, Unit, UnitId, Value};
+use crate::chain::{NodeId, Project, Site, Slot, Unit, UnitId, Value};
 use crate::settings::Settings;
-use crate::syntax::{Flags, Parameter, Word};
+use crate::syntax::{Flags, Parameter, RedirectKind, Word};
 
 #[derive(Clone, PartialEq)]
 pub struct Link {
@@ -31,26 +31,27 @@ pub fn links(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Sett
     for site in project.sites(unit) {
         let Some((kind, word)) = path_word(site) else { continue };
         let link = |lead, is_guess| Link { node: site.node, kind, lead, is_guess };
-        if let Some(target) = directed_target(site).filter(|_| kind == EdgeKind::Source) {
-            // ShellCheck's way of saying "do not follow this one".
-            if target != "/dev/null" {
-                let file = resolver
-                    .folders(site)
-                    .iter()
-                    .find_map(|it| real_file(&in_script_folder(site, target, it)));
-                let missing = || Lead::Nowhere(format!("the directive's `{target}` was not found"));
-                links.push(link(file.map_or_else(missing, Lead::File), false));
-            }
+        let directed = directed_target(site).filter(|_| kind == EdgeKind::Source);
+        // ShellCheck's way of saying "do not follow this one".
+        if directed == Some("/dev/null") {
             continue;
         }
-        let values = site.values(word);
+        if let Some(file) = directed.and_then(|target| resolver.directed_file(site, target)) {
+            links.push(link(Lead::File(file), false));
+            continue;
+        }
+        let expanded = |value| listings::globs(site, &value).unwrap_or_else(|| vec![value]);
+        let values: Vec<Value> = site.values(word).into_iter().flat_map(expanded).collect();
         let takes_arguments = site.function().is_some() && word.constant().is_none();
         let is_guess = kind != EdgeKind::Execute
             && (takes_arguments
                 || values.iter().flat_map(|it| &it.pieces).any(|it| !it.is_known()));
         let files = resolver.files(site, kind, word, &values);
         if files.is_empty() && kind == EdgeKind::Source {
-            links.push(link(Lead::Nowhere(why_unresolved(&values)), is_guess));
+            let missing =
+                directed.map(|target| format!("the directive's `{target}` was not found"));
+            let reason = missing.unwrap_or_else(|| why_unresolved(&values));
+            links.push(link(Lead::Nowhere(reason), is_guess));
         }
         links.extend(files.into_iter().map(|file| link(Lead::File(file), is_guess)));
     }
@@ -69,7 +70,11 @@ pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
     }
     let words = site.launched();
     if let Some(invocation) = Invocation::of(words) {
-        let Input::File(word) = invocation.input else { return None };
+        let word = match invocation.input {
+            Input::File(word) => word,
+            Input::StandardInput => file_on_standard_input(site)?,
+            Input::Text(_) => return None,
+        };
         return Some((EdgeKind::Under(invocation.shell.into()), word));
     }
     if let Some(file) = interpreted(words) {
@@ -81,6 +86,16 @@ pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
         None => !program.sole_parameter().is_some_and(Parameter::is_whole_list),
     };
     may_be_path.then_some((EdgeKind::Execute, program))
+}
+
+/// `sh <FILE`, or `cat FILE | sh`.
+fn file_on_standard_input(site: Site) -> Option<&'static Word> {
+    if let Some(redirect) = site.command().redirects.iter().rfind(|it| it.feeds_standard_input()) {
+        return (redirect.kind == RedirectKind::Read).then_some(&redirect.target);
+    }
+    let Slot::Stage(stage @ 1..) = site.slot() else { return None };
+    let before = site.parent()?.children_in(Slot::Stage(stage - 1)).next()?;
+    if let ("cat", [file]) = (before.name(), before.arguments()) { Some(file) } else { None }
 }
 
 /// The program that `python3 FILE`, `node FILE` and their like run.
@@ -169,22 +184,38 @@ impl Resolver<'_> {
             if kind == EdgeKind::Execute && (is_from_path || pattern.has_dynamic_name()) {
                 continue;
             }
-            files.extend(self.known.resolve(&pattern, own_path, || self.folders(site)));
+            for pattern in pattern.alternatives() {
+                let directed = self.source_paths(site).find_map(|it| pattern.under(&it));
+                let resolve = || self.known.resolve(&pattern, own_path, || self.folders(site));
+                files.extend(directed.map_or_else(resolve, |file| vec![file]));
+            }
         }
         files.sort();
         files.dedup();
         files
     }
 
-    /// Where a relative path may start.
-    fn folders(&self, site: Site) -> Vec<PathBuf> {
-        let folder_of = |site: Site| site.unit.source.real_path.parent().map(Path::to_owned);
+    fn directed_file(&self, site: Site, target: &str) -> Option<PathBuf> {
+        self.folders(site).iter().find_map(|it| real_file(&in_script_folder(site, target, it)))
+    }
+
+    /// The script's folder, and the root of its project.
+    fn bases(&self, site: Site) -> Vec<PathBuf> {
         let own = folder_of(site).unwrap_or_default();
         let root = self.known.root_of(&own).map(Path::to_owned);
-        let bases: Vec<PathBuf> = [Some(own), root].into_iter().flatten().collect();
-        let directed = site.unit.directives.source_paths.iter();
-        let directed = directed
-            .flat_map(|path| bases.iter().map(move |base| in_script_folder(site, path, base)));
+        [Some(own), root].into_iter().flatten().collect()
+    }
+
+    /// The folders that `source-path` directives name.
+    fn source_paths(&self, site: Site) -> impl Iterator<Item = PathBuf> {
+        site.unit.directives.source_paths.iter().flat_map(move |path| {
+            self.bases(site).into_iter().map(move |base| in_script_folder(site, path, &base))
+        })
+    }
+
+    /// Where a relative path may start.
+    fn folders(&self, site: Site) -> Vec<PathBuf> {
+        let (bases, directed) = (self.bases(site), self.source_paths(site));
         let change = site.calls_in_unit("cd").rfind(|cd| cd.node < site.node);
         let changed_to =
             change.into_iter().flat_map(|cd| cd.flags("").operands.first().map(|it| cd.values(it)));
@@ -197,4 +228,8 @@ impl Resolver<'_> {
         folders.extend(bases.iter().cloned().chain(callers).chain(std::env::current_dir().ok()));
         folders
     }
+}
+
+fn folder_of(site: Site) -> Option<PathBuf> {
+    site.unit.source.real_path.parent().map(Path::to_owned)
 }
