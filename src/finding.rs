@@ -33,6 +33,8 @@ pub struct Finding {
     pub chain: Vec<Remark>,
     /// Other places that take part in the fault.
     pub related: Vec<Remark>,
+    /// For a finding on a `case`, the whole command, whose history an audit reads.
+    pub whole_case: Option<Location>,
     pub proof: Proof,
     /// Edits to `location`'s file that the sandbox has shown to be right.
     pub fix: Vec<Edit>,
@@ -51,6 +53,7 @@ impl Finding {
             why: None,
             chain: Vec::new(),
             related: Vec::new(),
+            whole_case: None,
             proof: Proof::not_run("this rule has no probe"),
             fix: Vec::new(),
         }

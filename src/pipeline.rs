@@ -57,7 +57,8 @@ impl Analysis {
         let baseline = Baseline::of(settings)?;
         let (project, report) = load(settings);
         let bench = Bench::new().checking(&settings.paths);
-        let mut analysis = Analysis { project, suspects: checks::run(project), bench, report };
+        let mut analysis =
+            Analysis { project, suspects: checks::run(project, settings), bench, report };
         let filter = Filter::new(project, settings, baseline);
 
         let faults_before = faults_by_file(&analysis.suspects);

@@ -41,6 +41,8 @@ pub struct Rule {
     pub severity: Severity,
     #[serde(default)]
     pub tier: Tier,
+    /// For an audit rule: the narrower case that `check` reports too.
+    pub in_check: Option<String>,
     pub summary: String,
     /// The Markdown after the front matter.
     #[serde(skip)]

@@ -1,7 +1,7 @@
 //! tmux commands, with the wrappers and variables that scripts call them through.
 
 use super::launch::program_name;
-use super::{Site, Written};
+use super::{Host, Site, Written};
 use crate::syntax::{Flags, Parameter, Word};
 
 const MOST_WRAPPER_DEPTH: usize = 3;
@@ -73,6 +73,9 @@ impl TmuxCall<'_> {
 impl<'p> Site<'p> {
     /// The tmux commands that this command gives; several when they are chained with `\;`.
     pub fn tmux_calls(self) -> Vec<TmuxCall<'p>> {
+        if self.unit.host() == Some(Host::Hook) {
+            return chained(self.words(), None);
+        }
         let Some((program, arguments)) = self.launched().split_first() else { return Vec::new() };
         let names_command =
             |word: &Word| word.plain().is_some_and(|name| command_named(name).is_some());
@@ -81,19 +84,7 @@ impl<'p> Site<'p> {
         }
         let Some(wrapped_socket) = self.tmux_behind(program, 0) else { return Vec::new() };
         let (socket, commands) = self.server_options(arguments);
-        let is_separator = |word: &Word| word.constant().as_deref() == Some(";");
-        let call = |(position, words): (usize, &'static [Word])| {
-            let (name, arguments) = words.split_first()?;
-            let (command, with_value) = command_named(&name.constant()?).unwrap_or(("", "t"));
-            let flags = Flags::read(arguments, with_value);
-            Some(TmuxCall {
-                command,
-                flags,
-                socket: socket.or(wrapped_socket),
-                is_chained: position > 0,
-            })
-        };
-        commands.split(is_separator).enumerate().filter_map(call).collect()
+        chained(commands, socket.or(wrapped_socket))
     }
 
     /// The socket among the options before the command, and the words after them.
@@ -159,6 +150,17 @@ impl<'p> Site<'p> {
         (is_named_so || texts.iter().any(|text| is_tmux(text)))
             .then_some(has_socket.then_some(Socket { site: self, word: program }))
     }
+}
+
+fn chained<'p>(commands: &'static [Word], socket: Option<Socket<'p>>) -> Vec<TmuxCall<'p>> {
+    let is_separator = |word: &Word| word.constant().as_deref() == Some(";");
+    let call = |(position, words): (usize, &'static [Word])| {
+        let (name, arguments) = words.split_first()?;
+        let (command, with_value) = command_named(&name.constant()?).unwrap_or(("", "t"));
+        let flags = Flags::read(arguments, with_value);
+        Some(TmuxCall { command, flags, socket, is_chained: position > 0 })
+    };
+    commands.split(is_separator).enumerate().filter_map(call).collect()
 }
 
 /// tmux takes an alias, or any prefix that only one command has.

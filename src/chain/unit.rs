@@ -57,6 +57,8 @@ pub enum Host {
     Pane,
     /// Keys that tmux types at a pane's prompt.
     Keys,
+    /// The tmux commands of a hook, which tmux splits and quotes much as a shell does.
+    Hook,
 }
 
 impl Unit {

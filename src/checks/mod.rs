@@ -1,6 +1,7 @@
 //! Pure functions from the project to suspects: findings, each with a probe described as data.
 
 mod chain;
+pub mod lifecycle;
 mod portability;
 mod probe;
 
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 pub use self::probe::{Drift, Probe};
 use crate::chain::Project;
 use crate::finding::Finding;
+use crate::settings::Settings;
 
 pub struct Suspect {
     pub finding: Finding,
@@ -22,10 +24,12 @@ impl From<Finding> for Suspect {
     }
 }
 
-pub fn run(project: &Project) -> Vec<Suspect> {
+pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let units = project.units.par_iter().filter(|unit| unit.is_reported);
     let suspects = units.flat_map_iter(|unit| {
-        chain::check(project, unit).into_iter().chain(portability::check(project, unit))
+        let drift =
+            chain::check(project, unit).into_iter().chain(portability::check(project, unit));
+        drift.chain(lifecycle::check(project, unit, settings))
     });
     merged(suspects.collect())
 }

@@ -141,17 +141,25 @@ impl Settings {
 
     /// `None` when the rule is not to be reported in this file.
     pub fn severity(&self, file: &Path, rule: &Rule) -> Option<Severity> {
-        let config = self.config_of(file);
-        let is_selected = match &config {
+        let tier = if rule.in_check.is_some() { Tier::Audit } else { self.tier };
+        let configured = || self.config_of(file).and_then(|config| config.severity(rule));
+        self.selects(file, rule, tier).then(|| configured().unwrap_or(rule.severity))
+    }
+
+    /// False also for a rule that only reports its [`Rule::in_check`] case in this run.
+    pub fn is_selected_in_full(&self, file: &Path, rule: &Rule) -> bool {
+        self.selects(file, rule, self.tier)
+    }
+
+    fn selects(&self, file: &Path, rule: &Rule, tier: Tier) -> bool {
+        match self.config_of(file) {
             Some(config) if self.select.is_empty() => {
                 let ignored_here = config.sections_for(file).flat_map(|section| &section.ignore);
                 !ignored_here.chain(&self.ignore).any(|selector| selector.covers(rule))
-                    && is_selected(rule, &config.file.select, &config.file.ignore, self.tier)
+                    && is_selected(rule, &config.file.select, &config.file.ignore, tier)
             }
-            _ => is_selected(rule, &self.select, &self.ignore, self.tier),
-        };
-        is_selected
-            .then(|| config.and_then(|config| config.severity(rule)).unwrap_or(rule.severity))
+            _ => is_selected(rule, &self.select, &self.ignore, tier),
+        }
     }
 
     /// Whether any configuration above the file excludes it, or a folder on the way to it.

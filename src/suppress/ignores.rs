@@ -75,7 +75,7 @@ impl Ignores {
         Rule::all().iter().filter(|rule| ignore.selector.covers(rule)).all(|rule| {
             rule.name != "unused-ignore"
                 && (settings.run_probes || rule.name != OBSERVED_DIFFERENCE)
-                && settings.severity(&self.source.real_path, rule).is_some()
+                && settings.is_selected_in_full(&self.source.real_path, rule)
         })
     }
 

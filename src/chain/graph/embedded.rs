@@ -100,15 +100,21 @@ fn to_shell(site: Site, words: &'static [Word]) -> Option<Handover> {
     Some(Handover { host: Host::Shell, kind: EdgeKind::Under(invocation.shell.into()), values })
 }
 
-/// A pane runs the user's own shell, which may be bash or zsh.
+/// A pane runs the user's own shell, which may be bash or zsh. `run-shell` runs `/bin/sh`.
 fn to_pane(site: Site, call: &TmuxCall) -> Option<Handover> {
-    let kind = EdgeKind::Under(Shells::BASH_ZSH);
+    let (kind, by_tmux) = (EdgeKind::Under(Shells::BASH_ZSH), EdgeKind::Under(Shells::SH));
     match call.flags.operands {
         [command] if call.starts_pane() => {
             Some(Handover { host: Host::Pane, kind, values: site.values(command) })
         }
         // tmux runs several operands directly, with no shell in between.
         words if call.starts_pane() => to_shell(site, words),
+        [_, commands] if call.command == "set-hook" => {
+            Some(Handover { host: Host::Hook, kind: by_tmux, values: site.values(commands) })
+        }
+        [command, ..] if call.command == "run-shell" && !call.flags.has('C') => {
+            Some(Handover { host: Host::Shell, kind: by_tmux, values: site.values(command) })
+        }
         keys if call.command == "send-keys" => {
             let typed =
                 keys.iter().skip_while(|key| is_key_name(key)).take_while(|key| !is_key_name(key));
@@ -203,7 +209,9 @@ fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
         (_, EdgeKind::Source | EdgeKind::Execute) => shebang.or(outer),
     };
     let tree = syntax::parse(text.as_bytes(), written_for);
-    if host == Host::Keys && !is_command_line(&tree) {
+    // tmux replaces a format such as `#{pane_id}` before any shell sees it.
+    let is_for_tmux = host == Host::Hook || !site.tmux_calls().is_empty() && text.contains("#{");
+    if host == Host::Keys && !is_command_line(&tree) || is_for_tmux && !tree.unparsed.is_empty() {
         return None;
     }
     let (path, real_path) = (site.unit.source.path.clone(), site.unit.source.real_path.clone());

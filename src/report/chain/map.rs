@@ -205,6 +205,7 @@ impl Link {
             Host::WrittenFile => "written file",
             Host::Eval => "eval",
             Host::Trap => "trap",
+            Host::Hook => "tmux hook",
             Host::Pane | Host::Keys => "tmux pane",
         });
         Some(Link {

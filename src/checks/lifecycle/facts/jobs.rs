@@ -1,0 +1,109 @@
+//! Commands that run in the background, and where their pids go.
+
+use super::kills::Kill;
+use super::trace::{Trace, names_read, program};
+use super::wording::is_work;
+use super::{control, reach};
+use crate::chain::{Site, writes_of};
+use crate::syntax::{CommandKind, FormKind, Word};
+
+/// How many commands after a job are searched for its `$!` and its `disown`.
+const NEARBY: usize = 6;
+
+pub struct Job<'p> {
+    /// The command with its `&`.
+    pub site: Site<'p>,
+    /// The commands that read its `$!`.
+    pub pid_readers: Vec<Site<'p>>,
+}
+
+impl<'p> Job<'p> {
+    pub fn at(site: Site<'p>) -> Option<Job<'p>> {
+        let forks = site.name() == "setsid" && site.flags("").has('f');
+        if !is_background(site) && !forks {
+            return None;
+        }
+        let nearby = control::after(site).into_iter().take_while(|it| !is_background(*it));
+        let nearby = nearby.take(NEARBY).flat_map(Site::subtree);
+        Some(Job {
+            site,
+            pid_readers: nearby.filter(|it| names_read(*it).contains(&"!")).collect(),
+        })
+    }
+
+    /// The command that does the job's work.
+    pub fn main_command(&self) -> Site<'p> {
+        let mut simple = self.site.subtree().filter(|it| !it.launched().is_empty());
+        let work = self.site.subtree().find(|it| is_work(*it) || it.callee().is_some());
+        work.or_else(|| simple.next()).unwrap_or(self.site)
+    }
+
+    /// The program, or for an interpreter the script that it runs.
+    pub fn name(&self) -> String {
+        const INTERPRETERS: &[&str] = &["bash", "sh", "zsh", "python", "python3", "node", "ruby"];
+        let main = self.main_command();
+        let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
+        let skipped = usize::from(INTERPRETERS.contains(&&*program(main)));
+        let word = main.launched().iter().skip(skipped).find(is_operand);
+        let spelt = word.map(|it| super::trace::spelling(main, it)).unwrap_or_default();
+        spelt.lines().next().unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned()
+    }
+
+    /// The variables that hold its pid.
+    pub fn variables(&self) -> Vec<String> {
+        let writes = self.pid_readers.iter().flat_map(|reader| writes_of(*reader));
+        writes.map(|write| write.name.to_string()).collect()
+    }
+
+    /// Whether a pid with this history can be the job's.
+    pub fn is_source_of(&self, trace: &Trace) -> bool {
+        trace.reads.iter().any(|(site, name)| name == "!" && self.pid_readers.contains(site))
+    }
+
+    pub fn is_killed_by(&self, kill: &Kill) -> bool {
+        let is_job_spec = |word: &Word| word.leading_text().0.starts_with('%');
+        let trace = kill.trace();
+        kill.arguments.iter().any(is_job_spec)
+            || self.is_source_of(&trace)
+            || self.variables().iter().any(|name| trace.reads(name))
+    }
+
+    /// Whether the script cuts it loose with `nohup`, `setsid`, `disown` or a subshell.
+    pub fn is_detached(&self) -> bool {
+        let is_cut_loose = |site: Site| {
+            site.command().has_form(FormKind::Disown)
+                || site.words().iter().any(|it| matches!(it.plain(), Some("nohup" | "setsid")))
+        };
+        let parent = self.site.parent().map(Site::kind);
+        self.site.subtree().any(is_cut_loose)
+            || self
+                .site
+                .later_siblings()
+                .take(NEARBY)
+                .flat_map(Site::subtree)
+                .any(|it| it.name() == "disown")
+            || matches!(parent, Some(CommandKind::Subshell(body)) if body.len() == 1)
+    }
+
+    /// Whether it ends by itself after a time, as a timer or a watchdog does.
+    pub fn is_time_limited(&self) -> bool {
+        let commands = reach::in_shell([self.site]);
+        let first = commands.iter().find(|it| !it.words().is_empty());
+        first.is_some_and(|it| matches!(it.name(), "sleep" | "timeout" | "gtimeout"))
+            && !commands.iter().any(|it| it.is_loop())
+    }
+}
+
+fn is_background(site: Site) -> bool {
+    matches!(site.kind(), CommandKind::Background(_))
+}
+
+/// The file that a command writes a pid to, as in `echo $! >run.pid`.
+pub fn pid_file_written(site: Site) -> Option<&'static Word> {
+    let file = site.command().redirects.iter().find(|it| it.diverts(1) && it.symbol != ">&")?;
+    let pid = site.arguments().last().filter(|it| it.sole_parameter().is_some())?;
+    let trace =
+        matches!(site.name(), "echo" | "printf" | "print").then(|| Trace::of(site, [pid]))?;
+    let is_pid = ["!", "$", "BASHPID"].iter().any(|name| trace.reads(name));
+    (is_pid && trace.commands.is_empty()).then_some(&file.target)
+}

@@ -1,0 +1,59 @@
+//! The work that a script puts into tmux panes.
+
+use super::tmux::{Tmux, pane_text};
+use super::trace::program;
+use super::wording::is_work;
+use super::{control, reach};
+use crate::chain::Site;
+
+/// The commands that a call has a pane run, with the scripts that they start.
+pub fn commands<'p>(tmux: &Tmux<'p>) -> Vec<Site<'p>> {
+    reach::with_scripts(pane_text(tmux).flat_map(|unit| tmux.site.project.top_level(unit)))
+}
+
+/// Whether the call gives a pane work to do, and not a viewer such as `tail`, or an idle shell.
+pub fn starts_participant(tmux: &Tmux) -> bool {
+    let operands = tmux.call.flags.operands;
+    if !tmux.call.starts_pane() && !tmux.is("send-keys") || operands.is_empty() {
+        return false;
+    }
+    if pane_text(tmux).next().is_some() {
+        return commands(tmux).into_iter().any(is_work);
+    }
+    // The text is unknown, or tmux runs the words with no shell.
+    match operands[0].constant() {
+        Some(name) => {
+            tmux.call.starts_pane() && !matches!(&*name, "tail" | "watch" | "bash" | "zsh")
+        }
+        None => true,
+    }
+}
+
+/// The programs that a call has a pane run as its work.
+pub fn programs(tmux: &Tmux) -> Vec<String> {
+    let direct = tmux.call.flags.operands.first().and_then(|word| word.plain()).map(str::to_owned);
+    let work = commands(tmux).into_iter().filter(|site| is_work(*site));
+    work.map(|site| program(site).into_owned()).chain(direct).filter(|it| !it.is_empty()).collect()
+}
+
+/// Whether the session that a call names stays when its work is done; `None` if none is in sight.
+pub fn outlives_its_work(tmux: &Tmux, in_sight: &[Tmux]) -> Option<bool> {
+    let creations = || in_sight.iter().filter(|it| it.is("new-session"));
+    let creation = creations().find(|it| it.shares_session_with(tmux))?;
+    let is_kept = |it: &Tmux| it.asks_for("remain-on-exit") && !it.asks_for("off");
+    if in_sight.iter().any(is_kept) {
+        return Some(true);
+    }
+    let typed = in_sight.iter().filter(|it| it.is("send-keys") && it.shares_session_with(tmux));
+    let mut typed = typed.flat_map(commands);
+    if typed.any(|site| control::exits(site) || Tmux::at(site).any(|it| it.is_kill())) {
+        return Some(false);
+    }
+    let last = pane_text(creation).next().and_then(|it| tmux.site.project.top_level(it).last());
+    let lingers = |site: Site| {
+        let site = site.subtree().next_back().unwrap_or(site);
+        let waits = matches!(&*program(site), "bash" | "zsh" | "sh" | "read" | "sleep" | "SHELL");
+        !is_work(site) && (waits || site.text(site.span()).contains("SHELL"))
+    };
+    Some(creation.call.flags.operands.is_empty() || last.is_some_and(lingers))
+}

@@ -1,0 +1,215 @@
+//! Where a value comes from, through variables, substitutions, pipes and arguments.
+
+use std::borrow::Cow;
+
+use super::reach;
+use crate::chain::{Assignment, Host, Site, Slot, Written};
+use crate::syntax::{PartKind, RedirectKind, Role, Word, arithmetic, is_name_byte};
+
+/// Past these limits a trace is cut short.
+const MOST_READS: usize = 60;
+const MOST_COMMANDS: usize = 80;
+const MOST_CALLERS: usize = 8;
+
+#[derive(Default)]
+pub struct Trace<'p> {
+    /// The commands whose output may be in the value.
+    pub commands: Vec<Site<'p>>,
+    /// The files whose text may be in it.
+    pub files: Vec<(Site<'p>, &'static Word)>,
+    /// The parameters that it is made of, `$!` and `$?` too, each with the command that reads it.
+    pub reads: Vec<(Site<'p>, String)>,
+}
+
+impl<'p> Trace<'p> {
+    pub fn of(site: Site<'p>, words: impl IntoIterator<Item = &'static Word>) -> Trace<'p> {
+        let mut trace = Trace::default();
+        words.into_iter().for_each(|word| trace.word(site, word));
+        trace
+    }
+
+    /// Of a command's operands, and of what `xargs` adds to them.
+    pub fn of_operands(site: Site<'p>, words: &'static [Word]) -> Trace<'p> {
+        let mut trace = Trace::of(site, words);
+        if site.name() == "xargs" {
+            trace.input(site);
+        }
+        trace
+    }
+
+    pub fn reads(&self, name: &str) -> bool {
+        self.reads.iter().any(|(_, read)| read == name)
+    }
+
+    pub fn runs(&self, programs: &[&str]) -> Option<Site<'p>> {
+        self.commands.iter().copied().find(|site| programs.contains(&&*program(*site)))
+    }
+
+    /// Whether the value is another one in each run of the script.
+    pub fn is_per_run(&self) -> bool {
+        ["$", "RANDOM", "BASHPID", "EPOCHSECONDS", "BATS_TEST_TMPDIR"]
+            .iter()
+            .any(|it| self.reads(it))
+            || self.runs(&["mktemp", "uuidgen", "date", "openssl"]).is_some()
+    }
+
+    fn word(&mut self, site: Site<'p>, word: &'static Word) {
+        for name in names_in(word, Role::Argument) {
+            self.variable(site, name);
+        }
+        word.each_part(&mut |part| {
+            if part.commands().is_some() {
+                self.output(site.children_in(Slot::Substitution(part.span.start)));
+            }
+        });
+        for name in expanded_early(site, word) {
+            self.variable(site.host().unwrap_or(site), &name);
+        }
+    }
+
+    fn variable(&mut self, site: Site<'p>, name: &str) {
+        let is_known = self.reads.iter().any(|(at, read)| *at == site && read == name);
+        if is_known || self.reads.len() >= MOST_READS {
+            return;
+        }
+        self.reads.push((site, name.to_owned()));
+        if name.starts_with(|c: char| c.is_ascii_digit() || "@*".contains(c)) {
+            return self.arguments(site, name.parse().ok());
+        }
+        let mut assignments = site.reaching(name).assignments;
+        // A handler runs later, when the script has set more.
+        if site.unit.host() == Some(Host::Trap) {
+            assignments.extend(site.all_writes(name).filter(|it| !it.site.is_local(name)));
+        }
+        assignments.into_iter().for_each(|assignment| self.assignment(assignment));
+    }
+
+    fn arguments(&mut self, site: Site<'p>, position: Option<usize>) {
+        let callers = site.function().into_iter().flat_map(Site::callers);
+        for call in callers.take(MOST_CALLERS) {
+            let words = (1..).zip(call.arguments());
+            let passed = words.filter(|(at, _)| position.is_none_or(|wanted| wanted == *at));
+            passed.for_each(|(_, word)| self.word(call, word));
+        }
+    }
+
+    fn assignment(&mut self, Assignment { site, write }: Assignment<'p>) {
+        match write.what {
+            Written::Scalar(word) | Written::Fallback(word) | Written::Element(_, Some(word)) => {
+                self.word(site, word);
+            }
+            Written::Array(elements) => elements.iter().for_each(|it| self.word(site, &it.value)),
+            Written::Item(Some(words)) | Written::Words(words) => {
+                words.iter().for_each(|word| self.word(site, word));
+            }
+            Written::Item(None) => self.variable(site, "@"),
+            Written::Input | Written::InputArray => self.input(site),
+            Written::Number => names_read(site).into_iter().for_each(|it| self.variable(site, it)),
+            Written::Element(_, None) | Written::Declared | Written::Unset => {}
+        }
+    }
+
+    /// What is on a command's standard input.
+    fn input(&mut self, site: Site<'p>) {
+        for step in site.lineage_in_scope() {
+            if self.redirected_input(step) {
+                return;
+            }
+            if let (Slot::Stage(1..), Some(pipeline)) = (step.slot(), step.parent()) {
+                return self.output(pipeline.children().take_while(|stage| *stage != step));
+            }
+        }
+    }
+
+    fn redirected_input(&mut self, site: Site<'p>) -> bool {
+        let redirect = site.command().redirects.iter().rfind(|it| it.feeds_standard_input());
+        let Some(redirect) = redirect else { return false };
+        let word = redirect.body().unwrap_or(&redirect.target);
+        if redirect.kind == RedirectKind::Read && !word.any_part(|it| it.commands().is_some()) {
+            self.files.push((site, word));
+        } else {
+            self.word(site, word);
+        }
+        true
+    }
+
+    fn output(&mut self, commands: impl Iterator<Item = Site<'p>>) {
+        for site in reach::in_shell(commands) {
+            if self.commands.contains(&site) || self.commands.len() >= MOST_COMMANDS {
+                continue;
+            }
+            self.commands.push(site);
+            self.redirected_input(site);
+            let file = match site.name() {
+                "cat" | "head" | "tail" | "cut" => site.flags("ncdf").operands.last(),
+                "sed" | "awk" | "jq" => site.flags("F").operands.get(1..).and_then(<[_]>::last),
+                "echo" | "printf" | "basename" | "dirname" | "expr" => {
+                    site.arguments().iter().for_each(|word| self.word(site, word));
+                    None
+                }
+                _ => None,
+            };
+            self.files.extend(file.map(|file| (site, file)));
+        }
+    }
+}
+
+/// The name of the program that a command starts, without its folder.
+pub fn program(site: Site) -> Cow<'static, str> {
+    let word = site.launched().first();
+    match word.and_then(Word::plain) {
+        Some(path) => path.rsplit('/').next().unwrap_or(path).into(),
+        None => word.and_then(crate::chain::launch::program_name).unwrap_or_default().into(),
+    }
+}
+
+/// The parameters that a command's own words read.
+pub fn names_read(site: Site) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    site.command().each_word(&mut |word, role| names.extend(names_in(word, role)));
+    names
+}
+
+/// Whether a command, or one inside it, reads the parameter.
+pub fn mentions(site: Site, name: &str) -> bool {
+    site.subtree().any(|inner| names_read(inner).contains(&name))
+}
+
+fn names_in(word: &'static Word, role: Role) -> Vec<&'static str> {
+    let operands = |word| arithmetic::tokens(word).into_iter().filter_map(|it| it.variable());
+    let mut names = Vec::new();
+    if role == Role::Arithmetic {
+        names.extend(operands(word));
+    }
+    word.each_part(&mut |part| match &part.kind {
+        PartKind::Parameter(parameter) => names.push(parameter.name.as_str()),
+        PartKind::Arithmetic { expression, .. } => names.extend(operands(expression)),
+        _ => {}
+    });
+    names
+}
+
+/// The variables that the script around embedded text expanded into this word of it.
+fn expanded_early(site: Site, word: &Word) -> Vec<String> {
+    let pieces = site.unit.embedding.iter().flat_map(|embedding| &embedding.pieces);
+    let inside = pieces.filter(|(start, piece)| {
+        !piece.is_text() && word.span.range().contains(&(*start as usize))
+    });
+    let name = |(_, piece): &(u32, crate::chain::Piece)| {
+        let spelt = site.project.unit(piece.origin.unit).text(piece.origin.span);
+        let spelt = spelt.strip_prefix('$')?.trim_start_matches('{');
+        let length = spelt.bytes().take_while(|&byte| is_name_byte(byte)).count();
+        spelt.get(..length.max(1)).map(str::to_owned)
+    };
+    inside.filter_map(name).collect()
+}
+
+/// Each value of a word, with unknown parts by name.
+pub fn outlines(site: Site, word: &'static Word) -> Vec<String> {
+    site.values(word).iter().map(|it| it.outline()).filter(|it| !it.is_empty()).collect()
+}
+
+/// A word as it is typed, without its quotes.
+pub fn spelling(site: Site, word: &Word) -> String {
+    site.location(word.span).text().replace(['"', '\'', '{', '}'], "")
+}

@@ -1,0 +1,83 @@
+//! `prompt-as-guard`: a question that nobody answers lets a teardown go ahead.
+
+use super::Look;
+use super::facts::control;
+use super::facts::kills::tears_down;
+use super::facts::trace::program;
+use super::facts::walk::{Supposition, Walk};
+use super::facts::wording::{has_word, is_message};
+use crate::chain::{Site, Slot};
+
+const MOST_CALLERS: usize = 8;
+/// How many statements may lie between a bare "press Enter" and the teardown.
+const NEARBY: usize = 3;
+
+pub fn check(look: &Look) {
+    for read in look.calls("read").filter(|it| is_prompt(*it)) {
+        let callers = read.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
+        let mut calls = std::iter::once(None).chain(callers.map(Some));
+        let found = calls.find_map(|call| unattended(read, call)).or_else(|| after_pause(read));
+        if let Some((teardown, cause)) = found {
+            let message = format!("{cause}, the teardown goes ahead with nobody's consent");
+            let advice = "go on only after an explicit yes: `read -r reply || exit 1; [ \"$reply\" = y ] || exit 0`";
+            look.report("prompt-as-guard", read, message, advice).relate(teardown, "the teardown");
+        }
+    }
+}
+
+/// Whether a `read` asks the user, and does not take a file or a pipe.
+pub fn is_prompt(read: Site) -> bool {
+    let input = read.redirects_in_force().find(|it| it.feeds_standard_input());
+    let is_piped = read.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Stage(1..)));
+    let flags = read.flags("adinNptu");
+    let asks = flags.has('p')
+        || flags.operands.iter().any(|it| it.leading_text().0.contains('?'))
+        || control::before(read).next().is_some_and(is_message);
+    input.map_or(!is_piped, |it| it.target.constant().as_deref() == Some("/dev/tty"))
+        && asks
+        && !flags.has('u')
+}
+
+/// A teardown that some answer prevents, and that runs when there is no answer.
+fn unattended<'p>(read: Site<'p>, call: Option<Site<'p>>) -> Option<(Site<'p>, &'static str)> {
+    let walk = |status, text, has_terminal| {
+        Walk::of(Supposition { site: read, status, text: Some(text), has_terminal }, call)
+    };
+    let answered = ["n", "y", "no", "yes"].map(|answer| walk(0, answer, true));
+    let is_preventable = |site: &&Site| {
+        answered.iter().any(|it| !it.is_lost && !it.ran.contains(site))
+            && (site.node > read.node || site.function() != read.function())
+            && call.is_none_or(|call| site.node > call.node || site.function() != call.function())
+    };
+    let teardown = |walk: Walk<'p>| {
+        let mut preventable = walk.ran.iter().filter(|_| !walk.is_lost).filter(is_preventable);
+        preventable.find(|site| is_teardown(**site)).copied()
+    };
+    // A guard on the terminal that stops the script leaves only Ctrl-D and the timeout.
+    let has_timeout = read.flags("adinNptu").has('t');
+    let timed_out = has_timeout.then(|| teardown(walk(142, "", true))).flatten();
+    (timed_out.map(|site| (site, "when this prompt times out")))
+        .or_else(|| teardown(walk(1, "", false)).map(|site| (site, NO_ANSWER)))
+}
+
+const NO_ANSWER: &str = "with no terminal, or at the end of input";
+
+/// "Press Enter to stop", where the end of input is as good as Enter.
+fn after_pause(read: Site) -> Option<(Site, &'static str)> {
+    let supposition = Supposition { site: read, status: 1, text: Some(""), has_terminal: false };
+    let walk = Walk::of(supposition, None);
+    let next = control::after(read).into_iter().take(NEARBY).flat_map(Site::subtree);
+    let mut next = next.filter(|site| {
+        walk.ran.contains(site)
+            && super::facts::tmux::Tmux::among(super::facts::reach::with_scripts([*site]))
+                .any(|it| it.is_kill())
+    });
+    let is_ignored = walk.decisions.is_empty() && !walk.is_passed_on;
+    next.next().filter(|_| is_ignored).map(|site| (site, NO_ANSWER))
+}
+
+fn is_teardown(site: Site) -> bool {
+    const NAMES: &[&str] = &["teardown", "shutdown", "stop", "kill", "disband", "destroy"];
+    let is_unseen = site.callee().is_none() && site.edges().next().is_none();
+    tears_down(site) || is_unseen && has_word(&program(site), NAMES)
+}
