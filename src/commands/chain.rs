@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Exit;
 use crate::pipeline;
-use crate::report::{self, chain::Format, chain::Map};
+use crate::report::{self, Detail, chain::Format, chain::Map};
 use crate::rule::Tier;
 use crate::settings::{Flags, Settings};
 use crate::shell::Shell;
@@ -43,15 +43,25 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
+    /// List every file, also where many are alike
+    #[arg(long, short)]
+    verbose: bool,
+
     /// Changes nothing, since this command runs no proofs
     #[arg(long, hide = true)]
     no_run: bool,
 }
 
-pub fn run(Args { paths, shell, config, stdin_filename, format, no_run }: Args) -> Result<Exit> {
+pub fn run(args: Args) -> Result<Exit> {
+    let Args { paths, shell, config, stdin_filename, format, verbose, no_run } = args;
     let flags = Flags { paths, shell, config, stdin_filename, no_run, ..Flags::default() };
     let (project, report) = pipeline::load(&Settings::new(flags, Tier::Default)?);
     let exit = super::check::conclude(&report);
-    report::chain::print(&Map::of(project), &report, format)?;
+    report::chain::print(
+        &Map::of(project),
+        &report,
+        format,
+        if verbose { Detail::Full } else { Detail::Brief },
+    )?;
     Ok(exit)
 }

@@ -40,7 +40,7 @@ impl Pattern {
                 rest if rest.is_empty() || rest.starts_with('/') => {
                     (Start::Folder(folder.into()), rest)
                 }
-                rest if rest.starts_with(':') => {
+                rest if [":h", ":a", ":A", ":P"].iter().any(|it| rest.starts_with(it)) => {
                     let (modifiers, rest) = rest.split_once('/').unwrap_or((&rest, ""));
                     // zsh's `$0:A:h`, which has no braces to mark its end.
                     let levels = modifiers.matches(":h").count();
@@ -100,6 +100,14 @@ impl Pattern {
     pub fn under(&self, folder: &Path) -> Option<PathBuf> {
         let is_open = self.start == Start::Unknown;
         is_open.then(|| real_file(&folder.join(self.segments.join("/")))).flatten()
+    }
+
+    pub fn ends_in_name_alone(&self) -> bool {
+        self.start == Start::Unknown && self.segments.len() == 1
+    }
+
+    pub fn ends_in_folder_and_name(&self) -> bool {
+        self.start == Start::Unknown && self.segments.len() > 1
     }
 
     pub fn is_bare_name(&self) -> bool {
@@ -197,7 +205,7 @@ impl KnownFiles {
         let in_checkout = |checkout: &Path| {
             let own_name = checkout.file_name().unwrap_or_default().to_string_lossy();
             let is_checkout = |segment: &String| {
-                segment.contains("dotfiles") || installed_name(segment) == installed_name(&own_name)
+                segment.contains("dotfiles") || letters(segment) == letters(&own_name)
             };
             let after_checkout = segments.iter().position(is_checkout).map(|at| at + 1);
             // One common name such as `env` or `init.zsh` is too little to go by.
@@ -260,6 +268,11 @@ impl KnownFiles {
         let is_one_place = nearest.windows(2).all(|pair| base(pair[0]) == base(pair[1]));
         if is_one_place { nearest.into_iter().cloned().collect() } else { Vec::new() }
     }
+}
+
+/// So that a checkout named `ohmyzsh` is taken for `~/.oh-my-zsh`.
+fn letters(name: &str) -> String {
+    name.to_lowercase().replace(['.', '-', '_'], "")
 }
 
 fn common_folder<'a>(first: &'a Path, second: &'a Path) -> &'a Path {

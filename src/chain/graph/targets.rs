@@ -1,12 +1,15 @@
 //! The files that a unit's commands source or run.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::paths::{KnownFiles, Pattern};
 use super::{EdgeKind, listings};
 use crate::chain::launch::{Input, Invocation, program_name};
-use crate::chain::{NodeId, Project, Site, Slot, Unit, UnitId, Value};
+use crate::chain::{Host, NodeId, PieceKind, Project, Site, Slot, Unit, UnitId, Value};
+use crate::discover;
 use crate::settings::Settings;
+use crate::shell::Shell;
 use crate::syntax::{Flags, Parameter, RedirectKind, Word};
 
 #[derive(Clone, PartialEq)]
@@ -41,7 +44,10 @@ pub fn links(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Sett
             continue;
         }
         let expanded = |value| listings::globs(site, &value).unwrap_or_else(|| vec![value]);
-        let values: Vec<Value> = site.values(word).into_iter().flat_map(expanded).collect();
+        let values: Vec<Value> = (site.values(word).into_iter())
+            .flat_map(|value| handed_in(site, &value).unwrap_or_else(|| vec![value]))
+            .flat_map(expanded)
+            .collect();
         let takes_arguments = site.function().is_some() && word.constant().is_none();
         let is_guess = kind != EdgeKind::Execute
             && (takes_arguments
@@ -56,6 +62,20 @@ pub fn links(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Sett
         links.extend(files.into_iter().map(|file| link(Lead::File(file), is_guess)));
     }
     links
+}
+
+/// In `sh -c '. "$1"' name FILE`, the path starts with an argument, or with an exported variable.
+fn handed_in(site: Site, value: &Value) -> Option<Vec<Value>> {
+    let host = site.host().filter(|_| site.unit.host() == Some(Host::Shell))?;
+    let (first, rest) = value.pieces.split_first().filter(|it| it.0.kind == PieceKind::Variable)?;
+    let starts = match first.text.parse::<usize>() {
+        Ok(position) => {
+            let operands = Flags::read(host.launched().get(1..)?, "oO").operands;
+            host.values(operands.get(position.checked_add(1)?)?)
+        }
+        Err(_) => host.values_of_variable(&first.text),
+    };
+    Some(starts.iter().map(|start| start.followed_by(&Value { pieces: rest.to_vec() })).collect())
 }
 
 /// The word that names a file which this command sources or runs.
@@ -170,25 +190,33 @@ impl Resolver<'_> {
     fn files(&self, site: Site, kind: EdgeKind, word: &Word, values: &[Value]) -> Vec<PathBuf> {
         let own_path = &site.unit.source.real_path;
         let as_spelt = || site.text(word.span).replace(['"', '\'', '{', '}'], "");
-        let mut files = Vec::new();
-        for value in values {
+        let pattern = |value: &Value| {
             let redirected = (self.settings.redirect_source(own_path, &value.outline()))
                 .or_else(|| self.settings.redirect_source(own_path, &as_spelt()));
-            let pattern = match redirected {
-                Some(path) => Pattern::of_path(&path),
-                None => Pattern::of_value(value),
-            };
+            redirected.map_or_else(|| Pattern::of_value(value), |path| Pattern::of_path(&path))
+        };
+        let mut patterns: Vec<Pattern> =
+            values.iter().flat_map(|value| pattern(value).alternatives()).collect();
+        let is_program = site.launched().first().is_some_and(|it| std::ptr::eq(it, word));
+        if kind == EdgeKind::Execute {
             // `"$tool"` that turns out to be `make` is looked up in PATH, not in our folders.
-            let is_program = site.launched().first().is_some_and(|it| std::ptr::eq(it, word));
-            let is_from_path = is_program && pattern.is_bare_name();
-            if kind == EdgeKind::Execute && (is_from_path || pattern.has_dynamic_name()) {
-                continue;
-            }
-            for pattern in pattern.alternatives() {
-                let directed = self.source_paths(site).find_map(|it| pattern.under(&it));
-                let resolve = || self.known.resolve(&pattern, own_path, || self.folders(site));
-                files.extend(directed.map_or_else(resolve, |file| vec![file]));
-            }
+            patterns.retain(|it| !(it.has_dynamic_name() || is_program && it.is_bare_name()));
+        }
+        // A name alone is a poor guess where the script also gives it a folder.
+        if patterns.iter().any(Pattern::ends_in_folder_and_name) {
+            patterns.retain(|pattern| !pattern.ends_in_name_alone());
+        }
+        let mut files = Vec::new();
+        for pattern in &patterns {
+            let directed = self.source_paths(site).find_map(|it| pattern.under(&it));
+            let resolve = || self.known.resolve(pattern, own_path, || self.folders(site));
+            files.extend(directed.map_or_else(resolve, |file| vec![file]));
+        }
+        if is_program {
+            // In a zsh function, `$0` is the function's name.
+            let names_function = site.unit.written_for == Some(Shell::Zsh)
+                && (site.function().is_some() || site.unit.host() == Some(Host::Eval));
+            files.retain(|file| can_be_run(file) && !(names_function && file == own_path));
         }
         files.sort();
         files.dedup();
@@ -226,10 +254,16 @@ impl Resolver<'_> {
         let mut folders: Vec<PathBuf> =
             directed.chain(changed_to.filter(|it| self.known.root_of(it).is_some())).collect();
         folders.extend(bases.iter().cloned().chain(callers).chain(std::env::current_dir().ok()));
+        let between = bases[0].ancestors().take_while(|it| self.known.root_of(it).is_some());
+        folders.extend(between.map(Path::to_owned));
         folders
     }
 }
 
 fn folder_of(site: Site) -> Option<PathBuf> {
     site.unit.source.real_path.parent().map(Path::to_owned)
+}
+
+fn can_be_run(file: &Path) -> bool {
+    file.metadata().is_ok_and(|it| it.mode() & 0o111 != 0) || discover::language_of(file).is_some()
 }

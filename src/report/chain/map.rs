@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::chain::{Edge, EdgeKind, Host, Project, Target, Unit, UnitId, path_word};
+use crate::chain::{Edge, EdgeKind, Host, Project, Site, Target, Unit, UnitId, path_word};
 use crate::shell::{Shell, Shells};
 use crate::source::Location;
 use crate::{discover, files};
@@ -55,7 +55,7 @@ pub struct Link {
     pub unresolved: Option<String>,
     /// The shell that the command names, as in `bash FILE`.
     pub interpreter: Option<Shell>,
-    /// The only shells that the script's own tests let get here.
+    /// Where the script's own tests keep one of its shells away, the shells that they let get here.
     pub guard: Option<Shells>,
     /// The kind of string that the command stands in.
     pub inside: Option<&'static str>,
@@ -80,6 +80,15 @@ impl Map {
                     map.add_other_file(real_path);
                 }
                 map.add(link);
+            }
+        }
+        for site in below.iter().flat_map(|&id| project.sites(project.unit(id))) {
+            if matches!(site.name(), "source" | ".")
+                && !site.arguments().is_empty()
+                && site.edges().next().is_none()
+            {
+                let unresolved = Some("a directive says `source=/dev/null`".to_owned());
+                map.add(Link { unresolved, ..Link::of_site(site, Kind::Source, None) });
             }
         }
         map
@@ -198,7 +207,10 @@ impl Link {
             EdgeKind::Execute => (Kind::Run, None),
             EdgeKind::Under(shells) => (Kind::Run, shells.first()),
         };
-        let site = edge.site(project);
+        Some(Link { unresolved, interpreter, ..Link::of_site(edge.site(project), kind, target) })
+    }
+
+    fn of_site(site: Site, kind: Kind, target: Option<PathBuf>) -> Link {
         let word = path_word(site).map_or(site.span(), |(_, word)| word.span);
         let inside = site.unit.host().map(|host| match host {
             Host::Shell => "shell string",
@@ -208,14 +220,12 @@ impl Link {
             Host::Hook => "tmux hook",
             Host::Pane | Host::Keys => "tmux pane",
         });
-        Some(Link {
+        Link {
             word: site.location(word).text().into_owned(),
-            unresolved,
-            interpreter,
-            guard: Some(site.reach()).filter(|&reach| reach != Shells::ALL),
+            guard: Some(site.reach()).filter(|&reach| !(site.unit.runs_under - reach).is_empty()),
             inside,
             ..Link::new(&site.location(site.span()), kind, target)
-        })
+        }
     }
 
     pub fn verb(&self) -> &'static str {

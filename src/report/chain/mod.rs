@@ -30,9 +30,9 @@ struct Document<'a> {
     problems: &'a [String],
 }
 
-pub fn print(map: &Map, report: &Report, format: Format) -> Result<()> {
+pub fn print(map: &Map, report: &Report, format: Format, detail: Detail) -> Result<()> {
     match format {
-        Format::Pretty => super::print(&(draw(map) + &closing(map, report))),
+        Format::Pretty => super::print(&(draw(map, detail) + &closing(map, report, detail))),
         Format::Short => super::print(&lines(map)),
         Format::Json => super::print_json(&Document {
             schema: SCHEMA,
@@ -59,7 +59,7 @@ fn lines(map: &Map) -> String {
     text
 }
 
-fn closing(map: &Map, report: &Report) -> String {
+fn closing(map: &Map, report: &Report, detail: Detail) -> String {
     let unresolved = map.unresolved().count();
     let mut text = match map.files().count() {
         0 => "No shell scripts were found.".to_owned(),
@@ -73,7 +73,7 @@ fn closing(map: &Map, report: &Report) -> String {
         text +=
             &format!(" Not followed: {count}; `# shdrift source=PATH` above one names its file.");
     }
-    let gaps = summary::not_covered(report, Detail::Brief);
+    let gaps = summary::not_covered(report, detail);
     if !gaps.is_empty() {
         text += &format!("\nNot covered: {}.", gaps.join("; "));
     }

@@ -7,12 +7,15 @@ use anstyle::{AnsiColor, Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{File, Link, Map};
+use crate::report::Detail;
 use crate::report::style::{self, paint};
 use crate::report::text::{clipped, counted, visible, visible_path};
 use crate::shell::Shells;
 
 /// A deeper branch goes on as a tree of its own, so that it stays on the screen.
 const DEEPEST: usize = 10;
+/// Of the plain files that one line leads to, a brief tree shows this many.
+const MOST_ALIKE: usize = 8;
 const LONGEST_WORD: usize = 70;
 
 /// One line of a tree.
@@ -25,6 +28,8 @@ pub struct Row<'m> {
     pub file: Option<&'m File>,
     /// Why the file's own links are not drawn under this row.
     pub cut: Option<&'static str>,
+    /// How many more files of the same line and shells this row stands for.
+    pub folded: usize,
 }
 
 impl Row<'_> {
@@ -33,20 +38,24 @@ impl Row<'_> {
         if self.links.len() > 1 {
             remarks.push(format!("and on {}", counted(self.links.len() - 1, "more line")));
         }
+        if self.folded > 0 {
+            remarks.push(format!("and {} like it", counted(self.folded, "more file")));
+        }
         remarks.extend(self.cut.map(str::to_owned));
         remarks
     }
 }
 
 /// The trees, and the files that are linked to no other.
-pub fn rows(map: &Map) -> (Vec<Vec<Row<'_>>>, Vec<&File>) {
+pub fn rows(map: &Map, detail: Detail) -> (Vec<Vec<Row<'_>>>, Vec<&File>) {
     let others = map.links().filter(|link| link.target.as_ref() != Some(&link.path));
     let called: FxHashSet<&Path> = others.filter_map(|link| link.target.as_deref()).collect();
     let (callers, ends): (Vec<&File>, Vec<&File>) =
         map.files().partition(|file| !map.links_from(file).is_empty());
     let (inner, entries): (Vec<&File>, Vec<&File>) =
         callers.into_iter().partition(|file| called.contains(&*file.path));
-    let mut layout = Layout { map, drawn: FxHashSet::default(), postponed: VecDeque::new() };
+    let mut layout =
+        Layout { map, detail, drawn: FxHashSet::default(), postponed: VecDeque::new() };
     let mut trees = Vec::new();
     // What is left after the entry points lies in cycles, or under them.
     for root in entries.into_iter().chain(inner) {
@@ -54,7 +63,8 @@ pub fn rows(map: &Map) -> (Vec<Vec<Row<'_>>>, Vec<&File>) {
             layout.postponed.push_back(root);
         }
         while let Some(file) = layout.postponed.pop_front() {
-            let mut tree = vec![Row { stems: vec![], links: vec![], file: Some(file), cut: None }];
+            let mut tree =
+                vec![Row { stems: vec![], links: vec![], file: Some(file), cut: None, folded: 0 }];
             layout.branch(&mut vec![file], &[], &mut tree);
             trees.push(tree);
         }
@@ -64,6 +74,7 @@ pub fn rows(map: &Map) -> (Vec<Vec<Row<'_>>>, Vec<&File>) {
 
 struct Layout<'m> {
     map: &'m Map,
+    detail: Detail,
     drawn: FxHashSet<&'m Path>,
     postponed: VecDeque<&'m File>,
 }
@@ -71,20 +82,42 @@ struct Layout<'m> {
 impl<'m> Layout<'m> {
     /// Adds the rows under the last file of `trail`.
     fn branch(&mut self, trail: &mut Vec<&'m File>, stems: &[bool], tree: &mut Vec<Row<'m>>) {
-        let groups = alike(self.map.links_from(trail[trail.len() - 1]));
+        let groups = self.fold(alike(self.map.links_from(trail[trail.len() - 1])));
         let count = groups.len();
-        for (position, links) in groups.into_iter().enumerate() {
+        for (position, (links, folded)) in groups.into_iter().enumerate() {
             let stems = [stems, &[position + 1 < count]].concat();
             let file = self.map.target_of(links[0]);
             let caller = file.filter(|file| !self.map.links_from(file).is_empty());
             let cut = caller.and_then(|file| self.cut(file, trail));
-            tree.push(Row { stems: stems.clone(), links, file, cut });
+            tree.push(Row { stems: stems.clone(), links, file, cut, folded });
             if let Some(file) = caller.filter(|_| cut.is_none()) {
                 trail.push(file);
                 self.branch(trail, &stems, tree);
                 trail.pop();
             }
         }
+    }
+
+    /// A loop over a folder of plugins would fill the screen. Files with links of their own stay.
+    fn fold(&self, groups: Vec<Vec<&'m Link>>) -> Vec<(Vec<&'m Link>, usize)> {
+        let mut kept: Vec<(Vec<&Link>, usize)> = Vec::new();
+        let mut shown: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for links in groups {
+            let file = self.map.target_of(links[0]).filter(|_| self.detail == Detail::Brief);
+            let is_plain = |file: &&File| {
+                self.map.links_from(file).is_empty() || self.drawn.contains(&*file.path)
+            };
+            if let Some(file) = file.filter(is_plain) {
+                let rows = shown.entry((links[0].line, file.shells_in_words())).or_default();
+                if let Some(&last) = rows.get(MOST_ALIKE - 1) {
+                    kept[last].1 += 1;
+                    continue;
+                }
+                rows.push(kept.len());
+            }
+            kept.push((links, 0));
+        }
+        kept
     }
 
     fn cut(&mut self, file: &'m File, trail: &[&'m File]) -> Option<&'static str> {
@@ -119,14 +152,18 @@ fn alike(links: &[Link]) -> Vec<Vec<&Link>> {
 }
 
 /// Styled, with an empty line after each part.
-pub fn draw(map: &Map) -> String {
-    let (trees, loners) = rows(map);
+pub fn draw(map: &Map, detail: Detail) -> String {
+    let (trees, loners) = rows(map, detail);
     let mut text: String =
         trees.iter().map(|tree| tree.iter().map(line).collect::<String>() + "\n").collect();
     let mut by_shells: BTreeMap<String, Vec<&File>> = BTreeMap::new();
     loners.iter().for_each(|file| by_shells.entry(file.shells_in_words()).or_default().push(file));
     for files in by_shells.values() {
-        let paths: Vec<String> = files.iter().map(|file| visible_path(&file.path)).collect();
+        let mut paths: Vec<String> = files.iter().map(|file| visible_path(&file.path)).collect();
+        if detail == Detail::Brief && paths.len() > 2 * MOST_ALIKE {
+            paths.truncate(MOST_ALIKE);
+            paths.push(format!("… and {} more; --verbose lists all", files.len() - MOST_ALIKE));
+        }
         text += &format!("Linked to no other file, {}:\n", shells(files[0]));
         text += &format!("  {}\n\n", paths.join("\n  "));
     }

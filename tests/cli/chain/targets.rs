@@ -64,6 +64,9 @@ fn a_variable_from_outside_before_a_literal() {
             (r#". "$ROOT/other/a.sh""#, "?"),
             (r#". "$ROOT/$name.sh""#, "?"),
             (r#". "$1""#, "?"),
+            (r#"d=$other; [ -d "$d/share" ] && d=$d/share; . "$d/a.sh""#, "?"),
+            (r#"zsh -fc '. "$1/twin.sh"' name ./x"#, "x/twin.sh"),
+            (r#"export D=./y; sh -c '. "$D/twin.sh"'"#, "y/twin.sh"),
             (". /etc/os-release", "?"),
             ("source <(tool completion)", "?"),
         ],
@@ -159,6 +162,7 @@ fn every_way_to_run_a_file() {
     ];
     let mut cases: Vec<_> = spellings.iter().map(|code| (*code, "tool")).collect();
     cases.extend(["tool", "bash -n tool", "command -v ./tool", "cp ./tool x"].map(|it| (it, "")));
+    cases.push(("#!/bin/zsh\nf() { \"$0\" again; }", ""));
     assert_leads(&["tool"], "main.sh", &cases);
 }
 
@@ -188,7 +192,7 @@ fn directives_and_configuration() {
         &[
             ("# shdrift source=y/twin.sh\n. \"$1\"", "y/twin.sh"),
             ("# shellcheck source=./x/twin.sh\n[ -f \"$1\" ] && . \"$1\"", "x/twin.sh"),
-            ("# shellcheck source=/dev/null\n. x/twin.sh", ""),
+            ("# shellcheck source=/dev/null\n. x/twin.sh", "?"),
             ("# shellcheck source=gone.sh\n. \"$1\"", "?"),
             ("# shellcheck source=gone.sh\n. x/twin.sh", "x/twin.sh"),
             ("# shellcheck source-path=SCRIPTDIR/y\n. twin.sh", "y/twin.sh"),
@@ -219,6 +223,7 @@ fn odd_characters_in_paths() {
 
 #[test]
 fn what_cannot_be_followed_is_a_note() {
-    let project = Project::with(&[("main.sh", "#!/bin/bash\n. \"$1\"\n")]);
+    let code = "#!/bin/bash\n. \"$1\"\n# shellcheck source=/dev/null\n. \"$2\"\n";
+    let project = Project::with(&[("main.sh", code)]);
     assert_eq!(project.check(&[]).expect_status(0).findings(), ["main.sh:2 unresolved-source"]);
 }

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+editors=(nvim vim vi)
+export EDITOR="${editors[0]}"

@@ -1,0 +1,4 @@
+_marks() {
+  reply=(~/.marks/*(N:t))
+}
+compctl -K _marks jump
