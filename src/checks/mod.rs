@@ -8,7 +8,7 @@ mod probe;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub use self::probe::{Drift, Probe};
+pub use self::probe::{Drift, Hazard, Probe, Scene, Sign};
 use crate::chain::Project;
 use crate::finding::Finding;
 use crate::settings::Settings;

@@ -6,6 +6,7 @@ use crate::shell::{Shell, Shells};
 pub enum Probe {
     None,
     Drift(Box<Drift>),
+    Hazard(Box<Hazard>),
     /// Can these shells parse a unit that shdrift could not?
     Syntax {
         unit: UnitId,
@@ -34,6 +35,41 @@ pub struct Drift {
     pub witness: Option<(String, String)>,
     /// Whether the construct is one that both shells accept, so that a script may not depend on it.
     pub is_ambiguous: bool,
+}
+
+/// The user's code in two scenes, each in a subshell: one in which all is well, and one with the
+/// hazard. `prove` adds the values and the stand-ins that it needs.
+pub struct Hazard {
+    pub unit: UnitId,
+    pub node: NodeId,
+    pub shell: Shell,
+    /// The user's functions that the scenes call.
+    pub functions: Vec<String>,
+    /// The text of the traps that the scenes set.
+    pub handlers: Vec<String>,
+    /// Values for the variables that only a run of the whole script would set.
+    pub chosen: Vec<(String, String)>,
+    pub control: Scene,
+    pub trial: Scene,
+    pub sign: Sign,
+}
+
+pub struct Scene {
+    pub title: String,
+    pub code: String,
+}
+
+/// How the output of the trial shows the hazard.
+#[derive(Clone, Copy)]
+pub enum Sign {
+    /// It is the same as the control's.
+    Alike,
+    /// It lacks a line of the control's.
+    Loss,
+    /// It has this line, and the control's has not.
+    Line(&'static str),
+    /// It begins with this line, so nothing has handled the result.
+    Silence(&'static str),
 }
 
 impl Drift {

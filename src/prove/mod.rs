@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod drift;
+mod hazard;
 mod needs;
 pub mod sandbox;
 mod slice;
@@ -38,6 +39,7 @@ pub fn prove(
         match probe {
             Probe::None => {}
             Probe::Drift(drift) => finding.proof = drift::prove(project, drift, bench),
+            Probe::Hazard(hazard) => finding.proof = hazard::prove(project, hazard, bench),
             Probe::Syntax { unit, shells } => {
                 ask_to_parse(project, project.unit(*unit), *shells, finding, bench)
             }

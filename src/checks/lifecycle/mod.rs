@@ -1,10 +1,19 @@
 //! How scripts that drive tmux and background jobs lose work, leak processes or hide failure.
 
+mod activity;
+mod broad_kills;
+mod cleanup;
+mod exit_codes;
 mod facts;
 pub mod inventory;
 mod look;
+mod pid_files;
+mod probes;
 mod prompt;
+mod silenced;
+mod targets;
 mod teardown;
+mod traps;
 
 use self::look::Look;
 use super::Suspect;
@@ -14,7 +23,23 @@ use crate::settings::Settings;
 
 type Check = fn(&Look);
 
-const CHECKS: &[(&str, Check)] = &[];
+const CHECKS: &[(&str, Check)] = &[
+    ("default-votes-healthy", exit_codes::default_votes_healthy),
+    ("existence-as-activity", activity::check),
+    ("happy-path-cleanup", cleanup::check),
+    ("kill-by-name", broad_kills::by_name),
+    ("prompt-as-guard", prompt::check),
+    ("silenced-failure", silenced::check),
+    ("stale-pidfile", pid_files::check),
+    ("teardown-on-exit", teardown::check),
+    ("tmux-missing-target", targets::missing),
+    ("tmux-prefix-target", targets::prefix),
+    ("tmux-shared-server", broad_kills::shared_server),
+    ("trap-local-variable", traps::local_variable),
+    ("trap-no-exit", traps::no_exit),
+    ("trap-overwritten", traps::overwritten),
+    ("unhandled-exit-code", exit_codes::unhandled_exit_code),
+];
 
 /// Runs only the rules that are selected for the unit's file.
 pub fn check(project: &Project, unit: &Unit, settings: &Settings) -> Vec<Suspect> {

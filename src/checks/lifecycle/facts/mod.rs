@@ -2,6 +2,7 @@
 //! calls, kills, jobs and traps of a script.
 
 pub mod control;
+pub mod dispatch;
 pub mod jobs;
 pub mod kills;
 pub mod panes;

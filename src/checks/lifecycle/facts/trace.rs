@@ -37,6 +37,14 @@ impl<'p> Trace<'p> {
         trace
     }
 
+    /// Of all that a command expands.
+    pub fn of_command(site: Site<'p>) -> Trace<'p> {
+        let mut trace = Trace::default();
+        site.command().each_word(&mut |word, _| trace.word(site, word));
+        names_read(site).into_iter().for_each(|name| trace.variable(site, name));
+        trace
+    }
+
     pub fn reads(&self, name: &str) -> bool {
         self.reads.iter().any(|(_, read)| read == name)
     }

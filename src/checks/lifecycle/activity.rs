@@ -1,0 +1,140 @@
+//! `existence-as-activity`: that a session exists is taken to mean that it is busy.
+
+use super::Look;
+use super::facts::control::{self, Fork, is_test};
+use super::facts::tmux::Tmux;
+use super::facts::trace::Trace;
+use super::facts::wording::{has_word, is_message, literal_text};
+use super::facts::{panes, reach};
+use crate::chain::{Site, Slot};
+use crate::syntax::CommandKind;
+
+const RULE: &str = "existence-as-activity";
+const ADVICE: &str = "have the work say when it is done (`tmux wait-for`, a file), or read \
+    `#{pane_current_command}` or `#{window_activity}`";
+const BUSY: &[&str] = &["busy", "working", "mid", "progress", "unfinished"];
+/// What a script asks when it really looks for activity.
+const SIGNS_OF_LIFE: &[&str] =
+    &["pane_current_command", "window_activity", "pane_dead", "pane_pid"];
+const MOST_CALLERS: usize = 20;
+
+pub fn check(look: &Look) {
+    for tmux in look.tmux() {
+        if tmux.is("has-session") {
+            tests_of(tmux.site).into_iter().for_each(|test| existence(look, tmux, test));
+        } else if tmux.asks_for("session_activity") && !tmux.asks_for("window_activity") {
+            session_clock(look, tmux);
+        }
+    }
+}
+
+/// The command itself, or the calls of a function that only passes its answer on.
+fn tests_of(site: Site) -> Vec<Site> {
+    match site.function().filter(|_| control::scope(site).last() == Some(&site)) {
+        Some(function) => function.callers().take(MOST_CALLERS).collect(),
+        None => vec![site],
+    }
+}
+
+fn existence<'p>(look: &Look<'p>, tmux: &Tmux<'p>, test: Site<'p>) {
+    let Some(fork) = Fork::of(test) else { return };
+    let outlives = panes::outlives_its_work(tmux, look.in_sight());
+    let present = reach::in_shell(fork.on_success.iter().copied());
+    let absent = reach::with_scripts(fork.on_failure.iter().copied());
+    let asked = reach::in_shell([fork.statement]).into_iter().chain(present.iter().copied());
+    let looks_closer = Tmux::among(asked)
+        .any(|it| it.is("capture-pane") || SIGNS_OF_LIFE.iter().any(|format| it.asks_for(format)));
+    if outlives == Some(false)
+        || looks_closer
+        || Tmux::among(present.clone()).any(|it| it.is_kill())
+    {
+        return;
+    }
+    let says_busy = has_word(test.name(), BUSY) || fork.on_success.iter().any(|it| says_busy(*it));
+    let is_same = |kill: &Tmux| kill.is("kill-session") && kill.shares_session_with(tmux);
+    let skipped_kill = Tmux::among(absent.iter().copied()).find(|kill| {
+        is_same(kill)
+            || kill.is_kill() && (says_busy || outlives == Some(true) && kill.is("kill-server"))
+    });
+    let creates = Tmux::among(absent).any(|it| it.is("new-session"));
+    let message = if is_waiting(&fork) {
+        if outlives != Some(true) || follows_a_kill(fork.statement) {
+            return;
+        }
+        "this waits for the session to go, but its shell keeps it there when the work is done"
+    } else if skipped_kill.is_some() && (!creates || says_busy) {
+        "the session is spared because it exists, which an idle one does too"
+    } else if says_busy && (outlives == Some(true) || !creates) {
+        "the session counts as busy because it exists, which an idle one does too"
+    } else {
+        return;
+    };
+    let mut reported = look.report(RULE, test, message, ADVICE);
+    skipped_kill.into_iter().for_each(|kill| _ = reported.relate(kill.site, "this is skipped"));
+}
+
+fn says_busy(statement: Site) -> bool {
+    let speaks = |site: &Site| is_message(*site) || site.words().is_empty();
+    let commands = match statement.kind() {
+        CommandKind::Group(_) => statement.children().collect(),
+        _ => vec![statement],
+    };
+    commands.into_iter().filter(|it| it.command().simple().is_some()).filter(speaks).any(|site| {
+        let text =
+            if is_message(site) { literal_text(site) } else { site.text(site.span()).into() };
+        has_word(&text.replace("working dir", ""), BUSY)
+            || text.contains("still running")
+            || text.contains("still active")
+    })
+}
+
+/// A loop that sleeps while the session is there, and has no other way to learn that it is done.
+fn is_waiting(fork: &Fork) -> bool {
+    let is_condition = matches!(fork.statement.kind(), CommandKind::While { .. });
+    let breaks =
+        fork.on_failure.iter().flat_map(|it| it.subtree()).take(4).any(|it| it.name() == "break");
+    let waiting = fork.statement.lineage_in_scope().find(|it| it.is_loop());
+    waiting.filter(|_| is_condition || breaks).is_some_and(|waiting| {
+        let body = || waiting.children_in(Slot::Body(0)).flat_map(Site::subtree);
+        let mut other_ways = body().filter(|it| !fork.statement.contains(*it) || is_condition);
+        let stays = !is_condition || fork.on_success.iter().all(|it| waiting.contains(*it));
+        stays
+            && body().any(|it| it.name() == "sleep")
+            && !other_ways.any(|it| {
+                super::facts::wording::is_work(it) || it.name() == "grep" || it.name() == "break"
+            })
+    })
+}
+
+fn follows_a_kill(statement: Site) -> bool {
+    let earlier = control::before(statement).take(4).flat_map(Site::subtree);
+    let interrupts = |it: &Tmux| {
+        it.is("send-keys") && (it.asks_for("C-c") || it.asks_for("exit") || it.asks_for("C-d"))
+    };
+    Tmux::among(earlier).any(|it| it.is_kill() || interrupts(&it))
+}
+
+fn session_clock<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
+    let measures_age = |site: &Site<'p>| {
+        let compares =
+            |operators: &[&str]| operators.iter().any(|it| site.text(site.span()).contains(it));
+        if site.name() == "awk" {
+            let is_fed = matches!(site.slot(), Slot::Stage(1..))
+                && site.parent().is_some_and(|it| it.contains(tmux.site));
+            return is_fed && compares(&["<", ">"]) && compares(&["date", "now", "systime"]);
+        }
+        let is_ordering = is_test(*site) && compares(&["-gt", "-ge", "-lt", "-le", "<", ">"]);
+        let trace = is_ordering.then(|| Trace::of_command(*site));
+        trace.is_some_and(|it| it.commands.contains(&tmux.site) && is_clock(&it))
+    };
+    if let Some(test) = look.sites().find(measures_age) {
+        let message =
+            "`session_activity` ignores what panes print, so a busy detached session looks idle";
+        look.report(RULE, tmux.site, message, "read `#{window_activity}`, which output advances")
+            .relate(test, "its age is tested here");
+    }
+}
+
+fn is_clock(trace: &Trace) -> bool {
+    trace.runs(&["date"]).is_some() || trace.reads("EPOCHSECONDS") || trace.reads("now")
+}

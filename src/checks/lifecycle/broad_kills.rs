@@ -1,0 +1,175 @@
+//! `tmux-shared-server` and `kill-by-name`: kills that reach what the script did not start.
+
+use super::Look;
+use super::facts::control::{self, is_test};
+use super::facts::kills::Kill;
+use super::facts::tmux::Tmux;
+use super::facts::trace::{Trace, mentions, program};
+use crate::chain::Site;
+use crate::syntax::{CommandKind, Flags, Word};
+
+const BY_NAME: &str = "kill-by-name";
+/// Names that many unrelated processes have, or have somewhere in their command line.
+const GENERIC_NAMES: &[&str] = &[
+    "agent", "aider", "app", "bash", "bun", "cargo", "cat", "chrome", "chromium", "claude",
+    "codex", "daemon", "deno", "dev", "ffmpeg", "firefox", "gemini", "go", "java", "main",
+    "monitor", "node", "npm", "perl", "php", "python", "ruby", "run", "runner", "screen", "server",
+    "sh", "sleep", "ssh", "tail", "test", "tmux", "vim", "watch", "watchdog", "watcher", "worker",
+    "zsh",
+];
+
+pub fn shared_server(look: &Look) {
+    for tmux in look.tmux().iter().filter(|it| it.is_kill()) {
+        let message = if tmux.is("kill-server") {
+            "this ends the default tmux server, and with it every session of the user's"
+        } else if tmux.is("kill-session") && tmux.has('a') {
+            "this ends every other session on the default tmux server, the user's own too"
+        } else if kills_whole_listing(tmux) {
+            "this ends all that the default tmux server lists, the user's own sessions too"
+        } else {
+            continue;
+        };
+        if tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
+            let advice = "give the script a server of its own with `-L NAME` on every call, or kill only its sessions by `-t =NAME`";
+            look.report("tmux-shared-server", tmux.site, message, advice);
+        }
+    }
+}
+
+/// A function of a start-up file, which is there for its user to type.
+fn is_shorthand(site: Site) -> bool {
+    site.unit.shebang.is_none() && site.function().is_some_and(|it| it.callers().next().is_none())
+}
+
+fn kills_whole_listing(kill: &Tmux) -> bool {
+    let words = kill.site.launched();
+    let trace = Trace::of_operands(kill.site, words.get(1..).unwrap_or_default());
+    let lists_all = |it: Tmux| {
+        (it.is("list-sessions") || it.call.command.starts_with("list-") && it.has('a'))
+            && !it.has('f')
+    };
+    let is_filter = |site: &Site| match site.name() {
+        "grep" | "egrep" | "rg" => !site.flags("e").has('v'),
+        "awk" | "sed" => site.arguments().iter().any(|it| {
+            let program = it.leading_text().0;
+            program.starts_with('/')
+                || program.contains('~')
+                || program.contains("==")
+                || program == "-n"
+        }),
+        name => {
+            matches!(name, "fzf" | "gum" | "head" | "tail")
+                || is_test(*site)
+                || matches!(site.kind(), CommandKind::Case { .. })
+        }
+    };
+    let chooses = |guard: &Site| {
+        let is_exception = is_test(*guard) && !guard.text(guard.span()).contains(['*', '~']);
+        let is_read = guard.name() == "read"
+            || guard.command().simple().is_none()
+                && !is_test(*guard)
+                && !matches!(guard.kind(), CommandKind::Case { .. });
+        !is_exception && !is_read && trace.reads.iter().any(|(_, name)| mentions(*guard, name))
+    };
+    Tmux::among(trace.commands.iter().copied()).any(lists_all)
+        && !trace.commands.iter().any(is_filter)
+        && !control::guards(kill.site).iter().any(chooses)
+}
+
+pub fn by_name(look: &Look) {
+    if !look.spells("kill") {
+        return;
+    }
+    let candidates = [
+        "kill",
+        "pkill",
+        "killall",
+        "xargs",
+        "sudo",
+        "exec",
+        "/usr/bin/pkill",
+        "/usr/bin/killall",
+        "/bin/kill",
+    ];
+    for kill in Kill::among(candidates.into_iter().flat_map(|name| look.calls(name))) {
+        let search =
+            if kill.is_by_name { pattern(kill.site, kill.arguments) } else { searched(&kill) };
+        let Some(pattern) = search.filter(|_| !is_shorthand(kill.site)) else { continue };
+        let name = pattern.replace(['[', ']', '^', '$'], "").to_ascii_lowercase();
+        let is_generic = GENERIC_NAMES
+            .contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        if is_generic || look.wants_all_of(BY_NAME) {
+            let message =
+                format!("this kills every process that matches `{pattern}`, whoever started it");
+            look.report(
+                BY_NAME,
+                kill.site,
+                message,
+                "keep the pid from `$!` and kill that, or narrow the search with `-P $$`",
+            );
+        }
+    }
+}
+
+/// The constant pattern of a `pkill`, `pgrep`, `killall` or `pidof` that nothing else narrows.
+fn pattern(site: Site, arguments: &'static [Word]) -> Option<String> {
+    let is_pgrep = matches!(&*program(site), "pkill" | "pgrep");
+    let flags = Flags::read(arguments, if is_pgrep { "PgGsFtuUd" } else { "uto" });
+    let is_long_scope = |word: &Word| {
+        [
+            "--parent",
+            "--pgroup",
+            "--session",
+            "--pidfile",
+            "--terminal",
+            "--ns",
+            "--cgroup",
+            "--help",
+            "--version",
+        ]
+        .iter()
+        .any(|it| word.leading_text().0.starts_with(it))
+    };
+    let is_scoped = flags.has_any(if is_pgrep { "PgsFtV0" } else { "tlV0" })
+        || arguments.iter().any(is_long_scope)
+        || flags.operands.iter().any(|it| matches!(it.plain(), Some("-P" | "-g" | "-0")));
+    let operand = flags.operands.iter().find(|it| !it.leading_text().0.starts_with('-'));
+    constant(site, operand.filter(|_| !is_scoped)?)
+}
+
+/// The first of the texts, if the script spells all that the word can be.
+fn constant(site: Site, word: &'static Word) -> Option<String> {
+    let texts: Option<Vec<String>> = site.values(word).iter().map(|it| it.constant()).collect();
+    texts?.into_iter().next().filter(|it| !it.is_empty())
+}
+
+/// The pattern of the search that a `kill` has its pids from.
+fn searched(kill: &Kill) -> Option<String> {
+    let trace = kill.trace();
+    let greps = trace.commands.iter().filter(|it| matches!(it.name(), "grep" | "egrep" | "awk"));
+    let mut narrowing =
+        greps.filter(|it| !it.flags("eF").has('v') || it.name() == "awk").map(|grep| {
+            let flags = grep.flags("eFv");
+            let text = constant(
+                *grep,
+                grep.arguments().iter().rfind(|it| !it.leading_text().0.starts_with('-'))?,
+            )?;
+            match grep.name() {
+                "awk" if flags.has('v') => None,
+                "awk" => Some(text.split('/').nth(1).map(str::to_owned)),
+                _ => Some(Some(text)),
+            }
+        });
+    let patterns: Vec<String> =
+        narrowing.by_ref().collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
+    let found = match trace.runs(&["pgrep", "pidof", "ps"])? {
+        ps if ps.name() == "ps" => {
+            let is_scoped = ps.arguments().iter().any(|it| {
+                it.constant().is_none() || matches!(it.plain(), Some("-p" | "--ppid" | "-g"))
+            });
+            patterns.into_iter().next().filter(|_| !is_scoped)
+        }
+        search => pattern(search, &search.launched()[1..]),
+    };
+    found.filter(|_| !super::pid_files::checks_identity(&control::guards(kill.site)))
+}

@@ -1,0 +1,266 @@
+//! `default-votes-healthy` and `unhandled-exit-code`: a failure that passes for success.
+
+use super::facts::dispatch::Dispatch;
+use super::facts::trace::{Trace, mentions, names_read, program};
+use super::facts::walk::{Supposition, Walk};
+use super::facts::wording::{has_word, is_message, literal_text};
+use super::facts::{control, status};
+use super::{Look, probes};
+use crate::chain::{Site, Written, writes_of};
+use crate::syntax::CommandKind;
+
+const HEALTHY: &[&str] = &[
+    "healthy",
+    "ok",
+    "okay",
+    "success",
+    "successful",
+    "succeeded",
+    "pass",
+    "passed",
+    "passing",
+    "good",
+    "fine",
+    "alive",
+    "up",
+    "green",
+    "ready",
+    "working",
+    "running",
+    "active",
+    "done",
+    "complete",
+    "completed",
+    "clean",
+    "well",
+    "normal",
+    "valid",
+    "approved",
+    "live",
+];
+const UNHEALTHY: &[&str] = &[
+    "crashed",
+    "crash",
+    "dead",
+    "down",
+    "failed",
+    "failure",
+    "fail",
+    "failing",
+    "error",
+    "errored",
+    "stalled",
+    "stuck",
+    "blocked",
+    "unhealthy",
+    "timeout",
+    "gone",
+    "exited",
+    "killed",
+    "broken",
+    "degraded",
+    "critical",
+    "missing",
+    "stopped",
+    "hung",
+    "lost",
+    "red",
+    "rejected",
+    "cancelled",
+];
+const LOUD: &[&str] = &[
+    "unknown",
+    "unexpected",
+    "unrecognized",
+    "unrecognised",
+    "unhandled",
+    "warn",
+    "warning",
+    "error",
+    "err",
+    "die",
+    "fail",
+    "failed",
+    "fatal",
+    "abort",
+    "not",
+    "invalid",
+    "alert",
+];
+/// A function with such a word in its name raises the alarm by returning 0.
+const ALARMS: &[&str] =
+    &["needs", "need", "should", "must", "requires", "stale", "retry", "retryable"];
+const COUNTERS: &[&str] = &[
+    "fail", "fails", "failure", "failures", "strike", "strikes", "miss", "misses", "missed",
+    "error", "errors", "retries", "count", "counter", "streak", "stall", "stalls", "bad",
+    "attempts",
+];
+
+pub fn default_votes_healthy(look: &Look) {
+    for dispatch in look.sites().filter_map(Dispatch::at) {
+        let Some(vote) = vote(&dispatch) else { continue };
+        let Some(is_code) = judges_a_result(&dispatch) else { continue };
+        let is_success = |it: &String| it == "0" || !is_code && has_word(it, HEALTHY);
+        let has_success_arm = dispatch.listed.iter().any(is_success);
+        if is_loud(&dispatch) || has_success_arm && !(is_code && says_healthy(vote)) {
+            continue;
+        }
+        let unlisted = if is_code {
+            "every code with no arm, such as 127,"
+        } else {
+            "every answer with no arm, an empty one too,"
+        };
+        let advice = "give success its own arm, and let the default report the value and fail";
+        let mut reported = look.report(
+            "default-votes-healthy",
+            vote,
+            format!("{unlisted} counts as healthy here"),
+            advice,
+        );
+        reported.relate(dispatch.site, "the choice is made here");
+        reported.suspect().finding.whole_case = whole_case(dispatch.site);
+        reported.suspect().probe = probes::unlisted_result(&dispatch, is_code);
+    }
+}
+
+fn whole_case(site: Site) -> Option<crate::source::Location> {
+    matches!(site.kind(), CommandKind::Case { .. }).then(|| site.location(site.span()))
+}
+
+/// `Some(true)` for an exit code, `Some(false)` for a status that a command prints.
+fn judges_a_result(dispatch: &Dispatch) -> Option<bool> {
+    let trace = Trace::of_command(dispatch.reader);
+    let is_numeric =
+        |value: &String| value.chars().all(|c| c.is_ascii_digit() || "[]-*?".contains(c));
+    let is_named_so = dispatch.variable.is_some_and(|it| has_word(it, &["rc", "status", "code"]));
+    if dispatch.listed.is_empty() {
+        return None;
+    }
+    if dispatch.listed.iter().all(is_numeric)
+        && (trace.reads("?")
+            || trace.reads("PIPESTATUS")
+            || is_named_so && trace.commands.is_empty())
+    {
+        return Some(true);
+    }
+    let lists_failures = dispatch
+        .listed
+        .iter()
+        .any(|it| has_word(it, UNHEALTHY) || it.len() == 3 && it.starts_with('5'));
+    let is_given =
+        trace.commands.iter().any(|it| !program(*it).is_empty()) || !trace.files.is_empty();
+    (lists_failures && is_given).then_some(false)
+}
+
+/// The command of the default that declares all well.
+fn vote<'p>(dispatch: &Dispatch<'p>) -> Option<Site<'p>> {
+    let mut commands =
+        dispatch.default.iter().copied().filter(|it| it.command().simple().is_some());
+    let function = dispatch.site.function().and_then(Site::function_name).unwrap_or_default();
+    let is_alarm = has_word(function, ALARMS)
+        || has_word(function, UNHEALTHY) && has_word(function, &["is", "has"]);
+    let succeeds = |site: Site| {
+        let code = site.arguments().first().and_then(|it| site.constant(it));
+        matches!(site.name(), "return" | "exit") && code.as_deref() == Some("0") && !is_alarm
+    };
+    commands.find(|&site| says_healthy(site) || succeeds(site) || resets_counter(site))
+}
+
+fn says_healthy(site: Site) -> bool {
+    let is_raised = |write: &crate::chain::Write| {
+        let is_true = matches!(write.what, Written::Scalar(word) if matches!(word.plain(), Some("1" | "true" | "yes")));
+        is_true && has_word(&write.name, HEALTHY)
+    };
+    let text = format!("{} {}", site.name(), literal_text(site));
+    let is_short = super::facts::wording::words(&text).len() <= 10;
+    let marks_file =
+        site.name() == "touch" || site.command().redirects.iter().any(|it| it.diverts(1));
+    has_word(&text, HEALTHY) && is_short && !has_word(&text, UNHEALTHY)
+        || writes_of(site).iter().any(is_raised)
+        || marks_file && has_word(&site.text(site.span()), &["healthy", "ok", "alive", "heartbeat"])
+}
+
+fn resets_counter(site: Site) -> bool {
+    let text = site.text(site.span());
+    let is_zero = |word: &crate::syntax::Word| word.constant().as_deref() == Some("0");
+    let zeroes = |write: &crate::chain::Write| matches!(write.what, Written::Scalar(word) | Written::Element(_, Some(word)) if is_zero(word));
+    has_word(&text, COUNTERS)
+        && (writes_of(site).iter().any(zeroes)
+            || matches!(site.name(), "rm" | ":" | "unset")
+            || site.name() == "echo" && site.arguments().iter().all(is_zero)
+            || has_word(site.name(), &["reset", "clear"]))
+}
+
+fn is_loud(dispatch: &Dispatch) -> bool {
+    dispatch.default.iter().flat_map(|it| it.subtree()).any(|site| {
+        let to_stderr = site.command().redirects.iter().any(|it| it.target.plain() == Some("2"));
+        let fails = matches!(site.name(), "return" | "exit")
+            && site.arguments().first().is_some_and(|it| site.constant(it).as_deref() != Some("0"));
+        to_stderr
+            || fails
+            || has_word(site.name(), LOUD) && !resets_counter(site)
+            || is_message(site) && has_word(&literal_text(site), LOUD)
+            || dispatch.variable.is_some_and(|name| mentions(site, name))
+    })
+}
+
+pub fn unhandled_exit_code(look: &Look) {
+    if !look.spells("$?") {
+        return;
+    }
+    let readers = look.sites().filter(|site| names_read(*site).contains(&"?"));
+    let mut producers: Vec<Site> = readers.filter_map(status::producer).collect();
+    producers.dedup();
+    for call in producers {
+        let codes = status::codes(call);
+        let walk = |status| {
+            Walk::of(Supposition { site: call, status, text: None, has_terminal: true }, None)
+        };
+        let Some(on_success) = (!codes.is_empty()).then(|| walk(0)) else { continue };
+        let unhandled = codes.into_iter().find_map(|(code, end)| {
+            Some((code, end, passes_for_success(&walk(code), &on_success, code)?))
+        });
+        let Some((code, end, choice)) = unhandled else { continue };
+        let message =
+            format!("the command before can end with {code}, which takes the same path as success");
+        let advice = format!("give {code} an arm of its own, and let the default fail");
+        let mut reported = look.report("unhandled-exit-code", choice, message, advice);
+        reported.relate(end, format!("{code} comes from here"));
+        reported.suspect().finding.whole_case = whole_case(choice);
+        reported.suspect().probe = probes::unhandled_code(choice, code);
+    }
+}
+
+/// The statement that looks at the code and treats it as 0, but for what it says.
+fn passes_for_success<'p>(
+    on_code: &Walk<'p>,
+    on_success: &Walk<'p>,
+    code: i32,
+) -> Option<Site<'p>> {
+    let first = *on_code.decisions.first()?;
+    let is_named = |site: &Site| {
+        let mut is_named = false;
+        site.command().each_word(&mut |word, _| {
+            let is_other = word.sole_parameter().is_some_and(|it| it.name == "?") || matches!(site.kind(), CommandKind::Case { subject, .. } if std::ptr::eq(subject, word));
+            is_named |= !is_other && site.constant(word).is_some_and(|it| it == code.to_string());
+        });
+        is_named
+    };
+    let has_no_arm = matches!(first.kind(), CommandKind::Case { .. })
+        && !on_code.ran.iter().any(|it| first.contains(*it));
+    let deeds = |walk: &Walk<'p>| -> Vec<Site<'p>> {
+        let is_chatter = |site: &Site| {
+            site.name() == ":" || has_no_arm && first.contains(*site) && is_message(*site)
+        };
+        walk.ran.iter().copied().filter(|site| !is_chatter(site)).collect()
+    };
+    let is_alike = !on_code.is_lost
+        && !on_code.is_passed_on
+        && !on_code.decisions.iter().any(is_named)
+        && deeds(on_code) == deeds(on_success);
+    let is_part = |site: &Site| {
+        control::is_tested(*site)
+            && !matches!(site.slot(), crate::chain::Slot::Body(_) | crate::chain::Slot::Top)
+    };
+    first.lineage_in_scope().find(|site| !is_part(site)).filter(|_| is_alike)
+}

@@ -1,0 +1,74 @@
+//! A `case`, or a chain of `elif`s, that chooses by the value of one word.
+
+use super::control::primaries;
+use super::trace::names_read;
+use crate::chain::{Site, Slot};
+use crate::syntax::{CommandKind, Word};
+
+pub struct Dispatch<'p> {
+    pub site: Site<'p>,
+    /// The variable that it looks at, `?` too; `None` for a command's output.
+    pub variable: Option<&'static str>,
+    /// The command that reads the subject.
+    pub reader: Site<'p>,
+    /// The values that the arms before the default name.
+    pub listed: Vec<String>,
+    pub default: Vec<Site<'p>>,
+}
+
+impl<'p> Dispatch<'p> {
+    pub fn at(site: Site<'p>) -> Option<Dispatch<'p>> {
+        let body = |n: usize| site.children_in(Slot::Body(n as u32)).collect();
+        match site.kind() {
+            CommandKind::Case { subject, arms } => {
+                let is_any = |word: &Word| word.plain() == Some("*");
+                let default = arms.iter().position(|arm| arm.patterns.iter().any(is_any))?;
+                let patterns = arms[..default].iter().flat_map(|arm| &arm.patterns);
+                Some(Dispatch {
+                    site,
+                    variable: subject.sole_parameter().map(|it| it.name.as_str()),
+                    reader: site,
+                    listed: patterns.map(|word| value_of(site, word)).collect(),
+                    default: body(default),
+                })
+            }
+            CommandKind::If { branches, otherwise } if !otherwise.is_empty() => {
+                let tests = site.children().filter(|it| matches!(it.slot(), Slot::Condition(_)));
+                let equalities: Vec<_> = tests.map(equalities).collect::<Option<_>>()?;
+                let (variable, _) = *equalities.first()?.first()?;
+
+                let listed = equalities.into_iter().flatten();
+                let listed = listed.map(|(name, value)| (name == variable).then_some(value));
+                Some(Dispatch {
+                    site,
+                    variable: Some(variable),
+                    reader: site.children().next()?,
+                    listed: listed.collect::<Option<_>>()?,
+                    default: body(branches.len()),
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
+fn value_of(site: Site, word: &'static Word) -> String {
+    site.constant(word).unwrap_or_else(|| site.text(word.span).into_owned())
+}
+
+/// Each variable and the value that it must equal, if the test asks nothing else.
+fn equalities(test: Site) -> Option<Vec<(&'static str, String)>> {
+    if let CommandKind::Arithmetic(expression) = test.kind() {
+        let text = test.text(expression.span);
+        let number: u8 = text.split_once("==")?.1.trim().parse().ok()?;
+        return Some(vec![(*names_read(test).first()?, number.to_string())]);
+    }
+    let equality = |words: &'static [Word]| match words {
+        [left, operator, right] if matches!(operator.plain(), Some("=" | "==" | "-eq")) => {
+            Some((left.sole_parameter()?.name.as_str(), value_of(test, right)))
+        }
+        _ => None,
+    };
+    let found: Vec<_> = primaries(test).into_iter().map(equality).collect::<Option<_>>()?;
+    (!found.is_empty()).then_some(found)
+}

@@ -1,0 +1,155 @@
+//! `stale-pidfile`: a pid file is trusted after the process that wrote it may be gone.
+
+use super::Look;
+use super::facts::control::{self, Fork};
+use super::facts::jobs::pid_file_written;
+use super::facts::kills::Kill;
+use super::facts::reach;
+use super::facts::trace::{Trace, outlines, program, spelling};
+use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
+use crate::chain::Site;
+use crate::syntax::{Flags, Word};
+
+const RULE: &str = "stale-pidfile";
+
+pub fn check(look: &Look) {
+    if !look.spells("pid") && !look.spells("PID") {
+        return;
+    }
+    let mut reported = Vec::new();
+    for kill in Kill::among(look.sites()).filter(|it| !is_in_test(it.site)) {
+        let Some((reader, file)) = stored_pid(&kill) else { continue };
+        // TERM and then KILL to one pid is one fault.
+        if !reported.contains(&(reader, kill.site.function()))
+            && !is_of_this_run(kill.site, reader, file)
+            && !is_verified(kill.site)
+        {
+            reported.push((reader, kill.site.function()));
+            let message = "after a crash or a reboot the stored pid may be another process's, and this signals it";
+            let advice = "compare `ps -p \"$pid\" -o args=` with the command first, or hold a `flock` for as long as it runs";
+            look.report(RULE, kill.site, message, advice).relate(reader, "the pid is read here");
+        }
+    }
+    look.sites().filter(|it| control::is_test(*it)).for_each(|test| presence(look, test));
+}
+
+fn is_pid_file(site: Site, file: &'static Word) -> bool {
+    let names_pid = |text: &str| {
+        text.to_ascii_lowercase().rsplit('/').next().is_some_and(|it| it.contains("pid"))
+    };
+    names_pid(&spelling(site, file)) || outlines(site, file).iter().any(|it| names_pid(it))
+}
+
+/// The command that reads the pid which a kill signals, and the file that it reads.
+fn stored_pid<'p>(kill: &Kill<'p>) -> Option<(Site<'p>, &'static Word)> {
+    if kill.is_by_name {
+        let flags = Flags::read(kill.arguments, "FPgsuU");
+        let is_unchecked = flags.operands.is_empty() && !flags.has('L');
+        return flags.value('F').filter(|_| is_unchecked).map(|file| (kill.site, file));
+    }
+    let trace = kill.trace();
+    let is_called_pid = trace.reads.iter().any(|(_, name)| has_word(name, &["pid", "pids"]));
+    let is_stored = |&(site, file): &(Site, &'static Word)| {
+        (is_called_pid || is_pid_file(site, file))
+            && !spelling(site, file).starts_with("/proc")
+            && !spelling(site, file).starts_with("/dev")
+    };
+    trace.files.iter().copied().find(is_stored).filter(|_| !trace.reads("!"))
+}
+
+/// Whether the file lies in a folder of this run's own, or this run has written it.
+fn is_of_this_run(kill: Site, reader: Site, file: &'static Word) -> bool {
+    let names = outlines(reader, file);
+    let is_same =
+        |site: Site, word: &'static Word| outlines(site, word).iter().any(|it| names.contains(it));
+    let writes = |site: Site| {
+        let is_told = |pair: &'static [Word]| {
+            pair[0].leading_text().0.contains("pid") && is_same(site, &pair[1])
+        };
+        pid_file_written(site).is_some_and(|word| is_same(site, word))
+            || site.arguments().windows(2).any(is_told)
+    };
+    let traps =
+        super::facts::traps::Trap::in_family(kill).filter(|it| it.commands().contains(&kill));
+    let around_trap = traps.flat_map(|trap| control::scope(trap.site));
+    // A `case` or an `if` before the kill may have taken another branch.
+    let earlier =
+        control::before(kill).filter(|it| it.command().simple().is_some() || it.is_loop());
+    Trace::of(reader, [file]).is_per_run()
+        || reach::in_shell(earlier.chain(around_trap)).into_iter().any(writes)
+}
+
+fn is_verified(kill: Site) -> bool {
+    let callers = kill.function().into_iter().flat_map(Site::callers).take(4);
+    let earlier = reach::in_shell(control::before(kill).chain(callers.flat_map(control::guards)));
+    checks_identity(&earlier)
+}
+
+/// Whether one of the commands finds out what a pid runs, or takes a lock.
+pub fn checks_identity(commands: &[Site]) -> bool {
+    commands
+        .iter()
+        .filter(|site| site.command().simple().is_some() || control::is_test(**site))
+        .any(|site| {
+            let text = site.text(site.span());
+            let is_piped = matches!(site.slot(), crate::chain::Slot::Stage(0));
+            match &*program(*site) {
+                "ps" => {
+                    is_piped
+                        || ["args", "comm", "cmd", "start", "etime"]
+                            .iter()
+                            .any(|it| text.contains(it))
+                }
+                "pgrep" => !text.contains("-P"),
+                "lsof" | "pwdx" | "start-stop-daemon" => true,
+                _ => {
+                    site.name() == "flock"
+                        || text.contains("/proc/")
+                            && ["cmdline", "comm", "exe", "stat", "cwd", "environ"]
+                                .iter()
+                                .any(|it| text.contains(&format!("/{it}")))
+                }
+            }
+        })
+}
+
+/// A start that is refused because the file is there.
+fn presence(look: &Look, test: Site) {
+    let is_presence = |words: &&'static [Word]| matches!(words, [operator, file] if matches!(operator.plain(), Some("-f" | "-e" | "-s" | "-r")) && is_pid_file(test, file));
+    let Some(fork) =
+        control::primaries(test).iter().any(is_presence).then(|| Fork::of(test)).flatten()
+    else {
+        return;
+    };
+    let asks_process = |site: Site| {
+        Kill::at(site).is_some()
+            || matches!(&*program(site), "ps" | "pgrep")
+            || site.name() == "flock"
+            || site.text(site.span()).contains("/proc/")
+    };
+    let present = || fork.on_success.iter().flat_map(|it| it.subtree());
+    let says_running = present().any(|it| {
+        is_message(it) && has_word(&literal_text(it), &["running", "already", "another"])
+    });
+    let writes_later = || {
+        control::after(fork.statement)
+            .into_iter()
+            .flat_map(Site::subtree)
+            .any(|it| pid_file_written(it).is_some())
+    };
+    let earlier = control::before(fork.statement).take(3);
+    if fork.on_success.iter().copied().any(control::leaves)
+        && (says_running || writes_later())
+        && !reach::in_shell(earlier.chain([fork.statement]).chain(fork.on_success.iter().copied()))
+            .into_iter()
+            .any(asks_process)
+    {
+        let message = "the pid file alone counts as a running process, so one that a crash leaves behind blocks every later start";
+        look.report(
+            RULE,
+            test,
+            message,
+            "hold a lock instead, which ends with the process: `exec 9>FILE; flock -n 9 || exit`",
+        );
+    }
+}

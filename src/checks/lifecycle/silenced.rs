@@ -1,0 +1,175 @@
+//! `silenced-failure`: a detached command can fail with nobody the wiser.
+
+use super::Look;
+use super::facts::control::{self, is_test};
+use super::facts::jobs::Job;
+use super::facts::kills::{Kill, tears_down};
+use super::facts::reach;
+use super::facts::trace::{names_read, program};
+use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
+use crate::chain::Site;
+use crate::syntax::{Redirect, RedirectKind};
+
+const ADVICE: &str = "send its output to a log, and check that it is up before saying so";
+const ANNOUNCEMENTS: &[&str] = &[
+    "started",
+    "restarted",
+    "running",
+    "up",
+    "ready",
+    "launched",
+    "listening",
+    "success",
+    "successfully",
+    "spawned",
+    "online",
+    "serving",
+    "live",
+    "active",
+    "enabled",
+    "done",
+    "ok",
+];
+const CLEANUPS: &[&str] = &["cleanup", "clean", "teardown", "stop", "shutdown", "reap", "disband"];
+/// Programs whose failure costs the user nothing, or shows by itself.
+const BEST_EFFORT: &[&str] = &[
+    "open",
+    "notify",
+    "afplay",
+    "paplay",
+    "aplay",
+    "say",
+    "osascript",
+    "browser",
+    "sleep",
+    "caffeinate",
+];
+const PROBES: &[&str] =
+    &["wait", "ps", "pgrep", "pidof", "curl", "wget", "nc", "lsof", "ss", "netstat", "jobs"];
+/// How many statements after a job may announce it.
+const NEARBY: usize = 6;
+
+pub fn check(look: &Look) {
+    for job in look.sites().filter_map(Job::at).filter(is_silenced) {
+        let name = job.name();
+        if has_word(&name, BEST_EFFORT) || is_in_test(job.site) || keeps_a_log(&job) {
+            continue;
+        }
+        let call = job.site.function().and_then(|function| function.callers().next());
+        let mut later = control::after(job.site);
+        later.extend(call.into_iter().flat_map(control::after));
+        if is_probed(&job, &later) {
+            continue;
+        }
+        let is_cleanup = has_word(&name, CLEANUPS)
+            || job.is_detached() && !job.is_time_limited() && is_one_off_teardown(&job);
+        let nearby = later.into_iter().take(NEARBY).flat_map(Site::subtree);
+        if is_cleanup {
+            let message = "this cleanup runs detached with its output discarded, so nobody learns if it fails";
+            look.report(
+                "silenced-failure",
+                job.main_command(),
+                message,
+                "send its output to a log",
+            );
+        } else if let Some(announcement) = nearby.into_iter().find(|it| announces(*it))
+            && !is_killed_in_this_run(&job)
+        {
+            let message = format!(
+                "success is announced, though `{name}` may have died at once with its errors discarded"
+            );
+            look.report("silenced-failure", job.site, message, ADVICE)
+                .relate(announcement, "the announcement");
+        }
+    }
+}
+
+fn is_silenced(job: &Job) -> bool {
+    let main = job.main_command();
+    let steps: Vec<Site> = main.lineage_in_scope().collect();
+    let mut discarded = [false; 2];
+    for site in steps.into_iter().rev() {
+        for redirect in &site.command().redirects {
+            let goes_nowhere = discards(site, redirect, discarded);
+            let is_both = redirect.symbol == ">&" && redirect.target.plain() == Some("/dev/null");
+            for descriptor in [1, 2].into_iter().filter(|it| is_both || redirect.diverts(*it)) {
+                discarded[descriptor as usize - 1] = goes_nowhere;
+            }
+        }
+    }
+    discarded == [true; 2]
+}
+
+fn discards(site: Site, redirect: &'static Redirect, discarded: [bool; 2]) -> bool {
+    let duplicates = redirect.kind == RedirectKind::DuplicateOutput;
+    match site.constant(&redirect.target).as_deref() {
+        Some("1") if duplicates => discarded[0],
+        Some("2") if duplicates => discarded[1],
+        target => matches!(target, Some("/dev/null" | "-")),
+    }
+}
+
+fn keeps_a_log(job: &Job) -> bool {
+    let main = job.main_command();
+    let logs = |site: Site| {
+        site.command().redirects.iter().any(|it| {
+            it.diverts(2) && has_word(&site.text(it.target.span), &["log", "logfile", "err"])
+        })
+    };
+    main.launched()
+        .iter()
+        .skip(1)
+        .any(|it| has_word(&main.text(it.span), &["log", "logfile"]) && it.span.len() < 200)
+        || reach::with_scripts([job.site])
+            .into_iter()
+            .any(|site| logs(site) && site.name() == "exec")
+}
+
+/// Whether the script goes on to look at the job, or at what it should bring about.
+fn is_probed(job: &Job, later: &[Site]) -> bool {
+    let announced_at = later.iter().flat_map(|it| it.subtree()).position(announces);
+    let own = later.iter().flat_map(|it| it.subtree()).take(announced_at.unwrap_or(0));
+    let checks = |site: Site| {
+        control::is_tested(site)
+            && (is_test(site)
+                && control::primaries(site)
+                    .iter()
+                    .any(|it| it.len() == 2 && !it[0].leading_text().0.contains(['z', 'n']))
+                || !is_test(site)
+                    && !site.words().is_empty()
+                    && Kill::at(site).is_none()
+                    && site.name() != "disown")
+            && !names_read(site).contains(&"?")
+    };
+    let is_probe = |site: Site| {
+        PROBES.contains(&&*program(site))
+            || Kill::at(site).is_some_and(|kill| kill.signal == "0")
+            || has_word(
+                &program(site),
+                &["wait", "ready", "health", "healthcheck", "probe", "ping"],
+            )
+    };
+    let nearby = later.iter().copied().take(3 * NEARBY);
+    own.into_iter().any(checks)
+        || reach::in_shell(nearby).into_iter().any(|it| is_probe(it) && !job.site.contains(it))
+}
+
+fn announces(site: Site) -> bool {
+    let text = literal_text(site);
+    is_message(site)
+        && (has_word(&text, ANNOUNCEMENTS) || has_word(site.name(), &["success", "ok"]))
+        && !has_word(&text, &["not", "failed", "already", "if"])
+}
+
+fn is_one_off_teardown(job: &Job) -> bool {
+    tears_down(job.site)
+        && !job.main_command().edges().any(|it| it.unit().is_some())
+        && job.main_command().callee().is_none()
+        || reach::with_scripts([job.site]).len() < 40 && tears_down(job.site)
+}
+
+/// A helper of this one run shows its failure in the work that needs it.
+fn is_killed_in_this_run(job: &Job) -> bool {
+    let later = control::after(job.site).into_iter().flat_map(Site::subtree);
+    !job.is_detached() && Kill::among(later).any(|kill| job.is_killed_by(&kill))
+}

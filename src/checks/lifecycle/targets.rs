@@ -1,0 +1,329 @@
+//! `tmux-missing-target` and `tmux-prefix-target`: tmux picks another pane or session than meant.
+
+use super::Look;
+use super::facts::control::{self, is_test};
+use super::facts::tmux::Tmux;
+use super::facts::trace::{Trace, mentions, names_read};
+use super::facts::wording::has_word;
+use crate::chain::{PieceKind, Site, Slot, Value, Written, writes_of};
+use crate::syntax::{CommandKind, OperatorKind, Word};
+
+const MISSING: &str = "tmux-missing-target";
+const PREFIX: &str = "tmux-prefix-target";
+const IDENTITIES: &[&str] = &[
+    "pane_id",
+    "pane_index",
+    "pane_title",
+    "window_id",
+    "window_index",
+    "window_name",
+    "#W",
+    "#I",
+    "#P",
+    "#D",
+];
+
+pub fn missing(look: &Look) {
+    for tmux in look.tmux().iter().filter(|it| !it.is_inside_tmux() && !it.call.is_chained) {
+        let is_kill = tmux.is_kill() && !tmux.is("kill-server") && !tmux.has('a');
+        let is_send = tmux.is("send-keys") || tmux.is("paste-buffer");
+        match tmux.target() {
+            Some(target) if is_kill || is_send => empty_target(look, tmux, target),
+            Some(_) => {}
+            None if may_hide_target(tmux) => {}
+            None if is_kill => untargeted_kill(look, tmux),
+            None if is_send => untargeted_send(look, tmux),
+            None if tmux.is("display-message") => untargeted_query(look, tmux),
+            None => {}
+        }
+    }
+}
+
+/// Whether `-t` may come with `"$@"`, a variable or `xargs`.
+fn may_hide_target(tmux: &Tmux) -> bool {
+    let hides = |word: &'static Word| {
+        word.sole_parameter().is_some_and(|it| it.is_whole_list())
+            || word.parts.iter().any(|part| part.parameter().is_some())
+                && tmux.site.values(word).iter().any(|it| it.outline().contains("-t"))
+    };
+    tmux.site.name() == "xargs"
+        || tmux.site.words().iter().any(|it| it.plain() == Some("-t"))
+        || tmux.call.flags.operands.first().is_some_and(hides)
+}
+
+/// A function that nothing calls is there for its user to type, in the pane that is meant.
+fn is_for_typing(site: Site) -> bool {
+    site.function().is_some_and(|it| it.callers().next().is_none()) && site.unit.shebang.is_none()
+}
+
+/// On a server of the script's own with one pane, there is nothing else to hit.
+fn has_one_pane(look: &Look, tmux: &Tmux) -> bool {
+    let mut panes = look.in_sight().iter().filter(|it| it.call.starts_pane());
+    tmux.private_socket().is_some()
+        && panes.next().is_some_and(|only| !control::repeats(only.site))
+        && panes.next().is_none()
+}
+
+/// The latest call before this one that makes a pane or moves the focus.
+fn last_move<'l, 'p>(look: &'l Look<'p>, tmux: &Tmux<'p>) -> Option<&'l Tmux<'p>> {
+    let moves = |it: &&Tmux| {
+        it.call.starts_pane() || it.call.command.starts_with("select-") || it.is("switch-client")
+    };
+    let own =
+        |it: &&Tmux| it.site.node < tmux.site.node && it.site.function() == tmux.site.function();
+    let call = tmux.site.function().and_then(|function| function.callers().next());
+    let callers = |it: &&Tmux| {
+        call.is_some_and(|call| it.site.node < call.node && it.site.function() == call.function())
+    };
+    let moves = || look.tmux().iter().filter(moves);
+    moves().rfind(own).or_else(|| moves().rfind(callers))
+}
+
+fn untargeted_kill<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
+    let is_focused = last_move(look, tmux).is_some_and(|it| !it.has('d') || !it.call.starts_pane());
+    if !is_focused && !is_for_typing(tmux.site) && !has_one_pane(look, tmux) {
+        let message = format!(
+            "with no `-t`, `{}` ends whichever one is current, which may be the user's own",
+            tmux.call.command
+        );
+        look.report(
+            MISSING,
+            tmux.site,
+            message,
+            "name it: `-t =NAME`, or `-t \"$TMUX_PANE\"` for the script's own",
+        );
+    }
+}
+
+fn untargeted_send<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
+    let Some(create) = last_move(look, tmux).filter(|it| it.call.starts_pane() && it.has('d'))
+    else {
+        return;
+    };
+    let attaches = look.tmux().iter().any(|it| it.is("attach-session") || it.is("switch-client"));
+    let is_layout = create.is("new-session") && attaches && !control::repeats(tmux.site);
+    if !is_layout && !has_one_pane(look, tmux) {
+        let message =
+            "with no `-t`, the keys go to whichever pane is active, which may be the user's own";
+        look.report(
+            MISSING,
+            tmux.site,
+            message,
+            "name the pane: `-t =SESSION:WINDOW`, or keep the id that `-P -F '#{pane_id}'` prints",
+        )
+        .relate(create.site, "this is detached, so it does not become the active one");
+    }
+}
+
+fn untargeted_query<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
+    const FOCUS: &[&str] =
+        &["active", "focus", "focused", "orig", "original", "prev", "previous", "last"];
+    let holder = tmux.site.lineage_in_scope().find(|it| matches!(it.slot(), Slot::Substitution(_)));
+    let Some(holder) = holder.and_then(Site::parent) else { return };
+    let wants_focus = writes_of(holder).iter().any(|it| has_word(&it.name, FOCUS))
+        || look
+            .tmux()
+            .iter()
+            .any(|it| it.call.command.starts_with("select-") || it.is("switch-client"))
+        || last_move(look, tmux).is_some()
+        || look.project.edges_to(look.unit).any(|it| {
+            it.site(look.project).host().is_some_and(|host| {
+                Tmux::at(host).any(|it| !it.call.starts_pane() && !it.is("send-keys"))
+            })
+        });
+    let asks_identity = IDENTITIES.iter().any(|format| tmux.asks_for(format));
+    if tmux.has('p')
+        && asks_identity
+        && !wants_focus
+        && !is_for_typing(tmux.site)
+        && !mentions_own_pane(holder)
+    {
+        let message =
+            "with no `-t`, tmux answers for the active pane, not for the one that runs this script";
+        look.report(MISSING, tmux.site, message, "ask about its own: `-t \"$TMUX_PANE\"`");
+    }
+}
+
+/// The query is only the fallback for `$TMUX_PANE`.
+fn mentions_own_pane(holder: Site) -> bool {
+    mentions(
+        holder
+            .parent()
+            .filter(|it| it.function_name().is_none() && it.subtree().len() < 20)
+            .unwrap_or(holder),
+        "TMUX_PANE",
+    )
+}
+
+fn empty_target<'p>(look: &Look<'p>, tmux: &Tmux<'p>, target: &'static Word) {
+    let Some(parameter) = target.sole_parameter() else { return };
+    let (site, name) = (tmux.site, parameter.name.as_str());
+    let Some(cause) = why_empty(site, target).filter(|_| !is_checked(site, name)) else { return };
+    let message =
+        format!("`${name}` is empty {cause}, and tmux then picks whichever one is current");
+    look.report(MISSING, site, message, format!("refuse an empty name: `-t \"=${{{name}:?}}\"`"));
+}
+
+fn why_empty(site: Site, word: &'static Word) -> Option<&'static str> {
+    let parameter = word.sole_parameter()?;
+    if let Some(operator) = &parameter.operator {
+        let falls_back_to_nothing = operator.kind == OperatorKind::Default
+            && operator.operand.constant().as_deref() == Some("");
+        let is_outside = site.function().is_none() && !site.reaching(&parameter.name).is_closed;
+        return (falls_back_to_nothing && is_outside).then_some("when it is not given");
+    }
+    if parameter.name.parse::<u8>().is_ok() {
+        let is_refused = site.option(control::shell_of(site), "unset") == Some(false);
+        let is_argument = site.function().is_none()
+            && site.unit.is_file()
+            && site.reaching("@").assignments.is_empty();
+        return (is_argument && !is_refused && !is_checked(site, "#"))
+            .then_some("when the argument is left out");
+    }
+    let [assignment] = site.reaching(&parameter.name).assignments[..] else { return None };
+    let Written::Scalar(value) = assignment.write.what else { return None };
+    if value.constant().as_deref() == Some("") {
+        let is_trapped = site.host().is_some_and(|it| it.name() == "trap");
+        return is_trapped.then_some("if the script ends early");
+    }
+    if let Some(inner) = value.sole_parameter() {
+        return why_empty(assignment.site, value).filter(|_| !is_checked(site, &inner.name));
+    }
+    let looks_up = value.sole_part()?.commands().is_some()
+        && assignment
+            .site
+            .subtree()
+            .any(|it| matches!(it.name(), "grep" | "awk" | "cat" | "jq" | "sed"));
+    let text = assignment.site.text(value.span);
+    let stops = control::is_tested(assignment.site)
+        && !assignment.site.parent()?.text(assignment.site.parent()?.span()).ends_with("true")
+        || control::has_errexit(assignment.site)
+            && !text.contains('|')
+            && assignment.site.words().is_empty();
+    (looks_up && !stops && !text.contains("echo") && !text.contains("//"))
+        .then_some("when the look-up finds nothing")
+}
+
+/// Whether an earlier command of the file tests the variable, or insists on it.
+fn is_checked(site: Site, name: &str) -> bool {
+    let insists = |word: &Word| {
+        word.any_part(|part| {
+            part.parameter().is_some_and(|it| {
+                it.name == name && it.operator_kind() == Some(OperatorKind::Require)
+            })
+        })
+    };
+    let checks = |other: Site| {
+        let mut is_required = false;
+        other.command().each_word(&mut |word, _| is_required |= insists(word));
+        let decides = is_test(other)
+            || matches!(other.kind(), CommandKind::Case { .. })
+            || other.callee().is_some()
+            || control::is_tested(other) && other.tmux_calls().is_empty();
+        is_required || decides && names_read(other).contains(&name)
+    };
+    site.project.sites(site.unit).take_while(|it| *it != site).any(checks)
+}
+
+pub fn prefix(look: &Look) {
+    let mut reported: Vec<(&str, Vec<String>)> = Vec::new();
+    let acts_on_session = |it: &&Tmux| {
+        it.is_kill() || it.is("has-session") || it.is("send-keys") || it.is("respawn-pane")
+    };
+    for tmux in look.tmux().iter().filter(acts_on_session) {
+        let Some(target) = tmux.target() else { continue };
+        let names: Vec<Value> = tmux.targets().into_iter().filter_map(inexact_session).collect();
+        let key = (tmux.call.command, tmux.sessions());
+        if names.is_empty() || reported.contains(&key) {
+            continue;
+        }
+        let collision = names.iter().find_map(|name| longer_name(look, tmux, name));
+        let is_open =
+            || look.wants_all_of(PREFIX) && names.iter().any(|it| is_open_ended(tmux, it));
+        if collision.is_none() && !is_open() || is_known_to_exist(tmux, target, collision.is_some())
+        {
+            continue;
+        }
+        reported.push(key);
+        let advice =
+            "put `=` in front for an exact match: `-t \"=$name\"`, or `-t \"=$name:\"` for a pane";
+        match collision {
+            Some((short, long, creation)) => {
+                let message = format!(
+                    "tmux takes `{short}` as a prefix, so once that session is gone this hits `{long}`"
+                );
+                look.report(PREFIX, tmux.site, message, advice).relate(creation, "the longer name");
+            }
+            None => {
+                let message = "tmux takes the name as a prefix, so if that session is gone this hits one with a longer name";
+                look.report(PREFIX, tmux.site, message, advice);
+            }
+        }
+    }
+}
+
+/// The session part of a target, unless it is exact, an id or a pattern.
+fn inexact_session(mut target: Value) -> Option<Value> {
+    if let Some(at) = target.pieces.iter().position(|it| it.is_text() && it.text.contains(':')) {
+        target.pieces.truncate(at + 1);
+        target.pieces[at].text =
+            target.pieces[at].text.split(':').next().unwrap_or_default().into();
+    }
+    target.pieces.retain(|piece| !piece.is_text() || !piece.text.is_empty());
+    let first = target.pieces.first()?;
+    let is_special = first.is_text() && first.text.starts_with(['=', '$', '%', '@', '{', '#']);
+    (!is_special && !target.has_text(|c| c == '*')).then_some(target)
+}
+
+/// Another session in sight whose name begins with this one.
+fn longer_name<'p>(
+    look: &Look<'p>,
+    tmux: &Tmux<'p>,
+    name: &Value,
+) -> Option<(String, String, Site<'p>)> {
+    let short = name.outline();
+    let is_session = !matches!(tmux.call.command, "kill-window" | "kill-pane")
+        || tmux.targets().iter().any(|it| it.has_text(|c| c == ':'));
+    let ends_in_text = name.pieces.last()?.is_text();
+    let begins_so = |long: &String| {
+        let rest = long.strip_prefix(&short).unwrap_or_default();
+        !rest.is_empty()
+            && (ends_in_text || !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+    };
+    let creations = look.in_sight().iter().filter(|it| is_session && it.is("new-session"));
+    let mut creations = creations.filter(|it| it.private_socket() == tmux.private_socket());
+    creations
+        .find_map(|it| Some((short.clone(), it.sessions().into_iter().find(begins_so)?, it.site)))
+}
+
+/// Whether the name is one of a series, in which a longer one may exist.
+fn is_open_ended(tmux: &Tmux, name: &Value) -> bool {
+    let Some(last) = name.pieces.last() else { return false };
+    let is_series = match last.kind {
+        PieceKind::Text => last.text.ends_with(|c: char| c.is_ascii_digit()),
+        _ => name.pieces.len() > 1 || tmux.is("kill-session"),
+    };
+    is_series && !tmux.is("kill-window") && !tmux.is("kill-pane")
+}
+
+/// Whether the name is unique to this run, comes from tmux, or has just been made or looked up.
+fn is_known_to_exist(tmux: &Tmux, target: &'static Word, collides: bool) -> bool {
+    let trace = Trace::of(tmux.site, [target]);
+    let guards = control::guards(tmux.site);
+    let is_exact_grep = |site: &Site| {
+        site.name() == "grep" && (site.flags("e").has('x') || site.text(site.span()).contains('^'))
+    };
+    let is_listed = Tmux::among(guards.iter().copied()).any(|it| {
+        it.is("list-sessions") && guards.iter().any(is_exact_grep)
+            || it.is("has-session")
+                && it.targets().iter().all(|name| name.outline().starts_with('='))
+    });
+    let earlier = control::before(tmux.site).flat_map(Site::subtree);
+    let is_fresh =
+        Tmux::among(earlier).any(|it| it.is("new-session") && it.shares_session_with(tmux));
+    is_listed
+        || is_fresh && (tmux.is("send-keys") || !collides)
+        || Tmux::among(trace.commands.iter().copied()).next().is_some()
+        || trace.reads("TMUX_PANE")
+        || !collides && (trace.is_per_run() || tmux.has_throwaway_server())
+}
