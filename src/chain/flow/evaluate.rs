@@ -204,7 +204,7 @@ impl<'p> Evaluator<'p> {
         self.active.borrow_mut().push(write);
         let one = |kind| vec![Value::of(kind, &write.name, site.origin(write.span))];
         let all = |words: &mut dyn Iterator<Item = &'static Word>| {
-            distinct(words.take(4 * MOST_VALUES).flat_map(|word| self.word(site, word)))
+            distinct(words.take(4 * MOST_VALUES).flat_map(|word| self.fields(site, word)))
         };
         let values = match write.what {
             Written::Scalar(word) if write.appends => {
@@ -219,9 +219,7 @@ impl<'p> Evaluator<'p> {
                 self.word(site, word)
             }
             Written::Array(elements) => all(&mut elements.iter().map(|element| &element.value)),
-            Written::Item(Some(words)) | Written::Words(words) => distinct(
-                words.iter().take(4 * MOST_VALUES).flat_map(|word| self.fields(site, word)),
-            ),
+            Written::Item(Some(words)) | Written::Words(words) => all(&mut words.iter()),
             Written::Item(None) => self.variable(site, "@", write.span),
             Written::Input | Written::InputArray => one(PieceKind::Input(site.unit.id, site.node)),
             Written::Number => one(PieceKind::Number),
@@ -234,7 +232,12 @@ impl<'p> Evaluator<'p> {
 
     /// The values of a word that the shell splits, so that no single one holds a whole list.
     fn fields(&self, site: Site<'p>, word: &'static Word) -> Vec<Value> {
-        let values = self.word(site, word);
+        let mut values = self.word(site, word);
+        let is_pattern = |text: &str| text.contains(['*', '?', '[', '{']);
+        if word.parts.iter().filter_map(Part::bare).any(is_pattern) {
+            let pieces = values.iter_mut().flat_map(|value| &mut value.pieces);
+            pieces.filter(|it| it.is_text() && is_pattern(&it.text)).for_each(|it| it.kind = PieceKind::Glob);
+        }
         let is_split = word
             .parts
             .iter()

@@ -31,6 +31,8 @@ pub enum PieceKind {
     Text,
     /// A path that comes from where the script lies, not from anything that it says.
     Path,
+    /// A pattern or brace list that the shell has expanded, so that the value is one of its matches.
+    Glob,
     /// A variable that no script in sight sets to anything known.
     Variable,
     /// What this command prints.
@@ -49,7 +51,7 @@ impl Piece {
     }
 
     pub fn is_known(&self) -> bool {
-        matches!(self.kind, PieceKind::Text | PieceKind::Path)
+        matches!(self.kind, PieceKind::Text | PieceKind::Path | PieceKind::Glob)
     }
 }
 
@@ -76,7 +78,7 @@ impl Value {
     /// same outline are probably the same string.
     pub fn outline(&self) -> String {
         let spell = |piece: &Piece| match piece.kind {
-            PieceKind::Text | PieceKind::Path => piece.text.to_string(),
+            PieceKind::Text | PieceKind::Path | PieceKind::Glob => piece.text.to_string(),
             _ if piece.text.is_empty() => "$(…)".to_owned(),
             _ => format!("${}", piece.text),
         };

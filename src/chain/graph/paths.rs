@@ -56,7 +56,7 @@ impl Pattern {
             Some((PieceKind::Variable, "PWD")) => {
                 (Start::Relative, format!(".{}", spell(&pieces[1..])))
             }
-            Some((PieceKind::Text, _)) | None => match text.strip_prefix("~/") {
+            Some((PieceKind::Text | PieceKind::Glob, _)) | None => match text.strip_prefix("~/") {
                 Some(rest) => (Start::Home, rest.to_owned()),
                 None if text.starts_with('/') => (Start::Root, text),
                 None => (Start::Relative, text),
