@@ -37,10 +37,10 @@ impl Ignores {
 
     /// Whether a finding in this file stands. Each ignore that covers it counts as used.
     pub fn keeps(&self, finding: &Finding) -> bool {
-        let start = finding.location.span.start;
-        let covering = self.scoped.iter().filter(|scoped| {
-            (scoped.scope.start..=scoped.scope.end).contains(&start)
-                && scoped.ignore.selector.covers(finding.rule)
+        let span = finding.location.span;
+        let covering = self.scoped.iter().filter(|ScopedIgnore { ignore, scope, .. }| {
+            let is_in_scope = (scope.start..=scope.end).contains(&span.start);
+            (is_in_scope || span == ignore.comment) && ignore.selector.covers(finding.rule)
         });
         covering.inspect(|scoped| scoped.is_used.store(true, Ordering::Relaxed)).count() == 0
     }
