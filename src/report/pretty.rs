@@ -66,7 +66,9 @@ fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
         format!("{}: {message}\n{}", short::tag(finding), excerpt::frame(finding, width));
     let room = width - INDENT;
     text += &field("why", &sentence(finding.why.as_deref().unwrap_or_default()));
-    text += &field("chain", &remarks(&finding.chain, room, detail));
+    if detail == Detail::Full || !why_says_it_all(finding) {
+        text += &field("chain", &remarks(&finding.chain, room, detail));
+    }
     text += &field("see", &remarks(&finding.related, room, detail));
     text += &field("proof", &proof(&finding.proof, room, detail));
     if let (Some(script), Detail::Full) = (&finding.proof.script, detail) {
@@ -78,6 +80,12 @@ fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
         text += &field("fix", "proven; --fix applies it, and --diff shows it");
     }
     text
+}
+
+/// A chain that is only the file's own first line would repeat the reason.
+fn why_says_it_all(finding: &Finding) -> bool {
+    let is_own = |step: &Remark| step.location.source.path == finding.location.source.path;
+    finding.why.is_some() && matches!(&finding.chain[..], [only] if is_own(only))
 }
 
 /// Nothing when the value is empty.
@@ -102,9 +110,10 @@ fn remarks(remarks: &[Remark], width: usize, detail: Detail) -> String {
             let (source, part) = (&remark.location.source, sentence(&remark.text));
             let line = &source.text[source.line_span(remark.location.line()).range()];
             let code = excerpt::line_start(line, width - 3);
-            let fits = place.width() + part.width() + code.width() + 4 <= width;
-            let gap = if fits { "  " } else { "\n  " };
-            text += &format!("{place}  {part}{gap}{}\n", paint(style::FAINT, code));
+            let gap = |used: usize| if used <= width { "  " } else { "\n  " };
+            let described = place.width() + 2 + part.width();
+            let (first, second) = (gap(described), gap(described + 2 + code.width()));
+            text += &format!("{place}{first}{part}{second}{}\n", paint(style::FAINT, code));
         } else if index == hidden.start {
             text += &format!("… {} more\n", hidden.len());
         }

@@ -67,7 +67,7 @@ impl Baseline {
 
     fn read(path: &Path) -> Result<Baseline> {
         let text = files::read_text(path)?;
-        let header: Header = serde_json::from_str(&text).context("not valid JSON")?;
+        let header: Header = serde_json::from_str(&text).context("not the JSON of a baseline")?;
         ensure!(header.kind.as_deref() == Some(KIND), "not a file that --write-baseline wrote");
         if header.schema != Some(SCHEMA) {
             bail!(
