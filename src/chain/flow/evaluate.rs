@@ -236,7 +236,9 @@ impl<'p> Evaluator<'p> {
         let is_pattern = |text: &str| text.contains(['*', '?', '[', '{']);
         if word.parts.iter().filter_map(Part::bare).any(is_pattern) {
             let pieces = values.iter_mut().flat_map(|value| &mut value.pieces);
-            pieces.filter(|it| it.is_text() && is_pattern(&it.text)).for_each(|it| it.kind = PieceKind::Glob);
+            pieces
+                .filter(|it| it.is_text() && is_pattern(&it.text))
+                .for_each(|it| it.kind = PieceKind::Glob);
         }
         let is_split = word
             .parts

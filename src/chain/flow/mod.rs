@@ -12,7 +12,7 @@ mod writes;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU8;
 
-pub use self::options::{OptionChange, zsh_option};
+pub use self::options::OptionChange;
 pub use self::reaching::{Assignment, Reaching, Shape};
 pub use self::value::{Origin, Piece, PieceKind, Value};
 pub use self::writes::{Write, Written, writes_of};

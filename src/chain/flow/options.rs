@@ -46,7 +46,7 @@ pub struct OptionChange {
 }
 
 /// zsh's name for an option in its plain form, and whether this spelling means "on".
-pub fn zsh_option(spelt: &str) -> (CompactString, bool) {
+fn zsh_option(spelt: &str) -> (CompactString, bool) {
     let name: CompactString =
         spelt.chars().filter(|&c| c != '_').map(|c| c.to_ascii_lowercase()).collect();
     match name.strip_prefix("no") {

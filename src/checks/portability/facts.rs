@@ -1,7 +1,9 @@
 //! Facts about a command that several portability checks share.
 
-use crate::chain::{Site, Slot};
-use crate::syntax::{CommandKind, Connector};
+use crate::chain::{Piece, PieceKind, Site, Slot, Value};
+use crate::source::Span;
+use crate::syntax::arithmetic::tokens;
+use crate::syntax::{CommandKind, OperatorKind, Parameter, Part, PartKind, Role, Word};
 
 /// Whether the script expects that this command may fail, and hides its complaint.
 pub fn is_tolerated(site: Site) -> bool {
@@ -14,14 +16,96 @@ pub fn is_status_tested(site: Site) -> bool {
     match (site.slot(), parent.kind()) {
         (Slot::Condition(_), _) | (_, CommandKind::Not(_)) => true,
         (Slot::Operand(n), CommandKind::AndOr { connectors, .. }) => {
-            connectors
-                .get(n as usize)
-                .is_some_and(|it| matches!(it, Connector::Or | Connector::And))
-                || is_status_tested(parent)
+            (n as usize) < connectors.len() || is_status_tested(parent)
         }
         (Slot::Body(_), CommandKind::Group(_) | CommandKind::Subshell(_)) => {
             is_status_tested(parent)
         }
         _ => false,
     }
+}
+
+/// Whether a substitution or a pipe takes the command's output.
+pub fn is_output_read(site: Site) -> bool {
+    let is_discarded = site.command().redirects.iter().any(|redirect| redirect.diverts(1));
+    let is_piped = matches!(site.slot(), Slot::Stage(_)) && !is_last_stage(site);
+    !is_discarded
+        && (is_piped
+            || site.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Substitution(_))))
+}
+
+pub fn is_last_stage(site: Site) -> bool {
+    site.parent().and_then(|pipeline| pipeline.children().last()) == Some(site)
+}
+
+/// Whether the command itself reads a variable, by an expansion or in arithmetic.
+pub fn reads(site: Site, name: &str) -> bool {
+    let in_arithmetic =
+        |word: &Word| tokens(word).iter().any(|token| token.variable() == Some(name));
+    let mut found = false;
+    site.command().each_word(&mut |word, role| {
+        found = found
+            || role == Role::Arithmetic && in_arithmetic(word)
+            || word.any_part(|part| match &part.kind {
+                PartKind::Parameter(parameter) => parameter.name == name,
+                PartKind::Arithmetic { expression, .. } => in_arithmetic(expression),
+                _ => false,
+            });
+    });
+    found
+}
+
+/// Whether all the code that shares this script's process is in sight, so that a name which it
+/// never defines is not defined.
+pub fn is_self_contained(site: Site) -> bool {
+    let project = site.project;
+    let mut family = project.family(site.unit);
+    let is_resolved =
+        |unit| project.edges_from(unit).all(|edge| !edge.shares_process() || edge.unit().is_some());
+    project
+        .family(site.unit)
+        .any(|unit| unit.shebang.is_some() && project.sourcing_sites(unit).next().is_none())
+        && family.all(is_resolved)
+        && site.calls("eval").next().is_none()
+}
+
+/// The expansions whose fallback, as in `${name:-fallback}`, holds this span.
+pub fn fallbacks_around(site: Site<'_>, span: Span) -> Vec<(Site<'_>, &'static Parameter)> {
+    let mut found = Vec::new();
+    for around in site.lineage_in_scope() {
+        around.command().each_word(&mut |word, _| {
+            word.each_part(&mut |part| {
+                let holds = |it: &&Parameter| {
+                    it.operator.as_ref().is_some_and(|it| {
+                        it.kind == OperatorKind::Default && it.operand.span.contains(span)
+                    })
+                };
+                found.extend(part.parameter().filter(holds).map(|parameter| (around, parameter)));
+            });
+        });
+    }
+    found
+}
+
+/// The first of a part's values that passes a test, with a word for whatever is unknown in it.
+pub fn value_where(
+    site: Site,
+    part: &'static Part,
+    test: impl Fn(&Value) -> bool,
+) -> Option<String> {
+    let spell = |piece: &Piece| match piece.kind {
+        PieceKind::Text => piece.text.to_string(),
+        PieceKind::Joined => "one two".to_owned(),
+        _ => "value".to_owned(),
+    };
+    site.values_of_part(part)
+        .iter()
+        .find(|value| test(value))
+        .map(|value| value.pieces.iter().map(spell).collect())
+}
+
+/// A value for a message.
+pub fn shown(value: &str) -> String {
+    let start: String = value.chars().take(30).collect();
+    format!("`{start}{}`", if start.len() < value.len() { "…" } else { "" })
 }

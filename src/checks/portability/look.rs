@@ -15,6 +15,8 @@ pub struct Look<'a> {
     pub site: Site<'a>,
     /// The shells that run the unit, or that are tried on it when nothing says.
     pub running: Shells,
+    /// The shells that get to this part of the command. `${ZSH_VERSION:+…}` lets in only one.
+    pub admitted: Shells,
     pub suspects: &'a RefCell<Vec<Suspect>>,
 }
 
@@ -51,6 +53,10 @@ impl<'a> Look<'a> {
         self.site.unit.written_for
     }
 
+    pub fn reach(self) -> Shells {
+        self.admitted & self.site.reach()
+    }
+
     /// Every shell whose reading of this unit matters.
     pub fn involved(self) -> Shells {
         self.running | self.written_for().into_iter().collect()
@@ -63,7 +69,7 @@ impl<'a> Look<'a> {
 
     /// Whether the author may have had this shell in mind here.
     pub fn is_meant_for(self, shell: Shell) -> bool {
-        self.involved().contains(shell) && self.site.reach().contains(shell)
+        self.involved().contains(shell) && self.reach().contains(shell)
     }
 
     /// For a construct that only these shells have: the running shells that get here without it.
@@ -71,7 +77,7 @@ impl<'a> Look<'a> {
         let wrong = self.running - having;
         self.clash(
             having,
-            if wrong.is_empty() { wrong } else { wrong & self.site.reach() },
+            if wrong.is_empty() { wrong } else { wrong & self.reach() },
             ClashKind::Foreign,
         )
     }
@@ -97,7 +103,7 @@ impl<'a> Look<'a> {
         if !self.is_crossed() {
             return None;
         }
-        let reach = self.site.reach();
+        let reach = self.reach();
         let meanings = Shell::ALL
             .map(|it| (self.involved() & reach).contains(it).then(|| meaning(it)).flatten());
         let has_meaning = |shell: &Shell| meanings[*shell as usize].is_some();
@@ -137,6 +143,36 @@ impl<'a> Look<'a> {
 impl<'a> Clash<'a> {
     pub fn involves(self, shell: Shell) -> bool {
         self.reference == shell || self.wrong.contains(shell)
+    }
+
+    /// The message for code that the wrong shells cannot parse.
+    pub fn syntax_error(self, span: Span) -> String {
+        format!(
+            "{} is a syntax error under {}, so the script stops before this command",
+            self.look.quote(span),
+            self.wrong
+        )
+    }
+
+    /// The message for an expansion that the wrong shells reject when they get to it.
+    pub fn bad_substitution(self, span: Span, meaning: &str) -> String {
+        let code = self.look.quote(span);
+        format!(
+            "{code} {meaning} in {}; under {} it stops the command with an error",
+            self.reference, self.wrong
+        )
+    }
+
+    /// The message for code that means one thing in zsh and another in bash and sh.
+    pub fn contrast(self, span: Span, in_zsh: &str, elsewhere: &str) -> String {
+        let (meant, happens) =
+            if self.reference == Shell::Zsh { (in_zsh, elsewhere) } else { (elsewhere, in_zsh) };
+        format!(
+            "under {} {} {happens}; under {} it {meant}",
+            self.wrong,
+            self.look.quote(span),
+            self.reference
+        )
     }
 
     /// Without the shells that `is_fine` in.

@@ -1,8 +1,26 @@
 //! Code that does something else under the shell that runs it. One walk serves all the rules.
 
+mod arithmetic;
+mod arrays;
+mod braces;
+mod builtin_options;
+mod builtins;
+mod conditions;
+mod declarations;
+mod echo;
 mod facts;
+mod forms;
 mod frame;
+mod globs;
 mod look;
+mod parameters;
+mod pipelines;
+mod redirects;
+mod splitting;
+mod subscripts;
+mod traps;
+mod variables;
+mod words;
 
 use std::cell::RefCell;
 
@@ -10,6 +28,7 @@ use self::look::Look;
 use super::Suspect;
 use crate::chain::{Project, Unit};
 use crate::shell::Shells;
+use crate::syntax::CommandKind;
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if !unit.runs_under.is_empty() {
@@ -27,11 +46,28 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
 fn under(project: &Project, unit: &Unit, running: Shells) -> Vec<Suspect> {
     let suspects = RefCell::new(Vec::new());
     for site in project.sites(unit) {
-        command(Look { site, running, suspects: &suspects });
+        command(Look { site, running, admitted: Shells::ALL, suspects: &suspects });
     }
     let mut suspects = suspects.into_inner();
     suspects.retain(|suspect| !suspect.finding.shells.is_empty());
     suspects
 }
 
-fn command(_look: Look) {}
+fn command(look: Look) {
+    forms::check(look);
+    redirects::check(look);
+    look.site.command().each_word(&mut |word, role| words::check(look, word, role));
+    variables::check_writes(look);
+    match look.site.kind() {
+        CommandKind::Simple(simple) => {
+            for assignment in simple.assignments.iter().chain(&simple.declared) {
+                arrays::check_assignment(look, assignment);
+            }
+            builtins::check(look);
+        }
+        CommandKind::Test(condition) => conditions::check_double_brackets(look, condition),
+        CommandKind::Pipeline(_) => pipelines::check(look),
+        CommandKind::Function(function) => forms::check_function_names(look, function),
+        _ => {}
+    }
+}

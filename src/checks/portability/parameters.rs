@@ -1,0 +1,448 @@
+//! The flags, operators and modifiers of parameter expansions.
+
+use super::look::Look;
+use super::words::Expansion;
+use super::{frame, globs};
+use crate::chain::Shape;
+use crate::shell::{Shell, Shells};
+use crate::source::Span;
+use crate::syntax::arithmetic::{self, TokenKind};
+use crate::syntax::{Operator, OperatorKind, Part, PartKind, Word};
+
+/// Reports an expansion that a running shell lacks, and says whether it did.
+pub fn check_foreign(look: Look, it: Expansion) -> bool {
+    let parameter = it.parameter;
+    if parameter.is_unadorned() && parameter.operator.is_none() {
+        return false;
+    }
+    if !parameter.braced {
+        return unbraced_mark(look, it);
+    }
+    if let Some(operator) = parameter
+        .operator
+        .as_ref()
+        .filter(|it| it.kind == OperatorKind::Colon && parameter.is_unadorned())
+        && colon(look, it, operator)
+    {
+        return true;
+    }
+    let Some((rule, having, meaning, advice)) = foreign_form(look, it) else { return false };
+    let Some(clash) = look.only_in(having) else { return false };
+    let span = it.part.span;
+    let mut probe = clash.report(rule, span, clash.bad_substitution(span, meaning), advice);
+    probe.running(it.place.shows(look, span));
+    if rule == "indirect-expansion" {
+        probe.trying(&["target"]).after("target=reached");
+    }
+    true
+}
+
+/// The rule, the shells that have the form, what it does there, and the advice.
+fn foreign_form(
+    look: Look,
+    it: Expansion,
+) -> Option<(&'static str, Shells, &'static str, &'static str)> {
+    let Expansion { parameter, .. } = it;
+    let marks = parameter.marks.as_str();
+    let symbol = parameter.operator.as_ref().map_or("", |operator| operator.symbol);
+    let flag = |meaning, advice| Some(("zsh-parameter-flag", Shells::ZSH, meaning, advice));
+    let zsh_operator =
+        |meaning, advice| Some(("zsh-parameter-operator", Shells::ZSH, meaning, advice));
+    match parameter.operator_kind() {
+        _ if parameter.flags.is_some() => {
+            flag("applies flags", flag_advice(&look.text(parameter.flags?)))
+        }
+        _ if parameter.nested.is_some() => Some((
+            "nested-expansion",
+            Shells::ZSH,
+            "nests one expansion in another",
+            "assign the inner value to a variable first",
+        )),
+        _ if marks.contains('+') => flag(
+            "tells whether the name is set",
+            "use `[ -n \"${name+x}\" ]`, or `command -v` for a command",
+        ),
+        _ if marks.contains('=') => {
+            flag("splits the value into words", "keep the words in an array, or split with `read`")
+        }
+        _ if marks.contains('~') => {
+            flag("makes the value a pattern", "spell the pattern out, or use `eval`")
+        }
+        _ if marks.contains('^') => {
+            flag("repeats the word for each element", "build the words in a loop")
+        }
+        _ if marks == "!" && parameter.is_whole_list() => Some((
+            "indirect-expansion",
+            Shells::BASH,
+            "lists the keys",
+            "count with `${#name[@]}`, or keep the keys in an array of their own",
+        )),
+        Some(OperatorKind::Names) if marks == "!" => Some((
+            "indirect-expansion",
+            Shells::BASH,
+            "lists variable names",
+            "filter the output of `set`",
+        )),
+        _ if marks == "!" => Some((
+            "indirect-expansion",
+            Shells::BASH,
+            "reads the variable that another one names",
+            "use `eval \"value=\\${$name}\"`",
+        )),
+        Some(OperatorKind::Default) if parameter.name.is_empty() => {
+            zsh_operator("gives its operand", "write the text itself")
+        }
+        Some(
+            OperatorKind::Trim
+            | OperatorKind::Replace
+            | OperatorKind::Default
+            | OperatorKind::Colon,
+        ) if marks == "#" => {
+            zsh_operator("gives the length of the result", "assign the result to a variable first")
+        }
+        Some(OperatorKind::ZshOnly) => match symbol {
+            ":#" => zsh_operator("drops what matches a pattern", "filter with `case` in a loop"),
+            "::=" => zsh_operator("always assigns", "use a plain assignment"),
+            ":/" => zsh_operator("replaces a whole match", "use `case`"),
+            _ => zsh_operator("combines two arrays", "compare the arrays in a loop"),
+        },
+        Some(OperatorKind::Case) => Some((
+            "case-conversion",
+            Shells::BASH,
+            "changes the case",
+            "use `tr '[:upper:]' '[:lower:]'`, or the reverse",
+        )),
+        Some(OperatorKind::Transform) => Some((
+            "parameter-transform",
+            Shells::BASH,
+            "transforms the value",
+            "use `printf %q`, `printf %b` or `tr`",
+        )),
+        Some(OperatorKind::Replace) => Some((
+            "bash-expansion",
+            Shells::BASH_ZSH,
+            "replaces text",
+            "use `${name#…}` and `${name%…}`, or `sed`",
+        )),
+        Some(OperatorKind::Colon) => Some((
+            "bash-expansion",
+            Shells::BASH_ZSH,
+            "takes a part",
+            "use `cut`, `${name#…}` or `shift`",
+        )),
+        _ => None,
+    }
+}
+
+fn flag_advice(flags: &str) -> &'static str {
+    match flags.trim_start_matches('@').chars().next() {
+        Some('L' | 'U' | 'C') => "change the case with `tr`",
+        Some('s' | 'f' | 'z' | '0') => "split with `IFS=… read -r`",
+        Some('j' | 'F') => "join with `printf`, or with `IFS` and `\"${name[*]}\"`",
+        Some('q') => "use `printf %q`",
+        Some('P' | 'e') => "use `eval`",
+        Some('k' | 'v') => "keep the keys in an array of their own",
+        Some('o' | 'O' | 'u' | 'n') => "pipe `printf '%s\\n'` through `sort`",
+        Some('l' | 'r') => "pad with `printf`",
+        Some('%') => "use `${BASH_SOURCE[0]:-$0}` for the file's name, and `printf` for the rest",
+        None => "use `\"${name[@]}\"`",
+        Some(_) => "work the value out in plain commands",
+    }
+}
+
+/// `$#name`, `$+name`, `$=name`, `$~name` and `$^name` are text to bash.
+fn unbraced_mark(look: Look, it: Expansion) -> bool {
+    let Expansion { part, parameter, .. } = it;
+    let (marks, name) = (&parameter.marks, &parameter.name);
+    let is_table =
+        matches!(name.as_str(), "commands" | "functions" | "aliases" | "parameters" | "builtins");
+    let is_evident = || is_table || marks == "#" && look.site.all_writes(name).next().is_some();
+    let Some(clash) = look
+        .peculiar_to(Shells::ZSH)
+        .or_else(|| look.only_in(Shells::ZSH).filter(|_| is_evident()))
+    else {
+        return true;
+    };
+    let span = super::subscripts::unbraced_subscript(it).map_or(part.span, |(whole, _)| whole);
+    let (in_zsh, elsewhere, advice) = match marks.as_str() {
+        "#" => (
+            format!("is the length of `{name}`"),
+            format!("is `$#` followed by `{name}`"),
+            "use `${#name}`, `${#name[@]}` or `${#}name`",
+        ),
+        "+" => (
+            "tells whether the name is set".to_owned(),
+            "stays as it is spelt".to_owned(),
+            "use `[ -n \"${name+x}\" ]` or `command -v`; for the text, write `\\$`",
+        ),
+        _ => (
+            format!("expands `{name}`"),
+            "stays as it is spelt".to_owned(),
+            "use an array or a loop; for the text, write `\\$`",
+        ),
+    };
+    clash
+        .report("unbraced-expansion", span, clash.contrast(span, &in_zsh, &elsewhere), advice)
+        .running(it.place.shows(look, span));
+    true
+}
+
+/// The length of the modifiers at the start of `text`, each with its colon.
+fn modifiers_length(text: &str) -> usize {
+    let mut done = 0;
+    while let Some(rest) = text[done..].strip_prefix(':') {
+        let body = rest.trim_start_matches(['g', 'f', 'w']);
+        let length = match body.as_bytes() {
+            [b's', _, ..] => rest.len(),
+            [
+                b'a' | b'A' | b'c' | b'e' | b'h' | b'l' | b'P' | b'q' | b'Q' | b'r' | b't' | b'u'
+                | b'&',
+                ..,
+            ] => rest.len() - body.len() + 1,
+            _ => break,
+        };
+        done += 1 + length;
+    }
+    done
+}
+
+/// What a modifier does, and how to do that in any shell.
+fn modifier_meaning(letter: char) -> (&'static str, &'static str) {
+    match letter {
+        'l' => ("lower-cased", "use `$(printf %s \"$name\" | tr '[:upper:]' '[:lower:]')`"),
+        'u' => ("upper-cased", "use `$(printf %s \"$name\" | tr '[:lower:]' '[:upper:]')`"),
+        'h' => ("cut to its folder", "use `$(dirname -- \"$name\")`"),
+        't' => ("cut to its last segment", "use `${name##*/}`"),
+        'r' => ("stripped of its extension", "use `${name%.*}`"),
+        'e' => ("cut to its extension", "use `${name##*.}`"),
+        'a' | 'A' | 'P' => ("made an absolute path", "use `$(realpath -- \"$name\")`"),
+        'c' => ("looked up in PATH", "use `$(command -v \"$name\")`"),
+        'q' | 'Q' => ("quoted or unquoted", "use `printf %q`, or `eval`"),
+        _ => ("edited", "use `${name/old/new}`"),
+    }
+}
+
+/// `${name:…}`: a modifier to zsh if it begins with a letter, and always an offset to bash.
+fn colon(look: Look, it: Expansion, operator: &Operator) -> bool {
+    let span = it.part.span;
+    let fields = [Some(&operator.operand), operator.second.as_ref()];
+    let leading_name = |word: &Word| {
+        word.parts
+            .first()
+            .and_then(Part::bare)
+            .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_alphabetic() || c == '&'))
+    };
+    let Some(field) = fields.into_iter().flatten().find(|word| leading_name(word)) else {
+        return false;
+    };
+    let text = look.text(Span { start: field.span.start - 1, end: span.end - 1 });
+    let rest = &text[modifiers_length(&text)..];
+    let is_modifier = rest.len() < text.len()
+        && rest.trim_start_matches(|c: char| c.is_ascii_digit()).split(':').next() == Some("");
+    let is_substitution = text.trim_start_matches([':', 'g']).strip_prefix('s').is_some_and(|it| {
+        it.starts_with(|c: char| c.is_ascii_punctuation() && !"_:+-*".contains(c))
+    });
+    let is_modifier =
+        is_modifier && (is_substitution || !text.trim_start_matches([':', 'g']).starts_with('s'));
+    let is_number = || {
+        let Some(TokenKind::Name(name)) = arithmetic::tokens(field).first().map(|token| token.kind)
+        else {
+            return false;
+        };
+        let is_numeric = |value: &crate::chain::Value| {
+            value.constant().is_none_or(|it| it.is_empty() || it.trim().parse::<i64>().is_ok())
+        };
+        !look.site.reaching(name).assignments.is_empty()
+            && look.site.values_of_variable(name).iter().all(is_numeric)
+    };
+    if is_modifier && (look.written_for() == Some(Shell::Zsh) || is_substitution || !is_number()) {
+        return modifier(look, it, &text);
+    }
+    let Some(clash) = look.only_in(Shells::BASH_SH) else { return false };
+    let message = format!(
+        "under zsh a name after the colon in {} is a modifier, so it stops with an error or gives other text",
+        look.quote(span)
+    );
+    clash
+        .report(
+            "substring-offset",
+            span,
+            message,
+            "put `$` before the name, as in `${name:$start:$length}`",
+        )
+        .running(it.place.shows(look, span))
+        .after(offsets(look, operator));
+    true
+}
+
+/// The names in an offset are read as numbers, which the slice does not take them for.
+fn offsets(look: Look, operator: &Operator) -> String {
+    let tokens =
+        std::iter::once(&operator.operand).chain(&operator.second).flat_map(arithmetic::tokens);
+    let names = tokens
+        .filter_map(|token| if let TokenKind::Name(name) = token.kind { Some(name) } else { None });
+    let value = |name| {
+        look.site
+            .values_of_variable(name)
+            .iter()
+            .find_map(|it| it.constant()?.parse::<i64>().ok())
+            .unwrap_or(1)
+    };
+    names.map(|name| format!("{name}={}", value(name))).collect::<Vec<_>>().join("; ")
+}
+
+fn modifier(look: Look, it: Expansion, modifiers: &str) -> bool {
+    let Some(clash) = look.only_in(Shells::ZSH) else { return false };
+    let span = it.part.span;
+    let letter = modifiers.trim_start_matches([':', 'g']).chars().next().unwrap_or('s');
+    let (effect, advice) = modifier_meaning(letter);
+    let first: String = modifiers.chars().take(2).collect();
+    let message = if !clash.wrong.contains(Shell::Bash) || letter == 's' {
+        clash.bad_substitution(span, "applies a modifier")
+    } else if look.site.option(Shell::Bash, "unset") == Some(false) {
+        format!(
+            "bash reads `{first}` as an offset, so the value is not {effect}: under `set -u` it stops with \"{letter}: unbound variable\""
+        )
+    } else {
+        format!(
+            "bash reads `{first}` as an offset, so the value is not {effect}, and the script goes on with it"
+        )
+    };
+    let samples: &[&str] = match letter {
+        'c' => &["ls"],
+        'a' | 'A' | 'P' => &["/srv/app/../Report.TXT"],
+        'Q' => &["'a b'"],
+        'l' | 'u' => &["Mixed-Case"],
+        _ => crate::checks::Drift::SAMPLES,
+    };
+    clash
+        .report("zsh-modifier", span, message, advice)
+        .running(it.place.shows(look, span))
+        .trying(samples);
+    true
+}
+
+/// What both shells accept, in a file that runs under a shell it was not written for.
+pub fn check_ambiguous(look: Look, it: Expansion) {
+    let Expansion { part, parameter, next, .. } = it;
+    if let Some(operator) = &parameter.operator {
+        globs::check_operand(look, it, operator);
+        replacement(look, it, operator);
+        whole_list(look, it, operator);
+    }
+    let Some(next) = next.filter(|next| {
+        !parameter.braced && matches!(next.kind, PartKind::Bare(_) | PartKind::Text(_))
+    }) else {
+        return;
+    };
+    let text = look.text(next.span);
+    let through = |length: usize| Span {
+        start: part.span.start,
+        end: next.span.end.min(next.span.start + length as u32),
+    };
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let (span, clash, in_zsh, elsewhere) = if modifiers_length(&text) > 0 {
+        let clash = look.peculiar_to_zsh_unless("ksharrays", true);
+        (
+            through(modifiers_length(&text)),
+            clash,
+            "applies a modifier",
+            "is the value with that text after it",
+        )
+    } else if digits > 0 && parameter.name.starts_with(|c: char| c.is_ascii_digit()) {
+        (
+            through(digits),
+            look.peculiar_to(Shells::ZSH),
+            "is one positional parameter",
+            "ends after one digit",
+        )
+    } else {
+        return;
+    };
+    let Some(clash) = clash else { return };
+    let (rule, advice) = match clash.reference {
+        Shell::Zsh if digits == 0 => {
+            ("zsh-modifier", modifier_meaning(text.chars().nth(1).unwrap_or('s')).1)
+        }
+        _ => ("unbraced-expansion", "put braces where the name ends, as in `${name}:text`"),
+    };
+    let mut probe = clash.report(rule, span, clash.contrast(span, in_zsh, elsewhere), advice);
+    probe.running(it.place.shows(look, span));
+    if digits > 0 {
+        probe.after("set -- a b c d e f g h i j k l m n o p");
+    }
+}
+
+/// The second half of `${name/pattern/replacement}`.
+fn replacement(look: Look, it: Expansion, operator: &'static Operator) {
+    let Some(replacement) =
+        operator.second.as_ref().filter(|_| operator.kind == OperatorKind::Replace)
+    else {
+        return;
+    };
+    let has = |test: fn(&Part) -> bool| replacement.parts.iter().any(test);
+    let spelt = look.text(replacement.span);
+    let (in_zsh, elsewhere, advice) = if has(|part| {
+        part.bare().is_some_and(|text| text.contains('&'))
+    }) {
+        (
+            "puts in a plain `&`",
+            "puts in the match for `&`, from bash 5.2 on",
+            "keep the replacement in a variable, and quote that",
+        )
+    } else if it.place.is_quoted
+        && (spelt.contains('\'')
+            || has(
+                |part| matches!(&part.kind, PartKind::Escaped(c) if !["\\", "$", "\"", "`", "}", ""].contains(&c.as_str())),
+            ))
+    {
+        (
+            "keeps the quotes and backslashes of the replacement",
+            "removes them",
+            "keep the replacement in a variable",
+        )
+    } else if operator.symbol == "/#" && look.text(operator.operand.span).starts_with('%') {
+        ("matches the whole value", "matches a leading `%`", "use `case`")
+    } else {
+        return;
+    };
+    let Some(clash) = look.differing(|shell| (shell != Shell::Sh).then_some(shell)) else { return };
+    let span = it.part.span;
+    let mut probe =
+        clash.report("pattern-replacement", span, clash.contrast(span, in_zsh, elsewhere), advice);
+    probe.running(it.place.shows(look, span));
+    if let Some(example) = operator.operand.constant().filter(|_| {
+        look.site.values_of_variable(&it.parameter.name).iter().any(|it| it.constant().is_none())
+    }) {
+        probe.given(&it.parameter.name, example.replace('*', "x"));
+    }
+}
+
+/// An operator on all elements at once: each shell joins them at another moment.
+fn whole_list(look: Look, it: Expansion, operator: &Operator) {
+    let parameter = it.parameter;
+    if !matches!(operator.kind, OperatorKind::Trim | OperatorKind::Replace)
+        || !parameter.is_whole_list()
+    {
+        return;
+    }
+    let is_joined = it.place.is_quoted
+        && parameter.subscripts.first().and_then(Word::plain).unwrap_or(&parameter.name) == "*";
+    let is_list =
+        parameter.subscripts.is_empty() || look.site.shape(&parameter.name) != Shape::Scalar;
+    let each_element = |shell| Some(shell == Shell::Bash || shell == Shell::Zsh && !is_joined);
+    let Some(clash) = look.differing(each_element).filter(|_| is_list && operator.symbol != "//")
+    else {
+        return;
+    };
+    let span = it.part.span;
+    let message = format!(
+        "{} works on each element under one of {} and {}, and on the joined text under the other",
+        look.quote(span),
+        clash.reference,
+        clash.wrong
+    );
+    clash
+        .report("pattern-replacement", span, message, "change the elements one by one in a loop")
+        .running(frame::quoted(look.site, span));
+}

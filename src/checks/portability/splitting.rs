@@ -1,0 +1,218 @@
+//! What bash and sh do to an unquoted expansion and zsh does not: split it, and treat it as a pattern.
+
+use super::facts::{shown, value_where};
+use super::look::Look;
+use super::words::{Expansion, Place};
+use super::{frame, globs};
+use crate::chain::{PieceKind, Shape, Site, Value, Written};
+use crate::shell::Shell;
+use crate::syntax::{CommandKind, OperatorKind, Part, Role};
+
+const SPLIT_ADVICE: &str =
+    "keep the words in an array and use `\"${name[@]}\"`; if it is one word, quote it";
+
+pub fn check(look: Look, it: Expansion) {
+    let Expansion { parameter, place, .. } = it;
+    let is_in_pattern = place.role.is_pattern() && place.within.is_none()
+        || matches!(place.within, Some(OperatorKind::Trim | OperatorKind::Replace));
+    if !parameter.is_unadorned() || place.is_quoted || !look.involved().contains(Shell::Zsh) {
+        return;
+    }
+    let is_target = place.role == Role::Target && place.within.is_none();
+    if place.is_split() || is_target {
+        split(look, it);
+    }
+    if place.is_split() || is_in_pattern {
+        pattern_in_value(look, it, is_in_pattern);
+    }
+}
+
+/// Whether the command takes a list here, which is itself a sign that the value is one.
+fn wants_list(site: Site, place: Place) -> bool {
+    let is_alone = place.word.parts.len() == 1;
+    is_alone
+        && match site.kind() {
+            CommandKind::For(each) => each.items.as_ref().is_some_and(|items| {
+                items.iter().all(|it| it.constant().is_none()) || items.len() == 1
+            }),
+            CommandKind::Simple(_) if site.name() == "set" => site.flags("oA").operands.len() == 1,
+            CommandKind::Simple(simple) => {
+                let mut literals =
+                    simple.assignments.iter().chain(&simple.declared).filter(|it| !it.appends);
+                place.role == Role::Item && literals.any(|it| matches!(&it.value, crate::syntax::Assigned::Array(all) if all.len() == 1))
+            }
+            _ => false,
+        }
+}
+
+/// Whether the command joins its arguments with spaces again.
+fn rejoins(site: Site) -> bool {
+    let Some(function) = site.callee() else {
+        return matches!(site.name(), "echo" | "eval" | "print" | ":");
+    };
+    function.subtree().all(|inner| {
+        let mut is_joined = true;
+        inner.command().each_word(&mut |word, _| {
+            let tells_apart = |part: &Part| {
+                part.parameter().is_some_and(|it| {
+                    it.name.starts_with(|c: char| c.is_ascii_digit() || c == '#')
+                        || it.name == "@" && inner.name() != "echo"
+                })
+            };
+            is_joined &= !word.any_part(tells_apart);
+        });
+        is_joined
+            && !matches!(inner.kind(), CommandKind::For(each) if each.items.is_none())
+            && !matches!(inner.name(), "getopts" | "shift")
+    })
+}
+
+/// Whether a command is known to print several words or lines.
+fn prints_list(site: Site) -> bool {
+    if let CommandKind::Pipeline(_) = site.kind() {
+        let mut stages: Vec<Site> = site.children().collect();
+        while stages.len() > 1
+            && stages.last().is_some_and(|it| matches!(it.name(), "sort" | "uniq" | "xargs" | "tr"))
+        {
+            stages.pop();
+        }
+        return stages.len() == 1 && prints_list(stages[0]);
+    }
+    let has =
+        |text: &str| site.arguments().iter().any(|word| word.leading_text().0.starts_with(text));
+    match site.name() {
+        "seq" | "pgrep" | "pidof" | "ls" => !has("-d"),
+        "find" => !has("-quit"),
+        "git" => has("ls-files") || has("--name-only"),
+        "pkg-config" => has("--cflags") || has("--libs"),
+        "printf" => {
+            site.arguments().len() > 2
+                || site.arguments().first().is_some_and(|format| {
+                    format.leading_text().0.trim_end_matches("\\n").contains("\\n")
+                })
+        }
+        _ => false,
+    }
+}
+
+fn split(look: Look, it: Expansion) {
+    let (site, Expansion { part, parameter, place, .. }) = (look.site, it);
+    let name = parameter.name.as_str();
+    let is_list = parameter.is_whole_list();
+    if matches!(name, "$" | "!" | "?" | "#" | "-" | "0")
+        || !is_list
+            && parameter.subscripts.is_empty()
+            && matches!(site.shape(name), Shape::Indexed | Shape::Associative)
+    {
+        return;
+    }
+    let separators = separators(site);
+    let is_rejoined = place.role == Role::Argument && separators == " \t\n" && rejoins(site);
+    let splits = |text: &str| match is_rejoined {
+        true => text.contains(['\t', '\n']) || text.contains("  ") || text != text.trim(),
+        false => text.contains(|c| separators.contains(c)),
+    };
+    let is_several = |value: &Value| {
+        value.pieces.iter().any(|piece| match piece.kind {
+            PieceKind::Joined => !is_rejoined && !is_list,
+            PieceKind::Output(unit, node) => prints_list(site.project.site(unit, node)),
+            _ => false,
+        }) || splits(
+            &value
+                .pieces
+                .iter()
+                .map(|it| if it.is_text() { it.text.as_str() } else { "x" })
+                .collect::<String>(),
+        )
+    };
+    let replacement = parameter
+        .operator
+        .as_ref()
+        .filter(|it| it.kind == OperatorKind::Replace)
+        .and_then(|it| it.second.as_ref()?.constant());
+    let witness = value_where(site, part, is_several);
+    let is_unknown_list = || {
+        let is_open = |value: &Value| {
+            value.pieces.iter().any(|it| !it.is_known() && it.kind != PieceKind::Number)
+        };
+        !is_list
+            && look.written_for() != Some(Shell::Zsh)
+            && wants_list(site, place)
+            && site.values_of_part(part).iter().any(is_open)
+    };
+    let makes_separators = replacement.is_some_and(|text| splits(&text));
+    if witness.is_none() && !makes_separators && !is_unknown_list() {
+        return;
+    }
+    let splits_here = |shell| {
+        Some(if shell == Shell::Zsh {
+            site.has_option(shell, "shwordsplit")
+        } else {
+            shell == Shell::Bash || place.role != Role::Target
+        })
+    };
+    let Some(clash) = look.differing(splits_here) else { return };
+    let holding = witness
+        .as_ref()
+        .filter(|it| splits(it))
+        .map_or(String::new(), |value| format!(", and it can hold {}", shown(value)));
+    let message = clash.contrast(part.span, "stays one word", "is split into words") + &holding;
+    let mut probe = clash.report("word-splitting", part.span, message, SPLIT_ADVICE);
+    probe
+        .running(frame::fields(site, part.span))
+        .trying(&["one two", "one,two:three/4.5=6\nseven"]);
+    if let Some(value) = witness
+        .filter(|it| splits(it) && parameter.subscripts.is_empty() && parameter.operator.is_none())
+    {
+        probe.given(if is_list { "@" } else { name }, value);
+    }
+}
+
+/// The characters that split here. `IFS` counts only where the script plainly sets it.
+fn separators(site: Site) -> String {
+    let writes = site.reaching("IFS").assignments;
+    let latest = writes
+        .first()
+        .filter(|it| it.site.function() == site.function() || it.site.function().is_none());
+    let text = latest.and_then(|it| match it.write.what {
+        Written::Scalar(word) => word.constant().map(String::from),
+        _ => None,
+    });
+    text.unwrap_or_else(|| " \t\n".to_owned())
+}
+
+fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
+    let (site, Expansion { part, parameter, place, .. }) = (look.site, it);
+    // As an argument, only a pattern that is meant to match files can make a difference.
+    let is_pattern = |value: &Value| match is_in_pattern {
+        true => value.has_text(|c| matches!(c, '*' | '?' | '[')),
+        false => value.has_text(|c| c == '*') && !value.has_text(|c| "()|\\=;'\"".contains(c)),
+    };
+    let Some(value) = value_where(site, part, is_pattern) else { return };
+    let Some(clash) = look.peculiar_to_zsh_unless("globsubst", true).filter(|_| {
+        is_in_pattern
+            || !site.has_option(Shell::Bash, "f") && site.option(Shell::Bash, "glob") != Some(false)
+    }) else {
+        return;
+    };
+    let message = clash.contrast(part.span, "is plain text", "is a pattern")
+        + &format!(", and it can hold {}", shown(&value));
+    let advice = "spell the pattern out where it is used, or turn on `globsubst` for zsh; if it is text, quote it";
+    let mut probe = clash.report("pattern-in-variable", part.span, message, advice);
+    let example = globs::example_match(&value);
+    let code = look.text(part.span);
+    if is_in_pattern {
+        probe.running(format!(
+            "case '{}' in {code}) echo matches ;; *) echo 'does not match' ;; esac",
+            example.replace('\'', "")
+        ));
+    } else {
+        probe.running(frame::fields(site, part.span)).after(globs::files_for(&example));
+    }
+    if place.within.is_none() && is_in_pattern {
+        probe.or_running(frame::word(site, place.word, place.role));
+    }
+    if parameter.is_plain() {
+        probe.given(&parameter.name, value);
+    }
+}

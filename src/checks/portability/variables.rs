@@ -1,0 +1,378 @@
+//! Variables that only some shells set, names that a shell keeps for itself, and `$0`.
+
+use super::facts;
+use super::look::Look;
+use super::words::Expansion;
+use crate::chain::{Site, Write, Written, writes_of};
+use crate::dialect::{self, Reserved};
+use crate::shell::{Shell, Shells};
+use crate::source::Span;
+use crate::syntax::{CommandKind, OperatorKind, Role};
+
+/// Says whether the variable is one of a shell's own, which no array rule should judge.
+pub fn check_read(look: Look, it: Expansion) -> bool {
+    let name = it.parameter.name.as_str();
+    if name == "0" && look.is_crossed() {
+        dollar_zero(look, it);
+    }
+    if dialect::uneven_variable(name).is_none() {
+        return false;
+    }
+    let has_fallback = matches!(
+        it.parameter.operator_kind(),
+        Some(OperatorKind::Default | OperatorKind::AssignDefault | OperatorKind::Alternative)
+    );
+    let is_own = if has_fallback {
+        look.site.all_writes(name).next().is_some()
+    } else {
+        check_name(look, name, it.part.span, it.place.role)
+    };
+    // sh still rejects the subscript, and zsh numbers bash's captures from 1.
+    let is_shifted = name == "BASH_REMATCH"
+        && look.running.contains(Shell::Zsh)
+        && look.site.has_option(Shell::Zsh, "bashrematch");
+    !(is_own || is_shifted || has_fallback && look.running == Shells::SH)
+}
+
+/// Reports the read of a variable that a running shell leaves empty. True if the script sets it.
+pub fn check_name(look: Look, name: &str, span: Span, role: Role) -> bool {
+    let site = look.site;
+    let Some(variable) = dialect::uneven_variable(name) else { return false };
+    if (look.running - variable.shells).is_empty() && !look.is_crossed() {
+        return false;
+    }
+    let is_extended = |what| {
+        matches!(what, Written::Array(_))
+            && dialect::reserved_in(Shell::Zsh, name).is_some()
+            && look.written_for() == Some(Shell::Zsh)
+    };
+    if site.all_writes(name).any(|it| !is_extended(it.write.what)) {
+        return true;
+    }
+    let Some(clash) = look.only_in(variable.shells) else { return false };
+    let is_provided = |shell| match name {
+        "BASH_REMATCH" => site.has_option(shell, "bashrematch"),
+        "EPOCHSECONDS" | "EPOCHREALTIME" => {
+            shell == Shell::Zsh
+                && (look.written_for() == Some(shell) || site.calls("zmodload").next().is_some())
+        }
+        _ => has_counterpart(site, name, shell),
+    };
+    let Some(clash) = clash.unless(is_provided).filter(|_| {
+        is_shells_own(look, name, variable.shells) && !asks_for_shell(look, name, role)
+    }) else {
+        return false;
+    };
+    let rule = if variable.shells == Shells::ZSH { "zsh-variable" } else { "bash-variable" };
+    let stops = clash.wrong.iter().any(|shell| site.option(shell, "unset") == Some(false));
+    let effect = if stops {
+        "so `set -u` stops the script"
+    } else {
+        "so the script goes on with an empty value"
+    };
+    let message = format!("`{name}` is not set under {}, {effect}", clash.wrong);
+    let prelude = match name {
+        "BASH_REMATCH" | "match" | "MATCH" | "mbegin" | "mend" | "MBEGIN" | "MEND" => {
+            "[[ abcd =~ (a)(b)(c)(d) ]] 2>/dev/null; "
+        }
+        "PIPESTATUS" | "pipestatus" => "false | true | true; ",
+        "argv" => "set -- a b; ",
+        "COPROC" | "COPROC_PID" => "eval 'coproc sleep 1' 2>/dev/null; ",
+        _ => "",
+    };
+    // Values such as paths and process ids differ from run to run.
+    let shows = |code: &str| format!("{prelude}value=\"{code}\"\nshow \"${{value:+has a value}}\"");
+    let mut probe = clash.report(rule, span, message, variable.advice);
+    let spelt = look.text(span);
+    probe.running(shows(&if spelt.starts_with('$') {
+        spelt.to_string()
+    } else {
+        format!("${spelt}")
+    }));
+    probe.or_running(format!(
+        "# {spelt}\nwithin() {{ {prelude}show \"${{{name}+is set}}\"; }}\nwithin",
+        spelt = spelt.replace('\n', " ")
+    ));
+    false
+}
+
+/// Whether the name can only mean the shell's variable, and not one from the environment or
+/// from a file that is out of sight.
+fn is_shells_own(look: Look, name: &str, owners: Shells) -> bool {
+    let is_distinctive = name.starts_with("BASH")
+        || name.starts_with("ZSH_")
+        || name.starts_with("func") && name != "functions"
+        || matches!(
+            name,
+            "pipestatus"
+                | "PIPESTATUS"
+                | "FUNCNAME"
+                | "RANDOM"
+                | "UID"
+                | "EUID"
+                | "OSTYPE"
+                | "SECONDS"
+                | "EPOCHSECONDS"
+                | "SRANDOM"
+        );
+    let is_lower_case = name.starts_with(|c: char| c.is_ascii_lowercase());
+    is_distinctive
+        || look.written_for().is_some_and(|shell| owners.contains(shell))
+        || look.written_for().is_none()
+            && !(owners & look.running).is_empty()
+            && !is_lower_case
+            && owners != Shells::ZSH
+        || (is_lower_case || matches!(name, "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "ARGC"))
+            && facts::is_self_contained(look.site)
+}
+
+/// Whether the read is a test of which shell this is, or of whether it has the variable.
+fn asks_for_shell(look: Look, name: &str, role: Role) -> bool {
+    let site = look.site;
+    let is_test = |site: Site| {
+        matches!(site.kind(), CommandKind::Test(_) | CommandKind::Case { .. })
+            || matches!(site.name(), "[" | "test")
+    };
+    let tests_presence = |site: Site| {
+        let text = site.text(site.span()).replace(['"', '{'], "");
+        is_test(site)
+            && [format!("-n ${name}"), format!("-z ${name}")].iter().any(|test| text.contains(test))
+    };
+    let is_version =
+        matches!(name, "BASH_VERSION" | "ZSH_VERSION" | "ZSH_NAME" | "ZSH_EVAL_CONTEXT" | "BASH");
+    let is_under_test = || {
+        site.lineage_in_scope().filter_map(Site::parent).any(|it| {
+            it.children()
+                .next()
+                .is_some_and(|first| first.subtree().take(4).any(tests_presence) && first != site)
+        })
+    };
+    is_version && (is_test(site) || name != "BASH" || role == Role::Arithmetic)
+        || dialect::telltale_value(name, Shell::Bash).is_some() && tests_presence(site)
+        || is_under_test()
+}
+
+/// Whether the same command also reads what `shell` has in its place.
+fn has_counterpart(site: Site, name: &str, shell: Shell) -> bool {
+    let mut found = false;
+    let whole =
+        site.parent().filter(|it| matches!(it.kind(), CommandKind::AndOr { .. })).unwrap_or(site);
+    for command in whole.subtree().take(8) {
+        command.command().each_word(&mut |word, _| {
+            found |= word.any_part(|part| {
+                let other =
+                    part.parameter().filter(|it| it.name != name && !it.name.ends_with("_VERSION"));
+                other
+                    .and_then(|it| dialect::uneven_variable(&it.name))
+                    .is_some_and(|it| it.shells == shell.into())
+            });
+        });
+    }
+    found
+}
+
+/// In a function or a sourced file, zsh gives that one's name; bash and sh give the script's.
+fn dollar_zero(look: Look, it: Expansion) {
+    let (site, span) = (look.site, it.part.span);
+    let is_sourced = site.unit.host().is_none_or(|host| host == crate::chain::Host::WrittenFile)
+        && site.project.sourcing_sites(site.unit).next().is_some();
+    if site.function().is_none() && !is_sourced {
+        return;
+    }
+    let is_unused = |(at, parameter): &(Site, &crate::syntax::Parameter)| {
+        dialect::uneven_variable(&parameter.name).is_some() && site.function().is_none()
+            || at.reaching(&parameter.name).is_closed
+    };
+    let statement = site
+        .lineage_in_scope()
+        .take_while(|it| {
+            !matches!(
+                it.kind(),
+                CommandKind::If { .. } | CommandKind::Group(_) | CommandKind::Case { .. }
+            ) && !it.is_loop()
+        })
+        .last()
+        .unwrap_or(site);
+    let text = look.text(statement.span());
+    let knows_better = text.contains("ZSH_EVAL_CONTEXT")
+        || text.contains("ZSH_ARGZERO")
+        || text.contains("BASH_SOURCE") && !(text.contains(":-$0") && site.function().is_some());
+    if knows_better || facts::fallbacks_around(site, span).iter().any(|it| is_unused(it)) {
+        return;
+    }
+    let Some(clash) = look
+        .peculiar_to_zsh_unless("functionargzero", false)
+        .and_then(|it| it.unless(|_| site.has_option(Shell::Zsh, "posixargzero")))
+    else {
+        return;
+    };
+    let code = format!("show \"{}\"", look.text(span));
+    let (in_zsh, probe) = match site.function() {
+        Some(function) => {
+            let name = function
+                .function_name()
+                .filter(|it| crate::syntax::is_name(it))
+                .unwrap_or("within");
+            ("is the function's name", format!("{name}() {{ {code}; }}\n{name}"))
+        }
+        None => (
+            "is the sourced file's name",
+            format!(": \"$0\"\ncat > library.sh <<'END'\n{code}\nEND\n. ./library.sh"),
+        ),
+    };
+    let advice =
+        "take `${BASH_SOURCE[0]:-$0}` into a variable at the top of the file, and use that";
+    clash
+        .report(
+            "dollar-zero",
+            span,
+            clash.contrast(span, in_zsh, "is the name of the script that was started"),
+            advice,
+        )
+        .running(probe);
+}
+
+pub fn check_writes(look: Look) {
+    let may_write = match look.site.kind() {
+        CommandKind::Simple(simple) => {
+            !simple.assignments.is_empty() || dialect::is_builtin(look.site.name())
+        }
+        CommandKind::For(_) | CommandKind::Arithmetic(_) | CommandKind::Counted { .. } => true,
+        _ => false,
+    };
+    if may_write && (look.is_crossed() || look.running == Shells::ZSH) {
+        writes_of(look.site).iter().for_each(|write| reserved(look, write));
+    }
+}
+
+fn reserved(look: Look, write: &Write) {
+    let (site, name) = (look.site, write.name.as_str());
+    let Some((owner, reserved)) = [Shell::Zsh, Shell::Bash]
+        .into_iter()
+        .find_map(|it| Some((it, dialect::reserved_in(it, name)?)))
+    else {
+        return;
+    };
+    let is_list =
+        matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray);
+    let is_hidden = write.attributes.contains('h')
+        || site.declarations(name).any(|it| it.write.attributes.contains('h'));
+    // Most of zsh's tables come from modules, and `local` hides those.
+    let is_module_table = !matches!(
+        name,
+        "status"
+            | "ARGC"
+            | "HISTCMD"
+            | "LINENO"
+            | "TTYIDLE"
+            | "pipestatus"
+            | "psvar"
+            | "fignore"
+            | "mailpath"
+            | "LINES"
+            | "COLUMNS"
+            | "histchars"
+    );
+    let is_shadowed = owner == Shell::Zsh
+        && matches!(reserved, Reserved::ReadOnly | Reserved::Typed)
+        && is_module_table
+        && site.is_local(name);
+    let is_emulated = owner == Shell::Zsh && matches!(write.what, Written::Unset)
+        || matches!(write.what, Written::Declared)
+            && !matches!(reserved, Reserved::TiedTo("PATH") | Reserved::ReadOnly);
+    let is_plain_number = matches!(name, "LINES" | "COLUMNS" | "GID" | "EGID")
+        && reserved == Reserved::Typed
+        && !matches!(write.what, Written::Scalar(word) if site.values(word).iter().any(|it| it.has_text(|c| !c.is_ascii_digit()) || it.pieces.iter().any(|it| matches!(it.kind, crate::chain::PieceKind::Output(..)) && name == "LINES" && !site.text(write.span).contains("tput") && !site.text(write.span).contains("wc"))))
+        && !is_list;
+    if is_hidden || is_shadowed || is_emulated || is_plain_number {
+        return;
+    }
+    let spelt = if look.text(write.span).contains('=') {
+        look.text(write.span).into_owned()
+    } else {
+        format!("{name}=value")
+    };
+    if look.written_for() == Some(owner)
+        && owner == Shell::Zsh
+        && (is_list
+            || reserved != Reserved::ReadOnly && name != "path"
+            || matches!(write.what, Written::Declared)
+            || site.name() == "export")
+    {
+        return meant_for_zsh(look, write, reserved, &spelt);
+    }
+    // One finding for a variable is enough where its first write already stops the script.
+    if reserved == Reserved::TiedTo("PS1") && site.is_local(name)
+        || site.reaching(name).assignments.iter().any(|it| {
+            it.site.function() == site.function()
+                && it.site.node < site.node
+                && it.site.unit.id == site.unit.id
+        })
+    {
+        return;
+    }
+    let Some(clash) = look.only_in(Shells::ALL - owner.into()) else { return };
+    let (effect, observed) = match reserved {
+        Reserved::ReadOnly => ("is read-only, so the assignment stops the script".to_owned(), name),
+        Reserved::TiedTo(other) => {
+            (format!("is another view of `${other}`, so the assignment overwrites that"), other)
+        }
+        Reserved::Typed => (
+            "is one of the shell's own, so the assignment fails or the value is changed".to_owned(),
+            name,
+        ),
+        Reserved::Identity => (
+            "is the process's own identity, so the assignment fails or changes that".to_owned(),
+            name,
+        ),
+        Reserved::Ignored => ("is set by the shell, so the assignment is ignored".to_owned(), name),
+    };
+    let shown = match reserved {
+        Reserved::TiedTo(other) => format!(
+            "before=\"${other}\"\n{spelt}\n[ \"${other}\" = \"$before\" ] && echo '{other} is unchanged' || echo '{other} has changed'"
+        ),
+        _ => format!(
+            "{spelt}\n[ \"${{{observed}[*]}}\" = \"$({})\" ]\noutcome",
+            format_args!("{}; echo \"${{other[*]}}\"", spelt.replacen(name, "other", 1))
+        ),
+    };
+    let shown = if clash.involves(Shell::Sh) { shown.replace("[*]", "") } else { shown };
+    clash
+        .report(
+            "reserved-variable",
+            write.span,
+            format!("under {owner} `{name}` {effect}"),
+            "rename the variable",
+        )
+        .running(shown)
+        .trying(&["value"]);
+}
+
+/// `path+=(…)` and `functions[name]=…` do their work only in zsh.
+fn meant_for_zsh(look: Look, write: &Write, reserved: Reserved, spelt: &str) {
+    let name = write.name.as_str();
+    let observation = match (reserved, write.what) {
+        (
+            Reserved::TiedTo(other @ ("PATH" | "CDPATH" | "MANPATH" | "FPATH" | "@")),
+            Written::Array(_) | Written::Element(..),
+        ) => {
+            format!(
+                "before=\"${other}\"\n{spelt}\n[ \"${other}\" = \"$before\" ] && echo '{other} is unchanged' || echo '{other} has changed'"
+            )
+        }
+        (Reserved::Typed, Written::Element(key, _))
+            if matches!(name, "functions" | "aliases" | "options" | "commands") =>
+        {
+            let key = look.text(key.span);
+            format!("{spelt}\n{{ command -v {key} || [[ -o {key} ]]; }} >/dev/null 2>&1\noutcome")
+        }
+        _ => return,
+    };
+    let Some(clash) = look.only_in(Shells::ZSH) else { return };
+    let message = format!(
+        "under {} `{name}` is an ordinary variable, so the assignment has no effect on the shell",
+        clash.wrong
+    );
+    let advice = if name == "path" { "assign to `PATH`" } else { dialect::KEEP_TO_ZSH };
+    clash.report("zsh-variable", write.span, message, advice).running(observation);
+}
