@@ -1,5 +1,6 @@
 //! Tests that run the built program, one module per topic.
 
+mod action;
 mod chain;
 mod compare;
 mod configuration;
@@ -9,7 +10,10 @@ mod drift;
 #[cfg(target_os = "linux")]
 mod drill;
 mod formats;
+mod install;
 mod measure;
+mod packaging;
+mod pre_commit;
 mod sandbox;
 mod support;
 mod suppression;

@@ -1,0 +1,75 @@
+//! The hooks, installed by the real pre-commit from a git URL.
+
+use crate::packaging::{BASH_CALLER, LIBRARY, Workshop, ZSH_CALLER, sources, tool};
+use crate::support::{Outcome, Project};
+
+/// A repository with the checking hook installed, and the fixing one for the manual stage.
+struct Hooked {
+    project: Project,
+    cache: Project,
+}
+
+impl Hooked {
+    fn install(project: Project) -> Hooked {
+        let sources = sources();
+        let revision = sources.git(&["rev-parse", "HEAD"]).stdout;
+        let configuration = serde_json::json!({"repos": [{
+            "repo": format!("file://{}", sources.root().display()),
+            "rev": revision.trim(),
+            "hooks": [{"id": "shdrift"}, {"id": "shdrift-fix", "stages": ["manual"]}],
+        }]});
+        project.write(".pre-commit-config.yaml", configuration.to_string());
+        let hooked = Hooked { project: project.tracked(), cache: Project::empty() };
+        let mut install = hooked.command(&tool("pre-commit"));
+        Workshop::enter().run(install.args(["install", "--install-hooks"])).expect_status(0);
+        hooked
+    }
+
+    fn command(&self, program: &str) -> std::process::Command {
+        let mut command = self.project.command(program);
+        command.env("PRE_COMMIT_HOME", self.cache.root()).env_remove("SKIP");
+        command
+    }
+
+    /// git passes on what the hook prints as standard error.
+    fn commit(&self) -> Outcome {
+        self.project.git(&["add", "--all"]);
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+        Outcome::of(self.command("git").args(identity).args(["commit", "--message", "Change"]))
+    }
+}
+
+/// One story, because installing the hook is a build.
+#[test]
+fn a_bad_commit_is_refused_and_the_repaired_one_accepted() {
+    let hooked = Hooked::install(Project::with(&[
+        ("run", ZSH_CALLER),
+        ("lib.sh", LIBRARY),
+        ("notes.md", "Use ${1:l} and <-> here.\n"),
+        ("--select", "A name that looks like a flag.\n"),
+        ("-n.sh", "#!/bin/bash\necho fine\n"),
+        ("vendor/broken.sh", "#!/bin/bash\n[[ $1 == <-> ]]\n"),
+        ("shdrift.toml", "exclude = [\"vendor\"]\n"),
+    ]));
+    let accepted = hooked.commit().expect_status(0);
+    assert!(accepted.stderr.contains("Passed"), "{accepted:#?}");
+
+    // Only the caller changes, and the fault is in its library.
+    hooked.project.write("run", BASH_CALLER);
+    let refused = hooked.commit().expect_status(1);
+    for words in ["lib.sh:2", "zsh-modifier", "iterm"] {
+        assert!(refused.stderr.contains(words), "no `{words}` in: {}", refused.stderr);
+    }
+
+    hooked.project.write("lib.sh", "lower() {\n  printf '%s\\n' \"$1\" | tr A-Z a-z\n}\n");
+    hooked.commit().expect_status(0);
+}
+
+#[test]
+fn a_failure_of_git_is_not_taken_for_no_callers() {
+    let project = Project::with(&[("run", BASH_CALLER), ("lib.sh", LIBRARY)]).tracked();
+    let mut hook = project.command(crate::support::SHDRIFT);
+    hook.args(["check", "--only-shell-files", "lib.sh"])
+        .env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    Outcome::of(&mut hook).expect_complaint(&["dubious ownership"]);
+}
