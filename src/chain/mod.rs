@@ -3,6 +3,7 @@
 //! `graph` builds the [`Project`]. `flow` answers questions about a [`Site`] on demand, so
 //! that code which raises no suspicion costs almost nothing.
 
+mod family;
 mod flow;
 mod graph;
 mod index;
@@ -10,8 +11,6 @@ pub mod launch;
 mod site;
 pub mod tmux;
 mod unit;
-
-use std::sync::OnceLock;
 
 pub use self::flow::*;
 pub use self::graph::{Edge, EdgeKind, Reason, Target, path_word};
@@ -28,6 +27,7 @@ pub struct Project {
     pub edges: Vec<Edge>,
     /// Files that are sourced and could not be read.
     pub problems: Vec<String>,
+    mentions: family::Mentions,
 }
 
 impl Project {
@@ -73,36 +73,5 @@ impl Project {
     /// The commands that source this unit, or that `eval` or `trap` it.
     pub fn sourcing_sites<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
         self.edges_to(unit).filter(|edge| edge.shares_process()).map(|edge| edge.site(self))
-    }
-
-    /// The units that can share a process, and so functions and variables, with this one:
-    /// itself, then what it sources, then its callers and what they source.
-    pub fn family<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = &'p Unit> {
-        unit.family.get_or_init(|| self.find_family(unit)).iter().map(|&id| self.unit(id))
-    }
-
-    fn find_family(&self, unit: &Unit) -> Vec<UnitId> {
-        let mut family = Vec::new();
-        let mut members = rustc_hash::FxHashSet::default();
-        let mut callers = vec![unit.id];
-        let mut seen_callers = rustc_hash::FxHashSet::from_iter([unit.id]);
-        let mut next_caller = 0;
-        while let Some(&caller) = callers.get(next_caller) {
-            next_caller += 1;
-            let mut next_member = family.len();
-            family.extend(members.insert(caller).then_some(caller));
-            while let Some(&member) = family.get(next_member) {
-                next_member += 1;
-                let sourced = self.edges_from(self.unit(member)).filter(|it| it.shares_process());
-                family.extend(sourced.filter_map(Edge::unit).filter(|&id| members.insert(id)));
-            }
-            let above = self.sourcing_sites(self.unit(caller)).map(|site| site.unit.id);
-            callers.extend(above.filter(|&id| seen_callers.insert(id)));
-        }
-        family
-    }
-
-    fn forget_families(&mut self) {
-        self.units.iter_mut().for_each(|unit| unit.family = OnceLock::new());
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
+use super::family::Mention;
 use super::index::Node;
 use super::{Edge, NodeId, Origin, Project, Slot, Unit};
 use crate::source::{Location, Span};
@@ -192,12 +193,12 @@ impl<'p> Site<'p> {
 
     /// Definitions of a function in this unit's family, its own first.
     pub fn definitions(self, name: &str) -> impl Iterator<Item = Site<'p>> {
-        self.in_family(move |unit| unit.index.definitions.get(name))
+        self.in_family(Mention::Defines, name, move |unit| unit.index.definitions.get(name))
     }
 
     /// Commands of this name in this unit's family, its own first.
     pub fn calls(self, name: &str) -> impl Iterator<Item = Site<'p>> {
-        self.in_family(move |unit| unit.index.calls.get(name))
+        self.in_family(Mention::Calls, name, move |unit| unit.index.calls.get(name))
     }
 
     /// Commands of this name in this unit alone.
@@ -208,9 +209,11 @@ impl<'p> Site<'p> {
 
     fn in_family(
         self,
+        mention: Mention,
+        name: &str,
         find: impl Fn(&'p Unit) -> Option<&'p Vec<NodeId>>,
     ) -> impl Iterator<Item = Site<'p>> {
-        self.project.family(self.unit).flat_map(move |unit| {
+        self.project.members_that(self.unit, mention, name).flat_map(move |unit| {
             find(unit).into_iter().flatten().map(move |&node| Site { unit, node, ..self })
         })
     }

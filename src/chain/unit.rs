@@ -32,7 +32,7 @@ pub struct Unit {
     pub(super) tables: Tables,
     pub(super) outgoing: Vec<usize>,
     pub(super) incoming: Vec<usize>,
-    pub(super) family: OnceLock<Vec<UnitId>>,
+    pub(super) family: OnceLock<super::family::Family>,
 }
 
 /// How embedded text lies in the script around it.

@@ -16,6 +16,18 @@ const ARRAY_SAMPLE: &str = "(first/One.txt 'second two' third)";
 /// Options that would only get in a probe's way.
 const IGNORED_OPTIONS: &[&str] =
     &["errexit", "errreturn", "xtrace", "verbose", "localoptions", "monitor", "exec", "f"];
+/// Options that change what an expansion gives, and that other files may have set.
+const INHERITED_OPTIONS: &[&str] = &[
+    "unset",
+    "shwordsplit",
+    "ksharrays",
+    "globsubst",
+    "nomatch",
+    "nullglob",
+    "extendedglob",
+    "extglob",
+    "globstar",
+];
 /// Names that bash's `set -o` takes, as zsh's plain forms.
 const SET_OPTIONS: &[&str] =
     &["unset", "glob", "clobber", "pipefail", "posix", "allexport", "errtrace", "braceexpand"];
@@ -101,10 +113,9 @@ impl<'a> Slice<'a> {
                 site.values_of_variable("IFS").iter().filter_map(|it| it.constant()).collect();
             self.lines.extend(texts.first().map(|text| format!("IFS={}", quote(text))));
         }
-        let changes =
-            site.project.family(site.unit).flat_map(|unit| site.project.option_changes(unit));
+        let changes = site.project.option_changes(site.unit).iter();
         let mut names: BTreeSet<&str> = changes.map(|change| change.name.as_str()).collect();
-        names.extend(["unset", "shwordsplit"]);
+        names.extend(INHERITED_OPTIONS);
         names.retain(|name| !IGNORED_OPTIONS.contains(name) && syntax::is_name(name));
         for shell in self.shells.iter() {
             let settings = names

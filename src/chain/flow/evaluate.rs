@@ -185,7 +185,8 @@ impl<'p> Evaluator<'p> {
             }
             let reaching = site.reaching_at(name, span.start);
             // An append is evaluated with all that came before it, which then needs no turn.
-            let appends_surely = |it: &Assignment| it.write.appends && it.site.earlier_than(site);
+            let appends_surely =
+                |it: &Assignment| it.write.appends && it.site.surely_runs_before(site);
             let needed = reaching.assignments.iter().position(appends_surely).map(|it| it + 1);
             let assignments = reaching.assignments.iter().take(needed.unwrap_or(usize::MAX));
             let outside = (!reaching.is_closed && needed.is_none()).then(|| from_outside.clone());
@@ -313,7 +314,7 @@ impl<'p> Evaluator<'p> {
 
 impl Site<'_> {
     /// Whether this command has surely run by the time of `later`.
-    fn earlier_than(self, later: Site) -> bool {
+    pub fn surely_runs_before(self, later: Site) -> bool {
         self.unit.id == later.unit.id
             && self.node < later.node
             && self.function() == later.function()

@@ -38,15 +38,34 @@ impl<'p> Site<'p> {
     /// Whether the script sets this variable by shell, as it does an array base.
     pub fn is_set_by_shell(self, name: &str) -> bool {
         let own = self.reach();
-        self.reaching(name).assignments.iter().any(|it| {
+        let writes = self.reaching(name).assignments;
+        let before =
+            writes.first().map(|it| it.site.reaching(name).assignments).unwrap_or_default();
+        writes.iter().chain(&before).any(|it| {
             let mut is_telltale = false;
             it.site.command().each_word(&mut |word, _| {
-                is_telltale |= word.mentions("ZSH_VERSION") || word.mentions("BASH_VERSION");
+                is_telltale |= word.mentions("ZSH_VERSION")
+                    || word.mentions("BASH_VERSION")
+                    || word.any_part(|part| {
+                        part.parameter().is_some_and(|read| it.site.is_base_probe(&read.name))
+                    });
             });
             is_telltale
                 || !(own - it.site.reach()).is_empty()
                 || it.site.children().any(Site::is_shell_test)
         })
+    }
+
+    /// Whether this is an array such as `(1 0)`, which a script indexes to learn where arrays start.
+    pub fn is_base_probe(self, name: &str) -> bool {
+        let digit = |element: &crate::syntax::Element| element.value.plain().map(str::to_owned);
+        match self.reaching(name).assignments.first().map(|it| it.write.what) {
+            Some(super::Written::Array([first, second])) => matches!(
+                (digit(first).as_deref(), digit(second).as_deref()),
+                (Some("1"), Some("0"))
+            ),
+            _ => false,
+        }
     }
 
     fn remembered(self, level: usize) -> Option<Shells> {

@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 
 use super::reaching::Effect;
+use crate::chain::family::Mention;
 use crate::chain::launch::Invocation;
 use crate::chain::{NodeId, Project, Site, Unit};
 use crate::shell::{Shell, Shells};
@@ -81,7 +82,11 @@ impl<'p> Site<'p> {
 
     /// The state, with the command that set it unless a shell was started with it.
     pub fn option_setter(self, shell: Shell, name: &str) -> Option<Setting<'p>> {
-        Search { shell, name, project: self.project }.at(self, 0)
+        let search = Search { shell, name, project: self.project };
+        let mut members = self.project.members_that(self.unit, Mention::SetsOption, name);
+        let is_ever_set =
+            members.any(|unit| self.project.option_changes(unit).iter().any(|it| it.name == name));
+        if is_ever_set { search.at(self, 0) } else { search.started_with(self.unit, 0) }
     }
 }
 
@@ -99,7 +104,7 @@ impl<'p> Search<'p, '_> {
         if depth > MOST_DEPTH {
             return None;
         }
-        if let Some(setting) = self.in_scope(site.unit, site.function(), Some(site), depth) {
+        if let Some(setting) = self.in_scope(site.unit, site.function(), Some(site)) {
             return Some(setting);
         }
         let Some(function) = site.function() else { return self.inherited(site.unit, depth) };
@@ -108,7 +113,7 @@ impl<'p> Search<'p, '_> {
         }
         let callers = function.callers().filter(|call| !function.contains(*call));
         self.shared_by(callers, depth)
-            .or_else(|| self.in_scope(site.unit, None, None, depth))
+            .or_else(|| self.in_scope(site.unit, None, None))
             .or_else(|| self.inherited(site.unit, depth))
     }
 
@@ -123,12 +128,18 @@ impl<'p> Search<'p, '_> {
     }
 
     fn inherited(self, unit: &'p Unit, depth: usize) -> Option<Setting<'p>> {
+        let callers = || self.shared_by(self.project.sourcing_sites(unit), depth);
+        self.started_with(unit, MOST_DEPTH).or_else(callers)
+    }
+
+    /// What a shebang, a shell's own arguments or `emulate -c` sets, here or in a caller.
+    fn started_with(self, unit: &'p Unit, depth: usize) -> Option<Setting<'p>> {
         let host = unit.embedding.as_ref().map(|it| self.project.site(it.site.0, it.site.1));
         let started_with = match host.and_then(|host| Invocation::of(host.launched())) {
             Some(invocation) => invocation.options,
             None => unit.shebang.iter().flat_map(|shebang| shebang.options.clone()).collect(),
         };
-        let callers = self.project.sourcing_sites(unit);
+        let caller = self.project.sourcing_sites(unit).next();
         let own = || set_options(&started_with).into_iter().rfind(|it| it.0 == self.name);
         // `emulate sh -c 'code'` holds for that code alone.
         let emulated = || {
@@ -137,10 +148,12 @@ impl<'p> Search<'p, '_> {
             emulation(&mode).find(|it| it.0 == self.name && self.shell == Shell::Zsh)
         };
         let given = |(_, is_on)| (is_on, None);
-        emulated()
-            .map(given)
-            .or_else(|| self.shared_by(callers, depth))
-            .or_else(|| own().map(given))
+        emulated().map(given).or_else(|| match caller {
+            Some(caller) => {
+                (depth < MOST_DEPTH).then(|| self.started_with(caller.unit, depth + 1))?
+            }
+            None => own().map(given),
+        })
     }
 
     /// The latest change in one function or top level, before `site` or else by its end.
@@ -149,7 +162,6 @@ impl<'p> Search<'p, '_> {
         unit: &'p Unit,
         scope: Option<Site<'p>>,
         site: Option<Site<'p>>,
-        depth: usize,
     ) -> Option<Setting<'p>> {
         let applies = |at: &Site| {
             at.function() == scope
@@ -164,14 +176,16 @@ impl<'p> Search<'p, '_> {
                 latest = Some((node, setting));
             }
         };
-        let mut is_changed_elsewhere = false;
-        for member in self.project.family(unit) {
+        let mut changers = Vec::new();
+        for member in self.project.members_that(unit, Mention::SetsOption, self.name) {
             let changes = self.project.option_changes(member).iter();
             for change in
                 changes.filter(|it| it.name == self.name && it.shells.contains(self.shell))
             {
                 let at = self.project.site(member.id, change.node);
-                is_changed_elsewhere |= member.id != unit.id;
+                if member.id != unit.id && at.function().is_none() {
+                    changers.push(member);
+                }
                 if member.id == unit.id && applies(&at) {
                     consider(at.node, Some((change.is_on, Some(at))));
                 } else if let Some(helper) =
@@ -188,18 +202,32 @@ impl<'p> Search<'p, '_> {
                 }
             }
         }
-        if is_changed_elsewhere && depth < MOST_DEPTH {
-            for edge in self.project.edges_from(unit).filter(|edge| edge.shares_process()) {
-                if let Some(sourced) = edge.unit().filter(|_| applies(&edge.site(self.project))) {
-                    let depth = (depth + 2).max(MOST_DEPTH - 1);
-                    consider(
-                        edge.node,
-                        self.in_scope(self.project.unit(sourced), None, None, depth),
-                    );
-                }
+        for changer in changers.into_iter().filter(|it| self.project.brings_in(unit, it)) {
+            // A file that is sourced through others counts from the first `source`.
+            let direct = self.project.sourcing_sites(changer).find(|it| it.unit.id == unit.id);
+            let first = || {
+                self.project
+                    .edges_from(unit)
+                    .find(|it| it.shares_process())
+                    .map(|it| it.site(self.project))
+            };
+            if let Some(source) = direct.or_else(first).filter(applies) {
+                consider(source.node, self.left_by(changer));
             }
         }
         latest.map(|(_, setting)| setting)
+    }
+
+    /// The last change at the top level of a sourced unit.
+    fn left_by(self, unit: &'p Unit) -> Option<Setting<'p>> {
+        let changes = self.project.option_changes(unit).iter().rev();
+        changes.filter(|it| it.name == self.name && it.shells.contains(self.shell)).find_map(
+            |change| {
+                let at = self.project.site(unit.id, change.node);
+                let lasts = at.function().is_none() && at.effect_on(None) != Effect::Never;
+                (lasts && at.reach().contains(self.shell)).then_some((change.is_on, Some(at)))
+            },
+        )
     }
 
     /// Whether zsh puts the options back when this function returns.

@@ -1,14 +1,15 @@
 //! Which writes of a variable can give it its value at a command.
 
 use super::{Write, Written};
+use crate::chain::family::Mention;
 use crate::chain::{Site, Slot, Unit};
 use crate::syntax::CommandKind;
 
 /// How many writes are kept, and how many are looked at in one scope to find them.
 const MOST_WRITES: usize = 24;
 const MOST_EXAMINED: usize = 200;
-/// How many callers deep the search for a global goes.
-const MOST_CALLER_LEVELS: usize = 4;
+/// How many other files are searched for a global.
+const MOST_UNITS: usize = 16;
 
 /// A write in its place.
 #[derive(Clone, Copy)]
@@ -50,13 +51,15 @@ impl<'p> Site<'p> {
     /// `offset` is the place of the read, for `a=1 b=$a`.
     pub fn reaching_at(self, name: &str, offset: u32) -> Reaching<'p> {
         let mut found = Reaching::default();
-        found.search(self, name, offset, 0);
+        found.search(self, name, offset);
         found
     }
 
     /// Every write of a variable in this unit's family, whether or not it reaches here.
     pub fn all_writes(self, name: &str) -> impl Iterator<Item = Assignment<'p>> {
-        self.project.family(self.unit).flat_map(move |unit| self.writes_in(unit, name))
+        self.project
+            .members_that(self.unit, Mention::Writes, name)
+            .flat_map(move |unit| self.writes_in(unit, name))
     }
 
     fn writes_in(
@@ -105,8 +108,7 @@ impl<'p> Site<'p> {
     /// The declarations of a name that may be in force: the function's own, or else global ones.
     pub fn declarations(self, name: &str) -> impl Iterator<Item = Assignment<'p>> {
         let scope = self.function().filter(|_| self.is_local(name));
-        let units =
-            self.project.family(self.unit).take(if scope.is_some() { 1 } else { usize::MAX });
+        let units = self.project.members_that(self.unit, Mention::Writes, name).take(MOST_UNITS);
         units.flat_map(move |unit| self.writes_in(unit, name)).filter(move |it| {
             let is_in_force = match scope {
                 Some(function) => function.contains(it.site),
@@ -133,7 +135,16 @@ impl<'p> Site<'p> {
                     _ => Effect::Never,
                 };
             }
-            if step.starts_subshell() && !step.is_last_stage_in_zsh() {
+            let ends_in_exit = || {
+                later.is_some()
+                    && step
+                        .later_siblings()
+                        .take(MOST_WRITES)
+                        .any(|it| matches!(it.name(), "return" | "exit"))
+            };
+            if step.starts_subshell() && !step.is_last_stage_in_zsh()
+                || parent.data().may_leave && ends_in_exit()
+            {
                 return Effect::Never;
             }
             let always_runs = match step.slot() {
@@ -173,7 +184,7 @@ impl<'p> Reaching<'p> {
         }
     }
 
-    fn search(&mut self, site: Site<'p>, name: &str, offset: u32, level: usize) {
+    fn search(&mut self, site: Site<'p>, name: &str, offset: u32) {
         let settled_by = self.search_scope(site, name, offset);
         self.is_closed = settled_by.is_some();
         self.add_loop_carried(site, name, settled_by);
@@ -186,7 +197,7 @@ impl<'p> Reaching<'p> {
             self.is_closed = self.search_top_level(site, site.unit, name);
         }
         if !self.is_closed {
-            self.search_other_units(site, name, level);
+            self.search_other_units(site, name);
         }
     }
 
@@ -269,40 +280,40 @@ impl<'p> Reaching<'p> {
         false
     }
 
-    fn search_other_units(&mut self, site: Site<'p>, name: &str, level: usize) {
+    /// First what the unit sources, then its callers, then what else those source.
+    fn search_other_units(&mut self, site: Site<'p>, name: &str) {
         let project = site.project;
-        let sourced = project.edges_from(site.unit).filter(|edge| {
-            edge.shares_process() && (site.function().is_some() || edge.node < site.node)
-        });
-        let mut queue: Vec<_> = sourced.filter_map(|edge| edge.unit()).collect();
-        let mut seen = rustc_hash::FxHashSet::from_iter([site.unit.id]);
-        while let Some(unit) = queue.pop().map(|id| project.unit(id)) {
-            if !seen.insert(unit.id) {
-                continue;
-            }
-            let in_functions = site.writes_in(unit, name).filter(|it| it.site.function().is_some());
-            in_functions.filter(|it| !it.site.is_local(name)).for_each(|it| self.add(it));
-            if self.search_top_level(site, unit, name) {
-                self.is_closed = true;
-                return;
-            }
-            let further = project.edges_from(unit).filter(|edge| edge.shares_process());
-            queue.extend(further.filter_map(|edge| edge.unit()));
-        }
-        if level == MOST_CALLER_LEVELS {
+        let writers = project.members_that(site.unit, Mention::Writes, name);
+        let writers = writers
+            .filter(|unit| unit.id != site.unit.id && !project.writes(unit, name).is_empty());
+        let (sourced, around): (Vec<&Unit>, Vec<&Unit>) =
+            writers.take(MOST_UNITS).partition(|unit| project.brings_in(site.unit, unit));
+        let first_source = project.edges_from(site.unit).find(|edge| edge.shares_process());
+        let has_sourced =
+            site.function().is_some() || first_source.is_some_and(|edge| edge.node < site.node);
+        self.is_closed =
+            has_sourced && sourced.iter().rev().any(|unit| self.search_globals(site, unit, name));
+        if self.is_closed {
             return;
         }
-        let callers: Vec<Site> = project.sourcing_sites(site.unit).take(8 >> level).collect();
-        let mut is_closed = !callers.is_empty();
-        for caller in callers {
-            self.search(caller, name, caller.span().start, level + 1);
-            // A library's functions run later, when its caller has set more.
-            if !self.is_closed && site.function().is_some() {
-                let mut globals = project.family(caller.unit).take(MOST_EXAMINED);
-                self.is_closed = globals.any(|unit| self.search_top_level(site, unit, name));
+        for unit in &around {
+            if let Some(caller) = project.sourcing_sites(site.unit).find(|it| it.unit.id == unit.id)
+            {
+                self.is_closed |= self.search_scope(caller, name, caller.span().start).is_some();
             }
-            is_closed &= self.is_closed;
         }
-        self.is_closed = is_closed;
+        if !self.is_closed {
+            around.iter().for_each(|unit| self.is_closed |= self.search_globals(site, unit, name));
+        }
+    }
+
+    /// Adds every global write of a unit that can last; true if one surely has run.
+    fn search_globals(&mut self, site: Site<'p>, unit: &'p Unit, name: &str) -> bool {
+        let in_functions = site
+            .writes_in(unit, name)
+            .take(MOST_EXAMINED)
+            .filter(|it| it.site.function().is_some());
+        in_functions.filter(|it| !it.site.is_local(name)).for_each(|it| self.add(it));
+        self.search_top_level(site, unit, name)
     }
 }

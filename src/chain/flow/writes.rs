@@ -50,7 +50,18 @@ pub(super) type Writes = FxHashMap<CompactString, Vec<Write>>;
 impl Project {
     /// The writes of a variable in one unit, in order.
     pub fn writes<'p>(&'p self, unit: &'p Unit, name: &str) -> &'p [Write] {
-        let writes = unit.tables.writes.get_or_init(|| {
+        self.write_table(unit).get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(in crate::chain) fn written_names<'p>(
+        &'p self,
+        unit: &'p Unit,
+    ) -> impl Iterator<Item = &'p str> {
+        self.write_table(unit).keys().map(CompactString::as_str)
+    }
+
+    fn write_table<'p>(&'p self, unit: &'p Unit) -> &'p Writes {
+        unit.tables.writes.get_or_init(|| {
             let mut writes = Writes::default();
             for write in self.sites(unit).flat_map(writes_of) {
                 writes
@@ -59,8 +70,7 @@ impl Project {
                     .push(write);
             }
             writes
-        });
-        writes.get(name).map_or(&[], Vec::as_slice)
+        })
     }
 }
 
@@ -164,7 +174,10 @@ impl Collector<'_> {
 
     fn read(&mut self) {
         let flags = self.site.flags("adinNptu");
-        let what = if flags.has('A') { Written::InputArray } else { Written::Input };
+        // In `read $flag name`, the variable picks between bash's `-a` and zsh's `-A`.
+        let has_hidden_flag = matches!(flags.operands, [first, _] if first.constant().is_none());
+        let what =
+            if flags.has('A') || has_hidden_flag { Written::InputArray } else { Written::Input };
         flags.operands.iter().for_each(|name| self.named(name, what));
         match flags.value('a') {
             Some(name) => self.named(name, Written::InputArray),

@@ -62,13 +62,22 @@ fn brace_expansion(look: Look, word: &Word) {
         return;
     }
     let (span, code) = (word.span, frame::fields(look.site, word.span));
-    if let Some(clash) = look.only_in(Shells::BASH_ZSH) {
+    let is_meant_as_text =
+        look.written_for() == Some(Shell::Sh) && !look.running.contains(Shell::Sh);
+    if let Some(clash) =
+        if is_meant_as_text { look.peculiar_to(Shells::SH) } else { look.only_in(Shells::BASH_ZSH) }
+    {
         let message = format!(
-            "sh has no brace expansion, so {} stays one word, braces and all",
+            "sh has no brace expansion, so there {} stays one word, braces and all",
             look.quote(span)
         );
         clash
-            .report("brace-expansion", span, message, "write the words out, or use `seq`")
+            .report(
+                "brace-expansion",
+                span,
+                message,
+                "write the words out, or use `seq`; quote braces that are text",
+            )
             .running(&code);
     }
     let joins_name = before.ends_with('$')

@@ -126,6 +126,7 @@ pub fn check(look: Look) {
     if name == "set"
         && look.is_crossed()
         && flags.has('f')
+        && has_later_pattern(look)
         && let Some(clash) = look.peculiar_to_zsh_unless("shglob", true)
     {
         let span = flags.get('f').map_or(site.span(), |flag| flag.word.span);
@@ -307,4 +308,12 @@ fn has_alternative(look: Look) -> bool {
             .parent()
             .filter(|it| is_or(*it))
             .is_some_and(|chain| chain.children().any(is_second_try))
+}
+
+/// zsh does not glob what variables hold, so only a pattern that the script spells can tell.
+fn has_later_pattern(look: Look) -> bool {
+    let is_pattern = |word: &Word| {
+        word.parts.iter().any(|part| part.bare().is_some_and(|it| it.contains(['*', '?'])))
+    };
+    look.site.later_in_scope().take(20).any(|it| it.arguments().iter().any(is_pattern))
 }

@@ -9,6 +9,17 @@ use crate::syntax::{self, CommandKind};
 
 pub fn check(look: Look) {
     let (site, name) = (look.site, look.site.name());
+    if site.words().len() > site.arguments().len() + 1
+        && site.words()[0].plain() == Some("builtin")
+        && let Some(clash) = look.only_in(Shells::BASH_ZSH)
+    {
+        clash.report(
+            "bash-builtin",
+            site.words()[0].span,
+            "`builtin` is not found under sh, so the command does not run",
+            "use `command`",
+        );
+    }
     if !dialect::is_builtin(name) && name != "which" {
         return;
     }
@@ -87,7 +98,13 @@ fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
     // zsh has bash's completion builtins once `bashcompinit` has run.
     let is_emulated =
         matches!(name, "complete" | "compgen") && site.calls("bashcompinit").next().is_some();
+    // A silenced `setopt` is how scripts say "only where there is one".
+    let is_setting = matches!(name, "setopt" | "unsetopt" | "emulate" | "shopt" | "zmodload");
+    let is_optional = is_setting
+        && site.command().redirects.iter().any(|it| it.diverts(2))
+        && !clash.wrong.iter().any(|shell| site.has_option(shell, "errexit"));
     if is_defined_out_of_sight
+        || is_optional
         || look.is_tolerated()
         || has_fallback(site, clash.wrong)
         || is_emulated
@@ -330,10 +347,9 @@ fn expects_absence(which: Site) -> bool {
 fn expects_wording(site: Site) -> bool {
     site.parent().is_some_and(|user| {
         let text = user.text(user.span());
-        text.contains("is a function")
-            || text.contains("is aliased")
-            || text.contains("shell function")
-            || expects_absence(site)
+        text.contains("is a function") != text.contains("shell function")
+            || text.contains("-n ") && text.starts_with('[')
+            || text.contains("-z ") && text.starts_with('[')
     })
 }
 

@@ -45,14 +45,21 @@ fn without_value(look: Look, write: &Write) {
     let (site, name, span) = (look.site, write.name.as_str(), write.span);
     let keyword = site.name();
     let earlier = site.reaching(name).assignments;
-    let in_own_scope = |it: &&crate::chain::Assignment| {
-        it.site.function() == site.function()
-            && (site.function().is_none() || it.site.is_local(name))
+    let is_declared = |it: &crate::chain::Assignment| {
+        it.site.surely_runs_before(site) && (site.function().is_none() || it.site.is_local(name))
     };
-    let is_repeated = earlier
-        .iter()
-        .filter(in_own_scope)
-        .any(|it| !matches!(it.write.what, Written::Declared) || it.site != site);
+    let ends_loop =
+        || site.later_siblings().any(|it| matches!(it.name(), "return" | "exit" | "break"));
+    let around = site
+        .lineage_in_scope()
+        .skip(1)
+        .find(|it| !matches!(it.kind(), crate::syntax::CommandKind::Group(_)));
+    let is_in_loop = around.is_some_and(Site::is_loop)
+        && !ends_loop()
+        && !site.lineage_in_scope().any(|it| {
+            it.starts_subshell() && around.is_some_and(|around| around != it && around.contains(it))
+        });
+    let is_repeated = is_in_loop || earlier.iter().any(is_declared);
     if is_repeated && let Some(clash) = look.peculiar_to_zsh_unless("typesetsilent", true) {
         let message = format!(
             "`{name}` is declared already, so under zsh `{keyword} {name}` prints `{name}=value` to standard output"

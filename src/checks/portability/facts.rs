@@ -109,3 +109,21 @@ pub fn shown(value: &str) -> String {
     let start: String = value.chars().take(30).collect();
     format!("`{start}{}`", if start.len() < value.len() { "…" } else { "" })
 }
+
+/// Whether the unit reads another lower-case variable that nothing in sight sets: a sign that it
+/// is a module of something out of sight.
+pub fn has_other_free_variable(site: Site, name: &str) -> bool {
+    let is_free = |other: &str| {
+        other != name
+            && other.starts_with(|c: char| c.is_ascii_lowercase())
+            && crate::dialect::uneven_variable(other).is_none()
+            && site.all_writes(other).next().is_none()
+    };
+    site.project.sites(site.unit).take(1000).any(|it| {
+        let mut found = false;
+        it.command().each_word(&mut |word, _| {
+            found |= word.any_part(|part| part.parameter().is_some_and(|it| is_free(&it.name)))
+        });
+        found
+    })
+}

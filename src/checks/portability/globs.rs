@@ -1,8 +1,8 @@
 //! Patterns: zsh's own operators, bash's extended globs, and what happens when nothing matches.
 
+use super::frame;
 use super::look::Look;
 use super::words::Expansion;
-use super::{facts, frame};
 use crate::chain::{Host, Site, Slot};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
@@ -343,9 +343,10 @@ fn expects_no_match(site: Site, word: &Word, role: Role) -> Option<&'static str>
         it.diverts(2) && it.target.plain().is_some_and(|it| it == "/dev/null" || it == "1")
     });
     let is_forced = site.name() == "rm" && site.flags("").has('f');
-    if is_silenced && role == Role::Argument && site.name() != "ls"
-        || is_forced
-        || is_silenced && !facts::is_status_tested(site) && !facts::is_output_read(site)
+    // zsh skips a whole command for one pattern, so its other files go unserved.
+    if is_forced
+        || is_silenced
+            && site.flags("").operands.iter().filter(|it| bare_text(it).contains('*')).count() > 1
     {
         return Some("the command is meant to put up with that");
     }
@@ -365,10 +366,12 @@ fn no_match(look: Look, word: &Word, role: Role) {
         || is_name
         || follows_parameter
         || is_typed
-        || look.written_for() == Some(Shell::Zsh)
         || site.name() == "noglob"
     {
         return;
+    }
+    if look.written_for() == Some(Shell::Zsh) {
+        return dropped_only_in_zsh(look, word);
     }
     let Some(reason) = expects_no_match(site, word, role) else { return };
     let outcome = |shell| {
@@ -393,6 +396,36 @@ fn no_match(look: Look, word: &Word, role: Role) {
     clash
         .report("glob-no-match", word.span, message, advice)
         .running(frame::fields(site, word.span))
+        .trying(&["folder"]);
+}
+
+/// For a `setopt nullglob` that is guarded or silenced, with nothing in its place for bash.
+fn dropped_only_in_zsh(look: Look, word: &Word) {
+    let setter = look
+        .site
+        .option_setter(Shell::Zsh, "nullglob")
+        .and_then(|(is_on, setter)| setter.filter(|_| is_on));
+    let is_quiet = |it: Site| it.reach() != Shells::ALL || !it.command().redirects.is_empty();
+    let is_tested = expects_no_match(look.site, word, Role::Item).is_some();
+    let Some(clash) = look
+        .differing(|shell| Some(look.site.has_option(shell, "nullglob")))
+        .filter(|_| setter.is_some_and(is_quiet) && !is_tested)
+    else {
+        return;
+    };
+    let message = clash.contrast(
+        word.span,
+        "vanishes when it matches no file, as `nullglob` is on",
+        "stays as it is spelt when it matches no file",
+    );
+    clash
+        .report(
+            "glob-no-match",
+            word.span,
+            message,
+            "give bash `shopt -s nullglob`, or test each name with `[ -e … ]`",
+        )
+        .running(frame::fields(look.site, word.span))
         .trying(&["folder"]);
 }
 

@@ -49,8 +49,9 @@ impl<'a> Look<'a> {
         format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
     }
 
+    /// A file that makes no claim is taken to be written for the one shell that runs it.
     pub fn written_for(self) -> Option<Shell> {
-        self.site.unit.written_for
+        self.site.unit.written_for.or(self.running.first().filter(|_| self.running.len() == 1))
     }
 
     pub fn reach(self) -> Shells {

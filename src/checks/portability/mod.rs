@@ -50,7 +50,36 @@ fn under(project: &Project, unit: &Unit, running: Shells) -> Vec<Suspect> {
     }
     let mut suspects = suspects.into_inner();
     suspects.retain(|suspect| !suspect.finding.shells.is_empty());
-    suspects
+    fold_repeats(project, suspects)
+}
+
+/// One variable that needs splitting, or one loop that counts from the wrong end, is one fault
+/// however often its function uses it.
+fn fold_repeats(project: &Project, suspects: Vec<Suspect>) -> Vec<Suspect> {
+    let mut kept: Vec<Suspect> = Vec::with_capacity(suspects.len());
+    let mut first_uses = rustc_hash::FxHashMap::default();
+    for suspect in suspects {
+        let Suspect { finding, probe: super::Probe::Drift(drift) } = &suspect else { continue };
+        let function = project.site(drift.unit, drift.node).function().map(|it| it.node);
+        let text = finding.location.text();
+        let cause = match finding.rule.name {
+            "word-splitting" => Some(text.to_string()),
+            "array-index" => text
+                .split_once('[')
+                .map(|(_, index)| index.to_owned())
+                .filter(|it| it.contains(char::is_alphabetic)),
+            _ => None,
+        };
+        let first = function.zip(cause).map(|key| *first_uses.entry(key).or_insert(kept.len()));
+        match first.and_then(|index| kept.get_mut(index)) {
+            Some(first) => first.finding.related.push(crate::finding::Remark {
+                location: suspect.finding.location,
+                text: "and here".to_owned(),
+            }),
+            None => kept.push(suspect),
+        }
+    }
+    kept
 }
 
 fn command(look: Look) {

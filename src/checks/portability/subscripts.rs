@@ -234,8 +234,12 @@ pub fn index(look: Look, name: &str, shape: Shape, subscript: &[Token], span: Sp
     let Some(clash) = zsh_arrays(look).or_else(own_mistake) else { return };
     // What is stored by index and fetched by the same index is found in any shell.
     let writes = site.reaching(name).assignments;
-    let is_by_index =
-        |what| matches!(what, Written::Element(..) | Written::Declared | Written::Array([]));
+    let is_by_index = |what| {
+        matches!(
+            what,
+            Written::Element(..) | Written::Declared | Written::Unset | Written::Array([])
+        )
+    };
     let is_own_numbering =
         !is_zero && !writes.is_empty() && writes.iter().all(|it| is_by_index(it.write.what));
     let has_twin =
@@ -244,6 +248,7 @@ pub fn index(look: Look, name: &str, shape: Shape, subscript: &[Token], span: Sp
         || !counts_from_front(site, shape, subscript)
         || site.is_set_by_shell(name)
         || has_twin()
+        || site.is_base_probe(name)
     {
         return;
     }

@@ -124,6 +124,7 @@ fn is_shells_own(look: Look, name: &str, owners: Shells) -> bool {
             && owners != Shells::ZSH
         || (is_lower_case || matches!(name, "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "ARGC"))
             && facts::is_self_contained(look.site)
+            && !facts::has_other_free_variable(look.site, name)
 }
 
 /// Whether the read is a test of which shell this is, or of whether it has the variable.
@@ -197,7 +198,14 @@ fn dollar_zero(look: Look, it: Expansion) {
     let knows_better = text.contains("ZSH_EVAL_CONTEXT")
         || text.contains("ZSH_ARGZERO")
         || text.contains("BASH_SOURCE") && !(text.contains(":-$0") && site.function().is_some());
-    if knows_better || facts::fallbacks_around(site, span).iter().any(|it| is_unused(it)) {
+    // At a prompt, bash has no useful name to put in a message either.
+    let is_library_message = site.function().is_some()
+        && site.unit.shebang.is_none()
+        && matches!(site.name(), "echo" | "printf" | "cat");
+    if knows_better
+        || is_library_message
+        || facts::fallbacks_around(site, span).iter().any(|it| is_unused(it))
+    {
         return;
     }
     let Some(clash) = look
@@ -301,8 +309,14 @@ fn reserved(look: Look, write: &Write) {
     {
         return meant_for_zsh(look, write, reserved, &spelt);
     }
+    let is_prompt_unused = || {
+        site.is_local(name)
+            || site.unit.shebang.is_some()
+                && site.project.sourcing_sites(site.unit).next().is_none()
+                && site.all_writes("PS1").next().is_none()
+    };
     // One finding for a variable is enough where its first write already stops the script.
-    if reserved == Reserved::TiedTo("PS1") && site.is_local(name)
+    if reserved == Reserved::TiedTo("PS1") && is_prompt_unused()
         || site.reaching(name).assignments.iter().any(|it| {
             it.site.function() == site.function()
                 && it.site.node < site.node
