@@ -118,7 +118,7 @@ impl<'p> Trial<'p> {
             |it: &&mut Suspect| matches!(&it.probe, Probe::Drift(drift) if drift.is_ambiguous);
         let is_worth_running = match standing.is_empty() {
             // A script that tells the shells apart means to differ.
-            true => !self.has_hidden_findings && !self.sites().any(Site::is_shell_test),
+            true => !self.has_hidden_findings && !self.sites().any(|site| self.is_guarded(site)),
             false => standing.iter().all(is_ambiguous) && self.takes_no_input(),
         };
         if !is_worth_running {
@@ -137,6 +137,11 @@ impl<'p> Trial<'p> {
             }
             Verdict::Same | Verdict::Differs | Verdict::Inconclusive | Verdict::NotRun => None,
         }
+    }
+
+    fn is_guarded(&self, site: Site) -> bool {
+        let reach = site.reach();
+        self.shells.iter().any(|&shell| !reach.contains(shell))
     }
 
     /// Whether arguments, the environment and the user's files play no part, and it prints all it does.

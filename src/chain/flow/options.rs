@@ -3,10 +3,12 @@
 use compact_str::CompactString;
 
 use super::reaching::Effect;
+use crate::chain::Slot;
 use crate::chain::family::Mention;
 use crate::chain::launch::Invocation;
 use crate::chain::{NodeId, Project, Site, Unit};
 use crate::shell::{Shell, Shells};
+use crate::syntax::CommandKind;
 
 /// How far the search goes through callers, helpers and sourced files.
 const MOST_DEPTH: usize = 5;
@@ -186,7 +188,7 @@ impl<'p> Search<'p, '_> {
                 if member.id != unit.id && at.function().is_none() {
                     changers.push(member);
                 }
-                if member.id == unit.id && applies(&at) {
+                if member.id == unit.id && applies(&at) && self.holds_on_every_path(at, site) {
                     consider(at.node, Some((change.is_on, Some(at))));
                 } else if let Some(helper) =
                     at.function().filter(|it| Some(*it) != scope && !self.restores(*it))
@@ -216,6 +218,37 @@ impl<'p> Search<'p, '_> {
             }
         }
         latest.map(|(_, setting)| setting)
+    }
+
+    /// A change in one branch of an `if` or `case` counts after it only if the branch tests for
+    /// the shell or for the option, or if every branch has the change.
+    fn holds_on_every_path(self, change: Site<'p>, later: Option<Site<'p>>) -> bool {
+        let sets_it = |site: Site| {
+            self.project
+                .option_changes(site.unit)
+                .iter()
+                .any(|it| it.name == self.name && site.contains(site.at(it.node)))
+        };
+        let around = change.lineage_in_scope().filter_map(|step| Some((step, step.parent()?)));
+        around.take_while(|(_, parent)| !later.is_some_and(|later| parent.contains(later))).all(
+            |(step, parent)| {
+                let branches = match parent.kind() {
+                    CommandKind::If { branches, .. } => branches.len() + 1,
+                    CommandKind::Case { arms, .. } => arms.len(),
+                    _ => return true,
+                };
+                let heading = parent
+                    .text(crate::source::Span { end: step.span().start, ..parent.span() })
+                    .to_ascii_lowercase();
+                step.reach() != parent.reach()
+                    || heading.lines().next().is_some_and(|it| {
+                        ["shell", "zsh", "bash", "opt", "-o ", "$-"]
+                            .iter()
+                            .any(|hint| it.contains(hint))
+                    })
+                    || (0..branches as u32).all(|n| parent.children_in(Slot::Body(n)).any(sets_it))
+            },
+        )
     }
 
     /// The last change at the top level of a sourced unit.

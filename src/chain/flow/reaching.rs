@@ -85,10 +85,13 @@ impl<'p> Site<'p> {
         if has('A') {
             return Shape::Associative;
         }
+        let is_callers_table = || self.all_writes(name).any(|it| it.write.attributes.contains('A'));
         let mut shapes = reaching.assignments.iter().filter_map(|it| match it.write.what {
             Written::Array(_) | Written::InputArray | Written::Words(_) => Some(Shape::Indexed),
             // zsh also assigns to one character of a string in this way.
-            Written::Element(..) => (!reaching.is_closed).then_some(Shape::Indexed),
+            Written::Element(..) => {
+                (!reaching.is_closed && !is_callers_table()).then_some(Shape::Indexed)
+            }
             Written::Declared => it.write.attributes.contains('a').then_some(Shape::Indexed),
             Written::Scalar(_) if it.write.appends && reaching.assignments.len() > 1 => None,
             Written::Unset | Written::Fallback(_) => None,

@@ -76,7 +76,8 @@ pub fn check_assignment(look: Look, assignment: &'static Assignment) {
             let advice = "use parentheses: `name=(value)` or `name+=(value)`";
             clash
                 .report("array-assignment", span, clash.contrast(span, in_zsh, elsewhere), advice)
-                .running(code());
+                .running(code())
+                .after(format!(": \"${{{name}[@]}}\""));
         }
         (None, _) => {}
     }

@@ -25,7 +25,10 @@ pub fn check(look: Look) {
 fn outside_function(look: Look) {
     let site = look.site;
     // An autoloaded file, or one that a function sources, is a function's body.
-    let is_body = site.project.sourcing_sites(site.unit).any(|it| it.function().is_some());
+    let is_body = site.unit.shebang.is_none()
+        && look.written_for() == Some(Shell::Zsh)
+        && site.unit.source.text.starts_with(b"#compdef")
+        || site.project.sourcing_sites(site.unit).any(|it| it.function().is_some());
     let Some(clash) = look.peculiar_to(Shells::ZSH).filter(|_| !is_body) else { return };
     let span = site.words()[0].span;
     let message = clash.contrast(

@@ -188,7 +188,11 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         true => value.has_text(|c| matches!(c, '*' | '?' | '[')),
         false => value.has_text(|c| c == '*') && !value.has_text(|c| "()|\\=;'\"".contains(c)),
     };
-    let Some(value) = value_where(site, part, is_pattern) else { return };
+    let is_bare_array =
+        || parameter.subscripts.is_empty() && site.shape(&parameter.name) == Shape::Indexed;
+    let Some(value) = value_where(site, part, is_pattern).filter(|_| !is_bare_array()) else {
+        return;
+    };
     let Some(clash) = look.peculiar_to_zsh_unless("globsubst", true).filter(|_| {
         is_in_pattern
             || !site.has_option(Shell::Bash, "f") && site.option(Shell::Bash, "glob") != Some(false)
