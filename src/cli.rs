@@ -28,6 +28,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(commands::check::Args),
+    Audit(commands::audit::Args),
     Chain(commands::chain::Args),
     Compare(commands::compare::Args),
     Drill(commands::drill::Args),
@@ -43,6 +44,7 @@ pub fn run() -> Result<Exit> {
     };
     match cli.command {
         Command::Check(args) => commands::check::run(args),
+        Command::Audit(args) => commands::audit::run(args),
         Command::Chain(args) => commands::chain::run(args),
         Command::Compare(args) => commands::compare::run(args),
         Command::Drill(args) => commands::drill::run(args),

@@ -1,5 +1,7 @@
 //! Directives in comments: `# shdrift …`, and those of ShellCheck's that say the same things.
 
+use bstr::ByteSlice;
+
 use crate::settings::Selector;
 use crate::shell::Shell;
 use crate::source::Span;
@@ -27,7 +29,7 @@ pub struct Ignore {
 }
 
 impl Directives {
-    /// `comments` are in the order of the file, each from its `#`.
+    /// `comments` are in the order of the file, each from its `#`, or in a launcher its `;` or `//`.
     pub fn read(text: &[u8], comments: &[Span]) -> Directives {
         let mut directives = Directives::default();
         let mut header_end = Some(0);
@@ -36,7 +38,7 @@ impl Directives {
                 text.get(end..comment.start as usize).is_some_and(|gap| gap.trim_ascii().is_empty())
             };
             header_end = header_end.filter(is_blank_to_here).map(|_| comment.end as usize);
-            let body = text[comment.range()].strip_prefix(b"#").unwrap_or_default().trim_ascii();
+            let body = text[comment.range()].trim_start_with(|c| "#;/".contains(c)).trim_ascii();
             if body.starts_with(b"shdrift") || body.starts_with(b"shellcheck") {
                 directives.read_comment(
                     &String::from_utf8_lossy(body),

@@ -84,6 +84,48 @@ pub fn ignores_folder(root: &Path, folder: &Path) -> Result<bool> {
     Ok(output?.status.success())
 }
 
+/// What one commit did to a file.
+pub struct Change {
+    /// Its hash, shortened.
+    pub commit: String,
+    pub date: String,
+    pub subject: String,
+    /// All zeros where the commit added the file.
+    pub old_blob: String,
+    pub new_blob: String,
+}
+
+/// The latest changes to a file, newest first and through renames.
+pub fn changes(root: &Path, file: &Path, most: usize) -> Result<Vec<Change>> {
+    // Diff drivers, filters and a signature check would each start a program of the repository's choice.
+    let inert =
+        ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-merges", "--no-notes"];
+    let layout =
+        ["--raw", "--no-abbrev", "--no-color", "--encoding=UTF-8", "--format=%x00%H %as %s"];
+    let mut command = git(root);
+    command.args(["--literal-pathspecs", "log", "--follow"]).args(inert).args(layout);
+    let output = run(command.arg(format!("--max-count={most}")).arg("--").arg(file), &[0])?;
+    Ok(output.stdout.to_str_lossy().split('\0').filter_map(change).collect())
+}
+
+/// A record is `HASH DATE SUBJECT`, and on a later line `:MODE MODE BLOB BLOB STATUS<tab>PATH`.
+fn change(record: &str) -> Option<Change> {
+    let (title, raw) = record.split_once("\n:")?;
+    let (mut title, mut blobs) = (title.trim_end().splitn(3, ' '), raw.split(' ').skip(2));
+    Some(Change {
+        commit: title.next()?.get(..8)?.to_owned(),
+        date: title.next()?.to_owned(),
+        subject: title.next().unwrap_or_default().to_owned(),
+        old_blob: blobs.next()?.to_owned(),
+        new_blob: blobs.next()?.to_owned(),
+    })
+}
+
+/// As it is stored, through no filter.
+pub fn blob(root: &Path, hash: &str) -> Result<Vec<u8>> {
+    Ok(run(git(root).args(["cat-file", "blob", hash]), &[0])?.stdout)
+}
+
 fn git(root: &Path) -> Command {
     let mut command = Command::new("git");
     command.args(["--no-pager", "--no-optional-locks", "-c", "core.fsmonitor="]);

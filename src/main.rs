@@ -1,5 +1,6 @@
 //! shdrift finds shell code that behaves differently under the shell that really runs it.
 
+mod audit;
 mod chain;
 mod checks;
 mod cli;

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::audit::{history, launchers};
 use crate::chain::{Project, Unit};
 use crate::checks::{self, Probe, Suspect};
 use crate::discover;
@@ -12,6 +13,7 @@ use crate::finding::{CheckedFile, Finding, Proof, Severity};
 use crate::prove::compare::Bench;
 use crate::prove::{self, Trials};
 use crate::report::{self, Report};
+use crate::rule::Tier;
 use crate::settings::Settings;
 use crate::suppress::{Baseline, Ignores};
 
@@ -33,9 +35,13 @@ pub fn load(settings: &Settings) -> (&'static Project, Report) {
     // Every walk recurses to the nesting limit, some of them inside each other. A second call
     // finds the pool there already.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(64 << 20).build_global();
-    let found = discover::find(&settings.paths, settings);
+    let mut found = discover::find(&settings.paths, settings);
+    let project = match settings.tier {
+        Tier::Default => Project::build(&found, settings),
+        Tier::Audit => launchers::build_project(&mut found, settings),
+    };
     // It is needed to the end, and freeing it piece by piece would only cost time.
-    let project: &'static Project = Box::leak(Box::new(Project::build(&found, settings)));
+    let project: &'static Project = Box::leak(Box::new(project));
     let checked = |unit: &Unit| CheckedFile {
         source: unit.source.clone(),
         written_for: unit.written_for,
@@ -43,7 +49,7 @@ pub fn load(settings: &Settings) -> (&'static Project, Report) {
         unparsed: unit.tree.unparsed.iter().map(|region| region.span).collect(),
     };
     let mut report = Report {
-        files: project.reported().filter(|unit| unit.is_file()).map(checked).collect(),
+        files: project.reported().filter(|unit| unit.is_shell_file()).map(checked).collect(),
         not_covered: found.not_covered,
         problems: [found.problems, project.problems.clone(), settings.problems()].concat(),
         ..Report::default()
@@ -59,6 +65,7 @@ impl Analysis {
         let bench = Bench::new().checking(&settings.paths);
         let mut analysis =
             Analysis { project, suspects: checks::run(project, settings), bench, report };
+        launchers::review(project, &mut analysis.suspects, settings);
         let filter = Filter::new(project, settings, baseline);
 
         let faults_before = faults_by_file(&analysis.suspects);
@@ -78,6 +85,7 @@ impl Analysis {
         }
         filter.apply(&mut late, &mut analysis.report);
         analysis.suspects.extend(late);
+        analysis.suspects.iter_mut().for_each(|suspect| history::remark_on(&mut suspect.finding));
         analysis.suspects.extend(filter.leftover_notes().map(Suspect::from));
         Ok(analysis)
     }
@@ -125,14 +133,7 @@ struct Filter<'a> {
 impl<'a> Filter<'a> {
     fn new(project: &'a Project, settings: &'a Settings, baseline: Baseline) -> Filter<'a> {
         let files = || project.reported().filter(|unit| unit.is_file());
-        let directed = files()
-            .filter(|it| !it.directives.ignores.is_empty() || !it.directives.malformed.is_empty());
-        let ignores = directed.map(|unit| {
-            (
-                &*unit.source.real_path,
-                Ignores::new(&unit.source, &unit.directives, &unit.statement_spans()),
-            )
-        });
+        let ignores = files().filter_map(|unit| Some((&*unit.source.real_path, ignores_of(unit)?)));
         let reported = files().map(|unit| &*unit.source.real_path).collect();
         Filter { settings, baseline, reported, ignores: ignores.collect() }
     }
@@ -155,4 +156,12 @@ impl<'a> Filter<'a> {
     fn leftover_notes(&self) -> impl Iterator<Item = Finding> {
         self.ignores.values().flat_map(|ignores| ignores.leftover_notes(self.settings))
     }
+}
+
+fn ignores_of(unit: &Unit) -> Option<Ignores> {
+    if let Some(launcher) = &unit.translation {
+        return Some(Ignores::new(&launcher.original, &launcher.directives, &launcher.statements));
+    }
+    let has_any = !unit.directives.ignores.is_empty() || !unit.directives.malformed.is_empty();
+    has_any.then(|| Ignores::new(&unit.source, &unit.directives, &unit.statement_spans()))
 }

@@ -10,12 +10,14 @@ mod index;
 pub mod launch;
 mod site;
 pub mod tmux;
+mod translation;
 mod unit;
 
 pub use self::flow::*;
 pub use self::graph::{Edge, EdgeKind, Reason, Target, path_word};
 pub use self::index::{NodeId, Slot};
 pub use self::site::Site;
+pub use self::translation::{Stretch, Translation};
 pub use self::unit::{Embedding, Host, Unit, UnitId};
 use crate::shell::Shell;
 use crate::source::Source;

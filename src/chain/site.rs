@@ -30,7 +30,11 @@ impl Project {
             let whole_host = Origin { unit, span: self.site(unit, node).span() };
             origin = embedding.origin_of(origin.span).unwrap_or(whole_host);
         }
-        Location { source: self.unit(origin.unit).source.clone(), span: origin.span }
+        let file = self.unit(origin.unit);
+        match &file.translation {
+            Some(translation) => translation.locate(origin.span),
+            None => Location { source: file.source.clone(), span: origin.span },
+        }
     }
 }
 

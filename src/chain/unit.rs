@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::Translation;
 use super::flow::{Origin, Piece, Tables};
 use super::graph::Reason;
 use super::index::{Index, NodeId};
@@ -26,6 +27,8 @@ pub struct Unit {
     pub written_for: Option<Shell>,
     pub runs_under: Shells,
     pub embedding: Option<Embedding>,
+    /// For a script that stands in for a launcher in another language.
+    pub translation: Option<Translation>,
     pub is_reported: bool,
     pub(super) reasons: [Option<Reason>; Shell::ALL.len()],
     pub(super) index: Index,
@@ -87,6 +90,7 @@ impl Unit {
             written_for,
             runs_under: Shells::NONE,
             embedding: None,
+            translation: None,
             is_reported: false,
             reasons: Default::default(),
             index: Index::of(tree),
@@ -99,6 +103,11 @@ impl Unit {
 
     pub fn is_file(&self) -> bool {
         self.embedding.is_none()
+    }
+
+    /// Whether its text is that of a file on disk.
+    pub fn is_shell_file(&self) -> bool {
+        self.is_file() && self.translation.is_none()
     }
 
     pub fn host(&self) -> Option<Host> {

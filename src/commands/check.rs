@@ -61,7 +61,7 @@ pub fn conclude(report: &Report) -> Exit {
     }
 }
 
-fn write_baseline(path: &Path, mut settings: Settings, format: Format) -> Result<Exit> {
+pub fn write_baseline(path: &Path, mut settings: Settings, format: Format) -> Result<Exit> {
     let failure = || format!("cannot write the baseline {}", path.display());
     Baseline::ensure_replaceable(path).with_context(failure)?;
     settings.baseline = None;

@@ -1,5 +1,6 @@
 //! One module per command, each with its `Args` and a `run`.
 
+pub mod audit;
 pub mod chain;
 pub mod check;
 pub mod compare;

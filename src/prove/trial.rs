@@ -37,7 +37,7 @@ struct Trial<'p> {
 impl<'p> Trials<'p> {
     /// `hides` tells whether some finding in a file was suppressed.
     pub fn plan(project: &'p Project, hides: impl Fn(&Unit) -> bool) -> Trials<'p> {
-        let files = project.reported().filter(|unit| unit.is_file());
+        let files = project.reported().filter(|unit| unit.is_shell_file());
         Trials(files.filter_map(|unit| Trial::of(project, unit, hides(unit))).collect())
     }
 

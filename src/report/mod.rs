@@ -1,5 +1,6 @@
 //! What a run found, and one renderer for each format.
 
+pub mod audit;
 pub mod chain;
 pub mod drill;
 mod excerpt;

@@ -48,7 +48,7 @@ fn render(report: &Report, room: usize) -> String {
     text
 }
 
-fn section(finding: &Finding) -> String {
+pub fn section(finding: &Finding) -> String {
     let (location, severity) = (&finding.location, severity_name(finding.severity));
     let line = &location.source.text[location.source.line_span(location.line()).range()];
     let mut blocks = vec![

@@ -12,16 +12,17 @@ const MOST_LISTED: usize = 3;
 
 /// Styled, with a line feed after each line.
 pub fn render(report: &Report, detail: Detail) -> String {
-    let topics = [
-        ("Proofs", proofs(report)),
-        ("Hidden", hidden(report)),
-        ("Not covered", not_covered(report, detail)),
-    ];
-    let mut text = headline(report) + "\n";
-    for (topic, parts) in topics.into_iter().filter(|(_, parts)| !parts.is_empty()) {
-        text += &format!("{topic}: {}.\n", parts.join("; "));
-    }
-    text
+    totals(report) + &topic("Not covered", &not_covered(report, detail))
+}
+
+/// All but what was not covered.
+pub fn totals(report: &Report) -> String {
+    let (proofs, hidden) = (topic("Proofs", &proofs(report)), topic("Hidden", &hidden(report)));
+    format!("{}\n{proofs}{hidden}", headline(report))
+}
+
+fn topic(title: &str, parts: &[String]) -> String {
+    if parts.is_empty() { String::new() } else { format!("{title}: {}.\n", parts.join("; ")) }
 }
 
 fn headline(report: &Report) -> String {
@@ -97,7 +98,7 @@ pub fn not_covered(report: &Report, detail: Detail) -> Vec<String> {
     parts
 }
 
-fn listed(names: &[String], most: usize) -> String {
+pub fn listed(names: &[String], most: usize) -> String {
     match names.len().saturating_sub(most) {
         0 => names.join(", "),
         rest => format!("{} and {rest} more", names[..most].join(", ")),

@@ -1,9 +1,11 @@
 //! Tests that run the built program, one module per topic.
 
 mod action;
+mod audit;
 mod chain;
 mod compare;
 mod configuration;
+mod corpus;
 mod differential;
 mod discovery;
 mod drift;

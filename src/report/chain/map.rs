@@ -36,8 +36,6 @@ pub struct File {
 pub enum Kind {
     Source,
     Run,
-    /// A string in another language spells the file's name.
-    Mention,
 }
 
 #[derive(Clone, Serialize)]
@@ -70,7 +68,10 @@ impl Map {
             closure(reported(), |id| project.edges_to(project.unit(id)).map(|it| Some(it.from)));
         let mut map = Map::default();
         for unit in below.union(&above).map(|&id| project.unit(id)).filter(|it| it.is_file()) {
-            map.files.insert(unit.source.path.clone(), File::of_unit(unit));
+            match unit.translation {
+                Some(_) => map.add_other_file(&unit.source.real_path),
+                None => drop(map.files.insert(unit.source.path.clone(), File::of_unit(unit))),
+            }
         }
         for edge in &project.edges {
             let is_shown =
@@ -95,7 +96,7 @@ impl Map {
     }
 
     /// Adds a file that was not parsed, unless it is there already.
-    pub fn add_other_file(&mut self, real_path: &Path) {
+    fn add_other_file(&mut self, real_path: &Path) {
         let path = files::relative(real_path);
         self.files.entry(path.clone()).or_insert_with(|| File {
             path,
@@ -107,7 +108,7 @@ impl Map {
     }
 
     /// Both of its ends must be on the map. One string read in several forms gives one link.
-    pub fn add(&mut self, link: Link) {
+    fn add(&mut self, link: Link) {
         let links = self.links.entry(link.path.clone()).or_default();
         let order = |it: &Link| (it.line, it.column, it.kind, it.target.clone());
         if let Err(at) = links.binary_search_by_key(&order(&link), order) {
@@ -178,7 +179,7 @@ impl File {
 }
 
 impl Link {
-    pub fn new(at: &Location, kind: Kind, target: Option<PathBuf>) -> Link {
+    fn new(at: &Location, kind: Kind, target: Option<PathBuf>) -> Link {
         let start = at.start();
         Link {
             path: at.source.path.clone(),
@@ -232,7 +233,6 @@ impl Link {
         match self.kind {
             Kind::Source => "sources",
             Kind::Run => "runs",
-            Kind::Mention => "names",
         }
     }
 

@@ -1,0 +1,163 @@
+//! Shell in the string literals of Babashka, Python and JavaScript files that the chain reaches.
+//!
+//! A launcher joins the project as a script of the commands that it starts, so that the chain, the
+//! checks and the probes need not know its language. A [`Translation`] leads back to the real file.
+
+mod evaluate;
+mod infix;
+mod lisp;
+mod program;
+mod tokens;
+mod translate;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use crate::chain::launch::Invocation;
+use crate::chain::{Project, Target, Translation, Unit};
+use crate::checks::{Probe, Suspect};
+use crate::directive::Directives;
+use crate::discover::{self, Found, NotCovered, Script, Shebang};
+use crate::files;
+use crate::finding::Finding;
+use crate::rule::Group;
+use crate::settings::Settings;
+use crate::shell::Shell;
+use crate::source::Source;
+
+/// A larger file is a bundle, and was not written by hand.
+const LARGEST_KIB: usize = 512;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Language {
+    Babashka,
+    Python,
+    JavaScript,
+}
+
+/// Builds the project again for as long as it leads to more launchers.
+pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
+    let mut translations: BTreeMap<PathBuf, Option<Translation>> = BTreeMap::new();
+    let mut project = Project::build(found, settings);
+    let mut reached: Vec<PathBuf> = named_files(found, settings);
+    loop {
+        let edges = project.reported().flat_map(|unit| project.edges_from(unit));
+        reached.extend(edges.filter_map(|edge| match &edge.target {
+            Target::File(path) if !settings.is_excluded(path) => Some(path.clone()),
+            Target::File(_) | Target::Unit(_) | Target::Unresolved(_) => None,
+        }));
+        let scripts = found.scripts.len();
+        for path in reached.drain(..) {
+            translations.entry(path).or_insert_with_key(|path| add(found, path));
+        }
+        if found.scripts.len() == scripts {
+            break;
+        }
+        project = Project::build(found, settings);
+    }
+    for unit in project.units.iter_mut().filter(|unit| unit.is_file()) {
+        unit.translation = translations.remove(&unit.source.real_path).flatten();
+    }
+    project
+}
+
+fn named_files(found: &Found, settings: &Settings) -> Vec<PathBuf> {
+    let named = settings.paths.iter().filter_map(|path| path.canonicalize().ok());
+    named
+        .filter(|path| found.not_covered.iter().any(|it| it.path == files::relative(path)))
+        .collect()
+}
+
+/// Adds the script for a launcher, and says how much of any program that is run was covered.
+fn add(found: &mut Found, real_path: &Path) -> Option<Translation> {
+    let name = discover::language_of(real_path).filter(|name| name != discover::SHELL)?;
+    let language = match &*name {
+        "Babashka" => Some(Language::Babashka),
+        "Python" => Some(Language::Python),
+        "JavaScript" | "TypeScript" => Some(Language::JavaScript),
+        _ => None,
+    };
+    let reading = language.map(|language| read(real_path, language));
+    let reason = match &reading {
+        Some(Ok(_)) => format!("{name}: string literals only"),
+        Some(Err(error)) => format!("{name}: {error:#}"),
+        None => format!("written for {name}"),
+    };
+    let path = files::relative(real_path);
+    found.not_covered.retain(|known| known.path != path);
+    found.not_covered.push(NotCovered { path, reason });
+    let (script, translation) = reading?.ok().filter(|it| !it.0.source.text.is_empty())?;
+    found.scripts.push(script);
+    Some(translation)
+}
+
+fn read(real_path: &Path, language: Language) -> Result<(Script, Translation)> {
+    let mut bytes = Vec::new();
+    let read = |(file, size)| files::read_rest(file, size, &mut bytes);
+    files::open(real_path).and_then(read).map_err(files::plain)?;
+    ensure!(bytes.len() <= LARGEST_KIB << 10, "larger than {LARGEST_KIB} KiB");
+    let source = |text| Arc::new(Source::new(files::relative(real_path), real_path.into(), text));
+    let original = source(bytes);
+    let tokens::Tokens { tokens, comments, mut groups } = tokens::read(&original.text, language);
+    let program = match language {
+        Language::Babashka => lisp::read(&tokens),
+        Language::Python | Language::JavaScript => infix::read(&tokens, &original, language),
+    };
+    let translate::Script { text, stretches } = translate::script(&program, &original, language);
+    groups.sort();
+    let directives = Directives::read(&original.text, &comments);
+    let shebang = Some(Shebang { shell: Shell::Sh, options: Vec::new() });
+    let script = Script { source: source(text.into_bytes()), shebang, named_for: None };
+    Ok((script, Translation { original, stretches, directives, statements: groups }))
+}
+
+/// Of the findings in launchers, keeps those that need no more than the literals, and says so.
+pub fn review(project: &Project, suspects: &mut Vec<Suspect>, settings: &Settings) {
+    let is_translated = |unit: &&Unit| project.file_of(unit.id).translation.is_some();
+    let units: Vec<&Unit> = project.reported().filter(is_translated).collect();
+    if !settings.what_if.is_empty() && !settings.what_if.contains(Shell::Zsh) {
+        let findings = units.iter().flat_map(|unit| hard_coded_zsh(project, unit, settings));
+        let mut findings: Vec<Finding> = findings.collect();
+        findings.sort_by_key(|it| (it.location.source.path.clone(), it.location.span));
+        findings.dedup_by_key(|it| (it.location.source.path.clone(), it.location.span));
+        suspects.extend(findings.into_iter().map(Suspect::from));
+    }
+    suspects.retain_mut(|Suspect { finding, probe }| {
+        let path = &finding.location.source.real_path;
+        if !units.iter().any(|unit| unit.source.real_path == *path) {
+            return true;
+        }
+        finding.message += " (read from string literals only)";
+        match finding.rule.group {
+            Group::Portability => {
+                !matches!(probe, Probe::Drift(it) if project.unit(it.unit).is_file())
+            }
+            Group::Lifecycle => {
+                // The shell of the stand-in script means nothing.
+                finding.shells = Default::default();
+                finding.rule.name == "teardown-on-exit"
+            }
+            Group::Chain => false,
+        }
+    });
+}
+
+fn hard_coded_zsh<'p>(
+    project: &'p Project,
+    unit: &'p Unit,
+    settings: &'p Settings,
+) -> impl Iterator<Item = Finding> {
+    project.sites(unit).filter_map(move |site| {
+        let words = site.launched();
+        Invocation::of(words).filter(|it| it.shell == Shell::Zsh)?;
+        let shells = settings.what_if;
+        let message = format!("this starts zsh by name, so moving the scripts to {shells} does not remove the need for zsh");
+        let mut finding = Finding::new("hard-coded-zsh", site.location(words[0].span), message);
+        finding.advice = format!("name {shells} here too, once the text and all that it sources work there");
+        finding.shells = shells;
+        Some(finding)
+    })
+}

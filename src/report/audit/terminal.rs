@@ -1,0 +1,93 @@
+//! The audit for a terminal.
+
+use super::resources::Resource;
+use super::{Audit, NO_RESOURCES};
+use crate::audit::harm;
+use crate::report::style::{self, paint};
+use crate::report::text::{clipped, counted};
+use crate::report::{Detail, Report, chain, pretty, summary, terminal_width};
+
+/// In a brief report, a longer section is cut.
+const MOST_LINES: usize = 60;
+const MOST_PLACES: usize = 4;
+
+pub fn render(audit: &Audit, detail: Detail) -> String {
+    let mut text = String::new();
+    for (harm, findings) in harm::groups(&audit.report.findings) {
+        let part = Report { findings: findings.to_vec(), ..Report::default() };
+        let title = format!("{} ({})", harm.title(), findings.len());
+        text += &section(&title, &pretty::findings(&part, detail));
+    }
+    if !audit.report.files.is_empty() {
+        text += &section("The chain", &cut(chain::draw(&audit.map, detail), detail));
+        text += &section("Who starts and stops what", &cut(resources(audit, detail), detail));
+    }
+    text += &section("Not covered", &gaps(audit, detail));
+    text += &summary::totals(&audit.report);
+    if let Some(first) = audit.report.faults().next() {
+        let hints = format!(
+            "To read about a rule, run `shdrift explain {}`. For a page to share, add `--format html`.",
+            first.rule.name
+        );
+        text += &(paint(style::FAINT, hints) + "\n");
+    }
+    text
+}
+
+fn section(title: &str, body: &str) -> String {
+    if body.is_empty() {
+        return String::new();
+    }
+    let rule = "━".repeat(terminal_width().min(80).saturating_sub(title.len() + 4));
+    format!(
+        "{}\n\n{}\n\n",
+        paint(style::STRONG, format_args!("━━ {title} {rule}")),
+        body.trim_end()
+    )
+}
+
+fn cut(body: String, detail: Detail) -> String {
+    let hidden = body.lines().count().saturating_sub(MOST_LINES);
+    if detail == Detail::Full || hidden < MOST_PLACES {
+        return body;
+    }
+    let rest = format!("… {}; --verbose shows all", counted(hidden, "more line"));
+    body.split_inclusive('\n').take(MOST_LINES).collect::<String>() + &paint(style::FAINT, rest)
+}
+
+fn resources(audit: &Audit, detail: Detail) -> String {
+    if audit.resources.is_empty() {
+        return NO_RESOURCES.to_owned();
+    }
+    audit.resources.iter().map(|it| resource(it, detail)).collect()
+}
+
+fn resource(resource: &Resource, detail: Detail) -> String {
+    let name = paint(style::STRONG, clipped(&resource.name, 70));
+    let socket = resource.socket_in_words().map(|it| format!("  ({it})")).unwrap_or_default();
+    let starts = resource.starts.iter().map(ToString::to_string);
+    let stops = resource.stops.iter().map(|stop| {
+        let style = if stop.trigger == "explicit" { style::GOOD } else { style::DOUBT };
+        format!("{}  {}", paint(style, format_args!("{:8}", stop.trigger)), stop.route())
+    });
+    let (starts, stops) = (lines("  start  ", starts, detail), lines("  stop   ", stops, detail));
+    format!("{} {name}{socket}\n{starts}{stops}", resource.kind_in_words())
+}
+
+fn lines(label: &str, items: impl Iterator<Item = String>, detail: Detail) -> String {
+    let mut items: Vec<String> = items.collect();
+    if items.is_empty() {
+        items.push(paint(style::FAINT, "none in sight"));
+    } else if detail == Detail::Brief && items.len() > MOST_PLACES + 1 {
+        let rest = items.split_off(MOST_PLACES).len();
+        items.push(paint(style::FAINT, format_args!("… and {rest} more")));
+    }
+    items.iter().map(|item| format!("{}{item}\n", paint(style::ACCENT, label))).collect()
+}
+
+fn gaps(audit: &Audit, detail: Detail) -> String {
+    let gap = |gap: super::Gap| {
+        format!("{}:\n{}", gap.reason, lines("  ", gap.places.into_iter(), detail))
+    };
+    audit.gaps().into_iter().map(gap).collect()
+}

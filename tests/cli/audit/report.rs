@@ -1,0 +1,92 @@
+//! The audit's report in the terminal, as Markdown, and for programs.
+
+use serde_json::json;
+
+use super::{audit, crew};
+use crate::support::Project;
+
+#[track_caller]
+pub fn assert_in_order(text: &str, parts: &[&str]) {
+    parts.iter().fold(text, |rest, part| {
+        rest.split_once(part).unwrap_or_else(|| panic!("no `{part}` in its place in:\n{text}")).1
+    });
+}
+
+/// All that a report of [`crew`] must tell, in the order of its sections.
+pub const STORY: [&str; 17] = [
+    "Can destroy work",
+    "teardown-on-exit",
+    "literals only",
+    "Breaks under its shell",
+    "zsh-disown",
+    "event not found",
+    "The chain",
+    "launch.py",
+    "Who starts and stops what",
+    "private socket",
+    "explicit",
+    "stop.sh:5, through close:2",
+    "on-exit",
+    "stop.sh:5, through launch.py:5",
+    "Not covered",
+    "Python: string literals only",
+    "start:2",
+];
+
+#[test]
+fn the_terminal_and_markdown_tell_the_same_story() {
+    for format in ["pretty", "markdown"] {
+        let text = crew().shdrift(&["audit", "--format", format]).expect_status(1).stdout;
+        assert_in_order(&text, &STORY);
+    }
+}
+
+#[test]
+fn findings_come_in_order_of_harm() {
+    let project = Project::with(&[
+        ("a.sh", "#!/bin/bash\ntrap 'rm -rf \"$dir\"' INT\nwhile :; do work \"$dir\"; done\n"),
+        ("b.sh", "#!/bin/bash\necho ${1:l}\n"),
+        ("c.sh", "#!/bin/bash\ntmux kill-server\n"),
+    ]);
+    let expected = ["c.sh:2 tmux-shared-server", "b.sh:2 zsh-modifier", "a.sh:2 trap-no-exit"];
+    assert_eq!(audit(&project, &["--no-run"]).findings(), expected);
+}
+
+#[test]
+fn json_adds_the_chain_and_the_resources() {
+    let report = audit(&crew(), &["--no-run"]).json();
+    let at = |path, line| json!({"path": path, "line": line});
+    let session = json!({
+        "kind": "tmux-session", "name": "$session", "socket": "private", "socket_name": "$socket",
+        "starts": [at("launch.py", 6)],
+        "stops": [
+            {"path": "stop.sh", "line": 5, "trigger": "explicit", "through": [at("close", 2)]},
+            {"path": "stop.sh", "line": 5, "trigger": "on-exit", "through": [at("launch.py", 5)]},
+        ],
+    });
+    assert!(report["resources"].as_array().unwrap().contains(&session), "{:#}", report["resources"]);
+    assert_eq!(report["chain"]["links"][1]["inside"], "tmux pane");
+    assert_eq!(report["files"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn every_format_has_the_same_exit_status() {
+    let (faulty, clean) = (crew(), Project::with(&[("a.sh", "#!/bin/sh\n")]));
+    for format in ["pretty", "short", "json", "github", "sarif", "markdown", "html"] {
+        let args = ["audit", "--no-run", "--format", format];
+        assert!(faulty.shdrift(&args).expect_status(1).stdout.contains("teardown-on-exit"));
+        clean.shdrift(&args).expect_status(0);
+        Project::empty().shdrift(&args).expect_status(0);
+        clean.shdrift(&[&args[..], &[".", "gone"]].concat()).expect_complaint(&["gone"]);
+    }
+}
+
+#[test]
+fn markdown_keeps_names_as_text() {
+    let code = "#!/bin/sh\ntmux new-session -d -s 'a|<i>[b](c)' work\n. '$x ```'\n";
+    let project = Project::with(&[("<b>|*.sh", code)]);
+    let text = project.shdrift(&["audit", "--format", "markdown"]).stdout;
+    assert!(text.contains(r"| a\|&lt;i&gt;\[b\](c)<br>") && text.contains("````text"), "{text}");
+    let outside_fences: String = text.split("````").step_by(2).collect();
+    assert!(!outside_fences.contains("<b>") && !outside_fences.contains("<i>"), "{text}");
+}
