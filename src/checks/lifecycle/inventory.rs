@@ -9,7 +9,7 @@ use super::facts::tmux::Tmux;
 use super::facts::trace::{Trace, outlines, spelling};
 use super::facts::traps::Trap;
 use super::teardown;
-use crate::chain::{Project, Site, Unit};
+use crate::chain::{Project, Site};
 use crate::source::Location;
 use crate::syntax::Word;
 
@@ -39,6 +39,18 @@ pub enum Socket {
     Private(String),
 }
 
+impl Socket {
+    /// One script's `$SOCKET` is often another's `$socket`.
+    fn is_like(&self, other: &Socket) -> bool {
+        match (self, other) {
+            (Socket::Private(one), Socket::Private(other)) if one.starts_with('$') => {
+                one.eq_ignore_ascii_case(other)
+            }
+            _ => self == other,
+        }
+    }
+}
+
 pub struct Stop {
     pub location: Location,
     pub trigger: Trigger,
@@ -50,11 +62,6 @@ pub enum Trigger {
     Explicit,
     /// It follows from the end of a process: a pane's suffix, a hook or a trap.
     OnExit,
-}
-
-/// Whether running this script ends tmux sessions, itself or through what it calls.
-pub fn ends_sessions(project: &Project, unit: &Unit) -> bool {
-    Tmux::among(reach::with_scripts(project.top_level(unit))).any(|tmux| tmux.is_kill())
 }
 
 /// By kind, then by name.
@@ -150,9 +157,9 @@ impl<'p> Ledger<'p> {
         }
         for kill in calls.iter().filter(|it| it.is("kill-server") || it.is("kill-session")) {
             let ends_all = kill.is("kill-server");
-            let on_server = || creations.iter().filter(|it| socket(it) == socket(kill));
+            let on_server = || creations.iter().filter(|it| socket(it).is_like(&socket(kill)));
             let is_hit = |it: &&&Tmux| {
-                ends_all || it.shares_session_with(kill) || session(it) == session(kill)
+                ends_all || it.shares_session_with(kill) || session(it).1 == session(kill).1
             };
             let mut hit: Vec<Key> = on_server().filter(is_hit).map(|it| session(it)).collect();
             // A name that only a run knows can mean the one session that is made on that server.
@@ -203,7 +210,7 @@ impl<'p> Ledger<'p> {
         };
         let stops: Vec<Site> = kills.iter().filter(stops_it).map(|(kill, _)| kill.site).collect();
         let lasts = job.is_detached() || !files.is_empty() || !stops.is_empty();
-        let is_teardown = || self.on_exit.contains(&job.site);
+        let is_teardown = || job.site.subtree().any(|it| self.on_exit.contains(&it));
         if lasts && !name.is_empty() && !job.is_time_limited() && !is_teardown() {
             let key = (ResourceKind::Daemon, name, None);
             self.start(key.clone(), job.site);

@@ -17,7 +17,7 @@ use super::text::{clipped, sentence, visible_path};
 use super::{Detail, Report, json};
 use crate::audit::harm;
 use crate::chain::Project;
-use crate::checks::lifecycle::inventory::inventory;
+use crate::checks::lifecycle::inventory::{self, ResourceKind, inventory};
 use crate::finding::Verdict;
 
 const NO_RESOURCES: &str = "The scripts start no tmux session, daemon or pid file.";
@@ -62,7 +62,14 @@ impl Audit {
     pub fn new(project: &Project, mut report: Report, subject: String) -> Audit {
         harm::sort(&mut report.findings);
         let map = Map::of(project);
-        let resources = inventory(project).into_iter().map(|it| Resource::of(it, &map)).collect();
+        // A server ends with its last session, so it is listed only where something kills it.
+        let is_telling =
+            |it: &inventory::Resource| it.kind != ResourceKind::Server || !it.stops.is_empty();
+        let resources = inventory(project)
+            .into_iter()
+            .filter(is_telling)
+            .map(|it| Resource::of(it, &map))
+            .collect();
         Audit { report, subject, map, resources }
     }
 

@@ -6,8 +6,11 @@ use crate::support::{Project, text};
 const HEALTHY: &str = "echo healthy; failures=0";
 
 fn script(arms: usize, default: &str) -> String {
-    let arms: String = (1..=arms).map(|code| format!("    {code}) echo down-{code} ;;\n")).collect();
-    format!("#!/bin/bash\npoll() {{\n  probe\n  case $? in\n{arms}    *) {default} ;;\n  esac\n}}\npoll\n")
+    let arms: String =
+        (1..=arms).map(|code| format!("    {code}) echo down-{code} ;;\n")).collect();
+    format!(
+        "#!/bin/bash\npoll() {{\n  probe\n  case $? in\n{arms}    *) {default} ;;\n  esac\n}}\npoll\n"
+    )
 }
 
 /// Gives the commit's short hash.
@@ -77,7 +80,13 @@ fn other_edits_neither_count_nor_hide_the_case() {
 fn a_shallow_clone_or_no_git_only_loses_the_remark() {
     let (project, _) = widened(3);
     let clone = Project::empty();
-    clone.git(&["clone", "--quiet", "--depth=1", &format!("file://{}", project.root().display()), "."]);
+    clone.git(&[
+        "clone",
+        "--quiet",
+        "--depth=1",
+        &format!("file://{}", project.root().display()),
+        ".",
+    ]);
     assert_eq!(named(&clone, &[]), [""; 0]);
     let loose = Project::with(&[("poll.sh", &script(4, HEALTHY))]);
     assert_eq!(named(&loose, &[]), [""; 0]);

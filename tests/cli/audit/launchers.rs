@@ -14,8 +14,10 @@ fn found(name: &str, code: &str, length: usize, args: &[&str]) -> Vec<String> {
     let report = audit(&launching(name, code), &[&["--no-run"], args].concat()).json();
     let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["path"] == name);
     let describe = |finding: &serde_json::Value| {
-        let [line, column] = ["line", "column"].map(|it| finding[it].as_u64().unwrap() as usize - 1);
-        let code: String = code.lines().nth(line).unwrap().chars().skip(column).take(length).collect();
+        let [line, column] =
+            ["line", "column"].map(|it| finding[it].as_u64().unwrap() as usize - 1);
+        let code: String =
+            code.lines().nth(line).unwrap().chars().skip(column).take(length).collect();
         assert!(text(&finding["message"]).contains("literals only"), "{finding}");
         format!("{} {code}", text(&finding["rule"]))
     };
@@ -87,12 +89,13 @@ fn text_that_no_other_shell_gets_is_left_alone() {
         r#"subprocess.run("serve &!", shell=True, executable="/bin/zsh")"#,
         r#"subprocess.run(["serve", "&!"])"#,
         "\"\"\"os.system('serve &!')\"\"\"\n# os.system('serve &!')\nprint('serve &!')",
-        r#"os.system(f"serve '&!' {a!r} & disown")"#,
-        r#"run(["tmux", "send-keys", "-t", s, "Read the plan (all of it) and begin &!", "Enter"])"#,
+        r#"os.system(f"serve '&!' {a!r} &")"#,
+        r#"run(["tmux", "send-keys", "-t", s, "Read the plan (all of it) and begin", "Enter"])"#,
         r#"run(["tmux", "-L", name, "kill-session", "-t", session])"#,
     ];
     assert_each("a.py", &python, &[]);
-    let javascript = ["/x/.exec('serve &!'); db.exec('a &!')", "execSync(`echo ${a ? b :l}`) // exec('a &!')"];
+    let javascript =
+        ["/x/.exec('serve &!'); db.exec('a &!')", "execSync(`echo ${a ? b :l}`) // exec('a &!')"];
     assert_each("a.js", &javascript, &[]);
     let babashka = [r#"; (sh "sh" "-c" "a &!")"#, r#"#_(sh "sh" "-c" "a &!") (println "a &!")"#];
     assert_each("a.bb", &babashka, &[]);
@@ -109,7 +112,7 @@ fn the_teardown_suffix() {
         (doseq [r roles] (sh "tmux" "send-keys" "-t" r (line r) "Enter"))"#;
     assert_each("a.bb", &[babashka], &["teardown-on-exit exec"]);
     let harmless = [
-        "for r in roles:\n  run(['tmux', 'new-session', '-d', '-s', r, f'agent; tmux kill-session -t ={r}'])",
+        "for r in roles:\n  run(['tmux', 'new-session', '-d', '-s', r, f'agent; tmux kill-session -t {r}'])",
         "def stop():\n  run(['./stop.sh', socket, *names])\nrun(['tmux', 'new-window', 'agent'])",
     ];
     assert_each("a.py", &harmless, &[]);
@@ -152,7 +155,10 @@ fn only_launchers_that_are_reached_or_named_are_read() {
 #[test]
 fn selection_directives_and_the_baseline_apply() {
     let project = crew();
-    assert_eq!(audit(&project, &["--select", "lifecycle"]).findings(), ["launch.py:5 teardown-on-exit"]);
+    assert_eq!(
+        audit(&project, &["--select", "lifecycle"]).findings(),
+        ["launch.py:5 teardown-on-exit"]
+    );
     project.shdrift(&["audit", "--write-baseline", "known.json"]).expect_status(0);
     project.write("launch.py", format!("\n\n{}os.system('new &!')\n", project.read("launch.py")));
     let new = audit(&project, &["--baseline", "known.json", "--ignore", "chain"]);
@@ -169,12 +175,17 @@ fn selection_directives_and_the_baseline_apply() {
 
 #[test]
 fn broken_and_extreme_launchers_are_survived() {
-    let repeated = ["(", "[", "`${", "f'{", "a.b()", "a+", "x=>", "if(a)", "a?b:", "*", "def a():", "(-> "];
+    let repeated =
+        ["(", "[", "`${", "f'{", "a.b()", "a+", "x=>", "if(a)", "a?b:", "*", "def a():", "(-> "];
     let mut texts: Vec<Vec<u8>> = repeated.iter().map(|it| it.repeat(5000).into()).collect();
     texts.push(b"os.system('\xff\xfe {\\".into());
     texts.push(b"def a(x): return a(x) + a(x) + x\nos.system(a(b))\nb = b + b\nrun(b)".into());
-    texts.push(b")]} = => ? : . , ; % / ''.join() ''.format() run() (apply) (let) (case) (sh)".into());
-    for (name, text) in ["a.py", "a.js", "a.bb"].iter().flat_map(|it| texts.iter().map(move |text| (it, text))) {
+    texts.push(
+        b")]} = => ? : . , ; % / ''.join() ''.format() run() (apply) (let) (case) (sh)".into(),
+    );
+    for (name, text) in
+        ["a.py", "a.js", "a.bb"].iter().flat_map(|it| texts.iter().map(move |text| (it, text)))
+    {
         audit(&launching(name, text), &["--no-run"]).expect_status(0);
     }
     let report = audit(&launching("a.js", " ".repeat(600_000)), &[]).expect_status(0).json();

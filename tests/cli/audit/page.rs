@@ -8,11 +8,19 @@ use crate::support::{Outcome, Project};
 fn ask(project: &Project, width: usize, expression: &str) -> String {
     let page = project.shdrift(&["audit", "--format", "html"]).expect_status(1).stdout;
     let viewer = Project::with(&[("page.html", &page)]);
-    let report = format!("document.body.textContent = (page => {expression})(this.contentDocument)");
-    viewer.write("frame.html", format!("<iframe src=page.html width={width} onload=\"{report}\"></iframe>"));
+    let report =
+        format!("document.body.textContent = (page => {expression})(this.contentDocument)");
+    viewer.write(
+        "frame.html",
+        format!("<iframe src=page.html width={width} onload=\"{report}\"></iframe>"),
+    );
     let mut chromium = viewer.command("chromium");
     chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]);
-    chromium.args(["--disable-background-networking", "--disable-component-update", "--disable-sync"]);
+    chromium.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]);
     chromium.arg(format!("--user-data-dir={}", viewer.path("profile").display()));
     // Chromium refuses to start as root with its own sandbox.
     chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
@@ -45,7 +53,7 @@ fn the_map_has_a_colour_for_each_shell() {
 fn script_text_stays_text_and_nothing_is_loaded() {
     let markup = "<img src=x onerror=alert(1)><script>";
     let code = format!(
-        "#!/bin/bash\nx='</pre></svg>{markup}'; echo \"${{x:l}}\"\n. \"$a{markup}\"\ntmux new-session -d -s '{markup}' work\n"
+        "#!/bin/bash\nx='</PRE></svg>{markup}'; echo \"${{x:l}}\"\n. \"$a{markup}\"\ntmux new-session -d -s '{markup}' work\n"
     );
     let project = Project::with(&[(&format!("\"'{markup}.sh"), &code)]);
     let question = "[page.querySelectorAll('script, img, link, iframe, [src], [onerror], a:not([href^=\\'#\\'])').length, \

@@ -64,7 +64,11 @@ fn json_adds_the_chain_and_the_resources() {
             {"path": "stop.sh", "line": 5, "trigger": "on-exit", "through": [at("launch.py", 5)]},
         ],
     });
-    assert!(report["resources"].as_array().unwrap().contains(&session), "{:#}", report["resources"]);
+    assert!(
+        report["resources"].as_array().unwrap().contains(&session),
+        "{:#}",
+        report["resources"]
+    );
     assert_eq!(report["chain"]["links"][1]["inside"], "tmux pane");
     assert_eq!(report["files"].as_array().unwrap().len(), 3);
 }

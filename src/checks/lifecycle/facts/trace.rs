@@ -219,5 +219,7 @@ pub fn outlines(site: Site, word: &'static Word) -> Vec<String> {
 
 /// A word as it is typed, without its quotes.
 pub fn spelling(site: Site, word: &Word) -> String {
-    site.location(word.span).text().replace(['"', '\'', '{', '}'], "")
+    let (location, file) = (site.location(word.span), site.project.file_of(site.unit.id));
+    let spelt = if file.is_shell_file() { location.text() } else { site.text(word.span) };
+    spelt.replace(['"', '\'', '{', '}'], "")
 }
