@@ -1,7 +1,7 @@
 //! tmux commands, with the wrappers and variables that scripts call them through.
 
 use super::launch::program_name;
-use super::{Host, Site, Written};
+use super::{Host, Site, Value, Written};
 use crate::syntax::{Flags, Parameter, Word};
 
 const MOST_WRAPPER_DEPTH: usize = 3;
@@ -97,8 +97,13 @@ impl<'p> Site<'p> {
             && first.constant().is_none()
             && !after.is_empty()
         {
-            socket = socket.or(Some(first));
-            rest = Flags::read(after, "LSfcT").operands;
+            let may_choose = |value: &Value| {
+                value.constant().is_none_or(|text| text.contains("-L") || text.contains("-S"))
+            };
+            let flags = Flags::read(after, "LSfcT");
+            socket = (socket.or(flags.value('L')).or(flags.value('S')))
+                .or_else(|| self.values(first).iter().any(may_choose).then_some(first));
+            rest = flags.operands;
         }
         (socket.map(|word| Socket { site: self, word }), rest)
     }

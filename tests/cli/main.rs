@@ -13,6 +13,7 @@ mod drift;
 mod drill;
 mod formats;
 mod install;
+mod lifecycle;
 mod measure;
 mod packaging;
 mod pre_commit;

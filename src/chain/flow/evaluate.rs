@@ -222,7 +222,10 @@ impl<'p> Evaluator<'p> {
             Written::Array(elements) => all(&mut elements.iter().map(|element| &element.value)),
             Written::Item(Some(words)) | Written::Words(words) => all(&mut words.iter()),
             Written::Item(None) => self.variable(site, "@", write.span),
-            Written::Input | Written::InputArray => one(PieceKind::Input(site.unit.id, site.node)),
+            Written::Input | Written::InputArray => {
+                let formatted = (site.name() == "printf").then(|| self.formatted(site)).flatten();
+                formatted.unwrap_or_else(|| one(PieceKind::Input(site.unit.id, site.node)))
+            }
             Written::Number => one(PieceKind::Number),
             Written::Declared | Written::Unset => vec![Value::default()],
             Written::Element(_, None) => one(PieceKind::Unknown),

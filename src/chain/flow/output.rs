@@ -54,16 +54,40 @@ impl<'p> Evaluator<'p> {
                 Some(self.word(site, site.command().redirects.iter().find_map(|it| it.body())?))
             }
             "echo" => Some(self.spaced(site, site.flags("").operands)),
-            "printf" => match site.arguments() {
-                [format, value]
-                    if matches!(format.constant().as_deref(), Some("%s" | "%s\\n" | "%q")) =>
-                {
-                    Some(self.word(site, value))
-                }
-                _ => None,
-            },
+            "printf" => self.formatted(site),
             _ => None,
         }
+    }
+
+    /// What a `printf` gives, if its format only has one `%s`, `%q` or `%d` for each argument.
+    pub(super) fn formatted(&self, site: Site<'p>) -> Option<Vec<Value>> {
+        let (format, arguments) = site.flags("v").operands.split_first()?;
+        let format = self.word(site, format);
+        let [Value { pieces }] = &format[..] else { return None };
+        let [piece] = &pieces[..] else { return None };
+        let text =
+            piece.is_text().then(|| piece.text.strip_suffix("\\n").unwrap_or(&piece.text))?;
+        let conversions =
+            ["%s", "%q", "%d"].map(|it| text.matches(it).count()).iter().sum::<usize>();
+        if text.contains('\\') || [conversions, text.matches('%').count()] != [arguments.len(); 2] {
+            return None;
+        }
+        let literal = |range: std::ops::Range<usize>| {
+            let start = piece.origin.span.start as usize;
+            let span = crate::source::Span::new(start + range.start, start + range.end);
+            let whole = Value::of(
+                PieceKind::Text,
+                &text[range.clone()],
+                super::Origin { span, ..piece.origin },
+            );
+            [if range.is_empty() { Value::default() } else { whole }]
+        };
+        let (mut values, mut done) = (vec![Value::default()], 0);
+        for ((at, _), argument) in text.match_indices('%').zip(arguments) {
+            values = joined(joined(values, &literal(done..at)), &self.word(site, argument));
+            done = at + 2;
+        }
+        Some(joined(values, &literal(done..text.len())))
     }
 
     pub(in crate::chain) fn spaced(&self, site: Site<'p>, words: &'static [Word]) -> Vec<Value> {

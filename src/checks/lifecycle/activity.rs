@@ -20,7 +20,7 @@ const MOST_CALLERS: usize = 20;
 
 pub fn check(look: &Look) {
     for tmux in look.tmux() {
-        if tmux.is("has-session") {
+        if tmux.is("has-session") || is_search_of_listing(tmux) {
             tests_of(tmux.site).into_iter().for_each(|test| existence(look, tmux, test));
         } else if tmux.asks_for("session_activity") && !tmux.asks_for("window_activity") {
             session_clock(look, tmux);
@@ -28,9 +28,22 @@ pub fn check(look: &Look) {
     }
 }
 
+/// `tmux ls | grep -q NAME`
+fn is_search_of_listing(tmux: &Tmux) -> bool {
+    let pipeline = tmux.site.parent().filter(|_| tmux.site.slot() == Slot::Stage(0));
+    let last = pipeline.and_then(|it| it.children().last());
+    tmux.is("list-sessions")
+        && last.is_some_and(|it| it.name() == "grep")
+        && !tmux.asks_for("activity")
+        && !tmux.asks_for("attached")
+}
+
 /// The command itself, or the calls of a function that only passes its answer on.
 fn tests_of(site: Site) -> Vec<Site> {
-    match site.function().filter(|_| control::scope(site).last() == Some(&site)) {
+    match site.function().filter(|_| {
+        let last = control::scope(site).pop();
+        last == Some(site) || last == site.parent() && site.slot() == Slot::Stage(0)
+    }) {
         Some(function) => function.callers().take(MOST_CALLERS).collect(),
         None => vec![site],
     }

@@ -4,7 +4,7 @@ use super::Look;
 use super::facts::control::{self, is_test};
 use super::facts::kills::Kill;
 use super::facts::tmux::Tmux;
-use super::facts::trace::{Trace, mentions, program};
+use super::facts::trace::{Trace, program};
 use crate::chain::Site;
 use crate::syntax::{CommandKind, Flags, Word};
 
@@ -42,38 +42,51 @@ fn is_shorthand(site: Site) -> bool {
 }
 
 fn kills_whole_listing(kill: &Tmux) -> bool {
-    let words = kill.site.launched();
-    let trace = Trace::of_operands(kill.site, words.get(1..).unwrap_or_default());
+    let trace = Trace::of_operands(kill.site, kill.site.launched().get(1..).unwrap_or_default());
     let lists_all = |it: Tmux| {
         (it.is("list-sessions") || it.call.command.starts_with("list-") && it.has('a'))
             && !it.has('f')
     };
-    let is_filter = |site: &Site| match site.name() {
+    let Some(listing) = trace.commands.iter().find(|it| Tmux::at(**it).any(lists_all)) else {
+        return false;
+    };
+    // Only the loop's own guards can choose among its items.
+    let turn = kill.site.lineage_in_scope().filter(|it| it.is_loop()).last();
+    let guards = control::before(kill.site).chain(kill.site.lineage_in_scope());
+    let mut guards = guards.filter(|it| turn.is_some_and(|turn| turn.contains(*it) && turn != *it));
+    !trace.commands.iter().any(|it| it != listing && is_filter(*it))
+        && !guards.any(|it| chooses(it, kill.site))
+}
+
+fn is_filter(site: Site) -> bool {
+    let selects = |word: &Word| {
+        let program = word.leading_text().0;
+        program.starts_with('/')
+            || program.contains('~')
+            || program.contains("==")
+            || program == "-n"
+    };
+    match site.name() {
         "grep" | "egrep" | "rg" => !site.flags("e").has('v'),
-        "awk" | "sed" => site.arguments().iter().any(|it| {
-            let program = it.leading_text().0;
-            program.starts_with('/')
-                || program.contains('~')
-                || program.contains("==")
-                || program == "-n"
-        }),
-        name => {
-            matches!(name, "fzf" | "gum" | "head" | "tail")
-                || is_test(*site)
-                || matches!(site.kind(), CommandKind::Case { .. })
-        }
-    };
-    let chooses = |guard: &Site| {
-        let is_exception = is_test(*guard) && !guard.text(guard.span()).contains(['*', '~']);
-        let is_read = guard.name() == "read"
-            || guard.command().simple().is_none()
-                && !is_test(*guard)
-                && !matches!(guard.kind(), CommandKind::Case { .. });
-        !is_exception && !is_read && trace.reads.iter().any(|(_, name)| mentions(*guard, name))
-    };
-    Tmux::among(trace.commands.iter().copied()).any(lists_all)
-        && !trace.commands.iter().any(is_filter)
-        && !control::guards(kill.site).iter().any(chooses)
+        "awk" | "sed" => site.arguments().iter().any(selects),
+        "fzf" | "gum" | "head" | "tail" => true,
+        _ => is_test(site) || matches!(site.kind(), CommandKind::Case { .. }),
+    }
+}
+
+/// Whether a command on the way to the kill picks some items. To spare one name is not that.
+fn chooses(guard: Site, kill: Site) -> bool {
+    if guard.contains(kill) {
+        return matches!(guard.kind(), CommandKind::Case { .. });
+    }
+    guard.subtree().filter(|it| control::decides(*it) && it.name() != "read").any(|it| {
+        let text = it.text(it.span());
+        let spares_one = is_test(it)
+            && !text.contains(['*', '~', '<', '>', '#', '%'])
+            && (text.contains('=') || text.contains("-z") || text.contains("-n"));
+        (is_test(it) || !it.words().is_empty() || matches!(it.kind(), CommandKind::Case { .. }))
+            && !spares_one
+    })
 }
 
 pub fn by_name(look: &Look) {

@@ -2,26 +2,34 @@
 
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
-use super::facts::trace::mentions;
+use super::facts::trace::{Trace, mentions};
 use super::facts::traps::Trap;
 use super::facts::wording::is_work;
 use super::facts::{control, reach};
 use super::{Look, probes};
 use crate::chain::{Site, Slot};
-use crate::shell::{Shell, Shells};
+use crate::checks::Probe;
+use crate::shell::Shells;
+use crate::syntax::CommandKind;
 
 const RULE: &str = "happy-path-cleanup";
 const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
+const MOST_CALLERS: usize = 4;
 
 pub fn check(look: &Look) {
-    for job in look.sites().filter_map(Job::at).filter(|it| !it.is_time_limited()) {
-        let traps: Vec<Trap> =
-            Trap::in_family(job.site).filter(|it| it.handler.is_some()).collect();
-        let stopping: Vec<&Trap> = traps.iter().filter(|trap| stops(trap, &job)).collect();
-        match stopping.iter().find(|trap| trap.catches("EXIT")) {
-            Some(trap) => trap_falls_short(look, &job, trap, &traps),
-            None if traps.iter().any(|it| it.catches("EXIT") && it.is_opaque()) => {}
-            None => exit_before_kill(look, &job, stopping.iter().any(|it| it.catches("ERR"))),
+    let jobs = look.sites().filter_map(Job::at);
+    for job in jobs.filter(|it| !it.is_time_limited() && !it.watches_its_parent()) {
+        let mut traps: Vec<Trap> = Trap::in_family(job.site).collect();
+        traps.retain(|trap| trap.handler.is_some());
+        let on_exit = || traps.iter().filter(|trap| trap.catches("EXIT"));
+        match on_exit().find(|trap| stops(trap, &job)) {
+            Some(trap) if trap_falls_short(look, &job, trap, &traps) => {}
+            Some(trap) => exit_before_trap(look, &job, trap),
+            None if on_exit().any(Trap::is_opaque) => {}
+            None => {
+                let traps_errors = traps.iter().any(|it| it.catches("ERR") && stops(it, &job));
+                exit_before_kill(look, &job, traps_errors);
+            }
         }
     }
 }
@@ -38,82 +46,75 @@ fn stops(trap: &Trap, job: &Job) -> bool {
     Kill::among(trap.commands()).any(stops_job)
 }
 
-/// An EXIT trap that the shell skips on a signal, or whose list of jobs is empty there.
-fn trap_falls_short(look: &Look, job: &Job, trap: &Trap, traps: &[Trap]) {
+/// Reports an EXIT trap that the shell skips on a signal, or whose list of jobs is empty there.
+fn trap_falls_short(look: &Look, job: &Job, trap: &Trap, traps: &[Trap]) -> bool {
     let shells = trap.site.shells() & Shells::ZSH_SH;
-    let Some(shell) = shells.first().filter(|_| !job.is_detached()) else { return };
-    let has_handler = traps.iter().any(|it| it.catches("TERM"))
+    let Some(shell) = shells.first() else { return false };
+    let catches_term = traps.iter().any(|it| it.catches("TERM"))
         || job.site.definitions("TRAPTERM").next().is_some();
     let lists_jobs =
         Kill::among(trap.commands()).any(|kill| kill.trace().runs(&["jobs"]).is_some());
     let (message, advice, probe) = if lists_jobs {
+        let message =
+            format!("`$(jobs -p)` is empty in {shells}, so the trap does not kill this job");
+        (message, "keep the pid from `$!`, and kill that", Probe::None)
+    } else if !catches_term {
         let message = format!(
-            "`jobs -p` lists nothing in a subshell of {shells}, so the trap does not kill this job"
+            "under {shells} no EXIT trap runs when TERM or INT ends the script, so this job lives on"
         );
-        (message, "keep the pid from `$!`, and kill that", crate::checks::Probe::None)
-    } else if !has_handler {
-        let message = format!(
-            "{shells} runs no EXIT trap when TERM or INT ends the script, so this job lives on"
-        );
-        (
-            message,
-            "add `trap 'exit 143' TERM; trap 'exit 130' INT; trap 'exit 129' HUP`",
-            probes::exit_trap_on_term(trap, shell),
-        )
+        let advice = "add `trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM`";
+        (message, advice, probes::exit_trap_on_term(trap, shell))
     } else {
-        return;
+        return false;
     };
-    let mut reported = look.report(RULE, job.site, message, format!("{advice}; {DRILL}"));
-    reported.relate(trap.site, "the trap");
-    reported.suspect().finding.shells = shells;
-    reported.suspect().probe = probe;
+    look.report(RULE, job.site, message, format!("{advice}; {DRILL}"))
+        .relate(trap.site, "the trap")
+        .under(shells)
+        .prove_with(probe);
+    true
+}
+
+fn exit_before_trap(look: &Look, job: &Job, trap: &Trap) {
+    let later = control::after(job.site);
+    let Some(position) = later.iter().position(|it| *it == trap.site) else { return };
+    let is_covered = Trap::in_family(job.site).any(|it| it.site != trap.site && stops(&it, job));
+    let way_out = later[..position].iter().find_map(|it| way_out(job, *it, false));
+    if let Some((exit, cause)) = way_out.filter(|_| !is_covered) {
+        let message = format!(
+            "this job lives on if the script ends before the trap is set, as it does {cause}"
+        );
+        look.report(RULE, job.site, message, "set the trap right after the job starts")
+            .relate(exit, "the script can end here")
+            .relate(trap.site, "the trap");
+    }
 }
 
 fn exit_before_kill(look: &Look, job: &Job, traps_errors: bool) {
-    let calls = job.site.function().into_iter().flat_map(Site::callers).take(4);
-    let paths = std::iter::once(job.site).chain(calls).map(control::after);
-    let Some((between, kill)) = paths.into_iter().find_map(|later| until_kill(job, later)) else {
-        return;
-    };
-    let Some((exit, cause)) = between.iter().find_map(|it| way_out(job, *it, traps_errors)) else {
-        return;
-    };
-    let message =
-        format!("this job lives on if the script ends before its `kill`, as it does {cause}");
-    let advice = format!(
-        "kill it in a trap, set right after it starts: `trap 'kill \"$pid\"' EXIT`; {DRILL}"
-    );
-    look.report(RULE, job.site, message, advice)
-        .relate(exit, "the script can end here")
-        .relate(kill, "it is killed only here");
-}
-
-fn kill_in<'p>(job: &Job, statement: Site<'p>) -> Option<Site<'p>> {
-    Kill::among(reach::in_shell([statement])).find(|kill| job.is_killed_by(kill)).map(|it| it.site)
+    let calls = job.site.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
+    let mut paths = std::iter::once(job.site).chain(calls).map(control::after);
+    let Some((between, kill)) = paths.find_map(|later| until_kill(job, later)) else { return };
+    if let Some((exit, cause)) = between.iter().find_map(|it| way_out(job, *it, traps_errors)) {
+        let message =
+            format!("this job lives on if the script ends before its `kill`, as it does {cause}");
+        let advice = format!(
+            "kill it in a trap, set right after it starts: `trap 'kill \"$pid\"' EXIT`; {DRILL}"
+        );
+        look.report(RULE, job.site, message, advice)
+            .relate(exit, "the script can end here")
+            .relate(kill, "it is killed only here");
+    }
 }
 
 /// The statements between a job and the kill that ends it when all goes well.
 fn until_kill<'p>(job: &Job, later: Vec<Site<'p>>) -> Option<(Vec<Site<'p>>, Site<'p>)> {
     let mut between = Vec::new();
     for statement in later {
-        let kill =
-            kill_in(job, statement).filter(|kill| !is_on_failure_path(job, *kill, statement));
-        if let Some(kill) = kill {
+        let is_on_main_path = |site: &Site| !is_on_side_path(job, *site, statement);
+        let commands = || statement.subtree().filter(|it| it.function() == statement.function());
+        if let Some(kill) = commands().filter(|it| kills(job, *it)).find(is_on_main_path) {
             return Some((between, kill));
         }
-        let waits = |it: Site| {
-            it.name() == "wait"
-                && (it.arguments().is_empty()
-                    || job.is_source_of(&super::facts::trace::Trace::of(it, it.arguments())))
-        };
-        if statement.subtree().any(|it| {
-            waits(it)
-                && !it.lineage().any(|step| {
-                    step.later_siblings().any(control::leaves)
-                        && statement.contains(step)
-                        && step != statement
-                })
-        }) {
+        if commands().filter(|it| waits_for(job, *it)).any(|it| is_on_main_path(&it)) {
             return None;
         }
         between.push(statement);
@@ -121,37 +122,34 @@ fn until_kill<'p>(job: &Job, later: Vec<Site<'p>>) -> Option<(Vec<Site<'p>>, Sit
     None
 }
 
-/// Whether a kill within a statement depends on something other than the job's being there.
-fn is_on_failure_path(job: &Job, kill: Site, statement: Site) -> bool {
-    let names = job.variables();
-    let is_about_job = |site: Site| {
-        names.iter().any(|name| mentions(site, name)) || super::facts::trace::mentions(site, "!")
-    };
-    let spelt = match statement.contains(kill) {
-        true => kill,
-        false => statement
-            .subtree()
-            .rfind(|it| it.callee().is_some() && kill_in(job, *it).is_some())
-            .unwrap_or(statement),
-    };
-    let mut steps = spelt.lineage().take_while(|step| *step != statement);
-    steps.any(|step| {
+/// Whether a simple command kills the job, itself or through a function.
+fn kills(job: &Job, site: Site) -> bool {
+    !site.words().is_empty() && Kill::among(reach::in_shell([site])).any(|it| job.is_killed_by(&it))
+}
+
+fn waits_for(job: &Job, site: Site) -> bool {
+    let operands = site.flags("p").operands;
+    site.name() == "wait" && (operands.is_empty() || job.is_source_of(&Trace::of(site, operands)))
+}
+
+fn is_about(job: &Job, site: Site) -> bool {
+    mentions(site, "!") || job.variables().iter().any(|name| mentions(site, name))
+}
+
+/// Whether a command within a statement depends on more than the job's being there.
+fn is_on_side_path(job: &Job, site: Site, statement: Site) -> bool {
+    let is_side_step = |step: Site| {
+        let Some(parent) = step.parent() else { return false };
+        let is_choice = matches!(parent.kind(), CommandKind::If { .. } | CommandKind::Case { .. });
         let is_branch = matches!(step.slot(), Slot::Operand(1..))
-            || matches!(step.slot(), Slot::Body(_))
-                && step.parent().is_some_and(|it| {
-                    matches!(
-                        it.kind(),
-                        crate::syntax::CommandKind::If { .. }
-                            | crate::syntax::CommandKind::Case { .. }
-                    )
-                });
-        let condition = step.parent().and_then(|parent| parent.children().next());
-        is_branch
-            && !condition.is_some_and(|it| {
-                is_about_job(it) && it.subtree().all(|it| !is_work(it) && it.callee().is_none())
-            })
-            || step.later_siblings().any(control::leaves)
-    }) || control::exits(spelt)
+            || is_choice && matches!(step.slot(), Slot::Body(_));
+        let asks_only_about_job = parent.children().next().is_some_and(|condition| {
+            is_about(job, condition)
+                && condition.subtree().all(|it| !is_work(it) && it.callee().is_none())
+        });
+        is_branch && !asks_only_about_job || step.later_siblings().any(control::leaves)
+    };
+    control::exits(site) || site.lineage().take_while(|step| *step != statement).any(is_side_step)
 }
 
 /// A command within a statement at which the script can end while the job runs.
@@ -160,43 +158,32 @@ fn way_out<'p>(
     statement: Site<'p>,
     traps_errors: bool,
 ) -> Option<(Site<'p>, &'static str)> {
-    let names = job.variables();
-    let is_inside = |site: &Site| statement.contains(*site);
-    let runs_here = |site: &Site| {
-        site.function() == statement.function()
-            && !site.lineage().take_while(|it| *it != statement).any(Site::starts_subshell)
-    };
+    let steps = |site: Site<'p>| site.lineage().take_while(move |it| statement.contains(*it));
+    // The job has been killed on the way here, or found dead.
     let is_settled = |site: Site| {
-        let mut earlier = control::before(site).take_while(is_inside);
-        earlier.any(|it| {
-            kill_in(job, it).is_some()
-                || matches!(it.slot(), Slot::Condition(_) | Slot::Operand(_))
-                    && names.iter().any(|name| mentions(it, name))
-        }) || kill_in(job, site).is_some()
+        let mut earlier = control::before(site).take_while(|it| statement.contains(*it));
+        let is_condition = |it: Site| matches!(it.slot(), Slot::Condition(_) | Slot::Operand(_));
+        kills(job, site)
+            || earlier.any(|it| {
+                is_condition(it) && is_about(job, it) || it.subtree().any(|it| kills(job, it))
+            })
     };
-    let leaves = |site: &Site| control::exits(*site) || site.name() == "return";
-    if let Some(exit) =
-        statement.subtree().filter(runs_here).filter(leaves).find(|it| !is_settled(*it))
-    {
+    let own = || statement.subtree().filter(|it| it.function() == statement.function());
+    let leaves = |site: &Site<'p>| {
+        (control::exits(*site) || site.name() == "return")
+            && !steps(*site).any(Site::starts_subshell)
+    };
+    if let Some(exit) = own().filter(leaves).find(|it| !is_settled(*it)) {
         return Some((exit, "on an early way out"));
     }
-    let can_fail = |site: &Site| {
-        let works = is_work(*site)
-            || site.callee().is_some()
-                && reach::in_shell([*site])
-                    .into_iter()
-                    .any(|it| is_work(it) && !control::is_tested(it));
-        works
+    let can_fail = |site: &Site<'p>| {
+        let works = |it: Site| is_work(it) && !control::is_tested(it);
+        !site.words().is_empty()
             && !control::is_tested(*site)
-            && !site.lineage().take_while(is_inside).any(|it| Job::at(it).is_some())
-            && site.function() == statement.function()
-            && !is_settled(*site)
+            && !steps(*site).any(|it| Job::at(it).is_some())
+            && reach::in_shell([*site]).into_iter().any(works)
     };
-    let failing = statement.subtree().find(can_fail).filter(|it| !traps_errors && has_errexit(*it));
+    let failing = own().filter(can_fail).find(|it| !is_settled(*it));
+    let failing = failing.filter(|it| !traps_errors && control::has_errexit(*it));
     failing.map(|site| (site, "when a command fails under `set -e`"))
-}
-
-fn has_errexit(site: Site) -> bool {
-    control::has_errexit(site)
-        || control::shell_of(site) == Shell::Zsh && site.has_option(Shell::Zsh, "errreturn")
 }

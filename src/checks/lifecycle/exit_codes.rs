@@ -3,10 +3,10 @@
 use super::facts::dispatch::Dispatch;
 use super::facts::trace::{Trace, mentions, names_read, program};
 use super::facts::walk::{Supposition, Walk};
-use super::facts::wording::{has_word, is_message, literal_text};
+use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
 use super::facts::{control, status};
 use super::{Look, probes};
-use crate::chain::{Site, Written, writes_of};
+use crate::chain::{Site, Slot, Written, writes_of};
 use crate::syntax::CommandKind;
 
 const HEALTHY: &[&str] = &[
@@ -90,6 +90,8 @@ const LOUD: &[&str] = &[
 /// A function with such a word in its name raises the alarm by returning 0.
 const ALARMS: &[&str] =
     &["needs", "need", "should", "must", "requires", "stale", "retry", "retryable"];
+const SIGNS_OF_HEALTH: &[&str] =
+    &["healthy", "ok", "alive", "heartbeat", "beat", "seen", "success", "good", "passed", "done"];
 const COUNTERS: &[&str] = &[
     "fail", "fails", "failure", "failures", "strike", "strikes", "miss", "misses", "missed",
     "error", "errors", "retries", "count", "counter", "streak", "stall", "stalls", "bad",
@@ -111,20 +113,16 @@ pub fn default_votes_healthy(look: &Look) {
             "every answer with no arm, an empty one too,"
         };
         let advice = "give success its own arm, and let the default report the value and fail";
-        let mut reported = look.report(
+        look.report(
             "default-votes-healthy",
             vote,
             format!("{unlisted} counts as healthy here"),
             advice,
-        );
-        reported.relate(dispatch.site, "the choice is made here");
-        reported.suspect().finding.whole_case = whole_case(dispatch.site);
-        reported.suspect().probe = probes::unlisted_result(&dispatch, is_code);
+        )
+        .relate(dispatch.site, "the choice is made here")
+        .on_choice(dispatch.site)
+        .prove_with(probes::unlisted_result(&dispatch, is_code));
     }
-}
-
-fn whole_case(site: Site) -> Option<crate::source::Location> {
-    matches!(site.kind(), CommandKind::Case { .. }).then(|| site.location(site.span()))
 }
 
 /// `Some(true)` for an exit code, `Some(false)` for a status that a command prints.
@@ -149,7 +147,8 @@ fn judges_a_result(dispatch: &Dispatch) -> Option<bool> {
         .any(|it| has_word(it, UNHEALTHY) || it.len() == 3 && it.starts_with('5'));
     let is_given =
         trace.commands.iter().any(|it| !program(*it).is_empty()) || !trace.files.is_empty();
-    (lists_failures && is_given).then_some(false)
+    let is_yes_or_no = dispatch.listed.len() == 1 && dispatch.reader != dispatch.site;
+    (lists_failures && is_given && !is_yes_or_no).then_some(false)
 }
 
 /// The command of the default that declares all well.
@@ -161,7 +160,11 @@ fn vote<'p>(dispatch: &Dispatch<'p>) -> Option<Site<'p>> {
         || has_word(function, UNHEALTHY) && has_word(function, &["is", "has"]);
     let succeeds = |site: Site| {
         let code = site.arguments().first().and_then(|it| site.constant(it));
-        matches!(site.name(), "return" | "exit") && code.as_deref() == Some("0") && !is_alarm
+        let is_answer = || {
+            site.name() == "true" && site.function().is_some() && control::after(site).is_empty()
+        };
+        (matches!(site.name(), "return" | "exit") && code.as_deref() == Some("0") || is_answer())
+            && !is_alarm
     };
     commands.find(|&site| says_healthy(site) || succeeds(site) || resets_counter(site))
 }
@@ -177,7 +180,7 @@ fn says_healthy(site: Site) -> bool {
         site.name() == "touch" || site.command().redirects.iter().any(|it| it.diverts(1));
     has_word(&text, HEALTHY) && is_short && !has_word(&text, UNHEALTHY)
         || writes_of(site).iter().any(is_raised)
-        || marks_file && has_word(&site.text(site.span()), &["healthy", "ok", "alive", "heartbeat"])
+        || marks_file && has_word(&site.text(site.span()), SIGNS_OF_HEALTH)
 }
 
 fn resets_counter(site: Site) -> bool {
@@ -192,16 +195,19 @@ fn resets_counter(site: Site) -> bool {
 }
 
 fn is_loud(dispatch: &Dispatch) -> bool {
-    dispatch.default.iter().flat_map(|it| it.subtree()).any(|site| {
-        let to_stderr = site.command().redirects.iter().any(|it| it.target.plain() == Some("2"));
-        let fails = matches!(site.name(), "return" | "exit")
-            && site.arguments().first().is_some_and(|it| site.constant(it).as_deref() != Some("0"));
-        to_stderr
-            || fails
-            || has_word(site.name(), LOUD) && !resets_counter(site)
-            || is_message(site) && has_word(&literal_text(site), LOUD)
-            || dispatch.variable.is_some_and(|name| mentions(site, name))
-    })
+    let shows_value = |site| dispatch.variable.is_some_and(|name| mentions(site, name));
+    let mut commands = dispatch.default.iter().flat_map(|it| it.subtree());
+    commands.any(|site| complains(site) || shows_value(site))
+}
+
+fn complains(site: Site) -> bool {
+    let to_stderr = site.command().redirects.iter().any(|it| it.target.plain() == Some("2"));
+    let fails = matches!(site.name(), "return" | "exit")
+        && site.arguments().first().is_some_and(|it| site.constant(it).as_deref() != Some("0"));
+    to_stderr
+        || fails
+        || has_word(site.name(), LOUD) && !resets_counter(site)
+        || is_message(site) && has_word(&literal_text(site), LOUD)
 }
 
 pub fn unhandled_exit_code(look: &Look) {
@@ -211,56 +217,61 @@ pub fn unhandled_exit_code(look: &Look) {
     let readers = look.sites().filter(|site| names_read(*site).contains(&"?"));
     let mut producers: Vec<Site> = readers.filter_map(status::producer).collect();
     producers.dedup();
-    for call in producers {
+    for call in producers.into_iter().filter(|it| !is_in_test(*it)) {
         let codes = status::codes(call);
         let walk = |status| {
             Walk::of(Supposition { site: call, status, text: None, has_terminal: true }, None)
         };
         let Some(on_success) = (!codes.is_empty()).then(|| walk(0)) else { continue };
         let unhandled = codes.into_iter().find_map(|(code, end)| {
-            Some((code, end, passes_for_success(&walk(code), &on_success, code)?))
+            Some((code, end, passes_for_success(call, code, &walk(code), &on_success)?))
         });
         let Some((code, end, choice)) = unhandled else { continue };
         let message =
             format!("the command before can end with {code}, which takes the same path as success");
         let advice = format!("give {code} an arm of its own, and let the default fail");
-        let mut reported = look.report("unhandled-exit-code", choice, message, advice);
-        reported.relate(end, format!("{code} comes from here"));
-        reported.suspect().finding.whole_case = whole_case(choice);
-        reported.suspect().probe = probes::unhandled_code(choice, code);
+        look.report("unhandled-exit-code", choice, message, advice)
+            .relate(end, format!("{code} comes from here"))
+            .on_choice(choice)
+            .prove_with(probes::unhandled_code(choice, code));
     }
 }
 
-/// The statement that looks at the code and treats it as 0, but for what it says.
+/// The statement that looks at the code, and then does what it does for 0.
 fn passes_for_success<'p>(
+    call: Site,
+    code: i32,
     on_code: &Walk<'p>,
     on_success: &Walk<'p>,
-    code: i32,
 ) -> Option<Site<'p>> {
-    let first = *on_code.decisions.first()?;
-    let is_named = |site: &Site| {
-        let mut is_named = false;
-        site.command().each_word(&mut |word, _| {
-            let is_other = word.sole_parameter().is_some_and(|it| it.name == "?") || matches!(site.kind(), CommandKind::Case { subject, .. } if std::ptr::eq(subject, word));
-            is_named |= !is_other && site.constant(word).is_some_and(|it| it == code.to_string());
-        });
-        is_named
+    let is_part = |site: &Site| {
+        matches!(site.slot(), Slot::Condition(_) | Slot::Operand(_))
+            || site.parent().is_some_and(|it| matches!(it.kind(), CommandKind::Not(_)))
     };
-    let has_no_arm = matches!(first.kind(), CommandKind::Case { .. })
-        && !on_code.ran.iter().any(|it| first.contains(*it));
-    let deeds = |walk: &Walk<'p>| -> Vec<Site<'p>> {
-        let is_chatter = |site: &Site| {
-            site.name() == ":" || has_no_arm && first.contains(*site) && is_message(*site)
-        };
-        walk.ran.iter().copied().filter(|site| !is_chatter(site)).collect()
+    let choice = on_code.decisions.first()?.lineage_in_scope().find(|site| !is_part(site))?;
+    let mut arm = on_code.ran.iter().filter(|it| choice.contains(**it)).peekable();
+    // With no arm for the code, a success arm that only speaks makes no difference.
+    let has_no_arm = arm.peek().is_none() && matches!(choice.kind(), CommandKind::Case { .. });
+    let is_deed = |site: &&Site| {
+        let keeps_code = site.words().is_empty()
+            && site.parent() == call.parent()
+            && matches!(site.slot(), Slot::Operand(_));
+        let is_chatter = has_no_arm && choice.contains(**site) && is_message(**site);
+        site.name() != ":" && !keeps_code && !is_chatter
     };
     let is_alike = !on_code.is_lost
         && !on_code.is_passed_on
-        && !on_code.decisions.iter().any(is_named)
-        && deeds(on_code) == deeds(on_success);
-    let is_part = |site: &Site| {
-        control::is_tested(*site)
-            && !matches!(site.slot(), crate::chain::Slot::Body(_) | crate::chain::Slot::Top)
-    };
-    first.lineage_in_scope().find(|site| !is_part(site)).filter(|_| is_alike)
+        && !arm.any(|it| complains(*it))
+        && !on_code.decisions.iter().any(|it| names_code(*it, code))
+        && on_code.ran.iter().filter(is_deed).eq(on_success.ran.iter().filter(is_deed));
+    is_alike.then_some(choice)
+}
+
+/// Whether a test or a `case` spells the code, and so lets it pass on purpose.
+fn names_code(decision: Site, code: i32) -> bool {
+    let mut is_named = false;
+    decision.command().each_word(&mut |word, _| {
+        is_named |= decision.constant(word).is_some_and(|it| it == code.to_string());
+    });
+    is_named
 }

@@ -5,11 +5,13 @@ use std::cell::{OnceCell, RefCell, RefMut};
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
 use crate::chain::{Project, Site, Unit};
-use crate::checks::Suspect;
+use crate::checks::{Probe, Suspect};
 use crate::finding::{Finding, Remark};
 use crate::rule::Rule;
 use crate::settings::Settings;
+use crate::shell::Shells;
 use crate::source::Span;
+use crate::syntax::CommandKind;
 
 pub struct Look<'p> {
     pub project: &'p Project,
@@ -93,8 +95,21 @@ impl Reported<'_> {
         self
     }
 
-    pub fn suspect(&mut self) -> &mut Suspect {
-        &mut self.0
+    pub fn prove_with(&mut self, probe: Probe) -> &mut Self {
+        self.0.probe = probe;
+        self
+    }
+
+    pub fn under(&mut self, shells: Shells) -> &mut Self {
+        self.0.finding.shells = shells;
+        self
+    }
+
+    /// Names the `case` or the `if` that the finding is about.
+    pub fn on_choice(&mut self, site: Site) -> &mut Self {
+        let is_case = matches!(site.kind(), CommandKind::Case { .. });
+        self.0.finding.whole_case = is_case.then(|| site.location(site.span()));
+        self
     }
 }
 

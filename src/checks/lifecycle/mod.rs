@@ -13,7 +13,9 @@ mod prompt;
 mod silenced;
 mod targets;
 mod teardown;
-mod traps;
+mod trap_local;
+mod trap_no_exit;
+mod trap_overwritten;
 
 use self::look::Look;
 use super::Suspect;
@@ -35,9 +37,9 @@ const CHECKS: &[(&str, Check)] = &[
     ("tmux-missing-target", targets::missing),
     ("tmux-prefix-target", targets::prefix),
     ("tmux-shared-server", broad_kills::shared_server),
-    ("trap-local-variable", traps::local_variable),
-    ("trap-no-exit", traps::no_exit),
-    ("trap-overwritten", traps::overwritten),
+    ("trap-local-variable", trap_local::check),
+    ("trap-no-exit", trap_no_exit::check),
+    ("trap-overwritten", trap_overwritten::check),
     ("unhandled-exit-code", exit_codes::unhandled_exit_code),
 ];
 

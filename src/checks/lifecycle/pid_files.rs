@@ -13,11 +13,12 @@ use crate::syntax::{Flags, Word};
 const RULE: &str = "stale-pidfile";
 
 pub fn check(look: &Look) {
-    if !look.spells("pid") && !look.spells("PID") {
+    if !["kill", "$$", "$!"].iter().any(|it| look.spells(it)) {
         return;
     }
     let mut reported = Vec::new();
-    for kill in Kill::among(look.sites()).filter(|it| !is_in_test(it.site)) {
+    let kills = look.sites().filter_map(Kill::at).filter(|it| !matches!(&*it.signal, "0" | "L"));
+    for kill in kills.filter(|it| !is_in_test(it.site)) {
         let Some((reader, file)) = stored_pid(&kill) else { continue };
         // TERM and then KILL to one pid is one fault.
         if !reported.contains(&(reader, kill.site.function()))
@@ -64,7 +65,8 @@ fn is_of_this_run(kill: Site, reader: Site, file: &'static Word) -> bool {
         |site: Site, word: &'static Word| outlines(site, word).iter().any(|it| names.contains(it));
     let writes = |site: Site| {
         let is_told = |pair: &'static [Word]| {
-            pair[0].leading_text().0.contains("pid") && is_same(site, &pair[1])
+            pair[0].plain().is_some_and(|it| it.starts_with('-') && it.contains("pid"))
+                && is_same(site, &pair[1])
         };
         pid_file_written(site).is_some_and(|word| is_same(site, word))
             || site.arguments().windows(2).any(is_told)
@@ -81,8 +83,8 @@ fn is_of_this_run(kill: Site, reader: Site, file: &'static Word) -> bool {
 
 fn is_verified(kill: Site) -> bool {
     let callers = kill.function().into_iter().flat_map(Site::callers).take(4);
-    let earlier = reach::in_shell(control::before(kill).chain(callers.flat_map(control::guards)));
-    checks_identity(&earlier)
+    checks_identity(&reach::in_shell(control::before(kill)))
+        || callers.map(control::guards).any(|guards| checks_identity(&guards))
 }
 
 /// Whether one of the commands finds out what a pid runs, or takes a lock.
@@ -115,41 +117,35 @@ pub fn checks_identity(commands: &[Site]) -> bool {
 
 /// A start that is refused because the file is there.
 fn presence(look: &Look, test: Site) {
-    let is_presence = |words: &&'static [Word]| matches!(words, [operator, file] if matches!(operator.plain(), Some("-f" | "-e" | "-s" | "-r")) && is_pid_file(test, file));
-    let Some(fork) =
-        control::primaries(test).iter().any(is_presence).then(|| Fork::of(test)).flatten()
-    else {
+    let Some((file, is_negated)) = control::tested_file(test) else { return };
+    let Some(fork) = Fork::of(test).filter(|_| !is_in_test(test)) else { return };
+    let present = if is_negated { &fork.on_failure } else { &fork.on_success };
+    let is_refusal = |it: &Site| control::exits(*it) || it.name() == "return";
+    let commands =
+        || present.iter().filter(|it| fork.statement.contains(**it)).flat_map(|it| it.subtree());
+    if !commands().any(|it| is_refusal(&it)) {
         return;
-    };
-    let asks_process = |site: Site| {
-        Kill::at(site).is_some()
-            || matches!(&*program(site), "ps" | "pgrep")
-            || site.name() == "flock"
-            || site.text(site.span()).contains("/proc/")
-    };
-    let present = || fork.on_success.iter().flat_map(|it| it.subtree());
-    let says_running = present().any(|it| {
-        is_message(it) && has_word(&literal_text(it), &["running", "already", "another"])
-    });
-    let writes_later = || {
-        control::after(fork.statement)
-            .into_iter()
-            .flat_map(Site::subtree)
-            .any(|it| pid_file_written(it).is_some())
-    };
-    let earlier = control::before(fork.statement).take(3);
-    if fork.on_success.iter().copied().any(control::leaves)
-        && (says_running || writes_later())
-        && !reach::in_shell(earlier.chain([fork.statement]).chain(fork.on_success.iter().copied()))
-            .into_iter()
-            .any(asks_process)
-    {
-        let message = "the pid file alone counts as a running process, so one that a crash leaves behind blocks every later start";
-        look.report(
-            RULE,
-            test,
-            message,
-            "hold a lock instead, which ends with the process: `exec 9>FILE; flock -n 9 || exit`",
-        );
     }
+    let says_running =
+        |it: Site| is_message(it) && has_word(&literal_text(it), &["already", "another"]);
+    let writes_it = |it: Site| {
+        pid_file_written(it).is_some_and(|own| outlines(it, own) == outlines(test, file))
+    };
+    let mut later = control::after(fork.statement).into_iter().flat_map(Site::subtree);
+    let is_lock = later.any(writes_it) || commands().any(says_running) && is_pid_file(test, file);
+    let around =
+        || reach::in_shell(control::before(fork.statement).take(3).chain([fork.statement]));
+    if is_lock && !around().into_iter().any(asks_about_process) {
+        let message = "the pid file alone counts as a running process, so one that a crash leaves behind blocks every later start";
+        let advice =
+            "hold a lock instead, which ends with the process: `exec 9>FILE; flock -n 9 || exit`";
+        look.report(RULE, test, message, advice);
+    }
+}
+
+fn asks_about_process(site: Site) -> bool {
+    Kill::at(site).is_some()
+        || matches!(&*program(site), "ps" | "pgrep")
+        || site.name() == "flock"
+        || site.text(site.span()).contains("/proc/")
 }

@@ -1,12 +1,16 @@
 //! The scenes in which a script's own `case` or trap shows its hazard.
 
+use std::collections::BTreeSet;
+
 use super::facts::dispatch::Dispatch;
 use super::facts::trace::names_read;
 use super::facts::traps::Trap;
+use super::facts::walk::arm_for;
 use super::facts::{control, reach};
-use crate::chain::{Site, Written, writes_of};
+use crate::chain::{Assignment, Site, Slot, Written, writes_of};
 use crate::checks::{Hazard, Probe, Scene, Sign};
 use crate::shell::Shell;
+use crate::source::Span;
 use crate::syntax::{CommandKind, is_name};
 
 /// A handler that calls more functions than this is not run.
@@ -14,12 +18,16 @@ const MOST_FUNCTIONS: usize = 12;
 const GOES_ON: &str = "[the script goes on]";
 
 pub fn unlisted_result(dispatch: &Dispatch, is_code: bool) -> Probe {
-    let unlisted = ["127", "126", "125"]
-        .into_iter()
-        .find(|it| !dispatch.listed.iter().any(|listed| listed == it));
-    let (good, bad) =
-        if is_code { ("0", unlisted.unwrap_or("99")) } else { ("ok", "no-such-answer") };
-    if dispatch.listed.iter().any(|it| it == good) {
+    let is_listed = |result: &str| match dispatch.site.kind() {
+        CommandKind::Case { .. } => {
+            let default = dispatch.default.first().map(|it| it.slot());
+            arm_for(dispatch.site, result).map(Slot::Body) != default
+        }
+        _ => dispatch.listed.iter().any(|it| it == result),
+    };
+    let unlisted = ["127", "99"].into_iter().find(|it| !is_listed(it)).unwrap_or("42");
+    let (good, bad) = if is_code { ("0", unlisted) } else { ("ok", "no-such-answer") };
+    if is_listed(good) || is_listed(bad) {
         return Probe::None;
     }
     choice(dispatch.site, dispatch.variable, [good, bad], Sign::Alike)
@@ -33,42 +41,43 @@ pub fn unhandled_code(statement: Site, code: i32) -> Probe {
     choice(statement, first_read, ["0", &code.to_string()], sign)
 }
 
-/// Runs a `case` or an `if` with each of two results, and prints what it sets and returns.
+/// Runs a `case` or an `if` with each of two results, and prints what it sets and how it ends.
 fn choice(statement: Site, variable: Option<&str>, results: [&str; 2], sign: Sign) -> Probe {
-    let mut code = statement.text(statement.command().extent()).into_owned();
-    let name = variable.filter(|name| is_name(name)).unwrap_or("result");
-    if let (CommandKind::Case { subject, .. }, false) =
-        (statement.kind(), variable.is_some_and(is_name))
-    {
-        let start = statement.span().start;
-        let range = (subject.span.start - start) as usize..(subject.span.end - start) as usize;
-        if variable != Some("?") && code.get(range.clone()).is_some() {
-            code.replace_range(range, "$result");
-        }
-    }
-    let mut set: Vec<String> = statement
-        .subtree()
-        .flat_map(writes_of)
-        .filter(|it| matches!(it.what, Written::Scalar(_) | Written::Number))
-        .map(|it| it.name.to_string())
-        .collect();
-    set.sort();
-    set.dedup();
-    let shown: String = set.iter().map(|name| format!("; echo \"{name}=${{{name}-}}\"")).collect();
-    let gives = if variable == Some("?") { "(exit \"$result\")\n" } else { "" };
-    let function =
-        format!("choose() {{\nfor once in 1; do\n{gives}{code}\necho '{GOES_ON}'\ndone\n}}");
+    let writes = statement.subtree().flat_map(writes_of);
+    let scalars = writes.filter(|it| matches!(it.what, Written::Scalar(_) | Written::Number));
+    let set: BTreeSet<String> = scalars.map(|it| it.name.to_string()).collect();
+    let shown: String = set.iter().map(|name| format!("echo \"{name}=${{{name}-}}\"; ")).collect();
     let scene = |result: &str| Scene {
         title: format!("given {result}"),
-        code: format!("{name}={result}\nchoose \"$@\"; echo \"[returns $?]\"{shown}"),
+        code: format!("(choose {result}; ended=$?; {shown}exit $ended)\necho \"[status $?]\""),
     };
-    let commands = reach::in_shell([statement]);
-    let mut probe = hazard(statement, &commands, results.map(scene), sign);
-    if let Probe::Hazard(hazard) = &mut probe {
-        hazard.functions.push(function);
-        hazard.chosen.retain(|(chosen, _)| chosen != name && !set.contains(chosen));
-    }
-    probe
+    let Some(mut hazard) =
+        hazard(statement, &reach::in_shell([statement]), results.map(scene), sign)
+    else {
+        return Probe::None;
+    };
+    hazard.functions.push(as_function(statement, variable));
+    hazard.chosen.retain(|(name, _)| Some(&**name) != variable && !set.contains(name));
+    Probe::Hazard(hazard)
+}
+
+/// The statement in a function that is given the result. The loop is for a `break` or `continue`.
+fn as_function(statement: Site, variable: Option<&str>) -> String {
+    let extent = statement.command().extent();
+    let (gives, code) = match (variable, statement.kind()) {
+        (Some("?"), _) => ("(exit $result)".to_owned(), statement.text(extent).into_owned()),
+        (Some(name), _) if is_name(name) => {
+            (format!("{name}=$result"), statement.text(extent).into_owned())
+        }
+        (_, CommandKind::Case { subject, .. }) => {
+            let rest = statement.text(Span { start: subject.span.end, ..extent });
+            (":".to_owned(), format!("case $result{rest}"))
+        }
+        _ => ("set -- $result".to_owned(), statement.text(extent).into_owned()),
+    };
+    format!(
+        "choose() {{\nresult=$1; shift\nfor once in 1; do\n{gives}\n{code}\necho '{GOES_ON}'\ndone\n}}"
+    )
 }
 
 pub fn resumes(trap: &Trap, signal: &str) -> Probe {
@@ -93,21 +102,23 @@ pub fn replaces(earlier: &Trap, later: &Trap) -> Probe {
 
 pub fn exit_trap_on_term(trap: &Trap, shell: Shell) -> Probe {
     let signalled = format!("{}\n{}\necho '{GOES_ON}'", spelt(trap), raise("TERM"));
-    let mut probe =
-        trap_hazard(&[trap], [("a normal exit", spelt(trap)), ("TERM", signalled)], Sign::Loss);
-    if let Probe::Hazard(hazard) = &mut probe {
-        hazard.shell = shell;
+    match trap_hazard(&[trap], [("a normal exit", spelt(trap)), ("TERM", signalled)], Sign::Loss) {
+        Probe::Hazard(hazard) => Probe::Hazard(Box::new(Hazard { shell, ..*hazard })),
+        other => other,
     }
-    probe
 }
 
 pub fn loses_local(trap: &Trap, name: &str) -> Probe {
+    if !is_name(name) {
+        return Probe::None;
+    }
     let scene = |keyword| {
-        format!("set_trap() {{\n{keyword}{name}='<{name}>'\n{}\n}}\nset_trap", spelt(trap))
+        format!(
+            "unset {name}\nset_trap() {{\n{keyword}{name}='<{name}>'\n{}\n}}\nset_trap",
+            spelt(trap)
+        )
     };
-    let scenes =
-        [("as a global", scene("")), ("as a local", format!("unset {name}\n{}", scene("local ")))];
-    trap_hazard(&[trap], scenes, Sign::Loss)
+    trap_hazard(&[trap], [("as a global", scene("")), ("as a local", scene("local "))], Sign::Loss)
 }
 
 /// `kill` is a stand-in within a probe, and `$$` is not the subshell's pid.
@@ -127,49 +138,54 @@ fn trap_hazard(traps: &[&Trap], scenes: [(&str, String); 2], sign: Sign) -> Prob
         title: title.to_owned(),
         code: format!("{code}\nexit 0"),
     };
-    hazard(traps[0].site, &commands, scenes.map(scene), sign)
+    hazard(traps[0].site, &commands, scenes.map(scene), sign).map_or(Probe::None, Probe::Hazard)
 }
 
-fn hazard(site: Site, commands: &[Site], [control, trial]: [Scene; 2], sign: Sign) -> Probe {
-    let mut functions: Vec<String> = Vec::new();
-    let mut chosen: Vec<(String, String)> = Vec::new();
-    for command in commands {
-        let function = command.callee().map(|it| it.text(it.command().extent()).into_owned());
-        functions.extend(function.filter(|it| !functions.contains(it)));
-        for name in names_read(*command).into_iter().filter(|name| is_name(name)) {
-            let is_computed = |it: crate::chain::Assignment| match it.write.what {
-                Written::Scalar(word) | Written::Fallback(word) => it.site.constant(word).is_none(),
-                Written::Array(elements) => elements.iter().any(|it| it.value.constant().is_none()),
-                Written::Number | Written::Declared | Written::Unset => false,
-                _ => true,
-            };
-            let is_own = command.function() != site.function() && command.is_local(name);
-            if !is_own
-                && command.all_writes(name).any(is_computed)
-                && !chosen.iter().any(|it| it.0 == name)
-            {
-                chosen.push((name.to_owned(), format!("<{name}>")));
-            }
-        }
+/// `commands` are all those that the scenes can run.
+fn hazard(
+    site: Site,
+    commands: &[Site],
+    [control, trial]: [Scene; 2],
+    sign: Sign,
+) -> Option<Box<Hazard>> {
+    let text = |site: Site| site.text(site.command().extent()).into_owned();
+    let functions: BTreeSet<String> =
+        commands.iter().filter_map(|it| it.callee()).map(text).collect();
+    let traps = commands.iter().filter_map(|it| Trap::at(*it));
+    let reads =
+        commands.iter().flat_map(|&it| names_read(it).into_iter().map(move |name| (it, name)));
+    let is_own = |reader: Site, name| reader.function() != site.function() && reader.is_local(name);
+    let computed = reads.filter(|&(it, name)| {
+        is_name(name) && !is_own(it, name) && it.all_writes(name).any(is_computed)
+    });
+    let computed: BTreeSet<&str> = computed.map(|(_, name)| name).collect();
+    (functions.len() <= MOST_FUNCTIONS).then(|| {
+        Box::new(Hazard {
+            unit: site.unit.id,
+            node: site.node,
+            shell: control::shell_of(site),
+            functions: functions.into_iter().collect(),
+            handlers: traps
+                .flat_map(|trap| trap.statements().map(text).collect::<Vec<_>>())
+                .collect(),
+            chosen: computed.iter().map(|name| (name.to_string(), format!("<{name}>"))).collect(),
+            control,
+            trial,
+            sign,
+        })
+    })
+}
+
+/// Whether only a run of the script would give the value.
+fn is_computed(Assignment { site, write }: Assignment) -> bool {
+    match write.what {
+        Written::Scalar(word) | Written::Fallback(word) => site.constant(word).is_none(),
+        Written::Array(elements) => elements.iter().any(|it| it.value.constant().is_none()),
+        Written::Number | Written::Declared | Written::Unset => false,
+        Written::Element(..)
+        | Written::Item(_)
+        | Written::Words(_)
+        | Written::Input
+        | Written::InputArray => true,
     }
-    let handlers = commands
-        .iter()
-        .filter_map(|it| Trap::at(*it))
-        .flat_map(|trap| trap.statements().collect::<Vec<_>>());
-    let handlers = handlers.map(|it| it.text(it.span()).into_owned()).collect();
-    if functions.len() > MOST_FUNCTIONS {
-        return Probe::None;
-    }
-    let (unit, node, shell) = (site.unit.id, site.node, control::shell_of(site));
-    Probe::Hazard(Box::new(Hazard {
-        unit,
-        node,
-        shell,
-        functions,
-        handlers,
-        chosen,
-        control,
-        trial,
-        sign,
-    }))
 }

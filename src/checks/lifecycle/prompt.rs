@@ -1,16 +1,20 @@
 //! `prompt-as-guard`: a question that nobody answers lets a teardown go ahead.
 
 use super::Look;
-use super::facts::control;
 use super::facts::kills::tears_down;
+use super::facts::tmux::Tmux;
 use super::facts::trace::program;
 use super::facts::walk::{Supposition, Walk};
 use super::facts::wording::{has_word, is_message};
+use super::facts::{control, reach};
 use crate::chain::{Site, Slot};
 
 const MOST_CALLERS: usize = 8;
 /// How many statements may lie between a bare "press Enter" and the teardown.
 const NEARBY: usize = 3;
+/// How many of the commands that an answer prevents are looked at.
+const MOST_PREVENTED: usize = 30;
+const LARGEST_TEARDOWN: usize = 80;
 
 pub fn check(look: &Look) {
     for read in look.calls("read").filter(|it| is_prompt(*it)) {
@@ -50,7 +54,8 @@ fn unattended<'p>(read: Site<'p>, call: Option<Site<'p>>) -> Option<(Site<'p>, &
             && call.is_none_or(|call| site.node > call.node || site.function() != call.function())
     };
     let teardown = |walk: Walk<'p>| {
-        let mut preventable = walk.ran.iter().filter(|_| !walk.is_lost).filter(is_preventable);
+        let ran = walk.ran.iter().filter(|_| !walk.is_lost);
+        let mut preventable = ran.filter(is_preventable).take(MOST_PREVENTED);
         preventable.find(|site| is_teardown(**site)).copied()
     };
     // A guard on the terminal that stops the script leaves only Ctrl-D and the timeout.
@@ -68,9 +73,7 @@ fn after_pause(read: Site) -> Option<(Site, &'static str)> {
     let walk = Walk::of(supposition, None);
     let next = control::after(read).into_iter().take(NEARBY).flat_map(Site::subtree);
     let mut next = next.filter(|site| {
-        walk.ran.contains(site)
-            && super::facts::tmux::Tmux::among(super::facts::reach::with_scripts([*site]))
-                .any(|it| it.is_kill())
+        walk.ran.contains(site) && Tmux::among(reach::with_scripts([*site])).any(|it| it.is_kill())
     });
     let is_ignored = walk.decisions.is_empty() && !walk.is_passed_on;
     next.next().filter(|_| is_ignored).map(|site| (site, NO_ANSWER))
@@ -79,5 +82,8 @@ fn after_pause(read: Site) -> Option<(Site, &'static str)> {
 fn is_teardown(site: Site) -> bool {
     const NAMES: &[&str] = &["teardown", "shutdown", "stop", "kill", "disband", "destroy"];
     let is_unseen = site.callee().is_none() && site.edges().next().is_none();
-    tears_down(site) || is_unseen && has_word(&program(site), NAMES)
+    let is_named_so = has_word(&program(site), NAMES);
+    // A large piece of work kills a helper or two on its way.
+    let is_little_else = || reach::with_scripts([site]).len() <= LARGEST_TEARDOWN;
+    is_unseen && is_named_so || (is_named_so || is_little_else()) && tears_down(site)
 }

@@ -5,11 +5,12 @@ use super::facts::control::{self, is_test};
 use super::facts::jobs::Job;
 use super::facts::kills::{Kill, tears_down};
 use super::facts::reach;
-use super::facts::trace::{names_read, program};
-use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
+use super::facts::trace::program;
+use super::facts::wording::{has_word, is_in_test, is_message, is_work, literal_text};
 use crate::chain::Site;
 use crate::syntax::{Redirect, RedirectKind};
 
+const RULE: &str = "silenced-failure";
 const ADVICE: &str = "send its output to a log, and check that it is up before saying so";
 const ANNOUNCEMENTS: &[&str] = &[
     "started",
@@ -48,38 +49,29 @@ const PROBES: &[&str] =
     &["wait", "ps", "pgrep", "pidof", "curl", "wget", "nc", "lsof", "ss", "netstat", "jobs"];
 /// How many statements after a job may announce it.
 const NEARBY: usize = 6;
+/// In commands. A longer script that kills something is likely to be a supervisor.
+const LARGEST_TEARDOWN: usize = 40;
 
 pub fn check(look: &Look) {
-    for job in look.sites().filter_map(Job::at).filter(is_silenced) {
-        let name = job.name();
-        if has_word(&name, BEST_EFFORT) || is_in_test(job.site) || keeps_a_log(&job) {
-            continue;
-        }
+    let jobs = look.sites().filter_map(Job::at).filter(is_silenced);
+    for job in jobs.filter(|it| !is_in_test(it.site) && !keeps_a_log(it)) {
         let call = job.site.function().and_then(|function| function.callers().next());
         let mut later = control::after(job.site);
         later.extend(call.into_iter().flat_map(control::after));
-        if is_probed(&job, &later) {
+        let name = job.name();
+        if has_word(&name, BEST_EFFORT) || is_probed(&later) {
             continue;
         }
-        let is_cleanup = has_word(&name, CLEANUPS)
-            || job.is_detached() && !job.is_time_limited() && is_one_off_teardown(&job);
-        let nearby = later.into_iter().take(NEARBY).flat_map(Site::subtree);
-        if is_cleanup {
+        if has_word(&name, CLEANUPS) || job.is_detached() && is_short_teardown(&job) {
             let message = "this cleanup runs detached with its output discarded, so nobody learns if it fails";
-            look.report(
-                "silenced-failure",
-                job.main_command(),
-                message,
-                "send its output to a log",
-            );
-        } else if let Some(announcement) = nearby.into_iter().find(|it| announces(*it))
+            look.report(RULE, job.main_command(), message, "send its output to a log");
+        } else if let Some(announcement) = announcement(&later)
             && !is_killed_in_this_run(&job)
         {
             let message = format!(
                 "success is announced, though `{name}` may have died at once with its errors discarded"
             );
-            look.report("silenced-failure", job.site, message, ADVICE)
-                .relate(announcement, "the announcement");
+            look.report(RULE, job.site, message, ADVICE).relate(announcement, "the announcement");
         }
     }
 }
@@ -126,20 +118,13 @@ fn keeps_a_log(job: &Job) -> bool {
 }
 
 /// Whether the script goes on to look at the job, or at what it should bring about.
-fn is_probed(job: &Job, later: &[Site]) -> bool {
-    let announced_at = later.iter().flat_map(|it| it.subtree()).position(announces);
-    let own = later.iter().flat_map(|it| it.subtree()).take(announced_at.unwrap_or(0));
+fn is_probed(later: &[Site]) -> bool {
     let checks = |site: Site| {
-        control::is_tested(site)
-            && (is_test(site)
-                && control::primaries(site)
-                    .iter()
-                    .any(|it| it.len() == 2 && !it[0].leading_text().0.contains(['z', 'n']))
-                || !is_test(site)
-                    && !site.words().is_empty()
-                    && Kill::at(site).is_none()
-                    && site.name() != "disown")
-            && !names_read(site).contains(&"?")
+        let is_command = !is_test(site)
+            && !site.words().is_empty()
+            && site.name() != "disown"
+            && !is_message(site);
+        control::tested_file(site).is_some() || is_command && control::is_tested(site)
     };
     let is_probe = |site: Site| {
         PROBES.contains(&&*program(site))
@@ -149,23 +134,33 @@ fn is_probed(job: &Job, later: &[Site]) -> bool {
                 &["wait", "ready", "health", "healthcheck", "probe", "ping"],
             )
     };
-    let nearby = later.iter().copied().take(3 * NEARBY);
-    own.into_iter().any(checks)
-        || reach::in_shell(nearby).into_iter().any(|it| is_probe(it) && !job.site.contains(it))
+    let nearby = || later.iter().copied().take(3 * NEARBY);
+    let commands: Vec<Site> = nearby().flat_map(Site::subtree).collect();
+    let announced_at = commands.iter().position(|it| announces(*it)).unwrap_or(0);
+    commands[..announced_at].iter().copied().any(checks)
+        || reach::in_shell(nearby()).into_iter().any(is_probe)
+}
+
+/// After other work, a message is about that work.
+fn announcement<'p>(later: &[Site<'p>]) -> Option<Site<'p>> {
+    let is_other_work = |site: Site| {
+        is_work(site) && !control::is_in_subshell(site) && !has_word(&program(site), BEST_EFFORT)
+    };
+    let nearby = later.iter().take(NEARBY).flat_map(|it| it.subtree());
+    nearby.take_while(|it| !is_other_work(*it)).find(|it| announces(*it))
 }
 
 fn announces(site: Site) -> bool {
     let text = literal_text(site);
     is_message(site)
-        && (has_word(&text, ANNOUNCEMENTS) || has_word(site.name(), &["success", "ok"]))
+        && (has_word(&text, ANNOUNCEMENTS)
+            || has_word(site.name(), &["success", "ok"])
+            || text.contains(['✓', '✔', '✅']))
         && !has_word(&text, &["not", "failed", "already", "if"])
 }
 
-fn is_one_off_teardown(job: &Job) -> bool {
-    tears_down(job.site)
-        && !job.main_command().edges().any(|it| it.unit().is_some())
-        && job.main_command().callee().is_none()
-        || reach::with_scripts([job.site]).len() < 40 && tears_down(job.site)
+fn is_short_teardown(job: &Job) -> bool {
+    reach::with_scripts([job.site]).len() < LARGEST_TEARDOWN && tears_down(job.site)
 }
 
 /// A helper of this one run shows its failure in the work that needs it.

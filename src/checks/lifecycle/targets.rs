@@ -119,12 +119,22 @@ fn untargeted_query<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
     const FOCUS: &[&str] =
         &["active", "focus", "focused", "orig", "original", "prev", "previous", "last"];
     let holder = tmux.site.lineage_in_scope().find(|it| matches!(it.slot(), Slot::Substitution(_)));
-    let Some(holder) = holder.and_then(Site::parent) else { return };
+    let is_stored = tmux
+        .site
+        .command()
+        .redirects
+        .iter()
+        .any(|it| it.diverts(1) && !tmux.site.text(it.target.span).starts_with("/dev/"));
+    let Some(holder) = holder.and_then(Site::parent).or(is_stored.then_some(tmux.site)) else {
+        return;
+    };
     let wants_focus = writes_of(holder).iter().any(|it| has_word(&it.name, FOCUS))
         || look
             .tmux()
             .iter()
             .any(|it| it.call.command.starts_with("select-") || it.is("switch-client"))
+        || has_word(&comment_above(holder), FOCUS)
+        || tmux.asks_for("socket_path")
         || last_move(look, tmux).is_some()
         || look.project.edges_to(look.unit).any(|it| {
             it.site(look.project).host().is_some_and(|host| {
@@ -173,7 +183,7 @@ fn why_empty(site: Site, word: &'static Word) -> Option<&'static str> {
         return (falls_back_to_nothing && is_outside).then_some("when it is not given");
     }
     if parameter.name.parse::<u8>().is_ok() {
-        let is_refused = site.option(control::shell_of(site), "unset") == Some(false);
+        let is_refused = control::has_nounset(site);
         let is_argument = site.function().is_none()
             && site.unit.is_file()
             && site.reaching("@").assignments.is_empty();
@@ -227,14 +237,12 @@ fn is_checked(site: Site, name: &str) -> bool {
 
 pub fn prefix(look: &Look) {
     let mut reported: Vec<(&str, Vec<String>)> = Vec::new();
-    let acts_on_session = |it: &&Tmux| {
-        it.is_kill() || it.is("has-session") || it.is("send-keys") || it.is("respawn-pane")
-    };
-    for tmux in look.tmux().iter().filter(acts_on_session) {
+    for tmux in look.tmux().iter().filter(|it| !it.is("new-session") && !it.call.command.is_empty())
+    {
         let Some(target) = tmux.target() else { continue };
         let names: Vec<Value> = tmux.targets().into_iter().filter_map(inexact_session).collect();
         let key = (tmux.call.command, tmux.sessions());
-        if names.is_empty() || reported.contains(&key) {
+        if names.is_empty() || reported.contains(&key) || only_guards_a_kill(tmux) {
             continue;
         }
         let collision = names.iter().find_map(|name| longer_name(look, tmux, name));
@@ -284,7 +292,8 @@ fn longer_name<'p>(
     let short = name.outline();
     let is_session = !matches!(tmux.call.command, "kill-window" | "kill-pane")
         || tmux.targets().iter().any(|it| it.has_text(|c| c == ':'));
-    let ends_in_text = name.pieces.last()?.is_text();
+    // A name that ends in a dash comes from a variable that is still empty.
+    let ends_in_text = name.pieces.last().filter(|_| !short.ends_with(['-', '_']))?.is_text();
     let begins_so = |long: &String| {
         let rest = long.strip_prefix(&short).unwrap_or_default();
         !rest.is_empty()
@@ -303,7 +312,11 @@ fn is_open_ended(tmux: &Tmux, name: &Value) -> bool {
         PieceKind::Text => last.text.ends_with(|c: char| c.is_ascii_digit()),
         _ => name.pieces.len() > 1 || tmux.is("kill-session"),
     };
-    is_series && !tmux.is("kill-window") && !tmux.is("kill-pane")
+    is_series
+        && matches!(
+            tmux.call.command,
+            "kill-session" | "has-session" | "send-keys" | "respawn-pane"
+        )
 }
 
 /// Whether the name is unique to this run, comes from tmux, or has just been made or looked up.
@@ -319,11 +332,29 @@ fn is_known_to_exist(tmux: &Tmux, target: &'static Word, collides: bool) -> bool
                 && it.targets().iter().all(|name| name.outline().starts_with('='))
     });
     let earlier = control::before(tmux.site).flat_map(Site::subtree);
-    let is_fresh =
-        Tmux::among(earlier).any(|it| it.is("new-session") && it.shares_session_with(tmux));
+    let made = Tmux::among(earlier).find(|it| it.is("new-session") && it.shares_session_with(tmux));
+    // A session with no command stays until it is killed.
+    let is_fresh = made.is_some_and(|it| {
+        !collides
+            || it.call.flags.operands.is_empty() && !tmux.is_kill() && !tmux.is("attach-session")
+    });
     is_listed
-        || is_fresh && (tmux.is("send-keys") || !collides)
+        || is_fresh
         || Tmux::among(trace.commands.iter().copied()).next().is_some()
         || trace.reads("TMUX_PANE")
         || !collides && (trace.is_per_run() || tmux.has_throwaway_server())
+}
+
+fn comment_above(site: Site) -> String {
+    let source = &site.unit.source;
+    let above = source.line_of(site.span().start).saturating_sub(1).max(1);
+    let line = site.text(source.line_span(above));
+    line.trim_start().strip_prefix("# ").unwrap_or_default().to_owned()
+}
+
+/// The kill has the same fault, and gets the finding.
+fn only_guards_a_kill(tmux: &Tmux) -> bool {
+    let fork = tmux.is("has-session").then(|| control::Fork::of(tmux.site)).flatten();
+    let mut inside = Tmux::among(fork.into_iter().flat_map(|it| it.statement.subtree()));
+    inside.any(|it| it.is("kill-session") && it.shares_session_with(tmux))
 }

@@ -84,9 +84,11 @@ fn after_pane_work<'p>(look: &Look<'p>, pane: &Tmux<'p>) {
         let hits_others = |&(_, site): &(Site, Site<'p>)| {
             Tmux::at(site).any(|kill| kill.is_kill() && ends_others(look, &kill, pane))
                 || kills_participants(look, site)
+                || is_unseen_teardown(site) && participants(look).nth(1).is_some()
         };
         if let Some((spelt, kill)) = following.into_iter().find(hits_others)
             && !is_fixture(pane)
+            && !counts_the_others(kill)
         {
             let message = "when this pane's program ends, by a crash too, the others are killed in the middle of their work";
             look.report(RULE, spelt, message, ADVICE)
@@ -246,4 +248,23 @@ fn kills_participants(look: &Look, site: Site) -> bool {
 
 fn is_fixture(tmux: &Tmux) -> bool {
     is_in_test(tmux.site)
+}
+
+/// A program that is not in the project, and whose name leaves no doubt.
+fn is_unseen_teardown(site: Site) -> bool {
+    let name = program(site);
+    let stops_all =
+        has_word(&name, STOP_WORDS) && has_word(&name, &["all", "swarm", "team", "crew"]);
+    (stops_all || has_word(&name, &["teardown", "disband"]))
+        && is_work(site)
+        && site.edges().all(|it| it.unit().is_none())
+}
+
+/// Whether the kill depends on a look at who is still at work, as when the last one out closes up.
+fn counts_the_others(kill: Site) -> bool {
+    control::guards(kill).into_iter().any(|guard| {
+        matches!(guard.name(), "ls" | "wc" | "find" | "pgrep")
+            || Tmux::at(guard)
+                .any(|it| it.is("capture-pane") || it.asks_for("pane_current_command"))
+    })
 }

@@ -87,8 +87,7 @@ pub fn is_in_subshell(site: Site) -> bool {
 pub fn exits(site: Site) -> bool {
     let is_exit =
         |it: Site| it.name() == "exit" || it.name() == "exec" && !it.arguments().is_empty();
-    let last = || site.callee()?.children().next()?.children().last();
-    is_exit(site) || last().is_some_and(is_exit)
+    is_exit(site) || last_command_of_callee(site).is_some_and(is_exit)
 }
 
 /// Whether the command surely ends its script, function or turn of a loop.
@@ -191,4 +190,29 @@ pub fn primaries(site: Site) -> Vec<&'static [Word]> {
         _ => {}
     }
     found
+}
+
+pub fn last_command_of_callee(call: Site) -> Option<Site> {
+    let may_call = !call.name().is_empty() && !crate::dialect::is_common_builtin(call.name());
+    may_call.then(|| call.callee()?.children().next()?.children().last()).flatten()
+}
+
+/// The operand of a test for a file, such as `-f`, and whether the test is negated.
+pub fn tested_file(test: Site) -> Option<(&'static Word, bool)> {
+    primaries(test).into_iter().find_map(|words| {
+        let [.., operator, file] = words else { return None };
+        let before = test.text(crate::source::Span { end: operator.span.start, ..test.span() });
+        let is_file_test =
+            matches!(operator.plain(), Some("-f" | "-e" | "-s" | "-r" | "-S" | "-d"));
+        is_file_test.then(|| (file, before.trim_end().ends_with('!')))
+    })
+}
+
+/// Whether the script takes one way or another by this command.
+pub fn decides(site: Site) -> bool {
+    is_test(site) || matches!(site.kind(), CommandKind::Case { .. }) || is_tested(site)
+}
+
+pub fn has_nounset(site: Site) -> bool {
+    site.option(shell_of(site), "unset") == Some(false)
 }

@@ -1,10 +1,10 @@
 //! Commands that run in the background, and where their pids go.
 
 use super::kills::Kill;
-use super::trace::{Trace, names_read, program};
-use super::wording::is_work;
+use super::trace::{Trace, names_read, outlines, program};
+use super::wording::{has_word, is_work};
 use super::{control, reach};
-use crate::chain::{Site, writes_of};
+use crate::chain::{Host, Site, writes_of};
 use crate::syntax::{CommandKind, FormKind, Word};
 
 /// How many commands after a job are searched for its `$!` and its `disown`.
@@ -42,6 +42,11 @@ impl<'p> Job<'p> {
     pub fn name(&self) -> String {
         const INTERPRETERS: &[&str] = &["bash", "sh", "zsh", "python", "python3", "node", "ruby"];
         let main = self.main_command();
+        let inner = reach::embedded(main, &[Host::Shell]).flat_map(|it| main.project.sites(it));
+        let main = inner
+            .filter(|it| !it.words().is_empty() && it.name() != "sleep")
+            .last()
+            .unwrap_or(main);
         let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
         let skipped = usize::from(INTERPRETERS.contains(&&*program(main)));
         let word = main.launched().iter().skip(skipped).find(is_operand);
@@ -66,6 +71,26 @@ impl<'p> Job<'p> {
         kill.arguments.iter().any(is_job_spec)
             || self.is_source_of(&trace)
             || self.variables().iter().any(|name| trace.reads(name))
+            || trace.files.iter().any(|&(site, file)| self.has_pid_file(site, file))
+    }
+
+    fn has_pid_file(&self, site: Site, file: &'static Word) -> bool {
+        let nearby = self.site.later_siblings().take(NEARBY);
+        let mut own = nearby.filter_map(|it| Some(outlines(it, pid_file_written(it)?))).flatten();
+        own.any(|path| outlines(site, file).contains(&path))
+    }
+
+    /// Whether it looks out for the script's end, and then ends by itself.
+    pub fn watches_its_parent(&self) -> bool {
+        let watches = |site: Site| {
+            let is_given_pid = names_read(site).iter().any(|name| matches!(*name, "$" | "PPID"));
+            let text = site.text(site.span());
+            Kill::at(site).is_some_and(|it| it.signal == "0")
+                || is_given_pid
+                    && (site.name() == "ps" || has_word(&text, &["pid", "parent", "proc", "w"]))
+                || !site.words().is_empty() && has_word(&text, &["pdeathsig", "parent"])
+        };
+        reach::in_shell([self.site]).into_iter().any(watches)
     }
 
     /// Whether the script cuts it loose with `nohup`, `setsid`, `disown` or a subshell.

@@ -7,6 +7,7 @@ pub mod jobs;
 pub mod kills;
 pub mod panes;
 pub mod reach;
+pub mod releases;
 pub mod status;
 pub mod tmux;
 pub mod trace;

@@ -70,7 +70,8 @@ impl<'p> Reach<'p> {
         };
         let is_taken = |child: &Site| chosen.is_none_or(|arm| child.slot() == Slot::Body(arm));
         site.children().filter(is_taken).for_each(|child| self.visit(child, verb, depth));
-        if depth < MOST_DEPTH && !site.words().is_empty() {
+        let is_plain = matches!(site.name(), "echo" | "printf" | "[" | "local" | "return" | "true");
+        if depth < MOST_DEPTH && !site.words().is_empty() && !is_plain {
             self.enter(site, verb, depth + 1);
         }
     }

@@ -38,9 +38,16 @@ pub fn codes(site: Site) -> Vec<(i32, Site)> {
     codes.filter(|(code, _)| (2..126).contains(code)).collect()
 }
 
+/// A function's own `return`s, and those of the functions whose status it passes on.
 fn returns(function: Site) -> Vec<Site> {
-    let own = function.subtree().filter(|it| it.function() == Some(function));
-    own.filter(|it| it.name() == "return").collect()
+    let passes_on = |end: &Site| end.arguments().iter().all(|word| word.mentions("?"));
+    let last = function.children().next().and_then(|body| body.children().last());
+    let calls = own_returns(function).filter(passes_on).filter_map(producer).chain(last);
+    own_returns(function).chain(calls.filter_map(Site::callee).flat_map(own_returns)).collect()
+}
+
+fn own_returns(function: Site) -> impl Iterator<Item = Site> {
+    function.subtree().filter(move |it| it.name() == "return" && it.function() == Some(function))
 }
 
 /// A script ends with its `exit`, or with the `return` of the function that it calls last.

@@ -150,7 +150,9 @@ impl<'p> Trace<'p> {
             self.redirected_input(site);
             let file = match site.name() {
                 "cat" | "head" | "tail" | "cut" => site.flags("ncdf").operands.last(),
-                "sed" | "awk" | "jq" => site.flags("F").operands.get(1..).and_then(<[_]>::last),
+                "sed" | "awk" | "jq" | "grep" => {
+                    site.flags("F").operands.get(1..).and_then(<[_]>::last)
+                }
                 "echo" | "printf" | "basename" | "dirname" | "expr" => {
                     site.arguments().iter().for_each(|word| self.word(site, word));
                     None

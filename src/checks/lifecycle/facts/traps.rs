@@ -1,8 +1,7 @@
-//! Traps, what their handlers release, and which one is in force.
+//! Traps, their handlers, and the commands that they guard.
 
-use super::kills::{Kill, signal_name};
-use super::tmux::Tmux;
-use super::trace::{Trace, outlines, program};
+use super::kills::signal_name;
+use super::trace::program;
 use super::wording::has_word;
 use super::{control, reach};
 use crate::chain::{Host, Site};
@@ -79,77 +78,4 @@ impl<'p> Trap<'p> {
         }
         reach::in_shell(later).into_iter().take_while(|it| !replaces(it)).collect()
     }
-}
-
-/// A command that removes or stops something.
-pub struct Release<'p> {
-    pub site: Site<'p>,
-    /// The variables and the texts that name it.
-    pub keys: Vec<String>,
-}
-
-impl<'p> Release<'p> {
-    pub fn at(site: Site<'p>) -> Option<Release<'p>> {
-        const VERBS: &[&str] = &["stop", "down", "kill", "rm", "remove", "delete", "unlock"];
-        let name = program(site);
-        let arguments = site.launched().get(1..)?;
-        let has_verb = |word: &Word| word.plain().is_some_and(|it| VERBS.contains(&it));
-        let operands: Vec<&'static Word> = if let Some(kill) = Kill::at(site) {
-            kill.terminates().then(|| kill.arguments.iter().collect())?
-        } else if let Some(tmux) = Tmux::at(site).find(Tmux::is_kill) {
-            let named = tmux.target().or(site.launched().last());
-            named.into_iter().collect()
-        } else if matches!(&*name, "rm" | "rmdir" | "unlink" | "umount")
-            || super::wording::is_work(site) && arguments.iter().take(4).any(has_verb)
-        {
-            arguments.iter().collect()
-        } else {
-            return None;
-        };
-        let operands = operands.into_iter().filter(|word| !word.leading_text().0.starts_with('-'));
-        Some(Release { site, keys: operands.flat_map(|word| keys(site, word)).collect() })
-    }
-
-    pub fn among(sites: impl IntoIterator<Item = Site<'p>>) -> impl Iterator<Item = Release<'p>> {
-        sites.into_iter().filter_map(Release::at)
-    }
-
-    /// Whether a word of this command names the same thing.
-    pub fn is_named_by(&self, site: Site) -> bool {
-        let mut is_named = false;
-        site.command().each_word(&mut |word, _| {
-            is_named = is_named || keys(site, word).iter().any(|key| self.is_key(key));
-        });
-        is_named
-    }
-
-    /// A path also names the folder that it is in.
-    fn is_key(&self, text: &str) -> bool {
-        let names = |key: &String| {
-            text.strip_prefix(key).is_some_and(|it| it.is_empty() || it.starts_with('/'))
-        };
-        self.keys.iter().any(names)
-    }
-}
-
-/// The texts that a word can have, and the variables that it takes as a whole.
-pub fn keys(site: Site, word: &'static Word) -> Vec<String> {
-    let mut keys = outlines(site, word);
-    // Every pid is `$!`, and every first argument `$1`.
-    keys.retain(|key| {
-        !key.starts_with('$') || key[1..].starts_with(|c: char| c.is_alphabetic() || c == '_')
-    });
-    if word.sole_part().is_some() {
-        let reads = Trace::of(site, [word]).reads.into_iter().map(|(_, name)| name);
-        let is_own = |name: &String| {
-            crate::syntax::is_name(name) && !matches!(&**name, "HOME" | "TMPDIR" | "PWD")
-        };
-        keys.extend(
-            reads
-                .filter(is_own)
-                .take(if keys.iter().any(|it| it.contains('/')) { 1 } else { 4 })
-                .map(|name| format!("${name}")),
-        );
-    }
-    keys
 }

@@ -72,7 +72,16 @@ impl<'p> Walk<'p> {
             is_lost: false,
             is_passed_on: false,
         };
-        walk.list(control::scope(call.unwrap_or(supposition.site)));
+        let mut statements = control::scope(call.unwrap_or(supposition.site));
+        // Of what comes before, only plain settings and a test for a terminal play a part.
+        let start = call.unwrap_or(supposition.site);
+        statements.retain(|it| {
+            it.node > start.node
+                || it.contains(start)
+                || it.subtree().len() == 1
+                || it.function_name().is_none() && it.text(it.span()).contains("-t ")
+        });
+        walk.list(statements);
         walk
     }
 

@@ -1,0 +1,100 @@
+//! Commands that remove, stop or restore something, and what that thing is.
+
+use super::kills::Kill;
+use super::tmux::Tmux;
+use super::trace::{Trace, outlines, program};
+use super::wording::{has_word, is_work};
+use crate::chain::Site;
+use crate::syntax::{Word, is_name};
+
+/// As a subcommand, or in a program's name.
+const VERBS: &[&str] = &[
+    "stop", "down", "kill", "rm", "remove", "delete", "unlock", "pop", "restore", "release",
+    "cleanup", "teardown", "destroy", "checkout",
+];
+
+/// One thing that a command lets go of.
+pub struct Release<'p> {
+    pub site: Site<'p>,
+    pub thing: Thing,
+}
+
+/// A file, a process or a service, by the variables and the texts that name it.
+pub struct Thing(Vec<String>);
+
+impl<'p> Release<'p> {
+    pub fn at(site: Site<'p>) -> Vec<Release<'p>> {
+        let name = program(site);
+        let Some(arguments) = site.launched().get(1..) else { return Vec::new() };
+        let has_verb = |word: &Word| word.plain().is_some_and(|it| VERBS.contains(&it));
+        let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
+        let each = |words: &'static [Word]| -> Vec<Thing> {
+            words.iter().filter(is_operand).map(|word| Thing::of(site, word)).collect()
+        };
+        let things = match Kill::at(site) {
+            Some(kill) if kill.terminates() => each(kill.arguments),
+            Some(_) => Vec::new(),
+            None if matches!(&*name, "rm" | "rmdir" | "unlink" | "umount") => each(arguments),
+            None if Tmux::at(site).any(|it| it.is_kill())
+                || (arguments.iter().take(4).any(has_verb) || has_word(&name, VERBS))
+                    && is_work(site)
+                || matches!(&*name, "mv" | "stty") =>
+            {
+                let last = site.launched().iter().rfind(is_operand);
+                last.map(|word| Thing::of(site, word)).into_iter().collect()
+            }
+            None => Vec::new(),
+        };
+        things.into_iter().map(|thing| Release { site, thing }).collect()
+    }
+
+    pub fn among(sites: impl IntoIterator<Item = Site<'p>>) -> impl Iterator<Item = Release<'p>> {
+        sites.into_iter().flat_map(Release::at)
+    }
+
+    pub fn is_kill(&self) -> bool {
+        Kill::at(self.site).is_some()
+    }
+}
+
+impl Thing {
+    pub fn of(site: Site, word: &'static Word) -> Thing {
+        let mut names = outlines(site, word);
+        // Every pid is `$!`, and every first argument `$1`.
+        names.retain(|name| {
+            name.strip_prefix('$').is_none_or(|it| it.get(..1).is_some_and(is_name))
+        });
+        if word.sole_part().is_some() {
+            // Further back in a path lie the folders that many things share.
+            let most = if names.iter().any(|it| it.contains('/')) { 1 } else { 4 };
+            let reads = Trace::of(site, [word]).reads.into_iter().map(|(_, name)| name);
+            let own = reads.filter(|it| is_name(it) && !matches!(&**it, "HOME" | "TMPDIR" | "PWD"));
+            names.extend(own.take(most).map(|name| format!("${name}")));
+        }
+        Thing(names)
+    }
+
+    /// Whether the other is the same, or lies in this folder.
+    pub fn covers(&self, other: &Thing) -> bool {
+        let holds = |own: &String, theirs: &String| {
+            theirs.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.0.iter().any(|own| other.0.iter().any(|theirs| holds(own, theirs)))
+    }
+
+    pub fn is_named_by(&self, site: Site) -> bool {
+        let mut is_named = false;
+        site.command().each_word(&mut |word, _| {
+            is_named = is_named
+                || word.plain() != Some(site.name()) && self.covers(&Thing::of(site, word));
+        });
+        is_named
+    }
+
+    pub fn is_lock(&self) -> bool {
+        let last_segments = self.0.iter().filter_map(|name| name.rsplit('/').next());
+        last_segments
+            .into_iter()
+            .any(|it| has_word(it, &["lock", "lockdir", "lockfile", "pid", "pidfile"]))
+    }
+}

@@ -1,0 +1,88 @@
+//! `trap-local-variable`: an EXIT handler reads what is gone when its function has returned.
+
+use super::facts::releases::Release;
+use super::facts::trace::{mentions, names_read};
+use super::facts::traps::Trap;
+use super::facts::{control, reach};
+use super::{Look, probes};
+use crate::chain::{Assignment, Site, Written, writes_of};
+use crate::syntax::is_name;
+
+pub fn check(look: &Look) {
+    let traps = look.traps().filter(|it| it.catches("EXIT") && !control::is_in_subshell(it.site));
+    for trap in traps {
+        let Some(function) = trap.site.function() else { continue };
+        // A function also sees the locals of the one that calls it.
+        let call = function.callers().next().filter(|it| !control::is_in_subshell(*it));
+        let handler = trap.commands();
+        let mut places = std::iter::once(trap.site).chain(call);
+        if let Some((place, reader, name)) = places.find_map(|it| lost_read(&handler, it)) {
+            report(look, &trap, place, reader, name);
+        }
+    }
+}
+
+/// A command of the handler that reads a local of the function around `place`, and that local.
+fn lost_read<'p>(
+    handler: &[Site<'p>],
+    place: Site<'p>,
+) -> Option<(Site<'p>, Site<'p>, &'static str)> {
+    let function = place.function()?;
+    let is_local = |name: &str| {
+        let writes = place.project.writes(place.unit, name).iter();
+        writes.filter(|it| it.is_local).any(|it| place.at(it.node).function() == Some(function))
+    };
+    let is_set_anyway = |name: &str| {
+        let is_global = |it: Assignment| {
+            let is_blank = matches!(it.write.what, Written::Scalar(word) if word.parts.is_empty() || word.constant().as_deref() == Some(""));
+            it.site.function().is_none() && !is_blank
+        };
+        handler.iter().any(|it| writes_of(*it).iter().any(|write| write.name == name))
+            || place.all_writes(name).any(is_global)
+    };
+    let is_lost = |&(reader, name): &(Site, &str)| match name {
+        "1" | "2" | "3" => reader.function().is_none() && place.name() == "trap",
+        _ => is_name(name) && is_local(name) && !is_set_anyway(name),
+    };
+    let mut reads =
+        handler.iter().flat_map(|&it| names_read(it).into_iter().map(move |name| (it, name)));
+    reads.find(is_lost).map(|(reader, name)| (place, reader, name))
+}
+
+fn report(look: &Look, trap: &Trap, place: Site, reader: Site, name: &str) {
+    let mut rest = control::after(trap.site);
+    if place != trap.site {
+        rest.extend(control::after(place));
+    }
+    if rest.iter().copied().any(never_returns) {
+        return;
+    }
+    let later = reach::in_shell(rest);
+    let is_replaced = later.iter().filter_map(|it| Trap::at(*it)).any(|it| it.catches("EXIT"));
+    // The trap is then only for an early `exit`, during which the variable is still there.
+    let cleans_up_itself =
+        later.iter().any(|&it| it == reader || mentions(it, name) && !Release::at(it).is_empty());
+    let spelt = reader.text(reader.span());
+    let is_fatal = control::has_nounset(trap.site)
+        && ![":-", "-", ":+", "+"]
+            .iter()
+            .any(|operator| spelt.contains(&format!("{{{name}{operator}")));
+    if is_replaced || cleans_up_itself && !is_fatal {
+        return;
+    }
+    let effect = match is_fatal {
+        true => "under `set -u` the handler stops there, and the script fails",
+        false => "the handler does not get its value",
+    };
+    let message =
+        format!("`${name}` is gone when the trap runs, after the function has returned: {effect}");
+    let advice = "keep the value in a global variable, or expand it when the trap is set";
+    look.report("trap-local-variable", trap.site, message, advice)
+        .relate(reader, "it is read here")
+        .prove_with(probes::loses_local(trap, name));
+}
+
+fn never_returns(statement: Site) -> bool {
+    let has_way_out = || statement.subtree().any(|it| matches!(it.name(), "break" | "return"));
+    control::exits(statement) || control::is_endless(statement) && !has_way_out()
+}

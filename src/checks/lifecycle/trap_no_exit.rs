@@ -1,0 +1,162 @@
+//! `trap-no-exit`: a handler for INT or TERM returns, and the script goes on.
+
+use super::facts::control::{self, Fork};
+use super::facts::jobs::Job;
+use super::facts::kills::Kill;
+use super::facts::releases::{Release, Thing};
+use super::facts::trace::names_read;
+use super::facts::traps::Trap;
+use super::facts::wording::{has_word, is_message, is_work, literal_text};
+use super::{Look, probes};
+use crate::chain::{Site, writes_of};
+
+const ADVICE: &str = "clean up on EXIT alone, and turn the signals into an exit: \
+    `trap 'exit 130' INT; trap 'exit 143' TERM`";
+const STAYING: &[&str] =
+    &["ignoring", "ignored", "ignore", "use", "press", "type", "continuing", "reload", "reloading"];
+const LEAVING: &[&str] = &[
+    "shutting",
+    "shutdown",
+    "exiting",
+    "stopping",
+    "stopped",
+    "bye",
+    "goodbye",
+    "quitting",
+    "terminating",
+    "cleaning",
+    "aborting",
+];
+/// How many commands after the trap are searched for a use of what it releases.
+const MOST_COMMANDS: usize = 300;
+
+pub fn check(look: &Look) {
+    for trap in look.traps() {
+        let Some(signal) = ["TERM", "INT"].into_iter().find(|it| trap.catches(it)) else {
+            continue;
+        };
+        let handler = trap.commands();
+        if trap.is_opaque() || handler.iter().any(|it| ends_script(*it)) {
+            continue;
+        }
+        let mut guarded = trap.guarded(signal);
+        guarded.retain(|site| !handler.contains(site));
+        if sets_flag(&handler) || marks_file(&handler, &guarded) || forwards(&handler, &guarded) {
+            continue;
+        }
+        let Some((goes_on, effect)) = harm(&trap, signal, &handler, &guarded) else { continue };
+        let message = format!("the handler does not exit, so after {signal} {effect}");
+        let mut reported = look.report("trap-no-exit", trap.site, message, ADVICE);
+        reported.relate(goes_on, "this still runs").prove_with(probes::resumes(&trap, signal));
+    }
+}
+
+/// The command that should not run after the signal, and what it means that it does.
+fn harm<'p>(
+    trap: &Trap,
+    signal: &str,
+    handler: &[Site],
+    guarded: &[Site<'p>],
+) -> Option<(Site<'p>, &'static str)> {
+    let releases: Vec<Release> = Release::among(handler.iter().copied()).collect();
+    let is_in_this_shell =
+        |site: Site| control::is_in_subshell(site) == control::is_in_subshell(trap.site);
+    let endless = guarded.iter().find(|it| control::is_endless(**it) && is_in_this_shell(**it));
+    match endless {
+        Some(endless) if !releases.is_empty() || means_to_stop(handler, signal) => {
+            Some((*endless, "the loop runs on"))
+        }
+        _ => {
+            let user = releases.iter().find_map(|release| later_use(release, guarded))?;
+            Some((user, "the script goes on without what the handler has released"))
+        }
+    }
+}
+
+fn ends_script(site: Site) -> bool {
+    let leaves = control::exits(site)
+        || site.name() == "break"
+        || site.name() == "return" && site.function().is_none();
+    leaves && !control::is_in_subshell(site) || Kill::at(site).is_some_and(|it| it.hits_own_shell())
+}
+
+/// Whether the handler sets a variable that a test outside it reads.
+fn sets_flag(handler: &[Site]) -> bool {
+    let is_read = |writer: Site, name: &str| {
+        let units = writer
+            .project
+            .family(writer.unit)
+            .filter(|unit| memchr::memmem::find(&unit.source.text, name.as_bytes()).is_some());
+        let mut tests =
+            units.flat_map(|unit| writer.project.sites(unit)).filter(|it| control::decides(*it));
+        tests.any(|test| names_read(test).contains(&name) && !handler.contains(&test))
+    };
+    handler.iter().any(|&site| {
+        writes_of(site).iter().any(|it| !site.is_local(&it.name) && is_read(site, &it.name))
+    })
+}
+
+/// Whether the handler makes or removes a file on which a loop ends.
+fn marks_file(handler: &[Site], guarded: &[Site]) -> bool {
+    let files = handler.iter().flat_map(|&site| {
+        let redirects = site.command().redirects.iter().filter(|it| it.diverts(1));
+        let is_file_tool = matches!(site.name(), "touch" | "rm" | "rmdir");
+        let operands = site.flags("").operands.iter().filter(move |_| is_file_tool);
+        redirects.map(|it| &it.target).chain(operands).map(move |word| Thing::of(site, word))
+    });
+    let files: Vec<Thing> = files.collect();
+    let ends_loop = |test: Site| {
+        let is_in_loop = test.lineage_in_scope().any(Site::is_loop);
+        is_in_loop
+            && Fork::of(test).is_some_and(|it| {
+                it.statement.is_loop() || it.statement.subtree().any(control::leaves)
+            })
+    };
+    guarded.iter().any(|&test| {
+        let file = control::tested_file(test).filter(|_| ends_loop(test));
+        file.is_some_and(|(file, _)| files.iter().any(|it| it.covers(&Thing::of(test, file))))
+    })
+}
+
+/// Whether the handler passes the signal to a child whose end the script waits for.
+fn forwards(handler: &[Site], guarded: &[Site]) -> bool {
+    let waits =
+        |site: Site| site.name() == "wait" || Kill::at(site).is_some_and(|it| it.signal == "0");
+    let starts_afresh = |site: Site| {
+        control::is_endless(site)
+            && !site.subtree().any(|it| control::exits(it) || it.name() == "break")
+    };
+    handler.iter().any(|it| Kill::at(*it).is_some())
+        && guarded.iter().any(|it| waits(*it) && !it.lineage_in_scope().any(starts_afresh))
+}
+
+/// A handler that releases nothing may be meant to shrug the signal off, as menus do with INT.
+fn means_to_stop(handler: &[Site], signal: &str) -> bool {
+    let says =
+        |words| handler.iter().any(|it| is_message(*it) && has_word(&literal_text(*it), words));
+    let does_something = handler.iter().any(|it| !matches!(it.name(), ":" | "true"));
+    !says(STAYING) && (says(LEAVING) || signal == "TERM" && does_something)
+}
+
+/// A command that needs what was released, and that starts after the signal has been handled.
+fn later_use<'p>(release: &Release, guarded: &[Site<'p>]) -> Option<Site<'p>> {
+    let commands = guarded.iter().copied().filter(|it| !it.words().is_empty()).take(MOST_COMMANDS);
+    let is_held =
+        |site: &Site| !Release::at(*site).iter().any(|it| it.thing.covers(&release.thing));
+    let takes_time = |site: &Site| {
+        (site.name() == "sleep" || is_work(*site))
+            && !site.lineage().any(|it| Job::at(it).is_some())
+    };
+    let is_in_loop = |site: Site| site.lineage_in_scope().any(Site::is_loop);
+    let mut held = commands.take_while(is_held).skip_while(|it| !takes_time(it)).peekable();
+    held.next_if(|first| !is_in_loop(*first));
+    held.find(|&site| {
+        // Under `set -e`, the first command that misses a file or a server ends the script.
+        let goes_on = || is_in_loop(site) || !control::has_errexit(site);
+        match release.is_kill() {
+            true => is_work(site) && goes_on(),
+            false if release.thing.is_lock() => is_work(site),
+            false => !is_message(site) && release.thing.is_named_by(site) && goes_on(),
+        }
+    })
+}
