@@ -3,6 +3,8 @@
 //! Tests replay these tables in the real shells.
 
 mod builtins;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 pub use builtins::*;

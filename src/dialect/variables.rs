@@ -97,20 +97,23 @@ pub fn reserved_in(shell: Shell, name: &str) -> Option<Reserved> {
         (Shell::Zsh, "fpath") => Reserved::TiedTo("FPATH"),
         (Shell::Zsh, "manpath") => Reserved::TiedTo("MANPATH"),
         (Shell::Zsh, "module_path") => Reserved::TiedTo("MODULE_PATH"),
+        (Shell::Zsh, "mailpath") => Reserved::TiedTo("MAILPATH"),
+        (Shell::Zsh, "fignore") => Reserved::TiedTo("FIGNORE"),
+        (Shell::Zsh, "psvar") => Reserved::TiedTo("PSVAR"),
         (Shell::Zsh, "argv") => Reserved::TiedTo("@"),
         (Shell::Zsh, "prompt" | "PROMPT") => Reserved::TiedTo("PS1"),
         (
             Shell::Zsh,
             "status" | "ARGC" | "HISTCMD" | "LINENO" | "TTYIDLE" | "builtins" | "funcstack"
-            | "functrace" | "history" | "historywords" | "jobdirs" | "jobstates" | "jobtexts"
-            | "keymaps" | "modules" | "parameters" | "patchars" | "reswords" | "termcap"
-            | "terminfo" | "userdirs" | "usergroups" | "widgets",
+            | "functrace" | "funcfiletrace" | "funcsourcetrace" | "history" | "historywords"
+            | "jobdirs" | "jobstates" | "jobtexts" | "keymaps" | "modules" | "parameters"
+            | "patchars" | "reswords" | "termcap" | "terminfo" | "userdirs" | "usergroups"
+            | "widgets",
         ) => Reserved::ReadOnly,
         (
             Shell::Zsh,
             "options" | "commands" | "functions" | "aliases" | "galiases" | "saliases"
-            | "nameddirs" | "dirstack" | "signals" | "pipestatus" | "psvar" | "fignore"
-            | "mailpath" | "watch" | "LINES" | "COLUMNS" | "histchars",
+            | "nameddirs" | "pipestatus" | "LINES" | "COLUMNS" | "histchars",
         ) => Reserved::Typed,
         (Shell::Zsh, "GID" | "EGID" | "USERNAME") => Reserved::Identity,
         (Shell::Bash, "UID" | "EUID" | "PPID" | "SHELLOPTS" | "BASHOPTS") => Reserved::ReadOnly,
