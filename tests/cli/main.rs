@@ -17,6 +17,7 @@ mod lifecycle;
 mod measure;
 mod packaging;
 mod pre_commit;
+mod rule_pages;
 mod sandbox;
 mod support;
 mod suppression;

@@ -1,0 +1,238 @@
+//! Replays the examples of the pages in `rules/`, so that the manual cannot lie.
+//!
+//! An example is a block `sh KIND`, where the kind is `flagged`, `clean`, `portable` or `safe`. With
+//! `written-for=SHELL under=SHELL` it gets the first shell's shebang and is checked under the
+//! second; without them it is a whole file. `saved-with=bom` or `crlf` adds what a page cannot show.
+//! A block `text SHELL` is what that shell prints for the example before it. A page's first portable
+//! example rewrites its first flagged one, and so on.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::support::{Project, text};
+
+static PAGES: LazyLock<Vec<Page>> = LazyLock::new(|| {
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")).unwrap();
+    let mut pages: Vec<Page> = folder.map(|entry| Page::read(&entry.unwrap().path())).collect();
+    pages.sort_by(|a, b| a.rule.cmp(&b.rule));
+    assert!(!pages.is_empty());
+    pages
+});
+
+struct Page {
+    rule: String,
+    group: String,
+    examples: Vec<Example>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Flagged,
+    Clean,
+    Portable,
+    Safe,
+}
+
+struct Example {
+    /// As `rules/name.md:line`.
+    place: String,
+    kind: Kind,
+    attributes: BTreeMap<String, String>,
+    code: String,
+    /// By shell.
+    outputs: BTreeMap<String, String>,
+}
+
+impl Page {
+    fn read(path: &Path) -> Page {
+        let rule = path.file_stem().unwrap().to_str().unwrap().to_owned();
+        let page = fs::read_to_string(path).unwrap();
+        let front_matter: toml::Table = page.split("+++\n").nth(1).unwrap().parse().unwrap();
+        let mut examples: Vec<Example> = Vec::new();
+        let mut lines = page.lines().zip(1..);
+        while let Some((line, number)) = lines.next() {
+            let Some(info) = line.strip_prefix("```") else { continue };
+            let place = format!("rules/{rule}.md:{number}");
+            let body = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```");
+            let body: String = body.flat_map(|line| [line, "\n"]).collect();
+            match (&info.split(' ').collect::<Vec<_>>()[..], examples.last_mut()) {
+                (["sh", kind, attributes @ ..], _) => {
+                    examples.push(Example::new(place, kind, attributes, body));
+                }
+                (["text", shell], Some(last)) => _ = last.outputs.insert(shell.to_string(), body),
+                _ => panic!("{place}: no test would replay this block"),
+            }
+        }
+        Page { rule, group: front_matter["group"].as_str().unwrap().to_owned(), examples }
+    }
+
+    fn all(&self, kind: Kind) -> impl Iterator<Item = &Example> {
+        self.examples.iter().filter(move |example| example.kind == kind)
+    }
+
+    /// Whether an example's findings are what its kind promises.
+    fn is_borne_out(&self, kind: Kind, findings: &[&Value]) -> bool {
+        let mut own = findings.iter().filter(|finding| finding["rule"] == *self.rule);
+        match (kind, self.group.as_str()) {
+            (Kind::Flagged, "portability") => own.any(|it| it["proof"]["verdict"] == "differs"),
+            (Kind::Flagged, _) => own.next().is_some(),
+            (Kind::Clean | Kind::Safe, "lifecycle") => own.next().is_none(),
+            (Kind::Clean | Kind::Safe, _) => {
+                own.next().is_none() && findings.iter().all(|it| it["severity"] == "note")
+            }
+            (Kind::Portable, _) => findings.is_empty(),
+        }
+    }
+}
+
+impl Example {
+    fn new(place: String, kind: &str, attributes: &[&str], code: String) -> Example {
+        let kind = match kind {
+            "flagged" => Kind::Flagged,
+            "clean" => Kind::Clean,
+            "portable" => Kind::Portable,
+            "safe" => Kind::Safe,
+            _ => panic!("{place}: `{kind}` is no kind of example"),
+        };
+        let attribute = |word: &&str| match word.split_once('=') {
+            Some((key @ ("written-for" | "under" | "saved-with"), value)) => {
+                (key.to_owned(), value.to_owned())
+            }
+            _ => panic!("{place}: `{word}` is no attribute"),
+        };
+        let attributes = attributes.iter().map(attribute).collect();
+        Example { place, kind, attributes, code, outputs: BTreeMap::new() }
+    }
+
+    fn attribute(&self, key: &str) -> Option<&str> {
+        self.attributes.get(key).map(String::as_str)
+    }
+
+    /// The shell that it is written for, then those that it runs under.
+    fn shells(&self) -> Vec<&str> {
+        let under = self.attribute("under").into_iter().flat_map(|list| list.split(','));
+        let mut shells: Vec<&str> =
+            self.attribute("written-for").into_iter().chain(under).collect();
+        shells.dedup();
+        shells
+    }
+
+    fn saved(&self, script: &str) -> String {
+        match self.attribute("saved-with") {
+            None => script.to_owned(),
+            Some("bom") => format!("\u{feff}{script}"),
+            Some("crlf") => script.replace('\n', "\r\n"),
+            Some(other) => panic!("{}: cannot save with `{other}`", self.place),
+        }
+    }
+
+    fn file(&self) -> String {
+        let shebang =
+            self.attribute("written-for").map(|shell| format!("#!/usr/bin/env {shell}\n"));
+        self.saved(&(shebang.unwrap_or_default() + &self.code))
+    }
+
+    /// What each of its shells does with it, in the sandbox.
+    fn runs(&self) -> Vec<Value> {
+        let shells = self.shells();
+        let args = ["compare", "--format", "json", "--shell", &shells.join(","), "-"];
+        let report = Project::empty().shdrift_with_input(&args, self.saved(&self.code)).json();
+        let runs = report["runs"].as_array().unwrap();
+        assert_eq!(runs.len(), shells.len(), "{}: {report:#}", self.place);
+        runs.clone()
+    }
+}
+
+#[track_caller]
+fn expect_none(faults: Vec<String>) {
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+#[test]
+fn every_page_has_its_parts() {
+    for page in PAGES.iter() {
+        let (rule, count) = (&page.rule, |kind| page.all(kind).count());
+        assert!(count(Kind::Flagged) > 0, "{rule} has no flagged example");
+        assert!(count(Kind::Clean) > 0, "{rule} has no near miss");
+        if page.group == "lifecycle" {
+            assert!(count(Kind::Safe) > 0, "{rule} has no safe form");
+            // These kill processes and sessions, so only the product's own probes may run them.
+            let is_replayed = |it: &Example| it.kind == Kind::Portable || !it.outputs.is_empty();
+            assert!(!page.examples.iter().any(is_replayed), "{rule} has an example that is run");
+        }
+        if page.group == "portability" {
+            assert_eq!(count(Kind::Portable), count(Kind::Flagged), "{rule}: one rewrite for each");
+            for (flagged, portable) in page.all(Kind::Flagged).zip(page.all(Kind::Portable)) {
+                let (place, shells) = (&flagged.place, flagged.shells());
+                assert!(shells.len() > 1, "{place} needs two shells");
+                assert_eq!(portable.shells(), shells, "{place}: its rewrite names other shells");
+                let has_output = |shell: &&str| flagged.outputs.contains_key(*shell);
+                assert!(shells.iter().all(has_output), "{place} lacks a shell's output");
+            }
+        }
+    }
+}
+
+#[test]
+fn examples_get_the_findings_that_their_pages_promise() {
+    let mut batches: BTreeMap<_, Vec<(&Page, &Example)>> = BTreeMap::new();
+    for page in PAGES.iter() {
+        for example in &page.examples {
+            batches.entry(example.attribute("under")).or_default().push((page, example));
+        }
+    }
+    // Naming a rule turns it on, even one that only `audit` has by default.
+    let every_rule = PAGES.iter().map(|page| page.rule.as_str()).collect::<Vec<_>>().join(",");
+    let mut faults = Vec::new();
+    for (under, batch) in batches {
+        let project = Project::empty();
+        let path = |position: usize| format!("{position}/example.sh");
+        for (position, (_, example)) in batch.iter().enumerate() {
+            project.write(&path(position), example.file());
+        }
+        let mut args = vec!["--select", &every_rule];
+        args.extend(under.iter().flat_map(|shells| ["--shell", shells]));
+        let report = project.check(&args).json();
+        assert_eq!(report["files"].as_array().unwrap().len(), batch.len(), "under {under:?}");
+        for (position, (page, example)) in batch.iter().enumerate() {
+            let findings = report["findings"].as_array().unwrap().iter();
+            let findings: Vec<&Value> =
+                findings.filter(|it| it["path"] == path(position)).collect();
+            if !page.is_borne_out(example.kind, &findings) {
+                let brief = |it: &&Value| format!("{} {}", it["rule"], it["proof"]["verdict"]);
+                let found = findings.iter().map(brief).collect::<Vec<_>>().join(", ");
+                faults.push(format!("{}: {:?}, but gives [{found}]", example.place, example.kind));
+            }
+        }
+    }
+    expect_none(faults);
+}
+
+#[test]
+fn the_shells_print_what_the_pages_show() {
+    let examples = PAGES.par_iter().flat_map(|page| &page.examples);
+    let faults = examples.filter(|example| !example.outputs.is_empty()).filter_map(|example| {
+        let output =
+            |run: &Value| (text(&run["shell"]).to_owned(), text(&run["stdout"]).to_owned());
+        let printed: BTreeMap<String, String> = example.runs().iter().map(output).collect();
+        (printed != example.outputs).then(|| format!("{}: prints {printed:?}", example.place))
+    });
+    expect_none(faults.collect());
+}
+
+#[test]
+fn portable_forms_print_what_was_meant_under_every_shell() {
+    let pairs = PAGES.iter().flat_map(|page| page.all(Kind::Flagged).zip(page.all(Kind::Portable)));
+    let faults = pairs.collect::<Vec<_>>().into_par_iter().filter_map(|(flagged, portable)| {
+        let meant = &flagged.outputs[flagged.shells()[0]];
+        let is_wrong = |run: &Value| run["stdout"] != **meant || run["stderr"] != "";
+        let run = portable.runs().into_iter().find(is_wrong)?;
+        Some(format!("{}: should print {meant:?}, but {run}", portable.place))
+    });
+    expect_none(faults.collect());
+}
