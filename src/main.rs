@@ -11,6 +11,7 @@ mod discover;
 mod drill;
 mod files;
 mod finding;
+mod fix;
 mod git;
 mod pipeline;
 mod prove;

@@ -60,9 +60,13 @@ pub fn load(settings: &Settings) -> (&'static Project, Report) {
 
 impl Analysis {
     pub fn of(settings: &Settings) -> Result<Analysis> {
+        Analysis::on(Bench::new().checking(&settings.paths), settings)
+    }
+
+    /// With a bench that remembers the probes of an earlier analysis.
+    pub fn on(bench: Bench, settings: &Settings) -> Result<Analysis> {
         let baseline = Baseline::of(settings)?;
         let (project, report) = load(settings);
-        let bench = Bench::new().checking(&settings.paths);
         let mut analysis =
             Analysis { project, suspects: checks::run(project, settings), bench, report };
         launchers::review(project, &mut analysis.suspects, settings);

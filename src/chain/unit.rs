@@ -66,7 +66,11 @@ pub enum Host {
 
 impl Unit {
     pub(super) fn of_script(script: Script, settings: &Settings) -> Unit {
-        let Script { source, shebang, named_for } = script;
+        let Script { mut source, shebang, named_for } = script;
+        if let Some(draft) = settings.drafts.get(&source.real_path) {
+            source =
+                Source::new(source.path.clone(), source.real_path.clone(), draft.clone()).into();
+        }
         let claim = (settings.written_for(&source.real_path))
             .or(shebang.as_ref().map(|shebang| shebang.shell))
             .or(named_for);

@@ -114,7 +114,14 @@ impl Found {
         let path = path.unwrap_or_else(|| name.to_owned());
         let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
         let candidate = Candidate { path, real_path, evidence: Evidence::Named };
-        self.record(&candidate.path, candidate.read_from(std::io::stdin().lock(), 0));
+        let mut read = Ok(());
+        let bytes = settings.stdin.get_or_init(|| {
+            let mut bytes = Vec::new();
+            read = files::read_rest(std::io::stdin().lock(), 0, &mut bytes);
+            bytes
+        });
+        let reading = read.map_err(files::plain).and_then(|()| candidate.read_from(&bytes[..], 0));
+        self.record(&candidate.path, reading);
     }
 
     fn candidates_at(&mut self, path: &Path, settings: &Settings) -> Result<Vec<Candidate>> {

@@ -21,7 +21,7 @@ mod text;
 
 use anyhow::Result;
 
-pub use self::output::{complain, print, print_bytes, print_json, terminal_width};
+pub use self::output::{complain, print, print_bytes, print_json, tell, terminal_width};
 pub use self::progress::progress_bar;
 pub use self::side_by_side::side_by_side;
 pub use self::text::{counted, visible, visible_path};

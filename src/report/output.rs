@@ -56,6 +56,11 @@ pub fn complain(cause: impl Display) {
     let _ = anstream::stderr().write_all(line.as_bytes());
 }
 
+/// One line on standard error, about something that shdrift did beside its report.
+pub fn tell(deed: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{deed}");
+}
+
 /// The columns that a report may fill; fixed in a pipe, so that logs are alike everywhere.
 pub fn terminal_width() -> usize {
     terminal_size::terminal_size_of(io::stdout())

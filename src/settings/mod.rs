@@ -66,6 +66,12 @@ pub struct Settings {
     /// Never empty.
     pub paths: Vec<PathBuf>,
     pub what_if: Shells,
+    /// The shell that `--shell` names first, which fixes assume for a file that claims none.
+    pub first_what_if: Option<Shell>,
+    /// Bytes to read in the place of these files: fixes that are not saved yet.
+    pub drafts: FxHashMap<PathBuf, Vec<u8>>,
+    /// Kept, since fixing reads the scripts more than once.
+    pub stdin: std::sync::OnceLock<Vec<u8>>,
     pub run_probes: bool,
     pub tier: Tier,
     pub baseline: Option<PathBuf>,
@@ -86,6 +92,7 @@ impl Settings {
         let given_config = flags.config.as_deref().map(Config::read).transpose()?;
         let mut settings = Settings {
             paths: if flags.paths.is_empty() { vec![".".into()] } else { flags.paths },
+            first_what_if: flags.shell.first().copied(),
             what_if: flags.shell.into_iter().collect(),
             run_probes: !flags.no_run,
             tier,

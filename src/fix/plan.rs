@@ -1,0 +1,180 @@
+//! What a rewriter is given, and what it offers: other spellings, and a frame to try them in.
+
+use std::borrow::Cow;
+
+use crate::chain::{Site, Slot};
+use crate::finding::Edit;
+use crate::shell::{Shell, Shells};
+use crate::source::Span;
+use crate::syntax::CommandKind;
+
+/// Marks where the user's code goes in a frame.
+pub const CODE: &str = "‹code›";
+
+/// A finding in its place.
+#[derive(Clone, Copy)]
+pub struct Fault<'p> {
+    pub site: Site<'p>,
+    pub span: Span,
+    /// The shell whose reading of the old code is to be kept.
+    pub reference: Shell,
+    /// The shells that the new code must work in, `reference` among them.
+    pub shells: Shells,
+}
+
+pub struct Plan {
+    /// The code that is tried. Every edit lies within it.
+    pub span: Span,
+    /// Lines that print the effect of [`CODE`]. They may call `show WORD…` and `outcome`.
+    pub frame: String,
+    /// For parts of the code that no candidate touches, and that a probe cannot or need not run.
+    pub stand_ins: Vec<Edit>,
+    /// Commands that each prepare one situation to try.
+    pub situations: Vec<String>,
+    /// Values that matter to this code, to be tried beside the awkward ones.
+    pub samples: Vec<String>,
+    /// The most readable comes first.
+    pub candidates: Vec<Vec<Edit>>,
+}
+
+pub fn replace(span: Span, text: impl Into<String>) -> Edit {
+    Edit { span, replacement: text.into().into_bytes() }
+}
+
+pub fn insert(offset: u32, text: impl Into<String>) -> Edit {
+    replace(Span { start: offset, end: offset }, text)
+}
+
+/// The text at `span`, with edits that lie within it and do not overlap.
+pub fn edited<'a>(text: &[u8], span: Span, edits: impl IntoIterator<Item = &'a Edit>) -> Vec<u8> {
+    let mut edits: Vec<&Edit> = edits.into_iter().collect();
+    edits.sort_by_key(|edit| edit.span);
+    let (mut result, mut done) = (Vec::new(), span.start as usize);
+    for edit in edits {
+        result.extend(&text[done..edit.span.start as usize]);
+        result.extend(&edit.replacement);
+        done = edit.span.end as usize;
+    }
+    result.extend(&text[done..span.end as usize]);
+    result
+}
+
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+impl Plan {
+    pub fn new(span: Span, frame: impl Into<String>) -> Plan {
+        let (stand_ins, situations, samples, candidates) = Default::default();
+        Plan { span, frame: frame.into(), stand_ins, situations, samples, candidates }
+    }
+
+    /// Offers this text for the whole span.
+    pub fn offer(self, text: impl Into<String>) -> Plan {
+        let edit = replace(self.span, text);
+        self.offer_edits([edit])
+    }
+
+    pub fn offer_each(self, texts: impl IntoIterator<Item = String>) -> Plan {
+        texts.into_iter().fold(self, Plan::offer)
+    }
+
+    pub fn offer_edits(mut self, edits: impl IntoIterator<Item = Edit>) -> Plan {
+        self.candidates.push(edits.into_iter().collect());
+        self
+    }
+
+    pub fn standing_in(mut self, span: Span, text: &str) -> Plan {
+        self.stand_ins.push(replace(span, text));
+        self
+    }
+
+    pub fn when(mut self, situation: impl Into<String>) -> Plan {
+        self.situations.push(situation.into());
+        self
+    }
+
+    pub fn trying(mut self, samples: impl IntoIterator<Item = String>) -> Plan {
+        self.samples.extend(samples);
+        self
+    }
+}
+
+impl<'p> Fault<'p> {
+    pub fn text(self, span: Span) -> Cow<'p, str> {
+        self.site.text(span)
+    }
+
+    pub fn includes(self, shell: Shell) -> bool {
+        self.shells.contains(shell)
+    }
+
+    pub fn is_sourced(self) -> bool {
+        self.site.project.sourcing_sites(self.site.unit).next().is_some()
+    }
+
+    /// Whether any file that shares the process holds this text.
+    pub fn is_spelt_anywhere(self, text: &str) -> bool {
+        let mut family = self.site.project.family(self.site.unit);
+        family.any(|unit| memchr::memmem::find(&unit.source.text, text.as_bytes()).is_some())
+    }
+
+    /// A name that begins so, and that the script does not use.
+    pub fn fresh_name(self, stem: &str) -> String {
+        let line = self.site.unit.source.line_of(self.span.start);
+        let mut name = format!("{stem}_{line}");
+        while self.is_spelt_anywhere(&name) {
+            name.push('_');
+        }
+        name
+    }
+
+    /// Whether several commands can take this one's place with no braces around them.
+    pub fn is_statement(self) -> bool {
+        let in_list = |parent: Site| match parent.kind() {
+            CommandKind::Group(_)
+            | CommandKind::Subshell(_)
+            | CommandKind::Case { .. }
+            | CommandKind::If { .. }
+            | CommandKind::While { .. }
+            | CommandKind::For(_)
+            | CommandKind::Counted { .. } => parent
+                .command()
+                .forms
+                .iter()
+                .all(|form| form.kind != crate::syntax::FormKind::ShortBody),
+            _ => false,
+        };
+        matches!(self.site.slot(), Slot::Substitution(_)) || self.site.parent().is_none_or(in_list)
+    }
+
+    /// Whether `set -e` may end the script when this command fails.
+    pub fn is_unguarded_under_errexit(self) -> bool {
+        let is_tested = |it: Site| match it.slot() {
+            Slot::Condition(_) => true,
+            Slot::Operand(_) => it.parent().and_then(|list| list.children().last()) != Some(it),
+            Slot::Top | Slot::Body(_) | Slot::Stage(_) | Slot::Substitution(_) => false,
+        };
+        self.shells.iter().any(|shell| self.site.has_option(shell, "errexit"))
+            && !self.site.lineage_in_scope().any(is_tested)
+    }
+
+    /// Whether something may act on the command's exit status.
+    pub fn is_status_used(self) -> bool {
+        let site = self.site;
+        for around in site.lineage() {
+            let is_plain = Fault { site: around, ..self }.is_statement();
+            if !is_plain || !matches!(around.slot(), Slot::Top | Slot::Body(_)) {
+                return true;
+            }
+            if let Some(next) = around.later_siblings().next() {
+                let passes_it_on =
+                    matches!(next.name(), "return" | "exit") || next.callee().is_some();
+                return self.is_unguarded_under_errexit()
+                    || passes_it_on
+                    || next.text(next.span()).contains("$?");
+            }
+        }
+        true
+    }
+}

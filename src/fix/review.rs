@@ -1,0 +1,80 @@
+//! Reads the rewritten files again, and withdraws each rewrite that brings a new finding.
+
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::propose::Rewrite;
+use super::save::on_disk;
+use crate::chain::Project;
+use crate::checks;
+use crate::finding::{Edit, Finding};
+use crate::pipeline::{self, Analysis};
+use crate::settings::Settings;
+
+type Identity = (PathBuf, &'static str, usize);
+type Tally = FxHashMap<Identity, usize>;
+
+/// Leaves the rewrites that are kept in `settings.drafts`. Text that does not parse is a finding too.
+pub fn settle(
+    analysis: &Analysis,
+    settings: &mut Settings,
+    mut rewrites: Vec<Rewrite>,
+) -> Vec<Rewrite> {
+    if rewrites.is_empty() {
+        return rewrites;
+    }
+    let project = analysis.project;
+    let mut old = Tally::default();
+    for suspect in checks::run(project, settings) {
+        *old.entry(identity(&suspect.finding)).or_default() += 1;
+    }
+    let earlier = settings.drafts.clone();
+    while !rewrites.is_empty() {
+        for of_file in rewrites.chunk_by(|a, b| a.unit == b.unit) {
+            let source = &project.unit(of_file[0].unit).source;
+            let edits = of_file.iter().flat_map(|it| &it.edits);
+            settings.drafts.insert(source.real_path.clone(), on_disk(source, edits));
+        }
+        let repaired = rewrites.iter().map(|it| &analysis.suspects[it.suspect].finding);
+        let mut allowed = old.clone();
+        repaired.for_each(|finding| _ = take(&mut allowed, finding));
+        let new = checks::run(pipeline::load(settings).0, settings);
+        let fresh = new.iter().map(|it| &it.finding).filter(|it| !take(&mut allowed, it));
+        let blamed: FxHashSet<usize> = fresh.flat_map(|it| blame(project, &rewrites, it)).collect();
+        if blamed.is_empty() {
+            break;
+        }
+        rewrites.retain(|it| !blamed.contains(&it.suspect));
+        settings.drafts = earlier.clone();
+    }
+    rewrites
+}
+
+/// Rewrites add and remove no lines, so a finding keeps its own.
+fn identity(finding: &Finding) -> Identity {
+    (finding.location.source.real_path.clone(), finding.rule.name, finding.location.line())
+}
+
+/// Whether the tally had such a finding left.
+fn take(tally: &mut Tally, finding: &Finding) -> bool {
+    tally.get_mut(&identity(finding)).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+/// The rewrite that begins nearest before the finding, or else all that could have caused it.
+fn blame(project: &Project, rewrites: &[Rewrite], finding: &Finding) -> Vec<usize> {
+    let path = &finding.location.source.real_path;
+    let own: Vec<&Rewrite> =
+        rewrites.iter().filter(|it| project.unit(it.unit).source.real_path == *path).collect();
+    let growth = |edit: &Edit| edit.replacement.len() as i64 - edit.span.len() as i64;
+    let mut shift = 0;
+    let before = own.iter().take_while(|rewrite| {
+        let start = i64::from(rewrite.span.start) + shift;
+        shift += rewrite.edits.iter().map(growth).sum::<i64>();
+        start < i64::from(finding.location.span.end)
+    });
+    match before.last().or(own.first()) {
+        Some(rewrite) => vec![rewrite.suspect],
+        None => rewrites.iter().map(|it| it.suspect).collect(),
+    }
+}

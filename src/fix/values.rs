@@ -1,0 +1,245 @@
+//! The values to try code with: the script's own, and awkward ones wherever a value is open.
+
+use std::collections::BTreeMap;
+
+use super::plan::{Fault, Plan, quote};
+use crate::chain::{Piece, PieceKind, Project, Shape, Site, Value, Written};
+use crate::dialect;
+use crate::syntax::{self, Element, OperatorKind, PartKind, Role, Word, arithmetic};
+
+const AWKWARD: &[&str] = &[
+    "/srv/My Files/Report.tar.GZ",
+    "",
+    " two  Words ",
+    "-dash",
+    "*",
+    "[a-z]?.txt",
+    r"back\tslash\\",
+    "it's \"100%\" & $more",
+    "Plain",
+    "x",
+    "42",
+    "folder/",
+    "/",
+    "/top",
+    "a.b/c",
+    ".hidden",
+    "one/a.b\ntwo/c.d",
+    "日本語 text",
+];
+const NUMBERS: &[&str] = &["2", "0", "1", "3", "7", "-1", "12"];
+const MOST_VARIABLES: usize = 8;
+
+/// How code reads a variable.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reading {
+    Text,
+    Number,
+}
+
+/// Commands that each set all the variables which `code` reads. `None` if they are too many.
+pub fn settings(fault: Fault, plan: &Plan, code: &Project) -> Option<Vec<String>> {
+    let spelt = fault.text(plan.span);
+    let mut read = variables_read(code);
+    read.retain(|name, _| spelt.contains(name.as_str()));
+    let named = read.iter().filter(|(name, _)| syntax::is_name(name));
+    let mut choices: Vec<Vec<String>> =
+        named.map(|(name, reading)| of_variable(fault, plan, name, *reading)).collect();
+    choices.push(of_positionals(fault, plan, &read));
+    choices.retain(|lines| !lines.is_empty());
+    (choices.len() <= MOST_VARIABLES).then(|| combined(&choices))
+}
+
+/// All variables in step, then each by itself.
+fn combined(choices: &[Vec<String>]) -> Vec<String> {
+    let setting = |pick: &dyn Fn(usize) -> usize| {
+        let lines = choices.iter().enumerate().map(|(at, it)| it[pick(at) % it.len()].as_str());
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    let longest = choices.iter().map(Vec::len).max().unwrap_or(1);
+    let mut settings: Vec<String> = (0..longest).map(|nth| setting(&|_| nth)).collect();
+    for (varied, lines) in choices.iter().enumerate() {
+        settings
+            .extend((1..lines.len()).map(|nth| setting(&|at| if at == varied { nth } else { 0 })));
+    }
+    settings.sort();
+    settings.dedup();
+    settings
+}
+
+fn variables_read(code: &Project) -> BTreeMap<String, Reading> {
+    let mut read = BTreeMap::new();
+    let mut numbers: Vec<&Word> = Vec::new();
+    for site in code.sites(&code.units[0]) {
+        site.command().each_word(&mut |word, role| {
+            numbers.extend((role == Role::Arithmetic).then_some(word));
+            word.each_part(&mut |part| match &part.kind {
+                PartKind::Arithmetic { expression, .. } => numbers.push(expression),
+                PartKind::Parameter(parameter) => {
+                    read.entry(parameter.name.to_string()).or_insert(Reading::Text);
+                    numbers.extend(&parameter.subscripts);
+                    let offsets =
+                        parameter.operator.iter().filter(|it| it.kind == OperatorKind::Colon);
+                    // The letters of a modifier look like names, and must stay unset.
+                    let is_modifier =
+                        |word: &&Word| site.text(word.span).starts_with(char::is_alphabetic);
+                    let offsets = offsets.filter(|it| {
+                        code.units[0].written_for != Some(crate::shell::Shell::Zsh)
+                            || !is_modifier(&&it.operand)
+                    });
+                    numbers.extend(
+                        offsets.flat_map(|it| std::iter::once(&it.operand).chain(&it.second)),
+                    );
+                }
+                _ => {}
+            });
+        });
+    }
+    for token in numbers.into_iter().flat_map(arithmetic::tokens) {
+        read.extend(token.variable().map(|name| (name.to_owned(), Reading::Number)));
+    }
+    read
+}
+
+fn samples(plan: &Plan, reading: Reading) -> Vec<&str> {
+    match reading {
+        Reading::Number => NUMBERS.to_vec(),
+        Reading::Text => {
+            AWKWARD.iter().copied().chain(plan.samples.iter().map(String::as_str)).collect()
+        }
+    }
+}
+
+/// Whether the script spells every value that a variable can have here.
+pub fn is_settled(site: Site, name: &str) -> bool {
+    syntax::is_name(name)
+        && is_surely_set(site, name)
+        && site.values_of_variable(name).iter().all(|value| value.constant().is_some())
+}
+
+fn is_surely_set(site: Site, name: &str) -> bool {
+    let reaching = site.reaching(name);
+    let is_cleared = |it: &crate::chain::Assignment| match it.write.what {
+        Written::Unset => true,
+        Written::Declared => reaching.assignments.len() == 1,
+        _ => false,
+    };
+    reaching.is_closed && !reaching.assignments.iter().any(is_cleared)
+}
+
+fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: Reading) -> Vec<String> {
+    let site = fault.site;
+    let is_shells_own = dialect::uneven_variable(name).is_some() || matches!(name, "IFS" | "PATH");
+    if is_shells_own && site.all_writes(name).next().is_none() {
+        return Vec::new();
+    }
+    match site.shape(name) {
+        Shape::Associative => return vec![format!("typeset -A {name}")],
+        Shape::Indexed => return of_array(site, name),
+        Shape::Scalar | Shape::Unknown => {}
+    }
+    let samples = samples(plan, reading);
+    let mut texts: Vec<String> =
+        site.values_of_variable(name).iter().flat_map(|value| instances(value, &samples)).collect();
+    let is_set = is_surely_set(site, name);
+    if !is_set {
+        texts.extend(samples.iter().map(|it| it.to_string()));
+    }
+    let is_folder = matches!(name, "PWD" | "HOME");
+    texts.retain(|text| !is_folder || text.starts_with('/'));
+    let mut lines: Vec<String> = Vec::new();
+    for line in texts.iter().map(|text| format!("{name}={}", quote(text))) {
+        lines.extend((!lines.contains(&line)).then_some(line));
+    }
+    lines.extend((!is_set && !is_folder).then(|| format!("unset {name}")));
+    lines
+}
+
+/// A value with each sample in the place of what is not known.
+fn instances(value: &Value, samples: &[&str]) -> Vec<String> {
+    let spell = |nth: usize| {
+        let piece = |piece: &'_ Piece| match piece.kind {
+            PieceKind::Text => piece.text.to_string(),
+            PieceKind::Number => NUMBERS[nth % NUMBERS.len()].to_owned(),
+            _ => samples[nth].to_owned(),
+        };
+        value.pieces.iter().map(piece).collect()
+    };
+    (0..samples.len()).map(spell).collect()
+}
+
+/// The literals that make up an array, if nothing else writes to it. It then has no gaps.
+pub fn array_literals(site: Site, name: &str) -> Option<Vec<&'static [Element]>> {
+    let reaching = site.reaching(name);
+    let writes =
+        reaching.assignments.iter().filter(|it| !matches!(it.write.what, Written::Declared));
+    let literals = writes.map(|it| match it.write.what {
+        Written::Array(elements) if elements.iter().all(|it| it.key.is_none()) => Some(elements),
+        _ => None,
+    });
+    literals.collect::<Option<Vec<_>>>().filter(|all| reaching.is_closed && !all.is_empty())
+}
+
+fn of_array(site: Site, name: &str) -> Vec<String> {
+    let is_fixed = |word: &Word| {
+        !word
+            .parts
+            .iter()
+            .filter_map(|it| it.bare())
+            .any(|it| it.contains(['*', '?', '[', '{', '~']))
+    };
+    let spelt = |elements: &&[Element]| {
+        let text =
+            |it: &Element| Some(quote(&it.value.constant().filter(|_| is_fixed(&it.value))?));
+        Some(elements.iter().map(text).collect::<Option<Vec<_>>>()?.join(" "))
+    };
+    let may_be_empty = |word: &Word| {
+        word.flat_parts().all(|(part, _)| part.text().is_none_or(|text| text.is_empty()))
+            && !matches!(&*word.parts, [only] if only.commands().is_some())
+    };
+    let literals = array_literals(site, name);
+    let mut lists: Vec<String> = literals.iter().flatten().filter_map(spelt).collect();
+    let appends = site.reaching(name).assignments.iter().any(|it| it.write.appends);
+    if appends || literals.as_ref().is_none_or(|all| all.len() > lists.len()) {
+        lists.extend([r"'one two' '*' -dash 'back\tslash' last", "only", ""].map(String::from));
+        if literals
+            .is_none_or(|all| all.iter().copied().flatten().any(|it| may_be_empty(&it.value)))
+        {
+            lists.push("'' second ''".to_owned());
+        }
+    }
+    lists.iter().map(|list| format!("{name}=({list})")).collect()
+}
+
+/// Arguments are always open: a caller may be out of sight.
+fn of_positionals(fault: Fault, plan: &Plan, read: &BTreeMap<String, Reading>) -> Vec<String> {
+    let numbered = || read.iter().filter_map(|(name, it)| Some((name.parse::<usize>().ok()?, *it)));
+    let spreads = ["@", "*", "#"].iter().any(|name| read.contains_key(*name));
+    let count = numbered().map(|(position, _)| position).max().unwrap_or(0).max(if spreads {
+        3
+    } else {
+        0
+    });
+    if count == 0 || count > 20 {
+        return Vec::new();
+    }
+    let word = |position: usize, nth: usize| {
+        let reading = read.get(&position.to_string()).copied().unwrap_or(Reading::Text);
+        let samples = samples(plan, reading);
+        quote(samples[nth % samples.len()])
+    };
+    let line = |nth: usize, step: usize| {
+        let words: Vec<String> = (0..count).map(|at| word(at + 1, nth + at * step)).collect();
+        format!("set -- {}", words.join(" "))
+    };
+    let all = 0..samples(plan, Reading::Text).len();
+    let mut lines: Vec<String> = all.flat_map(|nth| [line(nth, 0), line(nth, 1)]).collect();
+    lines.dedup();
+    let callers: Vec<Site> = fault.site.function().into_iter().flat_map(Site::callers).collect();
+    let is_always_given =
+        !callers.is_empty() && callers.iter().all(|it| it.arguments().len() >= count);
+    if spreads || !is_always_given {
+        lines.push("set --".to_owned());
+    }
+    lines
+}
