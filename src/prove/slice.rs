@@ -19,6 +19,7 @@ const IGNORED_OPTIONS: &[&str] =
 /// Options that change what an expansion gives, and that other files may have set.
 const INHERITED_OPTIONS: &[&str] = &[
     "unset",
+    "bashrematch",
     "shwordsplit",
     "ksharrays",
     "globsubst",

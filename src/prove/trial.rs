@@ -1,7 +1,7 @@
 //! Runs a small script whole, when it needs nothing but itself.
 //!
 //! Such a script has one behaviour, so its run settles what no slice can: whether the result
-//! depends on an ambiguous construct, and whether it differs for a cause that no rule knows.
+//! depends on a flagged construct, and whether it differs for a cause that no rule knows.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::compare::Bench;
 use super::{needs, sandbox, slice};
-use crate::chain::{Project, Site, Unit, UnitId, Written, writes_of};
+use crate::chain::{Project, Site, Slot, Unit, UnitId, Written, writes_of};
 use crate::checks::{Probe, Suspect};
 use crate::dialect;
 use crate::finding::{Finding, Proof, Run, Severity, Verdict};
@@ -19,7 +19,7 @@ use crate::syntax::{self, CommandKind};
 
 /// In commands. Larger scripts depend on their surroundings in ways that a run cannot show.
 const LARGEST_SCRIPT: usize = 250;
-const MARK: &str = "[after command]";
+const MARK: &str = "[mark]";
 
 /// The files that can be run whole, and that are run under a shell they were not written for.
 pub struct Trials<'p>(Vec<Trial<'p>>);
@@ -114,12 +114,11 @@ impl<'p> Trial<'p> {
     }
 
     fn settle(&self, standing: Vec<&mut Suspect>, bench: &Bench) -> Option<Finding> {
-        let is_ambiguous =
-            |it: &&mut Suspect| matches!(&it.probe, Probe::Drift(drift) if drift.is_ambiguous);
+        let is_drift = |it: &&mut Suspect| matches!(it.probe, Probe::Drift(_));
         let is_worth_running = match standing.is_empty() {
             // A script that tells the shells apart means to differ.
             true => !self.has_hidden_findings && !self.sites().any(|site| self.is_guarded(site)),
-            false => standing.iter().all(is_ambiguous) && self.takes_no_input(),
+            false => standing.iter().all(is_drift) && self.takes_no_input(),
         };
         if !is_worth_running {
             return None;
@@ -175,7 +174,11 @@ impl<'p> Trial<'p> {
         let site = self.project.site(drift.unit, drift.node);
         let site = std::iter::successors(Some(site), |it| it.host()).last().unwrap_or(site);
         let text = self.text();
-        let is_read = |name: &str| text.matches(name).count() > 1;
+        let is_read = |name: &str| {
+            ["$", "${", "${#", "(( ", "(("]
+                .iter()
+                .any(|mark| text.contains(&format!("{mark}{name}")))
+        };
         let writes_file = site
             .redirects_in_force()
             .any(|it| it.diverts(1) && !site.text(it.target.span).starts_with("/dev/"));
@@ -185,7 +188,7 @@ impl<'p> Trial<'p> {
             return;
         }
         let statement = site.lineage().find(|it| {
-            !matches!(it.slot(), crate::chain::Slot::Stage(_))
+            !matches!(it.slot(), Slot::Stage(_))
                 && it
                     .parent()
                     .is_none_or(|parent| !matches!(parent.kind(), CommandKind::Function(_)))
@@ -227,41 +230,66 @@ impl<'p> Trial<'p> {
         Some(finding)
     }
 
-    /// The first top-level command after which the output, or a variable that it sets, differs.
+    /// The last command that all shells begin alike, found by marking each one in a second run.
     fn first_divergence(&self, bench: &Bench) -> Option<Site<'p>> {
-        let commands: Vec<Site> = self.project.top_level(self.unit).collect();
-        let source = &self.unit.source;
-        let mut marked = String::new();
-        let mut done = 0;
-        for (command, next) in commands.iter().zip(&commands[1.min(commands.len())..]) {
-            marked += &self.unit.text(Span { start: done, end: next.span().start });
-            done = next.span().start;
-            let scalars = writes_of(*command).into_iter().filter(|it| {
-                matches!(it.what, Written::Scalar(_) | Written::Input | Written::Number)
+        let mut commands: Vec<Site> = self.sites().filter(|&site| takes_mark(site)).collect();
+        commands.sort_by_key(|site| site.span().start);
+        let (mut marked, mut done) = (String::new(), 0);
+        for (number, command) in commands.iter().enumerate() {
+            marked += &self.unit.text(Span { start: done, end: command.span().start });
+            done = command.span().start;
+            let earlier = command.earlier_siblings().take(1).flat_map(writes_of);
+            let names = earlier.filter(|it| {
+                syntax::is_name(&it.name)
+                    && matches!(it.what, Written::Scalar(_) | Written::Input | Written::Number)
             });
-            let values: String = scalars
-                .filter(|it| syntax::is_name(&it.name))
-                .map(|it| format!("${{{}-}}", it.name))
-                .collect();
-            // `$?` must come through as it was.
-            marked += &format!("mark $? \"{values}\" && :; ");
+            let values: String = names.map(|it| format!("${{{}-}}", it.name)).collect();
+            marked += &format!("mark $? {number} \"{values}\" && :; ");
         }
-        marked += &self.unit.text(Span {
-            start: done,
-            end: source.text.len().min(self.unit.tree.end as usize) as u32,
-        });
-        let mark = format!("mark() {{ printf '%s\\n' \"$2{MARK}\"; return $1; }}; ");
+        marked += &self.unit.text(Span { start: done, end: self.unit.tree.end });
+        // Descriptor 8 gets past substitutions, and `$?` must come through as it was.
+        let mark = format!(
+            "exec 8>&1; mark() {{ printf '%s\\n' \"$(($1 > 0))$3{MARK}$2{MARK}\" >&8; return $1; }}; "
+        );
         let runs = bench.compare(mark + &self.script(&marked), &self.shells).runs;
-        let stages: Vec<Vec<&str>> =
-            runs.iter().map(|run| run.stdout.split_inclusive(MARK).collect()).collect();
-        let agrees = |stage: &usize| {
-            stages.windows(2).all(|pair| pair[0].get(*stage) == pair[1].get(*stage))
-        };
-        (0..commands.len())
-            .find(|stage| !agrees(stage))
-            .map(|stage| commands[stage])
-            .or(commands.last().copied())
+        let pieces: Vec<Vec<&str>> =
+            runs.iter().map(|run| run.stdout.split(MARK).collect()).collect();
+        let shared = pieces
+            .first()?
+            .iter()
+            .enumerate()
+            .take_while(|&(at, piece)| pieces.iter().all(|it| it.get(at) == Some(piece)));
+        let last_number =
+            shared.skip(1).step_by(2).last().and_then(|(_, number)| number.parse::<usize>().ok());
+        commands.get(last_number.unwrap_or(0)).copied()
     }
+}
+
+/// Whether a command stands in a list, where another can go before it, and runs by itself.
+fn takes_mark(site: Site) -> bool {
+    let is_in_list = |it: Site| match (it.slot(), it.parent().map(Site::kind)) {
+        (Slot::Stage(_) | Slot::Operand(_), _) => false,
+        (Slot::Substitution(start), _) => {
+            site.unit.source.text[start as usize] == b'$' && !it.words().is_empty()
+        }
+        (
+            _,
+            Some(
+                CommandKind::Function(_)
+                | CommandKind::Not(_)
+                | CommandKind::Time(_)
+                | CommandKind::Background(_)
+                | CommandKind::Coprocess(_),
+            ),
+        ) => false,
+        (Slot::Top | Slot::Condition(_) | Slot::Body(_), _) => true,
+    };
+    let runs_beside_others = |it: Site| {
+        matches!(it.kind(), CommandKind::Background(_)) && it != site
+            || matches!(it.slot(), Slot::Stage(_))
+                && it.parent().and_then(|all| all.children().last()) != Some(it)
+    };
+    is_in_list(site) && !site.lineage().any(runs_beside_others)
 }
 
 fn is_outside(site: Site) -> bool {

@@ -132,6 +132,18 @@ impl<'p> Evaluator<'p> {
             distinct(values.iter().map(|value| change(value).unwrap_or_else(unknown)))
         };
         let operand = &operator.operand;
+        let edit = |value: &Value| {
+            Some(Value::of(
+                PieceKind::Text,
+                &super::edited(&value.constant()?, operator)?,
+                site.origin(span),
+            ))
+        };
+        if matches!(operator.kind, OperatorKind::Trim | OperatorKind::Replace | OperatorKind::Colon)
+            && let Some(edited) = values.iter().map(edit).collect()
+        {
+            return edited;
+        }
         match operator.kind {
             OperatorKind::Default | OperatorKind::AssignDefault => {
                 let is_set = |value: &Value| {
@@ -236,6 +248,13 @@ impl<'p> Evaluator<'p> {
 
     /// The values of a word that the shell splits, so that no single one holds a whole list.
     fn fields(&self, site: Site<'p>, word: &'static Word) -> Vec<Value> {
+        if let Some(first) = first_of_range(site, word) {
+            let origin = site.origin(word.span);
+            return vec![
+                Value::of(PieceKind::Text, &first.to_string(), origin),
+                Value::of(PieceKind::Number, "", origin),
+            ];
+        }
         let mut values = self.word(site, word);
         let is_pattern = |text: &str| text.contains(['*', '?', '[', '{']);
         if word.parts.iter().filter_map(Part::bare).any(is_pattern) {
@@ -360,6 +379,20 @@ impl Value {
             .map(|(_, last)| last)
             .or_else(|| self.constant().map(|_| self.clone()))
     }
+}
+
+/// Where `{0..9}` or `$(seq 0 9)` starts.
+fn first_of_range(site: Site, word: &Word) -> Option<u32> {
+    let [part] = &*word.parts else { return None };
+    if let Some(range) = part.bare() {
+        return range.strip_prefix('{')?.strip_suffix('}')?.split_once("..")?.0.parse().ok();
+    }
+    part.commands()?;
+    let seq = site
+        .children_in(Slot::Substitution(part.span.start))
+        .next()
+        .filter(|it| it.name() == "seq")?;
+    if let [first, _, ..] = seq.arguments() { first.plain()?.parse().ok() } else { Some(1) }
 }
 
 fn own_path(site: Site, span: Span) -> Vec<Value> {

@@ -1,5 +1,6 @@
 //! What holds when a command runs: which shells get there, with which options and values.
 
+mod edits;
 mod evaluate;
 mod guards;
 mod options;
@@ -12,6 +13,7 @@ mod writes;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU8;
 
+pub use self::edits::{edited, pattern_matches};
 pub use self::options::OptionChange;
 pub use self::reaching::{Assignment, Reaching, Shape};
 pub use self::value::{Origin, Piece, PieceKind, Value};

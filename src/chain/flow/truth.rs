@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::Written;
+use super::{Written, pattern_matches};
 use crate::chain::{Site, Slot};
 use crate::dialect::{self, Builtin};
 use crate::shell::{Shell, Shells};
@@ -94,9 +94,9 @@ impl<'p> Judge<'p> {
                 let texts = Shell::ALL.map(|shell| self.text(site, subject, shell, &told));
                 let fits = |shell: Shell, patterns: &[Word]| {
                     let text = texts[shell as usize].as_ref().filter(|_| told.get())?;
-                    patterns
-                        .iter()
-                        .try_fold(false, |any, it| Some(any || matches(&it.constant()?, text)))
+                    patterns.iter().try_fold(false, |any, it| {
+                        Some(any || pattern_matches(&it.constant()?, text))
+                    })
                 };
                 arms.iter().map(|arm| by_shell(|shell| fits(shell, &arm.patterns))).collect()
             }
@@ -302,8 +302,8 @@ impl<'p> Judge<'p> {
                         return None;
                     }
                     match operator.plain()? {
-                        "=" | "==" => Some(matches(&right, &left)),
-                        "!=" => Some(!matches(&right, &left)),
+                        "=" | "==" => Some(pattern_matches(&right, &left)),
+                        "!=" => Some(!pattern_matches(&right, &left)),
                         "=~" => Some(left.contains(right.trim_matches(['^', '$']))),
                         "-eq" => Some(number(&left)? == number(&right)?),
                         "-ne" => Some(number(&left)? != number(&right)?),
@@ -489,9 +489,4 @@ fn by_shell(outcome: impl Fn(Shell) -> Option<bool>) -> Truth {
     let can_be =
         |wanted| Shells::ALL.filter(|shell| outcomes[shell as usize].is_none_or(|it| it == wanted));
     Truth { yes: can_be(true), no: can_be(false) }
-}
-
-fn matches(pattern: &str, text: &str) -> bool {
-    globset::Glob::new(pattern)
-        .map_or(pattern == text, |glob| glob.compile_matcher().is_match(text))
 }

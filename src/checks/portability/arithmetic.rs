@@ -95,8 +95,11 @@ fn zsh_only(look: Look, tokens: &[Token]) -> Option<(Span, &'static str, &'stati
 }
 
 fn missing_in_sh(look: Look, part: &Part, tokens: &[Token], code: String) {
+    // In `5--3` the signs are two operators.
+    let has_name = tokens.iter().any(|token| matches!(token.kind, TokenKind::Name(_)));
     let lacking = |token: &&Token| match token.kind {
-        TokenKind::Operator(symbol) => matches!(symbol, "++" | "--" | "**" | "," | "["),
+        TokenKind::Operator("++" | "--") => has_name,
+        TokenKind::Operator(symbol) => matches!(symbol, "**" | "," | "["),
         TokenKind::Number(text) => text.contains('#'),
         TokenKind::Name(_) | TokenKind::Expansion(_) => false,
     };

@@ -117,6 +117,7 @@ fn element(look: Look, assignment: &'static Assignment, subscript: &'static Word
         let key = look.text(subscript.span).replace(['"', '\''], "");
         return subscripts::quoted_key(
             look,
+            name,
             subscript,
             span,
             format!("{}\nshow \"${{{name}[{key}]}}\"", look.text(span)),

@@ -45,7 +45,10 @@ pub fn check(look: Look) {
         }
         "which" | "type" | "jobs" | "pushd" | "popd" | "cd" | "umask" => output(look),
         "getopts" => getopts(look),
-        "return" => return_status(look),
+        "return" => {
+            return_status(look);
+            sourced_test(look);
+        }
         _ if syntax::is_declaration(name) => declarations::check(look),
         _ => {}
     }
@@ -374,6 +377,31 @@ fn getopts(look: Look) {
         look.text(site.span())
     );
     clash.report("builtin-behaviour", site.span(), message, "add `local OPTIND=1`").running(code);
+}
+
+/// `(return 0 2>/dev/null)` asks bash whether the file is sourced; zsh and sh always say yes.
+fn sourced_test(look: Look) {
+    let site = look.site;
+    let is_alone =
+        |it: &Site| matches!(it.kind(), CommandKind::Subshell(_)) && it.subtree().len() == 2;
+    let Some(subshell) = site
+        .parent()
+        .filter(is_alone)
+        .filter(|it| site.function().is_none() && facts::is_status_tested(*it))
+    else {
+        return;
+    };
+    let Some(clash) = look.peculiar_to(Shells::BASH).filter(|_| site.unit.shebang.is_some()) else {
+        return;
+    };
+    let message = format!(
+        "{} fails outside a sourced file only under bash; under zsh and sh it always succeeds",
+        look.quote(subshell.span())
+    );
+    let advice = "under zsh, look for `:file` in `$ZSH_EVAL_CONTEXT`";
+    clash
+        .report("builtin-behaviour", subshell.span(), message, advice)
+        .running(format!("{}\noutcome", look.text(subshell.span())));
 }
 
 fn return_status(look: Look) {

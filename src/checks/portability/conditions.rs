@@ -68,9 +68,9 @@ pub fn check_double_brackets(look: Look, condition: &'static Condition) {
         [operator, _] if operator.plain() == Some("-R") => {
             missing_operator(look, operator, Shells::BASH_SH, "avoid name references")
         }
-        [_, operator, regex] if operator.plain() == Some("=~") && look.is_crossed() => {
+        [subject, operator, regex] if operator.plain() == Some("=~") && look.is_crossed() => {
             regex_parsing(look, regex);
-            regex_quoting(look, regex);
+            regex_quoting(look, subject, regex);
             captures(look, regex);
         }
         [_, operator, _] if matches!(operator.plain(), Some("-pcre-match" | "-regex-match")) => {
@@ -122,7 +122,14 @@ fn regex_parsing(look: Look, regex: &Word) {
 }
 
 /// bash makes quoted characters literal; zsh only takes the quotes off.
-fn regex_quoting(look: Look, regex: &'static Word) {
+fn regex_quoting(look: Look, subject: &'static Word, regex: &'static Word) {
+    // An unquoted dot still matches a dot, so that takes a subject with something else in its place.
+    let has_dotless_subject = look
+        .site
+        .values(subject)
+        .iter()
+        .any(|it| it.constant().is_some_and(|text| !text.is_empty() && !text.contains('.')));
+    let is_special = |c| REGEX_SPECIALS.contains(c) && (c != '.' || has_dotless_subject);
     let mut is_in_class = false;
     let quoted_special = regex.flat_parts().find_map(|(part, in_quotes)| match &part.kind {
         PartKind::Bare(text) => {
@@ -130,13 +137,10 @@ fn regex_quoting(look: Look, regex: &'static Word) {
                 text.rfind(['[', ']']).map_or(is_in_class, |at| text.as_bytes()[at] == b'[');
             None
         }
-        PartKind::Parameter(_) if in_quotes => value_where(look.site, part, |it| {
-            it.has_text(|c| REGEX_SPECIALS.contains(c) && c != '.')
-        }),
-        _ => part
-            .text()
-            .filter(|text| !is_in_class && text.contains(|c| REGEX_SPECIALS.contains(c)))
-            .map(String::from),
+        PartKind::Parameter(_) if in_quotes => {
+            value_where(look.site, part, |it| it.has_text(is_special))
+        }
+        _ => part.text().filter(|text| !is_in_class && text.contains(is_special)).map(String::from),
     });
     let Some(text) = quoted_special else { return };
     let Some(clash) = between_bash_and_zsh(look, |shell| shell) else { return };
@@ -163,10 +167,7 @@ fn regex_quoting(look: Look, regex: &'static Word) {
     let mut probe = clash.report("regex-quoting", regex.span, message, KEEP_IN_VARIABLE);
     probe.running(frame::word(look.site, regex, Role::Regex));
     // Where the script's own subject is settled, no other one matters.
-    let mut is_settled = true;
-    look.site.command().each_word(&mut |word, role| {
-        is_settled &= role == Role::Regex || look.site.constant(word).is_some()
-    });
+    let is_settled = look.site.constant(subject).is_some();
     for subject in [literal.replace('.', "x"), literal, example].into_iter().filter(|_| !is_settled)
     {
         probe.or_running(format!("[[ '{}' =~ {spelt} ]]\noutcome", subject.replace('\'', "")));

@@ -127,3 +127,26 @@ pub fn has_other_free_variable(site: Site, name: &str) -> bool {
         found
     })
 }
+
+/// Whether this is a try at a feature, as in `(eval '…') 2>/dev/null && …`, or runs only after one succeeded.
+pub fn is_behind_feature_test(site: Site) -> bool {
+    let is_try = |it: Site| {
+        let is_small_subshell = matches!(it.kind(), CommandKind::Subshell(_))
+            && it.subtree().len() <= 3
+            && it.subtree().all(|inner| {
+                inner.name().is_empty()
+                    || crate::dialect::is_builtin(inner.name()) && inner.name() != "cd"
+            });
+        (it.name() == "eval" || is_small_subshell) && is_tolerated(it)
+    };
+    let follows_try = |step: Site| match (step.slot(), step.parent()) {
+        (Slot::Body(n), Some(parent)) => {
+            parent.children_in(Slot::Condition(n)).last().is_some_and(is_try)
+        }
+        (Slot::Operand(1), Some(parent)) => parent.children().next().is_some_and(is_try),
+        _ => false,
+    };
+    site.lineage_in_scope().any(|step| is_try(step) || follows_try(step))
+        || site.unit.host() == Some(crate::chain::Host::Eval)
+            && site.host().is_some_and(is_behind_feature_test)
+}

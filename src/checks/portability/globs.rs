@@ -336,7 +336,11 @@ fn expects_no_match(site: Site, word: &Word, role: Role) -> Option<&'static str>
         _ if role == Role::Item || site.name() == "set" => site.later_siblings().next(),
         _ => Some(site),
     };
-    if opening.is_some_and(|first| first.subtree().take(4).any(tests_existence)) {
+    let hides_failure =
+        |it: Site| site.is_loop() && it.command().redirects.iter().any(|it| it.diverts(2));
+    if opening
+        .is_some_and(|first| hides_failure(first) || first.subtree().take(4).any(tests_existence))
+    {
         return Some("the script tests for that case");
     }
     let is_silenced = site.redirects_in_force().any(|it| {
@@ -373,7 +377,18 @@ fn no_match(look: Look, word: &Word, role: Role) {
     if look.written_for() == Some(Shell::Zsh) {
         return dropped_only_in_zsh(look, word);
     }
-    let Some(reason) = expects_no_match(site, word, role) else { return };
+    let is_made = |pattern: &str| {
+        site.calls_in_unit("touch")
+            .filter(|it| it.node < site.node)
+            .flat_map(Site::arguments)
+            .filter_map(Word::plain)
+            .any(|file| crate::chain::pattern_matches(pattern, file))
+    };
+    let Some(reason) =
+        expects_no_match(site, word, role).filter(|_| !word.plain().is_some_and(is_made))
+    else {
+        return;
+    };
     let outcome = |shell| {
         let is_off = |name| site.option(shell, name) == Some(false);
         Some(match shell {

@@ -76,9 +76,10 @@ impl<'a> Look<'a> {
     /// For a construct that only these shells have: the running shells that get here without it.
     pub fn only_in(self, having: Shells) -> Option<Clash<'a>> {
         let wrong = self.running - having;
+        let is_excused = wrong.is_empty() || super::facts::is_behind_feature_test(self.site);
         self.clash(
             having,
-            if wrong.is_empty() { wrong } else { wrong & self.reach() },
+            if is_excused { Shells::NONE } else { wrong & self.reach() },
             ClashKind::Foreign,
         )
     }
@@ -86,7 +87,9 @@ impl<'a> Look<'a> {
     /// For syntax that only these shells can parse. A guard around it keeps no shell away.
     pub fn only_parsed_by(self, having: Shells) -> Option<Clash<'a>> {
         let wrong = self.running - having;
-        let wrong = if wrong.is_empty() { wrong } else { wrong & self.site.parsing_reach() };
+        let is_excused =
+            wrong.is_empty() || self.site.host().is_some_and(super::facts::is_behind_feature_test);
+        let wrong = if is_excused { Shells::NONE } else { wrong & self.site.parsing_reach() };
         self.clash(having, wrong, ClashKind::Unparsable)
     }
 

@@ -325,6 +325,18 @@ fn modifier(look: Look, it: Expansion, modifiers: &str) -> bool {
 /// What both shells accept, in a file that runs under a shell it was not written for.
 pub fn check_ambiguous(look: Look, it: Expansion) {
     let Expansion { part, parameter, next, .. } = it;
+    if parameter.marks == "#"
+        && matches!(parameter.name.as_str(), "@" | "*")
+        && let Some(clash) = look.peculiar_to(Shells::SH)
+    {
+        let message = format!(
+            "{} counts the arguments under bash and zsh, and their characters under sh",
+            look.quote(part.span)
+        );
+        clash
+            .report("bash-expansion", part.span, message, "use `$#`")
+            .running(frame::quoted(look.site, part.span));
+    }
     if let Some(operator) = &parameter.operator {
         globs::check_operand(look, it, operator);
         replacement(look, it, operator);
@@ -401,12 +413,22 @@ fn replacement(look: Look, it: Expansion, operator: &'static Operator) {
             "removes them",
             "keep the replacement in a variable",
         )
+    } else if it.place.is_quoted && spelt.starts_with('~') {
+        (
+            "puts in a plain `~`",
+            "puts in the home folder for `~`",
+            "keep the replacement in a variable",
+        )
     } else if operator.symbol == "/#" && look.text(operator.operand.span).starts_with('%') {
         ("matches the whole value", "matches a leading `%`", "use `case`")
     } else {
         return;
     };
-    let Some(clash) = look.differing(|shell| (shell != Shell::Sh).then_some(shell)) else { return };
+    let Some(clash) = super::subscripts::between_bash_and_zsh(look, |shell| shell)
+        .filter(|_| operator.symbol == "/#" || may_change(look, it, operator))
+    else {
+        return;
+    };
     let span = it.part.span;
     let mut probe =
         clash.report("pattern-replacement", span, clash.contrast(span, in_zsh, elsewhere), advice);
@@ -431,7 +453,9 @@ fn whole_list(look: Look, it: Expansion, operator: &Operator) {
     let is_list =
         parameter.subscripts.is_empty() || look.site.shape(&parameter.name) != Shape::Scalar;
     let each_element = |shell| Some(shell == Shell::Bash || shell == Shell::Zsh && !is_joined);
-    let Some(clash) = look.differing(each_element).filter(|_| is_list && operator.symbol != "//")
+    let Some(clash) = look
+        .differing(each_element)
+        .filter(|_| is_list && operator.symbol != "//" && may_change(look, it, operator))
     else {
         return;
     };
@@ -445,4 +469,14 @@ fn whole_list(look: Look, it: Expansion, operator: &Operator) {
     clash
         .report("pattern-replacement", span, message, "change the elements one by one in a loop")
         .running(frame::quoted(look.site, span));
+}
+
+/// False where the script shows every value, and the pattern matches none.
+fn may_change(look: Look, it: Expansion, operator: &Operator) -> bool {
+    let stays = |text: String| crate::chain::edited(&text, operator) == Some(text);
+    !look
+        .site
+        .values_of_variable(&it.parameter.name)
+        .iter()
+        .all(|value| value.constant().is_some_and(stays))
 }

@@ -130,7 +130,21 @@ fn split(look: Look, it: Expansion) {
         .as_ref()
         .filter(|it| it.kind == OperatorKind::Replace)
         .and_then(|it| it.second.as_ref()?.constant());
-    let witness = value_where(site, part, is_several);
+    // Quotes in the operand of `${name:-"a b"}` still hold.
+    let is_protected =
+        |it: &crate::syntax::Part| it.bare().map_or(it.parameter().is_none(), |text| !splits(text));
+    let witness = match parameter
+        .operator
+        .as_ref()
+        .filter(|it| it.operand.parts.iter().all(is_protected))
+        .map(|it| it.kind)
+    {
+        Some(OperatorKind::Alternative) => None,
+        Some(OperatorKind::Default) if !site.values_of_variable(name).iter().any(is_several) => {
+            None
+        }
+        _ => value_where(site, part, is_several),
+    };
     let is_unknown_list = || {
         let is_open = |value: &Value| {
             value.pieces.iter().any(|it| !it.is_known() && it.kind != PieceKind::Number)
@@ -188,6 +202,26 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         true => value.has_text(|c| matches!(c, '*' | '?' | '[')),
         false => value.has_text(|c| c == '*') && !value.has_text(|c| "()|\\=;'\"".contains(c)),
     };
+    let subject = match site.kind() {
+        CommandKind::Case { subject, .. } if place.role == Role::CasePattern => Some(subject),
+        CommandKind::Test(condition) => match &**condition {
+            crate::syntax::Condition::Primary(words) if place.role == Role::TestPattern => {
+                words.first()
+            }
+            _ => None,
+        },
+        _ => None,
+    };
+    // Where both sides are spelt out, it shows whether the match depends on the reading.
+    if let Some((subject, pattern)) = subject
+        .filter(|_| place.within.is_none())
+        .and_then(|it| site.constant(it))
+        .zip(site.constant(place.word))
+        && crate::chain::pattern_matches(&pattern, &subject) == (pattern == subject)
+        && !pattern.contains(['(', ':'])
+    {
+        return;
+    }
     let is_bare_array =
         || parameter.subscripts.is_empty() && site.shape(&parameter.name) == Shape::Indexed;
     let Some(value) = value_where(site, part, is_pattern).filter(|_| !is_bare_array()) else {

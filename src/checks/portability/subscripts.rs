@@ -1,5 +1,7 @@
 //! Reading arrays: subscripts, their base, and an array's name with none.
 
+use bstr::ByteSlice;
+
 use super::look::{Clash, Look};
 use super::words::Expansion;
 use crate::chain::{PieceKind, Shape, Site, Written};
@@ -112,8 +114,12 @@ fn braced(look: Look, it: Expansion, subscript: &'static Word, has_more: bool) {
                 .report("zsh-subscript", span, message, "use `${name:offset:length}` or `${#name}`")
                 .running(shows());
         }
-        Shape::Associative => quoted_key(look, subscript, span, shows()),
+        Shape::Associative => quoted_key(look, name, subscript, span, shows()),
         _ if it.parameter.is_whole_list() => {}
+        _ if name == "BASH_REMATCH" => {
+            let code = format!("[[ abcd =~ (a)(b)(c)(d) ]]\n{}", shows());
+            index(look, name, Shape::Indexed, &arithmetic::tokens(subscript), span, code);
+        }
         shape => index(look, name, shape, &arithmetic::tokens(subscript), span, shows()),
     }
 }
@@ -164,12 +170,23 @@ pub fn zsh_arrays(look: Look<'_>) -> Option<Clash<'_>> {
     })
 }
 
-pub fn quoted_key(look: Look, key: &Word, span: Span, code: String) {
+pub fn quoted_key(look: Look, name: &str, key: &Word, span: Span, code: String) {
     let is_quoted = key
         .parts
         .iter()
         .any(|part| matches!(part.kind, PartKind::SingleQuoted(_) | PartKind::DoubleQuoted { .. }));
-    let Some(clash) = between_bash_and_zsh(look, |shell| shell).filter(|_| is_quoted) else {
+    // Keys that are always quoted alike are found again in either shell.
+    let is_also_used_bare = || {
+        let is_literal =
+            |it: crate::chain::Assignment| matches!(it.write.what, Written::Array([_, ..]));
+        let (text, opening) = (&look.site.unit.source.text, format!("{name}["));
+        let quote = text.get(key.span.start as usize);
+        look.site.all_writes(name).any(is_literal)
+            || text.find_iter(&opening).any(|at| text.get(at + opening.len()) != quote)
+    };
+    let Some(clash) =
+        between_bash_and_zsh(look, |shell| shell).filter(|_| is_quoted && is_also_used_bare())
+    else {
         return;
     };
     let message =
@@ -281,7 +298,10 @@ fn bare_array(look: Look, it: Expansion) {
     {
         return;
     }
-    let has_one = |what| matches!(what, Written::Array([only]) if only.value.plain().is_some_and(|it| !it.contains(['*', '{'])) || only.value.sole_parameter().is_some_and(|it| !it.is_whole_list()) && matches!(only.value.parts[0].kind, PartKind::DoubleQuoted { .. }));
+    let has_one = |what| {
+        shape == Shape::Indexed
+            && matches!(what, Written::Array([only]) if only.value.plain().is_some_and(|it| !it.contains(['*', '{'])) || only.value.sole_parameter().is_some_and(|it| !it.is_whole_list()) && matches!(only.value.parts[0].kind, PartKind::DoubleQuoted { .. }))
+    };
     let writes = look.site.reaching(name).assignments;
     if parameter.marks != "#" && writes.iter().all(|it| has_one(it.write.what) && !it.write.appends)
     {

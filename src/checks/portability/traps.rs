@@ -1,7 +1,9 @@
-//! `trap`: the names of conditions, and how long an EXIT trap lasts.
+//! How failure is caught: the conditions of `trap`, how long an EXIT trap lasts, and `set -e`.
 
 use super::look::Look;
+use crate::chain::{Site, Slot};
 use crate::shell::{Shell, Shells};
+use crate::syntax::{CommandKind, Part};
 
 pub fn check(look: Look) {
     let site = look.site;
@@ -62,4 +64,41 @@ pub fn check(look: Look) {
         "set the trap outside the function, or run the function in a subshell",
     );
     probe.running(code);
+}
+
+/// bash alone turns `set -e` off inside a command substitution.
+pub fn check_errexit(look: Look, substitution: &Part) {
+    let site = look.site;
+    let commands: Vec<Site> =
+        site.children_in(Slot::Substitution(substitution.span.start)).collect();
+    let fails_in_normal_use = |it: &Site| {
+        matches!(it.name(), "false" | "grep" | "diff" | "cmp" | "test" | "[")
+            || matches!(it.kind(), CommandKind::Test(_) | CommandKind::Arithmetic(_))
+    };
+    let Some(failing) = commands[..commands.len() - 1].iter().find(|it| fails_in_normal_use(it))
+    else {
+        return;
+    };
+    let stops = |shell| {
+        Some(
+            site.has_option(shell, "errexit")
+                && (shell != Shell::Bash || site.has_option(shell, "inheriterrexit")),
+        )
+    };
+    let Some(clash) = look.differing(stops) else { return };
+    let message = format!(
+        "when {} fails, `set -e` ends the substitution under zsh and sh; bash goes on",
+        look.quote(failing.span())
+    );
+    let code = format!("set -e\nvalue={}\nshow \"$value\"", look.text(substitution.span));
+    clash
+        .report(
+            "errexit-in-substitution",
+            failing.span(),
+            message,
+            "add `|| true` to go on, or `|| exit` to stop",
+        )
+        .running(code)
+        .after(": > file")
+        .trying(&["file"]);
 }

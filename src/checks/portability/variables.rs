@@ -51,7 +51,7 @@ pub fn check_name(look: Look, name: &str, span: Span, role: Role) -> bool {
     }
     let Some(clash) = look.only_in(variable.shells) else { return false };
     let is_provided = |shell| match name {
-        "BASH_REMATCH" => site.has_option(shell, "bashrematch"),
+        "BASH_REMATCH" if site.has_option(shell, "bashrematch") => true,
         "EPOCHSECONDS" | "EPOCHREALTIME" => {
             shell == Shell::Zsh
                 && (look.written_for() == Some(shell) || site.calls("zmodload").next().is_some())
@@ -148,7 +148,10 @@ fn asks_for_shell(look: Look, name: &str, role: Role) -> bool {
                 .is_some_and(|first| first.subtree().take(4).any(tests_presence) && first != site)
         })
     };
-    is_version && (is_test(site) || name != "BASH" || role == Role::Arithmetic)
+    is_version
+        && (is_test(site) && !look.text(site.span()).contains("-x ")
+            || name != "BASH"
+            || role == Role::Arithmetic)
         || dialect::telltale_value(name, Shell::Bash).is_some() && tests_presence(site)
         || is_under_test()
 }

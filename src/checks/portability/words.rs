@@ -85,7 +85,12 @@ fn parts(look: Look, all: &'static [Part], place: Place) {
             PartKind::Parameter(parameter) => {
                 expansion(look, Expansion { part, parameter, next: all.get(position + 1), place });
             }
-            PartKind::Substitution(_) => file_substitution(look, part),
+            PartKind::Substitution(body) => {
+                file_substitution(look, part);
+                if body.len() > 1 && look.is_crossed() {
+                    super::traps::check_errexit(look, part);
+                }
+            }
             PartKind::Arithmetic { expression, .. } => {
                 arithmetic::check(look, expression, Some(part));
                 parts(look, &expression.parts, Place { is_quoted: true, ..place });
