@@ -55,7 +55,7 @@ pub fn of(audit: &Audit, detail: Detail) -> Markup {
     html! {
         p.legend {
             @for (class, meaning) in LEGEND { span class={ "chip " (class) } { (meaning) } " " }
-            span.faint { "A solid line sources a file, a dashed one runs it. Numbers are the caller's lines." }
+            span.faint { "A solid line sources a file, a dashed one runs it. Numbers are the caller's lines, and … is its folder." }
         }
         (folded(&drawn, open, "more tree"))
         (unlinked(loners))
@@ -76,13 +76,24 @@ fn class(file: Option<&File>) -> String {
 
 /// A row's texts: in its box, then how many faults it has, then the rest.
 fn texts(row: &Row, faults: &Faults) -> [String; 3] {
-    let name =
-        row.file.map_or_else(|| clipped(&row.links[0].word, 60), |it| visible_path(&it.path));
     let count = row.file.and_then(|file| faults.get(&*file.path));
-    let remarks: Vec<String> =
-        row.file.map(File::shells_in_words).into_iter().chain(row.remarks()).collect();
     let count = count.map(|&count| counted(count, "finding") + " ").unwrap_or_default();
-    [name, count, visible(&remarks.join(" · ")).into_owned()]
+    // The page has the trees in another order than they were laid out in.
+    let reworded =
+        |it: String| if it.starts_with("see ") { "drawn elsewhere".to_owned() } else { it };
+    let remarks = row.file.map(File::shells_in_words).into_iter().chain(row.remarks());
+    let remarks: Vec<String> = remarks.map(reworded).collect();
+    [name(row), count, visible(&remarks.join(" · ")).into_owned()]
+}
+
+/// With `…/` for the caller's folder, so that deep trees stay on the page.
+fn name(row: &Row) -> String {
+    let Some(file) = row.file else { return clipped(&row.links[0].word, 60) };
+    let folder = row.links.first().and_then(|link| link.path.parent());
+    match folder.and_then(|folder| file.path.strip_prefix(folder).ok()) {
+        Some(rest) if rest != file.path => format!("…/{}", visible_path(rest)),
+        _ => visible_path(&file.path),
+    }
 }
 
 fn tree(rows: &[Row], faults: &Faults) -> Markup {

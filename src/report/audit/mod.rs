@@ -17,12 +17,12 @@ use super::text::{clipped, sentence, visible_path};
 use super::{Detail, Report, json};
 use crate::audit::harm;
 use crate::chain::Project;
-use crate::checks::lifecycle::inventory::{self, ResourceKind, inventory};
 use crate::finding::Verdict;
 
 const NO_RESOURCES: &str = "The scripts start no tmux session, daemon or pid file.";
 const TRIGGERS: &str = "An explicit stop runs when someone asks for it. An on-exit stop follows \
-    from the end of a process, and so from its crash too.";
+    from the end of a process, and so from its crash too. When a launcher in another \
+    language stops something, its literals do not show why: that is unknown.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -62,14 +62,7 @@ impl Audit {
     pub fn new(project: &Project, mut report: Report, subject: String) -> Audit {
         harm::sort(&mut report.findings);
         let map = Map::of(project);
-        // A server ends with its last session, so it is listed only where something kills it.
-        let is_telling =
-            |it: &inventory::Resource| it.kind != ResourceKind::Server || !it.stops.is_empty();
-        let resources = inventory(project)
-            .into_iter()
-            .filter(is_telling)
-            .map(|it| Resource::of(it, &map))
-            .collect();
+        let resources = resources::of(project, &map);
         Audit { report, subject, map, resources }
     }
 

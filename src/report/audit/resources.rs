@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use crate::chain::Project;
 use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger};
-use crate::report::chain::{Kind, Link, Map};
+use crate::report::chain::{File, Kind, Link, Map};
 use crate::report::text::visible;
 use crate::source::Location;
 
@@ -18,25 +19,49 @@ pub struct Resource {
     pub stops: Vec<Stop>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stop {
     #[serde(flatten)]
     pub place: Place,
-    /// `explicit` or `on-exit`.
+    /// `explicit`, `on-exit`, or `unknown` where the code of another language decides.
     pub trigger: &'static str,
     /// The commands that run the stop's file in that way.
     pub through: Vec<Place>,
 }
 
-#[derive(Serialize, PartialEq)]
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     path: String,
     line: usize,
 }
 
+pub fn of(project: &Project, map: &Map) -> Vec<Resource> {
+    let mut all = inventory::inventory(project);
+    // A server ends with its last session, so it is listed only where something kills it.
+    all.retain(|it| it.kind != ResourceKind::Server || !it.stops.is_empty());
+    let resource = |it: &inventory::Resource| {
+        let pid_files = all.iter().filter(|file| is_own_pid_file(it, file));
+        let stops = pid_files.chain([it]).flat_map(|it| &it.stops);
+        let mut stops: Vec<Stop> = stops.map(|stop| Stop::of(stop, map)).collect();
+        stops.sort();
+        stops.dedup();
+        Resource::of(it, stops)
+    };
+    all.iter().map(resource).collect()
+}
+
+/// What signals the pid that a daemon has stored itself stops that daemon.
+fn is_own_pid_file(daemon: &inventory::Resource, file: &inventory::Resource) -> bool {
+    let is_own = |start: &Location| {
+        start.source.path.ends_with(&daemon.name) && !start.text().contains("$!")
+    };
+    (daemon.kind, file.kind) == (ResourceKind::Daemon, ResourceKind::PidFile)
+        && file.starts.iter().any(is_own)
+}
+
 impl Resource {
-    pub fn of(resource: inventory::Resource, map: &Map) -> Resource {
-        let (socket, socket_name) = match resource.socket {
+    fn of(resource: &inventory::Resource, stops: Vec<Stop>) -> Resource {
+        let (socket, socket_name) = match resource.socket.clone() {
             Some(Socket::Private(name)) => (Some("private"), Some(name)),
             Some(Socket::Default) => (Some("default"), None),
             None => (None, None),
@@ -48,11 +73,11 @@ impl Resource {
                 ResourceKind::Daemon => "daemon",
                 ResourceKind::PidFile => "pid-file",
             },
-            name: resource.name,
+            name: resource.name.clone(),
             socket,
             socket_name,
             starts: resource.starts.iter().map(Place::of).collect(),
-            stops: resource.stops.iter().map(|stop| Stop::of(stop, map)).collect(),
+            stops,
         }
     }
 
@@ -85,7 +110,11 @@ impl Stop {
             |link: &Link| Place { path: link.path.to_string_lossy().into(), line: link.line };
         let mut through: Vec<Place> = map.links().filter(leads_here).map(place).collect();
         through.dedup_by(|later, first| later.path == first.path);
-        let trigger = if is_on_exit { "on-exit" } else { "explicit" };
+        let trigger = match stop.trigger {
+            Trigger::OnExit => "on-exit",
+            Trigger::Explicit if map.file(path).is_some_and(File::is_shell) => "explicit",
+            Trigger::Explicit => "unknown",
+        };
         Stop { place: Place::of(&stop.location), trigger, through }
     }
 

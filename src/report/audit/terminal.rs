@@ -67,7 +67,11 @@ fn resource(resource: &Resource, detail: Detail) -> String {
     let socket = resource.socket_in_words().map(|it| format!("  ({it})")).unwrap_or_default();
     let starts = resource.starts.iter().map(ToString::to_string);
     let stops = resource.stops.iter().map(|stop| {
-        let style = if stop.trigger == "explicit" { style::GOOD } else { style::DOUBT };
+        let style = match stop.trigger {
+            "explicit" => style::GOOD,
+            "on-exit" => style::DOUBT,
+            _ => style::FAINT,
+        };
         format!("{}  {}", paint(style, format_args!("{:8}", stop.trigger)), stop.route())
     });
     let (starts, stops) = (lines("  start  ", starts, detail), lines("  stop   ", stops, detail));

@@ -132,8 +132,12 @@ impl Map {
         self.links.get(&file.path).map_or(&[], Vec::as_slice)
     }
 
+    pub fn file(&self, path: &Path) -> Option<&File> {
+        self.files.get(path)
+    }
+
     pub fn target_of(&self, link: &Link) -> Option<&File> {
-        self.files.get(link.target.as_ref()?)
+        self.file(link.target.as_ref()?)
     }
 }
 
