@@ -242,7 +242,7 @@ impl<'p> Evaluator<'p> {
             (is_rest && self.steps.get() <= MOST_STEPS).then(|| self.calls_of(function, term))?;
         let site = site.into_iter().next()?;
         let rest = site.expr.call()?.arguments.iter().skip(function.parameters.len() - 1);
-        let rest = rest.filter(|it| !matches!(it.kind, ExprKind::Keyword(..) | ExprKind::Options));
+        let rest = rest.filter(|it| !it.is_option());
         Some(rest.map(|expr| site.at(expr)).collect())
     }
 

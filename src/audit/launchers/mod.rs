@@ -3,12 +3,13 @@
 //! A launcher joins the project as a script of the commands that it starts, so that the chain, the
 //! checks and the probes need not know its language. A [`Translation`] leads back to the real file.
 
+mod commands;
 mod evaluate;
 mod infix;
 mod lisp;
 mod program;
+mod script;
 mod tokens;
-mod translate;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -106,7 +107,9 @@ fn read(real_path: &Path, language: Language) -> Result<(Script, Translation)> {
         Language::Babashka => lisp::read(&tokens),
         Language::Python | Language::JavaScript => infix::read(&tokens, &original, language),
     };
-    let translate::Script { text, stretches } = translate::script(&program, &original, language);
+    let mut written = script::Script::default();
+    commands::find(&program, &original, language).iter().for_each(|command| written.add(command));
+    let script::Script { text, stretches } = written;
     groups.sort();
     let directives = Directives::read(&original.text, &comments);
     let shebang = Some(Shebang { shell: Shell::Sh, options: Vec::new() });

@@ -87,6 +87,10 @@ impl Expr {
         }
     }
 
+    pub fn is_option(&self) -> bool {
+        matches!(self.kind, ExprKind::Keyword(..) | ExprKind::Options)
+    }
+
     /// The text of a string with no code in it.
     pub fn literal(&self) -> Option<String> {
         match &self.kind {
@@ -112,9 +116,7 @@ impl Call {
     }
 
     pub fn positional(&self) -> impl Iterator<Item = &Expr> {
-        let is_positional =
-            |it: &&Expr| !matches!(it.kind, ExprKind::Keyword(..) | ExprKind::Options);
-        self.arguments.iter().map(Rc::as_ref).filter(is_positional)
+        self.arguments.iter().map(Rc::as_ref).filter(|it| !it.is_option())
     }
 
     pub fn keyword(&self, wanted: &str) -> Option<&Expr> {
@@ -156,7 +158,7 @@ impl Program {
     /// The function of this file that a call goes to.
     pub fn callee(&self, call: &Call) -> Option<&Function> {
         let is_own = matches!(call.receiver_name(), None | Some("self" | "this" | "cls"));
-        let is_method = |function: &Function| !super::translate::starts_process(&function.name);
+        let is_method = |function: &Function| !super::commands::starts_process(&function.name);
         self.functions.iter().find(|it| it.name == call.name && (is_own || is_method(it)))
     }
 

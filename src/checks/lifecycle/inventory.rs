@@ -115,7 +115,12 @@ impl<'p> Ledger<'p> {
     fn stop(&mut self, key: Key, site: Site<'p>) {
         let is_on_exit = self.on_exit.contains(&site);
         let file = site.project.edges_to(site.unit).filter(|_| site.unit.is_file());
-        let callers = file.map(|edge| edge.site(site.project));
+        let mut runners: Vec<Site> = file.map(|edge| edge.site(site.project)).collect();
+        // Running a script by hand does not make the stop in its own trap explicit.
+        if !runners.iter().any(|runner| self.on_exit.contains(runner)) {
+            runners.clear();
+        }
+        let callers = runners.into_iter();
         let callers = callers.chain(site.function().into_iter().flat_map(Site::callers));
         let mut callers = callers.filter(|it| it.name() != "source" && it.name() != ".");
         let is_explicit = !is_on_exit || callers.any(|caller| !self.on_exit.contains(&caller));

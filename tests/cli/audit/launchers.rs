@@ -39,6 +39,10 @@ fn assert_each(name: &str, cases: &[&str], expected: &[&str]) {
 fn zsh_text_in_python() {
     let cases = [
         r#"subprocess.run(["tmux", "send-keys", "-t", s, "é='ü'; serve &!", "Enter"])"#,
+        r#"helpers.send_to_pane(session, "serve &!")"#,
+        r#"server.cmd("send-keys", "-t", s, "serve &!", "Enter")"#,
+        r#"imported(["-S", socket, "new-window", "serve &!"])"#,
+        r#"subprocess.run([TMUX_BIN, "send-keys", "-t", s, "serve &!", "Enter"])"#,
         r#"os.system("serve \"a\\b\" &!")"#,
         r#"subprocess.Popen(f"serve {port:#x} {{a}} {d['k']} &!", shell=True)"#,
         r#"subprocess.call("serve %s &!" % shlex.quote(a), shell=True, executable="/bin/bash")"#,

@@ -74,6 +74,18 @@ fn json_adds_the_chain_and_the_resources() {
 }
 
 #[test]
+fn a_trap_is_on_exit_however_its_script_is_run_and_a_launchers_reason_is_unknown() {
+    let project = Project::with(&[
+        ("main", "#!/bin/sh\n./work.sh\n./stop.py\n"),
+        ("work.sh", "#!/bin/bash\ntmux new -d -s a\ntrap 'tmux kill-session -t =a' EXIT\n"),
+        ("stop.py", "run(['tmux', 'kill-session', '-t', '=a'])\n"),
+    ]);
+    let report = audit(&project, &["--no-run"]).json();
+    let stops = report["resources"][0]["stops"].as_array().unwrap();
+    assert_eq!(stops.iter().map(|it| &it["trigger"]).collect::<Vec<_>>(), ["unknown", "on-exit"]);
+}
+
+#[test]
 fn every_format_has_the_same_exit_status() {
     let (faulty, clean) = (crew(), Project::with(&[("a.sh", "#!/bin/sh\n")]));
     for format in ["pretty", "short", "json", "github", "sarif", "markdown", "html"] {
