@@ -2,7 +2,7 @@
 
 use super::launch::program_name;
 use super::{Host, Site, Value, Written};
-use crate::syntax::{Flags, Parameter, Word};
+use crate::syntax::{Flags, OperatorKind, Parameter, Word};
 
 const MOST_WRAPPER_DEPTH: usize = 3;
 const LARGEST_WRAPPER: usize = 12;
@@ -100,9 +100,15 @@ impl<'p> Site<'p> {
             let may_choose = |value: &Value| {
                 value.constant().is_none_or(|text| text.contains("-L") || text.contains("-S"))
             };
+            // `${socket:+-L "$socket"}` leaves the default server, unless the script sets the name.
+            let is_optional = first.sole_parameter().is_some_and(|it| {
+                it.operator_kind() == Some(OperatorKind::Alternative)
+                    && !self.reaching(&it.name).is_closed
+            });
             let flags = Flags::read(after, "LSfcT");
-            socket = (socket.or(flags.value('L')).or(flags.value('S')))
-                .or_else(|| self.values(first).iter().any(may_choose).then_some(first));
+            socket = (socket.or(flags.value('L')).or(flags.value('S'))).or_else(|| {
+                (!is_optional && self.values(first).iter().any(may_choose)).then_some(first)
+            });
             rest = flags.operands;
         }
         (socket.map(|word| Socket { site: self, word }), rest)

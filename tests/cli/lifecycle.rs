@@ -23,7 +23,7 @@ fn cases(rule: &str) -> Vec<Case> {
     let case = |block: &str| {
         let (header, body) = block.split_once('\n').unwrap();
         let (label, name) = header.split_once(' ').unwrap();
-        assert!(matches!(label, "hazard" | "harmless"), "{header}");
+        assert!(matches!(label, "hazard" | "harmless" | "missed"), "{header}");
         let shebang = if body.starts_with("#!") { "" } else { "#!/usr/bin/env bash\n" };
         let (mut files, mut blamed) = (Vec::new(), Vec::new());
         for file in format!("main.sh\n{shebang}{body}").split("\n--- ") {
@@ -54,7 +54,7 @@ fn holds_to_its_corpus(rule: &str) {
         if case.is_hazard && !findings.iter().any(is_blamed) {
             faults.push(format!("{}: missed, with {} findings", case.name, findings.len()));
         } else if !case.is_hazard && !findings.is_empty() {
-            faults.push(format!("{}: false alarm", case.name));
+            faults.push(format!("{}: reported, but not labelled `hazard`", case.name));
         }
         for proof in findings.iter().map(|it| &it["proof"]).filter(|it| it["script"].is_string()) {
             match text(&proof["verdict"]) {

@@ -4,7 +4,7 @@ use super::Look;
 use super::facts::control::{self, Fork, is_test};
 use super::facts::tmux::Tmux;
 use super::facts::trace::Trace;
-use super::facts::wording::{has_word, is_message, literal_text};
+use super::facts::wording::{has_word, is_message, is_work, literal_text};
 use super::facts::{panes, reach};
 use crate::chain::{Site, Slot};
 use crate::syntax::CommandKind;
@@ -50,7 +50,7 @@ fn tests_of(site: Site) -> Vec<Site> {
 }
 
 fn existence<'p>(look: &Look<'p>, tmux: &Tmux<'p>, test: Site<'p>) {
-    let Some(fork) = Fork::of(test) else { return };
+    let Some(fork) = Fork::of(test).or_else(|| fork_on_status(test)) else { return };
     let outlives = panes::outlives_its_work(tmux, look.in_sight());
     let present = reach::in_shell(fork.on_success.iter().copied());
     let absent = reach::with_scripts(fork.on_failure.iter().copied());
@@ -63,7 +63,8 @@ fn existence<'p>(look: &Look<'p>, tmux: &Tmux<'p>, test: Site<'p>) {
     {
         return;
     }
-    let says_busy = has_word(test.name(), BUSY) || fork.on_success.iter().any(|it| says_busy(*it));
+    let says_busy = has_word(test.name(), BUSY)
+        || fork.on_success.iter().any(|it| fork.statement.contains(*it) && says_busy(*it));
     let is_same = |kill: &Tmux| kill.is("kill-session") && kill.shares_session_with(tmux);
     let skipped_kill = Tmux::among(absent.iter().copied()).find(|kill| {
         is_same(kill)
@@ -104,8 +105,12 @@ fn says_busy(statement: Site) -> bool {
 /// A loop that sleeps while the session is there, and has no other way to learn that it is done.
 fn is_waiting(fork: &Fork) -> bool {
     let is_condition = matches!(fork.statement.kind(), CommandKind::While { .. });
-    let breaks =
-        fork.on_failure.iter().flat_map(|it| it.subtree()).take(4).any(|it| it.name() == "break");
+    let breaks = fork
+        .on_failure
+        .iter()
+        .flat_map(|it| it.subtree())
+        .take(4)
+        .any(|it| matches!(it.name(), "break" | "exit" | "return"));
     let waiting = fork.statement.lineage_in_scope().find(|it| it.is_loop());
     waiting.filter(|_| is_condition || breaks).is_some_and(|waiting| {
         let body = || waiting.children_in(Slot::Body(0)).flat_map(Site::subtree);
@@ -113,9 +118,7 @@ fn is_waiting(fork: &Fork) -> bool {
         let stays = !is_condition || fork.on_success.iter().all(|it| waiting.contains(*it));
         stays
             && body().any(|it| it.name() == "sleep")
-            && !other_ways.any(|it| {
-                super::facts::wording::is_work(it) || it.name() == "grep" || it.name() == "break"
-            })
+            && !other_ways.any(|it| is_work(it) || it.name() == "grep" || it.name() == "break")
     })
 }
 
@@ -150,4 +153,15 @@ fn session_clock<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
 
 fn is_clock(trace: &Trace) -> bool {
     trace.runs(&["date"]).is_some() || trace.reads("EPOCHSECONDS") || trace.reads("now")
+}
+
+/// `has-session` on one line, and `[ $? -eq 0 ]` on the next.
+fn fork_on_status(command: Site) -> Option<Fork> {
+    let test = command.later_siblings().next()?.subtree().find(|it| is_test(*it))?;
+    let text = test.text(test.span());
+    let mut fork = Fork::of(test).filter(|_| text.contains("$?"))?;
+    if (text.contains("-ne") || text.contains("!=")) == text.contains('0') {
+        std::mem::swap(&mut fork.on_success, &mut fork.on_failure);
+    }
+    Some(fork)
 }

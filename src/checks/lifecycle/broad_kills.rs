@@ -5,7 +5,7 @@ use super::facts::control::{self, is_test};
 use super::facts::kills::Kill;
 use super::facts::tmux::Tmux;
 use super::facts::trace::{Trace, program};
-use crate::chain::Site;
+use crate::chain::{PieceKind, Site};
 use crate::syntax::{CommandKind, Flags, Word};
 
 const BY_NAME: &str = "kill-by-name";
@@ -90,28 +90,28 @@ fn chooses(guard: Site, kill: Site) -> bool {
 }
 
 pub fn by_name(look: &Look) {
-    if !look.spells("kill") {
+    if !["pkill", "killall", "pgrep", "pidof"].iter().any(|it| look.spells(it))
+        && look.calls("ps").next().is_none()
+    {
         return;
     }
-    let candidates = [
-        "kill",
-        "pkill",
-        "killall",
-        "xargs",
-        "sudo",
-        "exec",
-        "/usr/bin/pkill",
-        "/usr/bin/killall",
-        "/bin/kill",
-    ];
-    for kill in Kill::among(candidates.into_iter().flat_map(|name| look.calls(name))) {
+    let ends = |kill: &Kill| {
+        kill.terminates()
+            || kill.signal == "HUP"
+                && kill.arguments.iter().any(|it| matches!(it.plain(), Some("bash" | "zsh" | "sh")))
+    };
+    let mut reported = Vec::new();
+    for kill in look.sites().filter(|it| !it.words().is_empty()).filter_map(Kill::at).filter(ends) {
         let search =
             if kill.is_by_name { pattern(kill.site, kill.arguments) } else { searched(&kill) };
         let Some(pattern) = search.filter(|_| !is_shorthand(kill.site)) else { continue };
         let name = pattern.replace(['[', ']', '^', '$'], "").to_ascii_lowercase();
         let is_generic = GENERIC_NAMES
             .contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
-        if is_generic || look.wants_all_of(BY_NAME) {
+        // TERM and then KILL to the same processes is one fault.
+        let key = (kill.site.function(), name);
+        if (is_generic || look.wants_all_of(BY_NAME)) && !reported.contains(&key) {
+            reported.push(key);
             let message =
                 format!("this kills every process that matches `{pattern}`, whoever started it");
             look.report(
@@ -150,15 +150,22 @@ fn pattern(site: Site, arguments: &'static [Word]) -> Option<String> {
     constant(site, operand.filter(|_| !is_scoped)?)
 }
 
-/// The first of the texts, if the script spells all that the word can be.
+/// The first text of a word, if the script spells all of it, as a default at least.
 fn constant(site: Site, word: &'static Word) -> Option<String> {
-    let texts: Option<Vec<String>> = site.values(word).iter().map(|it| it.constant()).collect();
+    let mut values = site.values(word);
+    if values.len() > 1 {
+        values.retain(
+            |value| !matches!(&value.pieces[..], [only] if only.kind == PieceKind::Variable),
+        );
+    }
+    let texts: Option<Vec<String>> = values.iter().map(|it| it.constant()).collect();
     texts?.into_iter().next().filter(|it| !it.is_empty())
 }
 
 /// The pattern of the search that a `kill` has its pids from.
 fn searched(kill: &Kill) -> Option<String> {
     let trace = kill.trace();
+    let search = trace.runs(&["pgrep", "pidof", "ps"])?;
     let greps = trace.commands.iter().filter(|it| matches!(it.name(), "grep" | "egrep" | "awk"));
     let mut narrowing =
         greps.filter(|it| !it.flags("eF").has('v') || it.name() == "awk").map(|grep| {
@@ -175,12 +182,13 @@ fn searched(kill: &Kill) -> Option<String> {
         });
     let patterns: Vec<String> =
         narrowing.by_ref().collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
-    let found = match trace.runs(&["pgrep", "pidof", "ps"])? {
+    let found = match search {
         ps if ps.name() == "ps" => {
             let is_scoped = ps.arguments().iter().any(|it| {
                 it.constant().is_none() || matches!(it.plain(), Some("-p" | "--ppid" | "-g"))
             });
-            patterns.into_iter().next().filter(|_| !is_scoped)
+            let named = ps.flags("Copu").value('C').and_then(|name| constant(ps, name));
+            named.or(patterns.into_iter().next()).filter(|_| !is_scoped)
         }
         search => pattern(search, &search.launched()[1..]),
     };

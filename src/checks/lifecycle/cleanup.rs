@@ -10,7 +10,7 @@ use super::{Look, probes};
 use crate::chain::{Site, Slot};
 use crate::checks::Probe;
 use crate::shell::Shells;
-use crate::syntax::CommandKind;
+use crate::syntax::{CommandKind, Connector};
 
 const RULE: &str = "happy-path-cleanup";
 const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
@@ -26,6 +26,7 @@ pub fn check(look: &Look) {
             Some(trap) if trap_falls_short(look, &job, trap, &traps) => {}
             Some(trap) => exit_before_trap(look, &job, trap),
             None if on_exit().any(Trap::is_opaque) => {}
+            None if traps.iter().any(|it| it.catches("RETURN") && stops(it, &job)) => {}
             None => {
                 let traps_errors = traps.iter().any(|it| it.catches("ERR") && stops(it, &job));
                 exit_before_kill(look, &job, traps_errors);
@@ -92,8 +93,13 @@ fn exit_before_trap(look: &Look, job: &Job, trap: &Trap) {
 fn exit_before_kill(look: &Look, job: &Job, traps_errors: bool) {
     let calls = job.site.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
     let mut paths = std::iter::once(job.site).chain(calls).map(control::after);
-    let Some((between, kill)) = paths.find_map(|later| until_kill(job, later)) else { return };
-    if let Some((exit, cause)) = between.iter().find_map(|it| way_out(job, *it, traps_errors)) {
+    let found = match paths.find_map(|later| until_kill(job, later)) {
+        Some((between, kill)) => {
+            between.iter().find_map(|it| way_out(job, *it, traps_errors)).map(|it| (it, kill))
+        }
+        None => killed_on_success(job),
+    };
+    if let Some(((exit, cause), kill)) = found {
         let message =
             format!("this job lives on if the script ends before its `kill`, as it does {cause}");
         let advice = format!(
@@ -103,6 +109,19 @@ fn exit_before_kill(look: &Look, job: &Job, traps_errors: bool) {
             .relate(exit, "the script can end here")
             .relate(kill, "it is killed only here");
     }
+}
+
+/// `work && kill "$pid"`, with no other kill after it.
+fn killed_on_success<'p>(job: &Job<'p>) -> Option<((Site<'p>, &'static str), Site<'p>)> {
+    let later = control::after(job.site);
+    let mut all = later.iter().flat_map(|it| it.subtree()).filter(|it| kills(job, *it));
+    let (Some(kill), None) = (all.next(), all.next()) else { return None };
+    let CommandKind::AndOr { connectors, .. } = kill.parent()?.kind() else { return None };
+    let work = kill.parent()?.children().next().filter(|it| *it != kill && is_work(*it))?;
+    connectors
+        .iter()
+        .all(|it| *it == Connector::And)
+        .then_some(((work, "when a command fails"), kill))
 }
 
 /// The statements between a job and the kill that ends it when all goes well.
@@ -124,7 +143,9 @@ fn until_kill<'p>(job: &Job, later: Vec<Site<'p>>) -> Option<(Vec<Site<'p>>, Sit
 
 /// Whether a simple command kills the job, itself or through a function.
 fn kills(job: &Job, site: Site) -> bool {
-    !site.words().is_empty() && Kill::among(reach::in_shell([site])).any(|it| job.is_killed_by(&it))
+    !site.words().is_empty()
+        && Kill::among(reach::in_shell([site]))
+            .any(|it| job.is_killed_by(&it) || it.hits_all_jobs())
 }
 
 fn waits_for(job: &Job, site: Site) -> bool {
@@ -177,7 +198,9 @@ fn way_out<'p>(
         return Some((exit, "on an early way out"));
     }
     let can_fail = |site: &Site<'p>| {
-        let works = |it: Site| is_work(it) && !control::is_tested(it);
+        let works = |it: Site| {
+            (is_work(it) || it.name() == "grep" || control::is_test(it)) && !control::is_tested(it)
+        };
         !site.words().is_empty()
             && !control::is_tested(*site)
             && !steps(*site).any(|it| Job::at(it).is_some())

@@ -101,10 +101,16 @@ const COUNTERS: &[&str] = &[
 pub fn default_votes_healthy(look: &Look) {
     for dispatch in look.sites().filter_map(Dispatch::at) {
         let Some(vote) = vote(&dispatch) else { continue };
+        let place = if dispatch.site.contains(vote) { vote } else { dispatch.site };
         let Some(is_code) = judges_a_result(&dispatch) else { continue };
         let is_success = |it: &String| it == "0" || !is_code && has_word(it, HEALTHY);
         let has_success_arm = dispatch.listed.iter().any(is_success);
-        if is_loud(&dispatch) || has_success_arm && !(is_code && says_healthy(vote)) {
+        let repeats_success = is_code && dispatch.reader == dispatch.site && says_healthy(vote);
+        if has_success_arm && !repeats_success
+            || is_loud(&dispatch)
+            || is_in_test(vote)
+            || is_code && is_bounded(&dispatch)
+        {
             continue;
         }
         let unlisted = if is_code {
@@ -115,7 +121,7 @@ pub fn default_votes_healthy(look: &Look) {
         let advice = "give success its own arm, and let the default report the value and fail";
         look.report(
             "default-votes-healthy",
-            vote,
+            place,
             format!("{unlisted} counts as healthy here"),
             advice,
         )
@@ -153,8 +159,15 @@ fn judges_a_result(dispatch: &Dispatch) -> Option<bool> {
 
 /// The command of the default that declares all well.
 fn vote<'p>(dispatch: &Dispatch<'p>) -> Option<Site<'p>> {
-    let mut commands =
-        dispatch.default.iter().copied().filter(|it| it.command().simple().is_some());
+    // An empty default leaves the answer to what follows it.
+    let is_empty = dispatch.default.iter().all(|it| it.name() == ":");
+    let next = dispatch
+        .site
+        .later_siblings()
+        .take(1)
+        .filter(|_| is_empty && dispatch.site.subtree().any(control::leaves));
+    let commands = dispatch.default.iter().copied().chain(next);
+    let mut commands = commands.filter(|it| it.command().simple().is_some());
     let function = dispatch.site.function().and_then(Site::function_name).unwrap_or_default();
     let is_alarm = has_word(function, ALARMS)
         || has_word(function, UNHEALTHY) && has_word(function, &["is", "has"]);
@@ -187,11 +200,24 @@ fn resets_counter(site: Site) -> bool {
     let text = site.text(site.span());
     let is_zero = |word: &crate::syntax::Word| word.constant().as_deref() == Some("0");
     let zeroes = |write: &crate::chain::Write| matches!(write.what, Written::Scalar(word) | Written::Element(_, Some(word)) if is_zero(word));
-    has_word(&text, COUNTERS)
+    (has_word(&text, COUNTERS)
+        || site.words().is_empty() && has_word(&text, &["status", "rc", "ret", "code"]))
         && (writes_of(site).iter().any(zeroes)
             || matches!(site.name(), "rm" | ":" | "unset")
             || site.name() == "echo" && site.arguments().iter().all(is_zero)
             || has_word(site.name(), &["reset", "clear"]))
+}
+
+/// Whether the unknown codes have been dealt with: by a range, or by a test before the choice.
+fn is_bounded(dispatch: &Dispatch) -> bool {
+    let is_range = |pattern: &String| pattern.contains('*') || pattern.contains("-9]");
+    let bounds = |guard: &Site| {
+        let text = guard.text(guard.span());
+        control::is_test(*guard)
+            && dispatch.variable.is_some_and(|name| mentions(*guard, name))
+            && ["-gt", "-ge", "-le", "-lt", ">", "<"].iter().any(|it| text.contains(it))
+    };
+    dispatch.listed.iter().any(is_range) || control::guards(dispatch.site).iter().any(bounds)
 }
 
 fn is_loud(dispatch: &Dispatch) -> bool {

@@ -7,7 +7,7 @@ use super::facts::trace::names_read;
 use super::facts::traps::Trap;
 use super::facts::walk::arm_for;
 use super::facts::{control, reach};
-use crate::chain::{Assignment, Site, Slot, Written, writes_of};
+use crate::chain::{Assignment, Site, Written, writes_of};
 use crate::checks::{Hazard, Probe, Scene, Sign};
 use crate::shell::Shell;
 use crate::source::Span;
@@ -20,8 +20,7 @@ const GOES_ON: &str = "[the script goes on]";
 pub fn unlisted_result(dispatch: &Dispatch, is_code: bool) -> Probe {
     let is_listed = |result: &str| match dispatch.site.kind() {
         CommandKind::Case { .. } => {
-            let default = dispatch.default.first().map(|it| it.slot());
-            arm_for(dispatch.site, result).map(Slot::Body) != default
+            arm_for(dispatch.site, result) != arm_for(dispatch.site, "\u{1}")
         }
         _ => dispatch.listed.iter().any(|it| it == result),
     };

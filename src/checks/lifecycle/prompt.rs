@@ -13,7 +13,7 @@ const MOST_CALLERS: usize = 8;
 /// How many statements may lie between a bare "press Enter" and the teardown.
 const NEARBY: usize = 3;
 /// How many of the commands that an answer prevents are looked at.
-const MOST_PREVENTED: usize = 30;
+const MOST_PREVENTED: usize = 10;
 const LARGEST_TEARDOWN: usize = 80;
 
 pub fn check(look: &Look) {

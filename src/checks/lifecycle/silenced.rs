@@ -8,7 +8,7 @@ use super::facts::reach;
 use super::facts::trace::program;
 use super::facts::wording::{has_word, is_in_test, is_message, is_work, literal_text};
 use crate::chain::Site;
-use crate::syntax::{Redirect, RedirectKind};
+use crate::syntax::{CommandKind, Redirect, RedirectKind};
 
 const RULE: &str = "silenced-failure";
 const ADVICE: &str = "send its output to a log, and check that it is up before saying so";
@@ -30,8 +30,12 @@ const ANNOUNCEMENTS: &[&str] = &[
     "enabled",
     "done",
     "ok",
+    "scheduled",
+    "established",
+    "connected",
 ];
-const CLEANUPS: &[&str] = &["cleanup", "clean", "teardown", "stop", "shutdown", "reap", "disband"];
+const CLEANUPS: &[&str] =
+    &["cleanup", "clean", "teardown", "stop", "shutdown", "reap", "disband", "rm"];
 /// Programs whose failure costs the user nothing, or shows by itself.
 const BEST_EFFORT: &[&str] = &[
     "open",
@@ -49,13 +53,16 @@ const PROBES: &[&str] =
     &["wait", "ps", "pgrep", "pidof", "curl", "wget", "nc", "lsof", "ss", "netstat", "jobs"];
 /// How many statements after a job may announce it.
 const NEARBY: usize = 6;
+/// In commands. The caller of a function as small as this speaks for it.
+const LARGEST_WRAPPER: usize = 15;
 /// In commands. A longer script that kills something is likely to be a supervisor.
 const LARGEST_TEARDOWN: usize = 40;
 
 pub fn check(look: &Look) {
     let jobs = look.sites().filter_map(Job::at).filter(is_silenced);
     for job in jobs.filter(|it| !is_in_test(it.site) && !keeps_a_log(it)) {
-        let call = job.site.function().and_then(|function| function.callers().next());
+        let wrapper = job.site.function().filter(|it| it.subtree().len() <= LARGEST_WRAPPER);
+        let call = wrapper.and_then(|function| function.callers().next());
         let mut later = control::after(job.site);
         later.extend(call.into_iter().flat_map(control::after));
         let name = job.name();
@@ -129,6 +136,9 @@ fn is_probed(later: &[Site]) -> bool {
     let is_probe = |site: Site| {
         PROBES.contains(&&*program(site))
             || Kill::at(site).is_some_and(|kill| kill.signal == "0")
+            || matches!(site.kind(), CommandKind::While { .. })
+                && !control::is_endless(site)
+                && site.subtree().any(|it| it.name() == "sleep")
             || has_word(
                 &program(site),
                 &["wait", "ready", "health", "healthcheck", "probe", "ping"],

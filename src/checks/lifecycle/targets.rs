@@ -76,7 +76,10 @@ fn last_move<'l, 'p>(look: &'l Look<'p>, tmux: &Tmux<'p>) -> Option<&'l Tmux<'p>
         call.is_some_and(|call| it.site.node < call.node && it.site.function() == call.function())
     };
     let moves = || look.tmux().iter().filter(moves);
-    moves().rfind(own).or_else(|| moves().rfind(callers))
+    let elsewhere = |it: &&Tmux| {
+        it.site.function().is_some() && call.is_some() && it.site.node < tmux.site.node
+    };
+    moves().rfind(own).or_else(|| moves().rfind(callers)).or_else(|| moves().rfind(elsewhere))
 }
 
 fn untargeted_kill<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
@@ -200,10 +203,10 @@ fn why_empty(site: Site, word: &'static Word) -> Option<&'static str> {
         return why_empty(assignment.site, value).filter(|_| !is_checked(site, &inner.name));
     }
     let looks_up = value.sole_part()?.commands().is_some()
-        && assignment
-            .site
-            .subtree()
-            .any(|it| matches!(it.name(), "grep" | "awk" | "cat" | "jq" | "sed"));
+        && assignment.site.subtree().any(|it| {
+            matches!(it.name(), "grep" | "awk" | "cat" | "jq" | "sed")
+                || Tmux::at(it).any(|it| it.call.command.starts_with("list-") && it.has('f'))
+        });
     let text = assignment.site.text(value.span);
     let stops = control::is_tested(assignment.site)
         && !assignment.site.parent()?.text(assignment.site.parent()?.span()).ends_with("true")
@@ -309,13 +312,18 @@ fn longer_name<'p>(
 fn is_open_ended(tmux: &Tmux, name: &Value) -> bool {
     let Some(last) = name.pieces.last() else { return false };
     let is_series = match last.kind {
-        PieceKind::Text => last.text.ends_with(|c: char| c.is_ascii_digit()),
-        _ => name.pieces.len() > 1 || tmux.is("kill-session"),
+        PieceKind::Text => last.text.ends_with(|c: char| c.is_ascii_digit()) && last.text != "0",
+        _ => name.pieces.len() > 1 || tmux.is("kill-session") && tmux.site.unit.is_file(),
     };
     is_series
         && matches!(
             tmux.call.command,
-            "kill-session" | "has-session" | "send-keys" | "respawn-pane"
+            "kill-session"
+                | "has-session"
+                | "send-keys"
+                | "respawn-pane"
+                | "capture-pane"
+                | "paste-buffer"
         )
 }
 
@@ -335,8 +343,8 @@ fn is_known_to_exist(tmux: &Tmux, target: &'static Word, collides: bool) -> bool
     let made = Tmux::among(earlier).find(|it| it.is("new-session") && it.shares_session_with(tmux));
     // A session with no command stays until it is killed.
     let is_fresh = made.is_some_and(|it| {
-        !collides
-            || it.call.flags.operands.is_empty() && !tmux.is_kill() && !tmux.is("attach-session")
+        let may_have_ended = !it.call.flags.operands.is_empty() && (collides || tmux.is_kill());
+        !may_have_ended && !(collides && (tmux.is_kill() || tmux.is("attach-session")))
     });
     is_listed
         || is_fresh

@@ -1,13 +1,15 @@
 //! `teardown-on-exit`: the end of one participant ends the others.
 
 use super::Look;
+use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::tmux::{Tmux, pane_text};
-use super::facts::trace::program;
+use super::facts::trace::{outlines, program};
 use super::facts::traps::Trap;
 use super::facts::wording::{has_word, is_in_test, is_work};
 use super::facts::{control, panes, reach};
-use crate::chain::{Host, Site};
+use crate::chain::{Host, Site, Value};
+use crate::syntax::CommandKind;
 
 const RULE: &str = "teardown-on-exit";
 const ADVICE: &str = "end the others only in a stop command that someone runs; to confirm, run \
@@ -18,13 +20,19 @@ const EXIT_HOOKS: &[&str] =
 const AGENTS: &[&str] =
     &["agent", "claude", "codex", "aider", "gemini", "copilot", "opencode", "goose", "lead"];
 
+const STOP_WORDS: &[&str] = &["stop", "cleanup", "teardown", "shutdown", "close", "kill", "down"];
+/// How many statements may lie between a participant and the kill that follows it.
+const NEARBY: usize = 3;
+
 pub fn check(look: &Look) {
     for tmux in look.tmux() {
         after_pane_work(look, tmux);
         in_hook(look, tmux);
     }
     if look.unit.is_file() {
-        in_script(look);
+        look.tmux().iter().filter(|it| it.is_kill()).for_each(|kill| in_sequence(look, kill));
+        let traps = look.traps().filter(|trap| trap.catches("EXIT") && !is_in_test(trap.site));
+        traps.for_each(|trap| in_trap(look, &trap));
     }
 }
 
@@ -67,11 +75,9 @@ fn following_work<'p>(statements: Vec<Site<'p>>) -> Vec<(Site<'p>, Site<'p>)> {
     following
 }
 
-const STOP_WORDS: &[&str] = &["stop", "cleanup", "teardown", "shutdown", "close", "kill", "down"];
-
 fn waits_for_others(site: Site) -> bool {
     let is_barrier = Tmux::at(site).any(|it| it.is("wait-for") && !it.has('S'));
-    let is_polling = matches!(site.kind(), crate::syntax::CommandKind::While { .. })
+    let is_polling = matches!(site.kind(), CommandKind::While { .. })
         && !control::is_endless(site)
         && site.subtree().any(|it| it.name() == "sleep")
         && !site.subtree().any(|it| it.name() == "read" || Kill::at(it).is_some());
@@ -87,7 +93,7 @@ fn after_pane_work<'p>(look: &Look<'p>, pane: &Tmux<'p>) {
                 || is_unseen_teardown(site) && participants(look).nth(1).is_some()
         };
         if let Some((spelt, kill)) = following.into_iter().find(hits_others)
-            && !is_fixture(pane)
+            && !is_in_test(pane.site)
             && !counts_the_others(kill)
         {
             let message = "when this pane's program ends, by a crash too, the others are killed in the middle of their work";
@@ -112,55 +118,77 @@ fn in_hook<'p>(look: &Look<'p>, hook: &Tmux<'p>) {
         (kill.is("kill-server") || kill.is("kill-session") && !is_own)
             && (hit > 1 || is_elsewhere || is_unseen)
     };
-    if let Some(kill) = Tmux::among(commands).find(is_wide).filter(|_| !is_fixture(hook)) {
+    if let Some(kill) = Tmux::among(commands).find(is_wide).filter(|_| !is_in_test(hook.site)) {
         let message = "this hook turns the end of one pane or client into the end of the others";
         look.report(RULE, hook.site, message, ADVICE).relate(kill.site, "this ends them");
     }
 }
 
-/// A script that runs one participant itself, and ends the others in a trap or on its next line.
-fn in_script(look: &Look) {
-    let traps = look.traps().filter(|trap| trap.catches("EXIT") && !is_in_test(trap.site));
-    for trap in traps {
-        let commands = reach::with_scripts(trap.statements());
-        let Some(kill) = Tmux::among(commands).find(|it| ends_peers(look, it)) else { continue };
-        let guarded = trap.guarded("EXIT");
-        let is_in_pane = look.project.edges_to(look.unit).any(|edge| {
-            matches!(look.project.unit(edge.from).host(), Some(Host::Pane | Host::Keys))
-        });
-        // For a script that a pane runs, the pane's command gets the finding.
-        if let Some(lead) = guarded.iter().find(|it| is_participant(look, **it))
-            && !guarded.iter().any(|it| waits_for_others(*it))
-            && !is_in_pane
-        {
-            report_trap(look, &trap, *lead, kill.site);
-        }
+/// A script that runs one participant itself, and ends the others in its EXIT trap.
+fn in_trap<'p>(look: &Look<'p>, trap: &Trap<'p>) {
+    let commands = reach::with_scripts(trap.statements());
+    let of_sessions = Tmux::among(commands.iter().copied()).find(|it| ends_peers(look, it));
+    let jobs = || look.sites().filter_map(Job::at);
+    if of_sessions.is_none() && Kill::among(commands.iter().copied()).next().is_none() {
+        return;
     }
-    for kill in look.tmux().iter().filter(|it| it.is_kill()) {
-        let earlier = control::before(kill.site).take(3).take_while(|it| !waits_for_others(*it));
-        let mut earlier = earlier.take_while(|it| !it.subtree().any(waits_for_others));
-        if let Some(lead) = earlier.find(|it| is_participant(look, *it))
-            && participants(look).any(|it| it.site.node < lead.node)
-            && ends_peers(look, kill)
-        {
-            let message = format!(
-                "when `{}` ends, by a crash too, this kills the others in the middle of their work",
-                program(lead)
-            );
-            look.report(RULE, kill.site, message, ADVICE)
-                .relate(lead, "the one that they depend on");
-        }
+    let guarded = trap.guarded("EXIT");
+    let of_jobs = |lead: Site| {
+        let peers: Vec<Job> =
+            jobs().filter(|it| program(it.main_command()) == program(lead)).collect();
+        let hits_peer =
+            |kill: &Kill| kill.hits_own_shell() || peers.iter().any(|it| it.is_killed_by(kill));
+        let is_agent = !peers.is_empty() && has_word(&program(lead), AGENTS);
+        Kill::among(commands.iter().copied()).find(|it| is_agent && hits_peer(it)).map(|it| it.site)
+    };
+    // For a script that a pane runs, the pane's command gets the finding.
+    let is_in_pane = look
+        .project
+        .edges_to(look.unit)
+        .any(|edge| matches!(look.project.unit(edge.from).host(), Some(Host::Pane | Host::Keys)));
+    if let Some(&lead) = guarded.iter().find(|it| is_participant(look, **it))
+        && let Some(kill) = of_sessions.map(|it| it.site).or_else(|| of_jobs(lead))
+        && !guarded.iter().any(|it| it.name() == "wait" || waits_for_others(*it))
+        && !is_in_pane
+    {
+        look.report(RULE, trap.site, after_end_of(&program(lead)), ADVICE)
+            .relate(kill, "this ends them")
+            .relate(lead, "the one that they depend on");
     }
 }
 
-fn report_trap(look: &Look, trap: &Trap, lead: Site, kill: Site) {
-    let message = format!(
-        "when `{}` ends, by a crash too, this trap kills the others in the middle of their work",
-        program(lead)
-    );
-    look.report(RULE, trap.site, message, ADVICE)
-        .relate(kill, "this ends them")
-        .relate(lead, "the one that they depend on");
+/// A script that runs or watches one participant, and ends the others on its next line.
+fn in_sequence<'p>(look: &Look<'p>, kill: &Tmux<'p>) {
+    let lead = |site: Site<'p>| match watched_session(site) {
+        Some(name) => {
+            participants(look).nth(1).filter(|_| !kill.sessions().contains(&name)).map(|_| name)
+        }
+        None => is_participant(look, site).then(|| program(site).into_owned()),
+    };
+    let earlier: Vec<Site> = control::before(kill.site).take(NEARBY).collect();
+    let is_barrier =
+        |site: &Site| site.subtree().any(waits_for_others) && watched_session(*site).is_none();
+    let mut leads =
+        earlier.iter().take_while(|it| !is_barrier(it)).filter_map(|it| Some((*it, lead(*it)?)));
+    if let (Some((lead, name)), None) = (leads.next(), leads.next())
+        && participants(look).any(|it| it.site.node < lead.node)
+        && ends_peers(look, kill)
+    {
+        look.report(RULE, kill.site, after_end_of(&name), ADVICE)
+            .relate(lead, "the one that they depend on");
+    }
+}
+
+/// The session of `while tmux has-session -t NAME; do sleep 1; done`.
+fn watched_session(site: Site) -> Option<String> {
+    let is_while = matches!(site.kind(), CommandKind::While { until: false, .. });
+    let test =
+        Tmux::at(site.children().next().filter(|_| is_while)?).find(|it| it.is("has-session"))?;
+    test.sessions().pop()
+}
+
+fn after_end_of(lead: &str) -> String {
+    format!("when `{lead}` ends, by a crash too, this kills the others in the middle of their work")
 }
 
 fn participants<'l, 'p>(look: &'l Look<'p>) -> impl Iterator<Item = &'l Tmux<'p>> {
@@ -181,57 +209,49 @@ fn ends_peers(look: &Look, kill: &Tmux) -> bool {
     let is_hit = |it: &&Tmux| kill.is("kill-server") || it.shares_session_with(kill);
     let is_own = look.in_sight().iter().filter(is_hit).any(|it| it.is("new-session"));
     kill.is_kill()
-        && !is_fixture(kill)
+        && !is_in_test(kill.site)
         && (participants(look).any(|it| is_hit(&it))
             || !is_own && (kill.target().is_some() || kill.is("kill-server")))
 }
 
+/// Whether a kill that the pane of `own` runs hits other participants.
 fn ends_others(look: &Look, kill: &Tmux, own: &Tmux) -> bool {
-    let spelt = |it: &Tmux| it.target().map(|word| it.site.text(word.span).into_owned());
-    let is_own_pane = |it: &Tmux| {
-        it.site == own.site && it.call.flags.operands.as_ptr() == own.call.flags.operands.as_ptr()
-            || it.is("send-keys") && own.is("send-keys") && spelt(it) == spelt(own)
-    };
-    let others = || participants(look).filter(|it| !is_own_pane(it));
+    let others: Vec<&Tmux> = participants(look).filter(|it| !is_same_pane(it, own)).collect();
+    let creations = || look.in_sight().iter().filter(|it| it.is("new-session"));
     let repeats = control::repeats(own.site);
-    let is_own_target = kill.target().is_none_or(|word| word.mentions("TMUX_PANE"))
-        || kill.shares_session_with(own) && !kill.site.lineage().any(Site::is_loop);
-    match kill.call.command {
-        _ if kill.is("kill-server") || kill.has('a') => {
-            repeats
-                || others().next().is_some()
-                || !look.in_sight().iter().any(|it| it.is("new-session"))
-        }
-        "kill-session" if is_own_target => {
-            let is_one_of_several =
-                repeats && own.sessions().len() == 1 && !own.sessions()[0].contains('$');
-            is_one_of_several && !own.is("new-session")
-                || others().any(|it| {
-                    it.shares_session_with(own) && !it.is("new-session")
-                        || it.shares_session_with(own) && !own.is("new-session")
-                        || it.target().is_none() && it.call.is_chained
-                })
-        }
-        "kill-session" => {
-            let is_made_here = look
-                .in_sight()
-                .iter()
-                .any(|it| it.is("new-session") && it.shares_session_with(kill));
-            !is_made_here || repeats || others().any(|it| it.shares_session_with(kill))
-        }
-        _ => {
-            let is_own_window = |name: &String| {
-                own.call.flags.value('n').is_some_and(|it| {
-                    own.site.values(it).iter().any(|it| name.ends_with(&it.outline()))
-                })
-            };
-            let own_targets: Vec<String> = own.targets().iter().map(|it| it.outline()).collect();
-            let mut named = kill.targets().into_iter().map(|it| it.outline());
-            kill.target().is_some_and(|word| !word.mentions("TMUX_PANE"))
-                && named.any(|name| !own_targets.contains(&name) && !is_own_window(&name))
-                && others().next().is_some()
-        }
+    let is_here = kill.target().is_none_or(|word| word.mentions("TMUX_PANE"));
+    if kill.is("kill-server") || kill.has('a') {
+        return repeats || !others.is_empty() || creations().next().is_none();
     }
+    if !kill.is("kill-session") {
+        return !is_here && !others.is_empty() && !names_own_window(kill, own);
+    }
+    if is_here || kill.shares_session_with(own) && !kill.site.lineage().any(Site::is_loop) {
+        let is_fixed = matches!(&own.sessions()[..], [name] if !name.contains('$'));
+        let is_beside = |it: &&Tmux| {
+            let are_two_sessions = it.is("new-session") && own.is("new-session");
+            !are_two_sessions
+                && (it.shares_session_with(own) || it.target().is_none() || own.target().is_none())
+        };
+        return repeats && is_fixed && !own.is("new-session") || others.iter().any(is_beside);
+    }
+    repeats
+        || others.iter().any(|it| it.shares_session_with(kill))
+        || !creations().any(|it| it.shares_session_with(kill))
+}
+
+fn is_same_pane(one: &Tmux, other: &Tmux) -> bool {
+    let spelt = |it: &Tmux| it.target().map(|word| it.site.text(word.span).into_owned());
+    std::ptr::eq(one.call.flags.operands, other.call.flags.operands)
+        || one.is("send-keys") && other.is("send-keys") && spelt(one) == spelt(other)
+}
+
+fn names_own_window(kill: &Tmux, own: &Tmux) -> bool {
+    let windows = own.call.flags.value('n').map(|it| outlines(own.site, it)).unwrap_or_default();
+    kill.targets().iter().map(Value::outline).all(|target| {
+        own.targets().iter().any(|it| it.outline() == target)
+            || windows.iter().any(|it| target.ends_with(it))
+    })
 }
 
 /// `pkill agent` after one of several agents.
@@ -244,10 +264,6 @@ fn kills_participants(look: &Look, site: Site) -> bool {
     participants(look)
         .filter(is_hit)
         .any(|it| it.site != reach::in_file(site) || control::repeats(it.site))
-}
-
-fn is_fixture(tmux: &Tmux) -> bool {
-    is_in_test(tmux.site)
 }
 
 /// A program that is not in the project, and whose name leaves no doubt.

@@ -5,8 +5,8 @@ use super::facts::trace::{mentions, names_read};
 use super::facts::traps::Trap;
 use super::facts::{control, reach};
 use super::{Look, probes};
-use crate::chain::{Assignment, Site, Written, writes_of};
-use crate::syntax::is_name;
+use crate::chain::{Assignment, Site, Slot, Written, writes_of};
+use crate::syntax::{CommandKind, is_name};
 
 pub fn check(look: &Look) {
     let traps = look.traps().filter(|it| it.catches("EXIT") && !control::is_in_subshell(it.site));
@@ -83,6 +83,10 @@ fn report(look: &Look, trap: &Trap, place: Site, reader: Site, name: &str) {
 }
 
 fn never_returns(statement: Site) -> bool {
+    if let CommandKind::If { branches, .. } = statement.kind() {
+        let exits = |n| statement.children_in(Slot::Body(n)).any(control::exits);
+        return (0..=branches.len() as u32).all(exits);
+    }
     let has_way_out = || statement.subtree().any(|it| matches!(it.name(), "break" | "return"));
     control::exits(statement) || control::is_endless(statement) && !has_way_out()
 }

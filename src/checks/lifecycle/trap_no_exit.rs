@@ -4,6 +4,7 @@ use super::facts::control::{self, Fork};
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::releases::{Release, Thing};
+use super::facts::tmux::Tmux;
 use super::facts::trace::names_read;
 use super::facts::traps::Trap;
 use super::facts::wording::{has_word, is_message, is_work, literal_text};
@@ -148,13 +149,22 @@ fn later_use<'p>(release: &Release, guarded: &[Site<'p>]) -> Option<Site<'p>> {
             && !site.lineage().any(|it| Job::at(it).is_some())
     };
     let is_in_loop = |site: Site| site.lineage_in_scope().any(Site::is_loop);
-    let mut held = commands.take_while(is_held).skip_while(|it| !takes_time(it)).peekable();
+    let starts = |site: &Site| {
+        takes_time(site)
+            || site
+                .lineage_in_scope()
+                .any(|it| it.is_loop() && it.subtree().any(|it| it.name() == "sleep"))
+    };
+    let mut held = commands.take_while(is_held).skip_while(|it| !starts(it)).peekable();
     held.next_if(|first| !is_in_loop(*first));
     held.find(|&site| {
         // Under `set -e`, the first command that misses a file or a server ends the script.
         let goes_on = || is_in_loop(site) || !control::has_errexit(site);
         match release.is_kill() {
             true => is_work(site) && goes_on(),
+            false if Tmux::at(release.site).next().is_some() => {
+                Tmux::at(site).any(|it| !it.is_kill()) && goes_on()
+            }
             false if release.thing.is_lock() => is_work(site),
             false => !is_message(site) && release.thing.is_named_by(site) && goes_on(),
         }

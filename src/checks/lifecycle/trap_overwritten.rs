@@ -4,6 +4,7 @@ use super::facts::kills::Kill;
 use super::facts::releases::Release;
 use super::facts::trace::{Trace, mentions};
 use super::facts::traps::Trap;
+use super::facts::wording::is_in_test;
 use super::facts::{control, reach};
 use super::{Look, probes};
 use crate::chain::{Site, Slot, Written, writes_of};
@@ -150,7 +151,9 @@ fn in_force_before<'p>(
         None if site.parent().is_some() => Vec::new(),
         None => site.project.sourcing_sites(site.unit).take(MOST_CALLERS).collect(),
     };
-    let mut callers = callers.into_iter().filter(|it| it.name() != "trap");
+    // A test that loads a script says nothing of how the script is used.
+    let mut callers =
+        callers.into_iter().filter(|it| it.name() != "trap" && is_in_test(*it) == is_in_test(site));
     callers.find_map(|call| in_force_before(call, between, level + 1))
 }
 

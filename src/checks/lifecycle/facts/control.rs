@@ -105,7 +105,12 @@ pub fn is_endless(site: Site) -> bool {
             let condition = site.children_in(Slot::Condition(0)).last();
             let text = condition.map(|it| it.text(it.span()).replace(' ', "")).unwrap_or_default();
             let is_true = matches!(&*text, "true" | ":" | "[1]" | "[[1]]" | "((1))" | "[true]");
-            if *until { text == "false" } else { is_true || text.starts_with("sleep") }
+            let is_fixed = |test: Site| matches!(test.words(), [flag] if flag.sole_parameter().is_some_and(|it| test.all_writes(&it.name).count() == 1) && test.constant(flag).as_deref() == Some("true"));
+            if *until {
+                text == "false"
+            } else {
+                is_true || text.starts_with("sleep") || condition.is_some_and(is_fixed)
+            }
         }
         CommandKind::Counted { header, .. } => {
             site.text(header.span).split(';').nth(1).is_some_and(|it| it.trim().is_empty())

@@ -57,6 +57,14 @@ impl<'p> Kill<'p> {
         Trace::of_operands(self.site, self.arguments)
     }
 
+    /// `pkill -P $$` and `kill $(jobs -p)`.
+    pub fn hits_all_jobs(&self) -> bool {
+        match self.is_by_name {
+            true => self.arguments.iter().any(|word| word.mentions("$")),
+            false => self.trace().runs(&["jobs"]).is_some(),
+        }
+    }
+
     /// `kill 0`, `kill $$` and `kill -- -$$`.
     pub fn hits_own_shell(&self) -> bool {
         let is_own = |word: &Word| {

@@ -2,9 +2,12 @@
 
 use super::tmux::{Tmux, pane_text};
 use super::trace::program;
-use super::wording::is_work;
+use super::wording::{has_word, is_work};
 use super::{control, reach};
 use crate::chain::Site;
+
+/// Words in the name of a program that only shows what others do.
+const VIEWERS: &[&str] = &["monitor", "dashboard", "status", "logs", "viewer", "view", "lnav"];
 
 /// The commands that a call has a pane run, with the scripts that they start.
 pub fn commands<'p>(tmux: &Tmux<'p>) -> Vec<Site<'p>> {
@@ -18,7 +21,10 @@ pub fn starts_participant(tmux: &Tmux) -> bool {
         return false;
     }
     if pane_text(tmux).next().is_some() {
-        return commands(tmux).into_iter().any(is_work);
+        let own = pane_text(tmux).flat_map(|unit| tmux.site.project.sites(unit));
+        let is_viewer = |site: &Site| has_word(&program(*site), VIEWERS);
+        let own = own.filter(|site| !site.words().is_empty() && !is_viewer(site));
+        return reach::with_scripts(own).into_iter().any(is_work);
     }
     // The text is unknown, or tmux runs the words with no shell.
     match operands[0].constant() {

@@ -25,7 +25,7 @@ pub struct Thing(Vec<String>);
 impl<'p> Release<'p> {
     pub fn at(site: Site<'p>) -> Vec<Release<'p>> {
         let name = program(site);
-        let Some(arguments) = site.launched().get(1..) else { return Vec::new() };
+        let arguments = site.launched().get(1..).unwrap_or_default();
         let has_verb = |word: &Word| word.plain().is_some_and(|it| VERBS.contains(&it));
         let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
         let each = |words: &'static [Word]| -> Vec<Thing> {
@@ -34,11 +34,16 @@ impl<'p> Release<'p> {
         let things = match Kill::at(site) {
             Some(kill) if kill.terminates() => each(kill.arguments),
             Some(_) => Vec::new(),
+            None if site.name() == "flock" && site.flags("").has('u') => {
+                vec![Thing(vec!["lock".to_owned()])]
+            }
             None if matches!(&*name, "rm" | "rmdir" | "unlink" | "umount") => each(arguments),
             None if Tmux::at(site).any(|it| it.is_kill())
                 || (arguments.iter().take(4).any(has_verb) || has_word(&name, VERBS))
                     && is_work(site)
-                || matches!(&*name, "mv" | "stty") =>
+                || matches!(&*name, "mv" | "stty")
+                || name == "tput"
+                    && arguments.iter().any(|it| matches!(it.plain(), Some("cnorm" | "rmcup"))) =>
             {
                 let last = site.launched().iter().rfind(is_operand);
                 last.map(|word| Thing::of(site, word)).into_iter().collect()

@@ -7,7 +7,7 @@ use aho_corasick::AhoCorasick;
 use super::reach;
 use super::trace::{Trace, outlines};
 use crate::chain::tmux::TmuxCall;
-use crate::chain::{Host, Project, Site, Unit, Value};
+use crate::chain::{Assignment, Host, Project, Site, Unit, Value, Written};
 use crate::syntax::Word;
 
 /// How many files of a family are searched for the sessions that a script can meet.
@@ -128,7 +128,14 @@ impl<'p> Tmux<'p> {
 fn inherited_socket(site: Site, level: usize) -> Option<String> {
     let spelt = site.text(site.span());
     let is_set = |name: &str| {
-        let is_assigned = |it: crate::chain::Assignment| matches!(it.write.what, crate::chain::Written::Scalar(word) if word.constant().as_deref() != Some(""));
+        let is_assigned = |it: Assignment| {
+            let is_later = site.function().is_none()
+                && it.site.function().is_none()
+                && it.site.unit.id == site.unit.id
+                && it.site.node > site.node;
+            !is_later
+                && matches!(it.write.what, Written::Scalar(word) if word.constant().as_deref() != Some(""))
+        };
         spelt.contains(&format!("{name}=")) && name != "TMUX"
             || site.all_writes(name).any(is_assigned)
     };

@@ -128,6 +128,11 @@ impl<'p> Walk<'p> {
             CommandKind::While { .. } | CommandKind::For(_) | CommandKind::Counted { .. } => {
                 self.turn(site)
             }
+            CommandKind::Pipeline(_) if self.depends(site) && self.search(site).is_some() => {
+                self.status =
+                    self.decide(site, self.search(site).map(|matches| i32::from(!matches)));
+                Flow::On
+            }
             _ => {
                 self.is_lost |= self.depends(site) && control::is_tested(site);
                 self.perhaps(site.children().collect());

@@ -85,6 +85,18 @@ impl Walk<'_> {
         Some(if is_raised { text.to_uppercase() } else { text.to_lowercase() })
     }
 
+    /// `echo "$answer" | grep -qi '^y'`
+    pub(super) fn search(&self, pipeline: Site) -> Option<bool> {
+        let [source, grep] = pipeline.children().collect::<Vec<_>>()[..] else { return None };
+        let is_search = matches!(source.name(), "echo" | "printf") && grep.name() == "grep";
+        let text = self.text(source, source.arguments().last().filter(|_| is_search)?)?;
+        let flags = grep.flags("");
+        let pattern = flags.operands.first()?.constant().filter(|it| !it.contains('\\'))?;
+        let regex =
+            regex::RegexBuilder::new(&pattern).case_insensitive(flags.has('i')).build().ok()?;
+        Some(regex.is_match(&text) != flags.has('v'))
+    }
+
     pub(super) fn truth(&self, site: Site) -> Option<bool> {
         match site.kind() {
             CommandKind::Test(condition) => self.condition(site, condition),
