@@ -29,7 +29,7 @@ pub fn check(look: Look) {
     }
     // Where the builtin is missing, its options need no finding of their own.
     let having = dialect::uneven_builtin(name).map_or(Shells::ALL, |builtin| builtin.shells);
-    let look = Look { admitted: having, ..look };
+    let look = Look { admitted: look.admitted & having, ..look };
     builtin_options::check(look);
     match name {
         "[" | "test" => conditions::check_test_command(look),
