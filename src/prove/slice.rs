@@ -109,11 +109,7 @@ impl<'a> Slice<'a> {
 
     /// `IFS` and the options, which come last so that they act on the flagged code alone.
     pub fn supply_settings(&mut self, site: Site) {
-        if !site.reaching("IFS").assignments.is_empty() {
-            let texts: Vec<_> =
-                site.values_of_variable("IFS").iter().filter_map(|it| it.constant()).collect();
-            self.lines.extend(texts.first().map(|text| format!("IFS={}", quote(text))));
-        }
+        self.lines.extend(site.separators().map(|text| format!("IFS={}", quote(&text))));
         let changes = site.project.option_changes(site.unit).iter();
         let mut names: BTreeSet<&str> = changes.map(|change| change.name.as_str()).collect();
         names.extend(INHERITED_OPTIONS);

@@ -40,6 +40,14 @@ impl<'p> Site<'p> {
         texts.pop().filter(|_| texts.is_empty())
     }
 
+    /// The value of `IFS`, where this function or the top level plainly sets it.
+    pub fn separators(self) -> Option<String> {
+        let latest = *self.reaching("IFS").assignments.first()?;
+        let is_in_sight = latest.site.function().is_none_or(|it| Some(it) == self.function());
+        let Written::Scalar(word) = latest.write.what else { return None };
+        word.constant().filter(|_| is_in_sight).map(String::from)
+    }
+
     pub(super) fn origin(self, span: Span) -> Origin {
         Origin { unit: self.unit.id, span }
     }

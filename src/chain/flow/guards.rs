@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::truth::{Judge, Truth};
-use crate::chain::{Site, Slot};
+use crate::chain::{Host, Site, Slot};
 use crate::shell::Shells;
 use crate::syntax::{CommandKind, Connector};
 
@@ -110,7 +110,14 @@ impl<'p> Site<'p> {
 
     /// The shells that enter the list that this command is in.
     fn reach_of_list(self, level: usize) -> Shells {
-        let Some(parent) = self.parent() else { return Shells::ALL };
+        let Some(parent) = self.parent() else {
+            // The guards around an `eval` or a `trap` hold for its text too.
+            let shares_process = matches!(self.unit.host(), Some(Host::Eval | Host::Trap));
+            return self
+                .host()
+                .filter(|_| shares_process)
+                .map_or(Shells::ALL, |host| host.reach_at(level));
+        };
         let entering = match (parent.kind(), self.slot()) {
             (CommandKind::Function(_), Slot::Body(_)) if level > 0 => {
                 parent.calling_shells(level - 1)

@@ -88,7 +88,27 @@ impl<'p> Site<'p> {
         let mut members = self.project.members_that(self.unit, Mention::SetsOption, name);
         let is_ever_set =
             members.any(|unit| self.project.option_changes(unit).iter().any(|it| it.name == name));
-        if is_ever_set { search.at(self, 0) } else { search.started_with(self.unit, 0) }
+        let setting =
+            if is_ever_set { search.at(self, 0) } else { search.started_with(self.unit, 0) };
+        setting.or_else(|| {
+            let (_, is_on) = emulation("sh").find(|it| it.0 == name && shell == Shell::Zsh)?;
+            self.is_in_bash_completion(0).then_some((is_on, None))
+        })
+    }
+
+    /// zsh's `bashcompinit` runs the functions that `complete -F` names under `emulate sh`.
+    fn is_in_bash_completion(self, depth: usize) -> bool {
+        let mut registrations = self.calls_in_unit("complete").peekable();
+        let Some(function) =
+            self.function().filter(|_| registrations.peek().is_some() && depth < MOST_DEPTH)
+        else {
+            return false;
+        };
+        registrations.any(|it| {
+            it.flags("oAGWFCXPS")
+                .value('F')
+                .is_some_and(|name| name.plain() == function.function_name())
+        }) || function.callers().next().is_some_and(|call| call.is_in_bash_completion(depth + 1))
     }
 }
 
@@ -302,13 +322,26 @@ fn changes_of(site: Site) -> Vec<OptionChange> {
                     .collect(),
             )
         }
+        "setopt" if words.is_empty() => (Shells::ZSH, required_option(site).into_iter().collect()),
         keyword => {
             let turned = |(name, is_on)| (name, is_on == (keyword == "setopt"));
             (Shells::ZSH, names.map(|name| zsh_option(name)).map(turned).collect())
         }
     };
-    let change = |(name, is_on)| OptionChange { node: site.node, name, is_on, shells };
+    // A listing changes nothing inside its pipeline; what it requires holds after it.
+    let node = site.parent().filter(|_| words.is_empty()).unwrap_or(site).node;
+    let change = |(name, is_on)| OptionChange { node, name, is_on, shells };
     changes.into_iter().map(change).collect()
+}
+
+/// The option of `setopt | grep name`, where the script refuses to go on without it.
+fn required_option(listing: Site) -> Option<(CompactString, bool)> {
+    let pipeline = listing.parent().filter(|it| matches!(it.kind(), CommandKind::Pipeline(_)))?;
+    let pattern = pipeline.children().last()?.flags("").operands.first()?.constant()?;
+    let mut sequel = pipeline.later_in_scope().take(6);
+    let refuses =
+        sequel.any(|it| matches!(it.name(), "exit" | "die") || it.name().ends_with("fatal"));
+    refuses.then(|| zsh_option(pattern.trim_matches(['^', '$'])))
 }
 
 fn emulation(mode: &str) -> impl Iterator<Item = (CompactString, bool)> {

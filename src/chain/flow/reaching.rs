@@ -262,7 +262,8 @@ impl<'p> Reaching<'p> {
                 settled_by.function().is_none() && site.function().is_some()
                     || calls.any(|call| (settled_by.node..site.node).contains(&call.node))
             };
-            if !it.site.is_local(name) && settled_by.is_none_or(is_called_between) {
+            let lasts = || !it.site.is_local(name) && it.site.effect_on(None) != Effect::Never;
+            if lasts() && settled_by.is_none_or(is_called_between) {
                 self.add(it);
             }
         }

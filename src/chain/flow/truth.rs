@@ -153,6 +153,10 @@ impl<'p> Judge<'p> {
         match site.name() {
             "[" => self.test(site, &arguments[..arguments.len().saturating_sub(1)]),
             "test" => self.test(site, arguments),
+            // A variable in front holds `builtin` or `command`.
+            "" if arguments.len() > 1 && arguments[0].plain() == Some("[") => {
+                self.test(site, &arguments[1..arguments.len() - 1])
+            }
             "command" | "type" | "which" | "hash" => asked_for().unwrap_or(Truth::UNKNOWN),
             "" if site.words().is_empty() && site.children().next().is_none() => Truth::TRUE,
             "" => self.decided(|shell, told| {

@@ -292,7 +292,8 @@ fn output(look: Look) {
             "words it in another way",
             "use `command -v`, or `typeset -f` for a function",
         ),
-        "jobs" if is_substituted => (
+        // At a prompt, zsh does list its jobs there.
+        "jobs" if is_substituted && site.unit.shebang.is_some() => (
             Shells::ZSH_SH,
             "lists nothing, since a substitution has no jobs",
             "lists the jobs",

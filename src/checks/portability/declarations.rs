@@ -11,7 +11,11 @@ pub fn check(look: Look) {
     if site.name() == "local" && site.function().is_none() && site.unit.host().is_none() {
         return outside_function(look);
     }
-    for write in writes_of(site) {
+    let reported = look.suspects.borrow().len();
+    // One finding is enough for a declaration of many names.
+    for write in
+        writes_of(site).into_iter().take_while(|_| look.suspects.borrow().len() == reported)
+    {
         match write.what {
             Written::Declared if write.attributes.is_empty() => without_value(look, &write),
             Written::Scalar(_) | Written::Array(_) if site.function().is_some() => {
@@ -176,7 +180,13 @@ pub fn check_unset(look: Look) {
         }) else {
             continue;
         };
-        let Some(clash) = look.peculiar_to(Shells::BASH) else { return };
+        let is_used_later = site.later_in_scope().take(50).any(|it| {
+            it.name() == name
+                || it.name() != "unset" && it.arguments().iter().any(|it| it.plain() == Some(name))
+        });
+        let Some(clash) = look.peculiar_to(Shells::BASH).filter(|_| is_used_later) else {
+            continue;
+        };
         let message = format!(
             "only bash's `unset` removes the function `{name}`; zsh and sh leave it defined"
         );

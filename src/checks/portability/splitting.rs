@@ -4,7 +4,7 @@ use super::facts::{shown, value_where};
 use super::look::Look;
 use super::words::{Expansion, Place};
 use super::{frame, globs};
-use crate::chain::{PieceKind, Shape, Site, Value, Written};
+use crate::chain::{PieceKind, Shape, Site, Value};
 use crate::shell::Shell;
 use crate::syntax::{CommandKind, OperatorKind, Part, Role};
 
@@ -106,7 +106,7 @@ fn split(look: Look, it: Expansion) {
     {
         return;
     }
-    let separators = separators(site);
+    let separators = site.separators().unwrap_or_else(|| " \t\n".to_owned());
     let is_rejoined = place.role == Role::Argument && separators == " \t\n" && rejoins(site);
     let splits = |text: &str| match is_rejoined {
         true => text.contains(['\t', '\n']) || text.contains("  ") || text != text.trim(),
@@ -155,7 +155,8 @@ fn split(look: Look, it: Expansion) {
             && site.values_of_part(part).iter().any(is_open)
     };
     let makes_separators = replacement.is_some_and(|text| splits(&text));
-    if witness.is_none() && !makes_separators && !is_unknown_list() {
+    let is_adapted = || site.is_set_by_shell(name) && site.shape(name) == Shape::Unknown;
+    if witness.is_none() && !makes_separators && !is_unknown_list() || is_adapted() {
         return;
     }
     let splits_here = |shell| {
@@ -180,19 +181,6 @@ fn split(look: Look, it: Expansion) {
     {
         probe.given(if is_list { "@" } else { name }, value);
     }
-}
-
-/// The characters that split here. `IFS` counts only where the script plainly sets it.
-fn separators(site: Site) -> String {
-    let writes = site.reaching("IFS").assignments;
-    let latest = writes
-        .first()
-        .filter(|it| it.site.function() == site.function() || it.site.function().is_none());
-    let text = latest.and_then(|it| match it.write.what {
-        Written::Scalar(word) => word.constant().map(String::from),
-        _ => None,
-    });
-    text.unwrap_or_else(|| " \t\n".to_owned())
 }
 
 fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {

@@ -254,7 +254,11 @@ pub fn index(look: Look, name: &str, shape: Shape, subscript: &[Token], span: Sp
     let is_by_index = |what| {
         matches!(
             what,
-            Written::Element(..) | Written::Declared | Written::Unset | Written::Array([])
+            Written::Element(..)
+                | Written::Fallback(_)
+                | Written::Declared
+                | Written::Unset
+                | Written::Array([])
         )
     };
     let is_own_numbering =
@@ -289,7 +293,17 @@ fn bare_array(look: Look, it: Expansion) {
                 look.text(Span { start: look.site.span().start, end: place.word.span.start });
             before.trim_end().ends_with(" -n") || before.trim_end().ends_with(" -z")
         };
-    if !syntax::is_name(name) || asks_if_set || !look.involved().contains(Shell::Zsh) {
+    let asks_if_empty = parameter.marks == "#" && {
+        let after =
+            look.text(Span { start: part.span.end, end: look.site.span().end.max(part.span.end) });
+        let words: Vec<&str> = after.trim_start_matches('"').split_whitespace().take(2).collect();
+        matches!(words[..], ["-gt" | "-eq" | "-ne" | ">" | "==" | "=" | "!=", "0"] | ["))"])
+    };
+    if !syntax::is_name(name)
+        || asks_if_set
+        || asks_if_empty
+        || !look.involved().contains(Shell::Zsh)
+    {
         return;
     }
     let shape = look.site.shape(name);

@@ -184,8 +184,7 @@ fn dollar_zero(look: Look, it: Expansion) {
         return;
     }
     let is_unused = |(at, parameter): &(Site, &crate::syntax::Parameter)| {
-        dialect::uneven_variable(&parameter.name).is_some() && site.function().is_none()
-            || at.reaching(&parameter.name).is_closed
+        site.function().is_none() || at.reaching(&parameter.name).is_closed
     };
     let statement = site
         .lineage_in_scope()
