@@ -63,6 +63,15 @@ fn a_bad_commit_is_refused_and_the_repaired_one_accepted() {
 
     hooked.project.write("lib.sh", "lower() {\n  printf '%s\\n' \"$1\" | tr A-Z a-z\n}\n");
     hooked.commit().expect_status(0);
+
+    hooked.project.write("lib.sh", LIBRARY);
+    hooked.commit().expect_status(1);
+    let mut fix = hooked.command(&tool("pre-commit"));
+    fix.args(["run", "--hook-stage", "manual", "shdrift-fix"]);
+    let fixed = Outcome::of(&mut fix).expect_status(1);
+    assert!(fixed.stdout.contains("files were modified"), "{fixed:#?}");
+    hooked.commit().expect_status(0);
+    assert_eq!(Outcome::of(hooked.command("bash").arg("run")).stdout, "iterm\n");
 }
 
 #[test]
