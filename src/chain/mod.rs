@@ -14,7 +14,7 @@ mod translation;
 mod unit;
 
 pub use self::flow::*;
-pub use self::graph::{Edge, EdgeKind, Reason, Target, path_word};
+pub use self::graph::{Edge, EdgeKind, Target, path_word};
 pub use self::index::{NodeId, Slot};
 pub use self::site::Site;
 pub use self::translation::{Stretch, Translation};

@@ -123,15 +123,21 @@ fn remarks(remarks: &[Remark], width: usize, detail: Detail) -> String {
 
 /// Empty for a finding that was not run, since the summary gives the reasons once.
 pub fn proof(proof: &Proof, width: usize, detail: Detail) -> String {
+    let mut reason = proof.reason.as_deref().map(sentence);
     let mut text = match proof.verdict {
+        // With one shell there is none to differ from, and the reason says what the run showed.
+        Verdict::Differs | Verdict::Same if proof.runs.len() == 1 && reason.is_some() => {
+            let style = if proof.verdict == Verdict::Same { style::GOOD } else { style::BAD };
+            paint(style, reason.take().unwrap_or_default())
+        }
         Verdict::Differs => paint(style::BAD, "the shells differ"),
         Verdict::Same => paint(style::GOOD, "the shells agree"),
         Verdict::Inconclusive => paint(style::DOUBT, "inconclusive"),
         Verdict::NotRun if detail == Detail::Brief => return String::new(),
         Verdict::NotRun => "not run".to_owned(),
     };
-    if let Some(reason) = &proof.reason {
-        text += &format!(": {}", sentence(reason));
+    if let Some(reason) = reason {
+        text += &format!(": {reason}");
     }
     if !proof.chosen.is_empty() {
         text += &format!(" (values chosen by shdrift: {})", sentence(&proof.chosen.join(", ")));

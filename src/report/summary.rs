@@ -6,6 +6,7 @@ use super::style::{self, paint};
 use super::text::{counted, sentence, severity_name, visible_path};
 use super::{Detail, Report};
 use crate::finding::{Proof, Severity, Verdict};
+use crate::rule::Group;
 
 /// Names or reasons that a brief summary lists before it only counts.
 const MOST_LISTED: usize = 3;
@@ -39,7 +40,8 @@ fn headline(report: &Report) -> String {
         }
     }
     let checked = match report.files.len() {
-        0 => "No shell scripts were checked.".to_owned(),
+        0 if report.findings.is_empty() => "No shell scripts were checked.".to_owned(),
+        0 => format!("Checked launchers alone: {}.", parts.join(", ")),
         files => format!("Checked {}: {}.", counted(files, "file"), parts.join(", ")),
     };
     match report.problems.len() {
@@ -53,8 +55,11 @@ fn headline(report: &Report) -> String {
 
 fn proofs(report: &Report) -> Vec<String> {
     let count = |verdict| report.findings.iter().filter(|f| f.proof.verdict == verdict).count();
+    let lifecycle = report.findings.iter().filter(|it| it.rule.group == Group::Lifecycle);
+    let hazards = lifecycle.filter(|it| it.proof.verdict == Verdict::Differs).count();
     let ran = [
-        (count(Verdict::Differs), "showed that the shells differ"),
+        (count(Verdict::Differs) - hazards, "showed that the shells differ"),
+        (hazards, "showed the hazard"),
         (count(Verdict::Same), "showed no difference (now notes)"),
         (count(Verdict::Inconclusive), "inconclusive"),
     ];

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use self::callers::Pool;
 use self::paths::KnownFiles;
-pub use self::shells::Reason;
+pub(super) use self::shells::Reason;
 pub use self::targets::path_word;
 use self::targets::{Lead, Link};
 use super::{NodeId, Project, Site, Unit, UnitId};

@@ -53,6 +53,13 @@ fn findings_come_in_order_of_harm() {
 }
 
 #[test]
+fn a_hazard_is_not_said_to_be_a_difference_between_shells() {
+    let code = "#!/bin/bash\ntrap 'rm -rf \"$dir\"' INT\nwhile :; do work \"$dir\"; done\n";
+    let text = Project::with(&[("a.sh", code)]).shdrift(&["audit"]).expect_status(1).stdout;
+    assert_in_order(&text, &["proof: the probe showed the hazard", "Proofs: 1 showed the hazard."]);
+}
+
+#[test]
 fn json_adds_the_chain_and_the_resources() {
     let report = audit(&crew(), &["--no-run"]).json();
     let at = |path, line| json!({"path": path, "line": line});
