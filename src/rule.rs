@@ -41,8 +41,9 @@ pub struct Rule {
     pub severity: Severity,
     #[serde(default)]
     pub tier: Tier,
-    /// For an audit rule: the narrower case that `check` reports too.
-    pub in_check: Option<String>,
+    /// For an audit rule: whether `check` reports a narrower case of it, which its page names.
+    #[serde(default)]
+    pub partly_in_check: bool,
     pub summary: String,
     /// The Markdown after the front matter.
     #[serde(skip)]

@@ -69,7 +69,11 @@ fn example<'a>(info: &str, lines: impl Iterator<Item = &'a str>) -> String {
 }
 
 fn standing(rule: &Rule) -> String {
-    let tier = if rule.tier == Tier::Audit { ", audit only" } else { "" };
+    let tier = match rule.tier {
+        Tier::Default => "",
+        Tier::Audit if rule.partly_in_check => ", mostly audit",
+        Tier::Audit => ", audit only",
+    };
     format!("{}{tier}", severity_name(rule.severity))
 }
 

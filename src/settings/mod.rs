@@ -148,12 +148,12 @@ impl Settings {
 
     /// `None` when the rule is not to be reported in this file.
     pub fn severity(&self, file: &Path, rule: &Rule) -> Option<Severity> {
-        let tier = if rule.in_check.is_some() { Tier::Audit } else { self.tier };
+        let tier = if rule.partly_in_check { Tier::Audit } else { self.tier };
         let configured = || self.config_of(file).and_then(|config| config.severity(rule));
         self.selects(file, rule, tier).then(|| configured().unwrap_or(rule.severity))
     }
 
-    /// False also for a rule that only reports its [`Rule::in_check`] case in this run.
+    /// False also for a rule that reports only its narrower case in this run.
     pub fn is_selected_in_full(&self, file: &Path, rule: &Rule) -> bool {
         self.selects(file, rule, self.tier)
     }

@@ -1,7 +1,7 @@
 //! `happy-path-cleanup`: a background job is killed only when all goes well.
 
 use super::facts::jobs::Job;
-use super::facts::kills::Kill;
+use super::facts::kills::{Kill, ends_something};
 use super::facts::trace::{Trace, mentions};
 use super::facts::traps::Trap;
 use super::facts::wording::is_work;
@@ -33,6 +33,11 @@ pub fn check(look: &Look) {
             }
         }
     }
+}
+
+/// Advice on a cleanup that is lost. If that is a kill, a drill shows what it leaves running.
+pub fn with_drill(advice: &str, lost: Site) -> String {
+    if ends_something(lost) { format!("{advice}; {DRILL}") } else { advice.to_owned() }
 }
 
 fn stops(trap: &Trap, job: &Job) -> bool {

@@ -19,7 +19,8 @@ const LARGEST_TEARDOWN: usize = 80;
 pub fn check(look: &Look) {
     for read in look.calls("read").filter(|it| is_prompt(*it)) {
         let callers = read.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
-        let mut calls = std::iter::once(None).chain(callers.map(Some));
+        let calls = std::iter::once(None).chain(callers.map(Some));
+        let mut calls = calls.filter(|call| has_teardown_ahead(call.unwrap_or(read)));
         let found = calls.find_map(|call| unattended(read, call)).or_else(|| after_pause(read));
         if let Some((teardown, cause)) = found {
             let message = format!("{cause}, the teardown goes ahead with nobody's consent");
@@ -40,6 +41,12 @@ pub fn is_prompt(read: Site) -> bool {
     input.map_or(!is_piped, |it| it.target.constant().as_deref() == Some("/dev/tty"))
         && asks
         && !flags.has('u')
+}
+
+/// Spares most prompts the walks.
+fn has_teardown_ahead(site: Site) -> bool {
+    let commands = site.later_in_scope().filter(|it| !it.words().is_empty());
+    commands.take(4 * MOST_PREVENTED).any(is_teardown)
 }
 
 /// A teardown that some answer prevents, and that runs when there is no answer.

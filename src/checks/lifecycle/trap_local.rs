@@ -1,5 +1,6 @@
 //! `trap-local-variable`: an EXIT handler reads what is gone when its function has returned.
 
+use super::cleanup::with_drill;
 use super::facts::releases::Release;
 use super::facts::trace::{mentions, names_read};
 use super::facts::traps::Trap;
@@ -77,7 +78,7 @@ fn report(look: &Look, trap: &Trap, place: Site, reader: Site, name: &str) {
     let message =
         format!("`${name}` is gone when the trap runs, after the function has returned: {effect}");
     let advice = "keep the value in a global variable, or expand it when the trap is set";
-    look.report("trap-local-variable", trap.site, message, advice)
+    look.report("trap-local-variable", trap.site, message, with_drill(advice, reader))
         .relate(reader, "it is read here")
         .prove_with(probes::loses_local(trap, name));
 }

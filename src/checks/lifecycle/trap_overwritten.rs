@@ -1,5 +1,6 @@
 //! `trap-overwritten`: a later EXIT trap drops the cleanup of an earlier one.
 
+use super::cleanup::with_drill;
 use super::facts::kills::Kill;
 use super::facts::releases::Release;
 use super::facts::trace::{Trace, mentions};
@@ -14,6 +15,8 @@ use crate::syntax::CommandKind;
 const RULE: &str = "trap-overwritten";
 const MOST_CALLER_LEVELS: usize = 3;
 const MOST_CALLERS: usize = 4;
+/// How many commands on each side of a trap are searched for the cleanup that it drops.
+const MOST_COMMANDS: usize = 400;
 
 pub fn check(look: &Look) {
     for trap in look.traps().filter(|it| it.catches("EXIT") && !is_scoped(it.site)) {
@@ -22,7 +25,12 @@ pub fn check(look: &Look) {
         }
         if let Some((earlier, dropped)) = replaced_by(&trap) {
             let message = "this replaces the earlier EXIT trap, whose cleanup then never runs";
-            let mut reported = look.report(RULE, trap.site, message, "do both in one handler");
+            let mut reported = look.report(
+                RULE,
+                trap.site,
+                message,
+                with_drill("do both in one handler", dropped),
+            );
             reported.relate(earlier.site, "the earlier trap");
             if dropped.function().is_some() {
                 reported.relate(dropped, "this is lost");
@@ -60,25 +68,33 @@ fn replaced_by<'p>(trap: &Trap<'p>) -> Option<(Trap<'p>, Site<'p>)> {
     }
     let later_traps =
         trap.site.later_in_scope().filter_map(Trap::at).filter(|it| it.catches("EXIT"));
-    let mut others = [trap.commands(), between].concat();
-    others.extend(later_traps.flat_map(|it| it.commands()));
-    let mut dropped: Vec<Release> = Release::among(earlier.commands()).collect();
-    dropped.retain(|release| !is_made_up_for(release, &others));
-    let later = if dropped.is_empty() { Vec::new() } else { trap.guarded("EXIT") };
-    let dropped = dropped.into_iter().find(|release| !is_made_up_for(release, &later))?;
-    Some((earlier, dropped.site))
+    let handler = trap.commands();
+    let dropped = Release::among(earlier.commands().into_iter().filter(|it| !handler.contains(it)));
+    let mut dropped: Vec<Release> = dropped.collect();
+    strike_off(&mut dropped, handler.into_iter().chain(later_traps.flat_map(|it| it.commands())));
+    strike_off(&mut dropped, between);
+    if !dropped.is_empty() {
+        strike_off(&mut dropped, trap.guarded("EXIT"));
+    }
+    Some((earlier, dropped.first()?.site))
 }
 
-fn is_made_up_for(release: &Release, commands: &[Site]) -> bool {
-    let sweeps = |kill: Kill| {
-        kill.hits_own_shell() || kill.is_by_name || kill.trace().runs(&["jobs"]).is_some()
-    };
-    commands.iter().any(|&site| {
-        site == release.site
-            || matches!(site.name(), "mv" | "wait") && release.thing.is_named_by(site)
-            || release.is_kill() && Kill::at(site).is_some_and(sweeps)
-            || Release::at(site).iter().any(|it| it.thing.covers(&release.thing))
-    })
+/// Removes the releases that one of the commands makes up for.
+fn strike_off<'p>(dropped: &mut Vec<Release<'p>>, commands: impl IntoIterator<Item = Site<'p>>) {
+    let sweeps = |kill: Kill| kill.hits_own_shell() || kill.is_by_name || kill.hits_all_jobs();
+    for site in commands.into_iter().filter(|it| !it.words().is_empty()).take(MOST_COMMANDS) {
+        if dropped.is_empty() {
+            return;
+        }
+        let own = Release::at(site);
+        dropped.retain(|release| {
+            let is_made_up_for = site == release.site
+                || matches!(site.name(), "mv" | "wait") && release.thing.is_named_by(site)
+                || release.is_kill() && Kill::at(site).is_some_and(sweeps)
+                || own.iter().any(|it| it.thing.covers(&release.thing));
+            !is_made_up_for
+        });
+    }
 }
 
 /// A trap in a loop, or in a function that is called twice, for something that each turn makes.
@@ -103,9 +119,10 @@ fn replaces_itself(trap: &Trap) -> bool {
     }
     let rest = reach::in_shell(rest);
     let is_cleared = rest.iter().any(|it| it.name() == "trap" || it.name() == "wait");
-    let is_lost =
-        |release: Release| is_new_each_turn(release.site, turn) && !is_made_up_for(&release, &rest);
-    !is_cleared && Release::among(trap.commands()).any(is_lost)
+    let mut lost: Vec<Release> = Release::among(trap.commands()).collect();
+    lost.retain(|release| !is_cleared && is_new_each_turn(release.site, turn));
+    strike_off(&mut lost, rest);
+    !lost.is_empty()
 }
 
 fn is_new_each_turn(release: Site, turn: Site) -> bool {

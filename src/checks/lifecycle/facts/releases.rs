@@ -24,6 +24,11 @@ pub struct Thing(Vec<String>);
 
 impl<'p> Release<'p> {
     pub fn at(site: Site<'p>) -> Vec<Release<'p>> {
+        if site.words().is_empty()
+            || matches!(site.name(), "echo" | "printf" | "local" | "[" | "return")
+        {
+            return Vec::new();
+        }
         let name = program(site);
         let arguments = site.launched().get(1..).unwrap_or_default();
         let has_verb = |word: &Word| word.plain().is_some_and(|it| VERBS.contains(&it));

@@ -184,7 +184,8 @@ impl<'p> Walk<'p> {
         let writes = writes_of(site);
         for write in &writes {
             let value = match write.what {
-                Written::Scalar(word) if !write.appends => self.text(site, word),
+                Written::Scalar(word) if !write.appends && depends => self.text(site, word),
+                Written::Scalar(word) if !write.appends => word.constant().map(Into::into),
                 Written::Declared => Some(String::new()),
                 _ => None,
             };
