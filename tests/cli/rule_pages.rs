@@ -4,7 +4,8 @@
 //! `written-for=SHELL under=SHELL` it gets the first shell's shebang and is checked under the
 //! second; without them it is a whole file. `saved-with=bom` or `crlf` adds what a page cannot show.
 //! A block `text SHELL` is what that shell prints for the example before it. A page's first portable
-//! example rewrites its first flagged one, and so on.
+//! example rewrites its first flagged one, and so on. A block `python KIND` is a launcher, which is
+//! checked and never run.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -41,6 +42,7 @@ enum Kind {
 struct Example {
     /// As `rules/name.md:line`.
     place: String,
+    is_launcher: bool,
     kind: Kind,
     attributes: BTreeMap<String, String>,
     code: String,
@@ -61,8 +63,8 @@ impl Page {
             let body = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```");
             let body: String = body.flat_map(|line| [line, "\n"]).collect();
             match (&info.split(' ').collect::<Vec<_>>()[..], examples.last_mut()) {
-                (["sh", kind, attributes @ ..], _) => {
-                    examples.push(Example::new(place, kind, attributes, body));
+                ([language @ ("sh" | "python"), kind, attributes @ ..], _) => {
+                    examples.push(Example::new(place, language, kind, attributes, body));
                 }
                 (["text", shell], Some(last)) => _ = last.outputs.insert(shell.to_string(), body),
                 _ => panic!("{place}: no test would replay this block"),
@@ -75,11 +77,18 @@ impl Page {
         self.examples.iter().filter(move |example| example.kind == kind)
     }
 
+    /// Whether its rule compares what the shells print. That of a launcher has no probe.
+    fn is_proven(&self) -> bool {
+        self.group == "portability" && !self.examples.iter().any(|example| example.is_launcher)
+    }
+
     /// Whether an example's findings are what its kind promises.
     fn is_borne_out(&self, kind: Kind, findings: &[&Value]) -> bool {
         let mut own = findings.iter().filter(|finding| finding["rule"] == *self.rule);
         match (kind, self.group.as_str()) {
-            (Kind::Flagged, "portability") => own.any(|it| it["proof"]["verdict"] == "differs"),
+            (Kind::Flagged, _) if self.is_proven() => {
+                own.any(|it| it["proof"]["verdict"] == "differs")
+            }
             (Kind::Flagged, _) => own.next().is_some(),
             (Kind::Clean | Kind::Safe, "lifecycle") => own.next().is_none(),
             (Kind::Clean | Kind::Safe, _) => {
@@ -91,7 +100,13 @@ impl Page {
 }
 
 impl Example {
-    fn new(place: String, kind: &str, attributes: &[&str], code: String) -> Example {
+    fn new(
+        place: String,
+        language: &str,
+        kind: &str,
+        attributes: &[&str],
+        code: String,
+    ) -> Example {
         let kind = match kind {
             "flagged" => Kind::Flagged,
             "clean" => Kind::Clean,
@@ -106,7 +121,14 @@ impl Example {
             _ => panic!("{place}: `{word}` is no attribute"),
         };
         let attributes = attributes.iter().map(attribute).collect();
-        Example { place, kind, attributes, code, outputs: BTreeMap::new() }
+        Example {
+            place,
+            is_launcher: language == "python",
+            kind,
+            attributes,
+            code,
+            outputs: BTreeMap::new(),
+        }
     }
 
     fn attribute(&self, key: &str) -> Option<&str> {
@@ -159,13 +181,13 @@ fn every_page_has_its_parts() {
         let (rule, count) = (&page.rule, |kind| page.all(kind).count());
         assert!(count(Kind::Flagged) > 0, "{rule} has no flagged example");
         assert!(count(Kind::Clean) > 0, "{rule} has no near miss");
-        if page.group == "lifecycle" {
+        if page.group != "chain" && !page.is_proven() {
             assert!(count(Kind::Safe) > 0, "{rule} has no safe form");
-            // These kill processes and sessions, so only the product's own probes may run them.
+            // Lifecycle examples kill processes and sessions, so only the product's own probes may run them.
             let is_replayed = |it: &Example| it.kind == Kind::Portable || !it.outputs.is_empty();
             assert!(!page.examples.iter().any(is_replayed), "{rule} has an example that is run");
         }
-        if page.group == "portability" {
+        if page.is_proven() {
             assert_eq!(count(Kind::Portable), count(Kind::Flagged), "{rule}: one rewrite for each");
             for (flagged, portable) in page.all(Kind::Flagged).zip(page.all(Kind::Portable)) {
                 let (place, shells) = (&flagged.place, flagged.shells());
@@ -186,23 +208,24 @@ fn examples_get_the_findings_that_their_pages_promise() {
             batches.entry(example.attribute("under")).or_default().push((page, example));
         }
     }
-    // Naming a rule turns it on, even one that only `audit` has by default.
-    let every_rule = PAGES.iter().map(|page| page.rule.as_str()).collect::<Vec<_>>().join(",");
     let mut faults = Vec::new();
     for (under, batch) in batches {
         let project = Project::empty();
-        let path = |position: usize| format!("{position}/example.sh");
+        let mut paths = Vec::new();
         for (position, (_, example)) in batch.iter().enumerate() {
-            project.write(&path(position), example.file());
+            let extension = if example.is_launcher { "py" } else { "sh" };
+            paths.push(format!("{position}/example.{extension}"));
+            project.write(&paths[position], example.file());
         }
-        let mut args = vec!["--select", &every_rule];
+        let mut args = vec!["audit", "--format", "json"];
+        args.extend(paths.iter().map(String::as_str));
         args.extend(under.iter().flat_map(|shells| ["--shell", shells]));
-        let report = project.check(&args).json();
-        assert_eq!(report["files"].as_array().unwrap().len(), batch.len(), "under {under:?}");
-        for (position, (page, example)) in batch.iter().enumerate() {
+        let report = project.shdrift(&args).json();
+        let scripts = batch.iter().filter(|(_, example)| !example.is_launcher).count();
+        assert_eq!(report["files"].as_array().unwrap().len(), scripts, "under {under:?}");
+        for (path, (page, example)) in paths.iter().zip(&batch) {
             let findings = report["findings"].as_array().unwrap().iter();
-            let findings: Vec<&Value> =
-                findings.filter(|it| it["path"] == path(position)).collect();
+            let findings: Vec<&Value> = findings.filter(|it| it["path"] == **path).collect();
             if !page.is_borne_out(example.kind, &findings) {
                 let brief = |it: &&Value| format!("{} {}", it["rule"], it["proof"]["verdict"]);
                 let found = findings.iter().map(brief).collect::<Vec<_>>().join(", ");
