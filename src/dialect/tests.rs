@@ -124,6 +124,8 @@ fn behaves_as(reserved: Reserved, shell: Shell, name: &str) -> bool {
     match reserved {
         Reserved::ReadOnly => is_refused(),
         Reserved::TiedTo(other) => says(format!("{assign}\necho \"${other}\"")) == "plain-text\n",
+        // It takes a plain value, but a script that appends finds it filled already.
+        Reserved::Typed if name == "signals" => says("echo $signals".to_owned()).contains("HUP"),
         Reserved::Typed => !is_refused() && kept() != "[plain-text]\n",
         Reserved::Ignored => !is_refused() && !["", "[plain-text]\n"].contains(&kept().as_str()),
         // Only root may change its identity, so for others the proof is that the value is not kept.

@@ -113,7 +113,7 @@ pub fn reserved_in(shell: Shell, name: &str) -> Option<Reserved> {
         (
             Shell::Zsh,
             "options" | "commands" | "functions" | "aliases" | "galiases" | "saliases"
-            | "nameddirs" | "pipestatus" | "LINES" | "COLUMNS" | "histchars",
+            | "nameddirs" | "signals" | "pipestatus" | "LINES" | "COLUMNS" | "histchars",
         ) => Reserved::Typed,
         (Shell::Zsh, "GID" | "EGID" | "USERNAME") => Reserved::Identity,
         (Shell::Bash, "UID" | "EUID" | "PPID" | "SHELLOPTS" | "BASHOPTS") => Reserved::ReadOnly,
