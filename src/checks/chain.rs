@@ -4,7 +4,7 @@ use super::{Probe, Suspect};
 use crate::chain::{Host, Origin, Project, Target, Unit};
 use crate::finding::Finding;
 use crate::source::Location;
-use crate::syntax::{MAX_NESTING, Obstacle};
+use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     let mut suspects = unparsed_regions(project, unit);
@@ -23,7 +23,7 @@ fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
         unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()));
     let may_be_proven =
         is_whole && !matches!(unit.host(), Some(Host::Eval | Host::Trap | Host::WrittenFile));
-    let region = |(position, region): (usize, &crate::syntax::Unparsed)| {
+    let region = |(position, region): (usize, &Unparsed)| {
         let cause = match region.obstacle {
             Obstacle::Expected(closer) => format!("`{closer}` seems to be missing"),
             Obstacle::Unexpected => "it holds unexpected text".to_owned(),

@@ -17,6 +17,7 @@ use crate::checks::{Probe, Suspect};
 use crate::finding::{Finding, Proof, Severity, Verdict};
 use crate::rule::Rule;
 use crate::shell::Shells;
+use crate::source::Span;
 
 /// How many findings one run proves. The rest stand unproven, and say so.
 pub const MAX_PROBES: usize = 20_000;
@@ -59,7 +60,7 @@ fn ask_to_parse(
     finding: &mut Finding,
     bench: &Bench,
 ) {
-    let text = unit.text(crate::source::Span { start: 0, end: unit.tree.end });
+    let text = unit.text(Span { start: 0, end: unit.tree.end });
     for shell in shells.iter() {
         // `set -n` comes first on the line, so that nothing runs and the line numbers hold.
         let extglob = "command shopt -s extglob 2>/dev/null; ";

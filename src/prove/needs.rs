@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::chain::{Project, Site, Written, writes_of};
+use crate::chain::{Project, Site, Slot, Written, writes_of};
 use crate::dialect;
 use crate::shell::Shell;
+use crate::source::Span;
 use crate::syntax::arithmetic::{self, TokenKind};
-use crate::syntax::{Part, PartKind, Role, Word};
+use crate::syntax::{OperatorKind, Part, PartKind, Role, Word};
 
 /// Programs that a probe runs for real. They turn text into text, or touch only its scratch folder.
 const REAL_PROGRAMS: &[&str] = &[
@@ -28,10 +29,10 @@ pub fn runs_for_real(name: &str) -> bool {
 }
 
 /// Whether every substitution within `word` gives the same text on any machine.
-pub fn is_pure(site: Site, span: crate::source::Span) -> bool {
+pub fn is_pure(site: Site, span: Span) -> bool {
     let mut inner = site.subtree().skip(1).filter(|it| span.contains(it.span()));
     inner.all(|it| {
-        let is_piped_into = matches!(it.slot(), crate::chain::Slot::Stage(1..));
+        let is_piped_into = matches!(it.slot(), Slot::Stage(1..));
         let is_source = matches!(
             it.name(),
             "echo" | "printf" | "print" | "seq" | "expr" | "basename" | "dirname"
@@ -102,8 +103,7 @@ impl Needs {
                 parameter.subscripts.iter().for_each(|subscript| self.arithmetic(site, subscript));
                 // The letters of a modifier look like names, and must stay unset.
                 for word in parameter.words().skip(parameter.subscripts.len()) {
-                    let is_offset =
-                        parameter.operator_kind() == Some(crate::syntax::OperatorKind::Colon);
+                    let is_offset = parameter.operator_kind() == Some(OperatorKind::Colon);
                     let names = arithmetic::tokens(word)
                         .into_iter()
                         .filter(|it| matches!(it.kind, TokenKind::Expansion(_)));

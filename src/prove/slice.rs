@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::needs::{self, Needs, Usage};
-use crate::chain::{Assignment, Shape, Site, Written};
+use crate::chain::{Assignment, Piece, Shape, Site, Written};
 use crate::dialect;
 use crate::shell::{Shell, Shells};
 use crate::syntax::{self, Word};
@@ -212,7 +212,7 @@ impl<'a> Slice<'a> {
         } else if is_copyable && !self.choice.overrides && self.copy(latest, depth) {
             self.is_open = true;
         } else if value.pieces.len() > 1 && usage == Usage::Text {
-            let known = |piece: &crate::chain::Piece| {
+            let known = |piece: &Piece| {
                 if piece.is_text() { piece.text.to_string() } else { self.choice.sample.to_owned() }
             };
             self.assign_chosen(name, quote(&value.pieces.iter().map(known).collect::<String>()));

@@ -2,7 +2,7 @@
 
 use globset::Glob;
 
-use crate::syntax::{Operator, OperatorKind, Word};
+use crate::syntax::{Operator, OperatorKind, Part, Word};
 
 /// Longer text is not worth trying every cut of.
 const LONGEST_TEXT: usize = 200;
@@ -25,7 +25,7 @@ fn matcher(pattern: &str) -> Option<impl Fn(&str) -> bool + use<>> {
 
 /// A word as a pattern, with what is quoted in it escaped.
 fn pattern_of(word: &Word) -> Option<String> {
-    let piece = |(part, _): (&crate::syntax::Part, bool)| match part.bare() {
+    let piece = |(part, _): (&Part, bool)| match part.bare() {
         Some(bare) => (!bare.contains(['(', '{', ':'])).then(|| bare.to_owned()),
         None => Some(globset::escape(&part.text()?)),
     };

@@ -2,14 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 
+use super::value::{MOST_VALUES, distinct, joined};
 use super::{Assignment, Origin, Piece, PieceKind, Value, Write, Written};
 use crate::chain::{Site, Slot};
 use crate::source::Span;
 use crate::syntax::{CommandKind, Operator, OperatorKind, Parameter, Part, PartKind, Word};
 
 /// Limits that keep one question cheap. Past them a value is simply unknown.
-const MOST_VALUES: usize = 16;
-const MOST_PIECES: usize = 400;
+
 const MOST_STEPS: usize = 400;
 const MOST_DEPTH: usize = 12;
 const MOST_CALLERS: usize = 12;
@@ -352,43 +352,6 @@ impl Site<'_> {
     }
 }
 
-impl Value {
-    /// Gives a wholly unknown value the name of the variable that holds it.
-    fn named(mut self, name: &str) -> Value {
-        if let [piece] = &mut self.pieces[..]
-            && !piece.is_known()
-            && (piece.text.is_empty() || piece.text.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            piece.text = name.into();
-        }
-        self
-    }
-
-    /// The value around its last slash, if the script shows where that is.
-    fn cut_at_last_slash(&self) -> Option<(Value, Value)> {
-        let at = self.pieces.iter().rposition(|it| it.is_known() && it.text.contains('/'))?;
-        let piece = &self.pieces[at];
-        let (head, tail) = piece.text.rsplit_once('/')?;
-        let with = |text: &str| [Piece { text: text.into(), ..piece.clone() }];
-        let before = Value { pieces: [&self.pieces[..at], &with(head)].concat() };
-        Some((before, Value { pieces: [&with(tail), &self.pieces[at + 1..]].concat() }))
-    }
-
-    pub(super) fn folder(&self) -> Option<Value> {
-        let (folder, last) = self.cut_at_last_slash()?;
-        if last.with_unknowns_as("?") != ".." {
-            return Some(folder);
-        }
-        Some(self.followed_by(&Value::of(PieceKind::Text, "/..", last.pieces[0].origin)))
-    }
-
-    pub(super) fn last_segment(&self) -> Option<Value> {
-        self.cut_at_last_slash()
-            .map(|(_, last)| last)
-            .or_else(|| self.constant().map(|_| self.clone()))
-    }
-}
-
 /// Where `{0..9}` or `$(seq 0 9)` starts.
 fn first_of_range(site: Site, word: &Word) -> Option<u32> {
     let [part] = &*word.parts else { return None };
@@ -444,43 +407,4 @@ fn literal(site: Site, part: &Part, text: &str) -> Value {
     pieces.push(piece(Span { start: done, end: span.end }));
     pieces.retain(|piece| !piece.is_text() || !piece.text.is_empty());
     Value { pieces }
-}
-
-/// Each head followed by each tail. When there are too many, every head and tail still appears.
-pub(super) fn joined(mut heads: Vec<Value>, tails: &[Value]) -> Vec<Value> {
-    if let [tail] = tails {
-        let short = heads.iter_mut().filter(|head| head.pieces.len() < MOST_PIECES);
-        short.for_each(|head| head.pieces.extend_from_slice(&tail.pieces));
-        return heads;
-    }
-    let join = |head: &Value, tail: &Value| {
-        if head.pieces.len() < MOST_PIECES { head.followed_by(tail) } else { head.clone() }
-    };
-    if heads.len() * tails.len() <= MOST_VALUES {
-        return heads
-            .iter()
-            .flat_map(|head| tails.iter().map(move |tail| join(head, tail)))
-            .collect();
-    }
-    let pairs = heads.iter().cycle().zip(tails.iter().cycle());
-    pairs.take(heads.len().max(tails.len())).map(|(head, tail)| join(head, tail)).collect()
-}
-
-/// Without repeats. Past the limit, one unknown value stands for the rest.
-pub(super) fn distinct(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
-    let alike = |a: &Value, b: &Value| {
-        a.pieces.len() == b.pieces.len()
-            && a.pieces.iter().zip(&b.pieces).all(|(a, b)| a.kind == b.kind && a.text == b.text)
-    };
-    let mut kept: Vec<Value> = Vec::new();
-    for value in values {
-        if kept.len() == MOST_VALUES {
-            kept[MOST_VALUES - 1] = Value::of(PieceKind::Unknown, "", Origin::default());
-            break;
-        }
-        if !kept.iter().any(|other| alike(other, &value)) {
-            kept.push(value);
-        }
-    }
-    kept
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::truth::{Judge, Truth};
 use crate::chain::{Host, Site, Slot};
 use crate::shell::Shells;
-use crate::syntax::{CommandKind, Connector};
+use crate::syntax::{CommandKind, Connector, Element};
 
 /// Guards lean on other guards: a flag is set under one, a function is called under another.
 /// Each level may ask the level below, which cuts every cycle and keeps answers independent of
@@ -58,7 +58,7 @@ impl<'p> Site<'p> {
 
     /// Whether this is an array such as `(1 0)`, which a script indexes to learn where arrays start.
     pub fn is_base_probe(self, name: &str) -> bool {
-        let digit = |element: &crate::syntax::Element| element.value.plain().map(str::to_owned);
+        let digit = |element: &Element| element.value.plain().map(str::to_owned);
         match self.reaching(name).assignments.first().map(|it| it.write.what) {
             Some(super::Written::Array([first, second])) => matches!(
                 (digit(first).as_deref(), digit(second).as_deref()),

@@ -6,6 +6,7 @@ mod guards;
 mod options;
 mod output;
 mod reaching;
+mod telltales;
 mod truth;
 mod value;
 mod writes;

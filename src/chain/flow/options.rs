@@ -3,11 +3,11 @@
 use compact_str::CompactString;
 
 use super::reaching::Effect;
-use crate::chain::Slot;
 use crate::chain::family::Mention;
 use crate::chain::launch::Invocation;
-use crate::chain::{NodeId, Project, Site, Unit};
+use crate::chain::{NodeId, Project, Site, Slot, Unit};
 use crate::shell::{Shell, Shells};
+use crate::source::Span;
 use crate::syntax::CommandKind;
 
 /// How far the search goes through callers, helpers and sourced files.
@@ -258,7 +258,7 @@ impl<'p> Search<'p, '_> {
                     _ => return true,
                 };
                 let heading = parent
-                    .text(crate::source::Span { end: step.span().start, ..parent.span() })
+                    .text(Span { end: step.span().start, ..parent.span() })
                     .to_ascii_lowercase();
                 step.reach() != parent.reach()
                     || heading.lines().next().is_some_and(|it| {

@@ -1,10 +1,12 @@
 //! What the commands in a substitution print, as far as their text shows it.
 
-use super::evaluate::{Evaluator, distinct, joined};
+use super::evaluate::Evaluator;
+use super::value::{distinct, joined};
 use super::{PieceKind, Value};
-use crate::chain::Site;
+use crate::chain::{Site, Slot};
 use crate::git;
-use crate::syntax::{CommandKind, Word};
+use crate::source::Span;
+use crate::syntax::{CommandKind, Connector, Word};
 
 /// A function with more commands than this is not searched for what it prints.
 const LARGEST_FUNCTION: usize = 60;
@@ -74,7 +76,7 @@ impl<'p> Evaluator<'p> {
         }
         let literal = |range: std::ops::Range<usize>| {
             let start = piece.origin.span.start as usize;
-            let span = crate::source::Span::new(start + range.start, start + range.end);
+            let span = Span::new(start + range.start, start + range.end);
             let whole = Value::of(
                 PieceKind::Text,
                 &text[range.clone()],
@@ -94,7 +96,7 @@ impl<'p> Evaluator<'p> {
         let mut values = vec![Value::default()];
         for (position, word) in words.iter().enumerate() {
             if position > 0 {
-                let gap = crate::source::Span { start: word.span.start - 1, end: word.span.start };
+                let gap = Span { start: word.span.start - 1, end: word.span.start };
                 values = joined(values, &[Value::of(PieceKind::Text, " ", site.origin(gap))]);
             }
             values = joined(values, &self.word(site, word));
@@ -108,9 +110,8 @@ impl<'p> Evaluator<'p> {
             return None;
         }
         let prints = |site: &Site| {
-            let is_captured = site
-                .lineage_in_scope()
-                .any(|it| matches!(it.slot(), crate::chain::Slot::Substitution(_)));
+            let is_captured =
+                site.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Substitution(_)));
             let is_silent = site.name() != "echo"
                 && site.name() != "printf"
                 && crate::dialect::is_builtin(site.name());
@@ -147,6 +148,6 @@ impl<'p> Site<'p> {
 fn sequence(site: Site) -> Vec<Site> {
     let CommandKind::AndOr { connectors, .. } = site.kind() else { return vec![site] };
     let operands: Vec<Site> = site.children().collect();
-    let fallback = connectors.iter().position(|it| *it == crate::syntax::Connector::Or);
+    let fallback = connectors.iter().position(|it| *it == Connector::Or);
     operands[..fallback.map_or(operands.len(), |at| at + 1)].to_vec()
 }

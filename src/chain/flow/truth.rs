@@ -13,7 +13,7 @@ use crate::syntax::{
 
 /// Predicates that call predicates are followed this far.
 const MOST_DEPTH: usize = 3;
-const LARGEST_PREDICATE: usize = 30;
+pub const LARGEST_PREDICATE: usize = 30;
 /// Longer `&&` chains and `elif` ladders are not searched for guards past this point.
 const LONGEST_CHAIN: usize = 64;
 
@@ -46,10 +46,10 @@ impl Truth {
 
 #[derive(Clone, Copy)]
 pub(super) struct Judge<'p> {
-    level: usize,
-    depth: usize,
+    pub level: usize,
+    pub depth: usize,
     /// The call of the predicate being judged, for its `$1`.
-    call: Option<Site<'p>>,
+    pub call: Option<Site<'p>>,
 }
 
 impl<'p> Judge<'p> {
@@ -366,125 +366,6 @@ impl<'p> Judge<'p> {
             return Truth::UNKNOWN;
         }
         by_shell(|shell| if shell == Shell::Bash { first } else { outcome(shell, &told) })
-    }
-
-    fn text(
-        self,
-        site: Site<'p>,
-        word: &'static Word,
-        shell: Shell,
-        told: &Cell<bool>,
-    ) -> Option<String> {
-        word.flat_parts().map(|(part, _)| self.part(site, part, shell, told)).collect()
-    }
-
-    fn part(
-        self,
-        site: Site<'p>,
-        part: &'static Part,
-        shell: Shell,
-        told: &Cell<bool>,
-    ) -> Option<String> {
-        match &part.kind {
-            PartKind::Parameter(parameter) => self.parameter(site, parameter, shell, told),
-            PartKind::Substitution(_) => self.printed(
-                site.children_in(Slot::Substitution(part.span.start)).last()?,
-                shell,
-                told,
-            ),
-            _ => part.text().map(Into::into),
-        }
-    }
-
-    /// What `ps -p $$`, `type -t`, or a function that names the shell prints.
-    fn printed(self, site: Site<'p>, shell: Shell, told: &Cell<bool>) -> Option<String> {
-        let asks_process = |it: Site| {
-            let mut mentions_pid = it.arguments().iter().filter(|word| word.mentions("$"));
-            matches!(it.name(), "ps" | "readlink") && mentions_pid.next().is_some()
-        };
-        if site.subtree().take(LARGEST_PREDICATE).any(asks_process) {
-            told.set(true);
-            return Some(shell.name().to_owned());
-        }
-        let function = site.callee().unwrap_or(site);
-        if self.level == 0 || function.subtree().len() > LARGEST_PREDICATE {
-            return None;
-        }
-        let below = Judge { level: self.level - 1, ..self };
-        let mut printers = function.subtree().filter(|it| matches!(it.name(), "echo" | "printf"));
-        let printer = printers.find(|it| {
-            let reach = it.reach_at(below.level);
-            told.set(told.get() || !(function.reach_at(below.level) - reach).is_empty());
-            reach.contains(shell)
-        })?;
-        below.text(printer, printer.arguments().last()?, shell, told)
-    }
-
-    fn parameter(
-        self,
-        site: Site<'p>,
-        parameter: &'static Parameter,
-        shell: Shell,
-        told: &Cell<bool>,
-    ) -> Option<String> {
-        let value = self.variable(site, &parameter.name, shell, told)?;
-        let value = match (&parameter.operator, value.is_empty()) {
-            (None, _) => value,
-            (Some(operator), is_empty) => match (operator.kind, is_empty) {
-                (OperatorKind::Default, true) | (OperatorKind::Alternative, false) => {
-                    self.text(site, &operator.operand, shell, told)?
-                }
-                (OperatorKind::Default, false) | (_, true) => value,
-                (OperatorKind::Trim, false) if operator.symbol == "##" => {
-                    value.rsplit(['/', '-']).next()?.to_owned()
-                }
-                (OperatorKind::Trim, false) if operator.symbol == "%%" => {
-                    value.split('.').next()?.to_owned()
-                }
-                _ => return None,
-            },
-        };
-        match parameter.marks.as_str() {
-            "" => Some(value),
-            "#" => Some(value.len().to_string()),
-            "+" => Some(u8::from(!value.is_empty()).to_string()),
-            _ => None,
-        }
-    }
-
-    fn variable(
-        self,
-        site: Site<'p>,
-        name: &str,
-        shell: Shell,
-        told: &Cell<bool>,
-    ) -> Option<String> {
-        if let Some(value) = dialect::telltale_value(name, shell) {
-            told.set(true);
-            return Some(value.to_owned());
-        }
-        if let Ok(position) = name.parse::<usize>() {
-            return Some(self.call?.arguments().get(position.checked_sub(1)?)?.constant()?.into());
-        }
-        let below = Judge { level: self.level.checked_sub(1)?, call: None, ..self };
-        let here = site.reach_at(below.level);
-        let reaching = site.reaching(name);
-        let is_guarded = |at: Site| !(here - at.reach_at(below.level)).is_empty();
-        let is_flag = reaching.assignments.iter().any(|it| is_guarded(it.site));
-        told.set(told.get() || is_flag);
-        let mut candidates =
-            reaching.assignments.iter().filter(|it| it.site.reach_at(below.level).contains(shell));
-        let Some(latest) = candidates.next() else { return is_flag.then(String::new) };
-        if !is_guarded(latest.site) && candidates.next().is_some() {
-            return None;
-        }
-        match latest.write.what {
-            Written::Scalar(word) if !latest.write.appends => {
-                below.text(latest.site, word, shell, told)
-            }
-            Written::Declared | Written::Unset => Some(String::new()),
-            _ => None,
-        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::look::Look;
 use super::{frame, subscripts};
-use crate::chain::Shape;
+use crate::chain::{Piece, PieceKind, Shape, Value};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
 use crate::syntax::arithmetic::{Token, TokenKind, tokens};
-use crate::syntax::{CommandKind, Part, PartKind, Word};
+use crate::syntax::{CommandKind, Part, PartKind, Role, Word};
 
 /// `expansion` is the `$((…))` around the expression, unless it is a command's own.
 pub fn check(look: Look, expression: &'static Word, expansion: Option<&Part>) {
@@ -30,7 +30,7 @@ pub fn check(look: Look, expression: &'static Word, expansion: Option<&Part>) {
     }
     for token in &tokens {
         if let TokenKind::Name(name) = token.kind {
-            super::variables::check_name(look, name, token.span, crate::syntax::Role::Arithmetic);
+            super::variables::check_name(look, name, token.span, Role::Arithmetic);
         }
     }
     if let Some(part) = expansion.filter(|_| look.running.contains(Shell::Sh)) {
@@ -159,10 +159,8 @@ fn octal(look: Look, tokens: &[Token], code: String) {
 }
 
 /// `date +%m` and its like print `08`, which bash rejects as octal.
-fn padded_date(look: Look, value: &crate::chain::Value) -> Option<String> {
-    let [crate::chain::Piece { kind: crate::chain::PieceKind::Output(unit, node), .. }] =
-        value.pieces[..]
-    else {
+fn padded_date(look: Look, value: &Value) -> Option<String> {
+    let [Piece { kind: PieceKind::Output(unit, node), .. }] = value.pieces[..] else {
         return None;
     };
     let date = look.site.project.site(unit, node);
@@ -256,10 +254,6 @@ fn elements(look: Look, tokens: &[Token], code: String) {
 /// An operand of `-eq` and its like inside `[[ … ]]`, which is an expression too.
 pub fn check_operand(look: Look, operand: &'static Word) {
     if look.involved().contains(Shell::Zsh) {
-        octal(
-            look,
-            &tokens(operand),
-            frame::word(look.site, operand, crate::syntax::Role::TestOperand),
-        );
+        octal(look, &tokens(operand), frame::word(look.site, operand, Role::TestOperand));
     }
 }

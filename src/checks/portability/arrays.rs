@@ -1,10 +1,12 @@
 //! Writing arrays: literals, elements, appends and `unset`.
 
+use bstr::ByteSlice;
+
 use super::look::Look;
 use super::subscripts::{self, between_bash_and_zsh, zsh_arrays};
-use crate::chain::{Shape, Written};
+use crate::chain::{Shape, Site, Written};
 use crate::shell::{Shell, Shells};
-use crate::syntax::{Assigned, Assignment, Word, arithmetic};
+use crate::syntax::{Assigned, Assignment, Word, arithmetic, is_name};
 
 pub fn check_assignment(look: Look, assignment: &'static Assignment) {
     let (span, name) = (assignment.span, assignment.name.as_str());
@@ -64,7 +66,8 @@ pub fn check_assignment(look: Look, assignment: &'static Assignment) {
         (None, Assigned::Scalar(_))
             if look.site.name().is_empty() && look.site.shape(name) == Shape::Indexed =>
         {
-            let is_settled = matches!(&look.site.reaching(name).assignments[..], [last, ..] if last.site.function() == look.site.function());
+            let latest = look.site.reaching(name).assignments.first().map(|it| it.site);
+            let is_settled = latest.is_some_and(|it| it.function() == look.site.function());
             let Some(clash) = between_bash_and_zsh(look, |shell| shell).filter(|_| is_settled)
             else {
                 return;
@@ -144,19 +147,7 @@ fn element(look: Look, assignment: &'static Assignment, subscript: &'static Word
             .running(code);
         return;
     }
-    let can_be_zero = site
-        .values(subscript)
-        .iter()
-        .chain(
-            &tokens
-                .iter()
-                .filter(|_| tokens.len() == 1)
-                .filter_map(|it| it.variable())
-                .flat_map(|it| site.values_of_variable(it))
-                .collect::<Vec<_>>(),
-        )
-        .any(|it| it.constant().as_deref() == Some("0"))
-        || look.text(subscript.span).starts_with(&format!("${{#{name}["));
+    let can_be_zero = can_be_zero(site, name, subscript);
     let is_mistake = subscript.plain() == Some("0")
         && shape == Shape::Indexed
         && !site.has_option(Shell::Zsh, "ksharrays");
@@ -170,23 +161,8 @@ fn element(look: Look, assignment: &'static Assignment, subscript: &'static Word
         .assignments
         .iter()
         .any(|it| matches!(it.write.what, Written::Array([_, ..]) | Written::InputArray));
-    // zsh fills the gap below an index with empty elements; bash leaves it out.
-    let leaves_gap =
-        subscript.plain().and_then(|it| it.parse::<usize>().ok()).is_some_and(|index| {
-            index > 1 + site.all_writes(name).count()
-                && site
-                    .unit
-                    .text(
-                        site.span().to(site
-                            .project
-                            .top_level(site.unit)
-                            .last()
-                            .map_or(span, |it| it.span())),
-                    )
-                    .contains(&format!("{name}[@]"))
-        });
     let shape = if can_be_zero { Shape::Indexed } else { shape };
-    if !(can_be_zero || has_elements || leaves_gap)
+    if !(can_be_zero || has_elements || leaves_gap(site, name, subscript))
         || !subscripts::counts_from_front(site, shape, &tokens)
     {
         return;
@@ -208,6 +184,25 @@ fn element(look: Look, assignment: &'static Assignment, subscript: &'static Word
     if let Some(counter) = tokens.first().and_then(|it| it.variable()).filter(|_| can_be_zero) {
         probe.given(counter, "0".to_owned());
     }
+}
+
+fn can_be_zero(site: Site, name: &str, subscript: &'static Word) -> bool {
+    let values = match &arithmetic::tokens(subscript)[..] {
+        [only] => {
+            only.variable().map_or_else(|| site.values(subscript), |it| site.values_of_variable(it))
+        }
+        _ => Vec::new(),
+    };
+    let is_own_length = site.text(subscript.span).starts_with(&format!("${{#{name}["));
+    is_own_length || values.iter().any(|value| value.constant().as_deref() == Some("0"))
+}
+
+/// zsh fills the gap below an index with empty elements; bash leaves it out.
+fn leaves_gap(site: Site, name: &str, subscript: &Word) -> bool {
+    let index = subscript.plain().and_then(|it| it.parse::<usize>().ok());
+    let rest = &site.unit.source.text[site.span().end as usize..];
+    index.is_some_and(|index| index > 1 + site.all_writes(name).count())
+        && rest.contains_str(format!("{name}[@]"))
 }
 
 /// `local list; list+=(a)`: zsh has made `list` an empty string, which becomes the first element.
@@ -234,8 +229,7 @@ fn appended_to_declared(look: Look, assignment: &Assignment) {
 pub fn check_unset(look: Look) {
     for word in look.site.flags("").operands {
         let text = word.leading_text().0;
-        let Some((name, _)) = text.split_once('[').filter(|(name, _)| crate::syntax::is_name(name))
-        else {
+        let Some((name, _)) = text.split_once('[').filter(|(name, _)| is_name(name)) else {
             continue;
         };
         // Without quotes it is a pattern to zsh, which the glob rules report.

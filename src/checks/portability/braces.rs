@@ -3,7 +3,7 @@
 use super::frame;
 use super::look::Look;
 use crate::shell::{Shell, Shells};
-use crate::syntax::{Part, Role, Word};
+use crate::syntax::{Part, Role, Word, is_name};
 
 pub fn check(look: Look, word: &'static Word, role: Role) {
     let mut bare = word.parts.iter().filter_map(Part::bare);
@@ -139,9 +139,9 @@ fn equals(look: Look, word: &Word, role: Role) {
 }
 
 fn tilde(look: Look, word: &Word, start: &str) {
-    let is_assignment = start.split_once("=~").is_some_and(|(name, path)| {
-        crate::syntax::is_name(name) && (path.is_empty() || path.starts_with('/'))
-    });
+    let is_assignment = start
+        .split_once("=~")
+        .is_some_and(|(name, path)| is_name(name) && (path.is_empty() || path.starts_with('/')));
     let user = start.strip_prefix('~').and_then(|rest| rest.split('/').next()).unwrap_or_default();
     let is_named_folder = || {
         look.site.calls("hash").any(|hash| hash.text(hash.span()).contains(&format!(" {user}=")))

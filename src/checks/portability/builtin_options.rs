@@ -2,10 +2,11 @@
 
 use super::frame;
 use super::look::Look;
+use crate::chain::Site;
 use crate::dialect::{KEEP_TO_BASH, KEEP_TO_ZSH};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
-use crate::syntax::{Flag, Word};
+use crate::syntax::{CommandKind, Connector, Flag, Word, is_name};
 
 const DECLARE: &[&str] = &["declare", "typeset", "local"];
 
@@ -169,13 +170,13 @@ fn set_option(look: Look, flag: &Flag) -> bool {
         _ => (Shells::ZSH, "guard it, and give bash its own `shopt` or `set -o`"),
     };
     // `(set -o pipefail) 2>/dev/null && set -o pipefail` has asked first.
-    let asks = |it: crate::chain::Site| {
+    let asks = |it: Site| {
         it.name() == "set" && it.text(it.span()).contains(name) && super::facts::is_tolerated(it)
     };
     let has_asked = look
         .site
         .lineage_in_scope()
-        .filter_map(crate::chain::Site::parent)
+        .filter_map(Site::parent)
         .take(2)
         .any(|it| it.children().next().is_some_and(|first| first.subtree().take(4).any(asks)));
     !has_asked && report(look, having, word.span, &format!("`set -o {name}` is an error"), advice)
@@ -202,9 +203,7 @@ fn operands(look: Look, operands: &'static [Word]) {
             "`cd` with two arguments does not edit the path",
             "use `cd \"${PWD/old/new}\"`",
         ),
-        "shift"
-            if crate::syntax::is_name(&text) && first.is_some_and(|it| it.plain().is_some()) =>
-        {
+        "shift" if is_name(&text) && first.is_some_and(|it| it.plain().is_some()) => {
             (Shells::ZSH, span, "`shift` with a name is an error", "use `name=(\"${name[@]:1}\")`")
         }
         "typeset" | "declare" | "local" | "integer" if text.parse::<u8>().is_ok() => (
@@ -240,8 +239,7 @@ fn operands(look: Look, operands: &'static [Word]) {
 fn report(look: Look, having: Shells, span: Span, what: &str, advice: &str) -> bool {
     let site = look.site;
     // An error in a special builtin such as `set` ends zsh and sh, silenced or not.
-    let is_fatal =
-        site.name() == "set" && !site.lineage_in_scope().any(crate::chain::Site::starts_subshell);
+    let is_fatal = site.name() == "set" && !site.lineage_in_scope().any(Site::starts_subshell);
     let Some(clash) =
         look.only_in(having).filter(|_| is_fatal || !look.is_tolerated() || !has_alternative(look))
     else {
@@ -284,7 +282,7 @@ fn report(look: Look, having: Shells, span: Span, what: &str, advice: &str) -> b
         .arguments()
         .iter()
         .filter_map(|it| site.definitions(it.plain()?).next()?.function_name());
-    for function in functions.filter(|it| crate::syntax::is_name(it)) {
+    for function in functions.filter(|it| is_name(it)) {
         probe.after(format!("{function}() {{ :; }}"));
         if site.name() == "export" {
             probe.then(format!("bash -c {function} 2>/dev/null\noutcome"));
@@ -299,8 +297,8 @@ fn report(look: Look, having: Shells, span: Span, what: &str, advice: &str) -> b
 /// Whether a failure leads on to another try, as in `a 2>/dev/null || b`, or is a mere question.
 fn has_alternative(look: Look) -> bool {
     let site = look.site;
-    let is_or = |it: crate::chain::Site| matches!(it.kind(), crate::syntax::CommandKind::AndOr { connectors, .. } if connectors.contains(&crate::syntax::Connector::Or));
-    let is_second_try = |it: crate::chain::Site| {
+    let is_or = |it: Site| matches!(it.kind(), CommandKind::AndOr { connectors, .. } if connectors.contains(&Connector::Or));
+    let is_second_try = |it: Site| {
         it != site && (it.name() == site.name() || matches!(it.name(), "true" | ":" | "whence"))
     };
     site.name() == "set"

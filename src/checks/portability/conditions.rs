@@ -150,7 +150,7 @@ fn regex_quoting(look: Look, subject: &'static Word, regex: &'static Word) {
         "has it as plain text",
     );
     let spelt = look.text(regex.span);
-    let example = super::globs::example_match(
+    let example = super::examples::example_match(
         &regex
             .flat_parts()
             .map(|(part, _)| part.text().unwrap_or(text.as_str().into()))
@@ -160,7 +160,9 @@ fn regex_quoting(look: Look, subject: &'static Word, regex: &'static Word) {
     let literal: String = regex
         .flat_parts()
         .map(|(part, quoted)| match part.bare().filter(|_| !quoted) {
-            Some(bare) => super::globs::example_match(&bare.replace(['^', '$', '+', '*', '?'], "")),
+            Some(bare) => {
+                super::examples::example_match(&bare.replace(['^', '$', '+', '*', '?'], ""))
+            }
             None => part.text().map_or(text.clone(), String::from),
         })
         .collect();

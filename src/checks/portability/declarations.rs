@@ -2,9 +2,9 @@
 
 use super::facts::reads;
 use super::look::Look;
-use crate::chain::{Site, Write, Written, writes_of};
+use crate::chain::{Assignment, Site, Write, Written, writes_of};
 use crate::shell::{Shell, Shells};
-use crate::syntax::{OperatorKind, Part};
+use crate::syntax::{CommandKind, OperatorKind, Part};
 
 pub fn check(look: Look) {
     let site = look.site;
@@ -52,15 +52,16 @@ fn without_value(look: Look, write: &Write) {
     let (site, name, span) = (look.site, write.name.as_str(), write.span);
     let keyword = site.name();
     let earlier = site.reaching(name).assignments;
-    let is_declared = |it: &crate::chain::Assignment| {
+    let is_declared = |it: &Assignment| {
         it.site.surely_runs_before(site) && (site.function().is_none() || it.site.is_local(name))
     };
-    let ends_loop =
-        || site.later_siblings().any(|it| matches!(it.name(), "return" | "exit" | "break"));
-    let around = site
-        .lineage_in_scope()
-        .skip(1)
-        .find(|it| !matches!(it.kind(), crate::syntax::CommandKind::Group(_)));
+    let resets = |it: Site| {
+        matches!(it.name(), "return" | "exit" | "break")
+            || writes_of(it).iter().any(|it| it.name == name && matches!(it.what, Written::Unset))
+    };
+    let ends_loop = || site.later_siblings().any(resets);
+    let around =
+        site.lineage_in_scope().skip(1).find(|it| !matches!(it.kind(), CommandKind::Group(_)));
     let is_in_loop = around.is_some_and(Site::is_loop)
         && !ends_loop()
         && !site.lineage_in_scope().any(|it| {

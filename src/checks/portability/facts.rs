@@ -1,6 +1,6 @@
 //! Facts about a command that several portability checks share.
 
-use crate::chain::{Piece, PieceKind, Site, Slot, Value};
+use crate::chain::{Host, Piece, PieceKind, Site, Slot, Value};
 use crate::source::Span;
 use crate::syntax::arithmetic::tokens;
 use crate::syntax::{CommandKind, OperatorKind, Parameter, Part, PartKind, Role, Word};
@@ -147,6 +147,5 @@ pub fn is_behind_feature_test(site: Site) -> bool {
         _ => false,
     };
     site.lineage_in_scope().any(|step| is_try(step) || follows_try(step))
-        || site.unit.host() == Some(crate::chain::Host::Eval)
-            && site.host().is_some_and(is_behind_feature_test)
+        || site.unit.host() == Some(Host::Eval) && site.host().is_some_and(is_behind_feature_test)
 }

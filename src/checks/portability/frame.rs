@@ -2,7 +2,7 @@
 
 use crate::chain::{Site, Written, writes_of};
 use crate::source::Span;
-use crate::syntax::{CommandKind, RedirectKind, Role, Word};
+use crate::syntax::{CommandKind, Redirect, RedirectKind, Role, Word};
 
 /// A command longer than this is only parsed by its probe, not run.
 const LARGEST_RUN: usize = 60;
@@ -26,7 +26,7 @@ pub fn command(site: Site, flagged: Span) -> String {
         return parsed_only(site);
     }
     let redirects = &site.command().redirects;
-    let is_needed = |it: &crate::syntax::Redirect| {
+    let is_needed = |it: &Redirect| {
         matches!(it.kind, RedirectKind::HereDocument | RedirectKind::HereString)
             || it.span.end > flagged.start && it.span.start < flagged.end
     };

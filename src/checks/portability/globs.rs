@@ -1,7 +1,9 @@
-//! Patterns: zsh's own operators, bash's extended globs, and what happens when nothing matches.
+//! Patterns: zsh's own operators and qualifiers, and bash's extended globs.
 
+use super::examples::{example_match, files_for};
 use super::frame;
 use super::look::Look;
+use super::unmatched::no_match;
 use super::words::Expansion;
 use crate::chain::{Host, Site, Slot};
 use crate::shell::{Shell, Shells};
@@ -150,7 +152,8 @@ fn extended_glob(look: Look, word: &Word, role: Role, span: Span, has_extglob: b
     }
 }
 
-fn bare_text(word: &Word) -> String {
+/// The word with `_` for each part that is quoted or expanded.
+pub fn bare_text(word: &Word) -> String {
     word.parts.iter().map(|part| part.bare().unwrap_or("_")).collect()
 }
 
@@ -285,197 +288,4 @@ fn recursive(look: Look, word: &Word) {
         .running(frame::fields(look.site, word.span))
         .trying(&["folder"])
         .after(files_for(&example));
-}
-
-/// Why the script seems to expect that a pattern may match nothing.
-fn expects_no_match(site: Site, word: &Word, role: Role) -> Option<&'static str> {
-    let (text, whole) = (bare_text(word), word.leading_text().0);
-    let position = site.arguments().iter().position(|it| std::ptr::eq(it, word));
-    let previous = position.and_then(|at| site.arguments().get(at.checked_sub(1)?)?.plain());
-    let is_for_command = whole.starts_with('-')
-        || whole.contains("://")
-        || whole.contains(":/")
-        || text.contains("=")
-        || matches!(
-            previous,
-            Some(
-                "-name"
-                    | "-iname"
-                    | "-path"
-                    | "--include"
-                    | "--exclude"
-                    | "-e"
-                    | "install"
-                    | "remove"
-                    | "purge"
-                    | "--list"
-                    | "-l"
-            )
-        )
-        || matches!(
-            site.name(),
-            "tr" | "unset" | "apt" | "apt-get" | "yum" | "dnf" | "pip" | "pip3" | "expr" | "let"
-        )
-        || !text.contains('*')
-            && !text.contains('/')
-            && role == Role::Argument
-            && (text.ends_with([']', '?']) || text.starts_with('[') || !text.contains(']'));
-    if is_for_command {
-        return Some("it is meant as text for the command");
-    }
-    let tests_existence = |it: Site| {
-        let text = it.text(it.span());
-        (matches!(it.kind(), CommandKind::Test(_)) || matches!(it.name(), "[" | "test"))
-            && (["-e ", "-f ", "-d ", "-r ", "-x ", "-L ", "-s "]
-                .iter()
-                .any(|flag| text.contains(flag))
-                || text.contains('*'))
-    };
-    let opening = match site.kind() {
-        CommandKind::For(_) => site.children_in(Slot::Body(0)).next(),
-        _ if role == Role::Item || site.name() == "set" => site.later_siblings().next(),
-        _ => Some(site),
-    };
-    let hides_failure =
-        |it: Site| site.is_loop() && it.command().redirects.iter().any(|it| it.diverts(2));
-    if opening
-        .is_some_and(|first| hides_failure(first) || first.subtree().take(4).any(tests_existence))
-    {
-        return Some("the script tests for that case");
-    }
-    let is_silenced = site.redirects_in_force().any(|it| {
-        it.diverts(2) && it.target.plain().is_some_and(|it| it == "/dev/null" || it == "1")
-    });
-    let is_forced = site.name() == "rm" && site.flags("").has('f');
-    // zsh skips a whole command for one pattern, so its other files go unserved.
-    if is_forced
-        || is_silenced
-            && site.flags("").operands.iter().filter(|it| bare_text(it).contains('*')).count() > 1
-    {
-        return Some("the command is meant to put up with that");
-    }
-    site.has_option(Shell::Bash, "nullglob").then_some("`nullglob` is on only in bash")
-}
-
-fn no_match(look: Look, word: &Word, role: Role) {
-    let (site, text) = (look.site, bare_text(word));
-    let has_class = text.find('[').is_some_and(|at| text.len() > at + 1 && text != "[[");
-    let is_name = site.words().first().is_some_and(|name| std::ptr::eq(name, word));
-    let follows_parameter = word.parts.windows(2).any(|pair| {
-        pair[0].parameter().is_some_and(|it| !it.braced)
-            && pair[1].bare().is_some_and(|it| it.starts_with('['))
-    });
-    let is_typed = site.unit.host() == Some(Host::Keys);
-    if !text.contains(['*', '?']) && !has_class
-        || is_name
-        || follows_parameter
-        || is_typed
-        || site.name() == "noglob"
-    {
-        return;
-    }
-    if look.written_for() == Some(Shell::Zsh) {
-        return dropped_only_in_zsh(look, word);
-    }
-    let is_made = |pattern: &str| {
-        site.calls_in_unit("touch")
-            .filter(|it| it.node < site.node)
-            .flat_map(Site::arguments)
-            .filter_map(Word::plain)
-            .any(|file| crate::chain::pattern_matches(pattern, file))
-    };
-    let Some(reason) =
-        expects_no_match(site, word, role).filter(|_| !word.plain().is_some_and(is_made))
-    else {
-        return;
-    };
-    let outcome = |shell| {
-        let is_off = |name| site.option(shell, name) == Some(false);
-        Some(match shell {
-            _ if is_off("glob") || shell != Shell::Zsh && site.has_option(shell, "f") => "kept",
-            _ if site.has_option(shell, "nullglob") => "dropped",
-            Shell::Zsh if !is_off("nomatch") => "fatal",
-            _ => "kept",
-        })
-    };
-    // A script that tests for the leftover pattern is right whether it is kept or dropped.
-    let Some(clash) = look.differing(|shell| outcome(shell).map(|it| it == "fatal")) else {
-        return;
-    };
-    let message = format!(
-        "when {} matches no file, zsh stops with \"no matches found\", though {reason}",
-        look.quote(word.span)
-    );
-    let advice =
-        "quote it if it is text; else use `find`, or `setopt local_options no_nomatch` under zsh";
-    clash
-        .report("glob-no-match", word.span, message, advice)
-        .running(frame::fields(site, word.span))
-        .trying(&["folder"]);
-}
-
-/// For a `setopt nullglob` that is guarded or silenced, with nothing in its place for bash.
-fn dropped_only_in_zsh(look: Look, word: &Word) {
-    let setter = look
-        .site
-        .option_setter(Shell::Zsh, "nullglob")
-        .and_then(|(is_on, setter)| setter.filter(|_| is_on));
-    let is_quiet = |it: Site| it.reach() != Shells::ALL || !it.command().redirects.is_empty();
-    let is_tested = expects_no_match(look.site, word, Role::Item).is_some();
-    let Some(clash) = look
-        .differing(|shell| Some(look.site.has_option(shell, "nullglob")))
-        .filter(|_| setter.is_some_and(is_quiet) && !is_tested)
-    else {
-        return;
-    };
-    let message = clash.contrast(
-        word.span,
-        "vanishes when it matches no file, as `nullglob` is on",
-        "stays as it is spelt when it matches no file",
-    );
-    clash
-        .report(
-            "glob-no-match",
-            word.span,
-            message,
-            "give bash `shopt -s nullglob`, or test each name with `[ -e … ]`",
-        )
-        .running(frame::fields(look.site, word.span))
-        .trying(&["folder"]);
-}
-
-/// Some text that a pattern matches, as far as a glance can tell.
-pub fn example_match(pattern: &str) -> String {
-    let mut example = String::new();
-    let mut chars = pattern.chars().peekable();
-    while let Some(c) = chars.next() {
-        let mut up_to =
-            |closer: char| chars.by_ref().take_while(|&c| c != closer).collect::<String>();
-        match c {
-            '[' => example.extend(
-                up_to(']')
-                    .chars()
-                    .next()
-                    .map(|first| if "!^[".contains(first) { '7' } else { first }),
-            ),
-            '<' => example.push_str(up_to('>').split('-').find(|it| !it.is_empty()).unwrap_or("7")),
-            '(' => {
-                example.push_str(&example_match(up_to(')').split('|').next().unwrap_or_default()))
-            }
-            '@' | '+' | '*' | '?' | '!' if chars.peek() == Some(&'(') => {}
-            '*' | '?' => example.push('x'),
-            '\\' | '\'' => {}
-            _ => example.push(c),
-        }
-    }
-    example
-}
-
-/// Commands that make a file of this name, which may hold variables, in the probe's folder.
-pub fn files_for(example: &str) -> String {
-    let name = example.replace('"', "");
-    if name.starts_with(['/', '~']) || name.contains(['`', '(', '\n']) || name.is_empty() {
-        return String::new();
-    }
-    format!("{{ mkdir -p \"$(dirname \"{name}\")\" && touch \"{name}\"; }} 2>/dev/null")
 }

@@ -3,22 +3,27 @@
 mod arithmetic;
 mod arrays;
 mod braces;
+mod builtin_behaviour;
 mod builtin_options;
 mod builtins;
 mod conditions;
 mod declarations;
 mod echo;
+mod examples;
 mod facts;
 mod forms;
 mod frame;
 mod globs;
 mod look;
+mod modifiers;
 mod parameters;
 mod pipelines;
 mod redirects;
+mod reserved;
 mod splitting;
 mod subscripts;
 mod traps;
+mod unmatched;
 mod variables;
 mod words;
 
@@ -27,6 +32,7 @@ use std::cell::RefCell;
 use self::look::Look;
 use super::Suspect;
 use crate::chain::{Project, Unit};
+use crate::finding::Remark;
 use crate::shell::Shells;
 use crate::syntax::CommandKind;
 
@@ -72,10 +78,10 @@ fn fold_repeats(project: &Project, suspects: Vec<Suspect>) -> Vec<Suspect> {
         };
         let first = function.zip(cause).map(|key| *first_uses.entry(key).or_insert(kept.len()));
         match first.and_then(|index| kept.get_mut(index)) {
-            Some(first) => first.finding.related.push(crate::finding::Remark {
-                location: suspect.finding.location,
-                text: "and here".to_owned(),
-            }),
+            Some(first) => first
+                .finding
+                .related
+                .push(Remark { location: suspect.finding.location, text: "and here".to_owned() }),
             None => kept.push(suspect),
         }
     }
@@ -86,7 +92,7 @@ fn command(look: Look) {
     forms::check(look);
     redirects::check(look);
     look.site.command().each_word(&mut |word, role| words::check(look, word, role));
-    variables::check_writes(look);
+    reserved::check(look);
     match look.site.kind() {
         CommandKind::Simple(simple) => {
             for assignment in simple.assignments.iter().chain(&simple.declared) {

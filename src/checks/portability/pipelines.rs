@@ -5,6 +5,7 @@ use super::frame;
 use super::look::Look;
 use crate::chain::{Site, Write, Written, writes_of};
 use crate::shell::Shell;
+use crate::source::Span;
 
 /// How many commands after a pipeline are searched for a read of what it set.
 const SEARCHED_COMMANDS: usize = 300;
@@ -30,7 +31,7 @@ pub fn check(look: Look) {
     );
     let advice =
         "feed the command with `< <(…)` to keep its effect, or put it in `( … )` to drop it";
-    let head = crate::source::Span {
+    let head = Span {
         end: stage.span().end.min(
             look.site.unit.source.line_span(look.site.unit.source.line_of(stage.span().start)).end,
         ),

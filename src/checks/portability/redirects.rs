@@ -91,7 +91,7 @@ fn operator(look: Look, redirect: &Redirect) {
         && !redirect.symbol.ends_with('&')
         && file != "/dev/null"
     {
-        probe.after(super::globs::files_for(&file));
+        probe.after(super::examples::files_for(&file));
     }
 }
 
@@ -171,7 +171,7 @@ fn without_command(look: Look, redirects: &[Redirect]) {
     );
     let file = look.text(redirects[0].target.span);
     let mut probe = clash.report("null-command", site.span(), message, "put `:` or `cat` in front");
-    probe.trying(&["file"]).after(super::globs::files_for(&file));
+    probe.trying(&["file"]).after(super::examples::files_for(&file));
     match redirects.iter().find(|it| it.feeds_standard_input()) {
         Some(input) if input.kind == RedirectKind::Read => {
             probe.after(format!("READNULLCMD=cat; echo text > {file}")).running(frame::spelt(site))

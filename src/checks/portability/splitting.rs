@@ -4,9 +4,9 @@ use super::facts::{shown, value_where};
 use super::look::Look;
 use super::words::{Expansion, Place};
 use super::{frame, globs};
-use crate::chain::{PieceKind, Shape, Site, Value};
+use crate::chain::{PieceKind, Shape, Site, Value, pattern_matches};
 use crate::shell::Shell;
-use crate::syntax::{CommandKind, OperatorKind, Part, Role};
+use crate::syntax::{Assigned, CommandKind, Condition, OperatorKind, Part, Role};
 
 const SPLIT_ADVICE: &str =
     "keep the words in an array and use `\"${name[@]}\"`; if it is one word, quote it";
@@ -39,7 +39,9 @@ fn wants_list(site: Site, place: Place) -> bool {
             CommandKind::Simple(simple) => {
                 let mut literals =
                     simple.assignments.iter().chain(&simple.declared).filter(|it| !it.appends);
-                place.role == Role::Item && literals.any(|it| matches!(&it.value, crate::syntax::Assigned::Array(all) if all.len() == 1))
+                place.role == Role::Item
+                    && literals
+                        .any(|it| matches!(&it.value, Assigned::Array(all) if all.len() == 1))
             }
             _ => false,
         }
@@ -131,8 +133,7 @@ fn split(look: Look, it: Expansion) {
         .filter(|it| it.kind == OperatorKind::Replace)
         .and_then(|it| it.second.as_ref()?.constant());
     // Quotes in the operand of `${name:-"a b"}` still hold.
-    let is_protected =
-        |it: &crate::syntax::Part| it.bare().map_or(it.parameter().is_none(), |text| !splits(text));
+    let is_protected = |it: &Part| it.bare().map_or(it.parameter().is_none(), |text| !splits(text));
     let witness = match parameter
         .operator
         .as_ref()
@@ -193,9 +194,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
     let subject = match site.kind() {
         CommandKind::Case { subject, .. } if place.role == Role::CasePattern => Some(subject),
         CommandKind::Test(condition) => match &**condition {
-            crate::syntax::Condition::Primary(words) if place.role == Role::TestPattern => {
-                words.first()
-            }
+            Condition::Primary(words) if place.role == Role::TestPattern => words.first(),
             _ => None,
         },
         _ => None,
@@ -205,7 +204,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         .filter(|_| place.within.is_none())
         .and_then(|it| site.constant(it))
         .zip(site.constant(place.word))
-        && crate::chain::pattern_matches(&pattern, &subject) == (pattern == subject)
+        && pattern_matches(&pattern, &subject) == (pattern == subject)
         && !pattern.contains(['(', ':'])
     {
         return;
@@ -225,7 +224,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         + &format!(", and it can hold {}", shown(&value));
     let advice = "spell the pattern out where it is used, or turn on `globsubst` for zsh; if it is text, quote it";
     let mut probe = clash.report("pattern-in-variable", part.span, message, advice);
-    let example = globs::example_match(&value);
+    let example = super::examples::example_match(&value);
     let code = look.text(part.span);
     if is_in_pattern {
         probe.running(format!(
@@ -233,7 +232,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
             example.replace('\'', "")
         ));
     } else {
-        probe.running(frame::fields(site, part.span)).after(globs::files_for(&example));
+        probe.running(frame::fields(site, part.span)).after(super::examples::files_for(&example));
     }
     if place.within.is_none() && is_in_pattern {
         probe.or_running(frame::word(site, place.word, place.role));

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::look::{Clash, Look};
 use super::words::Expansion;
-use crate::chain::{PieceKind, Shape, Site, Written};
+use crate::chain::{Assignment, PieceKind, Shape, Site, Value, Written};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
 use crate::syntax::arithmetic::{self, Token, TokenKind};
@@ -177,8 +177,7 @@ pub fn quoted_key(look: Look, name: &str, key: &Word, span: Span, code: String) 
         .any(|part| matches!(part.kind, PartKind::SingleQuoted(_) | PartKind::DoubleQuoted { .. }));
     // Keys that are always quoted alike are found again in either shell.
     let is_also_used_bare = || {
-        let is_literal =
-            |it: crate::chain::Assignment| matches!(it.write.what, Written::Array([_, ..]));
+        let is_literal = |it: Assignment| matches!(it.write.what, Written::Array([_, ..]));
         let (text, opening) = (&look.site.unit.source.text, format!("{name}["));
         let quote = text.get(key.span.start as usize);
         look.site.all_writes(name).any(is_literal)
@@ -204,7 +203,7 @@ pub fn quoted_key(look: Look, name: &str, key: &Word, span: Span, code: String) 
 /// Whether a subscript counts from the front, in a way that the script does not adapt to the shell.
 pub fn counts_from_front(site: Site, shape: Shape, tokens: &[Token]) -> bool {
     let is_number = |name: &str| {
-        let is_numeric = |value: &crate::chain::Value| {
+        let is_numeric = |value: &Value| {
             value.pieces.iter().any(|it| it.kind == PieceKind::Number)
                 || value.constant().is_some_and(|it| it.parse::<u32>().is_ok())
         };
@@ -312,9 +311,9 @@ fn bare_array(look: Look, it: Expansion) {
     {
         return;
     }
-    let has_one = |what| {
-        shape == Shape::Indexed
-            && matches!(what, Written::Array([only]) if only.value.plain().is_some_and(|it| !it.contains(['*', '{'])) || only.value.sole_parameter().is_some_and(|it| !it.is_whole_list()) && matches!(only.value.parts[0].kind, PartKind::DoubleQuoted { .. }))
+    let has_one = |what| match what {
+        Written::Array([only]) => shape == Shape::Indexed && is_one_word(&only.value),
+        _ => false,
     };
     let writes = look.site.reaching(name).assignments;
     if parameter.marks != "#" && writes.iter().all(|it| has_one(it.write.what) && !it.write.appends)
@@ -333,4 +332,11 @@ fn bare_array(look: Look, it: Expansion) {
         ),
     };
     clash.report("bare-array", part.span, message, advice).running(place.shows(look, part.span));
+}
+
+fn is_one_word(word: &Word) -> bool {
+    let is_quoted =
+        matches!(word.parts.first().map(|it| &it.kind), Some(PartKind::DoubleQuoted { .. }));
+    word.plain().is_some_and(|text| !text.contains(['*', '{']))
+        || is_quoted && word.sole_parameter().is_some_and(|it| !it.is_whole_list())
 }

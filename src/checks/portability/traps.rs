@@ -37,12 +37,12 @@ pub fn check(look: Look) {
         handler.plain() != Some("-") && !handler.constant().is_some_and(|it| it.is_empty());
     let Some((exit, function)) = exit.zip(site.function()).filter(|_| is_set) else { return };
     // Where the function's return is the end of the process, there is no difference.
-    let is_last = |call: crate::chain::Site| {
+    let is_last = |call: Site| {
         call.later_siblings().next().is_none()
             && call.parent().is_none_or(|_| call.starts_subshell())
             && call.project.sourcing_sites(call.unit).next().is_none()
     };
-    let ends_process = site.lineage_in_scope().any(crate::chain::Site::starts_subshell)
+    let ends_process = site.lineage_in_scope().any(Site::starts_subshell)
         || function.callers().next().is_some() && function.callers().all(is_last);
     let Some(clash) = look
         .peculiar_to_zsh_unless("posixtraps", true)

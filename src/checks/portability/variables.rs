@@ -1,13 +1,13 @@
-//! Variables that only some shells set, names that a shell keeps for itself, and `$0`.
+//! Variables that only some shells set, and `$0`.
 
 use super::facts;
 use super::look::Look;
 use super::words::Expansion;
-use crate::chain::{Site, Write, Written, writes_of};
+use crate::chain::{Host, Site, Write, Written, writes_of};
 use crate::dialect::{self, Reserved};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
-use crate::syntax::{CommandKind, OperatorKind, Role};
+use crate::syntax::{CommandKind, OperatorKind, Parameter, Role, is_name};
 
 /// Says whether the variable is one of a shell's own, which no array rule should judge.
 pub fn check_read(look: Look, it: Expansion) -> bool {
@@ -178,12 +178,12 @@ fn has_counterpart(site: Site, name: &str, shell: Shell) -> bool {
 /// In a function or a sourced file, zsh gives that one's name; bash and sh give the script's.
 fn dollar_zero(look: Look, it: Expansion) {
     let (site, span) = (look.site, it.part.span);
-    let is_sourced = site.unit.host().is_none_or(|host| host == crate::chain::Host::WrittenFile)
+    let is_sourced = site.unit.host().is_none_or(|host| host == Host::WrittenFile)
         && site.project.sourcing_sites(site.unit).next().is_some();
     if site.function().is_none() && !is_sourced {
         return;
     }
-    let is_unused = |(at, parameter): &(Site, &crate::syntax::Parameter)| {
+    let is_unused = |(at, parameter): &(Site, &Parameter)| {
         site.function().is_none() || at.reaching(&parameter.name).is_closed
     };
     let statement = site
@@ -219,10 +219,7 @@ fn dollar_zero(look: Look, it: Expansion) {
     let code = format!("show \"{}\"", look.text(span));
     let (in_zsh, probe) = match site.function() {
         Some(function) => {
-            let name = function
-                .function_name()
-                .filter(|it| crate::syntax::is_name(it))
-                .unwrap_or("within");
+            let name = function.function_name().filter(|it| is_name(it)).unwrap_or("within");
             ("is the function's name", format!("{name}() {{ {code}; }}\n{name}"))
         }
         None => (
@@ -240,155 +237,4 @@ fn dollar_zero(look: Look, it: Expansion) {
             advice,
         )
         .running(probe);
-}
-
-pub fn check_writes(look: Look) {
-    let may_write = match look.site.kind() {
-        CommandKind::Simple(simple) => {
-            !simple.assignments.is_empty() || dialect::is_builtin(look.site.name())
-        }
-        CommandKind::For(_) | CommandKind::Arithmetic(_) | CommandKind::Counted { .. } => true,
-        _ => false,
-    };
-    if may_write && (look.is_crossed() || look.running == Shells::ZSH) {
-        writes_of(look.site).iter().for_each(|write| reserved(look, write));
-    }
-}
-
-fn reserved(look: Look, write: &Write) {
-    let (site, name) = (look.site, write.name.as_str());
-    let Some((owner, reserved)) = [Shell::Zsh, Shell::Bash]
-        .into_iter()
-        .find_map(|it| Some((it, dialect::reserved_in(it, name)?)))
-    else {
-        return;
-    };
-    let is_list =
-        matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray);
-    let is_hidden = write.attributes.contains('h')
-        || site.declarations(name).any(|it| it.write.attributes.contains('h'));
-    // Most of zsh's tables come from modules, and `local` hides those.
-    let is_module_table = !matches!(
-        name,
-        "status"
-            | "ARGC"
-            | "HISTCMD"
-            | "LINENO"
-            | "TTYIDLE"
-            | "pipestatus"
-            | "psvar"
-            | "fignore"
-            | "mailpath"
-            | "LINES"
-            | "COLUMNS"
-            | "histchars"
-    );
-    let is_shadowed = owner == Shell::Zsh
-        && matches!(reserved, Reserved::ReadOnly | Reserved::Typed)
-        && is_module_table
-        && site.is_local(name);
-    let is_emulated = owner == Shell::Zsh && matches!(write.what, Written::Unset)
-        || matches!(write.what, Written::Declared)
-            && !matches!(reserved, Reserved::TiedTo("PATH") | Reserved::ReadOnly);
-    let is_plain_number = matches!(name, "LINES" | "COLUMNS" | "GID" | "EGID")
-        && reserved == Reserved::Typed
-        && !matches!(write.what, Written::Scalar(word) if site.values(word).iter().any(|it| it.has_text(|c| !c.is_ascii_digit()) || it.pieces.iter().any(|it| matches!(it.kind, crate::chain::PieceKind::Output(..)) && name == "LINES" && !site.text(write.span).contains("tput") && !site.text(write.span).contains("wc"))))
-        && !is_list;
-    if is_hidden || is_shadowed || is_emulated || is_plain_number {
-        return;
-    }
-    let spelt = if look.text(write.span).contains('=') {
-        look.text(write.span).into_owned()
-    } else {
-        format!("{name}=value")
-    };
-    if look.written_for() == Some(owner)
-        && owner == Shell::Zsh
-        && (is_list
-            || reserved != Reserved::ReadOnly && name != "path"
-            || matches!(write.what, Written::Declared)
-            || site.name() == "export")
-    {
-        return meant_for_zsh(look, write, reserved, &spelt);
-    }
-    let is_prompt_unused = || {
-        site.is_local(name)
-            || site.unit.shebang.is_some()
-                && site.project.sourcing_sites(site.unit).next().is_none()
-                && site.all_writes("PS1").next().is_none()
-    };
-    // One finding for a variable is enough where its first write already stops the script.
-    if reserved == Reserved::TiedTo("PS1") && is_prompt_unused()
-        || site.reaching(name).assignments.iter().any(|it| {
-            it.site.function() == site.function()
-                && it.site.node < site.node
-                && it.site.unit.id == site.unit.id
-        })
-    {
-        return;
-    }
-    let Some(clash) = look.only_in(Shells::ALL - owner.into()) else { return };
-    let (effect, observed) = match reserved {
-        Reserved::ReadOnly => ("is read-only, so the assignment stops the script".to_owned(), name),
-        Reserved::TiedTo(other) => {
-            (format!("is another view of `${other}`, so the assignment overwrites that"), other)
-        }
-        Reserved::Typed => (
-            "is one of the shell's own, so the assignment fails or the value is changed".to_owned(),
-            name,
-        ),
-        Reserved::Identity => (
-            "is the process's own identity, so the assignment fails or changes that".to_owned(),
-            name,
-        ),
-        Reserved::Ignored => ("is set by the shell, so the assignment is ignored".to_owned(), name),
-    };
-    let shown = match reserved {
-        Reserved::TiedTo(other) => format!(
-            "before=\"${other}\"\n{spelt}\n[ \"${other}\" = \"$before\" ] && echo '{other} is unchanged' || echo '{other} has changed'"
-        ),
-        _ => format!(
-            "{spelt}\n[ \"${{{observed}[*]}}\" = \"$({})\" ]\noutcome",
-            format_args!("{}; echo \"${{other[*]}}\"", spelt.replacen(name, "other", 1))
-        ),
-    };
-    let shown = if clash.involves(Shell::Sh) { shown.replace("[*]", "") } else { shown };
-    clash
-        .report(
-            "reserved-variable",
-            write.span,
-            format!("under {owner} `{name}` {effect}"),
-            "rename the variable",
-        )
-        .running(shown)
-        .trying(&["value"]);
-}
-
-/// `path+=(…)` and `functions[name]=…` do their work only in zsh.
-fn meant_for_zsh(look: Look, write: &Write, reserved: Reserved, spelt: &str) {
-    let name = write.name.as_str();
-    let observation = match (reserved, write.what) {
-        (
-            Reserved::TiedTo(other @ ("PATH" | "CDPATH" | "MANPATH" | "FPATH" | "@")),
-            Written::Array(_) | Written::Element(..),
-        ) => {
-            format!(
-                "before=\"${other}\"\n{spelt}\n[ \"${other}\" = \"$before\" ] && echo '{other} is unchanged' || echo '{other} has changed'"
-            )
-        }
-        (Reserved::Typed, Written::Element(key, _))
-            if matches!(name, "functions" | "aliases" | "options" | "commands") =>
-        {
-            let key = look.text(key.span);
-            format!("{spelt}\n{{ command -v {key} || [[ -o {key} ]]; }} >/dev/null 2>&1\noutcome")
-        }
-        _ => return,
-    };
-    let Some(clash) = look.only_in(Shells::ZSH) else { return };
-    let message = format!(
-        "under {} `{name}` is an ordinary variable, so the assignment has no effect on the shell",
-        clash.wrong
-    );
-    let advice = if name == "path" { "assign to `PATH`" } else { dialect::KEEP_TO_ZSH };
-    clash.report("zsh-variable", write.span, message, advice).running(observation);
 }

@@ -4,6 +4,7 @@ use super::look::Look;
 use super::{arithmetic, braces, frame, globs, parameters, splitting, subscripts, variables};
 use crate::dialect;
 use crate::shell::{Shell, Shells};
+use crate::source::Span;
 use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word};
 
 /// An expansion in its place.
@@ -33,7 +34,7 @@ impl Place {
     }
 
     /// The probe for the code at `span`, which stands in this place.
-    pub fn shows(self, look: Look, span: crate::source::Span) -> String {
+    pub fn shows(self, look: Look, span: Span) -> String {
         if self.is_split() {
             frame::fields(look.site, span)
         } else {
