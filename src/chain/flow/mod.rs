@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicU8;
 
 pub use self::edits::{edited, pattern_matches};
 pub use self::options::OptionChange;
-pub use self::reaching::{Assignment, Reaching, Shape};
+pub use self::reaching::{Assignment, Shape};
 pub use self::value::{Origin, Piece, PieceKind, Value};
 pub use self::writes::{Write, Written, writes_of};
 

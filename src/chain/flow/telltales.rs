@@ -1,14 +1,11 @@
 //! The text of a word in each shell, where it comes from a version variable or a flag.
 
+use super::Written;
 use super::truth::{Judge, LARGEST_PREDICATE};
-use super::{Written, pattern_matches};
 use crate::chain::{Site, Slot};
-use crate::dialect::{self, Builtin};
-use crate::shell::{Shell, Shells};
-use crate::syntax::arithmetic::{self, TokenKind};
-use crate::syntax::{
-    CommandKind, Condition, Connector, OperatorKind, Parameter, Part, PartKind, Word,
-};
+use crate::dialect::{self};
+use crate::shell::Shell;
+use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Word};
 use std::cell::Cell;
 
 impl<'p> Judge<'p> {

@@ -2,14 +2,12 @@
 
 use std::cell::Cell;
 
-use super::{Written, pattern_matches};
+use super::pattern_matches;
 use crate::chain::{Site, Slot};
 use crate::dialect::{self, Builtin};
 use crate::shell::{Shell, Shells};
 use crate::syntax::arithmetic::{self, TokenKind};
-use crate::syntax::{
-    CommandKind, Condition, Connector, OperatorKind, Parameter, Part, PartKind, Word,
-};
+use crate::syntax::{CommandKind, Condition, Connector, Word};
 
 /// Predicates that call predicates are followed this far.
 const MOST_DEPTH: usize = 3;

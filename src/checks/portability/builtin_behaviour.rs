@@ -1,9 +1,9 @@
 //! Builtins that every shell has, and that do different things.
 
 use super::look::Look;
-use super::{arrays, builtin_options, conditions, declarations, echo, facts, frame, traps};
+use super::{facts, frame};
 use crate::chain::{Site, Slot};
-use crate::dialect::{self, Builtin};
+use crate::dialect::{self};
 use crate::shell::{Shell, Shells};
 use crate::syntax::{self, CommandKind};
 

@@ -5,7 +5,7 @@ use super::builtin_behaviour::{
 };
 use super::look::Look;
 use super::{arrays, builtin_options, conditions, declarations, echo, facts, frame, traps};
-use crate::chain::{Site, Slot};
+use crate::chain::Site;
 use crate::dialect::{self, Builtin};
 use crate::shell::{Shell, Shells};
 use crate::syntax::{self, CommandKind};

@@ -5,10 +5,9 @@ use super::frame;
 use super::look::Look;
 use super::unmatched::no_match;
 use super::words::Expansion;
-use crate::chain::{Host, Site, Slot};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
-use crate::syntax::{CommandKind, Operator, OperatorKind, Part, PartKind, Role, Word};
+use crate::syntax::{Operator, OperatorKind, Part, PartKind, Role, Word};
 
 pub fn check(look: Look, word: &'static Word, role: Role) {
     let special = word

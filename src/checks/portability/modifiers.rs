@@ -2,13 +2,12 @@
 
 use super::look::Look;
 use super::words::Expansion;
-use super::{frame, globs};
-use crate::chain::{Shape, Value};
+use crate::chain::Value;
 use crate::checks::Drift;
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
 use crate::syntax::arithmetic::{self, TokenKind};
-use crate::syntax::{Operator, OperatorKind, Part, PartKind, Word};
+use crate::syntax::{Operator, Part, Word};
 
 /// `${name:…}`: a modifier to zsh if it begins with a letter, and always an offset to bash.
 pub fn colon(look: Look, it: Expansion, operator: &Operator) -> bool {

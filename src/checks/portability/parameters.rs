@@ -7,7 +7,6 @@ use super::{frame, globs};
 use crate::chain::{Shape, edited};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
-use crate::syntax::arithmetic::{self, TokenKind};
 use crate::syntax::{Operator, OperatorKind, Part, PartKind, Word};
 
 /// Reports an expansion that a running shell lacks, and says whether it did.

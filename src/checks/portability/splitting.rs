@@ -1,9 +1,9 @@
 //! What bash and sh do to an unquoted expansion and zsh does not: split it, and treat it as a pattern.
 
 use super::facts::{shown, value_where};
+use super::frame;
 use super::look::Look;
 use super::words::{Expansion, Place};
-use super::{frame, globs};
 use crate::chain::{PieceKind, Shape, Site, Value, pattern_matches};
 use crate::shell::Shell;
 use crate::syntax::{Assigned, CommandKind, Condition, OperatorKind, Part, Role};

@@ -3,11 +3,9 @@
 use super::frame;
 use super::globs::bare_text;
 use super::look::Look;
-use super::words::Expansion;
 use crate::chain::{Host, Site, Slot, pattern_matches};
 use crate::shell::{Shell, Shells};
-use crate::source::Span;
-use crate::syntax::{CommandKind, Operator, OperatorKind, Part, PartKind, Role, Word};
+use crate::syntax::{CommandKind, Role, Word};
 
 pub fn no_match(look: Look, word: &Word, role: Role) {
     let (site, text) = (look.site, bare_text(word));

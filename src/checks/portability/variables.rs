@@ -3,8 +3,8 @@
 use super::facts;
 use super::look::Look;
 use super::words::Expansion;
-use crate::chain::{Host, Site, Write, Written, writes_of};
-use crate::dialect::{self, Reserved};
+use crate::chain::{Host, Site, Written};
+use crate::dialect::{self};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
 use crate::syntax::{CommandKind, OperatorKind, Parameter, Role, is_name};
@@ -206,7 +206,7 @@ fn dollar_zero(look: Look, it: Expansion) {
         && matches!(site.name(), "echo" | "printf" | "cat");
     if knows_better
         || is_library_message
-        || facts::fallbacks_around(site, span).iter().any(|it| is_unused(it))
+        || facts::fallbacks_around(site, span).iter().any(is_unused)
     {
         return;
     }
