@@ -62,7 +62,7 @@ pub enum Input {
     /// `-c TEXT`
     Text(&'static Word),
     File(&'static Word),
-    StandardInput,
+    Stdin,
 }
 
 impl Invocation {
@@ -83,7 +83,7 @@ impl Invocation {
         let input = match flags.operands.first() {
             Some(text) if flags.has('c') => Input::Text(text),
             Some(file) if !flags.has('s') && file.plain() != Some("-") => Input::File(file),
-            Some(_) | None => Input::StandardInput,
+            Some(_) | None => Input::Stdin,
         };
         Some(Invocation { shell, options, input })
     }

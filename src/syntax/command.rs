@@ -90,7 +90,6 @@ pub struct For {
 
 #[derive(Debug)]
 pub struct Arm {
-    pub span: Span,
     pub patterns: Box<[Word]>,
     pub body: List,
 }

@@ -9,7 +9,6 @@ use crate::source::Span;
 use crate::syntax::{CommandKind, Operator, OperatorKind, Parameter, Part, PartKind, Word};
 
 /// Limits that keep one question cheap. Past them a value is simply unknown.
-
 const MOST_STEPS: usize = 400;
 const MOST_DEPTH: usize = 12;
 const MOST_CALLERS: usize = 12;

@@ -92,7 +92,7 @@ fn to_shell(site: Site, words: &'static [Word]) -> Option<Handover> {
     let values = match invocation.input {
         Input::Text(word) => site.values(word),
         Input::File(_) => return None,
-        Input::StandardInput => fed(site).or_else(|| {
+        Input::Stdin => fed(site).or_else(|| {
             let Slot::Stage(stage @ 1..) = site.slot() else { return None };
             site.parent()?.children_in(Slot::Stage(stage - 1)).next().map(printed)
         })?,

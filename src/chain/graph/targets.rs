@@ -92,7 +92,7 @@ pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
     if let Some(invocation) = Invocation::of(words) {
         let word = match invocation.input {
             Input::File(word) => word,
-            Input::StandardInput => file_on_standard_input(site)?,
+            Input::Stdin => file_on_standard_input(site)?,
             Input::Text(_) => return None,
         };
         return Some((EdgeKind::Under(invocation.shell.into()), word));

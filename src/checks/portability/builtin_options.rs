@@ -6,7 +6,7 @@ use crate::chain::Site;
 use crate::dialect::{KEEP_TO_BASH, KEEP_TO_ZSH};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
-use crate::syntax::{CommandKind, Connector, Flag, Word, is_name};
+use crate::syntax::{Flag, Word, is_name};
 
 const DECLARE: &[&str] = &["declare", "typeset", "local"];
 
@@ -152,6 +152,10 @@ fn option(look: Look, flag: &Flag) -> bool {
     else {
         return false;
     };
+    // The letters of a placeholder in embedded text are not the user's.
+    if look.site.unit.is_placeholder(Span { start: flag.word.span.end - 1, ..flag.word.span }) {
+        return false;
+    }
     let message = format!("`{name} -{}` is an error, or means something else,", flag.letter);
     report(look, having, flag.word.span, &message, advice)
 }
@@ -297,14 +301,11 @@ fn report(look: Look, having: Shells, span: Span, what: &str, advice: &str) -> b
 /// Whether a failure leads on to another try, as in `a 2>/dev/null || b`, or is a mere question.
 fn has_alternative(look: Look) -> bool {
     let site = look.site;
-    let is_or = |it: Site| matches!(it.kind(), CommandKind::AndOr { connectors, .. } if connectors.contains(&Connector::Or));
     let is_second_try = |it: Site| {
         it != site && (it.name() == site.name() || matches!(it.name(), "true" | ":" | "whence"))
     };
     site.name() == "set"
-        || site
-            .parent()
-            .filter(|it| is_or(*it))
+        || super::facts::chain_with_fallback(site)
             .is_some_and(|chain| chain.children().any(is_second_try))
 }
 

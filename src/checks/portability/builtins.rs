@@ -8,7 +8,7 @@ use super::{arrays, builtin_options, conditions, declarations, echo, facts, fram
 use crate::chain::Site;
 use crate::dialect::{self, Builtin};
 use crate::shell::{Shell, Shells};
-use crate::syntax::{self, CommandKind};
+use crate::syntax::{self};
 
 pub fn check(look: Look) {
     let (site, name) = (look.site, look.site.name());
@@ -156,7 +156,7 @@ fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
 
 /// Whether `a || b` goes on to the wrong shells' own builtin, or comes from it.
 fn has_fallback(site: Site, wrong: Shells) -> bool {
-    let Some(chain) = site.parent().filter(|it| matches!(it.kind(), CommandKind::AndOr { connectors, .. } if connectors.contains(&syntax::Connector::Or))) else { return false };
+    let Some(chain) = facts::chain_with_fallback(site) else { return false };
     let is_theirs = |it: Site| {
         dialect::uneven_builtin(it.name())
             .is_some_and(|builtin| (wrong - builtin.shells).is_empty())

@@ -149,3 +149,10 @@ pub fn is_behind_feature_test(site: Site) -> bool {
     site.lineage_in_scope().any(|step| is_try(step) || follows_try(step))
         || site.unit.host() == Some(Host::Eval) && site.host().is_some_and(is_behind_feature_test)
 }
+
+/// The `a || b` that a command is part of.
+pub fn chain_with_fallback(site: Site) -> Option<Site> {
+    let chain = site.parent()?;
+    let CommandKind::AndOr { connectors, .. } = chain.kind() else { return None };
+    connectors.contains(&crate::syntax::Connector::Or).then_some(chain)
+}

@@ -134,8 +134,13 @@ fn disown(look: Look, span: Span) {
     let is_typed = look.site.unit.host() == Some(Host::Keys);
     let has_semicolon = look.site.unit.source.text.get(span.end as usize) == Some(&b';');
     let message = match is_bang {
-        true if is_typed && has_semicolon => "at a bash prompt `!;` is a history reference, so bash rejects the whole line and runs none of it".to_owned(),
-        true => format!("under {} `&!` is `&` and a lone `!`: the job is not disowned, and the status is a failure", clash.wrong),
+        true if is_typed && has_semicolon => {
+            "at a bash prompt `!;` is a history reference, so none of the line runs".to_owned()
+        }
+        true => format!(
+            "under {} `&!` is `&` and a lone `!`: the job is not disowned, and the status is a failure",
+            clash.wrong
+        ),
         false => clash.syntax_error(span),
     };
     let mut probe = clash.report("zsh-disown", span, message, describe(FormKind::Disown).2);

@@ -92,12 +92,14 @@ fn braced(look: Look, it: Expansion, subscript: &'static Word, has_more: bool) {
                 "{} {meaning} in zsh; under bash it is an error or another element",
                 look.quote(span)
             );
-            clash.report("zsh-subscript", span, message, "use `${name[@]:offset:length}` or `${name:offset:length}`, and search in a loop").running(shows());
+            let advice = "use `${name[@]:offset:length}` or `${name:offset:length}`, or a loop";
+            clash.report("zsh-subscript", span, message, advice).running(shows());
         }
         return;
     }
     let is_zero = subscript.plain() == Some("0");
-    if !look.is_crossed() && !(is_zero && look.running == Shells::ZSH) {
+    let may_be_slip = is_zero && look.running == Shells::ZSH;
+    if !look.is_crossed() && !may_be_slip {
         return;
     }
     match look.site.shape(name) {

@@ -8,6 +8,8 @@ use crate::syntax::{
     is_name_byte,
 };
 
+type Words = Box<[Word]>;
+
 const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac"];
 
 impl Parser<'_> {
@@ -266,7 +268,7 @@ impl Parser<'_> {
         Ok(CommandKind::For(Box::new(For { names, items, body })))
     }
 
-    fn loop_header(&mut self) -> Parsed<(Box<[Word]>, Option<Box<[Word]>>)> {
+    fn loop_header(&mut self) -> Parsed<(Words, Option<Words>)> {
         let mut names = vec![self.name_word()?];
         self.skip_blanks();
         while is_name_byte(self.peek()) && !self.sees_keyword("in") && !self.sees_keyword("do") {
@@ -324,16 +326,13 @@ impl Parser<'_> {
     }
 
     fn arm(&mut self, closer: &'static str) -> Parsed<Arm> {
-        let start = self.at;
         // A leading `(` is zsh's grouping, as in `(a|b)c)`, or else the optional one.
         let grouped = if self.peek() == b'(' { self.attempt(Parser::patterns)? } else { None };
         let patterns = match grouped {
             Some(patterns) => patterns,
             None => self.arm_head()?,
         };
-        let mut span = self.span_from(start);
         let body = self.list(Until::Arm(closer))?;
-        span = body.last().map_or(span, |last| span.to(last.span));
         let end = self.at;
         if self.eat(";;&") {
             self.form(FormKind::CaseRetestBash, end);
@@ -344,7 +343,7 @@ impl Parser<'_> {
         } else {
             self.eat(";;");
         }
-        Ok(Arm { span, patterns, body })
+        Ok(Arm { patterns, body })
     }
 
     fn arm_head(&mut self) -> Parsed<Box<[Word]>> {
