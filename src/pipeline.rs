@@ -34,7 +34,7 @@ pub struct Analysis {
 pub fn load(settings: &Settings) -> (&'static Project, Report) {
     // Every walk recurses to the nesting limit, some of them inside each other. A second call
     // finds the pool there already.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(64 << 20).build_global();
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build_global();
     let mut found = discover::find(&settings.paths, settings);
     let project = match settings.tier {
         Tier::Default => Project::build(&found, settings),
@@ -70,6 +70,7 @@ impl Analysis {
         let mut analysis =
             Analysis { project, suspects: checks::run(project, settings), bench, report };
         launchers::review(project, &mut analysis.suspects, settings);
+        analysis.report.problems.extend(project.passed_limits());
         let filter = Filter::new(project, settings, baseline);
 
         let faults_before = faults_by_file(&analysis.suspects);

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Edge, Project, Unit, UnitId};
+use super::{Edge, Project, Unit, UnitId, allowance};
 
 /// Up to this size, asking each member is cheaper than indexing the whole project.
 const SMALL_FAMILY: usize = 24;
@@ -53,11 +53,12 @@ impl Project {
         let family = self.family_of(unit);
         let mut ranks = Vec::new();
         if family.members.len() > SMALL_FAMILY {
-            let index =
-                self.mentions.0[mention as usize].get_or_init(|| self.index_mentions(mention));
+            let index = self.mentions.0[mention as usize]
+                .get_or_init(|| allowance::shared(|| self.index_mentions(mention)));
             ranks.extend(
                 index.get(name).into_iter().flatten().filter_map(|id| family.ranks.get(id)),
             );
+            ranks.iter().for_each(|_| allowance::step());
             ranks.sort_unstable();
         }
         let all = if family.members.len() > SMALL_FAMILY { 0 } else { family.members.len() };
@@ -119,6 +120,7 @@ impl Project {
 
 impl Family {
     fn add(&mut self, id: UnitId) {
+        allowance::step();
         self.ranks.entry(id).or_insert_with(|| {
             self.members.push(id);
             self.members.len() - 1

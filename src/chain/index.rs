@@ -1,15 +1,21 @@
 //! A tree's commands in one list, with the links that the tree itself lacks.
 
+use std::borrow::Cow;
+use std::num::NonZeroU32;
+
 use rustc_hash::FxHashMap;
 
 use crate::syntax::{Command, CommandKind, Tree, Word};
+
+/// A list that starts within this many nodes of its parent is found by stepping there.
+const NEAR: u32 = 64;
 
 /// A command's place in the order in which commands begin to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(pub u32);
 
 /// Which part of its parent a command is in. Commands with one parent and one slot form a list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
     Top,
     /// Of the nth branch of an `if`, or of a `while`.
@@ -24,35 +30,54 @@ pub enum Slot {
     Substitution(u32),
 }
 
+/// An `Option<NodeId>` in half the room.
+#[derive(Clone, Copy)]
+pub(super) struct Link(Option<NonZeroU32>);
+
+impl Link {
+    fn to(node: Option<NodeId>) -> Link {
+        Link(node.and_then(|node| NonZeroU32::new(node.0 + 1)))
+    }
+
+    pub fn get(self) -> Option<NodeId> {
+        self.0.map(|number| NodeId(number.get() - 1))
+    }
+}
+
 pub(super) struct Node {
     pub command: &'static Command,
     pub slot: Slot,
-    pub parent: Option<NodeId>,
+    pub parent: Link,
     /// The command before it in its list.
-    pub previous: Option<NodeId>,
+    pub previous: Link,
     /// The nearest definition around it.
-    pub function: Option<NodeId>,
+    pub function: Link,
     /// One past its last descendant.
     pub end: u32,
     /// Whether it is, or holds, an `exit`, `return`, `exec`, `break` or `continue`.
     pub may_leave: bool,
     /// The nearest command before it in its list that `may_leave`.
-    pub previous_leaver: Option<NodeId>,
-    /// The name of a simple command, after any `builtin` or `command`; empty if not constant.
-    pub name: &'static str,
-    pub arguments: &'static [Word],
+    pub previous_leaver: Link,
+    /// An index into [`Index::names`].
+    name: u32,
+    /// How many words of a simple command come before its arguments.
+    pub first_argument: u8,
 }
 
 #[derive(Default)]
 pub(super) struct Index {
     pub nodes: Vec<Node>,
+    /// Each command name once, after the empty one.
+    names: Vec<&'static str>,
     pub definitions: FxHashMap<&'static str, Vec<NodeId>>,
     pub calls: FxHashMap<&'static str, Vec<NodeId>>,
+    /// The first command of each list that is not [`NEAR`] its parent.
+    far_lists: FxHashMap<(NodeId, Slot), NodeId>,
 }
 
 impl Index {
     pub fn of(tree: &'static Tree) -> Index {
-        let mut index = Index::default();
+        let mut index = Index { names: vec![""], ..Index::default() };
         index.add_list(&tree.body, None, Slot::Top);
         index.nodes.shrink_to_fit();
         index
@@ -62,7 +87,45 @@ impl Index {
         &self.nodes[id.0 as usize]
     }
 
+    pub fn name_of(&self, node: &Node) -> &'static str {
+        self.names[node.name as usize]
+    }
+
+    /// Notes a call, and gives its name's place in [`Self::names`].
+    fn add_call(&mut self, name: &'static str, id: NodeId) -> u32 {
+        if name.is_empty() {
+            return 0;
+        }
+        let calls = self.calls.entry(name).or_default();
+        calls.push(id);
+        if calls[0] != id {
+            return self.nodes[calls[0].0 as usize].name;
+        }
+        self.names.push(name);
+        self.names.len() as u32 - 1
+    }
+
+    /// The first command in one slot of `parent`.
+    pub fn first_in(&self, parent: NodeId, slot: Slot) -> Option<NodeId> {
+        let end = self.node(parent).end;
+        let mut child = NodeId(parent.0 + 1);
+        while child.0 < end {
+            if child.0 - parent.0 > NEAR {
+                return self.far_lists.get(&(parent, slot)).copied();
+            }
+            if self.node(child).slot == slot {
+                return Some(child);
+            }
+            child = NodeId(self.node(child).end);
+        }
+        None
+    }
+
     fn add_list(&mut self, commands: &'static [Command], parent: Option<NodeId>, slot: Slot) {
+        let first = NodeId(self.nodes.len() as u32);
+        if let Some(parent) = parent.filter(|it| first.0 - it.0 > NEAR && !commands.is_empty()) {
+            self.far_lists.insert((parent, slot), first);
+        }
         let mut previous = None;
         for command in commands {
             previous = Some(self.add(command, parent, slot, previous));
@@ -79,29 +142,27 @@ impl Index {
         let id = NodeId(self.nodes.len() as u32);
         let function = parent.and_then(|parent| match self.node(parent).command.kind {
             CommandKind::Function(_) if matches!(slot, Slot::Body(_)) => Some(parent),
-            _ => self.node(parent).function,
+            _ => self.node(parent).function.get(),
         });
         let previous_leaver = previous.and_then(|previous| {
             let node = self.node(previous);
-            if node.may_leave { Some(previous) } else { node.previous_leaver }
+            if node.may_leave { Some(previous) } else { node.previous_leaver.get() }
         });
-        let (name, arguments) = command.simple().map_or(("", &[][..]), |it| name_of(&it.words));
+        let (name, first_argument) = command.simple().map_or(("", 0), |it| name_in(&it.words));
         let may_leave = matches!(name, "exit" | "return" | "exec" | "break" | "continue");
+        let name = self.add_call(name, id);
         self.nodes.push(Node {
             command,
             slot,
-            parent,
-            previous,
-            function,
+            parent: Link::to(parent),
+            previous: Link::to(previous),
+            function: Link::to(function),
             end: 0,
             may_leave,
-            previous_leaver,
+            previous_leaver: Link::to(previous_leaver),
             name,
-            arguments,
+            first_argument,
         });
-        if !name.is_empty() {
-            self.calls.entry(name).or_default().push(id);
-        }
         command.each_word(&mut |word, _| {
             word.each_part(&mut |part| {
                 if let Some(body) = part.commands() {
@@ -164,18 +225,22 @@ impl Index {
     }
 }
 
-fn name_of(mut words: &'static [Word]) -> (&'static str, &'static [Word]) {
-    loop {
-        let [first, arguments @ ..] = words else { return ("", words) };
-        let name: &'static str = match first.constant() {
-            Some(std::borrow::Cow::Borrowed(name)) => name,
-            Some(std::borrow::Cow::Owned(name)) => name.leak(),
-            None => return ("", arguments),
+/// The name of a simple command, and how many words it takes to say it.
+fn name_in(words: &'static [Word]) -> (&'static str, u8) {
+    let mut found = ("", 0);
+    for (count, word) in (1..=u8::MAX).zip(words) {
+        found = match word.constant() {
+            Some(Cow::Borrowed(name)) => (name, count),
+            Some(Cow::Owned(name)) => (name.leak(), count),
+            None => ("", count),
         };
-        let next = arguments.first().and_then(Word::constant);
-        if !matches!(name, "builtin" | "command") || next.is_none_or(|it| it.starts_with('-')) {
-            return (name, arguments);
+        let names_next = || {
+            let next = words.get(usize::from(count)).and_then(Word::constant);
+            next.is_some_and(|it| !it.starts_with('-'))
+        };
+        if !(matches!(found.0, "builtin" | "command") && names_next()) {
+            break;
         }
-        words = arguments;
     }
+    found
 }

@@ -3,6 +3,7 @@
 //! `graph` builds the [`Project`]. `flow` answers questions about a [`Site`] on demand, so
 //! that code which raises no suspicion costs almost nothing.
 
+pub mod allowance;
 mod family;
 mod flow;
 mod graph;

@@ -51,10 +51,12 @@ impl<'p> Site<'p> {
     }
 
     pub(super) fn data(self) -> &'p Node {
+        super::allowance::step();
         self.unit.index.node(self.node)
     }
 
     pub fn at(self, node: NodeId) -> Site<'p> {
+        super::allowance::step();
         Site { node, ..self }
     }
 
@@ -84,11 +86,11 @@ impl<'p> Site<'p> {
 
     /// The name of a simple command, after any `builtin` or `command`; empty if not constant.
     pub fn name(self) -> &'static str {
-        self.data().name
+        self.unit.index.name_of(self.data())
     }
 
     pub fn arguments(self) -> &'static [Word] {
-        self.data().arguments
+        &self.words()[usize::from(self.data().first_argument)..]
     }
 
     /// All the words of a simple command.
@@ -106,7 +108,7 @@ impl<'p> Site<'p> {
     }
 
     pub fn parent(self) -> Option<Site<'p>> {
-        self.data().parent.map(|node| self.at(node))
+        self.data().parent.get().map(|node| self.at(node))
     }
 
     /// This command, then each one around it.
@@ -116,7 +118,7 @@ impl<'p> Site<'p> {
 
     /// Like [`Self::lineage`], but only up to the body of the function around it.
     pub fn lineage_in_scope(self) -> impl Iterator<Item = Site<'p>> {
-        let function = self.data().function;
+        let function = self.data().function.get();
         self.lineage().take_while(move |site| Some(site.node) != function)
     }
 
@@ -126,7 +128,9 @@ impl<'p> Site<'p> {
     }
 
     pub fn children_in(self, slot: Slot) -> impl Iterator<Item = Site<'p>> {
-        self.children().filter(move |child| child.slot() == slot)
+        let end = self.data().end;
+        let start = self.unit.index.first_in(self.node, slot).map_or(end, |first| first.0);
+        Site::run(self.project, self.unit, start, end).take_while(move |it| it.slot() == slot)
     }
 
     /// This command and all inside it.
@@ -140,7 +144,7 @@ impl<'p> Site<'p> {
 
     /// The commands before this one in its list, nearest first.
     pub fn earlier_siblings(self) -> impl Iterator<Item = Site<'p>> {
-        let previous = |site: &Site<'p>| site.data().previous.map(|node| site.at(node));
+        let previous = |site: &Site<'p>| site.data().previous.get().map(|node| site.at(node));
         successors(previous(&self), previous)
     }
 
@@ -158,7 +162,7 @@ impl<'p> Site<'p> {
 
     /// The definition of the function that this command is in.
     pub fn function(self) -> Option<Site<'p>> {
-        self.data().function.map(|node| self.at(node))
+        self.data().function.get().map(|node| self.at(node))
     }
 
     /// The first name of a function definition.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::Translation;
+use super::allowance::Allowance;
 use super::flow::{Origin, Piece, Tables};
 use super::graph::Reason;
 use super::index::{Index, NodeId};
@@ -31,6 +32,7 @@ pub struct Unit {
     pub translation: Option<Translation>,
     pub is_reported: bool,
     pub(super) reasons: [Option<Reason>; Shell::ALL.len()],
+    pub(super) allowance: Allowance,
     pub(super) index: Index,
     pub(super) tables: Tables,
     pub(super) outgoing: Vec<usize>,
@@ -97,6 +99,7 @@ impl Unit {
             translation: None,
             is_reported: false,
             reasons: Default::default(),
+            allowance: Allowance::default(),
             index: Index::of(tree),
             tables: Tables::default(),
             outgoing: Vec::new(),

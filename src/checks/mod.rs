@@ -27,9 +27,9 @@ impl From<Finding> for Suspect {
 pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let units = project.units.par_iter().filter(|unit| unit.is_reported);
     let suspects = units.flat_map_iter(|unit| {
-        let drift =
-            chain::check(project, unit).into_iter().chain(portability::check(project, unit));
-        drift.chain(lifecycle::check(project, unit, settings))
+        let drift = project.within_allowance(unit, || portability::check(project, unit));
+        let hazards = project.within_allowance(unit, || lifecycle::check(project, unit, settings));
+        chain::check(project, unit).into_iter().chain(drift).chain(hazards)
     });
     merged(suspects.collect())
 }

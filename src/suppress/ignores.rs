@@ -26,9 +26,10 @@ impl Ignores {
     /// `statements` are the spans of all the file's statements, nested ones too, sorted by start.
     /// They are not looked at when `directives.ignores` is empty.
     pub fn new(source: &Arc<Source>, directives: &Directives, statements: &[Span]) -> Ignores {
+        let mut code = Span::default();
         let scoped = directives.ignores.iter().map(|ignore| ScopedIgnore {
             ignore: ignore.clone(),
-            scope: scope(source, ignore, statements),
+            scope: scope(source, ignore, statements, &mut code),
             is_used: AtomicBool::new(false),
         });
         let malformed = directives.malformed.clone();
@@ -91,7 +92,8 @@ impl Ignores {
     }
 }
 
-fn scope(source: &Source, ignore: &Ignore, statements: &[Span]) -> Span {
+/// `code` is the line that the last directive led to, which serves all the comments above it.
+fn scope(source: &Source, ignore: &Ignore, statements: &[Span], code: &mut Span) -> Span {
     if ignore.whole_file {
         return Span::new(0, source.text.len());
     }
@@ -101,7 +103,10 @@ fn scope(source: &Source, ignore: &Ignore, statements: &[Span]) -> Span {
         return own_line;
     }
     // The line counts even when no statement starts on it, as with an item in a long array.
-    let line = next_line_of_code(source, own_line);
+    if code.start <= own_line.start {
+        *code = next_line_of_code(source, own_line);
+    }
+    let line = *code;
     let first = statements.partition_point(|statement| statement.start < line.start);
     let starting = statements[first..].iter().take_while(|statement| statement.start <= line.end);
     Span { end: starting.map(|statement| statement.end).fold(line.end, u32::max), ..line }

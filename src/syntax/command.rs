@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use compact_str::CompactString;
+use ecow::EcoString;
 
-use super::Word;
+use super::{Rare, Word};
 use crate::source::Span;
 
 pub type List = Box<[Command]>;
@@ -14,8 +14,8 @@ pub struct Command {
     /// Includes the redirections, but not the bodies of here-documents.
     pub span: Span,
     pub kind: CommandKind,
-    pub redirects: Box<[Redirect]>,
-    pub forms: Box<[Form]>,
+    pub redirects: Rare<Redirect>,
+    pub forms: Rare<Form>,
 }
 
 #[derive(Debug)]
@@ -44,27 +44,27 @@ pub enum CommandKind {
     For(Box<For>),
     /// `for ((header))`, or zsh's `repeat header`.
     Counted {
-        header: Word,
+        header: Box<Word>,
         body: List,
     },
     Case {
-        subject: Word,
+        subject: Box<Word>,
         arms: Box<[Arm]>,
     },
     Function(Box<Function>),
     /// `[[ … ]]`
     Test(Box<Condition>),
     /// `(( … ))`
-    Arithmetic(Word),
+    Arithmetic(Box<Word>),
 }
 
 #[derive(Debug, Default)]
 pub struct Simple {
     /// Those in front of the command's name, or standing alone.
-    pub assignments: Box<[Assignment]>,
+    pub assignments: Rare<Assignment>,
     pub words: Box<[Word]>,
     /// The `name=value` arguments of `local`, `export` and their like, which are not in `words`.
-    pub declared: Box<[Assignment]>,
+    pub declared: Rare<Assignment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,7 +114,7 @@ pub enum Condition {
 #[derive(Debug)]
 pub struct Assignment {
     pub span: Span,
-    pub name: CompactString,
+    pub name: EcoString,
     pub subscript: Option<Word>,
     pub appends: bool,
     pub value: Assigned,

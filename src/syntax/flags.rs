@@ -25,6 +25,9 @@ impl<'a> Flags<'a> {
         let mut flags = Vec::new();
         let mut operands = arguments;
         while let [word, rest @ ..] = operands {
+            if word.plain().is_some_and(|text| !text.starts_with(['-', '+'])) {
+                break;
+            }
             let (text, is_whole) = word.leading_text();
             let Some(letters) = text.strip_prefix(['-', '+']).filter(|it| !it.is_empty()) else {
                 break;

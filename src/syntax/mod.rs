@@ -8,10 +8,16 @@ pub mod arithmetic;
 mod command;
 mod flags;
 mod parser;
+#[cfg(test)]
+mod properties;
+mod slices;
+#[cfg(test)]
+mod soundness;
 mod word;
 
 pub use command::*;
 pub use flags::*;
+use slices::{Few, Rare};
 pub use word::*;
 
 use crate::shell::Shell;
@@ -46,7 +52,7 @@ pub enum Obstacle {
 pub fn parse(text: &[u8], written_for: Option<Shell>) -> Tree {
     let text = without_binary_tail(text);
     let dialect = written_for.unwrap_or(Shell::Bash);
-    let tree = parser::parse(text, dialect);
+    let tree = parser::parse(text, dialect, written_for);
     if tree.unparsed.is_empty() {
         return tree;
     }
@@ -55,8 +61,15 @@ pub fn parse(text: &[u8], written_for: Option<Shell>) -> Tree {
         Shell::Bash | Shell::Sh => Shell::Zsh,
         Shell::Zsh => Shell::Bash,
     };
-    let other = parser::parse(text, other_dialect);
+    let other = parser::parse(text, other_dialect, written_for);
     if other.unparsed.len() < tree.unparsed.len() { other } else { tree }
+}
+
+/// Moves the items to a block of just their size. Shrinking in place would leave holes.
+fn exact<T>(mut items: Vec<T>) -> Box<[T]> {
+    let mut block = Vec::with_capacity(items.len());
+    block.append(&mut items);
+    block.into()
 }
 
 fn without_binary_tail(text: &[u8]) -> &[u8] {

@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-use compact_str::CompactString;
+use ecow::EcoString;
 
-use super::List;
+use super::{Few, List, Rare};
 use crate::source::Span;
 
 #[derive(Debug, Default)]
 pub struct Word {
     pub span: Span,
-    pub parts: Box<[Part]>,
+    pub parts: Few<Part>,
 }
 
 #[derive(Debug)]
@@ -22,14 +22,14 @@ pub struct Part {
 #[derive(Debug)]
 pub enum PartKind {
     /// Unquoted text, in which `*`, `{a,b}` and `~` are live.
-    Bare(CompactString),
+    Bare(EcoString),
     /// Text inside double quotes or a here-document.
-    Text(CompactString),
+    Text(EcoString),
     /// `\x`, holding `x`. A line continuation holds nothing.
-    Escaped(CompactString),
-    SingleQuoted(CompactString),
+    Escaped(EcoString),
+    SingleQuoted(EcoString),
     /// `$'…'`, holding the text with its escapes still in it.
-    DollarQuoted(CompactString),
+    DollarQuoted(EcoString),
     /// `"…"`, or `$"…"` when `translated`.
     DoubleQuoted {
         parts: Box<[Part]>,
@@ -64,11 +64,11 @@ pub struct Parameter {
     /// The inside of zsh's `${(flags)name}`.
     pub flags: Option<Span>,
     /// The marks before the name, out of `#!+=~^`.
-    pub marks: CompactString,
+    pub marks: EcoString,
     /// Empty when the subject is `nested`, or missing as in `${:-text}`.
-    pub name: CompactString,
+    pub name: EcoString,
     pub nested: Option<Box<Word>>,
-    pub subscripts: Box<[Word]>,
+    pub subscripts: Rare<Word>,
     pub operator: Option<Box<Operator>>,
 }
 
@@ -110,6 +110,10 @@ pub enum OperatorKind {
 }
 
 impl Word {
+    pub(super) fn of_part(span: Span, kind: PartKind) -> Word {
+        Word { span, parts: Few::One(Part { span, kind }) }
+    }
+
     /// The text of a word with no quote, escape or expansion in it.
     pub fn plain(&self) -> Option<&str> {
         match &*self.parts {
@@ -123,8 +127,11 @@ impl Word {
         if let Some(text) = self.plain() {
             return Some(text.into());
         }
-        let (text, is_whole) = self.leading_text();
-        is_whole.then_some(text.into())
+        if let Some(part) = self.sole_part() {
+            return part.text();
+        }
+        let is_constant = self.flat_parts().all(|(part, _)| part.text().is_some());
+        is_constant.then(|| self.leading_text().0.into())
     }
 
     /// The unquoted text up to the first expansion, and whether that is the whole word.

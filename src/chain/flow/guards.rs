@@ -89,7 +89,7 @@ impl<'p> Site<'p> {
             if let Some(known) = site.remembered(level) {
                 break known;
             }
-            let Some(leaver) = site.data().previous_leaver else {
+            let Some(leaver) = site.data().previous_leaver.get() else {
                 let reach = site.reach_of_list(level);
                 site.memo(level).store(reach.bits() + 1, Relaxed);
                 break reach;

@@ -68,7 +68,7 @@ impl<'p> Site<'p> {
         name: &str,
     ) -> impl DoubleEndedIterator<Item = Assignment<'p>> + use<'p> {
         let writes = self.project.writes(unit, name).iter();
-        writes.map(move |write| Assignment { site: Site { unit, node: write.node, ..self }, write })
+        writes.map(move |write| Assignment { site: Site { unit, ..self }.at(write.node), write })
     }
 
     /// Whether the function around this command has declared the name local by now.

@@ -179,7 +179,8 @@ impl Builder<'_> {
     }
 
     fn links_of(&self, unit: &Unit) -> Vec<Link> {
-        targets::links(&self.project, unit, &self.known, self.settings)
+        let links = || targets::links(&self.project, unit, &self.known, self.settings);
+        self.project.within_allowance(unit, links)
     }
 
     fn load_targets(&mut self) {
@@ -290,8 +291,9 @@ impl Builder<'_> {
         let mut done = 0;
         for _ in 0..MOST_EMBEDDING_LEVELS {
             let hosts = &self.project.units[done..];
-            let found: Vec<_> =
-                hosts.par_iter().flat_map_iter(|it| embedded::units(&self.project, it)).collect();
+            let inside =
+                |host| self.project.within_allowance(host, || embedded::units(&self.project, host));
+            let found: Vec<_> = hosts.par_iter().flat_map_iter(inside).collect();
             done = self.project.units.len();
             if found.is_empty() {
                 break;

@@ -12,6 +12,8 @@ use crate::settings::Settings;
 use crate::shell::Shell;
 use crate::syntax::{Flags, Parameter, RedirectKind, Word};
 
+const LONGEST_PATH: usize = libc::PATH_MAX as usize;
+
 #[derive(Clone, PartialEq)]
 pub struct Link {
     pub node: NodeId,
@@ -195,8 +197,11 @@ impl Resolver<'_> {
                 .or_else(|| self.settings.redirect_source(own_path, &as_spelt()));
             redirected.map_or_else(|| Pattern::of_value(value), |path| Pattern::of_path(&path))
         };
+        let fits = |value: &&Value| {
+            value.pieces.iter().map(|it| it.text.len()).sum::<usize>() < LONGEST_PATH
+        };
         let mut patterns: Vec<Pattern> =
-            values.iter().flat_map(|value| pattern(value).alternatives()).collect();
+            values.iter().filter(fits).flat_map(|value| pattern(value).alternatives()).collect();
         let is_program = site.launched().first().is_some_and(|it| std::ptr::eq(it, word));
         if kind == EdgeKind::Execute {
             // `"$tool"` that turns out to be `make` is looked up in PATH, not in our folders.

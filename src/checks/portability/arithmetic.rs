@@ -211,7 +211,9 @@ fn precedence(look: Look, tokens: &[Token], code: String) {
                         .trying(&["6", "03"]);
                     return;
                 }
-                groups[depth].push(token);
+                if groups[depth].iter().all(|it| it.operator() != Some(symbol)) {
+                    groups[depth].push(token);
+                }
             }
             Some(_) | None => {}
         }

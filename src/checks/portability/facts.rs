@@ -35,7 +35,8 @@ pub fn is_output_read(site: Site) -> bool {
 }
 
 pub fn is_last_stage(site: Site) -> bool {
-    site.parent().and_then(|pipeline| pipeline.children().last()) == Some(site)
+    let last_of = |site: Site| site.subtree().next_back().map(|last| last.node);
+    site.parent().is_some_and(|pipeline| last_of(pipeline) == last_of(site))
 }
 
 /// Whether the command itself reads a variable, by an expansion or in arithmetic.

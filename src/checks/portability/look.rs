@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::{RefCell, RefMut};
 
 use super::frame;
-use crate::chain::Site;
+use crate::chain::{Site, allowance};
 use crate::checks::{Drift, Probe, Suspect};
 use crate::finding::Finding;
 use crate::shell::{Shell, Shells};
@@ -194,6 +194,7 @@ impl<'a> Clash<'a> {
         advice: impl Into<String>,
     ) -> RefMut<'a, Drift> {
         let Clash { look: Look { site, suspects, .. }, wrong, reference, kind } = self;
+        allowance::keep_probe_code(site.command().extent().len());
         let mut finding = Finding::new(rule, site.location(span), message);
         (finding.advice, finding.shells) = (advice.into(), wrong);
         if let Some(shell) = wrong.first() {

@@ -192,7 +192,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         false => value.has_text(|c| c == '*') && !value.has_text(|c| "()|\\=;'\"".contains(c)),
     };
     let subject = match site.kind() {
-        CommandKind::Case { subject, .. } if place.role == Role::CasePattern => Some(subject),
+        CommandKind::Case { subject, .. } if place.role == Role::CasePattern => Some(&**subject),
         CommandKind::Test(condition) => match &**condition {
             Condition::Primary(words) if place.role == Role::TestPattern => words.first(),
             _ => None,

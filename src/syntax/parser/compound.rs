@@ -2,9 +2,9 @@
 
 use super::list::Until;
 use super::word::Mode;
-use super::{Parsed, Parser, ends_word};
+use super::{Parsed, Parser, ends_word, is_blank};
 use crate::syntax::{
-    Arm, Branch, Command, CommandKind, For, Form, FormKind, Function, List, Obstacle, Word,
+    Arm, Branch, Command, CommandKind, For, Form, FormKind, Function, List, Obstacle, Word, exact,
     is_name_byte,
 };
 
@@ -51,7 +51,7 @@ impl Parser<'_> {
                 self.function(Vec::new())?
             }
             b'(' => match self.double_parentheses()? {
-                Some(expression) => CommandKind::Arithmetic(expression),
+                Some(expression) => CommandKind::Arithmetic(Box::new(expression)),
                 None => self.subshell()?,
             },
             b'{' if self.sees_open_brace() => self.group()?,
@@ -70,7 +70,10 @@ impl Parser<'_> {
             }
             b'r' if self.is_zsh() && self.eat_optional_keyword("repeat", FormKind::Repeat) => {
                 self.skip_blanks();
-                CommandKind::Counted { header: self.required_word()?, body: self.loop_body()? }
+                CommandKind::Counted {
+                    header: Box::new(self.required_word()?),
+                    body: self.loop_body()?,
+                }
             }
             b't' | b'e' | b'f' | b'd' if CLOSERS.iter().any(|it| self.sees_keyword(it)) => {
                 return Err(Obstacle::Unexpected);
@@ -95,13 +98,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn sees_empty_parentheses(&self) -> bool {
-        self.peek() == b'(' && self.peek_at(1 + self.count_ahead(1, |byte| byte == b' ')) == b')'
+        self.peek() == b'(' && self.peek_at(1 + self.count_ahead(1, is_blank)) == b')'
     }
 
     pub(super) fn eat_empty_parentheses(&mut self) -> bool {
         let seen = self.sees_empty_parentheses();
         if seen {
-            self.at += 2 + self.count_ahead(1, |byte| byte == b' ');
+            self.at += 2 + self.count_ahead(1, is_blank);
         }
         seen
     }
@@ -132,7 +135,7 @@ impl Parser<'_> {
 
     fn group(&mut self) -> Parsed<CommandKind> {
         let body = self.braces()?;
-        let blanks = self.count_ahead(0, |byte| byte == b' ' || byte == b'\t');
+        let blanks = self.count_ahead(0, is_blank);
         if !self.rest()[blanks..].starts_with(b"always") {
             return Ok(CommandKind::Group(body));
         }
@@ -179,6 +182,10 @@ impl Parser<'_> {
             self.form_ahead(braced, 1);
             return self.braces();
         }
+        if self.sees_omission() {
+            self.form_ahead(FormKind::ShortBody, 0);
+            return Ok(List::default());
+        }
         let start = self.at;
         let command = self.and_or()?;
         let span = self.span_from(start).to(command.span);
@@ -198,7 +205,7 @@ impl Parser<'_> {
                 _ => self.short_body(FormKind::BracedBody)?,
             };
             branches.push(Branch { condition, body });
-            self.at += self.count_ahead(0, |byte| byte == b' ' || byte == b'\t');
+            self.at += self.count_ahead(0, is_blank);
             if !self.eat_keyword("elif") {
                 break;
             }
@@ -213,7 +220,7 @@ impl Parser<'_> {
         if needs_fi {
             self.expect_keyword("fi")?;
         }
-        Ok(CommandKind::If { branches: branches.into(), otherwise })
+        Ok(CommandKind::If { branches: exact(branches), otherwise })
     }
 
     fn while_loop(&mut self, until: bool) -> Parsed<CommandKind> {
@@ -245,7 +252,7 @@ impl Parser<'_> {
         let start = self.at;
         if let Some(header) = self.double_parentheses()? {
             self.form(FormKind::ArithmeticFor, start);
-            return Ok(CommandKind::Counted { header, body: self.loop_body()? });
+            return Ok(CommandKind::Counted { header: Box::new(header), body: self.loop_body()? });
         }
         let (names, items) = self.loop_header()?;
         Ok(CommandKind::For(Box::new(For { names, items, body: self.loop_body()? })))
@@ -283,16 +290,16 @@ impl Parser<'_> {
         if self.eat("(") {
             let items = self.elements()?.into_iter().map(|element| element.value).collect();
             self.form(FormKind::ParenthesisedItems, start);
-            return Ok((names.into(), Some(items)));
+            return Ok((exact(names), Some(items)));
         }
         self.skip_lines()?;
         let items = if self.eat_keyword("in") { Some(self.words()?) } else { None };
-        Ok((names.into(), items))
+        Ok((exact(names), items))
     }
 
     fn case(&mut self) -> Parsed<CommandKind> {
         self.skip_blanks();
-        let subject = self.required_word()?;
+        let subject = Box::new(self.required_word()?);
         self.skip_stray_semicolons()?;
         let closer = if self.peek() == b'{' {
             self.form_ahead(FormKind::BracedBody, 1);
@@ -302,11 +309,14 @@ impl Parser<'_> {
             self.expect_keyword("in")?;
             "esac"
         };
+        let braces = usize::from(closer == "}");
+        self.open_braces += braces;
         let mut arms = Vec::new();
         loop {
             self.skip_stray_semicolons()?;
             if self.eat_keyword(closer) {
-                return Ok(CommandKind::Case { subject, arms: arms.into() });
+                self.open_braces -= braces;
+                return Ok(CommandKind::Case { subject, arms: exact(arms) });
             }
             if self.peek() == 0 {
                 return Err(Obstacle::Expected(closer));
@@ -363,7 +373,7 @@ impl Parser<'_> {
     fn patterns(&mut self) -> Parsed<Box<[Word]>> {
         let mut patterns = Vec::new();
         loop {
-            self.at += self.count_ahead(0, |byte| byte == b' ' || byte == b'\t');
+            self.at += self.count_ahead(0, is_blank);
             if self.eat("\\\n") {
                 continue;
             }
@@ -375,7 +385,7 @@ impl Parser<'_> {
             self.skip_blanks();
             if !self.eat("|") {
                 self.expect(")")?;
-                return Ok(patterns.into());
+                return Ok(exact(patterns));
             }
         }
     }
@@ -411,14 +421,16 @@ impl Parser<'_> {
             self.forms.push(Form { kind: FormKind::SimpleFunctionBody, span });
         }
         let arguments = if names.is_empty() { self.words()? } else { Box::default() };
-        Ok(CommandKind::Function(Box::new(Function { names: names.into(), body, arguments })))
+        Ok(CommandKind::Function(Box::new(Function { names: exact(names), body, arguments })))
     }
 
     fn coprocess(&mut self) -> Parsed<CommandKind> {
         self.skip_blanks();
         let name = self.count_ahead(0, is_name_byte);
         let after = self.rest()[name..].trim_ascii_start();
-        if name > 0 && (after.starts_with(b"{") || after.starts_with(b"(")) {
+        let openers = ["{", "(", "while ", "until ", "for ", "if ", "case "];
+        let is_name = name > 0 && !openers.iter().any(|it| self.sees(it));
+        if is_name && openers.iter().any(|it| after.starts_with(it.as_bytes())) {
             self.form_ahead(FormKind::NamedCoprocess, name);
             self.at += name;
             self.skip_blanks();

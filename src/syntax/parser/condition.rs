@@ -2,7 +2,7 @@
 
 use super::word::Mode;
 use super::{Parsed, Parser};
-use crate::syntax::{Condition, Obstacle, Part, PartKind, Word};
+use crate::syntax::{Condition, Obstacle, PartKind, Word, exact};
 
 impl Parser<'_> {
     /// The condition after `[[`, and its `]]`.
@@ -34,7 +34,7 @@ impl Parser<'_> {
             operands.push(operand(self)?);
             self.skip_lines()?;
         }
-        Ok(join(operands.into()))
+        Ok(join(exact(operands)))
     }
 
     fn term(&mut self) -> Parsed<Condition> {
@@ -55,11 +55,14 @@ impl Parser<'_> {
                 return Err(Obstacle::Expected("]]"));
             }
             self.skip_blanks();
+            if self.allows_omissions {
+                self.skip_lines()?;
+            }
         }
         if words.is_empty() {
             Err(Obstacle::Unexpected)
         } else {
-            Ok(Condition::Primary(words.into()))
+            Ok(Condition::Primary(exact(words)))
         }
     }
 
@@ -79,6 +82,6 @@ impl Parser<'_> {
         self.at += 1;
         let span = self.span_from(self.at - 1);
         let kind = PartKind::Bare(self.string(self.at - 1, self.at));
-        Ok(Word { span, parts: Box::new([Part { span, kind }]) })
+        Ok(Word::of_part(span, kind))
     }
 }

@@ -2,7 +2,9 @@
 
 use super::{Checkpoint, Parsed, Parser};
 use crate::source::Span;
-use crate::syntax::{Command, CommandKind, Connector, Form, FormKind, List, Obstacle, Unparsed};
+use crate::syntax::{
+    Command, CommandKind, Connector, Form, FormKind, List, Obstacle, Unparsed, exact,
+};
 
 /// What closes a list.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,17 +22,19 @@ pub(super) enum Until {
 impl Parser<'_> {
     pub(super) fn list(&mut self, until: Until) -> Parsed<List> {
         let mut commands: Vec<Command> = Vec::new();
+        let mut has_exited = false;
         loop {
             self.skip_lines()?;
             if self.closes(until) || self.peek() == 0 {
-                return Ok(commands.into());
+                return Ok(exact(commands));
             }
             if self.sees_lone_semicolon() {
                 self.at += 1;
                 let form =
                     Form { kind: FormKind::StraySemicolon, span: self.span_from(self.at - 1) };
                 match commands.last_mut() {
-                    Some(last) => last.forms = last.forms.iter().copied().chain([form]).collect(),
+                    Some(last) if last.has_form(FormKind::StraySemicolon) => {}
+                    Some(last) => last.forms = [&last.forms[..], &[form]].concat().into(),
                     None if until == Until::End => commands.push(empty_command(form)),
                     None => self.forms.push(form),
                 }
@@ -39,13 +43,14 @@ impl Parser<'_> {
             let point = self.checkpoint();
             match self.statement(until) {
                 Ok((command, terminated)) => {
+                    has_exited |= self.depth == 0 && exits(&command);
                     commands.push(command);
                     if !terminated {
-                        return Ok(commands.into());
+                        return Ok(exact(commands));
                     }
                 }
                 // The shell never reads past its `exit`, so installers keep their payload there.
-                Err(_) if until == Until::End && self.depth == 0 && commands.iter().any(exits) => {
+                Err(_) if has_exited => {
                     self.rewind(point);
                     self.text = &self.text[..self.at];
                 }
@@ -80,7 +85,7 @@ impl Parser<'_> {
             Until::Parenthesis => self.peek() == b')',
             Until::Brace => self.peek() == b'}',
             Until::Keywords(keywords) => keywords.iter().any(|keyword| self.sees_keyword(keyword)),
-            Until::Condition(keyword) => self.sees_keyword(keyword),
+            Until::Condition(keyword) => self.sees_keyword(keyword) || self.sees_omission(),
             Until::Arm(closer) => self.sees_arm_end() || sees_closer(closer),
         }
     }
@@ -139,12 +144,17 @@ impl Parser<'_> {
         let (mut commands, mut connectors) = (vec![first], vec![connector]);
         while commands.len() == connectors.len() {
             self.skip_lines()?;
-            let next = self.pipeline()?;
+            let next = if self.sees_omission() || self.allows_omissions && self.peek() == b';' {
+                let span = self.span_from(self.at);
+                empty_command(Form { kind: FormKind::EmptyBody, span })
+            } else {
+                self.pipeline()?
+            };
             span = span.to(next.span);
             commands.push(next);
             connectors.extend(self.connector());
         }
-        let kind = CommandKind::AndOr { commands: commands.into(), connectors: connectors.into() };
+        let kind = CommandKind::AndOr { commands: exact(commands), connectors: connectors.into() };
         Ok(self.node(span, kind, self.forms.len()))
     }
 
@@ -184,7 +194,7 @@ impl Parser<'_> {
             stages.push(self.command()?);
             if !self.eat_pipe() {
                 let span = stages[0].span.to(stages[stages.len() - 1].span);
-                return Ok(self.node(span, CommandKind::Pipeline(stages.into()), forms));
+                return Ok(self.node(span, CommandKind::Pipeline(exact(stages)), forms));
             }
         }
     }
@@ -200,14 +210,14 @@ impl Parser<'_> {
 
     /// A command that owns the forms noted since there were `forms` of them.
     pub(super) fn node(&mut self, span: Span, kind: CommandKind, forms: usize) -> Command {
-        let forms = self.forms.drain(forms..).collect();
-        Command { span, kind, redirects: Box::default(), forms }
+        let forms = self.forms.drain(forms..).collect::<Vec<_>>().into();
+        Command { span, kind, redirects: Default::default(), forms }
     }
 }
 
 fn empty_command(form: Form) -> Command {
     let kind = CommandKind::Simple(Default::default());
-    Command { span: form.span, kind, redirects: Box::default(), forms: Box::new([form]) }
+    Command { span: form.span, kind, redirects: Default::default(), forms: vec![form].into() }
 }
 
 fn exits(command: &Command) -> bool {

@@ -8,7 +8,7 @@ mod redirect;
 mod simple;
 mod word;
 
-use compact_str::CompactString;
+use ecow::EcoString;
 
 use self::list::Until;
 use self::redirect::PendingBody;
@@ -29,6 +29,9 @@ struct Parser<'t> {
     /// For text that was unescaped out of backquotes: where each byte stands in the file.
     origins: Option<&'t [u32]>,
     dialect: Shell,
+    /// Whether to accept a command without its last part, or a line break inside a test. zsh
+    /// does, but in a file that is not written for it they are mistakes.
+    allows_omissions: bool,
     depth: usize,
     /// How many `{` are open since the nearest substitution.
     open_braces: usize,
@@ -55,8 +58,9 @@ struct Checkpoint {
     unparsed: usize,
 }
 
-pub fn parse(text: &[u8], dialect: Shell) -> Tree {
-    let mut parser = Parser::new(text, dialect);
+pub fn parse(text: &[u8], dialect: Shell, written_for: Option<Shell>) -> Tree {
+    let allows_omissions = dialect == Shell::Zsh && written_for == Some(dialect);
+    let mut parser = Parser { allows_omissions, ..Parser::new(text, dialect) };
     let body = parser.list(Until::End).unwrap_or_else(|obstacle| {
         parser.unparsed = vec![Unparsed { span: Span::new(0, text.len()), obstacle }];
         Box::default()
@@ -72,6 +76,7 @@ impl<'t> Parser<'t> {
             at: 0,
             origins: None,
             dialect,
+            allows_omissions: false,
             depth: 0,
             open_braces: 0,
             reread_budget: text.len() * REREAD_FACTOR + REREAD_ALLOWANCE,
@@ -131,6 +136,12 @@ impl<'t> Parser<'t> {
         self.sees_keyword(keyword) && self.eat(keyword)
     }
 
+    /// Whether what encloses the command ends here, in a place where zsh lets it.
+    fn sees_omission(&self) -> bool {
+        self.allows_omissions
+            && ["fi", "done", "esac", "else", "elif", "}"].iter().any(|it| self.sees_keyword(it))
+    }
+
     fn expect_keyword(&mut self, keyword: &'static str) -> Parsed<()> {
         if self.eat_keyword(keyword) { Ok(()) } else { Err(Obstacle::Expected(keyword)) }
     }
@@ -177,9 +188,10 @@ impl<'t> Parser<'t> {
         self.span(start, self.at)
     }
 
-    fn string(&self, start: usize, end: usize) -> CompactString {
+    fn string(&self, start: usize, end: usize) -> EcoString {
         let bytes = &self.text[start..end];
-        CompactString::from_utf8(bytes).unwrap_or_else(|_| CompactString::from_utf8_lossy(bytes))
+        str::from_utf8(bytes)
+            .map_or_else(|_| (*String::from_utf8_lossy(bytes)).into(), EcoString::from)
     }
 
     /// Notes a form of the command under construction, spanning from `start` to the cursor.
@@ -239,6 +251,10 @@ impl<'t> Parser<'t> {
             Err(_) => Ok(None),
         }
     }
+}
+
+fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
 }
 
 fn ends_word(byte: u8) -> bool {

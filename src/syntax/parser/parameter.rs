@@ -2,7 +2,7 @@
 
 use super::word::Mode;
 use super::{Parsed, Parser};
-use crate::syntax::{Operator, OperatorKind, Parameter, Part, PartKind, Word, is_name_byte};
+use crate::syntax::{Operator, OperatorKind, Parameter, PartKind, Word, is_name_byte};
 
 /// Longest first among those that begin alike.
 const OPERATORS: &[(&str, OperatorKind)] = &[
@@ -124,8 +124,7 @@ impl Parser<'_> {
                 self.nested(|parser| parser.expansion(quoted))?
             };
             let span = self.span_from(subject);
-            parameter.nested =
-                Some(Box::new(Word { span, parts: Box::new([Part { span, kind }]) }));
+            parameter.nested = Some(Box::new(Word::of_part(span, kind)));
         } else {
             let length = self.count_ahead(0, is_name_byte);
             self.at += if length == 0 { usize::from(is_special_name(self.peek())) } else { length };

@@ -4,9 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::word::Mode;
 use super::{Parsed, Parser};
-use crate::syntax::{
-    Descriptor, Obstacle, Part, PartKind, Redirect, RedirectKind, Word, is_name_byte,
-};
+use crate::syntax::{Descriptor, Obstacle, PartKind, Redirect, RedirectKind, Word, is_name_byte};
 
 /// Longest first.
 const OPERATORS: &[(&str, RedirectKind)] = &[
@@ -128,6 +126,15 @@ impl Parser<'_> {
                 }
                 Some(_) | None => start = end + 1,
             }
+            // A continued line takes in the next one, even if that spells the delimiter.
+            let backslashes = line.iter().rev().take_while(|&&byte| byte == b'\\').count();
+            if !pending.is_quoted
+                && backslashes % 2 == 1
+                && line.len() > 1
+                && start < self.text.len()
+            {
+                start = self.line_end(start) + 1;
+            }
         }
         (self.text.len(), self.text.len())
     }
@@ -148,7 +155,6 @@ impl Parser<'_> {
             }
         }
         let span = self.span(start, end);
-        let text = Part { span, kind: PartKind::Text(self.string(start, end)) };
-        Ok(Word { span, parts: Box::new([text]) })
+        Ok(Word::of_part(span, PartKind::Text(self.string(start, end))))
     }
 }

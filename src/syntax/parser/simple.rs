@@ -3,7 +3,7 @@
 use super::word::Mode;
 use super::{Parsed, Parser};
 use crate::syntax::{
-    Assigned, Assignment, Command, CommandKind, Element, Obstacle, Redirect, Simple, Word,
+    Assigned, Assignment, Command, CommandKind, Element, Obstacle, Redirect, Simple, Word, exact,
     is_declaration, is_name_byte,
 };
 
@@ -35,9 +35,9 @@ impl Parser<'_> {
                 if declares { &mut declared } else { &mut assignments }.push(assignment);
             } else {
                 let word = self.required_word()?;
-                let is_name =
-                    words.iter().all(|it| matches!(it.plain(), Some("builtin" | "command")));
-                declares |= words.len() < 3 && is_name && word.plain().is_some_and(is_declaration);
+                let is_name = words.len() < 3
+                    && words.iter().all(|it| matches!(it.plain(), Some("builtin" | "command")));
+                declares |= is_name && word.plain().is_some_and(is_declaration);
                 last = Some(word.span);
                 words.push(word);
             }
@@ -46,7 +46,7 @@ impl Parser<'_> {
         let span = self.span_from(start).to(last.ok_or(Obstacle::Unexpected)?);
         let simple = Simple {
             assignments: assignments.into(),
-            words: words.into(),
+            words: exact(words),
             declared: declared.into(),
         };
         Ok(Command {
@@ -63,7 +63,7 @@ impl Parser<'_> {
             words.push(self.required_word()?);
             self.skip_blanks();
         }
-        Ok(words.into())
+        Ok(exact(words))
     }
 
     fn assignment_if(&mut self, allowed: bool) -> Parsed<Option<Assignment>> {
@@ -98,7 +98,7 @@ impl Parser<'_> {
         loop {
             self.skip_lines()?;
             if self.eat(")") {
-                return Ok(elements.into());
+                return Ok(exact(elements));
             }
             if self.is_zsh() && self.eat(";") {
                 continue;

@@ -3,7 +3,7 @@
 use super::list::Until;
 use super::{Parsed, Parser, ends_word};
 use crate::shell::Shell;
-use crate::syntax::{List, Obstacle, Part, PartKind, Word, is_name_byte};
+use crate::syntax::{Few, List, Obstacle, Part, PartKind, Word, is_name_byte};
 
 /// Where a word stands, which decides what ends it and what is special in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,7 +97,7 @@ impl Parser<'_> {
         }
         let span = self.span_from(start);
         let kind = PartKind::Bare(self.string(start, self.at));
-        Ok(Word { span, parts: Box::new([Part { span, kind }]) })
+        Ok(Word::of_part(span, kind))
     }
 
     /// `[…]`, giving its inside.
@@ -129,7 +129,7 @@ impl Parser<'_> {
             }
         }
         self.push_text(mode, text_start, self.at);
-        Ok(Word { span: self.span_from(start), parts: self.parts.drain(first_part..).collect() })
+        Ok(Word { span: self.span_from(start), parts: Few::split_off(&mut self.parts, first_part) })
     }
 
     fn push_text(&mut self, mode: Mode, start: usize, end: usize) {
@@ -246,7 +246,7 @@ impl Parser<'_> {
 
     pub(super) fn double_quoted(&mut self, translated: bool) -> Parsed<PartKind> {
         self.at += 1;
-        let parts = self.word(Mode::DoubleQuoted)?.parts;
+        let parts = self.word(Mode::DoubleQuoted)?.parts.boxed();
         self.expect("\"")?;
         Ok(PartKind::DoubleQuoted { parts, translated })
     }
