@@ -33,6 +33,8 @@ pub struct Plan {
     pub situations: Vec<String>,
     /// Values that matter to this code, to be tried beside the awkward ones.
     pub samples: Vec<String>,
+    /// Whether the code does something else in a subshell, and so must not be tried in one.
+    pub needs_main_shell: bool,
     /// The most readable comes first.
     pub candidates: Vec<Vec<Edit>>,
 }
@@ -66,7 +68,15 @@ pub fn quote(text: &str) -> String {
 impl Plan {
     pub fn new(span: Span, frame: impl Into<String>) -> Plan {
         let (stand_ins, situations, samples, candidates) = Default::default();
-        Plan { span, frame: frame.into(), stand_ins, situations, samples, candidates }
+        Plan {
+            span,
+            frame: frame.into(),
+            stand_ins,
+            situations,
+            samples,
+            needs_main_shell: false,
+            candidates,
+        }
     }
 
     /// Offers this text for the whole span.

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::plan::edited;
 use super::propose::Rewrite;
 use super::save::on_disk;
 use crate::chain::Project;
@@ -11,6 +13,7 @@ use crate::checks;
 use crate::finding::{Edit, Finding};
 use crate::pipeline::{self, Analysis};
 use crate::settings::Settings;
+use crate::source::Span;
 
 type Identity = (PathBuf, &'static str, usize);
 type Tally = FxHashMap<Identity, usize>;
@@ -41,7 +44,13 @@ pub fn settle(
         repaired.for_each(|finding| _ = take(&mut allowed, finding));
         let new = checks::run(pipeline::load(settings).0, settings);
         let fresh = new.iter().map(|it| &it.finding).filter(|it| !take(&mut allowed, it));
-        let blamed: FxHashSet<usize> = fresh.flat_map(|it| blame(project, &rewrites, it)).collect();
+        let mut blamed: FxHashSet<usize> =
+            fresh.flat_map(|it| blame(project, &rewrites, it)).collect();
+        if blamed.is_empty() {
+            let files = rewrites.par_chunk_by(|a, b| a.unit == b.unit);
+            let broken = files.filter(|of_file| !still_parses(analysis, of_file));
+            blamed = broken.flat_map_iter(|of_file| of_file.iter().map(|it| it.suspect)).collect();
+        }
         if blamed.is_empty() {
             break;
         }
@@ -49,6 +58,20 @@ pub fn settle(
         settings.drafts = earlier.clone();
     }
     rewrites
+}
+
+/// Whether each real shell that could parse the file still can.
+fn still_parses(analysis: &Analysis, of_file: &[Rewrite]) -> bool {
+    let unit = analysis.project.unit(of_file[0].unit);
+    let parses = |shell, rewrites: &[Rewrite]| {
+        let edits = rewrites.iter().flat_map(|it| &it.edits);
+        let text = edited(&unit.source.text, Span { start: 0, end: unit.tree.end }, edits);
+        let script = [&b"command shopt -s extglob 2>/dev/null\nset -n\n"[..], &text].concat();
+        // Debian's bash 5.2.15 reports some syntax errors and still exits with 0.
+        analysis.bench.run(script, shell).is_ok_and(|run| run.status == 0 && run.stderr.is_empty())
+    };
+    let mut shells = unit.runs_under.iter().chain(unit.written_for);
+    shells.all(|shell| parses(shell, of_file) || !parses(shell, &[]))
 }
 
 /// Rewrites add and remove no lines, so a finding keeps its own.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::plan::{Fault, Plan, quote};
 use crate::chain::{Piece, PieceKind, Project, Shape, Site, Value, Written};
 use crate::dialect;
-use crate::syntax::{self, Element, OperatorKind, PartKind, Role, Word, arithmetic};
+use crate::syntax::{self, CommandKind, Element, OperatorKind, PartKind, Role, Word, arithmetic};
 
 const AWKWARD: &[&str] = &[
     "/srv/My Files/Report.tar.GZ",
@@ -114,7 +114,55 @@ fn samples(plan: &Plan, reading: Reading) -> Vec<&str> {
 pub fn is_settled(site: Site, name: &str) -> bool {
     syntax::is_name(name)
         && is_surely_set(site, name)
+        && !may_be_set_unseen(site, name)
         && site.values_of_variable(name).iter().all(|value| value.constant().is_some())
+}
+
+/// Whether code that shdrift cannot follow may set a variable, or change how it is stored.
+pub fn may_be_set_unseen(site: Site, name: &str) -> bool {
+    let function = site.function().filter(|_| site.is_local(name));
+    let calls =
+        |command| site.calls(command).filter(move |it| function.is_none_or(|f| f.contains(*it)));
+    let is_computed = |word: &Word| word.constant().is_none();
+    let may_name_it = |word: &Word| word.constant().is_none_or(|text| text.contains(name));
+    let is_unresolved =
+        |it: Site| it.edges().next().is_none() || it.edges().any(|edge| edge.unit().is_none());
+    let declarations = ["declare", "typeset", "local", "export"].into_iter().flat_map(calls);
+    calls("eval").any(|it| it.arguments().iter().any(may_name_it))
+        || calls("trap").any(|it| it.text(it.span()).contains(&format!("{name}=")))
+        || calls(".").chain(calls("source")).any(is_unresolved)
+        || calls("read").any(|it| it.flags("adinNptu").operands.iter().any(is_computed))
+        || calls("printf").any(|it| it.flags("v").value('v').is_some_and(is_computed))
+        || declarations
+            .into_iter()
+            .any(|it| it.flags("").has('n') || it.arguments().iter().any(is_computed))
+        || "ulLRZ".chars().any(|letter| site.has_attribute(name, letter))
+}
+
+/// The first values of a loop's own counter, as in `for ((i = 1; …; i++))` and `for i in {1..9}`.
+fn counted_values(site: Site, name: &str) -> Option<std::ops::RangeInclusive<u32>> {
+    let writes = site.reaching(name).assignments;
+    let counting = writes.first()?.site;
+    if !counting.contains(site)
+        || writes.iter().any(|it| it.site != counting && counting.contains(it.site))
+    {
+        return None;
+    }
+    let first: u32 = match counting.kind() {
+        CommandKind::Counted { header, .. } => {
+            let header = counting.text(header.span).replace(' ', "");
+            let (start, rest) = header.strip_prefix(name)?.strip_prefix('=')?.split_once(';')?;
+            start.parse().ok().filter(|_| rest.ends_with(&format!(";{name}++")))?
+        }
+        CommandKind::For(each) => {
+            let [range] = each.items.as_deref()? else { return None };
+            let (start, end) =
+                range.plain()?.strip_prefix('{')?.strip_suffix('}')?.split_once("..")?;
+            start.parse::<u32>().ok()?.min(end.parse().ok()?)
+        }
+        _ => return None,
+    };
+    Some(first..=first.checked_add(6)?)
 }
 
 fn is_surely_set(site: Site, name: &str) -> bool {
@@ -138,11 +186,14 @@ fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: Reading) -> Vec<S
         Shape::Indexed => return of_array(site, name),
         Shape::Scalar | Shape::Unknown => {}
     }
+    if let Some(counts) = counted_values(site, name).filter(|_| reading == Reading::Number) {
+        return counts.map(|count| format!("{name}={count}")).collect();
+    }
     let samples = samples(plan, reading);
     let mut texts: Vec<String> =
         site.values_of_variable(name).iter().flat_map(|value| instances(value, &samples)).collect();
     let is_set = is_surely_set(site, name);
-    if !is_set {
+    if !is_set || may_be_set_unseen(site, name) {
         texts.extend(samples.iter().map(|it| it.to_string()));
     }
     let is_folder = matches!(name, "PWD" | "HOME");
@@ -177,7 +228,9 @@ pub fn array_literals(site: Site, name: &str) -> Option<Vec<&'static [Element]>>
         Written::Array(elements) if elements.iter().all(|it| it.key.is_none()) => Some(elements),
         _ => None,
     });
-    literals.collect::<Option<Vec<_>>>().filter(|all| reaching.is_closed && !all.is_empty())
+    literals
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| reaching.is_closed && !all.is_empty() && !may_be_set_unseen(site, name))
 }
 
 fn of_array(site: Site, name: &str) -> Vec<String> {

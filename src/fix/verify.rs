@@ -32,6 +32,7 @@ struct Stage<'a> {
     bench: &'a Bench,
     prelude: String,
     scenes: Vec<String>,
+    needs_main_shell: bool,
 }
 
 pub fn first_proven(fault: Fault, plan: &Plan, probe: &Drift, bench: &Bench) -> Option<Vec<Edit>> {
@@ -41,6 +42,7 @@ pub fn first_proven(fault: Fault, plan: &Plan, probe: &Drift, bench: &Bench) -> 
     let stage = Stage {
         fault,
         bench,
+        needs_main_shell: plan.needs_main_shell,
         prelude: [PRELUDE, &stand_ins(&parsed)?, &options(fault, probe)?].concat(),
         scenes: scenes(plan, &values::settings(fault, plan, &parsed)?),
     };
@@ -137,8 +139,9 @@ impl Stage<'_> {
             Some(_) => format!("shdrift_within() {{\n{code}\n}}\nshdrift_within \"$@\""),
             None => code.to_owned(),
         };
+        let (open, close) = if self.needs_main_shell { ('{', '}') } else { ('(', ')') };
         let script = format!(
-            "{}for shdrift_scene in {}; do\n(\neval \"$shdrift_scene\"\n{code}\necho '[end]'\n) 2>\"$TMPDIR/errors\"\n\
+            "{}for shdrift_scene in {}; do\n{open}\neval \"$shdrift_scene\"\n{code}\necho '[end]'\n{close} 2>\"$TMPDIR/errors\"\n\
              if [ -s \"$TMPDIR/errors\" ]; then echo '[complained]'; fi\necho '[next]'\ndone\n",
             self.prelude,
             self.scenes.join(" ")

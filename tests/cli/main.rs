@@ -11,6 +11,7 @@ mod discovery;
 mod drift;
 #[cfg(target_os = "linux")]
 mod drill;
+mod fix;
 mod formats;
 mod install;
 mod lifecycle;

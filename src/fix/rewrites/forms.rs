@@ -72,7 +72,12 @@ pub fn disown(fault: Fault) -> Option<Plan> {
     let frame = format!(
         "sleep 1 >/dev/null {CODE}\noutcome\njobs >listing\ngrep -c sleep listing\nkill $!"
     );
-    Some(Plan::new(fault.span, frame).offer(format!("& disown{ending}")))
+    // In a subshell, zsh's `disown` finds no job.
+    let mut places = fault.site.function().into_iter().flat_map(Site::callers).chain([fault.site]);
+    let is_in_subshell = |it: Site| it.lineage().any(Site::starts_subshell);
+    let plan =
+        Plan { needs_main_shell: !places.any(is_in_subshell), ..Plan::new(fault.span, frame) };
+    Some(plan.offer(format!("& disown{ending}")))
 }
 
 /// Short loops, empty bodies and stray semicolons.

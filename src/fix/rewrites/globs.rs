@@ -73,11 +73,7 @@ pub fn unmatched_loop(fault: Fault) -> Option<Plan> {
     // The option must not reach a shell that only sources the file, nor undo the function's own.
     let options = match site.function() {
         Some(function) if !sets_options(function) => "local_options no_nomatch",
-        None if !fault.is_sourced()
-            && site.unit.source.path.file_name()?.as_encoded_bytes()[0] != b'.' =>
-        {
-            "no_nomatch"
-        }
+        None if !fault.is_sourced() && site.unit.shebang.is_some() => "no_nomatch",
         Some(_) | None => return None,
     };
     let plan = Plan::new(head, loop_frame(site)?)

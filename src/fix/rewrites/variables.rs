@@ -61,7 +61,7 @@ pub fn script_path(fault: Fault) -> Option<Plan> {
     };
     let forms = ["${BASH_SOURCE[0]:-$0}", "${BASH_SOURCE:-$0}", "${BASH_SOURCE[0]:-${(%):-%x}}"];
     let plan = Plan::new(spot.part.span, frame).offer_each(forms.map(String::from));
-    (!fault.site.lineage_in_scope().any(compares)).then_some(plan)
+    (!fault.site.project.sites(fault.site.unit).any(compares)).then_some(plan)
 }
 
 /// `(( ${+name} ))`, `(( $+commands[name] ))` and `(( $+functions[name] ))`
