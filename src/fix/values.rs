@@ -26,6 +26,7 @@ const AWKWARD: &[&str] = &[
     ".hidden",
     "one/a.b\ntwo/c.d",
     "日本語 text",
+    "a,b::c|d;e=f\tg,",
 ];
 const NUMBERS: &[&str] = &["2", "0", "1", "3", "7", "-1", "12"];
 const MOST_VARIABLES: usize = 8;
@@ -46,6 +47,7 @@ pub fn settings(fault: Fault, plan: &Plan, code: &Project) -> Option<Vec<String>
     let mut choices: Vec<Vec<String>> =
         named.map(|(name, reading)| of_variable(fault, plan, name, *reading)).collect();
     choices.push(of_positionals(fault, plan, &read));
+    choices.push(of_separators(fault.site));
     choices.retain(|lines| !lines.is_empty());
     (choices.len() <= MOST_VARIABLES).then(|| combined(&choices))
 }
@@ -128,7 +130,13 @@ pub fn may_be_set_unseen(site: Site, name: &str) -> bool {
     let is_unresolved =
         |it: Site| it.edges().next().is_none() || it.edges().any(|edge| edge.unit().is_none());
     let declarations = ["declare", "typeset", "local", "export"].into_iter().flat_map(calls);
-    calls("eval").any(|it| it.arguments().iter().any(may_name_it))
+    // Whoever sources a library may set its globals before calling its functions.
+    let is_librarys_global = function.is_none()
+        && site
+            .function()
+            .is_some_and(|it| site.unit.shebang.is_none() || it.callers().next().is_none());
+    is_librarys_global
+        || calls("eval").any(|it| it.arguments().iter().any(may_name_it))
         || calls("trap").any(|it| it.text(it.span()).contains(&format!("{name}=")))
         || calls(".").chain(calls("source")).any(is_unresolved)
         || calls("read").any(|it| it.flags("adinNptu").operands.iter().any(is_computed))
@@ -262,6 +270,18 @@ fn of_array(site: Site, name: &str) -> Vec<String> {
         }
     }
     lists.iter().map(|list| format!("{name}=({list})")).collect()
+}
+
+/// Each `IFS` that may be in force, if the script sets it.
+fn of_separators(site: Site) -> Vec<String> {
+    let reaching = site.reaching("IFS");
+    if reaching.assignments.is_empty() {
+        return Vec::new();
+    }
+    let values = site.values_of_variable("IFS");
+    let own = values.iter().map(|value| value.constant().unwrap_or_else(|| " \t\n".to_owned()));
+    let usual = (!reaching.is_closed).then(|| " \t\n".to_owned());
+    own.chain(usual).map(|text| format!("IFS={}", quote(&text))).collect()
 }
 
 /// Arguments are always open: a caller may be out of sight.

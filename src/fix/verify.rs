@@ -47,16 +47,23 @@ pub fn first_proven(fault: Fault, plan: &Plan, probe: &Drift, bench: &Bench) -> 
         scenes: scenes(plan, &values::settings(fault, plan, &parsed)?),
     };
     let expected = stage.run(&old, fault.reference)?;
-    if !expected.iter().any(|scene| is_clean(scene)) || !stage.shows_the_fault(&old, &expected) {
+    if !expected.iter().any(|scene| is_clean(scene)) {
         return None;
     }
     let is_proven = |edits: &&Vec<Edit>| {
         let new = framed(fault, plan, edits);
         let brought_in = &commands(&Project::of_text(&new, fault.reference)) - &old_commands;
         fits_its_place(fault, plan, edits, &brought_in)
-            && fault.shells.iter().all(|shell| stage.gives(&new, shell, &expected))
+            && (fault.shells - fault.reference.into())
+                .iter()
+                .chain([fault.reference])
+                .all(|shell| stage.gives(&new, shell, &expected))
     };
-    plan.candidates.iter().find(is_proven).cloned()
+    plan.candidates
+        .iter()
+        .find(is_proven)
+        .filter(|_| stage.shows_the_fault(&old, &expected))
+        .cloned()
 }
 
 fn framed(fault: Fault, plan: &Plan, edits: &[Edit]) -> String {

@@ -13,6 +13,12 @@ fn flagged(fault: Fault) -> Option<FormKind> {
 pub fn function_keyword(fault: Fault) -> Option<Plan> {
     let CommandKind::Function(function) = fault.site.kind() else { return None };
     let [name] = &*function.names else { return None };
+    // Without the keyword, an alias of that name is expanded. Wrappers often have one.
+    let is_spelt_after =
+        |word| fault.is_spelt_anywhere(&format!("{word} {}", fault.text(name.span)));
+    if is_spelt_after("alias") || is_spelt_after("command") {
+        return None;
+    }
     let span = Span { end: function.body.span.start, ..fault.site.span() };
     let has_parentheses =
         fault.text(Span { start: name.span.end, ..span }).trim_start().starts_with('(');
@@ -73,10 +79,14 @@ pub fn disown(fault: Fault) -> Option<Plan> {
         "sleep 1 >/dev/null {CODE}\noutcome\njobs >listing\ngrep -c sleep listing\nkill $!"
     );
     // In a subshell, zsh's `disown` finds no job.
-    let mut places = fault.site.function().into_iter().flat_map(Site::callers).chain([fault.site]);
+    let function = fault.site.function();
+    let is_called_unseen = function.is_some_and(|it| it.callers().next().is_none());
+    let mut places = function.into_iter().flat_map(Site::callers).chain([fault.site]);
     let is_in_subshell = |it: Site| it.lineage().any(Site::starts_subshell);
-    let plan =
-        Plan { needs_main_shell: !places.any(is_in_subshell), ..Plan::new(fault.span, frame) };
+    let plan = Plan {
+        needs_main_shell: !is_called_unseen && !places.any(is_in_subshell),
+        ..Plan::new(fault.span, frame)
+    };
     Some(plan.offer(format!("& disown{ending}")))
 }
 

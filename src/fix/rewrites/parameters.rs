@@ -38,7 +38,11 @@ pub fn flag(fault: Fault) -> Option<Plan> {
         ("L", "") => filtered(&value, LOWER),
         ("U", "") => filtered(&value, UPPER),
         ("q", "") => format!("$(printf '%q' \"{value}\")"),
-        ("", "=") => format!("$(printf '%s' \"{value}\")"),
+        ("", "=") if spot.context == Context::Split => {
+            return Some(
+                Plan::new(spot.span(), spot.frame()).offer(format!("$(printf '%s' \"{value}\")")),
+            );
+        }
         ("", "+") => {
             let form = if spot.context == Context::Arithmetic {
                 "(${name+1}+0)"

@@ -90,7 +90,9 @@ pub fn file_substitution(fault: Fault) -> Option<Plan> {
 /// `>file` with no command.
 pub fn without_command(fault: Fault) -> Option<Plan> {
     let [redirect] = &*fault.site.command().redirects else { return None };
-    let frame = format!("echo text >file\necho input | {{ {CODE}\noutcome; cat; }}\ncat file");
+    let frame = format!(
+        "echo text >file\necho input | {{ {CODE}\noutcome; cat; }}\necho 'in the file:'\ncat file"
+    );
     let plan = Plan::new(redirect.span, frame).standing_in(redirect.target.span, "file");
     // Unlike `:`, `true` does not end sh when the file cannot be opened.
     let named = |command| [insert(redirect.span.start, command)];
