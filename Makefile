@@ -29,10 +29,12 @@ test:
 	cargo test --locked
 
 lint:
-	@scripts/provide cargo cc shellcheck actionlint
+	@scripts/provide cargo cc c++ shellcheck actionlint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo check --locked
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
 	shellcheck .ci/run $$(grep -l '^#!/bin/sh' scripts/*)
 	env actionlint
 
@@ -45,3 +47,20 @@ score:
 # The same for generated programs. Takes SEED=, COUNT= and DIRECTION=; see corpus/README.md.
 differential:
 	cargo test --quiet --test cli print_disagreements -- --ignored --nocapture --test-threads=1
+
+.PHONY: bench fuzz
+
+# Beside shuck and ShellCheck, on DIR or else on Debian's shell files; see docs/performance.md.
+bench:
+	@scripts/provide cargo cc git bash zsh dash shellcheck shuck
+	@[ -n "$$DIR" ] || scripts/provide bash-completion
+	cargo build --release --locked
+	@folder=$$DIR; \
+	case $$folder in "~" | "~/"*) folder=$$HOME$${folder#?} ;; esac; \
+	cargo run --locked --quiet --example bench -- target/release/shdrift $${folder:+"$$folder"}
+
+# Needs cargo-fuzz and a C++ compiler. The parser has no unsafe code, so it needs no sanitizer.
+fuzz:
+	mkdir -p fuzz/corpus/parse
+	cargo fuzz run --sanitizer none --debug-assertions parse fuzz/corpus/parse corpus -- \
+		-max_len=1024 -max_total_time=1200

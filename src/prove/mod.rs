@@ -78,7 +78,7 @@ fn ask_to_parse(
             complaint.split_once("probe.sh:").map_or(complaint, |(_, rest)| rest.trim());
         finding.rule = Rule::named("syntax-error").expect("the rule has a page");
         finding.severity = finding.rule.severity;
-        finding.message = format!("{shell} cannot parse this, and stops here: {complaint}");
+        finding.message = format!("{shell} cannot parse this, and stops with \"{complaint}\"");
         finding.advice = "repair the syntax; the commands before it still run".to_owned();
         finding.shells = shell.into();
         (finding.chain, finding.why) = project.explain(unit, shell);

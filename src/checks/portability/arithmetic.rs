@@ -104,8 +104,18 @@ fn missing_in_sh(look: Look, part: &Part, tokens: &[Token], code: String) {
         TokenKind::Name(_) | TokenKind::Expansion(_) => false,
     };
     let is_bracketed = matches!(part.kind, PartKind::Arithmetic { bracketed: true, .. });
-    let Some(span) =
-        tokens.iter().find(lacking).map(|token| token.span).or(is_bracketed.then_some(part.span))
+    let PartKind::Arithmetic { expression, .. } = &part.kind else { return };
+    let quotes = expression
+        .parts
+        .iter()
+        .find(|it| matches!(it.kind, PartKind::DoubleQuoted { .. }))
+        .map(|it| it.span);
+    let Some(span) = tokens
+        .iter()
+        .find(lacking)
+        .map(|token| token.span)
+        .or(quotes)
+        .or(is_bracketed.then_some(part.span))
     else {
         return;
     };
@@ -149,7 +159,11 @@ fn octal(look: Look, tokens: &[Token], code: String) {
     });
     let Some((token, value)) = found else { return };
     let Some(clash) = look.peculiar_to_zsh_unless("octalzeroes", true) else { return };
-    let message = clash.contrast(token.span, "is decimal", "is octal, because of the leading zero");
+    let message = clash.contrast(
+        token.span,
+        "is decimal",
+        "is octal because of its leading zero, and an error with an 8 or a 9",
+    );
     let mut probe =
         clash.report("octal-literal", token.span, message, "name the base: `8#755` or `10#$name`");
     probe.running(code).or_running(format!("show \"$(({}))\"", look.text(token.span)));

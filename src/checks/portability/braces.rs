@@ -131,7 +131,7 @@ fn equals(look: Look, word: &Word, role: Role) {
     let message = clash.contrast(
         word.span,
         "is the path of the command after the `=`, and stops the script if there is none",
-        "is plain text",
+        if is_operator { "is the operator" } else { "is plain text" },
     );
     clash
         .report("equals-expansion", word.span, message, advice)
@@ -152,6 +152,8 @@ fn tilde(look: Look, word: &Word, start: &str) {
         let expands =
             |shell| Some(shell == Shell::Bash || look.site.has_option(shell, "magicequalsubst"));
         (look.differing(expands), "keeps the `~`", "has the home folder for the `~`")
+    } else if matches!(user, "+" | "-") {
+        (look.peculiar_to(Shells::SH), "is a working folder", "is plain text")
     } else if user.len() > 1 && user.starts_with(|c: char| c.is_ascii_digit()) {
         (
             look.peculiar_to_zsh_unless("nomatch", false),
@@ -164,10 +166,10 @@ fn tilde(look: Look, word: &Word, start: &str) {
         return;
     };
     let Some(clash) = clash else { return };
-    let message = if clash.involves(Shell::Zsh) {
+    let message = if !clash.involves(Shell::Sh) {
         clash.contrast(word.span, in_zsh, elsewhere)
     } else {
-        format!("only bash expands the `~` in {}", look.quote(word.span))
+        format!("the `~` in {} does not expand alike under sh", look.quote(word.span))
     };
     let mut probe = clash.report(
         "tilde-expansion",

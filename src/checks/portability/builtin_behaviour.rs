@@ -36,6 +36,25 @@ pub fn source(look: Look) {
     let Some((file, arguments)) = site.arguments().split_first() else { return };
     let spelt = look.text(site.span());
     if site.name() == "."
+        && facts::chain_with_fallback(site)
+            .is_some_and(|chain| chain.children().next() == Some(site))
+        && site.words().len() == site.arguments().len() + 1
+        && site.command().redirects.iter().any(|it| it.diverts(2))
+        && let Some(clash) = look.peculiar_to(Shells::SH)
+    {
+        let message =
+            "when the file is missing, `.` ends the script under sh, so the fallback never runs";
+        let code = format!("{spelt} || echo 'the fallback runs'");
+        clash
+            .report(
+                "builtin-behaviour",
+                site.span(),
+                message,
+                "test the file with `[ -r … ]` first",
+            )
+            .running(code);
+    }
+    if site.name() == "."
         && !arguments.is_empty()
         && file.plain() != Some("--")
         && let Some(clash) = look.only_in(Shells::BASH_ZSH)
@@ -129,6 +148,18 @@ pub fn output(look: Look) {
                 Shells::ZSH,
                 "prints \"not found\", or a function's text, to standard output",
                 "prints a path or nothing",
+                "use `command -v`",
+            )
+        }
+        "type"
+            if flags.flags.is_empty()
+                && look.involved().contains(Shell::Sh)
+                && expects_wording(site) =>
+        {
+            (
+                Shells::ZSH_SH,
+                "prints \"not found\" to standard output",
+                "prints nothing for a missing command",
                 "use `command -v`",
             )
         }
@@ -274,5 +305,18 @@ pub fn return_status(look: Look) {
         format!("within() {{ {}; }}\nwithin\necho \"status $?\"", look.text(look.site.span()));
     clash
         .report("builtin-behaviour", word.span, message, "return a number from 0 to 255")
+        .running(code);
+}
+
+pub fn negative_exit(look: Look) {
+    let is_negative = |word: &&syntax::Word| {
+        word.plain().is_some_and(|it| it.parse::<i32>().is_ok_and(|status| status < 0))
+    };
+    let Some(word) = look.site.arguments().first().filter(is_negative) else { return };
+    let Some(clash) = look.peculiar_to(Shells::SH) else { return };
+    let message = "sh rejects a negative status with an error, and exits with 2";
+    let code = format!("( {} )\necho \"status $?\"", look.text(look.site.span()));
+    clash
+        .report("builtin-behaviour", word.span, message, "exit with a number from 0 to 255")
         .running(code);
 }

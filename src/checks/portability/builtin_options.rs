@@ -156,7 +156,10 @@ fn option(look: Look, flag: &Flag) -> bool {
     if look.site.unit.is_placeholder(Span { start: flag.word.span.end - 1, ..flag.word.span }) {
         return false;
     }
-    let message = format!("`{name} -{}` is an error, or means something else,", flag.letter);
+    let message = format!(
+        "`{name}` has no `-{}` of this meaning, so it fails or does something else",
+        flag.letter
+    );
     report(look, having, flag.word.span, &message, advice)
 }
 

@@ -1,7 +1,7 @@
 //! Builtins that a shell lacks, and the way to the checks of each builtin.
 
 use super::builtin_behaviour::{
-    alias, behind_command, getopts, output, return_status, source, sourced_test,
+    alias, behind_command, getopts, negative_exit, output, return_status, source, sourced_test,
 };
 use super::look::Look;
 use super::{arrays, builtin_options, conditions, declarations, echo, facts, frame, traps};
@@ -48,6 +48,7 @@ pub fn check(look: Look) {
         }
         "which" | "type" | "jobs" | "pushd" | "popd" | "cd" | "umask" => output(look),
         "getopts" => getopts(look),
+        "exit" => negative_exit(look),
         "return" => {
             return_status(look);
             sourced_test(look);

@@ -147,7 +147,7 @@ fn regex_quoting(look: Look, subject: &'static Word, regex: &'static Word) {
     let message = clash.contrast(
         regex.span,
         &format!("has {} as part of the expression, in spite of the quoting", shown(&text)),
-        "has it as plain text",
+        &format!("has {} as plain text", shown(&text)),
     );
     let spelt = look.text(regex.span);
     let example = super::examples::example_match(

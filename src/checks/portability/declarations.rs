@@ -141,7 +141,7 @@ fn scope(look: Look, write: &Write) {
         "readonly" => (
             "is local to the function",
             "is global",
-            "assign it first, then use `typeset -gr name`",
+            "assign it here, and make it `readonly` outside the function",
         ),
         "declare" | "typeset" if write.attributes.contains('x') && write.is_local => {
             ("is global", "is local to the function", "use `export` or `local -x`")

@@ -91,6 +91,16 @@ pub fn check(look: Look) {
             "runs the expression as a command in two subshells",
             "use `[ \"$((…))\" -ne 0 ]`, or `name=$((…))`",
         ),
+        CommandKind::Time(timed)
+            if timed.simple().is_none() && !matches!(timed.kind, CommandKind::Pipeline(_)) =>
+        {
+            missing_in_sh(
+                look,
+                "time",
+                "is no keyword, so a compound command after it is a syntax error",
+                "use `times`, or subtract two values of `$(date +%s)`",
+            )
+        }
         CommandKind::Coprocess(_) => missing_in_sh(
             look,
             "coproc",
@@ -129,6 +139,8 @@ fn unparsable(look: Look, Form { kind, span }: Form) {
 
 fn disown(look: Look, span: Span) {
     let is_bang = look.text(span).ends_with('!');
+    // dash has no lone `!`.
+    let is_bang = is_bang && look.running != Shells::SH;
     let clash = if is_bang { look.only_in(Shells::ZSH) } else { look.only_parsed_by(Shells::ZSH) };
     let Some(clash) = clash else { return };
     let is_typed = look.site.unit.host() == Some(Host::Keys);

@@ -24,6 +24,7 @@ pub fn check(look: Look, word: &'static Word, role: Role) {
             negated_class(look, word, word.span, || frame::word(look.site, word, role));
             if role.is_split() {
                 recursive(look, word);
+                dot_entries(look, word);
                 no_match(look, word, role);
             }
         }
@@ -260,6 +261,22 @@ pub fn check_operand(look: Look, it: Expansion, operator: &Operator) {
     }
 }
 
+/// bash from 5.2 on and zsh leave `.` and `..` out of every match; dash does not.
+fn dot_entries(look: Look, word: &Word) {
+    let text = bare_text(word);
+    let Some(clash) =
+        look.peculiar_to(Shells::SH).filter(|_| text == ".*" || text.ends_with("/.*"))
+    else {
+        return;
+    };
+    let message = format!("under sh {} also matches `.` and `..`", look.quote(word.span));
+    let mut probe = clash.report("extended-glob", word.span, message, "use `.[!.]*`");
+    probe
+        .running(frame::fields(look.site, word.span))
+        .trying(&["folder"])
+        .after(files_for(&example_match(&look.text(word.span))));
+}
+
 fn recursive(look: Look, word: &Word) {
     let text = bare_text(word);
     let has_folders = text.starts_with("**/") || text.contains("/**/") || text.contains("***/");
@@ -274,11 +291,13 @@ fn recursive(look: Look, word: &Word) {
         })
     };
     let Some(clash) = look.differing(recurses) else { return };
+    let depth = |shell| if recurses(shell) == Some(true) { "to any depth" } else { "one level" };
+    let (meant, other) = (depth(clash.reference), clash.wrong.first().map_or("", depth));
     let message = format!(
-        "`**` in {} goes down to any depth under one of {} and {}, and one level under the other",
+        "under {} `**` in {} goes down {other}; under {} it goes down {meant}",
+        clash.wrong,
         look.quote(word.span),
-        clash.reference,
-        clash.wrong
+        clash.reference
     );
     let example =
         example_match(&look.text(word.span).replace("***", "**").replace("**", "one/two"));

@@ -325,11 +325,14 @@ fn whole_list(look: Look, it: Expansion, operator: &Operator) {
         return;
     };
     let span = it.part.span;
+    let target =
+        |shell| if each_element(shell) == Some(true) { "each element" } else { "the joined text" };
+    let (meant, other) = (target(clash.reference), clash.wrong.first().map_or("", target));
     let message = format!(
-        "{} works on each element under one of {} and {}, and on the joined text under the other",
+        "under {} {} works on {other}; under {} it works on {meant}",
+        clash.wrong,
         look.quote(span),
-        clash.reference,
-        clash.wrong
+        clash.reference
     );
     clash
         .report("pattern-replacement", span, message, "change the elements one by one in a loop")

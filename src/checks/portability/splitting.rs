@@ -171,7 +171,7 @@ fn split(look: Look, it: Expansion) {
     let holding = witness
         .as_ref()
         .filter(|it| splits(it))
-        .map_or(String::new(), |value| format!(", and it can hold {}", shown(value)));
+        .map_or(String::new(), |value| format!(" (it can hold {})", shown(value)));
     let message = clash.contrast(part.span, "stays one word", "is split into words") + &holding;
     let mut probe = clash.report("word-splitting", part.span, message, SPLIT_ADVICE);
     probe
@@ -221,7 +221,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         return;
     };
     let message = clash.contrast(part.span, "is plain text", "is a pattern")
-        + &format!(", and it can hold {}", shown(&value));
+        + &format!(" (it can hold {})", shown(&value));
     let advice = "spell the pattern out where it is used, or turn on `globsubst` for zsh; if it is text, quote it";
     let mut probe = clash.report("pattern-in-variable", part.span, message, advice);
     let example = super::examples::example_match(&value);

@@ -109,7 +109,7 @@ fn braced(look: Look, it: Expansion, subscript: &'static Word, has_more: bool) {
             };
             let message = clash.contrast(
                 span,
-                "counts the characters of the string",
+                "takes the string for a list of characters",
                 "takes the string for an array of one",
             );
             clash

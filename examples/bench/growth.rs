@@ -1,0 +1,80 @@
+//! How the cost grows with the input, and what one file and one proof cost, on generated projects.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use crate::cost::{Cost, RUNS};
+
+/// `#N` stands for a number that makes the names unique.
+const TASK: &str = include_str!("task.txt");
+const SCRIPTS: usize = 2000;
+const TASKS_IN_A_SCRIPT: usize = 5;
+const LIBRARIES: usize = 100;
+const PROOFS: usize = 200;
+
+pub fn measure(shdrift: &Path) -> Result<()> {
+    let check = |project: &TempDir, arguments: &[&str]| {
+        Cost::of(Command::new(shdrift).arg("check").args(arguments).current_dir(project), RUNS)
+    };
+    let row = |what: &str, cost: Cost, base: Cost| {
+        let (time, memory) = (cost.cpu / base.cpu, cost.mebibytes / base.mebibytes);
+        println!("| {what} | {:.3} | {:.3} | {time:.2} | {memory:.2} |", cost.cpu, base.cpu);
+    };
+    println!("| measure | CPU s | against | time ratio | memory ratio |\n|---|--:|--:|--:|--:|");
+    let fast = ["--no-run"];
+
+    let (large, small) = (one_script(&tasks(0..10_000))?, one_script(&tasks(0..1000))?);
+    row("ten times the input, in one file", check(&large, &fast)?, check(&small, &fast)?);
+
+    let (large, small) = (repository(SCRIPTS)?, repository(SCRIPTS / 10)?);
+    let full = check(&large, &fast)?;
+    row("ten times the input, in many files", full, check(&small, &fast)?);
+    row("one library, against the full run", check(&large, &["--no-run", "lib/part0.sh"])?, full);
+
+    let faulty: String =
+        (0..PROOFS).map(|n| format!("v{n}=Value{n}\necho ${{v{n}:l}}\n")).collect();
+    let faulty = one_script(&faulty)?;
+    let mut proofs = check(&faulty, &[])?;
+    proofs.cpu -= check(&faulty, &fast)?.cpu;
+    let starts = "bash --norc -c :; zsh -f -c :\n".repeat(PROOFS);
+    let bare = Cost::of(Command::new("sh").args(["-c", &starts]), RUNS)?;
+    row("proofs, against bare starts of bash and zsh", proofs, bare);
+    println!();
+    Ok(())
+}
+
+fn tasks(numbers: std::ops::Range<usize>) -> String {
+    numbers.map(|number| TASK.replace("#N", &number.to_string())).collect()
+}
+
+fn one_script(body: &str) -> Result<TempDir> {
+    let project = tempfile::tempdir()?;
+    fs::write(project.path().join("all.sh"), format!("#!/bin/bash\n{body}"))?;
+    Ok(project)
+}
+
+/// A git work tree in which each script sources one of the libraries.
+fn repository(scripts: usize) -> Result<TempDir> {
+    let project = tempfile::tempdir()?;
+    let (bin, lib) = (project.path().join("bin"), project.path().join("lib"));
+    fs::create_dir(&bin)?;
+    fs::create_dir(&lib)?;
+    let libraries = LIBRARIES * scripts / SCRIPTS;
+    for n in 0..scripts {
+        let body = tasks(n * TASKS_IN_A_SCRIPT..(n + 1) * TASKS_IN_A_SCRIPT);
+        if n < libraries {
+            fs::write(lib.join(format!("part{n}.sh")), body)?;
+        } else {
+            let source = format!("source \"$(dirname \"$0\")/../lib/part{}.sh\"", n % libraries);
+            fs::write(bin.join(format!("job{n}.sh")), format!("#!/bin/bash\n{source}\n{body}"))?;
+        }
+    }
+    for arguments in [["init", "--quiet"], ["add", "--all"]] {
+        duct::cmd("git", arguments).dir(project.path()).run()?;
+    }
+    Ok(project)
+}
