@@ -91,6 +91,7 @@ fn is_teardown(site: Site) -> bool {
     let is_unseen = site.callee().is_none() && site.edges().next().is_none();
     let is_named_so = has_word(&program(site), NAMES);
     // A large piece of work kills a helper or two on its way.
-    let is_little_else = || reach::with_scripts([site]).len() <= LARGEST_TEARDOWN;
+    let is_little_else =
+        || reach::first_with_scripts(LARGEST_TEARDOWN, [site]).len() < LARGEST_TEARDOWN;
     is_unseen && is_named_so || (is_named_so || is_little_else()) && tears_down(site)
 }

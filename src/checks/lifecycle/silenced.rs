@@ -167,10 +167,12 @@ fn announces(site: Site) -> bool {
             || has_word(site.name(), &["success", "ok"])
             || text.contains(['✓', '✔', '✅']))
         && !has_word(&text, &["not", "failed", "already", "if"])
+        && !has_word(site.name(), &["error", "err", "warn", "warning"])
 }
 
 fn is_short_teardown(job: &Job) -> bool {
-    reach::with_scripts([job.site]).len() < LARGEST_TEARDOWN && tears_down(job.site)
+    reach::first_with_scripts(LARGEST_TEARDOWN, [job.site]).len() < LARGEST_TEARDOWN
+        && tears_down(job.site)
 }
 
 /// A helper of this one run shows its failure in the work that needs it.

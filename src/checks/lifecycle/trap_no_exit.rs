@@ -12,7 +12,8 @@ use super::{Look, probes};
 use crate::chain::{Site, writes_of};
 
 const ADVICE: &str = "clean up on EXIT alone, and turn the signals into an exit: \
-    `trap 'exit 130' INT; trap 'exit 143' TERM`";
+    `trap 'exit 130' INT; trap 'exit 143' TERM`; to confirm, run `shdrift drill -- SCRIPT` and look \
+    for \"ran on\"";
 const STAYING: &[&str] =
     &["ignoring", "ignored", "ignore", "use", "press", "type", "continuing", "reload", "reloading"];
 const LEAVING: &[&str] = &[
@@ -68,7 +69,7 @@ fn harm<'p>(
             Some((*endless, "the loop runs on"))
         }
         _ => {
-            let user = releases.iter().find_map(|release| later_use(release, guarded))?;
+            let user = releases.iter().find_map(|release| later_use(trap, release, guarded))?;
             Some((user, "the script goes on without what the handler has released"))
         }
     }
@@ -140,7 +141,7 @@ fn means_to_stop(handler: &[Site], signal: &str) -> bool {
 }
 
 /// A command that needs what was released, and that starts after the signal has been handled.
-fn later_use<'p>(release: &Release, guarded: &[Site<'p>]) -> Option<Site<'p>> {
+fn later_use<'p>(trap: &Trap, release: &Release, guarded: &[Site<'p>]) -> Option<Site<'p>> {
     let commands = guarded.iter().copied().filter(|it| !it.words().is_empty()).take(MOST_COMMANDS);
     let is_held =
         |site: &Site| !Release::at(*site).iter().any(|it| it.thing.covers(&release.thing));
@@ -159,7 +160,8 @@ fn later_use<'p>(release: &Release, guarded: &[Site<'p>]) -> Option<Site<'p>> {
     held.next_if(|first| !is_in_loop(*first));
     held.find(|&site| {
         // Under `set -e`, the first command that misses a file or a server ends the script.
-        let goes_on = || is_in_loop(site) || !control::has_errexit(site);
+        let is_own_loop = || is_in_loop(site) && site.function() == trap.site.function();
+        let goes_on = || !control::has_errexit(trap.site) || is_own_loop();
         match release.is_kill() {
             true => is_work(site) && goes_on(),
             false if Tmux::at(release.site).next().is_some() => {

@@ -12,12 +12,23 @@ const MOST_DEPTH: usize = 8;
 
 /// The commands that these may run in their own shell, in order. Each function is entered once.
 pub fn in_shell<'p>(roots: impl IntoIterator<Item = Site<'p>>) -> Vec<Site<'p>> {
-    Reach::default().of(roots)
+    first_in_shell(MOST_COMMANDS, roots)
+}
+
+pub fn first_in_shell<'p>(most: usize, roots: impl IntoIterator<Item = Site<'p>>) -> Vec<Site<'p>> {
+    Reach { most, ..Reach::default() }.of(roots)
 }
 
 /// Like [`in_shell`], with the scripts that they start and the traps that those set.
 pub fn with_scripts<'p>(roots: impl IntoIterator<Item = Site<'p>>) -> Vec<Site<'p>> {
-    Reach { enters_scripts: true, ..Reach::default() }.of(roots)
+    first_with_scripts(MOST_COMMANDS, roots)
+}
+
+pub fn first_with_scripts<'p>(
+    most: usize,
+    roots: impl IntoIterator<Item = Site<'p>>,
+) -> Vec<Site<'p>> {
+    Reach { most, enters_scripts: true, ..Reach::default() }.of(roots)
 }
 
 /// The text that a command hands over in this way, in each of its readings.
@@ -45,6 +56,7 @@ pub fn with_embedded<'p>(project: &'p Project, file: &'p Unit) -> Vec<&'p Unit> 
 
 #[derive(Default)]
 struct Reach<'p> {
+    most: usize,
     enters_scripts: bool,
     sites: Vec<Site<'p>>,
     entered: FxHashSet<(UnitId, Option<NodeId>)>,
@@ -58,7 +70,7 @@ impl<'p> Reach<'p> {
 
     /// `verb` is the constant `$1` of the script or function, which picks an arm of its `case`.
     fn visit(&mut self, site: Site<'p>, verb: Option<&str>, depth: usize) {
-        if site.function_name().is_some() || self.sites.len() >= MOST_COMMANDS {
+        if site.function_name().is_some() || self.sites.len() >= self.most {
             return;
         }
         self.sites.push(site);

@@ -142,7 +142,7 @@ impl<'p> Trace<'p> {
     }
 
     fn output(&mut self, commands: impl Iterator<Item = Site<'p>>) {
-        for site in reach::in_shell(commands) {
+        for site in reach::first_in_shell(MOST_COMMANDS - self.commands.len(), commands) {
             if self.commands.contains(&site) || self.commands.len() >= MOST_COMMANDS {
                 continue;
             }
