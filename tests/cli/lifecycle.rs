@@ -177,3 +177,12 @@ fn a_rule_with_no_probe_says_so() {
         "not-run"
     );
 }
+
+#[test]
+fn only_a_test_is_spared_and_not_a_folder_with_that_word_in_its_name() {
+    let script = "#!/bin/bash\nkill \"$(cat relay.pid)\"\n";
+    let paths = ["tests/a.sh", "smoke-test.sh", "load-test-rig/stop.sh"];
+    let project = Project::with(&paths.map(|path| (path, script)));
+    let findings = project.check(&["--select", "stale-pidfile"]).findings();
+    assert_eq!(findings, ["load-test-rig/stop.sh:2 stale-pidfile"]);
+}

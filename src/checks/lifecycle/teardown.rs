@@ -4,7 +4,7 @@ use super::Look;
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::tmux::{Tmux, pane_text};
-use super::facts::trace::{outlines, program};
+use super::facts::trace::{outlines, program, spelling};
 use super::facts::traps::Trap;
 use super::facts::wording::{has_word, is_in_test, is_work};
 use super::facts::{control, panes, reach};
@@ -226,7 +226,7 @@ fn ends_others(look: &Look, kill: &Tmux, own: &Tmux) -> bool {
     if !kill.is("kill-session") {
         return !is_here && !others.is_empty() && !names_own_window(kill, own);
     }
-    if is_here || kill.shares_session_with(own) && !kill.site.lineage().any(Site::is_loop) {
+    if is_here || names_own_session(kill, own) && !kill.site.lineage().any(Site::is_loop) {
         let is_fixed = matches!(&own.sessions()[..], [name] if !name.contains('$'));
         let is_beside = |it: &&Tmux| {
             let are_two_sessions = it.is("new-session") && own.is("new-session");
@@ -244,6 +244,13 @@ fn is_same_pane(one: &Tmux, other: &Tmux) -> bool {
     let spelt = |it: &Tmux| it.target().map(|word| it.site.text(word.span).into_owned());
     std::ptr::eq(one.call.flags.operands, other.call.flags.operands)
         || one.is("send-keys") && other.is("send-keys") && spelt(one) == spelt(other)
+}
+
+/// At the end of a long command, the limits on evaluation can leave only a variable's name.
+fn names_own_session(kill: &Tmux, own: &Tmux) -> bool {
+    let spelt = own.target().map(|word| spelling(own.site, word)).unwrap_or_default();
+    let session = spelt.trim_start_matches('=').split(':').next().unwrap_or_default();
+    kill.shares_session_with(own) || kill.sessions() == [session]
 }
 
 fn names_own_window(kill: &Tmux, own: &Tmux) -> bool {

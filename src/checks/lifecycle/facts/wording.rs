@@ -35,10 +35,13 @@ pub fn literal_text(site: Site) -> String {
     text
 }
 
-/// Whether the command is a test's own, by the name of its file or folder.
+/// Whether the command is a test's own, by a word in its file's name or by a folder's whole name.
 pub fn is_in_test(site: Site) -> bool {
-    const MARKS: &[&str] = &["test", "tests", "spec", "fixture", "fixtures", "smoke", "bats"];
-    has_word(&site.unit.source.path.to_string_lossy(), MARKS)
+    const MARKS: &[&str] = &["test", "tests", "spec", "fixture", "fixtures", "smoke"];
+    let path = &site.unit.source.path;
+    let mut folders = path.parent().into_iter().flatten();
+    path.file_name().is_some_and(|name| has_word(&name.to_string_lossy(), MARKS))
+        || folders.any(|folder| MARKS.iter().any(|mark| folder == *mark))
 }
 
 /// Whether the command runs something that does a job of its own, and takes its time.
