@@ -1,6 +1,5 @@
 //! Patterns, and the options that steer them.
 
-use super::spot::word_at;
 use crate::chain::{Site, Slot};
 use crate::fix::plan::{CODE, Fault, Plan, insert, quote, replace};
 use crate::shell::Shell;
@@ -113,7 +112,6 @@ pub fn null_loop(fault: Fault) -> Option<Plan> {
 
 /// `[^…]` under sh.
 pub fn negated_class(fault: Fault) -> Option<Plan> {
-    word_at(fault)?;
     let at = fault.span.start as usize + fault.text(fault.span).find("[^")?;
     let frame = format!(
         "for letter in a b '^' '!'; do case $letter in {CODE}a]) show \"$letter\" ;; esac; done"
