@@ -64,12 +64,12 @@ pub fn run(args: Args) -> Result<Exit> {
     let report = match (args.fix, args.format) {
         (true, _) => apply_fixes(&mut settings)?,
         // Only these formats show the edits, and proving them takes time.
-        (false, Format::Json | Format::Sarif) => {
+        (false, format) if format == Format::Sarif || format == Format::Json && args.verbose => {
             let mut analysis = Analysis::of(&settings)?;
             fix::attach(&mut analysis, &mut settings);
             analysis.into_report()
         }
-        (false, Format::Pretty | Format::Short | Format::Github) => pipeline::check(&settings)?,
+        (false, _) => pipeline::check(&settings)?,
     };
     let exit = conclude(&report);
     report.print(args.format, if args.verbose { Detail::Full } else { Detail::Brief })?;

@@ -254,7 +254,7 @@ impl fmt::Display for Score {
 pub struct Target {
     caught: f64,
     silent: f64,
-    flagged: f64,
+    pub flagged: f64,
 }
 
 impl Target {

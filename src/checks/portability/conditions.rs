@@ -1,5 +1,7 @@
 //! `[ … ]` and `[[ … ]]`: operators, and regular expressions.
 
+use bstr::ByteSlice;
+
 use super::facts::{reads, shown, value_where};
 use super::frame;
 use super::look::Look;
@@ -28,6 +30,10 @@ pub fn check_test_command(look: Look) {
             (Some("-N"), true) if has_operand => (Shells::BASH_ZSH, "compare times with `-nt`"),
             (Some("<" | ">"), false) => (Shells::BASH_SH, "use `[[ … ]]`, `expr` or `sort`"),
             (Some("=~"), false) => (Shells::ZSH, "use `[[ … =~ … ]]` or `grep`"),
+            (Some("-nt"), false) if look.is_crossed() => {
+                words.get(at + 1).into_iter().for_each(|older| missing_older_file(look, older));
+                continue;
+            }
             (Some("-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge"), false) if look.is_crossed() => {
                 empty_number(look, [&words[at - 1]].into_iter().chain(words.get(at + 1)));
                 continue;
@@ -49,6 +55,26 @@ fn missing_operator(look: Look, operator: &Word, having: Shells, advice: &str) {
     let mut probe = clash.report("test-operator", operator.span, message, advice);
     // A test that is false anyway fails in both shells, but with another status.
     probe.running(format!("{test}\necho \"status $?\""));
+}
+
+/// Only bash counts any file as newer than one that is missing.
+fn missing_older_file(look: Look, older: &Word) {
+    let is_named_once = |name: &str| look.site.unit.source.text.find_iter(name).nth(1).is_none();
+    let Some(clash) =
+        look.peculiar_to(Shells::BASH).filter(|_| older.plain().is_some_and(is_named_once))
+    else {
+        return;
+    };
+    let message = format!(
+        "nothing here makes or tests for {}; while it is missing, `-nt` is true under bash and false under zsh and sh",
+        look.quote(older.span)
+    );
+    let newer = look.site.arguments().iter().take_while(|it| it.plain() != Some("-nt")).last();
+    let mut probe =
+        clash.report("test-operator", older.span, message, "test `[ ! -e file ] ||` first");
+    probe
+        .trying(&["file"])
+        .after(super::examples::files_for(&look.text(newer.unwrap_or(older).span)));
 }
 
 /// zsh takes an empty operand for 0, where bash and sh fail.

@@ -44,7 +44,7 @@ fn describe(kind: FormKind) -> (&'static str, Shells, &'static str) {
         FormKind::AnonymousFunction => {
             ("anonymous-function", Shells::ZSH, "name the function and call it, or use a subshell")
         }
-        FormKind::Disown => ("zsh-disown", Shells::ZSH, "use `& disown`"),
+        FormKind::Disown => ("zsh-disown", Shells::ZSH, "use `& disown`, or `(command &)`"),
         FormKind::BracedLoopBody => (BASH_FORM, Shells::BASH_ZSH, "use `do … done`"),
         FormKind::Select => {
             (BASH_FORM, Shells::BASH_ZSH, "print the menu, and `read` the answer in a loop")

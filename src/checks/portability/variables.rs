@@ -20,8 +20,9 @@ pub fn check_read(look: Look, it: Expansion) -> bool {
     }
     let has_fallback = matches!(
         it.parameter.operator_kind(),
-        Some(OperatorKind::Default | OperatorKind::AssignDefault | OperatorKind::Alternative)
-    );
+        Some(OperatorKind::Default | OperatorKind::AssignDefault)
+    ) || it.parameter.operator_kind() == Some(OperatorKind::Alternative)
+        && is_presence_test(it);
     let is_own = if has_fallback {
         look.site.all_writes(name).next().is_some()
     } else {
@@ -32,6 +33,16 @@ pub fn check_read(look: Look, it: Expansion) -> bool {
         && look.running.contains(Shell::Zsh)
         && look.site.has_option(Shell::Zsh, "bashrematch");
     !(is_own || is_shifted || has_fallback && look.running == Shells::SH)
+}
+
+/// `${name+x}` asks whether the shell has the variable, and `${ZSH_VERSION:+…}` which shell it is.
+fn is_presence_test(it: Expansion) -> bool {
+    let has_colon = it.parameter.operator.as_ref().is_some_and(|it| it.symbol.starts_with(':'));
+    let name = it.parameter.name.as_str();
+    !has_colon
+        || name.starts_with("BASH")
+        || name.starts_with("ZSH")
+        || name.starts_with(char::is_lowercase)
 }
 
 /// Reports the read of a variable that a running shell leaves empty. True if the script sets it.

@@ -148,7 +148,8 @@ fn git_applies_the_patch_from_the_root_and_from_a_subfolder() {
 fn json_and_sarif_hold_the_proven_edits() {
     let project = Project::with(&[("a.sh", BROKEN)]);
     let edits = |args: &[&str]| {
-        project.check(&[&["--shell", "bash,zsh"], args].concat()).json()["findings"][0]["fix"]
+        project.check(&[&["--shell", "bash,zsh", "--verbose"], args].concat()).json()["findings"][0]
+            ["fix"]
             .clone()
     };
     assert_eq!(text(&edits(&[])[0]["replacement"]), "'==='");
