@@ -12,7 +12,10 @@ use crate::source::{Location, Source, Span};
 
 pub struct Ignores {
     source: Arc<Source>,
+    /// In the order of their comments.
     scoped: Vec<ScopedIgnore>,
+    /// Places in `scoped`, by where the scope starts.
+    by_start: Vec<usize>,
     malformed: Vec<(Span, String)>,
 }
 
@@ -33,16 +36,21 @@ impl Ignores {
             is_used: AtomicBool::new(false),
         });
         let malformed = directives.malformed.clone();
-        Ignores { source: source.clone(), scoped: scoped.collect(), malformed }
+        let scoped: Vec<ScopedIgnore> = scoped.collect();
+        let mut by_start: Vec<usize> = (0..scoped.len()).collect();
+        by_start.sort_by_key(|&at| scoped[at].scope.start);
+        Ignores { source: source.clone(), scoped, by_start, malformed }
     }
 
     /// Whether a finding in this file stands. Each ignore that covers it counts as used.
     pub fn keeps(&self, finding: &Finding) -> bool {
         let span = finding.location.span;
-        let covering = self.scoped.iter().filter(|ScopedIgnore { ignore, scope, .. }| {
-            let is_in_scope = (scope.start..=scope.end).contains(&span.start);
-            (is_in_scope || span == ignore.comment) && ignore.selector.covers(finding.rule)
-        });
+        let begun = self.by_start.partition_point(|&at| self.scoped[at].scope.start <= span.start);
+        let begun = self.by_start[..begun].iter().map(|&at| &self.scoped[at]);
+        let own = &self.scoped[self.scoped.partition_point(|it| it.ignore.comment < span)..];
+        let covering = (begun.filter(|it| span.start <= it.scope.end))
+            .chain(own.iter().take_while(|it| it.ignore.comment == span))
+            .filter(|it| it.ignore.selector.covers(finding.rule));
         covering.inspect(|scoped| scoped.is_used.store(true, Ordering::Relaxed)).count() == 0
     }
 

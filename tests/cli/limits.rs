@@ -99,6 +99,7 @@ fn long_lists_end() {
 #[test]
 fn many_errors_end() {
     assert_ends(50_000, &["«a | »", "«a\n)\n»", "«a[\n»", "a«; »"]);
+    assert_ends(100_000, &["«# shdrift ignore=zsh-modifier\n»a"]);
 }
 
 #[test]
