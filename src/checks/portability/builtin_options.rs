@@ -106,7 +106,7 @@ pub fn is_bash_set_option(name: &str) -> bool {
 pub fn check(look: Look) {
     let (site, name) = (look.site, look.site.name());
     let with_value = match name {
-        "read" if look.written_for() == Some(Shell::Zsh) => "du",
+        "read" if native_shell(look) == Some(Shell::Zsh) => "du",
         "read" => "adinNptu",
         "set" => "oA",
         "printf" | "exec" => "va",
@@ -139,14 +139,27 @@ pub fn check(look: Look) {
     }
 }
 
+/// The shell whose options the command is spelt with. `read -p "Name: "` and `read -n 1` are
+/// bash's, whatever the file claims, since zsh would want a variable's name there.
+fn native_shell(look: Look) -> Option<Shell> {
+    let flags = look.site.flags("du");
+    let is_no_name = |word: &Word| {
+        word.constant().is_some_and(|text| {
+            !is_name(text.split('?').next().unwrap_or_default()) && !text.starts_with('?')
+        })
+    };
+    let is_bash_read = look.site.name() == "read"
+        && flags.has_any("pn")
+        && flags.operands.first().is_some_and(is_no_name);
+    if is_bash_read { Some(Shell::Bash) } else { look.written_for().or(look.running.first()) }
+}
+
 fn option(look: Look, flag: &Flag) -> bool {
     let name = look.site.name();
     let mut rows = OPTIONS.iter().filter(|(commands, letters, ..)| {
         commands.contains(&name) && letters.contains(flag.letter)
     });
-    let is_native = |shells: Shells| {
-        look.written_for().or(look.running.first()).is_some_and(|it| shells.contains(it))
-    };
+    let is_native = |shells: Shells| native_shell(look).is_some_and(|it| shells.contains(it));
     let Some(&(_, _, having, advice)) =
         rows.clone().find(|row| is_native(row.2)).or_else(|| rows.next())
     else {

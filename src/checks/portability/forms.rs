@@ -119,6 +119,10 @@ fn unparsable(look: Look, Form { kind, span }: Form) {
             "under {} this `}}` is an argument, so the group never ends and the script stops with a syntax error",
             clash.wrong
         ),
+        FormKind::Repeat => format!(
+            "`repeat` is no keyword under {}, so it is not found, or its body is a syntax error",
+            clash.wrong
+        ),
         FormKind::EmptyBody => format!(
             "an empty body is a syntax error under {}, so the script stops before this command",
             clash.wrong

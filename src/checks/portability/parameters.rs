@@ -156,7 +156,11 @@ fn unbraced_mark(look: Look, it: Expansion) -> bool {
     let (marks, name) = (&parameter.marks, &parameter.name);
     let is_table =
         matches!(name.as_str(), "commands" | "functions" | "aliases" | "parameters" | "builtins");
-    let is_evident = || is_table || marks == "#" && look.site.all_writes(name).next().is_some();
+    let is_evident = || {
+        is_table
+            || (marks == "#" || !it.place.is_quoted && it.place.role.is_split())
+                && look.site.all_writes(name).next().is_some()
+    };
     let Some(clash) = look
         .peculiar_to(Shells::ZSH)
         .or_else(|| look.only_in(Shells::ZSH).filter(|_| is_evident()))

@@ -18,6 +18,10 @@ pub fn check_read(look: Look, it: Expansion) -> bool {
     if dialect::uneven_variable(name).is_none() {
         return false;
     }
+    // In `tmp$$-$RANDOM` the process id already makes the name unique.
+    if name == "RANDOM" && it.place.word.mentions("$") {
+        return true;
+    }
     let has_fallback = matches!(
         it.parameter.operator_kind(),
         Some(OperatorKind::Default | OperatorKind::AssignDefault)
