@@ -132,14 +132,12 @@ fn follows_a_kill(statement: Site) -> bool {
 
 fn session_clock<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
     let measures_age = |site: &Site<'p>| {
-        let compares =
-            |operators: &[&str]| operators.iter().any(|it| site.text(site.span()).contains(it));
         if site.name() == "awk" {
-            let is_fed = matches!(site.slot(), Slot::Stage(1..))
-                && site.parent().is_some_and(|it| it.contains(tmux.site));
-            return is_fed && compares(&["<", ">"]) && compares(&["date", "now", "systime"]);
+            return awk_tests_age(*site, tmux.site);
         }
-        let is_ordering = is_test(*site) && compares(&["-gt", "-ge", "-lt", "-le", "<", ">"]);
+        let operators = ["-gt", "-ge", "-lt", "-le", "<", ">"];
+        let is_ordering =
+            is_test(*site) && operators.iter().any(|it| site.text(site.span()).contains(it));
         let trace = is_ordering.then(|| Trace::of_command(*site));
         trace.is_some_and(|it| it.commands.contains(&tmux.site) && is_clock(&it))
     };
@@ -149,6 +147,19 @@ fn session_clock<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
         look.report(RULE, tmux.site, message, "read `#{window_activity}`, which output advances")
             .relate(test, "its age is tested here");
     }
+}
+
+/// Whether an `awk` compares what `query` prints with the time, its own or one that it is given.
+fn awk_tests_age<'p>(awk: Site<'p>, query: Site<'p>) -> bool {
+    let text = literal_text(awk);
+    if !text.contains(['<', '>']) {
+        return false;
+    }
+    let trace = Trace::of_command(awk);
+    let is_piped =
+        matches!(awk.slot(), Slot::Stage(1..)) && awk.parent().is_some_and(|it| it.contains(query));
+    (is_piped || trace.commands.contains(&query))
+        && (is_clock(&trace) || has_word(&text, &["date", "now", "systime"]))
 }
 
 fn is_clock(trace: &Trace) -> bool {

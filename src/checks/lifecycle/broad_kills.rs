@@ -19,18 +19,20 @@ const GENERIC_NAMES: &[&str] = &[
 ];
 
 pub fn shared_server(look: &Look) {
-    for tmux in look.tmux().iter().filter(|it| it.is_kill()) {
+    for tmux in look.tmux() {
         let message = if tmux.is("kill-server") {
             "this ends the default tmux server, and with it every session of the user's"
-        } else if tmux.is("kill-session") && tmux.has('a') {
+        } else if tmux.is("kill-session") && tmux.is_kill() && tmux.has('a') {
             "this ends every other session on the default tmux server, the user's own too"
-        } else if kills_whole_listing(tmux) {
+        } else if tmux.is_kill() && kills_whole_listing(tmux) {
             "this ends all that the default tmux server lists, the user's own sessions too"
+        } else if disturbs_pane(tmux) && visits_whole_listing(tmux) {
+            "this reaches all that the default tmux server lists, the user's own panes too"
         } else {
             continue;
         };
         if tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
-            let advice = "give the script a server of its own with `-L NAME` on every call, or kill only its sessions by `-t =NAME`";
+            let advice = "give the script a server of its own with `-L NAME` on every call, or name only its sessions, by `-t =NAME`";
             look.report("tmux-shared-server", tmux.site, message, advice);
         }
     }
@@ -43,19 +45,41 @@ fn is_shorthand(site: Site) -> bool {
 
 fn kills_whole_listing(kill: &Tmux) -> bool {
     let trace = Trace::of_operands(kill.site, kill.site.launched().get(1..).unwrap_or_default());
+    is_whole_listing(&trace) && !guards_in_loop(kill.site).any(|it| chooses(it, kill.site))
+}
+
+/// Whether the call types into a pane, or replaces its program.
+fn disturbs_pane(tmux: &Tmux) -> bool {
+    tmux.is("send-keys") && !tmux.has('X')
+        || tmux.is("paste-buffer")
+        || tmux.call.command.starts_with("respawn-") && tmux.has('k')
+}
+
+/// Any test in the loop counts as a choice here, since panes are often picked by what they run.
+fn visits_whole_listing(tmux: &Tmux) -> bool {
+    let site = tmux.site;
+    let repeats = site.name() == "xargs" || site.lineage_in_scope().any(Site::is_loop);
+    let target = tmux.target().map(std::slice::from_ref).unwrap_or_default();
+    repeats
+        && is_whole_listing(&Trace::of_operands(site, target))
+        && !guards_in_loop(site).any(|it| chooses(it, site) || it.subtree().any(is_test))
+}
+
+/// Whether a value comes from a listing of the whole server that nothing narrows.
+fn is_whole_listing(trace: &Trace) -> bool {
     let lists_all = |it: Tmux| {
         (it.is("list-sessions") || it.call.command.starts_with("list-") && it.has('a'))
             && !it.has('f')
     };
-    let Some(listing) = trace.commands.iter().find(|it| Tmux::at(**it).any(lists_all)) else {
-        return false;
-    };
-    // Only the loop's own guards can choose among its items.
-    let turn = kill.site.lineage_in_scope().filter(|it| it.is_loop()).last();
-    let guards = control::before(kill.site).chain(kill.site.lineage_in_scope());
-    let mut guards = guards.filter(|it| turn.is_some_and(|turn| turn.contains(*it) && turn != *it));
-    !trace.commands.iter().any(|it| it != listing && is_filter(*it))
-        && !guards.any(|it| chooses(it, kill.site))
+    let listing = trace.commands.iter().find(|it| Tmux::at(**it).any(lists_all));
+    listing.is_some_and(|listing| !trace.commands.iter().any(|it| it != listing && is_filter(*it)))
+}
+
+/// Only a loop's own guards can choose among its items.
+fn guards_in_loop(site: Site) -> impl Iterator<Item = Site> {
+    let turn = site.lineage_in_scope().filter(|it| it.is_loop()).last();
+    let guards = control::before(site).chain(site.lineage_in_scope());
+    guards.filter(move |it| turn.is_some_and(|turn| turn.contains(*it) && turn != *it))
 }
 
 fn is_filter(site: Site) -> bool {

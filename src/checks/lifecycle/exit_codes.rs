@@ -6,8 +6,8 @@ use super::facts::walk::{Supposition, Walk};
 use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
 use super::facts::{control, status};
 use super::{Look, probes};
-use crate::chain::{Site, Slot, Written, writes_of};
-use crate::syntax::CommandKind;
+use crate::chain::{Site, Slot, Write, Written, writes_of};
+use crate::syntax::{CommandKind, Word};
 
 const HEALTHY: &[&str] = &[
     "healthy",
@@ -183,9 +183,9 @@ fn vote<'p>(dispatch: &Dispatch<'p>) -> Option<Site<'p>> {
 }
 
 fn says_healthy(site: Site) -> bool {
-    let is_raised = |write: &crate::chain::Write| {
-        let is_true = matches!(write.what, Written::Scalar(word) if matches!(word.plain(), Some("1" | "true" | "yes")));
-        is_true && has_word(&write.name, HEALTHY)
+    let is_raised = |write: &Write| {
+        let Written::Scalar(word) = write.what else { return false };
+        matches!(word.plain(), Some("1" | "true" | "yes")) && has_word(&write.name, HEALTHY)
     };
     let text = format!("{} {}", site.name(), literal_text(site));
     let is_short = super::facts::wording::words(&text).len() <= 10;
@@ -198,8 +198,11 @@ fn says_healthy(site: Site) -> bool {
 
 fn resets_counter(site: Site) -> bool {
     let text = site.text(site.span());
-    let is_zero = |word: &crate::syntax::Word| word.constant().as_deref() == Some("0");
-    let zeroes = |write: &crate::chain::Write| matches!(write.what, Written::Scalar(word) | Written::Element(_, Some(word)) if is_zero(word));
+    let is_zero = |word: &Word| word.constant().as_deref() == Some("0");
+    let zeroes = |write: &Write| match write.what {
+        Written::Scalar(word) | Written::Element(_, Some(word)) => is_zero(word),
+        _ => false,
+    };
     (has_word(&text, COUNTERS)
         || site.words().is_empty() && has_word(&text, &["status", "rc", "ret", "code"]))
         && (writes_of(site).iter().any(zeroes)

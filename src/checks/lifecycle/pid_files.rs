@@ -34,9 +34,12 @@ pub fn check(look: &Look) {
     look.sites().filter(|it| control::is_test(*it)).for_each(|test| presence(look, test));
 }
 
+/// By its own name, or by its folder's, as in `pids/web`.
 fn is_pid_file(site: Site, file: &'static Word) -> bool {
     let names_pid = |text: &str| {
-        text.to_ascii_lowercase().rsplit('/').next().is_some_and(|it| it.contains("pid"))
+        let mut segments = text.rsplit('/');
+        segments.next().is_some_and(|name| name.to_ascii_lowercase().contains("pid"))
+            || segments.next().is_some_and(|folder| has_word(folder, &["pid", "pids"]))
     };
     names_pid(&spelling(site, file)) || outlines(site, file).iter().any(|it| names_pid(it))
 }

@@ -35,7 +35,12 @@ fn lost_read<'p>(
     };
     let is_set_anyway = |name: &str| {
         let is_global = |it: Assignment| {
-            let is_blank = matches!(it.write.what, Written::Scalar(word) if word.parts.is_empty() || word.constant().as_deref() == Some(""));
+            let is_blank = match it.write.what {
+                Written::Scalar(word) => {
+                    word.constant().is_some_and(|text| text.is_empty()) || word.parts.is_empty()
+                }
+                _ => false,
+            };
             it.site.function().is_none() && !is_blank
         };
         handler.iter().any(|it| writes_of(*it).iter().any(|write| write.name == name))

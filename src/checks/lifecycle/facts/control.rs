@@ -105,11 +105,12 @@ pub fn is_endless(site: Site) -> bool {
             let condition = site.children_in(Slot::Condition(0)).last();
             let text = condition.map(|it| it.text(it.span()).replace(' ', "")).unwrap_or_default();
             let is_true = matches!(&*text, "true" | ":" | "[1]" | "[[1]]" | "((1))" | "[true]");
-            let is_fixed = |test: Site| matches!(test.words(), [flag] if flag.sole_parameter().is_some_and(|it| test.all_writes(&it.name).count() == 1) && test.constant(flag).as_deref() == Some("true"));
             if *until {
                 text == "false"
             } else {
-                is_true || text.starts_with("sleep") || condition.is_some_and(is_fixed)
+                is_true
+                    || text.starts_with("sleep")
+                    || condition.is_some_and(is_flag_that_stays_true)
             }
         }
         CommandKind::Counted { header, .. } => {
@@ -117,6 +118,13 @@ pub fn is_endless(site: Site) -> bool {
         }
         _ => false,
     }
+}
+
+/// `$running`, where its only assignment is `running=true`.
+fn is_flag_that_stays_true(test: Site) -> bool {
+    let [flag] = test.words() else { return false };
+    flag.sole_parameter().is_some_and(|it| test.all_writes(&it.name).count() == 1)
+        && test.constant(flag).as_deref() == Some("true")
 }
 
 /// What runs because a test came out one way or the other.
