@@ -59,3 +59,8 @@ fn rare_forms_that_their_shell_accepts_are_parsed() {
         assert_sound(script.as_bytes());
     }
 }
+
+#[test]
+fn an_if_spans_the_branches_after_a_short_one() {
+    assert_sound(b"if a; else\nb\nfi");
+}

@@ -441,12 +441,18 @@ impl Parser<'_> {
 
 /// Where a command ends that has no closing word. The cursor is past any comment by then.
 fn short_body_end(kind: &CommandKind, forms: &[Form]) -> Option<u32> {
+    let short = forms.last().filter(|form| form.kind == FormKind::ShortBody).map(|it| it.span.end);
     match kind {
         CommandKind::Function(function) => {
             Some(function.arguments.last().map_or(function.body.span.end, |last| last.span.end))
         }
         CommandKind::Coprocess(inner) => Some(inner.span.end),
-        _ => forms.last().filter(|form| form.kind == FormKind::ShortBody).map(|form| form.span.end),
+        // A branch in the long form may follow the short one.
+        CommandKind::If { branches, otherwise } => short.filter(|&end| {
+            let inside = branches.iter().flat_map(|it| it.condition.iter().chain(&it.body));
+            inside.chain(otherwise).all(|command| command.span.end <= end)
+        }),
+        _ => short,
     }
 }
 
