@@ -119,6 +119,10 @@ pub fn is_clean(run: &Run) -> bool {
     run.stdout.starts_with(START) && run.stdout.ends_with(END) && run.stderr.is_empty()
 }
 
+fn never_matches(run: &Run) -> bool {
+    run.stdout.lines().any(|line| line == "failed" || line == "does not match")
+}
+
 /// Why a verdict would say nothing about the flagged code.
 fn flaw(proof: &Proof, attempt: &Attempt) -> Option<&'static str> {
     let runs = &proof.runs;
@@ -135,7 +139,10 @@ fn flaw(proof: &Proof, attempt: &Attempt) -> Option<&'static str> {
         Verdict::Same if !runs.iter().all(is_clean) => {
             Some("output and status agree, but a shell complained or stopped early")
         }
-        Verdict::Same if attempt.has_stubs => Some("the shells agreed only on a stand-in's output"),
+        Verdict::Same if attempt.has_stubs => Some("the shells agreed only on a stand-in"),
+        Verdict::Same if attempt.is_open && runs.iter().all(never_matches) => {
+            Some("the test failed in every shell, and other values may tell them apart")
+        }
         Verdict::Same => None,
     }
 }

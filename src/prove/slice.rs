@@ -57,6 +57,7 @@ pub struct Slice<'a> {
     pub alternatives: usize,
     /// Whether the script can give the code other values than these.
     pub is_open: bool,
+    /// Whether something that the code needs is missing, or only imitated.
     pub has_stubs: bool,
 }
 
@@ -174,11 +175,16 @@ impl<'a> Slice<'a> {
             || matches!(name, "IFS" | "PATH" | "OPTIND" | "_");
         match &reaching.assignments[..] {
             [] if name == "0" => self.choose_script_name(),
-            [] if is_shells_own => {}
+            // Only the commands before it give it a value, as a match does `match`.
+            [] if is_shells_own => self.has_stubs = true,
             [] => self.choose(site, name, usage),
             assignments => {
-                let is_certain = reaching.is_closed
-                    && assignments.iter().filter(|it| it.write.replaces()).count() == 1;
+                // An empty array is there to be filled, often by something out of sight.
+                let is_settled = |it: &Assignment| {
+                    !matches!(it.write.what, Written::Array([]) | Written::Declared)
+                };
+                let is_certain =
+                    reaching.is_closed && matches!(assignments, [only] if is_settled(only));
                 self.is_open |= !is_certain;
                 match site.shape(name) {
                     _ if self.choice.overrides && !is_certain => self.choose(site, name, usage),

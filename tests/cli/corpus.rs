@@ -67,3 +67,16 @@ fn with_its_old_shebang_the_example_is_clean() {
     project.write("scripts/cleanup.sh", cleanup);
     assert_eq!(project.check(&[]).expect_status(0).findings(), [""; 0]);
 }
+
+#[test]
+fn agreement_on_values_that_are_not_certain_demotes_nothing() {
+    for (rule, code) in [
+        ("bare-array", "found=()\nfor name in \"$@\"; do found+=(\"$name\"); done\necho $found\n"),
+        ("regex-quoting", "[[ $1 =~ '^([a-z]+)(\\(.+\\))?: .+$' ]] && echo conventional\n"),
+    ] {
+        let project = Project::with(&[("a.zsh", code)]);
+        let report = project.check(&["--shell", "bash"]).json();
+        assert_eq!(report["findings"][0]["rule"], rule);
+        assert_eq!(report["findings"][0]["severity"], "warning", "{report:#}");
+    }
+}
