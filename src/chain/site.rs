@@ -209,6 +209,11 @@ impl<'p> Site<'p> {
         self.in_family(Mention::Calls, name, move |unit| unit.index.calls.get(name))
     }
 
+    /// Whether this unit's family defines an alias of this name.
+    pub fn has_alias(self, name: &str) -> bool {
+        self.calls("alias").any(|alias| alias.text(alias.span()).contains(&format!(" {name}=")))
+    }
+
     /// Commands of this name in this unit alone.
     pub fn calls_in_unit(self, name: &str) -> impl DoubleEndedIterator<Item = Site<'p>> + use<'p> {
         let nodes = self.unit.index.calls.get(name).into_iter().flatten();

@@ -209,14 +209,13 @@ pub fn output(look: Look) {
 
 /// Whether the script is ready for `which` to find nothing.
 fn expects_absence(which: Site) -> bool {
-    let is_test =
-        |it: Site| matches!(it.kind(), CommandKind::Test(_)) || matches!(it.name(), "[" | "test");
     let Some(user) = which.parent() else { return false };
     let tests_emptiness = |it: Site| {
-        is_test(it) && !["-x ", "-f ", "-e "].iter().any(|flag| it.text(it.span()).contains(flag))
+        facts::is_test(it)
+            && !["-x ", "-f ", "-e "].iter().any(|flag| it.text(it.span()).contains(flag))
     };
     tests_emptiness(user)
-        || !is_test(user)
+        || !facts::is_test(user)
             && user
                 .later_siblings()
                 .take(1)

@@ -100,8 +100,7 @@ fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
     let has_zsh_flags = name == "print" && site.flags("").has_any("rlPn");
     let is_defined_out_of_sight =
         is_everyday_word && !is_claimed && !has_zsh_flags && !facts::is_self_contained(site);
-    let is_alias =
-        || site.calls("alias").any(|alias| alias.text(alias.span()).contains(&format!(" {name}=")));
+
     // zsh has bash's completion builtins once `bashcompinit` has run.
     let is_emulated =
         matches!(name, "complete" | "compgen") && site.calls("bashcompinit").next().is_some();
@@ -115,7 +114,7 @@ fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
         || look.is_tolerated()
         || has_fallback(site, clash.wrong)
         || is_emulated
-        || is_alias()
+        || site.has_alias(name)
     {
         return;
     }

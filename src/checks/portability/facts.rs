@@ -34,6 +34,11 @@ pub fn is_output_read(site: Site) -> bool {
             || site.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Substitution(_))))
 }
 
+/// `[[ … ]]`, `[ … ]` or `test`.
+pub fn is_test(site: Site) -> bool {
+    matches!(site.kind(), CommandKind::Test(_)) || matches!(site.name(), "[" | "test")
+}
+
 pub fn is_last_stage(site: Site) -> bool {
     let last_of = |site: Site| site.subtree().next_back().map(|last| last.node);
     site.parent().is_some_and(|pipeline| last_of(pipeline) == last_of(site))

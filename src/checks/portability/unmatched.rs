@@ -1,5 +1,6 @@
 //! Patterns that match no file, which zsh takes for an error.
 
+use super::facts::is_test;
 use super::frame;
 use super::globs::bare_text;
 use super::look::Look;
@@ -102,7 +103,7 @@ fn expects_no_match(site: Site, word: &Word, role: Role) -> Option<&'static str>
     }
     let tests_existence = |it: Site| {
         let text = it.text(it.span());
-        (matches!(it.kind(), CommandKind::Test(_)) || matches!(it.name(), "[" | "test"))
+        is_test(it)
             && (["-e ", "-f ", "-d ", "-r ", "-x ", "-L ", "-s "]
                 .iter()
                 .any(|flag| text.contains(flag))

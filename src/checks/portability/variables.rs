@@ -145,10 +145,8 @@ fn is_shells_own(look: Look, name: &str, owners: Shells) -> bool {
 /// Whether the read is a test of which shell this is, or of whether it has the variable.
 fn asks_for_shell(look: Look, name: &str, role: Role) -> bool {
     let site = look.site;
-    let is_test = |site: Site| {
-        matches!(site.kind(), CommandKind::Test(_) | CommandKind::Case { .. })
-            || matches!(site.name(), "[" | "test")
-    };
+    let is_test =
+        |site: Site| facts::is_test(site) || matches!(site.kind(), CommandKind::Case { .. });
     let tests_presence = |site: Site| {
         let text = site.text(site.span()).replace(['"', '{'], "");
         is_test(site)

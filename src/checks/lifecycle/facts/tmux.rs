@@ -142,7 +142,7 @@ fn inherited_socket(site: Site, level: usize) -> Option<String> {
     if let Some(name) = ["TMUX_TMPDIR", "TMUX"].into_iter().find(|name| is_set(name)) {
         return Some(format!("${name}"));
     }
-    if site.calls("alias").any(|alias| alias.text(alias.span()).contains(" tmux=")) {
+    if site.has_alias("tmux") {
         return Some("alias tmux".to_owned());
     }
     let callers = site.project.edges_to(site.unit).filter(|_| level < MOST_CALLER_LEVELS);
