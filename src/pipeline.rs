@@ -31,7 +31,7 @@ pub struct Analysis {
 }
 
 /// Discovers, parses and links the scripts. The report has no findings yet.
-pub fn load(settings: &Settings) -> (&'static Project, Report) {
+pub fn load(settings: &Settings) -> (Project, Report) {
     // Every walk recurses to the nesting limit, some of them inside each other. A second call
     // finds the pool there already.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build_global();
@@ -40,13 +40,12 @@ pub fn load(settings: &Settings) -> (&'static Project, Report) {
         Tier::Default => Project::build(&found, settings),
         Tier::Audit => launchers::build_project(&mut found, settings),
     };
-    // It is needed to the end, and freeing it piece by piece would only cost time.
-    let project: &'static Project = Box::leak(Box::new(project));
+
     let checked = |unit: &Unit| CheckedFile {
         source: unit.source.clone(),
         written_for: unit.written_for,
         runs_under: unit.runs_under,
-        unparsed: unit.tree.unparsed.iter().map(|region| region.span).collect(),
+        unparsed: unit.unparsed.iter().map(|region| region.span).collect(),
     };
     let mut report = Report {
         files: project.reported().filter(|unit| unit.is_shell_file()).map(checked).collect(),
@@ -66,9 +65,11 @@ impl Analysis {
     /// With a bench that remembers the probes of an earlier analysis.
     pub fn on(bench: Bench, settings: &Settings) -> Result<Analysis> {
         let baseline = Baseline::of(settings)?;
-        let (project, report) = load(settings);
-        let mut analysis =
-            Analysis { project, suspects: checks::run(project, settings), bench, report };
+        let (mut project, report) = load(settings);
+        let suspects = checks::run(&mut project, settings);
+        // It is needed to the end, and freeing it piece by piece would only cost time.
+        let project: &'static Project = Box::leak(Box::new(project));
+        let mut analysis = Analysis { project, suspects, bench, report };
         launchers::review(project, &mut analysis.suspects, settings);
         analysis.report.problems.extend(project.passed_limits());
         let filter = Filter::new(project, settings, baseline);
@@ -168,5 +169,5 @@ fn ignores_of(unit: &Unit) -> Option<Ignores> {
         return Some(Ignores::new(&launcher.original, &launcher.directives, &launcher.statements));
     }
     let has_any = !unit.directives.ignores.is_empty() || !unit.directives.malformed.is_empty();
-    has_any.then(|| Ignores::new(&unit.source, &unit.directives, &unit.statement_spans()))
+    has_any.then(|| Ignores::new(&unit.source, &unit.directives, &unit.statements))
 }

@@ -41,7 +41,7 @@ impl Shell {
 
     /// The shell behind a program's name or path, such as `/usr/local/bin/zsh-5.9`.
     pub fn of_program(program: &str) -> Option<Shell> {
-        let name = program.rsplit('/').next().unwrap_or(program);
+        let name = last_segment(program);
         match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-') {
             "bash" => Some(Shell::Bash),
             "zsh" => Some(Shell::Zsh),
@@ -49,6 +49,11 @@ impl Shell {
             _ => None,
         }
     }
+}
+
+/// A program's name without its folder. Names are too short for a search to pay.
+pub fn last_segment(path: &str) -> &str {
+    path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
 }
 
 impl fmt::Display for Shell {

@@ -18,7 +18,7 @@ const MOST_COMMITS: usize = 300;
 struct Case {
     span: Span,
     text: String,
-    function: Option<&'static str>,
+    function: Option<String>,
     subject: String,
     /// Of all arms but the default.
     patterns: Vec<(String, Span)>,
@@ -115,11 +115,11 @@ fn case_at(site: Site) -> Option<Case> {
             .flat_map(|text| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>())
             .collect()
     };
-    let patterns = arms.iter().take(default.unwrap_or(arms.len())).flat_map(|arm| &arm.patterns);
+    let patterns = arms.iter().take(default.unwrap_or(arms.len())).flat_map(|arm| arm.patterns);
     Some(Case {
         span: site.span(),
         text: site.text(site.span()).into_owned(),
-        function: site.function().and_then(Site::function_name),
+        function: site.function().and_then(Site::function_name).map(str::to_owned),
         subject: spelt(subject.span),
         patterns: patterns.map(|pattern| (spelt(pattern.span), pattern.span)).collect(),
         default: default.map(words),

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 
@@ -16,12 +17,14 @@ use super::{Project, Unit};
 /// Processor time, so that a busy machine changes nothing.
 const SECONDS_FOR_A_FILE: u64 = 2;
 const NANOSECONDS_FOR_A_BYTE: u64 = 1000;
-const STEPS_BETWEEN_CLOCKS: u32 = 1 << 14;
+const MOMENT: Duration = Duration::from_millis(1);
+const STEPS_BETWEEN_CLOCKS: usize = 1 << 14;
 /// Each probe holds a copy of its command, and one long command can have thousands of findings.
 const PROBE_CODE_MIB: usize = 64;
 
 thread_local! {
-    static STEPS: Cell<u32> = const { Cell::new(0) };
+    static STEPS: Cell<usize> = const { Cell::new(0) };
+    static LAST_READING: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
     static ROOM: Cell<Room> = const { Cell::new(Room::UNLIMITED) };
 }
 
@@ -65,7 +68,7 @@ impl Project {
         let result = catch_unwind(AssertUnwindSafe(work));
         // Shared work has moved the deadline on by what it took.
         let shared = ROOM.replace(outer).deadline - room.deadline;
-        nanoseconds.fetch_add((thread_time() - start).saturating_sub(shared), Relaxed);
+        nanoseconds.fetch_add(thread_time().saturating_sub(start).saturating_sub(shared), Relaxed);
         result.unwrap_or_else(|cause| {
             let limit = cause.downcast::<Limit>().unwrap_or_else(|panic| resume_unwind(panic));
             passed.get_or_init(|| *limit);
@@ -88,15 +91,21 @@ impl Project {
 
 #[inline]
 pub(super) fn step() {
-    let steps = STEPS.get().wrapping_add(1);
+    steps(1);
+}
+
+#[inline]
+pub(super) fn steps(count: usize) {
+    let steps = STEPS.get() + count;
     STEPS.set(steps);
-    if steps.is_multiple_of(STEPS_BETWEEN_CLOCKS) {
+    if steps >= STEPS_BETWEEN_CLOCKS {
         look_at_clock();
     }
 }
 
 #[cold]
 fn look_at_clock() {
+    STEPS.set(0);
     if thread_time() > ROOM.get().deadline {
         resume_unwind(Box::new(Limit::Time));
     }
@@ -110,11 +119,14 @@ pub fn keep_probe_code(bytes: usize) {
     }
 }
 
-/// Work for the whole project, which is not charged to the file that happens to need it first.
+/// Work that serves other files too, such as parsing, which is not charged to the file that happens to need it first.
 pub(super) fn shared<T>(work: impl FnOnce() -> T) -> T {
     let (room, start) = (ROOM.replace(Room::UNLIMITED), thread_time());
     let result = work();
-    ROOM.set(Room { deadline: room.deadline.saturating_add(thread_time() - start), ..room });
+    ROOM.set(Room {
+        deadline: room.deadline.saturating_add(thread_time().saturating_sub(start)),
+        ..room
+    });
     result
 }
 
@@ -122,6 +134,17 @@ fn time_for(file: &Unit) -> u64 {
     SECONDS_FOR_A_FILE * 1_000_000_000 + file.source.text.len() as u64 * NANOSECONDS_FOR_A_BYTE
 }
 
+/// Asking for a thread's time is a system call, so for a moment after one the wall clock stands in.
 fn thread_time() -> u64 {
-    ThreadTime::now().as_duration().as_nanos() as u64
+    let now = Instant::now();
+    let recent = LAST_READING.get().map(|(at, time)| (now - at, time));
+    let time = match recent.filter(|(passed, _)| *passed < MOMENT) {
+        Some((passed, time)) => time + passed,
+        None => {
+            let time = ThreadTime::now().as_duration();
+            LAST_READING.set(Some((now, time)));
+            time
+        }
+    };
+    time.as_nanos() as u64
 }

@@ -1,14 +1,9 @@
 //! The units that can share a process, and so functions, variables and options, with one unit.
 
-use std::sync::OnceLock;
-
-use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::mentions::{self, Key, Mention};
 use super::{Edge, Project, Unit, UnitId, allowance};
-
-/// Up to this size, asking each member is cheaper than indexing the whole project.
-const SMALL_FAMILY: usize = 24;
 
 pub(super) struct Family {
     /// The unit itself, then what it sources, then its callers and what they source.
@@ -18,23 +13,15 @@ pub(super) struct Family {
     own: usize,
 }
 
-/// What a unit can do with a name.
-#[derive(Clone, Copy)]
-pub(super) enum Mention {
-    Defines,
-    Calls,
-    Writes,
-    SetsOption,
-}
-
-/// For each kind of mention, the units that have each name.
-#[derive(Default)]
-pub(super) struct Mentions([OnceLock<FxHashMap<CompactString, Vec<UnitId>>>; 4]);
-
 impl Project {
     /// Itself, then what it sources, then its callers and what they source.
     pub fn family<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = &'p Unit> {
         self.family_of(unit).members.iter().map(|&id| self.unit(id))
+    }
+
+    pub(super) fn has_relatives(&self, unit: &Unit) -> bool {
+        let mut edges = self.edges_from(unit).chain(self.edges_to(unit));
+        edges.any(|it| it.shares_process() && it.unit().is_some_and(|target| target != it.from))
     }
 
     /// Whether `unit` sources `other`, directly or through other files.
@@ -43,56 +30,41 @@ impl Project {
         family.ranks.get(&other.id).is_some_and(|&rank| rank < family.own)
     }
 
-    /// In the family's order, at least those members that mention the name.
+    /// The unit itself, then in the family's order at least those members that mention the name.
     pub(super) fn members_that<'p>(
         &'p self,
         unit: &'p Unit,
         mention: Mention,
         name: &str,
     ) -> impl Iterator<Item = &'p Unit> + use<'p> {
+        let others = self.relatives_with(unit, mention.of(name));
+        std::iter::once(unit).chain(others.into_iter().map(|id| self.unit(id)))
+    }
+
+    pub(super) fn relatives_with(&self, unit: &Unit, key: Key) -> Vec<UnitId> {
+        if unit.incoming.is_empty() && unit.outgoing.is_empty() {
+            mentions::note_asked(key);
+            return Vec::new();
+        }
+        let mentions = self.mentions.with(key);
+        if mentions.iter().all(|it| it.1 == unit.id) {
+            return Vec::new();
+        }
         let family = self.family_of(unit);
-        let mut ranks = Vec::new();
-        if family.members.len() > SMALL_FAMILY {
-            let index = self.mentions.0[mention as usize]
-                .get_or_init(|| allowance::shared(|| self.index_mentions(mention)));
-            ranks.extend(
-                index.get(name).into_iter().flatten().filter_map(|id| family.ranks.get(id)),
-            );
-            ranks.iter().for_each(|_| allowance::step());
-            ranks.sort_unstable();
+        let relatives = &family.members[1..];
+        allowance::steps(relatives.len().min(mentions.len()));
+        if relatives.len() <= mentions.len() {
+            let has_it = |id: &UnitId| mentions.binary_search(&(key, *id)).is_ok();
+            return relatives.iter().copied().filter(has_it).collect();
         }
-        let all = if family.members.len() > SMALL_FAMILY { 0 } else { family.members.len() };
-        (0..all).chain(ranks).map(|rank| self.unit(family.members[rank]))
-    }
-
-    pub(super) fn forget_families(&mut self) {
-        self.units.iter_mut().for_each(|unit| unit.family = OnceLock::new());
-        self.mentions = Mentions::default();
-    }
-
-    fn index_mentions(&self, mention: Mention) -> FxHashMap<CompactString, Vec<UnitId>> {
-        let mut index: FxHashMap<CompactString, Vec<UnitId>> = FxHashMap::default();
-        for unit in &self.units {
-            let mut add = |name: &str| {
-                let units = index.entry(name.into()).or_default();
-                if units.last() != Some(&unit.id) {
-                    units.push(unit.id);
-                }
-            };
-            match mention {
-                Mention::Defines => unit.index.definitions.keys().for_each(|name| add(name)),
-                Mention::Calls => unit.index.calls.keys().for_each(|name| add(name)),
-                Mention::Writes => self.written_names(unit).for_each(add),
-                Mention::SetsOption => {
-                    self.option_changes(unit).iter().for_each(|it| add(&it.name))
-                }
-            }
-        }
-        index
+        let is_relative = |id: &UnitId| *id != unit.id && family.ranks.contains_key(id);
+        let mut found: Vec<UnitId> = mentions.iter().map(|it| it.1).filter(is_relative).collect();
+        found.sort_unstable_by_key(|id| family.ranks[id]);
+        found
     }
 
     fn family_of<'p>(&self, unit: &'p Unit) -> &'p Family {
-        unit.family.get_or_init(|| {
+        unit.shelf.family().get_or_init(|| {
             let mut family = Family { members: Vec::new(), ranks: FxHashMap::default(), own: 0 };
             self.add_with_sourced(&mut family, unit.id);
             family.own = family.members.len();
@@ -103,7 +75,7 @@ impl Project {
                 let above = self.sourcing_sites(self.unit(caller)).map(|site| site.unit.id);
                 callers.extend(above.filter(|&id| seen.insert(id)));
             }
-            family
+            Box::new(family)
         })
     }
 

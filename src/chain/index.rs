@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::num::NonZeroU32;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::syntax::{Command, CommandKind, Tree, Word};
 
@@ -44,8 +45,8 @@ impl Link {
     }
 }
 
-pub(super) struct Node {
-    pub command: &'static Command,
+pub(super) struct Node<'t> {
+    pub command: &'t Command<'t>,
     pub slot: Slot,
     pub parent: Link,
     /// The command before it in its list.
@@ -61,42 +62,56 @@ pub(super) struct Node {
     /// An index into [`Index::names`].
     name: u32,
     /// How many words of a simple command come before its arguments.
-    pub first_argument: u8,
+    first_argument: u8,
 }
 
+/// Most names are used only a few times.
+pub(super) type Nodes = SmallVec<[NodeId; 4]>;
+
 #[derive(Default)]
-pub(super) struct Index {
-    pub nodes: Vec<Node>,
+pub(super) struct Index<'t> {
+    pub nodes: Vec<Node<'t>>,
     /// Each command name once, after the empty one.
-    names: Vec<&'static str>,
-    pub definitions: FxHashMap<&'static str, Vec<NodeId>>,
-    pub calls: FxHashMap<&'static str, Vec<NodeId>>,
+    names: Vec<Cow<'t, str>>,
+    pub definitions: FxHashMap<&'t str, Nodes>,
+    pub calls: FxHashMap<Cow<'t, str>, Nodes>,
     /// The first command of each list that is not [`NEAR`] its parent.
     far_lists: FxHashMap<(NodeId, Slot), NodeId>,
 }
 
-impl Index {
-    pub fn of(tree: &'static Tree) -> Index {
-        let mut index = Index { names: vec![""], ..Index::default() };
-        index.add_list(&tree.body, None, Slot::Top);
-        index.nodes.shrink_to_fit();
+impl<'t> Node<'t> {
+    /// All the words of a simple command.
+    pub fn words(&self) -> &'t [Word<'t>] {
+        self.command.simple().map_or(&[], |simple| simple.words)
+    }
+
+    pub fn arguments(&self) -> &'t [Word<'t>] {
+        &self.words()[usize::from(self.first_argument)..]
+    }
+}
+
+impl<'t> Index<'t> {
+    pub fn of(tree: &Tree<'t>) -> Index<'t> {
+        let nodes = Vec::with_capacity(tree.commands);
+        let mut index = Index { nodes, names: vec!["".into()], ..Index::default() };
+        index.add_list(tree.body, None, Slot::Top);
         index
     }
 
-    pub fn node(&self, id: NodeId) -> &Node {
+    pub fn node(&self, id: NodeId) -> &Node<'t> {
         &self.nodes[id.0 as usize]
     }
 
-    pub fn name_of(&self, node: &Node) -> &'static str {
-        self.names[node.name as usize]
+    pub fn name_of(&self, node: &Node) -> &str {
+        &self.names[node.name as usize]
     }
 
     /// Notes a call, and gives its name's place in [`Self::names`].
-    fn add_call(&mut self, name: &'static str, id: NodeId) -> u32 {
+    fn add_call(&mut self, name: Cow<'t, str>, id: NodeId) -> u32 {
         if name.is_empty() {
             return 0;
         }
-        let calls = self.calls.entry(name).or_default();
+        let calls = self.calls.entry(name.clone()).or_default();
         calls.push(id);
         if calls[0] != id {
             return self.nodes[calls[0].0 as usize].name;
@@ -121,7 +136,7 @@ impl Index {
         None
     }
 
-    fn add_list(&mut self, commands: &'static [Command], parent: Option<NodeId>, slot: Slot) {
+    fn add_list(&mut self, commands: &'t [Command<'t>], parent: Option<NodeId>, slot: Slot) {
         let first = NodeId(self.nodes.len() as u32);
         if let Some(parent) = parent.filter(|it| first.0 - it.0 > NEAR && !commands.is_empty()) {
             self.far_lists.insert((parent, slot), first);
@@ -134,7 +149,7 @@ impl Index {
 
     fn add(
         &mut self,
-        command: &'static Command,
+        command: &'t Command<'t>,
         parent: Option<NodeId>,
         slot: Slot,
         previous: Option<NodeId>,
@@ -148,8 +163,9 @@ impl Index {
             let node = self.node(previous);
             if node.may_leave { Some(previous) } else { node.previous_leaver.get() }
         });
-        let (name, first_argument) = command.simple().map_or(("", 0), |it| name_in(&it.words));
-        let may_leave = matches!(name, "exit" | "return" | "exec" | "break" | "continue");
+        let (name, first_argument) =
+            command.simple().map(|it| name_in(it.words)).unwrap_or_default();
+        let may_leave = matches!(&*name, "exit" | "return" | "exec" | "break" | "continue");
         let name = self.add_call(name, id);
         self.nodes.push(Node {
             command,
@@ -163,13 +179,15 @@ impl Index {
             name,
             first_argument,
         });
-        command.each_word(&mut |word, _| {
-            word.each_part(&mut |part| {
-                if let Some(body) = part.commands() {
-                    self.add_list(body, Some(id), Slot::Substitution(part.span.start));
-                }
+        if !command.has_inert_words() {
+            command.each_word(&mut |word, _| {
+                word.each_part(&mut |part| {
+                    if let Some(body) = part.commands() {
+                        self.add_list(body, Some(id), Slot::Substitution(part.span.start));
+                    }
+                });
             });
-        });
+        }
         self.add_children(command, id);
         self.nodes[id.0 as usize].end = self.nodes.len() as u32;
         let is_definition = matches!(command.kind, CommandKind::Function(_));
@@ -182,16 +200,16 @@ impl Index {
         id
     }
 
-    fn add_children(&mut self, command: &'static Command, id: NodeId) {
+    fn add_children(&mut self, command: &'t Command<'t>, id: NodeId) {
         let mut add = |list, slot| self.add_list(list, Some(id), slot);
         let alone = std::slice::from_ref;
         match &command.kind {
             CommandKind::Simple(_) | CommandKind::Test(_) | CommandKind::Arithmetic(_) => {}
             CommandKind::Pipeline(stages) => {
-                (0..).zip(stages).for_each(|(n, stage)| add(alone(stage), Slot::Stage(n)));
+                (0..).zip(*stages).for_each(|(n, stage)| add(alone(stage), Slot::Stage(n)));
             }
             CommandKind::AndOr { commands, .. } => {
-                (0..).zip(commands).for_each(|(n, operand)| add(alone(operand), Slot::Operand(n)));
+                (0..).zip(*commands).for_each(|(n, operand)| add(alone(operand), Slot::Operand(n)));
             }
             CommandKind::Not(inner)
             | CommandKind::Time(inner)
@@ -200,20 +218,20 @@ impl Index {
             CommandKind::Subshell(body)
             | CommandKind::Group(body)
             | CommandKind::Counted { body, .. } => add(body, Slot::Body(0)),
-            CommandKind::For(each) => add(&each.body, Slot::Body(0)),
+            CommandKind::For(each) => add(each.body, Slot::Body(0)),
             CommandKind::While { branch, .. } => {
-                add(&branch.condition, Slot::Condition(0));
-                add(&branch.body, Slot::Body(0));
+                add(branch.condition, Slot::Condition(0));
+                add(branch.body, Slot::Body(0));
             }
             CommandKind::If { branches, otherwise } => {
-                for (n, branch) in (0..).zip(branches) {
-                    add(&branch.condition, Slot::Condition(n));
-                    add(&branch.body, Slot::Body(n));
+                for (n, branch) in (0..).zip(*branches) {
+                    add(branch.condition, Slot::Condition(n));
+                    add(branch.body, Slot::Body(n));
                 }
                 add(otherwise, Slot::Body(branches.len() as u32));
             }
             CommandKind::Case { arms, .. } => {
-                (0..).zip(arms).for_each(|(n, arm)| add(&arm.body, Slot::Body(n)));
+                (0..).zip(*arms).for_each(|(n, arm)| add(arm.body, Slot::Body(n)));
             }
             CommandKind::Function(function) => {
                 add(alone(&function.body), Slot::Body(0));
@@ -226,19 +244,15 @@ impl Index {
 }
 
 /// The name of a simple command, and how many words it takes to say it.
-fn name_in(words: &'static [Word]) -> (&'static str, u8) {
-    let mut found = ("", 0);
+fn name_in<'t>(words: &[Word<'t>]) -> (Cow<'t, str>, u8) {
+    let mut found = Default::default();
     for (count, word) in (1..=u8::MAX).zip(words) {
-        found = match word.constant() {
-            Some(Cow::Borrowed(name)) => (name, count),
-            Some(Cow::Owned(name)) => (name.leak(), count),
-            None => ("", count),
-        };
+        found = (word.constant().unwrap_or_default(), count);
         let names_next = || {
             let next = words.get(usize::from(count)).and_then(Word::constant);
             next.is_some_and(|it| !it.starts_with('-'))
         };
-        if !(matches!(found.0, "builtin" | "command") && names_next()) {
+        if !(matches!(&*found.0, "builtin" | "command") && names_next()) {
             break;
         }
     }

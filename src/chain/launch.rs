@@ -1,7 +1,9 @@
 //! The program that a command really starts, behind `exec`, `nohup`, `env` and their like.
 
+use std::borrow::Cow;
+
 use super::Site;
-use crate::shell::Shell;
+use crate::shell::{Shell, last_segment};
 use crate::syntax::{Flags, Word};
 
 /// For a program that runs its operands: the flags that take a value, and how many operands come
@@ -25,18 +27,20 @@ fn wrapper(name: &str) -> Option<(&'static str, usize)> {
 }
 
 /// The last segment of a word that names a program, such as `bash` for `"$prefix/bin/bash"`.
-pub fn program_name(word: &Word) -> Option<String> {
-    let (last, _) = word.flat_parts().last()?;
-    let text = word.constant().or_else(|| last.text().filter(|text| text.contains('/')))?;
-    text.rsplit('/').next().map(str::to_owned)
+pub fn program_name<'p>(word: &Word<'p>) -> Option<Cow<'p, str>> {
+    let last = || word.flat_parts().last()?.0.text().filter(|text| text.contains('/'));
+    match word.constant().filter(|_| word.flat_parts().next().is_some()).or_else(last)? {
+        Cow::Borrowed(path) => Some(last_segment(path).into()),
+        Cow::Owned(path) => Some(last_segment(&path).to_owned().into()),
+    }
 }
 
-impl Site<'_> {
+impl<'p> Site<'p> {
     /// The program's name and arguments.
-    pub fn launched(self) -> &'static [Word] {
+    pub fn launched(self) -> &'p [Word<'p>] {
         let mut words = self.words();
         while let [first, arguments @ ..] = words {
-            let name = first.plain().map(|path| path.rsplit('/').next().unwrap_or(path));
+            let name = first.plain().map(last_segment);
             let Some((with_value, skipped)) = name.and_then(wrapper) else { break };
             let flags = Flags::read(arguments, with_value);
             if name == Some("command") && flags.has_any("vV") {
@@ -52,22 +56,22 @@ impl Site<'_> {
 }
 
 /// A shell that a command starts by name.
-pub struct Invocation {
+pub struct Invocation<'p> {
     pub shell: Shell,
     pub options: Vec<String>,
-    pub input: Input,
+    pub input: Input<'p>,
 }
 
-pub enum Input {
+pub enum Input<'p> {
     /// `-c TEXT`
-    Text(&'static Word),
-    File(&'static Word),
+    Text(&'p Word<'p>),
+    File(&'p Word<'p>),
     Stdin,
 }
 
-impl Invocation {
+impl<'p> Invocation<'p> {
     /// `None` also for a shell that only checks syntax or prints its version.
-    pub fn of(words: &'static [Word]) -> Option<Invocation> {
+    pub fn of(words: &'p [Word]) -> Option<Invocation<'p>> {
         let (program, arguments) = words.split_first()?;
         let fallback = || program.sole_parameter()?.operator.as_ref().map(|it| &it.operand);
         let shell =

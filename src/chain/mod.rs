@@ -4,11 +4,13 @@
 //! that code which raises no suspicion costs almost nothing.
 
 pub mod allowance;
+mod code;
 mod family;
 mod flow;
 mod graph;
 mod index;
 pub mod launch;
+mod mentions;
 mod site;
 pub mod tmux;
 mod translation;
@@ -22,7 +24,6 @@ pub use self::translation::{Stretch, Translation};
 pub use self::unit::{Embedding, Host, Unit, UnitId};
 use crate::shell::Shell;
 use crate::source::Source;
-use crate::syntax;
 
 #[derive(Default)]
 pub struct Project {
@@ -30,18 +31,16 @@ pub struct Project {
     pub edges: Vec<Edge>,
     /// Files that are sourced and could not be read.
     pub problems: Vec<String>,
-    mentions: family::Mentions,
+    mentions: mentions::Mentions,
+    meter: code::Meter,
 }
 
 impl Project {
     /// A project of one snippet, linked to nothing.
     pub fn of_text(text: &str, written_for: Shell) -> Project {
         let source = Source::new(Default::default(), Default::default(), text.into());
-        let tree = syntax::parse(&source.text, Some(written_for));
-        Project {
-            units: vec![Unit::new(source.into(), tree, Some(written_for))],
-            ..Project::default()
-        }
+
+        Project { units: vec![Unit::new(source.into(), Some(written_for))], ..Project::default() }
     }
 
     pub fn unit(&self, id: UnitId) -> &Unit {
@@ -54,11 +53,15 @@ impl Project {
     }
 
     pub fn sites<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
-        (0..unit.index.nodes.len() as u32).map(move |node| self.site(unit.id, NodeId(node)))
+        (0..self.command_count(unit)).map(move |node| self.site(unit.id, NodeId(node)))
     }
 
     pub fn top_level<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
-        Site::run(self, unit, 0, unit.index.nodes.len() as u32)
+        Site::run(self, unit, 0, self.command_count(unit))
+    }
+
+    fn command_count(&self, unit: &Unit) -> u32 {
+        self.code(unit).index().nodes.len() as u32
     }
 
     pub fn site(&self, unit: UnitId, node: NodeId) -> Site<'_> {

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use super::family::Mention;
-use super::index::Node;
+use super::index::{Index, Node, Nodes};
+use super::mentions::Mention;
 use super::{Edge, NodeId, Origin, Project, Slot, Unit};
 use crate::source::{Location, Span};
 use crate::syntax::{Command, CommandKind, Flags, Redirect, Word};
@@ -50,9 +50,13 @@ impl<'p> Site<'p> {
         successors(at(start), move |site| at(site.data().end))
     }
 
-    pub(super) fn data(self) -> &'p Node {
+    pub(super) fn index(self) -> &'p Index<'p> {
+        self.project.code(self.unit).index()
+    }
+
+    pub(super) fn data(self) -> &'p Node<'p> {
         super::allowance::step();
-        self.unit.index.node(self.node)
+        self.index().node(self.node)
     }
 
     pub fn at(self, node: NodeId) -> Site<'p> {
@@ -60,11 +64,11 @@ impl<'p> Site<'p> {
         Site { node, ..self }
     }
 
-    pub fn command(self) -> &'static Command {
+    pub fn command(self) -> &'p Command<'p> {
         self.data().command
     }
 
-    pub fn kind(self) -> &'static CommandKind {
+    pub fn kind(self) -> &'p CommandKind<'p> {
         &self.command().kind
     }
 
@@ -85,25 +89,25 @@ impl<'p> Site<'p> {
     }
 
     /// The name of a simple command, after any `builtin` or `command`; empty if not constant.
-    pub fn name(self) -> &'static str {
-        self.unit.index.name_of(self.data())
+    pub fn name(self) -> &'p str {
+        self.index().name_of(self.data())
     }
 
-    pub fn arguments(self) -> &'static [Word] {
-        &self.words()[usize::from(self.data().first_argument)..]
+    pub fn arguments(self) -> &'p [Word<'p>] {
+        self.data().arguments()
     }
 
     /// All the words of a simple command.
-    pub fn words(self) -> &'static [Word] {
-        self.command().simple().map_or(&[], |simple| &simple.words)
+    pub fn words(self) -> &'p [Word<'p>] {
+        self.data().words()
     }
 
     /// The word that [`Self::name`] was read from.
-    pub fn name_word(self) -> Option<&'static Word> {
+    pub fn name_word(self) -> Option<&'p Word<'p>> {
         self.words().get(self.words().len().checked_sub(self.arguments().len() + 1)?)
     }
 
-    pub fn flags(self, with_value: &str) -> Flags<'static> {
+    pub fn flags(self, with_value: &str) -> Flags<'p> {
         Flags::read(self.arguments(), with_value)
     }
 
@@ -129,7 +133,7 @@ impl<'p> Site<'p> {
 
     pub fn children_in(self, slot: Slot) -> impl Iterator<Item = Site<'p>> {
         let end = self.data().end;
-        let start = self.unit.index.first_in(self.node, slot).map_or(end, |first| first.0);
+        let start = self.index().first_in(self.node, slot).map_or(end, |first| first.0);
         Site::run(self.project, self.unit, start, end).take_while(move |it| it.slot() == slot)
     }
 
@@ -149,14 +153,14 @@ impl<'p> Site<'p> {
     }
 
     pub fn later_siblings(self) -> impl Iterator<Item = Site<'p>> {
-        let end = self.parent().map_or(self.unit.index.nodes.len() as u32, |it| it.data().end);
+        let end = self.parent().map_or(self.index().nodes.len() as u32, |it| it.data().end);
         Site::run(self.project, self.unit, self.data().end, end)
             .take_while(move |site| site.slot() == self.slot())
     }
 
     /// The commands that follow this one, to the end of its function or file.
     pub fn later_in_scope(self) -> impl Iterator<Item = Site<'p>> {
-        let end = self.function().map_or(self.unit.index.nodes.len() as u32, |it| it.data().end);
+        let end = self.function().map_or(self.index().nodes.len() as u32, |it| it.data().end);
         (self.data().end..end).map(move |node| self.at(NodeId(node)))
     }
 
@@ -166,7 +170,7 @@ impl<'p> Site<'p> {
     }
 
     /// The first name of a function definition.
-    pub fn function_name(self) -> Option<&'static str> {
+    pub fn function_name(self) -> Option<&'p str> {
         let CommandKind::Function(function) = self.kind() else { return None };
         function.names.first()?.plain()
     }
@@ -195,18 +199,18 @@ impl<'p> Site<'p> {
     }
 
     /// The redirections that apply here, innermost command first.
-    pub fn redirects_in_force(self) -> impl Iterator<Item = &'static Redirect> {
+    pub fn redirects_in_force(self) -> impl Iterator<Item = &'p Redirect<'p>> {
         self.lineage_in_scope().flat_map(|site| &site.command().redirects)
     }
 
     /// Definitions of a function in this unit's family, its own first.
     pub fn definitions(self, name: &str) -> impl Iterator<Item = Site<'p>> {
-        self.in_family(Mention::Defines, name, move |unit| unit.index.definitions.get(name))
+        self.in_family(Mention::Defines, name, move |index| index.definitions.get(name))
     }
 
     /// Commands of this name in this unit's family, its own first.
     pub fn calls(self, name: &str) -> impl Iterator<Item = Site<'p>> {
-        self.in_family(Mention::Calls, name, move |unit| unit.index.calls.get(name))
+        self.in_family(Mention::Calls, name, move |index| index.calls.get(name))
     }
 
     /// Whether this unit's family defines an alias of this name.
@@ -216,7 +220,7 @@ impl<'p> Site<'p> {
 
     /// Commands of this name in this unit alone.
     pub fn calls_in_unit(self, name: &str) -> impl DoubleEndedIterator<Item = Site<'p>> + use<'p> {
-        let nodes = self.unit.index.calls.get(name).into_iter().flatten();
+        let nodes = self.index().calls.get(name).into_iter().flatten();
         nodes.map(move |&node| self.at(node))
     }
 
@@ -224,10 +228,14 @@ impl<'p> Site<'p> {
         self,
         mention: Mention,
         name: &str,
-        find: impl Fn(&'p Unit) -> Option<&'p Vec<NodeId>>,
+        find: impl Fn(&'p Index<'p>) -> Option<&'p Nodes>,
     ) -> impl Iterator<Item = Site<'p>> {
         self.project.members_that(self.unit, mention, name).flat_map(move |unit| {
-            find(unit).into_iter().flatten().map(move |&node| Site { unit, node, ..self })
+            find(self.project.code(unit).index()).into_iter().flatten().map(move |&node| Site {
+                unit,
+                node,
+                ..self
+            })
         })
     }
 
@@ -245,7 +253,7 @@ impl<'p> Site<'p> {
         let calls = self.function_name().into_iter().flat_map(move |name| self.calls(name));
         // A script with a function of the same name calls its own.
         calls.filter(move |call| {
-            call.unit.id == self.unit.id || !call.unit.index.definitions.contains_key(call.name())
+            call.unit.id == self.unit.id || !call.index().definitions.contains_key(call.name())
         })
     }
 

@@ -1,5 +1,9 @@
 //! tmux commands, with the wrappers and variables that scripts call them through.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::launch::program_name;
 use super::{Host, Site, Value, Written};
 use crate::syntax::{Flags, OperatorKind, Parameter, Word};
@@ -41,7 +45,7 @@ const COMMANDS: &[(&str, &str, &str)] = &[
 pub struct TmuxCall<'p> {
     /// The full name, such as `send-keys` for `send`; empty for one that no rule asks about.
     pub command: &'static str,
-    pub flags: Flags<'static>,
+    pub flags: Flags<'p>,
     pub socket: Option<Socket<'p>>,
     /// Whether it follows a `\;` in the same call.
     pub is_chained: bool,
@@ -52,7 +56,7 @@ pub struct TmuxCall<'p> {
 pub struct Socket<'p> {
     /// The command that spells it, which may be a wrapper or an assignment.
     pub site: Site<'p>,
-    pub word: &'static Word,
+    pub word: &'p Word<'p>,
 }
 
 impl TmuxCall<'_> {
@@ -88,7 +92,7 @@ impl<'p> Site<'p> {
     }
 
     /// The socket among the options before the command, and the words after them.
-    fn server_options(self, arguments: &'static [Word]) -> (Option<Socket<'p>>, &'static [Word]) {
+    fn server_options(self, arguments: &'p [Word<'p>]) -> (Option<Socket<'p>>, &'p [Word<'p>]) {
         let flags = Flags::read(arguments, "LSfcT");
         let mut socket = flags.value('L').or(flags.value('S'));
         let mut rest = flags.operands;
@@ -103,7 +107,7 @@ impl<'p> Site<'p> {
             // `${socket:+-L "$socket"}` leaves the default server, unless the script sets the name.
             let is_optional = first.sole_parameter().is_some_and(|it| {
                 it.operator_kind() == Some(OperatorKind::Alternative)
-                    && !self.reaching(&it.name).is_closed
+                    && !self.reaching(it.name).is_closed
             });
             let flags = Flags::read(after, "LSfcT");
             socket = (socket.or(flags.value('L')).or(flags.value('S'))).or_else(|| {
@@ -115,7 +119,7 @@ impl<'p> Site<'p> {
     }
 
     /// `Some` if the word starts tmux, with the socket that it already chooses.
-    fn tmux_behind(self, program: &'static Word, depth: usize) -> Option<Option<Socket<'p>>> {
+    fn tmux_behind(self, program: &'p Word<'p>, depth: usize) -> Option<Option<Socket<'p>>> {
         if depth > MOST_WRAPPER_DEPTH {
             return None;
         }
@@ -139,13 +143,13 @@ impl<'p> Site<'p> {
 
     fn tmux_in_variable(
         self,
-        program: &'static Word,
+        program: &'p Word<'p>,
         parameter: &Parameter,
     ) -> Option<Option<Socket<'p>>> {
         let is_tmux = |text: &str| {
             text.split(' ').next().is_some_and(|it| it.rsplit('/').next() == Some("tmux"))
         };
-        for assignment in self.reaching(&parameter.name).assignments {
+        for assignment in self.reaching(parameter.name).assignments {
             if let Written::Array([first, rest @ ..]) = assignment.write.what
                 && first.value.constant().is_some_and(|text| is_tmux(&text))
             {
@@ -163,9 +167,9 @@ impl<'p> Site<'p> {
     }
 }
 
-fn chained<'p>(commands: &'static [Word], socket: Option<Socket<'p>>) -> Vec<TmuxCall<'p>> {
+fn chained<'p>(commands: &'p [Word<'p>], socket: Option<Socket<'p>>) -> Vec<TmuxCall<'p>> {
     let is_separator = |word: &Word| word.constant().as_deref() == Some(";");
-    let call = |(position, words): (usize, &'static [Word])| {
+    let call = |(position, words): (usize, &'p [Word<'p>])| {
         let (name, arguments) = words.split_first()?;
         let (command, with_value) = command_named(&name.constant()?).unwrap_or(("", "t"));
         let flags = Flags::read(arguments, with_value);
@@ -176,13 +180,17 @@ fn chained<'p>(commands: &'static [Word], socket: Option<Socket<'p>>) -> Vec<Tmu
 
 /// tmux takes an alias, or any prefix that only one command has.
 fn command_named(name: &str) -> Option<(&'static str, &'static str)> {
-    let exact = COMMANDS
-        .iter()
-        .find(|(full, alias, _)| name == *full || name == *alias && !name.is_empty());
-    let mut prefixed = COMMANDS.iter().filter(|(full, ..)| full.starts_with(name));
-    let only = || prefixed.next().filter(|_| prefixed.next().is_none());
-    let is_long_enough = name.contains('-') || name.starts_with("split") || name == "a";
-    exact
-        .or_else(|| is_long_enough.then(only).flatten())
-        .map(|&(full, _, with_value)| (full, with_value))
+    static SPELLINGS: LazyLock<FxHashMap<&str, (&str, &str)>> = LazyLock::new(|| {
+        let is_long_enough =
+            |name: &str| name.contains('-') || name.starts_with("split") || name == "a";
+        let is_unique =
+            |name: &str| COMMANDS.iter().filter(|it| it.0.starts_with(name)).count() == 1;
+        let spellings = COMMANDS.iter().flat_map(|&(full, alias, with_value)| {
+            let prefixes = (1..full.len()).map(move |length| &full[..length]);
+            let prefixes = prefixes.filter(|it| is_long_enough(it) && is_unique(it));
+            prefixes.chain([full, alias]).map(move |name| (name, (full, with_value)))
+        });
+        spellings.filter(|(name, _)| !name.is_empty()).collect()
+    });
+    SPELLINGS.get(name).copied()
 }

@@ -4,15 +4,16 @@ use std::sync::{Arc, OnceLock};
 
 use super::Translation;
 use super::allowance::Allowance;
-use super::flow::{Origin, Piece, Tables};
+use super::code::{Code, Shelf};
+use super::flow::{OptionChange, Origin, Piece};
 use super::graph::Reason;
-use super::index::{Index, NodeId};
+use super::index::NodeId;
 use crate::directive::Directives;
 use crate::discover::{Script, Shebang};
 use crate::settings::Settings;
 use crate::shell::{Shell, Shells};
 use crate::source::{Source, Span};
-use crate::syntax::{self, Tree};
+use crate::syntax::Unparsed;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct UnitId(pub u32);
@@ -21,8 +22,11 @@ pub struct Unit {
     pub id: UnitId,
     /// For embedded text, the text itself under the path of its file.
     pub source: Arc<Source>,
-    /// Trees are never freed: every stage points into them until the process ends.
-    pub tree: &'static Tree,
+    pub unparsed: Vec<Unparsed>,
+    /// Where the script ends. What follows is an installer's payload.
+    pub end: u32,
+    /// If it has ignore directives: the spans of all commands, nested ones too, by their start.
+    pub statements: Vec<Span>,
     pub directives: Directives,
     pub shebang: Option<Shebang>,
     pub written_for: Option<Shell>,
@@ -33,11 +37,10 @@ pub struct Unit {
     pub is_reported: bool,
     pub(super) reasons: [Option<Reason>; Shell::ALL.len()],
     pub(super) allowance: Allowance,
-    pub(super) index: Index,
-    pub(super) tables: Tables,
+    pub(super) shelf: Shelf,
+    pub(super) option_changes: OnceLock<Vec<OptionChange>>,
     pub(super) outgoing: Vec<usize>,
     pub(super) incoming: Vec<usize>,
-    pub(super) family: OnceLock<super::family::Family>,
 }
 
 /// How embedded text lies in the script around it.
@@ -76,22 +79,31 @@ impl Unit {
         let claim = (settings.written_for(&source.real_path))
             .or(shebang.as_ref().map(|shebang| shebang.shell))
             .or(named_for);
-        let mut tree = syntax::parse(&source.text, claim);
-        let directives = Directives::read(&source.text, &tree.comments);
-        let written_for = directives.shell.map(|(shell, _)| shell).or(claim);
-        if written_for != claim {
-            tree = syntax::parse(&source.text, written_for);
+        let mut unit = Unit::new(source, claim);
+        if let Some((shell, _)) = unit.directives.shell.filter(|it| Some(it.0) != claim) {
+            unit = Unit { directives: unit.directives, ..Unit::new(unit.source, Some(shell)) };
         }
-        Unit { directives, shebang, ..Unit::new(source, tree, written_for) }
+        if !unit.directives.ignores.is_empty() {
+            let commands = unit.shelf.code().into_iter().flat_map(|code| &code.index().nodes);
+            unit.statements = commands.map(|node| node.command.extent()).collect();
+            unit.statements.sort_by_key(|span| span.start);
+        }
+        Unit { shebang, ..unit }
     }
 
-    pub(super) fn new(source: Arc<Source>, tree: Tree, written_for: Option<Shell>) -> Unit {
-        let tree: &'static Tree = Box::leak(Box::new(tree));
+    pub(super) fn new(source: Arc<Source>, written_for: Option<Shell>) -> Unit {
+        let (mut unparsed, mut end, mut directives) = Default::default();
+        let code = Code::parse(&source, written_for, |tree| {
+            (unparsed, end) = (tree.unparsed.clone(), tree.end);
+            directives = Directives::read(&source.text, &tree.comments);
+        });
         Unit {
             id: UnitId::default(),
             source,
-            tree,
-            directives: Directives::default(),
+            unparsed,
+            end,
+            statements: Vec::new(),
+            directives,
             shebang: None,
             written_for,
             runs_under: Shells::NONE,
@@ -100,11 +112,10 @@ impl Unit {
             is_reported: false,
             reasons: Default::default(),
             allowance: Allowance::default(),
-            index: Index::of(tree),
-            tables: Tables::default(),
+            shelf: Shelf::holding(code),
+            option_changes: OnceLock::new(),
             outgoing: Vec::new(),
             incoming: Vec::new(),
-            family: OnceLock::new(),
         }
     }
 
@@ -123,13 +134,6 @@ impl Unit {
 
     pub fn text(&self, span: Span) -> std::borrow::Cow<'_, str> {
         span.of(&self.source.text)
-    }
-
-    /// The spans of all commands, nested ones too, by their start.
-    pub fn statement_spans(&self) -> Vec<Span> {
-        let mut spans: Vec<Span> = self.index.nodes.iter().map(|it| it.command.extent()).collect();
-        spans.sort_by_key(|span| span.start);
-        spans
     }
 
     /// Whether the span begins in a placeholder, and so is not the user's code.

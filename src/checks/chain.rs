@@ -11,7 +11,10 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     suspects.extend(unresolved_sources(project, unit).map(Suspect::from));
     if unit.is_file() {
         suspects.extend(
-            unknown_shell(unit).into_iter().chain(saved_for_windows(unit)).map(Suspect::from),
+            unknown_shell(project, unit)
+                .into_iter()
+                .chain(saved_for_windows(unit))
+                .map(Suspect::from),
         );
     }
     suspects
@@ -47,7 +50,7 @@ fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
         };
         Suspect { finding, probe }
     };
-    unit.tree.unparsed.iter().enumerate().map(region).collect()
+    unit.unparsed.iter().enumerate().map(region).collect()
 }
 
 fn unresolved_sources<'p>(project: &'p Project, unit: &'p Unit) -> impl Iterator<Item = Finding> {
@@ -61,8 +64,8 @@ fn unresolved_sources<'p>(project: &'p Project, unit: &'p Unit) -> impl Iterator
     })
 }
 
-fn unknown_shell(unit: &Unit) -> Option<Finding> {
-    (unit.runs_under.is_empty() && !unit.tree.body.is_empty()).then(|| {
+fn unknown_shell(project: &Project, unit: &Unit) -> Option<Finding> {
+    (unit.runs_under.is_empty() && project.sites(unit).next().is_some()).then(|| {
         let message = "nothing says which shell runs this file, so only code that no single shell could run is reported";
         let mut finding = Finding::new("unknown-shell", line_of(unit, 0), message);
         finding.advice = "add a shebang, or `# shdrift shell=bash`".to_owned();
@@ -79,7 +82,7 @@ fn saved_for_windows(unit: &Unit) -> Vec<Finding> {
         finding.advice = "save it as UTF-8 without a byte order mark".to_owned();
         findings.push(finding);
     }
-    if let Some(&feed) = source.crlf_offsets.first().filter(|&&feed| feed < unit.tree.end) {
+    if let Some(&feed) = source.crlf_offsets.first().filter(|&&feed| feed < unit.end) {
         let message =
             "lines end in CRLF, and shells take the carriage return for part of the last word";
         let mut finding = Finding::new("carriage-return", line_of(unit, feed), message);

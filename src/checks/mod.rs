@@ -5,11 +5,10 @@ pub mod lifecycle;
 mod portability;
 mod probe;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use self::probe::{Drift, Hazard, Probe, Scene, Sign};
-use crate::chain::Project;
+use crate::chain::{Project, Unit};
 use crate::finding::Finding;
 use crate::settings::Settings;
 
@@ -24,14 +23,14 @@ impl From<Finding> for Suspect {
     }
 }
 
-pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
-    let units = project.units.par_iter().filter(|unit| unit.is_reported);
-    let suspects = units.flat_map_iter(|unit| {
+pub fn run(project: &mut Project, settings: &Settings) -> Vec<Suspect> {
+    let check = |project: &Project, unit: &Unit| -> Vec<Suspect> {
         let drift = project.within_allowance(unit, || portability::check(project, unit));
         let hazards = project.within_allowance(unit, || lifecycle::check(project, unit, settings));
-        chain::check(project, unit).into_iter().chain(drift).chain(hazards)
-    });
-    merged(suspects.collect())
+        chain::check(project, unit).into_iter().chain(drift).chain(hazards).collect()
+    };
+    let found = project.map_units(project.ids_where(|unit| unit.is_reported), check);
+    merged(found.into_iter().flat_map(|(_, suspects)| suspects).collect())
 }
 
 /// One string may be parsed in several forms, or handed to several shells: one fault stays one.

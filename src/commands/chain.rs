@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let (project, report) = pipeline::load(&Settings::new(flags, Tier::Default)?);
     let exit = super::check::conclude(&report);
     report::chain::print(
-        &Map::of(project),
+        &Map::of(&project),
         &report,
         format,
         if verbose { Detail::Full } else { Detail::Brief },

@@ -29,7 +29,7 @@ pub fn settle(
     }
     let project = analysis.project;
     let mut old = Tally::default();
-    for suspect in checks::run(project, settings) {
+    for suspect in suspects(settings) {
         *old.entry(identity(&suspect.finding)).or_default() += 1;
     }
     let earlier = settings.drafts.clone();
@@ -42,7 +42,7 @@ pub fn settle(
         let repaired = rewrites.iter().map(|it| &analysis.suspects[it.suspect].finding);
         let mut allowed = old.clone();
         repaired.for_each(|finding| _ = take(&mut allowed, finding));
-        let new = checks::run(pipeline::load(settings).0, settings);
+        let new = suspects(settings);
         let fresh = new.iter().map(|it| &it.finding).filter(|it| !take(&mut allowed, it));
         let mut blamed: FxHashSet<usize> =
             fresh.flat_map(|it| blame(project, &rewrites, it)).collect();
@@ -60,12 +60,16 @@ pub fn settle(
     rewrites
 }
 
+fn suspects(settings: &Settings) -> Vec<checks::Suspect> {
+    checks::run(&mut pipeline::load(settings).0, settings)
+}
+
 /// Whether each real shell that could parse the file still can.
 fn still_parses(analysis: &Analysis, of_file: &[Rewrite]) -> bool {
     let unit = analysis.project.unit(of_file[0].unit);
     let parses = |shell, rewrites: &[Rewrite]| {
         let edits = rewrites.iter().flat_map(|it| &it.edits);
-        let text = edited(&unit.source.text, Span { start: 0, end: unit.tree.end }, edits);
+        let text = edited(&unit.source.text, Span { start: 0, end: unit.end }, edits);
         let script = [&b"command shopt -s extglob 2>/dev/null\nset -n\n"[..], &text].concat();
         // Debian's bash 5.2.15 reports some syntax errors and still exits with 0.
         analysis.bench.run(script, shell).is_ok_and(|run| run.status == 0 && run.stderr.is_empty())

@@ -163,7 +163,7 @@ fn counted_values(site: Site, name: &str) -> Option<std::ops::RangeInclusive<u32
             start.parse().ok().filter(|_| rest.ends_with(&format!(";{name}++")))?
         }
         CommandKind::For(each) => {
-            let [range] = each.items.as_deref()? else { return None };
+            let [range] = each.items? else { return None };
             let (start, end) =
                 range.plain()?.strip_prefix('{')?.strip_suffix('}')?.split_once("..")?;
             start.parse::<u32>().ok()?.min(end.parse().ok()?)
@@ -228,7 +228,7 @@ fn instances(value: &Value, samples: &[&str]) -> Vec<String> {
 }
 
 /// The literals that make up an array, if nothing else writes to it. It then has no gaps.
-pub fn array_literals(site: Site, name: &str) -> Option<Vec<&'static [Element]>> {
+pub fn array_literals<'p>(site: Site<'p>, name: &str) -> Option<Vec<&'p [Element<'p>]>> {
     let reaching = site.reaching(name);
     let writes =
         reaching.assignments.iter().filter(|it| !matches!(it.write.what, Written::Declared));

@@ -52,7 +52,8 @@ pub fn first_proven(fault: Fault, plan: &Plan, probe: &Drift, bench: &Bench) -> 
     }
     let is_proven = |edits: &&Vec<Edit>| {
         let new = framed(fault, plan, edits);
-        let brought_in = &commands(&Project::of_text(&new, fault.reference)) - &old_commands;
+        let new_code = Project::of_text(&new, fault.reference);
+        let brought_in = &commands(&new_code) - &old_commands;
         fits_its_place(fault, plan, edits, &brought_in)
             && (fault.shells - fault.reference.into())
                 .iter()
@@ -72,7 +73,7 @@ fn framed(fault: Fault, plan: &Plan, edits: &[Edit]) -> String {
 }
 
 /// The commands that code calls and does not define.
-fn commands(code: &Project) -> BTreeSet<&'static str> {
+fn commands(code: &Project) -> BTreeSet<&str> {
     let calls =
         code.sites(&code.units[0]).filter(|it| !it.name().is_empty() && it.callee().is_none());
     calls.map(|site| site.name()).collect()

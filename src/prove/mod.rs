@@ -60,7 +60,7 @@ fn ask_to_parse(
     finding: &mut Finding,
     bench: &Bench,
 ) {
-    let text = unit.text(Span { start: 0, end: unit.tree.end });
+    let text = unit.text(Span { start: 0, end: unit.end });
     for shell in shells.iter() {
         // `set -n` comes first on the line, so that nothing runs and the line numbers hold.
         let extglob = "command shopt -s extglob 2>/dev/null; ";

@@ -99,7 +99,7 @@ impl Needs {
             PartKind::Parameter(parameter) if !parameter.name.is_empty() => {
                 let usage =
                     if parameter.subscripts.is_empty() { Usage::Text } else { Usage::Array };
-                self.read(site, &parameter.name, usage);
+                self.read(site, parameter.name, usage);
                 parameter.subscripts.iter().for_each(|subscript| self.arithmetic(site, subscript));
                 // The letters of a modifier look like names, and must stay unset.
                 for word in parameter.words().skip(parameter.subscripts.len()) {

@@ -106,7 +106,7 @@ impl<'p> Trial<'p> {
     }
 
     fn text(&self) -> String {
-        self.unit.text(Span { start: 0, end: self.unit.tree.end }).into_owned()
+        self.unit.text(Span { start: 0, end: self.unit.end }).into_owned()
     }
 
     fn sites(&self) -> impl Iterator<Item = Site<'p>> {
@@ -149,7 +149,7 @@ impl<'p> Trial<'p> {
             let mut is_closed = true;
             site.command().each_word(&mut |word, _| {
                 is_closed &= !word.any_part(|part| {
-                    let name = part.parameter().map_or("", |it| it.name.as_str());
+                    let name = part.parameter().map_or("", |it| it.name);
                     let is_set = || {
                         site.all_writes(name).next().is_some()
                             || dialect::uneven_variable(name).is_some()
@@ -246,7 +246,7 @@ impl<'p> Trial<'p> {
             let values: String = names.map(|it| format!("${{{}-}}", it.name)).collect();
             marked += &format!("mark $? {number} \"{values}\" && :; ");
         }
-        marked += &self.unit.text(Span { start: done, end: self.unit.tree.end });
+        marked += &self.unit.text(Span { start: done, end: self.unit.end });
         // Descriptor 8 gets past substitutions, and `$?` must come through as it was.
         let mark = format!(
             "exec 8>&1; mark() {{ printf '%s\\n' \"$(($1 > 0))$3{MARK}$2{MARK}\" >&8; return $1; }}; "

@@ -4,6 +4,7 @@ mod config;
 mod patterns;
 mod selection;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -82,7 +83,7 @@ pub struct Settings {
     /// What the user names is checked even when it is excluded.
     named: FxHashSet<PathBuf>,
     given_config: Option<Configs>,
-    configs_by_folder: Mutex<FxHashMap<PathBuf, Configs>>,
+    configs_by_folder: Mutex<FxHashMap<OsString, Configs>>,
     problems: Mutex<Vec<String>>,
 }
 
@@ -192,8 +193,8 @@ impl Settings {
         self.look_up(folder, &mut known)
     }
 
-    fn look_up(&self, folder: &Path, known: &mut FxHashMap<PathBuf, Configs>) -> Configs {
-        if let Some(configs) = known.get(folder) {
+    fn look_up(&self, folder: &Path, known: &mut FxHashMap<OsString, Configs>) -> Configs {
+        if let Some(configs) = known.get(folder.as_os_str()) {
             return configs.clone();
         }
         let mut configs = folder.parent().map(|up| self.look_up(up, known)).unwrap_or_default();
@@ -206,7 +207,7 @@ impl Settings {
                 }
             }
         }
-        known.insert(folder.to_owned(), configs.clone());
+        known.insert(folder.into(), configs.clone());
         configs
     }
 }

@@ -14,7 +14,7 @@ pub enum TokenKind<'a> {
     Number(&'a str),
     Name(&'a str),
     Operator(&'a str),
-    Expansion(&'a Part),
+    Expansion(&'a Part<'a>),
 }
 
 /// Longest first. Any other character is an operator by itself.
@@ -33,7 +33,7 @@ impl<'a> Token<'a> {
         match self.kind {
             TokenKind::Name(name) => Some(name),
             TokenKind::Expansion(part) => {
-                part.parameter().filter(|it| it.is_plain()).map(|it| it.name.as_str())
+                part.parameter().filter(|it| it.is_plain()).map(|it| it.name)
             }
             TokenKind::Number(_) | TokenKind::Operator(_) => None,
         }
@@ -48,7 +48,7 @@ impl<'a> Token<'a> {
     }
 }
 
-pub fn tokens(expression: &Word) -> Vec<Token<'_>> {
+pub fn tokens<'a>(expression: &'a Word) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
     for (part, _) in expression.flat_parts() {
         match &part.kind {
@@ -56,7 +56,7 @@ pub fn tokens(expression: &Word) -> Vec<Token<'_>> {
             PartKind::SingleQuoted(text) => {
                 split(text, Span { start: part.span.start + 1, ..part.span }, &mut tokens);
             }
-            PartKind::Escaped(text) if text.is_empty() => {}
+            PartKind::Escaped("") => {}
             _ => tokens.push(Token { span: part.span, kind: TokenKind::Expansion(part) }),
         }
     }

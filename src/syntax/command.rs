@@ -1,70 +1,70 @@
 //! The commands of the tree.
 
-use std::sync::{Arc, OnceLock};
-
-use ecow::EcoString;
+use std::fmt::Debug;
+use std::sync::OnceLock;
 
 use super::{Rare, Word};
 use crate::source::Span;
 
-pub type List = Box<[Command]>;
+pub type List<'t> = &'t [Command<'t>];
 
-#[derive(Debug)]
-pub struct Command {
+#[derive(Clone, Copy, Debug)]
+pub struct Command<'t> {
     /// Includes the redirections, but not the bodies of here-documents.
     pub span: Span,
-    pub kind: CommandKind,
-    pub redirects: Rare<Redirect>,
-    pub forms: Rare<Form>,
+    pub kind: CommandKind<'t>,
+    pub redirects: Rare<'t, Redirect<'t>>,
+    pub forms: Rare<'t, Form>,
 }
 
-#[derive(Debug)]
-pub enum CommandKind {
-    Simple(Simple),
-    Pipeline(List),
+#[derive(Clone, Copy, Debug)]
+pub enum CommandKind<'t> {
+    Simple(Simple<'t>),
+    Pipeline(List<'t>),
     /// `connectors[i]` stands between `commands[i]` and `commands[i + 1]`.
     AndOr {
-        commands: List,
-        connectors: Box<[Connector]>,
+        commands: List<'t>,
+        connectors: &'t [Connector],
     },
-    Not(Box<Command>),
-    Time(Box<Command>),
-    Background(Box<Command>),
-    Coprocess(Box<Command>),
-    Subshell(List),
-    Group(List),
+    Not(&'t Command<'t>),
+    Time(&'t Command<'t>),
+    Background(&'t Command<'t>),
+    Coprocess(&'t Command<'t>),
+    Subshell(List<'t>),
+    Group(List<'t>),
     If {
-        branches: Box<[Branch]>,
-        otherwise: List,
+        branches: &'t [Branch<'t>],
+        otherwise: List<'t>,
     },
     While {
         until: bool,
-        branch: Branch,
+        branch: Branch<'t>,
     },
-    For(Box<For>),
+    For(&'t For<'t>),
     /// `for ((header))`, or zsh's `repeat header`.
     Counted {
-        header: Box<Word>,
-        body: List,
+        header: &'t Word<'t>,
+        body: List<'t>,
     },
     Case {
-        subject: Box<Word>,
-        arms: Box<[Arm]>,
+        subject: &'t Word<'t>,
+        arms: &'t [Arm<'t>],
     },
-    Function(Box<Function>),
+    Function(&'t Function<'t>),
     /// `[[ … ]]`
-    Test(Box<Condition>),
+    Test(&'t Condition<'t>),
     /// `(( … ))`
-    Arithmetic(Box<Word>),
+    Arithmetic(&'t Word<'t>),
 }
 
-#[derive(Debug, Default)]
-pub struct Simple {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Simple<'t> {
     /// Those in front of the command's name, or standing alone.
-    pub assignments: Rare<Assignment>,
-    pub words: Box<[Word]>,
+    pub assignments: Rare<'t, Assignment<'t>>,
+    pub words: &'t [Word<'t>],
     /// The `name=value` arguments of `local`, `export` and their like, which are not in `words`.
-    pub declared: Rare<Assignment>,
+    pub declared: Rare<'t, Assignment<'t>>,
+    pub(super) is_inert: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,77 +73,88 @@ pub enum Connector {
     Or,
 }
 
-#[derive(Debug)]
-pub struct Branch {
-    pub condition: List,
-    pub body: List,
+#[derive(Clone, Copy, Debug)]
+pub struct Branch<'t> {
+    pub condition: List<'t>,
+    pub body: List<'t>,
 }
 
 /// `for`, `foreach` or `select`.
-#[derive(Debug)]
-pub struct For {
-    pub names: Box<[Word]>,
+#[derive(Clone, Copy, Debug)]
+pub struct For<'t> {
+    pub names: &'t [Word<'t>],
     /// `None` stands for the positional parameters.
-    pub items: Option<Box<[Word]>>,
-    pub body: List,
+    pub items: Option<&'t [Word<'t>]>,
+    pub body: List<'t>,
 }
 
-#[derive(Debug)]
-pub struct Arm {
-    pub patterns: Box<[Word]>,
-    pub body: List,
+#[derive(Clone, Copy, Debug)]
+pub struct Arm<'t> {
+    pub patterns: &'t [Word<'t>],
+    pub body: List<'t>,
 }
 
-#[derive(Debug)]
-pub struct Function {
+#[derive(Clone, Copy, Debug)]
+pub struct Function<'t> {
     /// Empty for an anonymous function, which runs at once with `arguments`.
-    pub names: Box<[Word]>,
-    pub body: Command,
-    pub arguments: Box<[Word]>,
+    pub names: &'t [Word<'t>],
+    pub body: Command<'t>,
+    pub arguments: &'t [Word<'t>],
 }
 
-#[derive(Debug)]
-pub enum Condition {
+#[derive(Clone, Copy, Debug)]
+pub enum Condition<'t> {
     /// `word`, `-f word` or `left == right`. zsh's modules add longer ones.
-    Primary(Box<[Word]>),
-    Not(Box<Condition>),
-    All(Box<[Condition]>),
-    Any(Box<[Condition]>),
+    Primary(&'t [Word<'t>]),
+    Not(&'t Condition<'t>),
+    All(&'t [Condition<'t>]),
+    Any(&'t [Condition<'t>]),
 }
 
-#[derive(Debug)]
-pub struct Assignment {
+#[derive(Clone, Copy, Debug)]
+pub struct Assignment<'t> {
     pub span: Span,
-    pub name: EcoString,
-    pub subscript: Option<Word>,
+    pub name: &'t str,
+    pub subscript: Option<Word<'t>>,
     pub appends: bool,
-    pub value: Assigned,
+    pub value: Assigned<'t>,
 }
 
-#[derive(Debug)]
-pub enum Assigned {
-    Scalar(Word),
-    Array(Box<[Element]>),
+#[derive(Clone, Copy, Debug)]
+pub enum Assigned<'t> {
+    Scalar(Word<'t>),
+    Array(&'t [Element<'t>]),
 }
 
 /// `value` or `[key]=value`.
-#[derive(Debug)]
-pub struct Element {
-    pub key: Option<Word>,
-    pub value: Word,
+#[derive(Clone, Copy, Debug)]
+pub struct Element<'t> {
+    pub key: Option<Word<'t>>,
+    pub value: Word<'t>,
 }
 
-#[derive(Debug)]
-pub struct Redirect {
+#[derive(Clone, Copy, Debug)]
+pub struct Redirect<'t> {
     pub span: Span,
     pub descriptor: Descriptor,
     pub kind: RedirectKind,
     /// The operator as it is spelt, such as `>>|`.
     pub symbol: &'static str,
     /// For a here-document, its delimiter.
-    pub target: Word,
+    pub target: Word<'t>,
     /// Filled in when the parser reaches the end of the line.
-    pub(super) here_document: Option<Arc<OnceLock<Word>>>,
+    pub(super) here_document: Option<&'t dyn LateWord>,
+}
+
+/// Hides the lifetime in the cell, which would otherwise make the whole tree invariant.
+pub(super) trait LateWord: Debug + Sync {
+    fn word(&self) -> Option<&Word<'_>>;
+}
+
+impl LateWord for OnceLock<Word<'_>> {
+    fn word(&self) -> Option<&Word<'_>> {
+        self.get()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -220,9 +231,14 @@ pub enum FormKind {
     LeadingRedirect,
 }
 
-impl Command {
-    pub fn simple(&self) -> Option<&Simple> {
+impl<'t> Command<'t> {
+    pub fn simple(&self) -> Option<&Simple<'t>> {
         if let CommandKind::Simple(simple) = &self.kind { Some(simple) } else { None }
+    }
+
+    /// Whether it is known that expanding its own words runs no command and sets no variable.
+    pub fn has_inert_words(&self) -> bool {
+        self.simple().is_some_and(|simple| simple.is_inert)
     }
 
     pub fn has_form(&self, kind: FormKind) -> bool {
@@ -237,7 +253,7 @@ impl Command {
     }
 
     /// Visits the words that this command itself expands, and not those of commands inside it.
-    pub fn each_word<'a>(&'a self, visit: &mut impl FnMut(&'a Word, Role)) {
+    pub fn each_word<'a>(&'a self, visit: &mut impl FnMut(&'a Word<'a>, Role)) {
         match &self.kind {
             CommandKind::Simple(simple) => {
                 simple.assignments.iter().for_each(|assignment| assignment.each_word(visit));
@@ -245,14 +261,14 @@ impl Command {
                 simple.declared.iter().for_each(|assignment| assignment.each_word(visit));
             }
             CommandKind::For(each) => {
-                each.items.iter().flatten().for_each(|word| visit(word, Role::Item));
+                each.items.into_iter().flatten().for_each(|word| visit(word, Role::Item));
             }
             CommandKind::Counted { header: word, .. } | CommandKind::Arithmetic(word) => {
                 visit(word, Role::Arithmetic);
             }
             CommandKind::Case { subject, arms } => {
                 visit(subject, Role::Subject);
-                let patterns = arms.iter().flat_map(|arm| &arm.patterns);
+                let patterns = arms.iter().flat_map(|arm| arm.patterns);
                 patterns.for_each(|word| visit(word, Role::CasePattern));
             }
             CommandKind::Function(function) => {
@@ -323,13 +339,13 @@ impl Role {
     }
 }
 
-impl Assignment {
-    pub fn each_word<'a>(&'a self, visit: &mut impl FnMut(&'a Word, Role)) {
+impl<'t> Assignment<'t> {
+    pub fn each_word<'a>(&'a self, visit: &mut impl FnMut(&'a Word<'a>, Role)) {
         self.subscript.iter().for_each(|word| visit(word, Role::Subscript));
         match &self.value {
             Assigned::Scalar(word) => visit(word, Role::Value),
             Assigned::Array(elements) => {
-                for element in elements {
+                for element in *elements {
                     match &element.key {
                         Some(key) => {
                             visit(key, Role::Subscript);
@@ -343,8 +359,8 @@ impl Assignment {
     }
 }
 
-impl Condition {
-    pub fn each_primary<'a>(&'a self, visit: &mut impl FnMut(&'a [Word])) {
+impl<'t> Condition<'t> {
+    pub fn each_primary<'a>(&'a self, visit: &mut impl FnMut(&'a [Word<'a>])) {
         match self {
             Condition::Primary(words) => visit(words),
             Condition::Not(inner) => inner.each_primary(visit),
@@ -355,10 +371,10 @@ impl Condition {
     }
 }
 
-impl Redirect {
+impl<'t> Redirect<'t> {
     /// The text of a here-document.
-    pub fn body(&self) -> Option<&Word> {
-        self.here_document.as_ref()?.get()
+    pub fn body(&self) -> Option<&'t Word<'t>> {
+        self.here_document?.word()
     }
 
     /// Whether this sends the given output descriptor somewhere else.

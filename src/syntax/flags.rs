@@ -8,20 +8,20 @@ pub struct Flag<'a> {
     /// `+x` rather than `-x`.
     pub is_plus: bool,
     /// The word that spells the flag.
-    pub word: &'a Word,
+    pub word: &'a Word<'a>,
     /// For a flag that takes a value: the next word, or `word` itself when they are joined.
-    pub value: Option<&'a Word>,
+    pub value: Option<&'a Word<'a>>,
 }
 
 #[derive(Debug)]
 pub struct Flags<'a> {
     pub flags: Vec<Flag<'a>>,
-    pub operands: &'a [Word],
+    pub operands: &'a [Word<'a>],
 }
 
 impl<'a> Flags<'a> {
     /// `with_value` lists the letters that take a value. Long options are passed over.
-    pub fn read(arguments: &'a [Word], with_value: &str) -> Flags<'a> {
+    pub fn read(arguments: &'a [Word<'a>], with_value: &str) -> Flags<'a> {
         let mut flags = Vec::new();
         let mut operands = arguments;
         while let [word, rest @ ..] = operands {
@@ -66,7 +66,7 @@ impl<'a> Flags<'a> {
         letters.chars().any(|letter| self.has(letter))
     }
 
-    pub fn value(&self, letter: char) -> Option<&'a Word> {
+    pub fn value(&self, letter: char) -> Option<&'a Word<'a>> {
         self.get(letter)?.value
     }
 }

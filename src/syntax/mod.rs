@@ -15,6 +15,7 @@ mod slices;
 mod soundness;
 mod word;
 
+use bumpalo::Bump;
 pub use command::*;
 pub use flags::*;
 use slices::{Few, Rare};
@@ -27,12 +28,14 @@ use crate::source::Span;
 pub const MAX_NESTING: usize = 200;
 
 #[derive(Debug)]
-pub struct Tree {
-    pub body: List,
+pub struct Tree<'t> {
+    pub body: List<'t>,
     pub comments: Vec<Span>,
     pub unparsed: Vec<Unparsed>,
     /// Where the script ends. What follows is an installer's payload.
     pub end: u32,
+    /// About how many commands it has, nested ones too.
+    pub commands: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,11 +51,11 @@ pub enum Obstacle {
     NestedTooDeeply,
 }
 
-/// Parses any bytes. What cannot be read is listed in [`Tree::unparsed`].
-pub fn parse(text: &[u8], written_for: Option<Shell>) -> Tree {
+/// Parses any bytes into the arena. What cannot be read is listed in [`Tree::unparsed`].
+pub fn parse<'t>(text: &'t [u8], written_for: Option<Shell>, arena: &'t Bump) -> Tree<'t> {
     let text = without_binary_tail(text);
     let dialect = written_for.unwrap_or(Shell::Bash);
-    let tree = parser::parse(text, dialect, written_for);
+    let tree = parser::parse(text, dialect, written_for, arena);
     if tree.unparsed.is_empty() {
         return tree;
     }
@@ -61,15 +64,8 @@ pub fn parse(text: &[u8], written_for: Option<Shell>) -> Tree {
         Shell::Bash | Shell::Sh => Shell::Zsh,
         Shell::Zsh => Shell::Bash,
     };
-    let other = parser::parse(text, other_dialect, written_for);
+    let other = parser::parse(text, other_dialect, written_for, arena);
     if other.unparsed.len() < tree.unparsed.len() { other } else { tree }
-}
-
-/// Moves the items to a block of just their size. Shrinking in place would leave holes.
-fn exact<T>(mut items: Vec<T>) -> Box<[T]> {
-    let mut block = Vec::with_capacity(items.len());
-    block.append(&mut items);
-    block.into()
 }
 
 fn without_binary_tail(text: &[u8]) -> &[u8] {

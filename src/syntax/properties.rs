@@ -55,7 +55,11 @@ fn rare_forms_that_their_shell_accepts_are_parsed() {
     for (shell, script) in scripts {
         let verdict = duct::cmd(shell.name(), ["-n", "-c", script]).stderr_to_stdout().read();
         assert_eq!(verdict.unwrap(), "", "{script}");
-        assert!(super::parse(script.as_bytes(), Some(shell)).unparsed.is_empty(), "{script}");
+        let arena = bumpalo::Bump::new();
+        assert!(
+            super::parse(script.as_bytes(), Some(shell), &arena).unparsed.is_empty(),
+            "{script}"
+        );
         assert_sound(script.as_bytes());
     }
 }

@@ -1,32 +1,35 @@
-//! Slices that take less room than a boxed one. Trees make up most of a run's memory.
+//! Slices that take less room than a plain one. Trees make up most of a run's memory.
 
 use std::ops::Deref;
 
-/// A slice that is nearly always empty, in one word instead of two.
-#[derive(Debug)]
-pub struct Rare<T>(Option<Box<Box<[T]>>>);
+use bumpalo::Bump;
 
-impl<T> Default for Rare<T> {
+/// A slice that is nearly always empty, in one word instead of two.
+#[derive(Clone, Copy, Debug)]
+pub struct Rare<'t, T>(Option<&'t &'t [T]>);
+
+impl<'t, T: Copy> Rare<'t, T> {
+    #[inline]
+    pub fn new(items: &[T], arena: &'t Bump) -> Self {
+        Rare((!items.is_empty()).then(|| &*arena.alloc(&*arena.alloc_slice_copy(items))))
+    }
+}
+
+impl<T> Default for Rare<'_, T> {
     fn default() -> Self {
         Rare(None)
     }
 }
 
-impl<T> From<Vec<T>> for Rare<T> {
-    fn from(items: Vec<T>) -> Self {
-        Rare((!items.is_empty()).then(|| Box::new(super::exact(items))))
-    }
-}
-
-impl<T> Deref for Rare<T> {
+impl<T> Deref for Rare<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        self.0.as_deref().map_or(&[], |items| items)
+        self.0.map_or(&[], |items| items)
     }
 }
 
-impl<'a, T> IntoIterator for &'a Rare<T> {
+impl<'a, T> IntoIterator for &'a Rare<'_, T> {
     type Item = &'a T;
     type IntoIter = std::slice::Iter<'a, T>;
 
@@ -35,35 +38,34 @@ impl<'a, T> IntoIterator for &'a Rare<T> {
     }
 }
 
-/// A slice that mostly holds one item, which then needs no block of its own.
-#[derive(Debug)]
-pub enum Few<T> {
+/// A slice that mostly holds one item, which then lies in place.
+#[derive(Clone, Copy, Debug)]
+pub enum Few<'t, T> {
     One(T),
-    Other(Box<[T]>),
+    Other(&'t [T]),
 }
 
-impl<T> Few<T> {
-    /// Takes the items from `start` on off a stack.
-    pub fn split_off(stack: &mut Vec<T>, start: usize) -> Few<T> {
-        let is_one = stack.len() == start + 1;
-        stack.pop_if(|_| is_one).map_or_else(|| Few::Other(stack.split_off(start).into()), Few::One)
+impl<'t, T: Copy> Few<'t, T> {
+    #[inline]
+    pub fn new(items: &[T], arena: &'t Bump) -> Self {
+        if let [item] = items { Few::One(*item) } else { Few::Other(arena.alloc_slice_copy(items)) }
     }
 
-    pub fn boxed(self) -> Box<[T]> {
+    pub fn into_slice(self, arena: &'t Bump) -> &'t [T] {
         match self {
-            Few::One(item) => Box::new([item]),
+            Few::One(item) => std::slice::from_ref(arena.alloc(item)),
             Few::Other(items) => items,
         }
     }
 }
 
-impl<T> Default for Few<T> {
+impl<T> Default for Few<'_, T> {
     fn default() -> Self {
-        Few::Other(Box::default())
+        Few::Other(&[])
     }
 }
 
-impl<T> Deref for Few<T> {
+impl<T> Deref for Few<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
@@ -74,7 +76,7 @@ impl<T> Deref for Few<T> {
     }
 }
 
-impl<'a, T> IntoIterator for &'a Few<T> {
+impl<'a, T> IntoIterator for &'a Few<'_, T> {
     type Item = &'a T;
     type IntoIter = std::slice::Iter<'a, T>;
 

@@ -3,14 +3,15 @@
 use crate::shell::Shell;
 use crate::source::{Source, Span};
 use crate::syntax::{
-    self, Command, CommandKind, MAX_NESTING, Part, PartKind, Role, Word, arithmetic,
+    self, Command, CommandKind, MAX_NESTING, OperatorKind, Part, PartKind, Role, Word, arithmetic,
 };
 
 /// Parses the bytes in every dialect, and panics at a tree that breaks a promise.
 pub fn assert_sound(bytes: &[u8]) {
     let source = Source::new(Default::default(), Default::default(), bytes.to_vec());
     for dialect in Shell::ALL {
-        let tree = syntax::parse(&source.text, Some(dialect));
+        let arena = bumpalo::Bump::new();
+        let tree = syntax::parse(&source.text, Some(dialect), &arena);
         let audit = Audit { source: &source, script: Span { start: 0, end: tree.end } };
         assert!(tree.end as usize <= source.text.len());
         assert!(tree.comments.is_sorted(), "comments are out of order");
@@ -19,7 +20,7 @@ pub fn assert_sound(bytes: &[u8]) {
             assert!(comment.of(&source.text).starts_with('#'));
         }
         tree.unparsed.iter().for_each(|region| audit.span(region.span));
-        audit.list(&tree.body, 0);
+        audit.list(tree.body, 0);
     }
 }
 
@@ -50,6 +51,13 @@ impl Audit<'_> {
         command.each_word(&mut |word, role| {
             let is_inside = role == Role::HereDocument || command.span.contains(word.span);
             assert!(is_inside, "{word:?} is outside {command:?}");
+            let acts = |part: &Part| {
+                part.commands().is_some()
+                    || matches!(part.kind, PartKind::Arithmetic { .. })
+                    || part.parameter().and_then(|it| it.operator_kind())
+                        == Some(OperatorKind::AssignDefault)
+            };
+            assert!(!(command.has_inert_words() && word.any_part(acts)), "{word:?} is not inert");
             self.word(word, depth);
         });
         for list in lists_in(command) {
@@ -73,7 +81,7 @@ impl Audit<'_> {
     }
 }
 
-fn lists_in(command: &Command) -> Vec<&[Command]> {
+fn lists_in<'t>(command: &'t Command) -> Vec<&'t [Command<'t>]> {
     let alone = std::slice::from_ref;
     match &command.kind {
         CommandKind::Simple(_) | CommandKind::Test(_) | CommandKind::Arithmetic(_) => Vec::new(),
@@ -87,12 +95,12 @@ fn lists_in(command: &Command) -> Vec<&[Command]> {
         | CommandKind::Background(inner)
         | CommandKind::Coprocess(inner) => vec![alone(inner)],
         CommandKind::If { branches, otherwise } => {
-            let lists = branches.iter().flat_map(|branch| [&*branch.condition, &*branch.body]);
+            let lists = branches.iter().flat_map(|branch| [branch.condition, branch.body]);
             lists.chain([&**otherwise]).collect()
         }
         CommandKind::While { branch, .. } => vec![&branch.condition, &branch.body],
         CommandKind::For(each) => vec![&each.body],
-        CommandKind::Case { arms, .. } => arms.iter().map(|arm| &*arm.body).collect(),
+        CommandKind::Case { arms, .. } => arms.iter().map(|arm| arm.body).collect(),
         CommandKind::Function(function) => vec![alone(&function.body)],
     }
 }

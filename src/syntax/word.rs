@@ -2,50 +2,48 @@
 
 use std::borrow::Cow;
 
-use ecow::EcoString;
-
 use super::{Few, List, Rare};
 use crate::source::Span;
 
-#[derive(Debug, Default)]
-pub struct Word {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Word<'t> {
     pub span: Span,
-    pub parts: Few<Part>,
+    pub parts: Few<'t, Part<'t>>,
 }
 
-#[derive(Debug)]
-pub struct Part {
+#[derive(Clone, Copy, Debug)]
+pub struct Part<'t> {
     pub span: Span,
-    pub kind: PartKind,
+    pub kind: PartKind<'t>,
 }
 
-#[derive(Debug)]
-pub enum PartKind {
+#[derive(Clone, Copy, Debug)]
+pub enum PartKind<'t> {
     /// Unquoted text, in which `*`, `{a,b}` and `~` are live.
-    Bare(EcoString),
+    Bare(&'t str),
     /// Text inside double quotes or a here-document.
-    Text(EcoString),
+    Text(&'t str),
     /// `\x`, holding `x`. A line continuation holds nothing.
-    Escaped(EcoString),
-    SingleQuoted(EcoString),
+    Escaped(&'t str),
+    SingleQuoted(&'t str),
     /// `$'…'`, holding the text with its escapes still in it.
-    DollarQuoted(EcoString),
+    DollarQuoted(&'t str),
     /// `"…"`, or `$"…"` when `translated`.
     DoubleQuoted {
-        parts: Box<[Part]>,
+        parts: &'t [Part<'t>],
         translated: bool,
     },
-    Parameter(Box<Parameter>),
+    Parameter(&'t Parameter<'t>),
     /// `$(…)` or backquotes.
-    Substitution(List),
+    Substitution(List<'t>),
     /// `$((…))`, or `$[…]` when `bracketed`.
     Arithmetic {
-        expression: Box<Word>,
+        expression: &'t Word<'t>,
         bracketed: bool,
     },
     /// `<(…)` or `>(…)`, or zsh's `=(…)` when `through_file`.
     Process {
-        body: List,
+        body: List<'t>,
         through_file: bool,
     },
     /// zsh's `<1-9>` or `<->`.
@@ -54,31 +52,31 @@ pub enum PartKind {
     /// zsh reads alternatives or glob qualifiers either way.
     Group {
         prefix: Option<u8>,
-        inner: Box<Word>,
+        inner: &'t Word<'t>,
     },
 }
 
-#[derive(Debug, Default)]
-pub struct Parameter {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Parameter<'t> {
     pub braced: bool,
     /// The inside of zsh's `${(flags)name}`.
     pub flags: Option<Span>,
     /// The marks before the name, out of `#!+=~^`.
-    pub marks: EcoString,
+    pub marks: &'t str,
     /// Empty when the subject is `nested`, or missing as in `${:-text}`.
-    pub name: EcoString,
-    pub nested: Option<Box<Word>>,
-    pub subscripts: Rare<Word>,
-    pub operator: Option<Box<Operator>>,
+    pub name: &'t str,
+    pub nested: Option<&'t Word<'t>>,
+    pub subscripts: Rare<'t, Word<'t>>,
+    pub operator: Option<&'t Operator<'t>>,
 }
 
-#[derive(Debug)]
-pub struct Operator {
+#[derive(Clone, Copy, Debug)]
+pub struct Operator<'t> {
     pub kind: OperatorKind,
     pub symbol: &'static str,
-    pub operand: Word,
+    pub operand: Word<'t>,
     /// The replacement of `/a/b`, or what follows the second colon of `:a:b`.
-    pub second: Option<Word>,
+    pub second: Option<Word<'t>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,13 +107,13 @@ pub enum OperatorKind {
     Unknown,
 }
 
-impl Word {
-    pub(super) fn of_part(span: Span, kind: PartKind) -> Word {
+impl<'t> Word<'t> {
+    pub(super) fn of_part(span: Span, kind: PartKind<'t>) -> Word<'t> {
         Word { span, parts: Few::One(Part { span, kind }) }
     }
 
     /// The text of a word with no quote, escape or expansion in it.
-    pub fn plain(&self) -> Option<&str> {
+    pub fn plain(&self) -> Option<&'t str> {
         match &*self.parts {
             [Part { kind: PartKind::Bare(text), .. }] => Some(text),
             _ => None,
@@ -123,7 +121,7 @@ impl Word {
     }
 
     /// The text without its quotes, if the word has no expansion.
-    pub fn constant(&self) -> Option<Cow<'_, str>> {
+    pub fn constant(&self) -> Option<Cow<'t, str>> {
         if let Some(text) = self.plain() {
             return Some(text.into());
         }
@@ -147,7 +145,7 @@ impl Word {
     }
 
     /// The parts with double quotes opened up, each with whether it stood inside them.
-    pub fn flat_parts(&self) -> impl Iterator<Item = (&Part, bool)> {
+    pub fn flat_parts(&self) -> impl Iterator<Item = (&Part<'t>, bool)> {
         self.parts.iter().flat_map(|part| {
             let (parts, quoted) = match &part.kind {
                 PartKind::DoubleQuoted { parts, .. } => (&**parts, true),
@@ -158,18 +156,18 @@ impl Word {
     }
 
     /// The one part that makes up the word, quoted or not.
-    pub fn sole_part(&self) -> Option<&Part> {
+    pub fn sole_part(&self) -> Option<&Part<'t>> {
         let mut parts = self.flat_parts();
         let (first, _) = parts.next()?;
         parts.next().is_none().then_some(first)
     }
 
-    pub fn sole_parameter(&self) -> Option<&Parameter> {
+    pub fn sole_parameter(&self) -> Option<&'t Parameter<'t>> {
         self.sole_part()?.parameter()
     }
 
     /// Visits every part at any depth, but does not enter the commands of substitutions.
-    pub fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Part)) {
+    pub fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Part<'a>)) {
         self.parts.iter().for_each(|part| part.each_part(visit));
     }
 
@@ -184,22 +182,22 @@ impl Word {
     }
 }
 
-impl Part {
-    pub fn parameter(&self) -> Option<&Parameter> {
+impl<'t> Part<'t> {
+    pub fn parameter(&self) -> Option<&'t Parameter<'t>> {
         if let PartKind::Parameter(parameter) = &self.kind { Some(parameter) } else { None }
     }
 
-    pub fn bare(&self) -> Option<&str> {
+    pub fn bare(&self) -> Option<&'t str> {
         if let PartKind::Bare(text) = &self.kind { Some(text) } else { None }
     }
 
     /// The text that this part stands for, unless it is an expansion or holds other parts.
-    pub fn text(&self) -> Option<Cow<'_, str>> {
+    pub fn text(&self) -> Option<Cow<'t, str>> {
         match &self.kind {
             PartKind::Bare(text)
             | PartKind::Text(text)
             | PartKind::Escaped(text)
-            | PartKind::SingleQuoted(text) => Some(text.as_str().into()),
+            | PartKind::SingleQuoted(text) => Some((*text).into()),
             PartKind::DollarQuoted(text) => Some(unescape(text).into()),
             PartKind::DoubleQuoted { .. }
             | PartKind::Parameter(_)
@@ -212,14 +210,14 @@ impl Part {
     }
 
     /// The commands of a command or process substitution.
-    pub fn commands(&self) -> Option<&List> {
+    pub fn commands(&self) -> Option<List<'t>> {
         match &self.kind {
             PartKind::Substitution(body) | PartKind::Process { body, .. } => Some(body),
             _ => None,
         }
     }
 
-    pub fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Part)) {
+    pub fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Part<'a>)) {
         visit(self);
         match &self.kind {
             PartKind::DoubleQuoted { parts, .. } => {
@@ -243,7 +241,7 @@ impl Part {
     }
 }
 
-impl Parameter {
+impl<'t> Parameter<'t> {
     /// `$name` or `${name}`, with nothing done to it.
     pub fn is_plain(&self) -> bool {
         self.is_unadorned() && self.subscripts.is_empty() && self.operator.is_none()
@@ -257,7 +255,7 @@ impl Parameter {
     /// `$@`, `$*`, `${name[@]}` or `${name[*]}`.
     pub fn is_whole_list(&self) -> bool {
         let subscript = self.subscripts.first().and_then(Word::plain);
-        matches!(subscript.unwrap_or(&self.name), "@" | "*")
+        matches!(subscript.unwrap_or(self.name), "@" | "*")
     }
 
     pub fn operator_kind(&self) -> Option<OperatorKind> {
@@ -265,10 +263,10 @@ impl Parameter {
     }
 
     /// The words inside the expansion.
-    pub fn words(&self) -> impl Iterator<Item = &Word> {
+    pub fn words(&self) -> impl Iterator<Item = &Word<'t>> {
         let operands = (self.operator.iter())
             .flat_map(|operator| std::iter::once(&operator.operand).chain(&operator.second));
-        self.nested.as_deref().into_iter().chain(&self.subscripts).chain(operands)
+        self.nested.into_iter().chain(&self.subscripts).chain(operands)
     }
 }
 

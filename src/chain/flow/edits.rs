@@ -85,7 +85,8 @@ mod tests {
             "%x", ":2", ":2:3", "#'a*'",
         ] {
             let script = format!("printf %s \"${{0{edit}}}\"");
-            let tree = crate::syntax::parse(script.as_bytes(), None);
+            let arena = bumpalo::Bump::new();
+            let tree = crate::syntax::parse(script.as_bytes(), None, &arena);
             let parameter = tree.body[0].simple().unwrap().words[2].sole_parameter().unwrap();
             let printed = duct::cmd!("bash", "-c", &script, text).read().unwrap();
             assert_eq!(edited(text, parameter.operator.as_ref().unwrap()), Some(printed), "{edit}");

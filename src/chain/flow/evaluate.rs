@@ -15,11 +15,11 @@ const MOST_CALLERS: usize = 12;
 
 impl<'p> Site<'p> {
     /// The values of one of this command's words, latest assignment first. Never empty.
-    pub fn values(self, word: &'static Word) -> Vec<Value> {
+    pub fn values(self, word: &'p Word<'p>) -> Vec<Value> {
         Evaluator::default().word(self, word)
     }
 
-    pub fn values_of_part(self, part: &'static Part) -> Vec<Value> {
+    pub fn values_of_part(self, part: &'p Part<'p>) -> Vec<Value> {
         Evaluator::default().part(self, part)
     }
 
@@ -29,7 +29,7 @@ impl<'p> Site<'p> {
     }
 
     /// The one text that a word can have, if the script spells all of it.
-    pub fn constant(self, word: &'static Word) -> Option<String> {
+    pub fn constant(self, word: &'p Word<'p>) -> Option<String> {
         if let Some(text) = word.constant() {
             return Some(text.into_owned());
         }
@@ -56,14 +56,14 @@ impl<'p> Site<'p> {
 pub(super) struct Evaluator<'p> {
     steps: Cell<usize>,
     /// The writes under evaluation, to cut cycles such as `a="$a b"` in a loop.
-    active: RefCell<Vec<&'p Write>>,
+    active: RefCell<Vec<&'p Write<'p>>>,
     /// The calls whose output is under evaluation, so that `$1` means their argument.
     pub calls: RefCell<Vec<Site<'p>>>,
     depth: Cell<usize>,
 }
 
 impl<'p> Evaluator<'p> {
-    pub fn word(&self, site: Site<'p>, word: &'static Word) -> Vec<Value> {
+    pub fn word(&self, site: Site<'p>, word: &'p Word<'p>) -> Vec<Value> {
         let mut values = vec![Value::default()];
         for (part, _) in word.flat_parts() {
             values = joined(values, &self.part(site, part));
@@ -83,7 +83,7 @@ impl<'p> Evaluator<'p> {
         values
     }
 
-    fn part(&self, site: Site<'p>, part: &'static Part) -> Vec<Value> {
+    fn part(&self, site: Site<'p>, part: &'p Part<'p>) -> Vec<Value> {
         let one = |kind| vec![Value::of(kind, "", site.origin(part.span))];
         let values = match &part.kind {
             PartKind::Parameter(parameter) => self.parameter(site, parameter, part.span),
@@ -100,8 +100,8 @@ impl<'p> Evaluator<'p> {
         values
     }
 
-    fn parameter(&self, site: Site<'p>, parameter: &'static Parameter, span: Span) -> Vec<Value> {
-        let name = parameter.name.as_str();
+    fn parameter(&self, site: Site<'p>, parameter: &'p Parameter<'p>, span: Span) -> Vec<Value> {
+        let name = parameter.name;
         let one = |kind| vec![Value::of(kind, name, site.origin(span))];
         if parameter.marks.contains(['#', '+']) || matches!(name, "$" | "!" | "?" | "#") {
             return one(PieceKind::Number);
@@ -131,7 +131,7 @@ impl<'p> Evaluator<'p> {
         &self,
         site: Site<'p>,
         values: Vec<Value>,
-        operator: &'static Operator,
+        operator: &'p Operator<'p>,
         span: Span,
     ) -> Vec<Value> {
         let unknown = || Value::of(PieceKind::Unknown, "", site.origin(span));
@@ -223,7 +223,7 @@ impl<'p> Evaluator<'p> {
         }
         self.active.borrow_mut().push(write);
         let one = |kind| vec![Value::of(kind, &write.name, site.origin(write.span))];
-        let all = |words: &mut dyn Iterator<Item = &'static Word>| {
+        let all = |words: &mut dyn Iterator<Item = &'p Word<'p>>| {
             distinct(words.take(4 * MOST_VALUES).flat_map(|word| self.fields(site, word)))
         };
         let values = match write.what {
@@ -254,7 +254,7 @@ impl<'p> Evaluator<'p> {
     }
 
     /// The values of a word that the shell splits, so that no single one holds a whole list.
-    fn fields(&self, site: Site<'p>, word: &'static Word) -> Vec<Value> {
+    fn fields(&self, site: Site<'p>, word: &'p Word<'p>) -> Vec<Value> {
         if let Some(first) = first_of_range(site, word) {
             let origin = site.origin(word.span);
             return vec![
@@ -301,7 +301,7 @@ impl<'p> Evaluator<'p> {
         position: Option<usize>,
         from_outside: &Value,
     ) -> Vec<Value> {
-        let pick = |at: Site<'p>, words: &'static [Word], position: Option<usize>| {
+        let pick = |at: Site<'p>, words: &'p [Word<'p>], position: Option<usize>| {
             let spreads = |word: &Word| word.sole_parameter().is_some_and(Parameter::is_whole_list);
             match position {
                 Some(n) if words.iter().take(n).any(spreads) => vec![from_outside.clone()],
@@ -321,7 +321,7 @@ impl<'p> Evaluator<'p> {
         if let CommandKind::Function(definition) = function.kind()
             && definition.names.is_empty()
         {
-            return pick(function, &definition.arguments, position);
+            return pick(function, definition.arguments, position);
         }
         let bound =
             self.calls.borrow().iter().rev().copied().find(|it| it.callee() == Some(function));

@@ -1,6 +1,7 @@
 //! Which shells can get to a command, given the tests and early exits before it.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::truth::{Judge, Truth};
 use crate::chain::{Host, Site, Slot};
@@ -12,6 +13,16 @@ use crate::syntax::{CommandKind, Connector, Element};
 /// the order of the questions.
 pub(super) const LEVELS: usize = 4;
 const MOST_CALLERS: usize = 50;
+
+/// For each command and level: 0, or one more than the bits of its reach.
+#[derive(Default)]
+pub struct ReachMemo(OnceLock<Vec<[AtomicU8; LEVELS]>>);
+
+impl ReachMemo {
+    pub fn clear(&self) {
+        self.0.get().into_iter().flatten().flatten().for_each(|memo| memo.store(0, Relaxed));
+    }
+}
 
 impl<'p> Site<'p> {
     /// The shells that the script lets get here, whether or not they run it.
@@ -47,7 +58,7 @@ impl<'p> Site<'p> {
                 is_telltale |= word.mentions("ZSH_VERSION")
                     || word.mentions("BASH_VERSION")
                     || word.any_part(|part| {
-                        part.parameter().is_some_and(|read| it.site.is_base_probe(&read.name))
+                        part.parameter().is_some_and(|read| it.site.is_base_probe(read.name))
                     });
             });
             is_telltale
@@ -72,14 +83,10 @@ impl<'p> Site<'p> {
         self.memo(level).load(Relaxed).checked_sub(1).map(Shells::from_bits)
     }
 
-    fn memo(self, level: usize) -> &'p std::sync::atomic::AtomicU8 {
-        let nodes = &self.unit.index.nodes;
-        let table = self
-            .unit
-            .tables
-            .reach
-            .get_or_init(|| nodes.iter().map(|_| Default::default()).collect());
-        &table[self.node.0 as usize][level]
+    fn memo(self, level: usize) -> &'p AtomicU8 {
+        let code = self.project.code(self.unit);
+        let blank = || code.index().nodes.iter().map(|_| Default::default()).collect();
+        &code.reach.0.get_or_init(blank)[self.node.0 as usize][level]
     }
 
     pub(super) fn reach_at(self, level: usize) -> Shells {
@@ -160,7 +167,7 @@ impl<'p> Site<'p> {
             }
             CommandKind::AndOr { connectors, .. } => {
                 let mut going = Truth { yes: Shells::ALL, no: Shells::NONE };
-                let connectors = std::iter::once(&Connector::And).chain(connectors);
+                let connectors = std::iter::once(&Connector::And).chain(*connectors);
                 for (&connector, operand) in connectors.zip(self.children()) {
                     let (truth, leaving) = (judge.command(operand), operand.leaves(level));
                     // `return 2>/dev/null || exit` leaves either way.

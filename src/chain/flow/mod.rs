@@ -11,19 +11,11 @@ mod truth;
 mod value;
 mod writes;
 
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU8;
+pub(super) use self::guards::ReachMemo;
+pub(super) use self::writes::Writes;
 
 pub use self::edits::{edited, pattern_matches};
 pub use self::options::OptionChange;
 pub use self::reaching::{Assignment, Shape};
 pub use self::value::{Origin, Piece, PieceKind, Value};
 pub use self::writes::{Write, Written, writes_of};
-
-/// What a unit works out about itself when first asked.
-#[derive(Default)]
-pub(super) struct Tables {
-    writes: OnceLock<writes::Writes>,
-    option_changes: OnceLock<Vec<OptionChange>>,
-    reach: OnceLock<Vec<[AtomicU8; guards::LEVELS]>>,
-}

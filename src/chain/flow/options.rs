@@ -3,8 +3,8 @@
 use compact_str::CompactString;
 
 use super::reaching::Effect;
-use crate::chain::family::Mention;
 use crate::chain::launch::Invocation;
+use crate::chain::mentions::Mention;
 use crate::chain::{NodeId, Project, Site, Slot, Unit};
 use crate::shell::{Shell, Shells};
 use crate::source::Span;
@@ -60,9 +60,12 @@ fn zsh_option(spelt: &str) -> (CompactString, bool) {
 
 impl Project {
     pub fn option_changes<'p>(&'p self, unit: &'p Unit) -> &'p [OptionChange] {
-        unit.tables.option_changes.get_or_init(|| {
+        unit.option_changes.get_or_init(|| {
             let commands = ["set", "shopt", "setopt", "unsetopt", "emulate"];
-            let nodes = commands.iter().filter_map(|name| unit.index.calls.get(name)).flatten();
+            let nodes = commands
+                .into_iter()
+                .filter_map(|name| self.code(unit).index().calls.get(name))
+                .flatten();
             let mut changes: Vec<_> =
                 nodes.flat_map(|&node| changes_of(self.site(unit.id, node))).collect();
             changes.sort_by_key(|change| change.node);

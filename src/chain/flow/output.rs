@@ -92,7 +92,7 @@ impl<'p> Evaluator<'p> {
         Some(joined(values, &literal(done..text.len())))
     }
 
-    pub(in crate::chain) fn spaced(&self, site: Site<'p>, words: &'static [Word]) -> Vec<Value> {
+    pub(in crate::chain) fn spaced(&self, site: Site<'p>, words: &'p [Word<'p>]) -> Vec<Value> {
         let mut values = vec![Value::default()];
         for (position, word) in words.iter().enumerate() {
             if position > 0 {
@@ -139,7 +139,7 @@ impl<'p> Evaluator<'p> {
 
 impl<'p> Site<'p> {
     /// The values of several words with a space between each two, as `eval` and `echo` join them.
-    pub fn values_spaced(self, words: &'static [Word]) -> Vec<Value> {
+    pub fn values_spaced(self, words: &'p [Word<'p>]) -> Vec<Value> {
         Evaluator::default().spaced(self, words)
     }
 }

@@ -1,7 +1,7 @@
 //! Which writes of a variable can give it its value at a command.
 
 use super::{Write, Written};
-use crate::chain::family::Mention;
+use crate::chain::mentions::Mention;
 use crate::chain::{Site, Slot, Unit};
 use crate::syntax::CommandKind;
 
@@ -15,7 +15,7 @@ const MOST_UNITS: usize = 16;
 #[derive(Clone, Copy)]
 pub struct Assignment<'p> {
     pub site: Site<'p>,
-    pub write: &'p Write,
+    pub write: &'p Write<'p>,
 }
 
 #[derive(Default)]
@@ -172,7 +172,7 @@ impl<'p> Site<'p> {
     }
 }
 
-impl Write {
+impl Write<'_> {
     /// Whether nothing of the old value is left.
     pub fn replaces(&self) -> bool {
         !self.appends && !matches!(self.what, Written::Element(..) | Written::Fallback(_))

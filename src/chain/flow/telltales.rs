@@ -12,7 +12,7 @@ impl<'p> Judge<'p> {
     pub fn text(
         self,
         site: Site<'p>,
-        word: &'static Word,
+        word: &'p Word<'p>,
         shell: Shell,
         told: &Cell<bool>,
     ) -> Option<String> {
@@ -22,7 +22,7 @@ impl<'p> Judge<'p> {
     pub fn part(
         self,
         site: Site<'p>,
-        part: &'static Part,
+        part: &'p Part<'p>,
         shell: Shell,
         told: &Cell<bool>,
     ) -> Option<String> {
@@ -64,11 +64,11 @@ impl<'p> Judge<'p> {
     fn parameter(
         self,
         site: Site<'p>,
-        parameter: &'static Parameter,
+        parameter: &'p Parameter<'p>,
         shell: Shell,
         told: &Cell<bool>,
     ) -> Option<String> {
-        let value = self.variable(site, &parameter.name, shell, told)?;
+        let value = self.variable(site, parameter.name, shell, told)?;
         let value = match (&parameter.operator, value.is_empty()) {
             (None, _) => value,
             (Some(operator), is_empty) => match (operator.kind, is_empty) {
@@ -85,7 +85,7 @@ impl<'p> Judge<'p> {
                 _ => return None,
             },
         };
-        match parameter.marks.as_str() {
+        match parameter.marks {
             "" => Some(value),
             "#" => Some(value.len().to_string()),
             "+" => Some(u8::from(!value.is_empty()).to_string()),

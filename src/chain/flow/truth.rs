@@ -96,7 +96,7 @@ impl<'p> Judge<'p> {
                         Some(any || pattern_matches(&it.constant()?, text))
                     })
                 };
-                arms.iter().map(|arm| by_shell(|shell| fits(shell, &arm.patterns))).collect()
+                arms.iter().map(|arm| by_shell(|shell| fits(shell, arm.patterns))).collect()
             }
             _ => Vec::new(),
         };
@@ -117,7 +117,7 @@ impl<'p> Judge<'p> {
     /// The first `length` operands of an `&&` and `||` chain.
     fn chain(self, site: Site<'p>, length: usize) -> Truth {
         let CommandKind::AndOr { connectors, .. } = site.kind() else { return Truth::UNKNOWN };
-        let connectors = std::iter::once(&Connector::And).chain(connectors);
+        let connectors = std::iter::once(&Connector::And).chain(*connectors);
         let operands = connectors.zip(site.children()).take(length);
         operands
             .fold(Truth::TRUE, |truth, (&connector, it)| truth.then(connector, self.command(it)))
@@ -218,7 +218,7 @@ impl<'p> Judge<'p> {
             CommandKind::AndOr { connectors, .. } if site.data().may_leave => {
                 let mut state = Truth { yes: shells, no: Shells::NONE };
                 for (&connector, operand) in
-                    std::iter::once(&Connector::And).chain(connectors).zip(site.children())
+                    std::iter::once(&Connector::And).chain(*connectors).zip(site.children())
                 {
                     let entering = if connector == Connector::And { state.yes } else { state.no };
                     let on = self.gather_results(operand, entering, false, truth);
@@ -249,8 +249,8 @@ impl<'p> Judge<'p> {
         going_on
     }
 
-    fn condition(self, site: Site<'p>, condition: &'static Condition) -> Truth {
-        let joined = |parts: &'static [Condition], connector| {
+    fn condition(self, site: Site<'p>, condition: &'p Condition<'p>) -> Truth {
+        let joined = |parts: &'p [Condition<'p>], connector| {
             let truths = parts.iter().map(|part| self.condition(site, part));
             truths.reduce(|all, next| all.then(connector, next)).unwrap_or(Truth::UNKNOWN)
         };
@@ -263,7 +263,7 @@ impl<'p> Judge<'p> {
     }
 
     /// The arguments of `test`, with its `!`, `-a` and `-o`.
-    fn test(self, site: Site<'p>, words: &'static [Word]) -> Truth {
+    fn test(self, site: Site<'p>, words: &'p [Word<'p>]) -> Truth {
         if words.len() > LONGEST_CHAIN {
             return Truth::UNKNOWN;
         }
@@ -280,7 +280,7 @@ impl<'p> Judge<'p> {
         }
     }
 
-    fn primary(self, site: Site<'p>, words: &'static [Word]) -> Truth {
+    fn primary(self, site: Site<'p>, words: &'p [Word<'p>]) -> Truth {
         self.decided(|shell, told| {
             let text = |word| self.text(site, word, shell, told);
             match words {
@@ -322,13 +322,13 @@ impl<'p> Judge<'p> {
     }
 
     /// `(( flag ))`, `(( ! flag ))` and `(( flag >= 4 ))`.
-    fn arithmetic(self, site: Site<'p>, expression: &'static Word) -> Truth {
+    fn arithmetic(self, site: Site<'p>, expression: &'p Word<'p>) -> Truth {
         let mut tokens = arithmetic::tokens(expression);
         if tokens.get(1).and_then(|it| it.operator()) == Some("[") && tokens.len() >= 4 {
             tokens.drain(1..4);
         }
         self.decided(|shell, told| {
-            let number = |token: &arithmetic::Token<'static>| {
+            let number = |token: &arithmetic::Token<'p>| {
                 let text = match token.kind {
                     TokenKind::Number(digits) => digits.to_owned(),
                     TokenKind::Name(name) => self.variable(site, name, shell, told)?,

@@ -1,22 +1,22 @@
 //! Every way in which a command sets a variable.
 
 use compact_str::CompactString;
-use rustc_hash::FxHashMap;
 
+use crate::chain::index::{Index, Node};
 use crate::chain::{NodeId, Project, Site, Unit};
 use crate::source::Span;
 use crate::syntax::arithmetic::{self, TokenKind};
 use crate::syntax::{
-    self, Assigned, CommandKind, Element, OperatorKind, PartKind, Role, Word, is_name,
+    self, Assigned, CommandKind, Element, Flags, OperatorKind, PartKind, Role, Word, is_name,
 };
 
 #[derive(Clone, Debug)]
-pub struct Write {
+pub struct Write<'t> {
     /// `@` stands for the positional parameters.
     pub name: CompactString,
     pub node: NodeId,
     pub span: Span,
-    pub what: Written,
+    pub what: Written<'t>,
     pub appends: bool,
     pub is_local: bool,
     /// The option letters of its declaration, such as `A` for `local -A`.
@@ -24,17 +24,17 @@ pub struct Write {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Written {
-    Scalar(&'static Word),
-    Array(&'static [Element]),
+pub enum Written<'t> {
+    Scalar(&'t Word<'t>),
+    Array(&'t [Element<'t>]),
     /// `name[subscript]=value`
-    Element(&'static Word, Option<&'static Word>),
+    Element(&'t Word<'t>, Option<&'t Word<'t>>),
     /// The items of a loop; `None` for the positional parameters.
-    Item(Option<&'static [Word]>),
+    Item(Option<&'t [Word<'t>]>),
     /// `set -- words`, or zsh's `set -A name words`
-    Words(&'static [Word]),
+    Words(&'t [Word<'t>]),
     /// `${name:=word}`
-    Fallback(&'static Word),
+    Fallback(&'t Word<'t>),
     /// `local name`
     Declared,
     /// By `read`, `getopts`, `printf -v` or `shift`.
@@ -45,39 +45,49 @@ pub enum Written {
     Unset,
 }
 
-pub(super) type Writes = FxHashMap<CompactString, Vec<Write>>;
+/// The writes of one unit, by variable and then in order.
+pub struct Writes<'t>(Vec<Write<'t>>);
+
+/// Lengths mostly differ, and are quicker to compare.
+fn rank(name: &str) -> (usize, &str) {
+    (name.len(), name)
+}
+
+impl<'t> Writes<'t> {
+    pub(in crate::chain) fn of(index: &Index<'t>) -> Writes<'t> {
+        let mut writes = Vec::new();
+        (0..index.nodes.len() as u32).for_each(|node| collect(index, NodeId(node), &mut writes));
+        writes.sort_by(|a, b| rank(&a.name).cmp(&rank(&b.name)));
+        writes.shrink_to_fit();
+        Writes(writes)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.chunk_by(|a, b| a.name == b.name).map(|writes| writes[0].name.as_str())
+    }
+}
 
 impl Project {
     /// The writes of a variable in one unit, in order.
-    pub fn writes<'p>(&'p self, unit: &'p Unit, name: &str) -> &'p [Write] {
-        self.write_table(unit).get(name).map_or(&[], Vec::as_slice)
-    }
-
-    pub(in crate::chain) fn written_names<'p>(
-        &'p self,
-        unit: &'p Unit,
-    ) -> impl Iterator<Item = &'p str> {
-        self.write_table(unit).keys().map(CompactString::as_str)
-    }
-
-    fn write_table<'p>(&'p self, unit: &'p Unit) -> &'p Writes {
-        unit.tables.writes.get_or_init(|| {
-            let mut writes = Writes::default();
-            for write in self.sites(unit).flat_map(writes_of) {
-                writes
-                    .entry(write.name.clone())
-                    .or_insert_with(|| Vec::with_capacity(1))
-                    .push(write);
-            }
-            writes
-        })
+    pub fn writes<'p>(&'p self, unit: &'p Unit, name: &str) -> &'p [Write<'p>] {
+        let all = &self.code(unit).writes().0;
+        let from = &all[all.partition_point(|write| rank(&write.name) < rank(name))..];
+        &from[..from.partition_point(|write| write.name == name)]
     }
 }
 
 /// What this command itself sets; the commands inside it are not looked at.
-pub fn writes_of(site: Site) -> Vec<Write> {
-    let mut found = Collector { site, writes: Vec::new() };
-    match site.kind() {
+pub fn writes_of(site: Site<'_>) -> Vec<Write<'_>> {
+    let mut writes = Vec::new();
+    collect(site.index(), site.node, &mut writes);
+    writes
+}
+
+fn collect<'t>(index: &Index<'t>, id: NodeId, writes: &mut Vec<Write<'t>>) {
+    let node = index.node(id);
+    let mut found =
+        Collector { id, node, name: index.name_of(node), earlier: writes.len(), writes };
+    match &node.command.kind {
         CommandKind::Simple(simple) => {
             // In front of a command, an assignment lasts for that command only.
             if simple.words.is_empty() {
@@ -86,24 +96,32 @@ pub fn writes_of(site: Site) -> Vec<Write> {
             found.builtin(simple);
         }
         CommandKind::For(each) => {
-            each.names
-                .iter()
-                .for_each(|name| found.named(name, Written::Item(each.items.as_deref())));
+            each.names.iter().for_each(|name| found.named(name, Written::Item(each.items)));
         }
         _ => {}
     }
-    site.command().each_word(&mut |word, role| found.expansions(word, role));
-    found.writes
+    if !node.command.has_inert_words() {
+        node.command.each_word(&mut |word, role| found.expansions(word, role));
+    }
 }
 
-struct Collector<'p> {
-    site: Site<'p>,
-    writes: Vec<Write>,
+struct Collector<'i, 't> {
+    id: NodeId,
+    node: &'i Node<'t>,
+    /// The command's name.
+    name: &'i str,
+    writes: &'i mut Vec<Write<'t>>,
+    /// How many of them belong to other commands.
+    earlier: usize,
 }
 
-impl Collector<'_> {
-    fn add(&mut self, name: &str, span: Span, what: Written) -> &mut Write {
-        let (name, node, attributes) = (name.into(), self.site.node, CompactString::default());
+impl<'t> Collector<'_, 't> {
+    fn flags(&self, with_value: &str) -> Flags<'t> {
+        Flags::read(self.node.arguments(), with_value)
+    }
+
+    fn add(&mut self, name: &str, span: Span, what: Written<'t>) -> &mut Write<'t> {
+        let (name, node, attributes) = (name.into(), self.id, CompactString::default());
         self.writes.push(Write {
             name,
             node,
@@ -116,7 +134,7 @@ impl Collector<'_> {
         self.writes.last_mut().expect("one was just added")
     }
 
-    fn named(&mut self, word: &Word, what: Written) {
+    fn named(&mut self, word: &Word, what: Written<'t>) {
         // zsh's `read 'name?prompt'` and `unset 'name[1]'` carry more than the name.
         let (text, _) = word.leading_text();
         let name = text.split(['?', '=']).next().unwrap_or_default();
@@ -125,46 +143,43 @@ impl Collector<'_> {
         }
     }
 
-    fn assignment(&mut self, assignment: &'static syntax::Assignment) {
+    fn assignment(&mut self, assignment: &'t syntax::Assignment<'t>) {
         let what = match (&assignment.subscript, &assignment.value) {
             (Some(subscript), Assigned::Scalar(value)) => Written::Element(subscript, Some(value)),
             (Some(subscript), Assigned::Array(_)) => Written::Element(subscript, None),
             (None, Assigned::Scalar(value)) => Written::Scalar(value),
             (None, Assigned::Array(elements)) => Written::Array(elements),
         };
-        self.add(&assignment.name, assignment.span, what).appends = assignment.appends;
+        self.add(assignment.name, assignment.span, what).appends = assignment.appends;
     }
 
-    fn builtin(&mut self, simple: &'static syntax::Simple) {
-        let site = self.site;
-        match site.name() {
+    fn builtin(&mut self, simple: &'t syntax::Simple<'t>) {
+        let (span, arguments) = (self.node.command.span, self.node.arguments());
+        match self.name {
             "read" => self.read(),
-            "mapfile" | "readarray" => match site.flags("dnOsuCc").operands.first() {
+            "mapfile" | "readarray" => match self.flags("dnOsuCc").operands.first() {
                 Some(name) => self.named(name, Written::InputArray),
-                None => _ = self.add("MAPFILE", site.span(), Written::InputArray),
+                None => _ = self.add("MAPFILE", span, Written::InputArray),
             },
             "printf" | "print" => {
-                let name = site.flags("vfuC").value('v');
+                let name = self.flags("vfuC").value('v');
                 name.into_iter().for_each(|name| self.named(name, Written::Input));
             }
-            "getopts" => site
-                .arguments()
-                .iter()
-                .skip(1)
-                .take(1)
-                .for_each(|name| self.named(name, Written::Input)),
-            "unset" if !site.flags("").has('f') => {
-                site.flags("").operands.iter().for_each(|name| self.named(name, Written::Unset));
+            "getopts" => {
+                arguments.iter().skip(1).take(1).for_each(|name| self.named(name, Written::Input))
             }
-            "let" => site.arguments().iter().for_each(|word| self.arithmetic(word)),
-            "shift" => _ = self.add("@", site.span(), Written::Input),
+            "unset" if !self.flags("").has('f') => {
+                self.flags("").operands.iter().for_each(|name| self.named(name, Written::Unset));
+            }
+            "let" => arguments.iter().for_each(|word| self.arithmetic(word)),
+            "shift" => _ = self.add("@", span, Written::Input),
             "set" => {
-                let flags = site.flags("oA");
-                let has_dashes = site.arguments().iter().any(|word| word.plain() == Some("--"));
+                let flags = self.flags("oA");
+                let has_dashes = arguments.iter().any(|word| word.plain() == Some("--"));
                 if let Some(name) = flags.value('A') {
                     self.named(name, Written::Words(flags.operands));
                 } else if has_dashes || !flags.operands.is_empty() {
-                    self.add("@", site.span(), Written::Words(flags.operands));
+                    self.add("@", span, Written::Words(flags.operands));
                 }
             }
             name if syntax::is_declaration(name) => self.declaration(simple),
@@ -173,7 +188,7 @@ impl Collector<'_> {
     }
 
     fn read(&mut self) {
-        let flags = self.site.flags("adinNptu");
+        let flags = self.flags("adinNptu");
         // In `read $flag name`, the variable picks between bash's `-a` and zsh's `-A`.
         let has_hidden_flag = matches!(flags.operands, [first, _] if first.constant().is_none());
         let what =
@@ -182,14 +197,18 @@ impl Collector<'_> {
         match flags.value('a') {
             Some(name) => self.named(name, Written::InputArray),
             None if flags.operands.is_empty() => {
-                self.add(if flags.has('A') { "reply" } else { "REPLY" }, self.site.span(), what);
+                self.add(
+                    if flags.has('A') { "reply" } else { "REPLY" },
+                    self.node.command.span,
+                    what,
+                );
             }
             None => {}
         }
     }
 
-    fn declaration(&mut self, simple: &'static syntax::Simple) {
-        let (keyword, flags) = (self.site.name(), self.site.flags(""));
+    fn declaration(&mut self, simple: &'t syntax::Simple<'t>) {
+        let (keyword, flags) = (self.name, self.flags(""));
         if flags.has_any("fp") || keyword == "declare" && flags.has('F') {
             return;
         }
@@ -203,7 +222,7 @@ impl Collector<'_> {
             _ => "",
         });
         let only_marks = matches!(keyword, "export" | "readonly");
-        let is_local = self.site.function().is_some() && !only_marks && !flags.has('g');
+        let is_local = self.node.function.get().is_some() && !only_marks && !flags.has('g');
         simple.declared.iter().for_each(|assignment| self.assignment(assignment));
         for word in flags.operands {
             if word.leading_text().0.contains('=') {
@@ -212,12 +231,12 @@ impl Collector<'_> {
                 self.named(word, Written::Declared);
             }
         }
-        for write in &mut self.writes {
+        for write in &mut self.writes[self.earlier..] {
             (write.is_local, write.attributes) = (is_local, attributes.clone());
         }
     }
 
-    fn expansions(&mut self, word: &'static Word, role: Role) {
+    fn expansions(&mut self, word: &'t Word<'t>, role: Role) {
         if role == Role::Arithmetic {
             self.arithmetic(word);
         }
@@ -227,14 +246,14 @@ impl Collector<'_> {
                 let operator = parameter.operator.as_ref();
                 if let Some(operator) = operator.filter(|it| it.kind == OperatorKind::AssignDefault)
                 {
-                    self.add(&parameter.name, part.span, Written::Fallback(&operator.operand));
+                    self.add(parameter.name, part.span, Written::Fallback(&operator.operand));
                 }
             }
             _ => {}
         });
     }
 
-    fn arithmetic(&mut self, expression: &'static Word) {
+    fn arithmetic(&mut self, expression: &'t Word<'t>) {
         let tokens = arithmetic::tokens(expression);
         for (position, token) in tokens.iter().enumerate() {
             let TokenKind::Name(name) = token.kind else { continue };

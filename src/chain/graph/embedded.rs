@@ -25,6 +25,10 @@ struct Handover {
 }
 
 pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
+    project.within_allowance(unit, || handed_over(project, unit))
+}
+
+fn handed_over(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
     let mut units = Vec::new();
     let written = written_files(project, unit);
     for site in project.sites(unit).filter(|site| !site.words().is_empty()) {
@@ -84,7 +88,7 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
     site.tmux_calls().iter().filter_map(|call| to_pane(site, call)).collect()
 }
 
-fn to_shell(site: Site, words: &'static [Word]) -> Option<Handover> {
+fn to_shell(site: Site, words: &[Word]) -> Option<Handover> {
     let is_find = words.first()?.plain() == Some("find");
     let exec =
         words.iter().position(|it| is_find && matches!(it.plain(), Some("-exec" | "-execdir")));
@@ -155,7 +159,7 @@ fn printed(site: Site) -> Vec<Value> {
         ("echo", _) => site.values_spaced(site.flags("").operands),
         ("printf", [format]) => site.values(format).into_iter().map(with_newlines).collect(),
         ("printf", [format, lines @ ..]) if format.constant().as_deref() == Some("%s\\n") => {
-            let line = |word: &'static Word| {
+            let line = |word: &Word| {
                 let value = site.values(word).swap_remove(0);
                 let origin = value.pieces.last().map(|piece| piece.origin).unwrap_or_default();
                 value.followed_by(&Value::of(PieceKind::Text, "\n", origin))
@@ -208,17 +212,20 @@ fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
         (_, EdgeKind::Under(shells)) => shebang.or(shells.first()),
         (_, EdgeKind::Source | EdgeKind::Execute) => shebang.or(outer),
     };
-    let tree = syntax::parse(text.as_bytes(), written_for);
-    // tmux replaces a format such as `#{pane_id}` before any shell sees it.
-    let is_for_tmux = host == Host::Hook || !site.tmux_calls().is_empty() && text.contains("#{");
-    if host == Host::Keys && !is_command_line(&tree) || is_for_tmux && !tree.unparsed.is_empty() {
-        return None;
-    }
-    let (path, real_path) = (site.unit.source.path.clone(), site.unit.source.real_path.clone());
     // Offsets must stay as they are, so a carriage return is not left for `Source` to drop.
     let text = text.replace('\r', " ").replace('\u{feff}', "   ");
+    // tmux replaces a format such as `#{pane_id}` before any shell sees it.
+    let is_for_tmux = host == Host::Hook || text.contains("#{") && !site.tmux_calls().is_empty();
+    let (path, real_path) = (site.unit.source.path.clone(), site.unit.source.real_path.clone());
     let mut unit =
-        Unit::new(Arc::new(Source::new(path, real_path, text.into_bytes())), tree, written_for);
+        Unit::new(Arc::new(Source::new(path, real_path, text.into_bytes())), written_for);
+    if host == Host::Keys && !is_command_line(site.project, &unit)
+        || is_for_tmux && !unit.unparsed.is_empty()
+    {
+        return None;
+    }
+    // Directives belong to files.
+    unit.directives = Default::default();
     unit.shebang = shebang.map(|shell| Shebang { shell, options: Vec::new() });
     unit.embedding = Some(Embedding { host, site: (site.unit.id, site.node), pieces });
     Some(unit)
@@ -231,9 +238,9 @@ fn placeholder(piece: &Piece) -> String {
 }
 
 /// Keys also go to agents and editors. Prose has capitals, apostrophes and asides in parentheses.
-fn is_command_line(tree: &syntax::Tree) -> bool {
-    let is_prose = |command: &syntax::Command| {
-        let words = command.simple().map_or(&[][..], |simple| &simple.words);
+fn is_command_line(project: &Project, unit: &Unit) -> bool {
+    let is_prose = |site: Site| {
+        let words = site.words();
         let name = words.first().and_then(program_name).unwrap_or_default();
         let is_capitalised =
             name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
@@ -249,5 +256,5 @@ fn is_command_line(tree: &syntax::Tree) -> bool {
             || name.ends_with(':') && name.len() > 1
             || words.iter().filter(is_word).count() > 6
     };
-    tree.unparsed.is_empty() && !tree.body.iter().any(is_prose)
+    unit.unparsed.is_empty() && !project.top_level(unit).any(is_prose)
 }

@@ -9,7 +9,7 @@ pub fn globs(site: Site, value: &Value) -> Option<Vec<Value>> {
     let PieceKind::Input(unit, node) = piece.kind else { return None };
     let lister = first_stage(feeder(site.project.site(unit, node))?);
     let text = |text: &str| Value::of(PieceKind::Text, text, piece.origin);
-    let values = |words: &'static [Word]| words.iter().flat_map(|word| lister.values(word));
+    let values = |words| <[Word]>::iter(words).flat_map(|word| lister.values(word));
     match lister.name() {
         "ls" => Some(values(lister.flags("").operands).collect()),
         "find" => {

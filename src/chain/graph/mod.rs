@@ -2,22 +2,26 @@
 
 mod callers;
 mod embedded;
+mod forecast;
 mod listings;
 mod paths;
 mod shells;
 mod targets;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::callers::Pool;
+use self::forecast::Forecast;
 use self::paths::KnownFiles;
 pub(super) use self::shells::Reason;
 pub use self::targets::path_word;
 use self::targets::{Lead, Link};
-use super::{NodeId, Project, Site, Unit, UnitId};
+use super::mentions::Mention;
+use super::{NodeId, Project, Site, Unit, UnitId, code};
 use crate::discover::{self, Found, Script};
 use crate::files;
 use crate::settings::Settings;
@@ -76,14 +80,20 @@ struct Builder<'s> {
     project: Project,
     known: KnownFiles,
     /// Each file that was asked for; `None` if it is no shell script or cannot be read.
-    by_path: FxHashMap<PathBuf, Option<UnitId>>,
+    by_path: FxHashMap<OsString, Option<UnitId>>,
     /// For each unit, where its commands lead.
     links: Vec<Vec<Link>>,
     /// How many units the user named or the search found.
     given: usize,
+    /// For each unit; blank for one that had edges from the start.
+    forecasts: Vec<Forecast>,
 }
 
 impl Project {
+    fn leading_to_units(&self, unit: &Unit) -> Vec<NodeId> {
+        self.edges_from(unit).filter(|edge| edge.unit().is_some()).map(|edge| edge.node).collect()
+    }
+
     pub fn build(found: &Found, settings: &Settings) -> Project {
         let neighbours = discover::neighbours(found);
         let mut pool = Pool::new(&neighbours.files);
@@ -94,40 +104,83 @@ impl Project {
             by_path: FxHashMap::default(),
             links: Vec::new(),
             given: found.scripts.len(),
+            forecasts: Vec::new(),
         };
-        builder.add_scripts(found.scripts.clone());
+        builder.add_unlinked(found.scripts.clone());
         loop {
             builder.link_files();
-            let is_loaded = |path: &Path| matches!(builder.by_path.get(path), Some(Some(_)));
+            let is_loaded =
+                |path: &Path| matches!(builder.by_path.get(path.as_os_str()), Some(Some(_)));
             let is_unsettled = |unit: &Unit| {
                 builder.links[unit.id.0 as usize].iter().any(|link| link.is_guess)
-                    || unit.index.calls.contains_key("eval")
+                    || builder.project.mentions.has(unit.id, Mention::Calls.of("eval"))
             };
             let callers = pool.take_callers(&builder.project, is_loaded, is_unsettled);
             if callers.is_empty() {
                 break;
             }
-            builder.add_scripts(callers);
+            builder.add_unlinked(callers);
         }
         builder.embed();
-        builder.project.assign_shells(settings);
+        let reaches = builder.reaches();
+        builder.project.assign_shells(reaches, settings);
         builder.project
     }
 }
 
 impl Builder<'_> {
-    fn add_scripts(&mut self, scripts: Vec<Script>) {
-        let units: Vec<Unit> =
-            scripts.into_par_iter().map(|it| Unit::of_script(it, self.settings)).collect();
-        for unit in units {
-            let path = unit.source.real_path.clone();
-            let id = self.add_unit(unit);
-            self.by_path.insert(path, Some(id));
+    /// Adds scripts that nothing is known to lead to.
+    fn add_unlinked(&mut self, scripts: Vec<Script>) {
+        self.add_scripts(scripts, Builder::forecast);
+    }
+
+    /// For the units from this position on, which have no links yet.
+    fn forecast(&mut self, first: usize) {
+        let Builder { project, known, settings, .. } = self;
+        let ask = |project: &Project, unit: &Unit| {
+            (Forecast::of(project, unit, known, settings), project.mentions_in(unit))
+        };
+        for (id, (mut forecast, mentions)) in project.map_units(project.ids_from(first), ask) {
+            self.project.mentions.add(id, mentions);
+            self.links.push(std::mem::take(&mut forecast.links.items));
+            self.forecasts[id.0 as usize] = forecast;
+        }
+    }
+
+    fn note_mentions(&mut self, first: usize) {
+        let project = &mut self.project;
+        for (id, mentions) in project.map_units(project.ids_from(first), Project::mentions_in) {
+            project.mentions.add(id, mentions);
+        }
+    }
+
+    /// `after_round` gets the position of the first of some units whose trees are at hand.
+    fn add_scripts(&mut self, scripts: Vec<Script>, after_round: fn(&mut Self, usize)) {
+        let mut scripts = scripts.into_iter().peekable();
+        while scripts.peek().is_some() {
+            let mut room = code::round_size();
+            let round = std::iter::from_fn(|| {
+                let script = scripts.next_if(|_| room > 0)?;
+                room = room.saturating_sub(code::weight(&script.source));
+                Some(script)
+            });
+            let round: Vec<Script> = round.collect();
+            let units: Vec<Unit> =
+                round.into_par_iter().map(|it| Unit::of_script(it, self.settings)).collect();
+            let first = self.project.units.len();
+            for unit in units {
+                let path = unit.source.real_path.clone();
+                let id = self.add_unit(unit);
+                self.by_path.insert(path.into(), Some(id));
+            }
+            after_round(self, first);
+            self.project.sweep();
         }
     }
 
     fn add_unit(&mut self, unit: Unit) -> UnitId {
         let id = UnitId(self.project.units.len() as u32);
+        self.forecasts.push(Forecast::default());
         self.project.units.push(Unit { id, ..unit });
         id
     }
@@ -136,7 +189,10 @@ impl Builder<'_> {
     fn link_files(&mut self) {
         for round in 0..MOST_ROUNDS {
             let mut changed = round > 0 && self.relink();
-            for depth in 0.. {
+            if round == 0 {
+                self.load_targets();
+            }
+            for depth in 1.. {
                 let fresh = &self.project.units[self.links.len()..];
                 if fresh.is_empty() {
                     break;
@@ -149,8 +205,7 @@ impl Builder<'_> {
                     self.project.problems.push(limit);
                     self.links.resize_with(self.project.units.len(), Vec::new);
                 } else {
-                    let links: Vec<_> = fresh.par_iter().map(|unit| self.links_of(unit)).collect();
-                    self.links.extend(links);
+                    self.link_fresh();
                 }
                 self.load_targets();
                 changed = true;
@@ -164,23 +219,32 @@ impl Builder<'_> {
     /// Tries again where a path leant on a variable from another file. True if any leads elsewhere now.
     fn relink(&mut self) -> bool {
         let is_open = |links: &[Link]| links.iter().any(|link| link.is_guess);
-        let units = self.project.units.par_iter().zip(&self.links);
-        let renewed: Vec<(usize, Vec<Link>)> = units
-            .filter(|(unit, links)| is_open(links) && self.project.family(unit).nth(1).is_some())
-            .map(|(unit, old)| (unit.id.0 as usize, self.links_of(unit), old))
-            .filter_map(|(index, new, old)| (new != *old).then_some((index, new)))
-            .collect();
-        let changed = !renewed.is_empty();
-        renewed.into_iter().for_each(|(index, links)| self.links[index] = links);
+        let Builder { project, links, known, settings, forecasts, .. } = self;
+        let open = project.ids_where(|unit| {
+            // A relative path may also start at a caller's folder.
+            let is_sourced = project.sourcing_sites(unit).next().is_some();
+            is_open(&links[unit.id.0 as usize])
+                && project.has_relatives(unit)
+                && (is_sourced || !forecasts[unit.id.0 as usize].links.holds(project, unit))
+        });
+        let mut changed = false;
+        let link = |project: &Project, unit: &Unit| targets::links(project, unit, known, settings);
+        for (id, new) in project.map_units(open, link) {
+            changed |= std::mem::replace(&mut links[id.0 as usize], new) != links[id.0 as usize];
+        }
         if changed {
             self.load_targets();
         }
         changed
     }
 
-    fn links_of(&self, unit: &Unit) -> Vec<Link> {
-        let links = || targets::links(&self.project, unit, &self.known, self.settings);
-        self.project.within_allowance(unit, links)
+    /// Finds the links of the units that have none yet.
+    fn link_fresh(&mut self) {
+        let Builder { project, links, known, settings, .. } = self;
+
+        let link = |project: &Project, unit: &Unit| targets::links(project, unit, known, settings);
+        let found = project.map_units(project.ids_from(links.len()), link);
+        links.extend(found.into_iter().map(|(_, found)| found));
     }
 
     fn load_targets(&mut self) {
@@ -190,7 +254,7 @@ impl Builder<'_> {
             for link in links {
                 let is_sourced = link.kind != EdgeKind::Execute;
                 if let Lead::File(path) = &link.lead
-                    && !self.by_path.contains_key(path)
+                    && !self.by_path.contains_key(path.as_os_str())
                     && (link.kind == EdgeKind::Source || unit.is_reported)
                 {
                     wanted.push((path, is_sourced, unit.is_reported));
@@ -215,10 +279,10 @@ impl Builder<'_> {
                 }
                 Err(_) => {}
             }
-            self.by_path.insert(path, None);
+            self.by_path.insert(path.into(), None);
         }
         if !scripts.is_empty() {
-            self.add_scripts(scripts);
+            self.add_scripts(scripts, Builder::note_mentions);
             self.connect();
         }
     }
@@ -227,15 +291,15 @@ impl Builder<'_> {
     fn connect(&mut self) {
         let project = &mut self.project;
         project.edges.clear();
-        project.forget_families();
-        project
-            .units
-            .iter_mut()
-            .for_each(|unit| (unit.outgoing, unit.incoming) = Default::default());
+        project.mentions.settle();
+        for unit in &mut project.units {
+            (unit.outgoing, unit.incoming) = Default::default();
+            unit.shelf.forget_links();
+        }
         for (from, links) in self.links.iter().enumerate() {
             for link in links {
                 let target = match &link.lead {
-                    Lead::File(path) => match self.by_path.get(path) {
+                    Lead::File(path) => match self.by_path.get(path.as_os_str()) {
                         Some(Some(id)) => Target::Unit(*id),
                         Some(None) | None => Target::File(path.clone()),
                     },
@@ -286,14 +350,44 @@ impl Builder<'_> {
         }
     }
 
+    /// For each edge, the shells that its guards let through.
+    fn reaches(&mut self) -> Vec<Shells> {
+        let Builder { project, forecasts, .. } = self;
+        let open = project.ids_where(|unit| {
+            let (answer, nodes) =
+                (&forecasts[unit.id.0 as usize].reaches, project.leading_to_units(unit));
+            let is_complete = nodes.iter().all(|&node| answer.at(node).is_some());
+            !(nodes.is_empty() || is_complete && answer.holds(project, unit))
+        });
+        let ask = |project: &Project, unit: &Unit| {
+            forecast::reaches(project, unit, project.leading_to_units(unit))
+        };
+        for (id, reaches) in project.map_units(open, ask) {
+            forecasts[id.0 as usize].reaches.items = reaches;
+        }
+        let reach = |edge: &Edge| forecasts[edge.from.0 as usize].reaches.at(edge.node);
+        project.edges.iter().map(|edge| reach(edge).unwrap_or(Shells::ALL)).collect()
+    }
+
+    /// The text inside the units from this position on.
+    fn embedded_from(&mut self, first: usize) -> Vec<(EdgeKind, Unit)> {
+        let Builder { project, forecasts, .. } = self;
+        let mut open = project.ids_from(first);
+        open.retain(|&id| !forecasts[id.0 as usize].embedded.holds(project, project.unit(id)));
+        for (id, inside) in project.map_units(open, embedded::units) {
+            forecasts[id.0 as usize].embedded.items = inside;
+        }
+        forecasts[first..]
+            .iter_mut()
+            .flat_map(|it| std::mem::take(&mut it.embedded.items))
+            .collect()
+    }
+
     /// Adds the text that commands hand to a shell, as units of its own.
     fn embed(&mut self) {
         let mut done = 0;
         for _ in 0..MOST_EMBEDDING_LEVELS {
-            let hosts = &self.project.units[done..];
-            let inside =
-                |host| self.project.within_allowance(host, || embedded::units(&self.project, host));
-            let found: Vec<_> = hosts.par_iter().flat_map_iter(inside).collect();
+            let found = self.embedded_from(done);
             done = self.project.units.len();
             if found.is_empty() {
                 break;
@@ -304,6 +398,7 @@ impl Builder<'_> {
                 let lead = Lead::Unit(self.add_unit(unit));
                 added.entry(host).or_default().push(Link { node, kind, lead, is_guess: false });
             }
+            self.note_mentions(done);
             for (host, added) in added {
                 let links = &mut self.links[host.0 as usize];
                 // A file that the script writes is no longer missing.
@@ -315,9 +410,7 @@ impl Builder<'_> {
             }
             self.connect();
             while self.links.len() < self.project.units.len() {
-                let fresh = self.project.units[self.links.len()..].par_iter();
-                let links: Vec<_> = fresh.map(|unit| self.links_of(unit)).collect();
-                self.links.extend(links);
+                self.link_fresh();
                 self.load_targets();
             }
         }

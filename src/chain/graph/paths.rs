@@ -1,13 +1,15 @@
 //! From a partly known path to the files that fit it.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use globset::GlobBuilder;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::targets::real_file;
 use crate::chain::{PieceKind, Value};
-use crate::discover::{self, Found, Neighbours};
+use crate::discover::{self, Found, Neighbours, Script};
+use crate::shell::last_segment;
 
 const MOST_ALTERNATIVES: usize = 200;
 
@@ -96,10 +98,9 @@ impl Pattern {
         done
     }
 
-    /// The file below this folder, if the folder is what the path's unknown start stands for.
+    /// The path below this folder, if the folder may be what the path's unknown start stands for.
     pub fn under(&self, folder: &Path) -> Option<PathBuf> {
-        let is_open = self.start == Start::Unknown;
-        is_open.then(|| real_file(&folder.join(self.segments.join("/")))).flatten()
+        (self.start == Start::Unknown).then(|| folder.join(self.segments.join("/")))
     }
 
     pub fn ends_in_name_alone(&self) -> bool {
@@ -143,6 +144,10 @@ pub struct KnownFiles {
     files: Vec<PathBuf>,
     by_installed_name: FxHashMap<String, Vec<usize>>,
     roots: Vec<PathBuf>,
+    /// The real paths of those that have shown themselves to be shell scripts.
+    scripts: FxHashSet<OsString>,
+    /// Many scripts spell one path, and resolving it takes a system call for each segment.
+    real_files: Mutex<FxHashMap<OsString, Option<PathBuf>>>,
 }
 
 impl KnownFiles {
@@ -157,7 +162,35 @@ impl KnownFiles {
             let folders = files.iter().filter_map(|file| file.parent());
             roots.extend(folders.reduce(common_folder).map(Path::to_owned));
         }
-        KnownFiles { files, by_installed_name, roots }
+        let shows_itself = |script: &&Script| {
+            let is_link = script.source.path.file_name() != script.source.real_path.file_name();
+            script.shebang.is_some() || script.named_for.is_some() && !is_link
+        };
+        let scripts = found.scripts.iter().filter(shows_itself);
+        let scripts = scripts.map(|script| script.source.real_path.clone().into()).collect();
+        KnownFiles { files, by_installed_name, roots, scripts, real_files: Mutex::default() }
+    }
+
+    pub fn is_script(&self, real_path: &Path) -> bool {
+        self.scripts.contains(real_path.as_os_str())
+    }
+
+    pub fn real_file(&self, path: &Path) -> Option<PathBuf> {
+        if self.is_script(path) {
+            return Some(path.to_owned());
+        }
+        let known = || self.real_files.lock().expect("no holder panics");
+        if let Some(real) = known().get(path.as_os_str()) {
+            return real.clone();
+        }
+        let real = path.is_file().then(|| path.canonicalize().ok()).flatten();
+        known().insert(path.into(), real.clone());
+        real
+    }
+
+    /// The files on disk that fit the segments below a folder.
+    fn expand(&self, folder: &Path, segments: &[String]) -> Vec<PathBuf> {
+        fitting(folder, segments).iter().filter_map(|path| self.real_file(path)).collect()
     }
 
     pub fn root_of(&self, path: &Path) -> Option<&Path> {
@@ -173,17 +206,17 @@ impl KnownFiles {
     ) -> Vec<PathBuf> {
         let segments = &pattern.segments;
         let mut files = match &pattern.start {
-            Start::Folder(folder) => expand(folder, segments),
+            Start::Folder(folder) => self.expand(folder, segments),
             // The system's own files are no part of the project.
             Start::Root => {
                 let path = format!("/{}", segments.join("/"));
                 self.root_of(Path::new(&path))
-                    .map_or_else(Vec::new, |_| expand(Path::new("/"), segments))
+                    .map_or_else(Vec::new, |_| self.expand(Path::new("/"), segments))
             }
             Start::Relative if segments.is_empty() => Vec::new(),
             Start::Relative => folders()
                 .iter()
-                .map(|it| expand(it, segments))
+                .map(|it| self.expand(it, segments))
                 .find(|it| !it.is_empty())
                 .unwrap_or_default(),
             Start::Home => self.installed_from(segments, caller),
@@ -192,7 +225,8 @@ impl KnownFiles {
         if segments.iter().any(|segment| is_dynamic(segment)) {
             let says_extension = segments.last().is_some_and(|name| !name.ends_with('*'));
             files.retain(|file| {
-                file != caller && (says_extension || discover::read_if_shell(file).is_some())
+                let is_script = || self.is_script(file) || discover::read_if_shell(file).is_some();
+                file != caller && (says_extension || is_script())
             });
         }
         files
@@ -212,7 +246,7 @@ impl KnownFiles {
             let tails =
                 (1..segments.len().saturating_sub(1)).filter(|&at| !is_dynamic(&segments[at]));
             let starts = after_checkout.into_iter().chain(tails);
-            starts.map(|at| expand(checkout, &segments[at..])).find(|it| !it.is_empty())
+            starts.map(|at| self.expand(checkout, &segments[at..])).find(|it| !it.is_empty())
         };
         let mut checkouts: Vec<&Path> =
             caller.ancestors().skip(1).take_while(|it| it.starts_with(root)).collect();
@@ -250,7 +284,14 @@ impl KnownFiles {
             Some(shared * 1000 + 999 - (base.components().count() - shared).min(999))
         };
         let candidates: Vec<&PathBuf> = match is_dynamic(name) {
-            true => self.files.iter().collect(),
+            true => {
+                let fits = &tests[tests.len() - 1];
+                let may_fit = |file: &&PathBuf| {
+                    let name = last_segment(file.to_str().unwrap_or_default());
+                    name.is_empty() || fits(if is_installed { installed_name(name) } else { name })
+                };
+                self.files.iter().filter(may_fit).collect()
+            }
             false => self
                 .by_installed_name
                 .get(installed_name(name))
@@ -289,8 +330,8 @@ fn matcher(segment: &str) -> impl Fn(&str) -> bool {
     move |name| glob.as_ref().map_or(name == segment, |glob| glob.is_match(name))
 }
 
-/// The files on disk that fit the segments below a folder.
-fn expand(folder: &Path, segments: &[String]) -> Vec<PathBuf> {
+/// The paths that fit the segments below a folder. Not all need exist.
+fn fitting(folder: &Path, segments: &[String]) -> Vec<PathBuf> {
     let mut paths = vec![folder.to_owned()];
     for segment in segments {
         if !is_dynamic(segment) {
@@ -313,5 +354,5 @@ fn expand(folder: &Path, segments: &[String]) -> Vec<PathBuf> {
         };
         paths = paths.iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path).collect();
     }
-    paths.iter().filter_map(|path| real_file(path)).collect()
+    paths
 }

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use rayon::prelude::*;
-
 use super::{Edge, EdgeKind, path_word};
 use crate::chain::{Host, Project, Unit, UnitId};
 use crate::finding::Remark;
@@ -24,10 +22,8 @@ pub enum Reason {
 }
 
 impl Project {
-    pub(super) fn assign_shells(&mut self, settings: &Settings) {
-        let reaches: Vec<Shells> = (self.edges.par_iter())
-            .map(|edge| if edge.unit().is_some() { edge.site(self).reach() } else { Shells::NONE })
-            .collect();
+    /// `reaches` has for each edge the shells that its guards let through.
+    pub(super) fn assign_shells(&mut self, reaches: Vec<Shells>, settings: &Settings) {
         let mut spread =
             Spread { project: self, reaches, queue: VecDeque::new(), what_if: settings.what_if };
         let mut files: Vec<UnitId> =

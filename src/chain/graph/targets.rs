@@ -31,7 +31,10 @@ pub enum Lead {
 }
 
 pub fn links(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Settings) -> Vec<Link> {
-    let resolver = Resolver { known, settings };
+    project.within_allowance(unit, || resolve(project, unit, &Resolver { known, settings }))
+}
+
+fn resolve(project: &Project, unit: &Unit, resolver: &Resolver) -> Vec<Link> {
     let mut links = Vec::new();
     for site in project.sites(unit) {
         let Some((kind, word)) = path_word(site) else { continue };
@@ -81,16 +84,17 @@ fn handed_in(site: Site, value: &Value) -> Option<Vec<Value>> {
 }
 
 /// The word that names a file which this command sources or runs.
-pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
-    if matches!(site.name(), "source" | ".") {
+pub fn path_word(site: Site<'_>) -> Option<(EdgeKind, &Word<'_>)> {
+    let name = site.name();
+    if matches!(name, "source" | ".") {
         let mut operands = site.arguments().iter().filter(|word| word.plain() != Some("--"));
         return operands.next().map(|word| (EdgeKind::Source, word));
     }
-    if crate::dialect::is_common_builtin(site.name()) && !matches!(site.name(), "exec" | "command")
-    {
+    if crate::dialect::is_common_builtin(name) && !matches!(name, "exec" | "command") {
         return None;
     }
     let words = site.launched();
+    let program = words.first()?;
     if let Some(invocation) = Invocation::of(words) {
         let word = match invocation.input {
             Input::File(word) => word,
@@ -102,7 +106,6 @@ pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
     if let Some(file) = interpreted(words) {
         return Some((EdgeKind::Execute, file));
     }
-    let program = words.first()?;
     let may_be_path = match program.plain() {
         Some(name) => name.contains('/'),
         None => !program.sole_parameter().is_some_and(Parameter::is_whole_list),
@@ -111,7 +114,7 @@ pub fn path_word(site: Site) -> Option<(EdgeKind, &'static Word)> {
 }
 
 /// `sh <FILE`, or `cat FILE | sh`.
-fn file_on_standard_input(site: Site) -> Option<&'static Word> {
+fn file_on_standard_input(site: Site<'_>) -> Option<&Word<'_>> {
     if let Some(redirect) = site.command().redirects.iter().rfind(|it| it.feeds_standard_input()) {
         return (redirect.kind == RedirectKind::Read).then_some(&redirect.target);
     }
@@ -121,11 +124,11 @@ fn file_on_standard_input(site: Site) -> Option<&'static Word> {
 }
 
 /// The program that `python3 FILE`, `node FILE` and their like run.
-fn interpreted(words: &'static [Word]) -> Option<&'static Word> {
+fn interpreted<'p>(words: &'p [Word]) -> Option<&'p Word<'p>> {
     let (program, arguments) = words.split_first()?;
-    let variable = || Some(program.sole_parameter()?.name.as_str().to_ascii_lowercase());
+    let variable = || Some(program.sole_parameter()?.name.to_ascii_lowercase().into());
     let name = program_name(program).or_else(variable)?;
-    let name = name.trim_end_matches("_bin").trim_end_matches("_cmd");
+    let name = name.strip_suffix("_bin").or(name.strip_suffix("_cmd")).unwrap_or(&name);
     // The flags that take a value, and those of them that stand in place of a file.
     let (with_value, inline) = match name.trim_end_matches(|c: char| c.is_numeric() || c == '.') {
         "python" | "pypy" => ("cmWX", "cm"),
@@ -169,10 +172,6 @@ fn in_script_folder(site: Site, path: &str, otherwise: &Path) -> PathBuf {
     .collect()
 }
 
-pub fn real_file(path: &Path) -> Option<PathBuf> {
-    path.is_file().then(|| path.canonicalize().ok()).flatten()
-}
-
 fn why_unresolved(values: &[Value]) -> String {
     match values.iter().find(|value| value.pieces.iter().any(|piece| !piece.is_known())) {
         Some(value) if value.with_unknowns_as("").is_empty() => {
@@ -213,7 +212,8 @@ impl Resolver<'_> {
         }
         let mut files = Vec::new();
         for pattern in &patterns {
-            let directed = self.source_paths(site).find_map(|it| pattern.under(&it));
+            let directed =
+                self.source_paths(site).find_map(|it| self.known.real_file(&pattern.under(&it)?));
             let resolve = || self.known.resolve(pattern, own_path, || self.folders(site));
             files.extend(directed.map_or_else(resolve, |file| vec![file]));
         }
@@ -229,7 +229,9 @@ impl Resolver<'_> {
     }
 
     fn directed_file(&self, site: Site, target: &str) -> Option<PathBuf> {
-        self.folders(site).iter().find_map(|it| real_file(&in_script_folder(site, target, it)))
+        self.folders(site)
+            .iter()
+            .find_map(|it| self.known.real_file(&in_script_folder(site, target, it)))
     }
 
     /// The script's folder, and the root of its project.

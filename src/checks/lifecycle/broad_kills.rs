@@ -149,7 +149,7 @@ pub fn by_name(look: &Look) {
 }
 
 /// The constant pattern of a `pkill`, `pgrep`, `killall` or `pidof` that nothing else narrows.
-fn pattern(site: Site, arguments: &'static [Word]) -> Option<String> {
+fn pattern(site: Site, arguments: &[Word]) -> Option<String> {
     let is_pgrep = matches!(&*program(site), "pkill" | "pgrep");
     let flags = Flags::read(arguments, if is_pgrep { "PgGsFtuUd" } else { "uto" });
     let is_long_scope = |word: &Word| {
@@ -175,7 +175,7 @@ fn pattern(site: Site, arguments: &'static [Word]) -> Option<String> {
 }
 
 /// The first text of a word, if the script spells all of it, as a default at least.
-fn constant(site: Site, word: &'static Word) -> Option<String> {
+fn constant(site: Site, word: &Word) -> Option<String> {
     let mut values = site.values(word);
     if values.len() > 1 {
         values.retain(

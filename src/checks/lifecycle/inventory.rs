@@ -225,12 +225,12 @@ impl<'p> Ledger<'p> {
 }
 
 /// The one text that a word has, or else its spelling.
-fn name_of(site: Site, word: &'static Word) -> String {
+fn name_of(site: Site, word: &Word) -> String {
     site.constant(word).unwrap_or_else(|| spelling(site, word))
 }
 
 /// Scripts find a folder in different ways, so a file goes by its last segment.
-fn file_name(site: Site, word: &'static Word) -> String {
+fn file_name(site: Site, word: &Word) -> String {
     let path = outlines(site, word).into_iter().next().unwrap_or_default();
     path.rsplit('/').next().unwrap_or_default().to_owned()
 }

@@ -35,7 +35,7 @@ pub fn check(look: &Look) {
 }
 
 /// By its own name, or by its folder's, as in `pids/web`.
-fn is_pid_file(site: Site, file: &'static Word) -> bool {
+fn is_pid_file(site: Site, file: &Word) -> bool {
     let names_pid = |text: &str| {
         let mut segments = text.rsplit('/');
         segments.next().is_some_and(|name| name.to_ascii_lowercase().contains("pid"))
@@ -45,7 +45,7 @@ fn is_pid_file(site: Site, file: &'static Word) -> bool {
 }
 
 /// The command that reads the pid which a kill signals, and the file that it reads.
-fn stored_pid<'p>(kill: &Kill<'p>) -> Option<(Site<'p>, &'static Word)> {
+fn stored_pid<'p>(kill: &Kill<'p>) -> Option<(Site<'p>, &'p Word<'p>)> {
     if kill.is_by_name {
         let flags = Flags::read(kill.arguments, "FPgsuU");
         let is_unchecked = flags.operands.is_empty() && !flags.has('L');
@@ -53,7 +53,7 @@ fn stored_pid<'p>(kill: &Kill<'p>) -> Option<(Site<'p>, &'static Word)> {
     }
     let trace = kill.trace();
     let is_called_pid = trace.reads.iter().any(|(_, name)| has_word(name, &["pid", "pids"]));
-    let is_stored = |&(site, file): &(Site, &'static Word)| {
+    let is_stored = |&(site, file): &(Site, &'p Word<'p>)| {
         (is_called_pid || is_pid_file(site, file))
             && !spelling(site, file).starts_with("/proc")
             && !spelling(site, file).starts_with("/dev")
@@ -62,12 +62,12 @@ fn stored_pid<'p>(kill: &Kill<'p>) -> Option<(Site<'p>, &'static Word)> {
 }
 
 /// Whether the file lies in a folder of this run's own, or this run has written it.
-fn is_of_this_run(kill: Site, reader: Site, file: &'static Word) -> bool {
+fn is_of_this_run(kill: Site, reader: Site, file: &Word) -> bool {
     let names = outlines(reader, file);
     let is_same =
-        |site: Site, word: &'static Word| outlines(site, word).iter().any(|it| names.contains(it));
+        |site: Site, word: &Word| outlines(site, word).iter().any(|it| names.contains(it));
     let writes = |site: Site| {
-        let is_told = |pair: &'static [Word]| {
+        let is_told = |pair: &[Word]| {
             pair[0].plain().is_some_and(|it| it.starts_with('-') && it.contains("pid"))
                 && is_same(site, &pair[1])
         };

@@ -99,7 +99,7 @@ fn is_silenced(job: &Job) -> bool {
     discarded == [true; 2]
 }
 
-fn discards(site: Site, redirect: &'static Redirect, discarded: [bool; 2]) -> bool {
+fn discards(site: Site, redirect: &Redirect, discarded: [bool; 2]) -> bool {
     let duplicates = redirect.kind == RedirectKind::DuplicateOutput;
     match site.constant(&redirect.target).as_deref() {
         Some("1") if duplicates => discarded[0],

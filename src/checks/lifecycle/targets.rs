@@ -41,7 +41,7 @@ pub fn missing(look: &Look) {
 
 /// Whether `-t` may come with `"$@"`, a variable or `xargs`.
 fn may_hide_target(tmux: &Tmux) -> bool {
-    let hides = |word: &'static Word| {
+    let hides = |word: &Word| {
         word.sole_parameter().is_some_and(|it| it.is_whole_list())
             || word.parts.iter().any(|part| part.parameter().is_some())
                 && tmux.site.values(word).iter().any(|it| it.outline().contains("-t"))
@@ -168,21 +168,21 @@ fn mentions_own_pane(holder: Site) -> bool {
     )
 }
 
-fn empty_target<'p>(look: &Look<'p>, tmux: &Tmux<'p>, target: &'static Word) {
+fn empty_target<'p>(look: &Look<'p>, tmux: &Tmux<'p>, target: &'p Word<'p>) {
     let Some(parameter) = target.sole_parameter() else { return };
-    let (site, name) = (tmux.site, parameter.name.as_str());
+    let (site, name) = (tmux.site, parameter.name);
     let Some(cause) = why_empty(site, target).filter(|_| !is_checked(site, name)) else { return };
     let message =
         format!("`${name}` is empty {cause}, and tmux then picks whichever one is current");
     look.report(MISSING, site, message, format!("refuse an empty name: `-t \"=${{{name}:?}}\"`"));
 }
 
-fn why_empty(site: Site, word: &'static Word) -> Option<&'static str> {
+fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
     let parameter = word.sole_parameter()?;
     if let Some(operator) = &parameter.operator {
         let falls_back_to_nothing = operator.kind == OperatorKind::Default
             && operator.operand.constant().as_deref() == Some("");
-        let is_outside = site.function().is_none() && !site.reaching(&parameter.name).is_closed;
+        let is_outside = site.function().is_none() && !site.reaching(parameter.name).is_closed;
         return (falls_back_to_nothing && is_outside).then_some("when it is not given");
     }
     if parameter.name.parse::<u8>().is_ok() {
@@ -193,14 +193,14 @@ fn why_empty(site: Site, word: &'static Word) -> Option<&'static str> {
         return (is_argument && !is_refused && !is_checked(site, "#"))
             .then_some("when the argument is left out");
     }
-    let [assignment] = site.reaching(&parameter.name).assignments[..] else { return None };
+    let [assignment] = site.reaching(parameter.name).assignments[..] else { return None };
     let Written::Scalar(value) = assignment.write.what else { return None };
     if value.constant().as_deref() == Some("") {
         let is_trapped = site.host().is_some_and(|it| it.name() == "trap");
         return is_trapped.then_some("if the script ends early");
     }
     if let Some(inner) = value.sole_parameter() {
-        return why_empty(assignment.site, value).filter(|_| !is_checked(site, &inner.name));
+        return why_empty(assignment.site, value).filter(|_| !is_checked(site, inner.name));
     }
     let looks_up = value.sole_part()?.commands().is_some()
         && assignment.site.subtree().any(|it| {
@@ -328,7 +328,7 @@ fn is_open_ended(tmux: &Tmux, name: &Value) -> bool {
 }
 
 /// Whether the name is unique to this run, comes from tmux, or has just been made or looked up.
-fn is_known_to_exist(tmux: &Tmux, target: &'static Word, collides: bool) -> bool {
+fn is_known_to_exist(tmux: &Tmux, target: &Word, collides: bool) -> bool {
     let trace = Trace::of(tmux.site, [target]);
     let guards = control::guards(tmux.site);
     let is_exact_grep = |site: &Site| {

@@ -24,10 +24,7 @@ pub fn check(look: &Look) {
 }
 
 /// A command of the handler that reads a local of the function around `place`, and that local.
-fn lost_read<'p>(
-    handler: &[Site<'p>],
-    place: Site<'p>,
-) -> Option<(Site<'p>, Site<'p>, &'static str)> {
+fn lost_read<'p>(handler: &[Site<'p>], place: Site<'p>) -> Option<(Site<'p>, Site<'p>, &'p str)> {
     let function = place.function()?;
     let is_local = |name: &str| {
         let writes = place.project.writes(place.unit, name).iter();

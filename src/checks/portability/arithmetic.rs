@@ -9,7 +9,7 @@ use crate::syntax::arithmetic::{Token, TokenKind, tokens};
 use crate::syntax::{CommandKind, Part, PartKind, Role, Word};
 
 /// `expansion` is the `$((…))` around the expression, unless it is a command's own.
-pub fn check(look: Look, expression: &'static Word, expansion: Option<&Part>) {
+pub fn check(look: Look, expression: &Word, expansion: Option<&Part>) {
     let tokens = tokens(expression);
     let code = || match (expansion, look.site.kind()) {
         (Some(part), _) => frame::quoted(look.site, part.span),
@@ -268,7 +268,7 @@ fn elements(look: Look, tokens: &[Token], code: String) {
 }
 
 /// An operand of `-eq` and its like inside `[[ … ]]`, which is an expression too.
-pub fn check_operand(look: Look, operand: &'static Word) {
+pub fn check_operand(look: Look, operand: &Word) {
     if look.involved().contains(Shell::Zsh) {
         octal(look, &tokens(operand), frame::word(look.site, operand, Role::TestOperand));
     }

@@ -8,8 +8,8 @@ use crate::chain::{Shape, Site, Written};
 use crate::shell::{Shell, Shells};
 use crate::syntax::{Assigned, Assignment, Word, arithmetic, is_name};
 
-pub fn check_assignment(look: Look, assignment: &'static Assignment) {
-    let (span, name) = (assignment.span, assignment.name.as_str());
+pub fn check_assignment(look: Look, assignment: &Assignment) {
+    let (span, name) = (assignment.span, assignment.name);
     let is_array = matches!(assignment.value, Assigned::Array(_));
     if name.starts_with(|c: char| c.is_ascii_digit()) {
         if let Some(clash) = look.only_in(Shells::ZSH) {
@@ -112,8 +112,8 @@ fn missing_in_sh(look: Look, assignment: &Assignment, is_array: bool) {
     clash.report(rule, span, message, advice).running(format!("{}\noutcome", look.text(span)));
 }
 
-fn element(look: Look, assignment: &'static Assignment, subscript: &'static Word, code: String) {
-    let (site, span, name) = (look.site, assignment.span, assignment.name.as_str());
+fn element(look: Look, assignment: &Assignment, subscript: &Word, code: String) {
+    let (site, span, name) = (look.site, assignment.span, assignment.name);
     let tokens = arithmetic::tokens(subscript);
     let shape = site.shape(name);
     if shape == Shape::Associative {
@@ -186,7 +186,7 @@ fn element(look: Look, assignment: &'static Assignment, subscript: &'static Word
     }
 }
 
-fn can_be_zero(site: Site, name: &str, subscript: &'static Word) -> bool {
+fn can_be_zero(site: Site, name: &str, subscript: &Word) -> bool {
     let values = match &arithmetic::tokens(subscript)[..] {
         [only] => {
             only.variable().map_or_else(|| site.values(subscript), |it| site.values_of_variable(it))
@@ -207,7 +207,7 @@ fn leaves_gap(site: Site, name: &str, subscript: &Word) -> bool {
 
 /// `local list; list+=(a)`: zsh has made `list` an empty string, which becomes the first element.
 fn appended_to_declared(look: Look, assignment: &Assignment) {
-    let (span, name) = (assignment.span, assignment.name.as_str());
+    let (span, name) = (assignment.span, assignment.name);
     let writes = look.site.reaching(name).assignments;
     let first = writes
         .iter()

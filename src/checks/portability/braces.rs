@@ -5,7 +5,7 @@ use super::look::Look;
 use crate::shell::{Shell, Shells};
 use crate::syntax::{Part, Role, Word, is_name};
 
-pub fn check(look: Look, word: &'static Word, role: Role) {
+pub fn check(look: Look, word: &Word, role: Role) {
     let mut bare = word.parts.iter().filter_map(Part::bare);
     if role.is_split() && bare.any(|text| text.contains('{')) {
         brace_expansion(look, word);

@@ -202,7 +202,7 @@ fn set_option(look: Look, flag: &Flag) -> bool {
     !has_asked && report(look, having, word.span, &format!("`set -o {name}` is an error"), advice)
 }
 
-fn operands(look: Look, operands: &'static [Word]) {
+fn operands(look: Look, operands: &[Word]) {
     let site = look.site;
     let first = operands.first();
     let text = first.map(|word| word.leading_text().0).unwrap_or_default();

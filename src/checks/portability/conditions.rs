@@ -78,7 +78,7 @@ fn missing_older_file(look: Look, older: &Word) {
 }
 
 /// zsh takes an empty operand for 0, where bash and sh fail.
-fn empty_number(look: Look, operands: impl Iterator<Item = &'static Word>) {
+fn empty_number<'p>(look: Look<'p>, operands: impl Iterator<Item = &'p Word<'p>>) {
     for word in operands.filter(|word| word.sole_parameter().is_some() && word.plain().is_none()) {
         let is_empty =
             look.site.values(word).iter().all(|value| value.constant().as_deref() == Some(""));
@@ -89,7 +89,7 @@ fn empty_number(look: Look, operands: impl Iterator<Item = &'static Word>) {
     }
 }
 
-pub fn check_double_brackets(look: Look, condition: &'static Condition) {
+pub fn check_double_brackets(look: Look, condition: &Condition) {
     condition.each_primary(&mut |words| match words {
         [operator, _] if operator.plain() == Some("-R") => {
             missing_operator(look, operator, Shells::BASH_SH, "avoid name references")
@@ -148,7 +148,7 @@ fn regex_parsing(look: Look, regex: &Word) {
 }
 
 /// bash makes quoted characters literal; zsh only takes the quotes off.
-fn regex_quoting(look: Look, subject: &'static Word, regex: &'static Word) {
+fn regex_quoting(look: Look, subject: &Word, regex: &Word) {
     // An unquoted dot still matches a dot, so that takes a subject with something else in its place.
     let has_dotless_subject = look
         .site

@@ -86,12 +86,12 @@ pub fn check_echo(look: Look) {
     let mut probe = clash.report("echo-escapes", word.span, message, advice);
     probe.running(command()).trying(&[r"one\ttwo"]);
     if let Some(parameter) = word.sole_parameter().filter(|it| it.is_plain()) {
-        probe.given(if parameter.is_whole_list() { "@" } else { &parameter.name }, text);
+        probe.given(if parameter.is_whole_list() { "@" } else { parameter.name }, text);
     }
 }
 
 /// A word's values, and those of the arguments behind a `$*` in it.
-fn spread_values(look: Look, word: &'static Word) -> Vec<Value> {
+fn spread_values(look: Look, word: &Word) -> Vec<Value> {
     let mut values = look.site.values(word);
     if word.mentions("*") {
         values.extend(look.site.values_of_variable("@"));
@@ -128,7 +128,7 @@ pub fn check_printf(look: Look) {
 }
 
 /// zsh reads the argument of `%d` as arithmetic; bash and sh read it as C does.
-fn numbers(look: Look, format: &str, values: &'static [Word]) {
+fn numbers(look: Look, format: &str, values: &[Word]) {
     let [value] = values else { return };
     let is_decimal = format.split('%').nth(1).is_some_and(|rest| {
         rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-').starts_with('d')

@@ -76,7 +76,7 @@ pub fn is_self_contained(site: Site) -> bool {
 }
 
 /// The expansions whose fallback, as in `${name:-fallback}`, holds this span.
-pub fn fallbacks_around(site: Site<'_>, span: Span) -> Vec<(Site<'_>, &'static Parameter)> {
+pub fn fallbacks_around(site: Site<'_>, span: Span) -> Vec<(Site<'_>, &Parameter<'_>)> {
     let mut found = Vec::new();
     for around in site.lineage_in_scope() {
         around.command().each_word(&mut |word, _| {
@@ -94,11 +94,7 @@ pub fn fallbacks_around(site: Site<'_>, span: Span) -> Vec<(Site<'_>, &'static P
 }
 
 /// The first of a part's values that passes a test, with a word for whatever is unknown in it.
-pub fn value_where(
-    site: Site,
-    part: &'static Part,
-    test: impl Fn(&Value) -> bool,
-) -> Option<String> {
+pub fn value_where(site: Site, part: &Part, test: impl Fn(&Value) -> bool) -> Option<String> {
     let spell = |piece: &Piece| match piece.kind {
         PieceKind::Text => piece.text.to_string(),
         PieceKind::Joined => "one two".to_owned(),
@@ -128,7 +124,7 @@ pub fn has_other_free_variable(site: Site, name: &str) -> bool {
     site.project.sites(site.unit).take(1000).any(|it| {
         let mut found = false;
         it.command().each_word(&mut |word, _| {
-            found |= word.any_part(|part| part.parameter().is_some_and(|it| is_free(&it.name)))
+            found |= word.any_part(|part| part.parameter().is_some_and(|it| is_free(it.name)))
         });
         found
     })

@@ -187,7 +187,7 @@ fn missing_in_sh(look: Look, opener: &str, effect: &str, advice: &str) {
 }
 
 pub fn check_function_names(look: Look, function: &Function) {
-    for word in &function.names {
+    for word in function.names {
         let Some(name) = word.plain() else { continue };
         let defines = format!("{name}() {{ echo called; }}\n{name}");
         let is_special = matches!(

@@ -9,7 +9,7 @@ use crate::shell::{Shell, Shells};
 use crate::source::Span;
 use crate::syntax::{Operator, OperatorKind, Part, PartKind, Role, Word};
 
-pub fn check(look: Look, word: &'static Word, role: Role) {
+pub fn check(look: Look, word: &Word, role: Role) {
     let special = word
         .parts
         .iter()
@@ -253,11 +253,11 @@ pub fn check_operand(look: Look, it: Expansion, operator: &Operator) {
     probe.running(code());
     if look
         .site
-        .values_of_variable(&it.parameter.name)
+        .values_of_variable(it.parameter.name)
         .iter()
         .any(|value| value.constant().is_none())
     {
-        probe.given(&it.parameter.name, example_match(&look.text(operator.operand.span)));
+        probe.given(it.parameter.name, example_match(&look.text(operator.operand.span)));
     }
 }
 

@@ -43,7 +43,7 @@ fn foreign_form(
     it: Expansion,
 ) -> Option<(&'static str, Shells, &'static str, &'static str)> {
     let Expansion { parameter, .. } = it;
-    let marks = parameter.marks.as_str();
+    let marks = parameter.marks;
     let symbol = parameter.operator.as_ref().map_or("", |operator| operator.symbol);
     let flag = |meaning, advice| Some(("zsh-parameter-flag", Shells::ZSH, meaning, advice));
     let zsh_operator =
@@ -155,10 +155,10 @@ fn unbraced_mark(look: Look, it: Expansion) -> bool {
     let Expansion { part, parameter, .. } = it;
     let (marks, name) = (&parameter.marks, &parameter.name);
     let is_table =
-        matches!(name.as_str(), "commands" | "functions" | "aliases" | "parameters" | "builtins");
+        matches!(*name, "commands" | "functions" | "aliases" | "parameters" | "builtins");
     let is_evident = || {
         is_table
-            || (marks == "#" || !it.place.is_quoted && it.place.role.is_split())
+            || (*marks == "#" || !it.place.is_quoted && it.place.role.is_split())
                 && look.site.all_writes(name).next().is_some()
     };
     let Some(clash) = look
@@ -168,7 +168,7 @@ fn unbraced_mark(look: Look, it: Expansion) -> bool {
         return true;
     };
     let span = super::subscripts::unbraced_subscript(it).map_or(part.span, |(whole, _)| whole);
-    let (in_zsh, elsewhere, advice) = match marks.as_str() {
+    let (in_zsh, elsewhere, advice) = match *marks {
         "#" => (
             format!("is the length of `{name}`"),
             format!("is `$#` followed by `{name}`"),
@@ -195,7 +195,7 @@ fn unbraced_mark(look: Look, it: Expansion) -> bool {
 pub fn check_ambiguous(look: Look, it: Expansion) {
     let Expansion { part, parameter, next, .. } = it;
     if parameter.marks == "#"
-        && matches!(parameter.name.as_str(), "@" | "*")
+        && matches!(parameter.name, "@" | "*")
         && let Some(clash) = look.peculiar_to(Shells::SH)
     {
         let message = format!(
@@ -255,7 +255,7 @@ pub fn check_ambiguous(look: Look, it: Expansion) {
 }
 
 /// The second half of `${name/pattern/replacement}`.
-fn replacement(look: Look, it: Expansion, operator: &'static Operator) {
+fn replacement(look: Look, it: Expansion, operator: &Operator) {
     let Some(replacement) =
         operator.second.as_ref().filter(|_| operator.kind == OperatorKind::Replace)
     else {
@@ -274,7 +274,7 @@ fn replacement(look: Look, it: Expansion, operator: &'static Operator) {
     } else if it.place.is_quoted
         && (spelt.contains('\'')
             || has(
-                |part| matches!(&part.kind, PartKind::Escaped(c) if !["\\", "$", "\"", "`", "}", ""].contains(&c.as_str())),
+                |part| matches!(&part.kind, PartKind::Escaped(c) if !["\\", "$", "\"", "`", "}", ""].contains(c)),
             ))
     {
         (
@@ -303,9 +303,9 @@ fn replacement(look: Look, it: Expansion, operator: &'static Operator) {
         clash.report("pattern-replacement", span, clash.contrast(span, in_zsh, elsewhere), advice);
     probe.running(it.place.shows(look, span));
     if let Some(example) = operator.operand.constant().filter(|_| {
-        look.site.values_of_variable(&it.parameter.name).iter().any(|it| it.constant().is_none())
+        look.site.values_of_variable(it.parameter.name).iter().any(|it| it.constant().is_none())
     }) {
-        probe.given(&it.parameter.name, example.replace('*', "x"));
+        probe.given(it.parameter.name, example.replace('*', "x"));
     }
 }
 
@@ -318,9 +318,9 @@ fn whole_list(look: Look, it: Expansion, operator: &Operator) {
         return;
     }
     let is_joined = it.place.is_quoted
-        && parameter.subscripts.first().and_then(Word::plain).unwrap_or(&parameter.name) == "*";
+        && parameter.subscripts.first().and_then(Word::plain).unwrap_or(parameter.name) == "*";
     let is_list =
-        parameter.subscripts.is_empty() || look.site.shape(&parameter.name) != Shape::Scalar;
+        parameter.subscripts.is_empty() || look.site.shape(parameter.name) != Shape::Scalar;
     let each_element = |shell| Some(shell == Shell::Bash || shell == Shell::Zsh && !is_joined);
     let Some(clash) = look
         .differing(each_element)
@@ -348,7 +348,7 @@ fn may_change(look: Look, it: Expansion, operator: &Operator) -> bool {
     let stays = |text: String| edited(&text, operator) == Some(text);
     !look
         .site
-        .values_of_variable(&it.parameter.name)
+        .values_of_variable(it.parameter.name)
         .iter()
         .all(|value| value.constant().is_some_and(stays))
 }

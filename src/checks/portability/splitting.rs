@@ -99,7 +99,7 @@ fn prints_list(site: Site) -> bool {
 
 fn split(look: Look, it: Expansion) {
     let (site, Expansion { part, parameter, place, .. }) = (look.site, it);
-    let name = parameter.name.as_str();
+    let name = parameter.name;
     let is_list = parameter.is_whole_list();
     if matches!(name, "$" | "!" | "?" | "#" | "-" | "0")
         || !is_list
@@ -210,7 +210,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         return;
     }
     let is_bare_array =
-        || parameter.subscripts.is_empty() && site.shape(&parameter.name) == Shape::Indexed;
+        || parameter.subscripts.is_empty() && site.shape(parameter.name) == Shape::Indexed;
     let Some(value) = value_where(site, part, is_pattern).filter(|_| !is_bare_array()) else {
         return;
     };
@@ -238,6 +238,6 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
         probe.or_running(frame::word(site, place.word, place.role));
     }
     if parameter.is_plain() {
-        probe.given(&parameter.name, value);
+        probe.given(parameter.name, value);
     }
 }

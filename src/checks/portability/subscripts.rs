@@ -24,7 +24,7 @@ pub fn check(look: Look, it: Expansion) {
 }
 
 /// For `$name[…]`: the span of it all, and the text between the brackets as far as it is bare.
-pub fn unbraced_subscript(it: Expansion) -> Option<(Span, &'static str)> {
+pub fn unbraced_subscript(it: Expansion<'_>) -> Option<(Span, &str)> {
     let is_positional = it.parameter.name.starts_with(|c: char| c.is_ascii_digit());
     let next = it.next.filter(|_| !it.parameter.braced && !is_positional)?;
     let (PartKind::Bare(text) | PartKind::Text(text)) = &next.kind else { return None };
@@ -50,7 +50,7 @@ pub fn unbraced_subscript(it: Expansion) -> Option<(Span, &'static str)> {
 
 fn unbraced(look: Look, it: Expansion, span: Span, inside: &str) {
     let is_array =
-        || matches!(look.site.shape(&it.parameter.name), Shape::Indexed | Shape::Associative);
+        || matches!(look.site.shape(it.parameter.name), Shape::Indexed | Shape::Associative);
     let is_evident = |_: &Clash| {
         !inside.starts_with([':', '[']) && look.written_for() != Some(Shell::Sh) && is_array()
     };
@@ -69,8 +69,8 @@ fn unbraced(look: Look, it: Expansion, span: Span, inside: &str) {
         .running(super::frame::quoted(look.site, span));
 }
 
-fn braced(look: Look, it: Expansion, subscript: &'static Word, has_more: bool) {
-    let (span, name) = (it.part.span, it.parameter.name.as_str());
+fn braced(look: Look, it: Expansion, subscript: &Word, has_more: bool) {
+    let (span, name) = (it.part.span, it.parameter.name);
     let shows = || it.place.shows(look, span);
     if let Some(clash) = look.only_in(Shells::BASH_ZSH) {
         let message =
@@ -142,7 +142,7 @@ fn zsh_only_meaning(
     };
     let is_range = || {
         subscript.parts.iter().filter_map(syntax::Part::bare).any(|it| it.contains(',')) && {
-            let shape = look.site.shape(&it.parameter.name);
+            let shape = look.site.shape(it.parameter.name);
             shape != Shape::Associative
                 && (shape != Shape::Unknown
                     || look.is_meant_for(Shell::Zsh)
@@ -152,7 +152,7 @@ fn zsh_only_meaning(
     match () {
         () if flags.is_some_and(is_flags) => Some("searches or picks words"),
         () if has_more => Some("takes a part of an element"),
-        () if !syntax::is_name(&it.parameter.name) => Some("subscripts a positional parameter"),
+        () if !syntax::is_name(it.parameter.name) => Some("subscripts a positional parameter"),
         () if is_range() => Some("is a range"),
         () => None,
     }
@@ -222,7 +222,7 @@ pub fn counts_from_front(site: Site, shape: Shape, tokens: &[Token]) -> bool {
         TokenKind::Expansion(part) => {
             let mut names = Vec::new();
             part.each_part(&mut |part| match &part.kind {
-                PartKind::Parameter(parameter) => names.push(parameter.name.as_str()),
+                PartKind::Parameter(parameter) => names.push(parameter.name),
                 PartKind::Arithmetic { expression, .. } => {
                     names.extend(arithmetic::tokens(expression).iter().filter_map(Token::variable))
                 }
@@ -283,7 +283,7 @@ pub fn index(look: Look, name: &str, shape: Shape, subscript: &[Token], span: Sp
 
 fn bare_array(look: Look, it: Expansion) {
     let Expansion { part, parameter, place, .. } = it;
-    let name = parameter.name.as_str();
+    let name = parameter.name;
     let asks_if_set = matches!(
         parameter.operator_kind(),
         Some(OperatorKind::Alternative | OperatorKind::Require)
@@ -323,7 +323,7 @@ fn bare_array(look: Look, it: Expansion) {
         return;
     }
     let Some(clash) = zsh_arrays(look) else { return };
-    let (message, advice) = match parameter.marks.as_str() {
+    let (message, advice) = match parameter.marks {
         "#" => (
             clash.contrast(part.span, "counts the elements", "is the length of the first element"),
             "use `${#name[@]}` for the count",

@@ -11,7 +11,7 @@ use crate::syntax::{CommandKind, OperatorKind, Parameter, Role, is_name};
 
 /// Says whether the variable is one of a shell's own, which no array rule should judge.
 pub fn check_read(look: Look, it: Expansion) -> bool {
-    let name = it.parameter.name.as_str();
+    let name = it.parameter.name;
     if name == "0" && look.is_crossed() {
         dollar_zero(look, it);
     }
@@ -42,7 +42,7 @@ pub fn check_read(look: Look, it: Expansion) -> bool {
 /// `${name+x}` asks whether the shell has the variable, and `${ZSH_VERSION:+…}` which shell it is.
 fn is_presence_test(it: Expansion) -> bool {
     let has_colon = it.parameter.operator.as_ref().is_some_and(|it| it.symbol.starts_with(':'));
-    let name = it.parameter.name.as_str();
+    let name = it.parameter.name;
     !has_colon
         || name.starts_with("BASH")
         || name.starts_with("ZSH")
@@ -180,7 +180,7 @@ fn has_counterpart(site: Site, name: &str, shell: Shell) -> bool {
                 let other =
                     part.parameter().filter(|it| it.name != name && !it.name.ends_with("_VERSION"));
                 other
-                    .and_then(|it| dialect::uneven_variable(&it.name))
+                    .and_then(|it| dialect::uneven_variable(it.name))
                     .is_some_and(|it| it.shells == shell.into())
             });
         });
@@ -197,7 +197,7 @@ fn dollar_zero(look: Look, it: Expansion) {
         return;
     }
     let is_unused = |(at, parameter): &(Site, &Parameter)| {
-        site.function().is_none() || at.reaching(&parameter.name).is_closed
+        site.function().is_none() || at.reaching(parameter.name).is_closed
     };
     let statement = site
         .lineage_in_scope()

@@ -9,25 +9,25 @@ use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word};
 
 /// An expansion in its place.
 #[derive(Clone, Copy)]
-pub struct Expansion {
-    pub part: &'static Part,
-    pub parameter: &'static Parameter,
+pub struct Expansion<'p> {
+    pub part: &'p Part<'p>,
+    pub parameter: &'p Parameter<'p>,
     /// The part right after it, which zsh may read as a subscript or a modifier.
-    pub next: Option<&'static Part>,
-    pub place: Place,
+    pub next: Option<&'p Part<'p>>,
+    pub place: Place<'p>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Place<'p> {
     /// The command's word that holds it, at whatever depth.
-    pub word: &'static Word,
+    pub word: &'p Word<'p>,
     pub role: Role,
     pub is_quoted: bool,
     /// Inside the braces of another expansion, with this operator.
     pub within: Option<OperatorKind>,
 }
 
-impl Place {
+impl Place<'_> {
     /// Whether bash splits and globs what an expansion here gives.
     pub fn is_split(self) -> bool {
         self.role.is_split() && !self.is_quoted && self.within.is_none()
@@ -43,7 +43,7 @@ impl Place {
     }
 }
 
-pub fn check(look: Look, word: &'static Word, role: Role) {
+pub fn check(look: Look, word: &Word, role: Role) {
     // Most words are bare names and options, in which no shell sees anything.
     if word.plain().is_some_and(|text| {
         role != Role::Arithmetic && !text.contains(['*', '?', '[', '{', '}', '=', '~', '^', '#'])
@@ -68,7 +68,7 @@ pub fn check(look: Look, word: &'static Word, role: Role) {
     parts(look, &word.parts, Place { word, role, is_quoted, within: None });
 }
 
-fn parts(look: Look, all: &'static [Part], place: Place) {
+fn parts(look: Look, all: &[Part], place: Place) {
     for (position, part) in all.iter().enumerate() {
         match &part.kind {
             PartKind::Bare(_)
@@ -119,7 +119,7 @@ fn expansion(look: Look, it: Expansion) {
         parts(look, &subscript.parts, Place { is_quoted: true, ..place });
     }
     let Some(operator) = &parameter.operator else { return };
-    let setters = dialect::uneven_variable(&parameter.name).map(|variable| variable.shells);
+    let setters = dialect::uneven_variable(parameter.name).map(|variable| variable.shells);
     let admitted = match (operator.kind, setters) {
         (OperatorKind::Default, Some(setters)) => look.admitted - setters,
         (OperatorKind::Alternative, Some(setters)) => look.admitted & setters,

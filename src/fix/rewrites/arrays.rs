@@ -11,7 +11,7 @@ use crate::syntax;
 pub fn subscript(fault: Fault) -> Option<Plan> {
     let (spot, parameter) =
         Spot::expansion(fault).filter(|(_, it)| it.is_unadorned() && it.operator.is_none())?;
-    let (site, name) = (fault.site, parameter.name.as_str());
+    let (site, name) = (fault.site, parameter.name);
     let spelt = fault.text(spot.span());
     let inside =
         spelt.split_once('[')?.1.strip_suffix(if parameter.braced { "]}" } else { "]" })?;
@@ -70,12 +70,12 @@ fn offset(index: &str, base: i64) -> String {
 /// `$list`, `${#list}` and `$#list`
 pub fn bare_name(fault: Fault) -> Option<Plan> {
     let (spot, parameter) = Spot::expansion(fault).filter(|(it, _)| it.span() == it.part.span)?;
-    let (site, name) = (fault.site, parameter.name.as_str());
+    let (site, name) = (fault.site, parameter.name);
     let is_bare = parameter.operator.is_none()
         && parameter.flags.is_none()
         && parameter.subscripts.is_empty();
     let all = format!("${{{name}[@]}}");
-    let forms = match (parameter.marks.as_str(), site.shape(name)) {
+    let forms = match (parameter.marks, site.shape(name)) {
         _ if !is_bare => return None,
         ("#", shape) => {
             let count = if shape == Shape::Scalar {

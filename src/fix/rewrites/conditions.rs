@@ -28,7 +28,7 @@ pub fn test_operator(fault: Fault) -> Option<Plan> {
 }
 
 /// The `left operator right` that holds the flagged code, and whether it is the whole test.
-fn comparison(fault: Fault) -> Option<(&'static [Word; 3], bool)> {
+fn comparison(fault: Fault<'_>) -> Option<(&[Word<'_>; 3], bool)> {
     let CommandKind::Test(condition) = fault.site.kind() else { return None };
     let mut found = None;
     condition.each_primary(&mut |words| {

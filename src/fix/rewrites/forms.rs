@@ -12,7 +12,7 @@ fn flagged(fault: Fault) -> Option<FormKind> {
 /// `function name {`
 pub fn function_keyword(fault: Fault) -> Option<Plan> {
     let CommandKind::Function(function) = fault.site.kind() else { return None };
-    let [name] = &*function.names else { return None };
+    let [name] = function.names else { return None };
     // Without the keyword, an alias of that name is expanded. Wrappers often have one.
     let is_spelt_after =
         |word| fault.is_spelt_anywhere(&format!("{word} {}", fault.text(name.span)));
@@ -115,8 +115,7 @@ fn empty_body(fault: Fault) -> Option<Plan> {
 fn short_for(fault: Fault) -> Option<Plan> {
     let site = fault.site;
     let CommandKind::For(each) = site.kind() else { return None };
-    let ([name], Some([first, .., last] | [first @ last])) = (&*each.names, each.items.as_deref())
-    else {
+    let ([name], Some([first, .., last] | [first @ last])) = (each.names, each.items) else {
         return None;
     };
     let body: Vec<Site> = site.children_in(Slot::Body(0)).collect();

@@ -48,11 +48,11 @@ pub fn option(fault: Fault) -> Option<Plan> {
 }
 
 /// The loop's only item, and its head up to there.
-fn pattern_loop(fault: Fault) -> Option<(&'static Word, Span)> {
+fn pattern_loop(fault: Fault<'_>) -> Option<(&Word<'_>, Span)> {
     let site =
         Some(fault.site).filter(|it| it.command().forms.is_empty() && fault.is_statement())?;
     let CommandKind::For(each) = site.kind() else { return None };
-    let [item] = each.items.as_deref()? else { return None };
+    let [item] = each.items? else { return None };
     site.children_in(Slot::Body(0)).next()?;
     Some((item, Span { end: item.span.end, ..site.span() }))
 }

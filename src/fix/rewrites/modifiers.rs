@@ -13,7 +13,7 @@ pub fn filtered(value: &str, program: &str) -> String {
 
 pub fn rewrite(fault: Fault) -> Option<Plan> {
     let (spot, parameter) = Spot::expansion(fault)?;
-    let name = parameter.name.as_str();
+    let name = parameter.name;
     let spelt = fault.text(spot.span());
     let inside =
         if parameter.braced { spelt.strip_prefix("${")?.strip_suffix('}')? } else { &spelt[1..] };

@@ -36,7 +36,7 @@ pub fn print(fault: Fault) -> Option<Plan> {
     Some(plan)
 }
 
-fn letters(word: &'static Word, known: &str) -> Option<&'static str> {
+fn letters<'p>(word: &'p Word<'p>, known: &str) -> Option<&'p str> {
     let letters = word.plain()?.strip_prefix('-')?;
     (!letters.is_empty() && letters.chars().all(|c| known.contains(c))).then_some(letters)
 }

@@ -11,7 +11,7 @@ use crate::syntax::{self, Assigned, OperatorKind};
 /// `${name,,}`, `${name^}`, `${name@U}`
 pub fn case_conversion(fault: Fault) -> Option<Plan> {
     let (spot, parameter) = Spot::expansion(fault).filter(|(_, it)| is_scalar(fault, it))?;
-    let name = parameter.name.as_str();
+    let name = parameter.name;
     let spelt = fault.text(spot.span());
     let first_letter =
         |program| format!("{}${{{name}:1}}", filtered(&format!("${{{name}:0:1}}"), program));
@@ -28,12 +28,12 @@ pub fn case_conversion(fault: Fault) -> Option<Plan> {
 /// `${(L)name}`, `${+name}`, `${=name}`, `${(j:,:)list}`
 pub fn flag(fault: Fault) -> Option<Plan> {
     let (spot, parameter) = Spot::expansion(fault).filter(|(_, it)| it.operator.is_none())?;
-    let (name, value) = (parameter.name.as_str(), reference_to(&parameter.name));
+    let (name, value) = (parameter.name, reference_to(parameter.name));
     let flags = parameter.flags.map(|span| fault.text(span)).unwrap_or_default();
     if fault.site.shape(name) == Shape::Indexed && parameter.subscripts.is_empty() {
         return list_flag(spot, name, &flags).filter(|_| parameter.marks.is_empty());
     }
-    let form = match (&*flags, parameter.marks.as_str()) {
+    let form = match (&*flags, parameter.marks) {
         _ if !is_scalar(fault, parameter) || spot.span() != spot.part.span => return None,
         ("L", "") => filtered(&value, LOWER),
         ("U", "") => filtered(&value, UPPER),
@@ -118,7 +118,7 @@ pub fn replacement(fault: Fault) -> Option<Plan> {
     let (spot, parameter) =
         Spot::expansion(fault).filter(|(_, it)| is_scalar(fault, it) && it.is_unadorned())?;
     let operator = parameter.operator.as_ref().filter(|it| it.kind == OperatorKind::Replace)?;
-    let (name, old) = (parameter.name.as_str(), fault.text(operator.operand.span));
+    let (name, old) = (parameter.name, fault.text(operator.operand.span));
     let new = operator.second.as_ref().map(|it| fault.text(it.span)).unwrap_or_default();
     let is_known = is_settled(fault.site, name) && operator.operand.constant().is_some();
     let trims: &[&str] = match operator.symbol {
@@ -147,7 +147,7 @@ pub fn substring(fault: Fault) -> Option<Plan> {
     let operator = parameter.operator.as_ref().filter(|it| it.kind == OperatorKind::Colon)?;
     let number =
         |word: &syntax::Word| fault.text(word.span).trim().parse::<u8>().ok().map(usize::from);
-    let (name, start) = (parameter.name.as_str(), number(&operator.operand)?);
+    let (name, start) = (parameter.name, number(&operator.operand)?);
     let value = reference_to(name);
     let forms = match &operator.second {
         None => vec![format!("${{{name}#{}}}", "?".repeat(start))],
@@ -165,7 +165,7 @@ pub fn append(fault: Fault) -> Option<Plan> {
     let assignments = &fault.site.command().simple()?.assignments;
     let assignment = assignments.iter().find(|it| it.span == fault.span && it.appends)?;
     let Assigned::Scalar(value) = &assignment.value else { return None };
-    let name = assignment.name.as_str();
+    let name = assignment.name;
     let is_text = !fault.site.has_attribute(name, 'i') && fault.site.shape(name) != Shape::Indexed;
     let operator = Span::new(
         fault.span.start as usize + name.len(),

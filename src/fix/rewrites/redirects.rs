@@ -8,7 +8,7 @@ use crate::syntax::{Descriptor, PartKind, Redirect};
 
 const WRITER: &str = "writer() { echo output; echo errors >&2; }";
 
-fn flagged(fault: Fault) -> Option<&'static Redirect> {
+fn flagged(fault: Fault<'_>) -> Option<&Redirect<'_>> {
     fault.site.command().redirects.iter().find(|it| it.span == fault.span)
 }
 

@@ -20,10 +20,10 @@ pub enum Context {
 #[derive(Clone, Copy)]
 pub struct Spot<'p> {
     pub fault: Fault<'p>,
-    pub part: &'static Part,
+    pub part: &'p Part<'p>,
     pub context: Context,
     /// The command's word that holds it.
-    pub word: &'static Word,
+    pub word: &'p Word<'p>,
 }
 
 impl<'p> Spot<'p> {
@@ -43,7 +43,7 @@ impl<'p> Spot<'p> {
     }
 
     /// The expansion that the flagged code begins with.
-    pub fn expansion(fault: Fault<'p>) -> Option<(Spot<'p>, &'static Parameter)> {
+    pub fn expansion(fault: Fault<'p>) -> Option<(Spot<'p>, &'p Parameter<'p>)> {
         let spot = Spot::of(fault).filter(|it| it.part.span.start == fault.span.start)?;
         let parameter = spot.part.parameter()?;
         // `$0` is another thing in each shell, in a function or a sourced file.
@@ -110,7 +110,7 @@ impl<'p> Spot<'p> {
 }
 
 /// The command's word in which the flagged code begins.
-pub fn word_at(fault: Fault) -> Option<(&'static Word, Role)> {
+pub fn word_at(fault: Fault<'_>) -> Option<(&Word<'_>, Role)> {
     let mut found = None;
     fault.site.command().each_word(&mut |word, role| {
         if word.span.range().contains(&(fault.span.start as usize)) {
@@ -120,7 +120,7 @@ pub fn word_at(fault: Fault) -> Option<(&'static Word, Role)> {
     found
 }
 
-fn descend(parts: &'static [Part], at: u32, context: Context) -> Option<(&'static Part, Context)> {
+fn descend<'p>(parts: &'p [Part], at: u32, context: Context) -> Option<(&'p Part<'p>, Context)> {
     let holds = |span: Span| span.range().contains(&(at as usize));
     let part = parts.iter().find(|part| holds(part.span))?;
     match &part.kind {
@@ -160,7 +160,7 @@ pub fn reference_to(name: &str) -> String {
 /// A variable that is not an array, or one positional parameter.
 pub fn is_scalar(fault: Fault, parameter: &Parameter) -> bool {
     use crate::chain::Shape;
-    let name = parameter.name.as_str();
+    let name = parameter.name;
     let is_single = syntax::is_name(name) || name.parse::<u32>().is_ok();
     let may_be_list = || {
         fault.site.reaching(name).assignments.iter().any(|it| {

@@ -11,7 +11,7 @@ pub fn special(fault: Fault) -> Option<Plan> {
     let spot = Spot::of(fault)?;
     let spelt = fault.text(fault.span);
     let name = match spot.part.parameter() {
-        Some(parameter) if parameter.is_plain() => parameter.name.as_str(),
+        Some(parameter) if parameter.is_plain() => parameter.name,
         None if spot.context == Context::Arithmetic => &spelt,
         Some(_) | None => return None,
     };

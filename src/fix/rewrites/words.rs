@@ -46,7 +46,7 @@ pub fn dollar_quoted(fault: Fault) -> Option<Plan> {
     let PartKind::DollarQuoted(text) = &spot.part.kind else {
         return Some(plan.offer(&fault.text(spot.part.span)[1..]));
     };
-    let format = text.as_str().replace('%', "%%").replace(r"\e", r"\033").replace(r"\x1b", r"\033");
+    let format = text.replace('%', "%%").replace(r"\e", r"\033").replace(r"\x1b", r"\033");
     Some(plan.offer(quote(text)).offer(format!("\"$(printf {})\"", quote(&format))))
 }
 

@@ -2,28 +2,28 @@
 
 use super::list::Until;
 use super::word::Mode;
-use super::{Parsed, Parser, ends_word, is_blank};
+use super::{Gathered, Parsed, Parser, ends_word, is_blank};
 use crate::syntax::{
-    Arm, Branch, Command, CommandKind, For, Form, FormKind, Function, List, Obstacle, Word, exact,
+    Arm, Branch, Command, CommandKind, For, Form, FormKind, Function, List, Obstacle, Rare, Word,
     is_name_byte,
 };
 
-type Words = Box<[Word]>;
+type Words<'t> = &'t [Word<'t>];
 
 const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac"];
 
-impl Parser<'_> {
-    pub(super) fn command(&mut self) -> Parsed<Command> {
+impl<'t> Parser<'t> {
+    pub(super) fn command(&mut self) -> Parsed<Command<'t>> {
         self.nested(|parser| {
             let (start, forms) = (parser.at, parser.forms.len());
-            let mut redirects = Vec::new();
+            let mut redirects = Gathered::new();
             while let Some(redirect) = parser.redirect()? {
                 redirects.push(redirect);
                 parser.skip_blanks();
             }
             let after_redirects = parser.at;
             let Some(kind) = parser.compound()? else {
-                return parser.simple(start, redirects, forms);
+                return parser.simple(start, &mut redirects, forms);
             };
             if !redirects.is_empty() {
                 let span = parser.span(start, after_redirects);
@@ -39,24 +39,27 @@ impl Parser<'_> {
                 redirects.push(redirect);
                 parser.skip_blanks();
             }
-            Ok(Command { redirects: redirects.into(), ..parser.node(span, kind, forms) })
+            Ok(Command {
+                redirects: Rare::new(&redirects, parser.arena),
+                ..parser.node(span, kind, forms)
+            })
         })
     }
 
-    fn compound(&mut self) -> Parsed<Option<CommandKind>> {
+    fn compound(&mut self) -> Parsed<Option<CommandKind<'t>>> {
         let start = self.at;
         let kind = match self.peek() {
             b'(' if self.eat_empty_parentheses() => {
                 self.form(FormKind::AnonymousFunction, start);
-                self.function(Vec::new())?
+                self.function(&[])?
             }
             b'(' => match self.double_parentheses()? {
-                Some(expression) => CommandKind::Arithmetic(Box::new(expression)),
+                Some(expression) => CommandKind::Arithmetic(self.keep(expression)),
                 None => self.subshell()?,
             },
             b'{' if self.sees_open_brace() => self.group()?,
             b'}' if ends_word(self.peek_at(1)) => return Err(Obstacle::Unexpected),
-            b'[' if self.eat_keyword("[[") => CommandKind::Test(Box::new(self.test()?)),
+            b'[' if self.eat_keyword("[[") => CommandKind::Test(self.kept(Parser::test)?),
             b'i' if self.eat_keyword("if") => self.conditional()?,
             b'w' if self.eat_keyword("while") => self.while_loop(false)?,
             b'u' if self.eat_keyword("until") => self.while_loop(true)?,
@@ -71,7 +74,7 @@ impl Parser<'_> {
             b'r' if self.is_zsh() && self.eat_optional_keyword("repeat", FormKind::Repeat) => {
                 self.skip_blanks();
                 CommandKind::Counted {
-                    header: Box::new(self.required_word()?),
+                    header: self.kept(Parser::required_word)?,
                     body: self.loop_body()?,
                 }
             }
@@ -110,7 +113,7 @@ impl Parser<'_> {
     }
 
     /// `((` also opens two subshells, so only the closing tells.
-    pub(super) fn double_parentheses(&mut self) -> Parsed<Option<Word>> {
+    pub(super) fn double_parentheses(&mut self) -> Parsed<Option<Word<'t>>> {
         if !self.sees("((") {
             return Ok(None);
         }
@@ -122,7 +125,7 @@ impl Parser<'_> {
         })
     }
 
-    fn subshell(&mut self) -> Parsed<CommandKind> {
+    fn subshell(&mut self) -> Parsed<CommandKind<'t>> {
         self.at += 1;
         let body = self.body(Until::Parenthesis)?;
         self.expect(")")?;
@@ -133,7 +136,7 @@ impl Parser<'_> {
         self.peek() == b'{' && (self.is_zsh() || ends_word(self.peek_at(1)))
     }
 
-    fn group(&mut self) -> Parsed<CommandKind> {
+    fn group(&mut self) -> Parsed<CommandKind<'t>> {
         let body = self.braces()?;
         let blanks = self.count_ahead(0, is_blank);
         if !self.rest()[blanks..].starts_with(b"always") {
@@ -144,10 +147,10 @@ impl Parser<'_> {
         self.at += "always".len();
         self.skip_lines()?;
         let cleanup = self.braces()?;
-        Ok(CommandKind::Group(body.into_iter().chain(cleanup).collect()))
+        Ok(CommandKind::Group(self.keep_all(&[body, cleanup].concat())))
     }
 
-    fn braces(&mut self) -> Parsed<List> {
+    fn braces(&mut self) -> Parsed<List<'t>> {
         if !ends_word(self.peek_at(1)) && self.peek_at(1) != b'}' {
             self.form_ahead(FormKind::UnspacedBrace, 1);
         }
@@ -167,7 +170,7 @@ impl Parser<'_> {
     }
 
     /// A list that bash and sh require to hold a command.
-    fn body(&mut self, until: Until) -> Parsed<List> {
+    fn body(&mut self, until: Until) -> Parsed<List<'t>> {
         let unparsed = self.unparsed.len();
         let body = self.list(until)?;
         if body.is_empty() && self.unparsed.len() == unparsed {
@@ -177,7 +180,7 @@ impl Parser<'_> {
     }
 
     /// The body of zsh's `if [[ a ]] { b }` or `if [[ a ]] b`.
-    fn short_body(&mut self, braced: FormKind) -> Parsed<List> {
+    fn short_body(&mut self, braced: FormKind) -> Parsed<List<'t>> {
         if self.peek() == b'{' {
             self.form_ahead(braced, 1);
             return self.braces();
@@ -190,11 +193,11 @@ impl Parser<'_> {
         let command = self.and_or()?;
         let span = self.span_from(start).to(command.span);
         self.forms.push(Form { kind: FormKind::ShortBody, span });
-        Ok(Box::new([command]))
+        Ok(self.keep_all(&[command]))
     }
 
-    fn conditional(&mut self) -> Parsed<CommandKind> {
-        let mut branches = Vec::new();
+    fn conditional(&mut self) -> Parsed<CommandKind<'t>> {
+        let mut branches = Gathered::new();
         let mut needs_fi;
         loop {
             let condition = self.body(Until::Condition("then"))?;
@@ -220,10 +223,10 @@ impl Parser<'_> {
         if needs_fi {
             self.expect_keyword("fi")?;
         }
-        Ok(CommandKind::If { branches: exact(branches), otherwise })
+        Ok(CommandKind::If { branches: self.keep_all(&branches), otherwise })
     }
 
-    fn while_loop(&mut self, until: bool) -> Parsed<CommandKind> {
+    fn while_loop(&mut self, until: bool) -> Parsed<CommandKind<'t>> {
         let condition = self.body(Until::Condition("do"))?;
         let body = match self.peek() {
             0 => return Err(Obstacle::Expected("do")),
@@ -233,7 +236,7 @@ impl Parser<'_> {
         Ok(CommandKind::While { until, branch: Branch { condition, body } })
     }
 
-    fn loop_body(&mut self) -> Parsed<List> {
+    fn loop_body(&mut self) -> Parsed<List<'t>> {
         self.skip_blanks();
         if self.sees_lone_semicolon() {
             self.at += 1;
@@ -247,18 +250,19 @@ impl Parser<'_> {
         Ok(body)
     }
 
-    fn for_loop(&mut self) -> Parsed<CommandKind> {
+    fn for_loop(&mut self) -> Parsed<CommandKind<'t>> {
         self.skip_blanks();
         let start = self.at;
         if let Some(header) = self.double_parentheses()? {
             self.form(FormKind::ArithmeticFor, start);
-            return Ok(CommandKind::Counted { header: Box::new(header), body: self.loop_body()? });
+            return Ok(CommandKind::Counted { header: self.keep(header), body: self.loop_body()? });
         }
         let (names, items) = self.loop_header()?;
-        Ok(CommandKind::For(Box::new(For { names, items, body: self.loop_body()? })))
+        let body = self.loop_body()?;
+        Ok(CommandKind::For(self.keep(For { names, items, body })))
     }
 
-    fn foreach_loop(&mut self) -> Parsed<CommandKind> {
+    fn foreach_loop(&mut self) -> Parsed<CommandKind<'t>> {
         let forms = self.forms.len();
         self.skip_blanks();
         let (names, items) = self.loop_header()?;
@@ -272,10 +276,10 @@ impl Parser<'_> {
             self.expect_keyword("end")?;
             body
         };
-        Ok(CommandKind::For(Box::new(For { names, items, body })))
+        Ok(CommandKind::For(self.keep(For { names, items, body })))
     }
 
-    fn loop_header(&mut self) -> Parsed<(Words, Option<Words>)> {
+    fn loop_header(&mut self) -> Parsed<(Words<'t>, Option<Words<'t>>)> {
         let mut names = vec![self.name_word()?];
         self.skip_blanks();
         while is_name_byte(self.peek()) && !self.sees_keyword("in") && !self.sees_keyword("do") {
@@ -288,18 +292,18 @@ impl Parser<'_> {
         }
         let start = self.at;
         if self.eat("(") {
-            let items = self.elements()?.into_iter().map(|element| element.value).collect();
+            let items: Vec<Word> = self.elements()?.iter().map(|element| element.value).collect();
             self.form(FormKind::ParenthesisedItems, start);
-            return Ok((exact(names), Some(items)));
+            return Ok((self.keep_all(&names), Some(self.keep_all(&items))));
         }
         self.skip_lines()?;
         let items = if self.eat_keyword("in") { Some(self.words()?) } else { None };
-        Ok((exact(names), items))
+        Ok((self.keep_all(&names), items))
     }
 
-    fn case(&mut self) -> Parsed<CommandKind> {
+    fn case(&mut self) -> Parsed<CommandKind<'t>> {
         self.skip_blanks();
-        let subject = Box::new(self.required_word()?);
+        let subject = self.kept(Parser::required_word)?;
         self.skip_stray_semicolons()?;
         let closer = if self.peek() == b'{' {
             self.form_ahead(FormKind::BracedBody, 1);
@@ -311,12 +315,12 @@ impl Parser<'_> {
         };
         let braces = usize::from(closer == "}");
         self.open_braces += braces;
-        let mut arms = Vec::new();
+        let mut arms = Gathered::new();
         loop {
             self.skip_stray_semicolons()?;
             if self.eat_keyword(closer) {
                 self.open_braces -= braces;
-                return Ok(CommandKind::Case { subject, arms: exact(arms) });
+                return Ok(CommandKind::Case { subject, arms: self.keep_all(&arms) });
             }
             if self.peek() == 0 {
                 return Err(Obstacle::Expected(closer));
@@ -335,7 +339,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn arm(&mut self, closer: &'static str) -> Parsed<Arm> {
+    fn arm(&mut self, closer: &'static str) -> Parsed<Arm<'t>> {
         // A leading `(` is zsh's grouping, as in `(a|b)c)`, or else the optional one.
         let grouped = if self.peek() == b'(' { self.attempt(Parser::patterns)? } else { None };
         let patterns = match grouped {
@@ -356,7 +360,7 @@ impl Parser<'_> {
         Ok(Arm { patterns, body })
     }
 
-    fn arm_head(&mut self) -> Parsed<Box<[Word]>> {
+    fn arm_head(&mut self) -> Parsed<&'t [Word<'t>]> {
         if self.peek() == b'(' && self.is_zsh() {
             // zsh reads `(a b|c)` as one word, blanks and all.
             if let Some(patterns) =
@@ -364,14 +368,14 @@ impl Parser<'_> {
             {
                 return Ok(patterns);
             }
-            return Ok(Box::new([self.required_word()?]));
+            return Ok(std::slice::from_ref(self.kept(Parser::required_word)?));
         }
         self.eat("(");
         self.patterns()
     }
 
-    fn patterns(&mut self) -> Parsed<Box<[Word]>> {
-        let mut patterns = Vec::new();
+    fn patterns(&mut self) -> Parsed<&'t [Word<'t>]> {
+        let mut patterns = Gathered::new();
         loop {
             self.at += self.count_ahead(0, is_blank);
             if self.eat("\\\n") {
@@ -385,14 +389,14 @@ impl Parser<'_> {
             self.skip_blanks();
             if !self.eat("|") {
                 self.expect(")")?;
-                return Ok(exact(patterns));
+                return Ok(self.keep_all(&patterns));
             }
         }
     }
 
-    fn keyword_function(&mut self, start: usize) -> Parsed<CommandKind> {
+    fn keyword_function(&mut self, start: usize) -> Parsed<CommandKind<'t>> {
         let keyword = self.span_from(start);
-        let mut names = Vec::new();
+        let mut names = Gathered::new();
         self.skip_blanks();
         while !ends_word(self.peek()) && self.peek() != b'{' {
             names.push(self.word(Mode::FunctionName)?);
@@ -405,12 +409,12 @@ impl Parser<'_> {
         let kind =
             if names.is_empty() { FormKind::AnonymousFunction } else { FormKind::FunctionKeyword };
         self.forms.push(Form { kind, span: keyword });
-        self.function(names)
+        self.function(&names)
     }
 
     /// The rest of a definition, after the names and the `()`.
-    pub(super) fn function(&mut self, names: Vec<Word>) -> Parsed<CommandKind> {
-        if let [first, .., last] = &names[..] {
+    pub(super) fn function(&mut self, names: &[Word<'t>]) -> Parsed<CommandKind<'t>> {
+        if let [first, .., last] = names {
             let span = first.span.to(last.span);
             self.forms.push(Form { kind: FormKind::SeveralFunctionNames, span });
         }
@@ -420,11 +424,15 @@ impl Parser<'_> {
             let span = body.span;
             self.forms.push(Form { kind: FormKind::SimpleFunctionBody, span });
         }
-        let arguments = if names.is_empty() { self.words()? } else { Box::default() };
-        Ok(CommandKind::Function(Box::new(Function { names: exact(names), body, arguments })))
+        let arguments = if names.is_empty() { self.words()? } else { &[] };
+        Ok(CommandKind::Function(self.keep(Function {
+            names: self.keep_all(names),
+            body,
+            arguments,
+        })))
     }
 
-    fn coprocess(&mut self) -> Parsed<CommandKind> {
+    fn coprocess(&mut self) -> Parsed<CommandKind<'t>> {
         self.skip_blanks();
         let name = self.count_ahead(0, is_name_byte);
         let after = self.rest()[name..].trim_ascii_start();
@@ -435,7 +443,7 @@ impl Parser<'_> {
             self.at += name;
             self.skip_blanks();
         }
-        Ok(CommandKind::Coprocess(Box::new(self.command()?)))
+        Ok(CommandKind::Coprocess(self.kept(Parser::command)?))
     }
 }
 
@@ -449,8 +457,8 @@ fn short_body_end(kind: &CommandKind, forms: &[Form]) -> Option<u32> {
         CommandKind::Coprocess(inner) => Some(inner.span.end),
         // A branch in the long form may follow the short one.
         CommandKind::If { branches, otherwise } => short.filter(|&end| {
-            let inside = branches.iter().flat_map(|it| it.condition.iter().chain(&it.body));
-            inside.chain(otherwise).all(|command| command.span.end <= end)
+            let inside = branches.iter().flat_map(|it| it.condition.iter().chain(it.body));
+            inside.chain(*otherwise).all(|command| command.span.end <= end)
         }),
         _ => short,
     }

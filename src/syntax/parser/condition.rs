@@ -1,18 +1,18 @@
 //! The inside of `[[ … ]]`.
 
 use super::word::Mode;
-use super::{Parsed, Parser};
-use crate::syntax::{Condition, Obstacle, PartKind, Word, exact};
+use super::{Gathered, Parsed, Parser};
+use crate::syntax::{Condition, Obstacle, PartKind, Word};
 
-impl Parser<'_> {
+impl<'t> Parser<'t> {
     /// The condition after `[[`, and its `]]`.
-    pub(super) fn test(&mut self) -> Parsed<Condition> {
+    pub(super) fn test(&mut self) -> Parsed<Condition<'t>> {
         let condition = self.any()?;
         self.expect("]]")?;
         Ok(condition)
     }
 
-    fn any(&mut self) -> Parsed<Condition> {
+    fn any(&mut self) -> Parsed<Condition<'t>> {
         self.joined("||", Condition::Any, |parser| {
             parser.joined("&&", Condition::All, Parser::term)
         })
@@ -21,33 +21,33 @@ impl Parser<'_> {
     fn joined(
         &mut self,
         connector: &str,
-        join: fn(Box<[Condition]>) -> Condition,
-        operand: fn(&mut Self) -> Parsed<Condition>,
-    ) -> Parsed<Condition> {
+        join: fn(&'t [Condition<'t>]) -> Condition<'t>,
+        operand: fn(&mut Self) -> Parsed<Condition<'t>>,
+    ) -> Parsed<Condition<'t>> {
         let first = operand(self)?;
         self.skip_lines()?;
         if !self.sees(connector) {
             return Ok(first);
         }
-        let mut operands = vec![first];
+        let mut operands = Gathered::from_slice(&[first]);
         while self.eat(connector) {
             operands.push(operand(self)?);
             self.skip_lines()?;
         }
-        Ok(join(exact(operands)))
+        Ok(join(self.keep_all(&operands)))
     }
 
-    fn term(&mut self) -> Parsed<Condition> {
+    fn term(&mut self) -> Parsed<Condition<'t>> {
         self.skip_lines()?;
         if self.eat_keyword("!") {
-            return Ok(Condition::Not(Box::new(self.nested(Parser::term)?)));
+            return Ok(Condition::Not(self.nested(|parser| parser.kept(Parser::term))?));
         }
         if self.eat("(") {
             let inner = self.nested(Parser::any)?;
             self.expect(")")?;
             return Ok(inner);
         }
-        let mut words: Vec<Word> = Vec::new();
+        let mut words: Gathered<Word> = Gathered::new();
         while !self.ends_primary() {
             let follows_match = words.len() == 2 && words[1].plain() == Some("=~");
             words.push(if follows_match { self.word(Mode::Regex)? } else { self.test_word()? });
@@ -62,7 +62,7 @@ impl Parser<'_> {
         if words.is_empty() {
             Err(Obstacle::Unexpected)
         } else {
-            Ok(Condition::Primary(exact(words)))
+            Ok(Condition::Primary(self.keep_all(&words)))
         }
     }
 
@@ -75,7 +75,7 @@ impl Parser<'_> {
             || self.sees("]]`")
     }
 
-    fn test_word(&mut self) -> Parsed<Word> {
+    fn test_word(&mut self) -> Parsed<Word<'t>> {
         if !matches!(self.peek(), b'<' | b'>') || self.sees_angled_word() {
             return self.word(Mode::Pattern);
         }

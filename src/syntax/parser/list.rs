@@ -1,9 +1,9 @@
 //! Lists, `&&` and `||` chains, pipelines, and resuming after an error.
 
-use super::{Checkpoint, Parsed, Parser};
+use super::{Checkpoint, Gathered, Parsed, Parser};
 use crate::source::Span;
 use crate::syntax::{
-    Command, CommandKind, Connector, Form, FormKind, List, Obstacle, Unparsed, exact,
+    Command, CommandKind, Connector, Form, FormKind, List, Obstacle, Rare, Unparsed,
 };
 
 /// What closes a list.
@@ -19,14 +19,14 @@ pub(super) enum Until {
     Arm(&'static str),
 }
 
-impl Parser<'_> {
-    pub(super) fn list(&mut self, until: Until) -> Parsed<List> {
-        let mut commands: Vec<Command> = Vec::new();
+impl<'t> Parser<'t> {
+    pub(super) fn list(&mut self, until: Until) -> Parsed<List<'t>> {
+        let mut commands: Gathered<Command> = Gathered::new();
         let mut has_exited = false;
         loop {
             self.skip_lines()?;
             if self.closes(until) || self.peek() == 0 {
-                return Ok(exact(commands));
+                return Ok(self.keep_all(&commands));
             }
             if self.sees_lone_semicolon() {
                 self.at += 1;
@@ -34,8 +34,10 @@ impl Parser<'_> {
                     Form { kind: FormKind::StraySemicolon, span: self.span_from(self.at - 1) };
                 match commands.last_mut() {
                     Some(last) if last.has_form(FormKind::StraySemicolon) => {}
-                    Some(last) => last.forms = [&last.forms[..], &[form]].concat().into(),
-                    None if until == Until::End => commands.push(empty_command(form)),
+                    Some(last) => {
+                        last.forms = Rare::new(&[&last.forms[..], &[form]].concat(), self.arena)
+                    }
+                    None if until == Until::End => commands.push(self.empty_command(form)),
                     None => self.forms.push(form),
                 }
                 continue;
@@ -46,7 +48,7 @@ impl Parser<'_> {
                     has_exited |= self.depth == 0 && exits(&command);
                     commands.push(command);
                     if !terminated {
-                        return Ok(exact(commands));
+                        return Ok(self.keep_all(&commands));
                     }
                 }
                 // The shell never reads past its `exit`, so installers keep their payload there.
@@ -99,7 +101,7 @@ impl Parser<'_> {
     }
 
     /// One command with its terminator, and whether it had one.
-    fn statement(&mut self, until: Until) -> Parsed<(Command, bool)> {
+    fn statement(&mut self, until: Until) -> Parsed<(Command<'t>, bool)> {
         let forms = self.forms.len();
         let mut command = self.and_or()?;
         self.skip_blanks();
@@ -113,7 +115,7 @@ impl Parser<'_> {
                 }
                 let span = command.span.to(self.span_from(operator));
                 let is_disowned = self.forms.len() > forms;
-                command = self.node(span, CommandKind::Background(Box::new(command)), forms);
+                command = self.node(span, CommandKind::Background(self.keep(command)), forms);
                 self.skip_blanks();
                 if is_disowned && self.sees_lone_semicolon() {
                     self.at += 1;
@@ -137,16 +139,17 @@ impl Parser<'_> {
                 && (self.is_zsh() || matches!(after, 0 | b'\n' | b';' | b')' | b'}' | b'#'))
     }
 
-    pub(super) fn and_or(&mut self) -> Parsed<Command> {
+    pub(super) fn and_or(&mut self) -> Parsed<Command<'t>> {
         let first = self.pipeline()?;
         let Some(connector) = self.connector() else { return Ok(first) };
         let mut span = first.span;
-        let (mut commands, mut connectors) = (vec![first], vec![connector]);
+        let (mut commands, mut connectors) =
+            (Gathered::from_slice(&[first]), Gathered::from_slice(&[connector]));
         while commands.len() == connectors.len() {
             self.skip_lines()?;
             let next = if self.sees_omission() || self.allows_omissions && self.peek() == b';' {
                 let span = self.span_from(self.at);
-                empty_command(Form { kind: FormKind::EmptyBody, span })
+                self.empty_command(Form { kind: FormKind::EmptyBody, span })
             } else {
                 self.pipeline()?
             };
@@ -154,7 +157,10 @@ impl Parser<'_> {
             commands.push(next);
             connectors.extend(self.connector());
         }
-        let kind = CommandKind::AndOr { commands: exact(commands), connectors: connectors.into() };
+        let kind = CommandKind::AndOr {
+            commands: self.keep_all(&commands),
+            connectors: self.keep_all(&connectors),
+        };
         Ok(self.node(span, kind, self.forms.len()))
     }
 
@@ -163,9 +169,9 @@ impl Parser<'_> {
         if self.eat("&&") { Some(Connector::And) } else { self.eat("||").then_some(Connector::Or) }
     }
 
-    fn pipeline(&mut self) -> Parsed<Command> {
+    fn pipeline(&mut self) -> Parsed<Command<'t>> {
         let (start, forms) = (self.at, self.forms.len());
-        let wrap: Option<fn(Box<Command>) -> CommandKind> = match self.peek() {
+        let wrap: Option<fn(&'t Command<'t>) -> CommandKind<'t>> = match self.peek() {
             b'!' if self.eat_keyword("!") => Some(CommandKind::Not),
             b't' if !self.sees_function_named("time") && self.eat_keyword("time") => {
                 self.skip_blanks();
@@ -182,19 +188,19 @@ impl Parser<'_> {
             } else {
                 self.nested(Parser::pipeline)?
             };
-            return Ok(self.node(keyword.to(inner.span), wrap(Box::new(inner)), forms));
+            return Ok(self.node(keyword.to(inner.span), wrap(self.keep(inner)), forms));
         }
         let first = self.command()?;
         if !self.eat_pipe() {
             return Ok(first);
         }
-        let mut stages = vec![first];
+        let mut stages = Gathered::from_slice(&[first]);
         loop {
             self.skip_lines()?;
             stages.push(self.command()?);
             if !self.eat_pipe() {
                 let span = stages[0].span.to(stages[stages.len() - 1].span);
-                return Ok(self.node(span, CommandKind::Pipeline(exact(stages)), forms));
+                return Ok(self.node(span, CommandKind::Pipeline(self.keep_all(&stages)), forms));
             }
         }
     }
@@ -209,19 +215,22 @@ impl Parser<'_> {
     }
 
     /// A command that owns the forms noted since there were `forms` of them.
-    pub(super) fn node(&mut self, span: Span, kind: CommandKind, forms: usize) -> Command {
-        let forms = self.forms.drain(forms..).collect::<Vec<_>>().into();
-        Command { span, kind, redirects: Default::default(), forms }
+    pub(super) fn node(&mut self, span: Span, kind: CommandKind<'t>, forms: usize) -> Command<'t> {
+        self.commands += 1;
+        let owned = Rare::new(&self.forms[forms..], self.arena);
+        self.forms.truncate(forms);
+        Command { span, kind, redirects: Rare::default(), forms: owned }
+    }
+
+    fn empty_command(&self, form: Form) -> Command<'t> {
+        let (kind, forms) =
+            (CommandKind::Simple(Default::default()), Rare::new(&[form], self.arena));
+        Command { span: form.span, kind, redirects: Rare::default(), forms }
     }
 }
 
-fn empty_command(form: Form) -> Command {
-    let kind = CommandKind::Simple(Default::default());
-    Command { span: form.span, kind, redirects: Default::default(), forms: vec![form].into() }
-}
-
 fn exits(command: &Command) -> bool {
-    let words = command.simple().map_or(&[][..], |simple| &simple.words);
+    let words = command.simple().map_or(&[][..], |simple| simple.words);
     match words.first().and_then(|word| word.plain()) {
         Some("exit") => true,
         Some("exec") => words.len() > 1,

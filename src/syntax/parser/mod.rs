@@ -8,7 +8,8 @@ mod redirect;
 mod simple;
 mod word;
 
-use ecow::EcoString;
+use bumpalo::Bump;
+use smallvec::SmallVec;
 
 use self::list::Until;
 use self::redirect::PendingBody;
@@ -23,8 +24,14 @@ const REREAD_ALLOWANCE: usize = 1 << 16;
 
 type Parsed<T> = Result<T, Obstacle>;
 
+/// Items on their way into the arena. Most lists are short enough to need no allocation.
+type Gathered<T> = SmallVec<[T; 6]>;
+
 struct Parser<'t> {
+    arena: &'t Bump,
     text: &'t [u8],
+    /// The text, if all of it is UTF-8, and otherwise nothing.
+    utf8: &'t str,
     at: usize,
     /// For text that was unescaped out of backquotes: where each byte stands in the file.
     origins: Option<&'t [u32]>,
@@ -36,14 +43,17 @@ struct Parser<'t> {
     /// How many `{` are open since the nearest substitution.
     open_braces: usize,
     reread_budget: usize,
-    pending_bodies: Vec<PendingBody>,
+    pending_bodies: Vec<PendingBody<'t>>,
     /// The parts of all words under construction, innermost last, so that each word is
     /// allocated once and at its size.
-    parts: Vec<Part>,
+    parts: Vec<Part<'t>>,
     /// The forms of all commands under construction, likewise.
     forms: Vec<Form>,
     comments: Vec<Span>,
     unparsed: Vec<Unparsed>,
+    commands: usize,
+    /// How many parts so far may run a command or set a variable.
+    effects: usize,
 }
 
 /// A point to return to.
@@ -58,21 +68,34 @@ struct Checkpoint {
     unparsed: usize,
 }
 
-pub fn parse(text: &[u8], dialect: Shell, written_for: Option<Shell>) -> Tree {
+pub fn parse<'t>(
+    text: &'t [u8],
+    dialect: Shell,
+    written_for: Option<Shell>,
+    arena: &'t Bump,
+) -> Tree<'t> {
     let allows_omissions = dialect == Shell::Zsh && written_for == Some(dialect);
-    let mut parser = Parser { allows_omissions, ..Parser::new(text, dialect) };
+    let mut parser = Parser { allows_omissions, ..Parser::new(text, dialect, arena) };
     let body = parser.list(Until::End).unwrap_or_else(|obstacle| {
         parser.unparsed = vec![Unparsed { span: Span::new(0, text.len()), obstacle }];
-        Box::default()
+        &[]
     });
     let end = parser.text.len() as u32;
-    Tree { body, comments: parser.comments, unparsed: parser.unparsed, end }
+    Tree {
+        body,
+        comments: parser.comments,
+        unparsed: parser.unparsed,
+        end,
+        commands: parser.commands,
+    }
 }
 
 impl<'t> Parser<'t> {
-    fn new(text: &'t [u8], dialect: Shell) -> Parser<'t> {
+    fn new(text: &'t [u8], dialect: Shell, arena: &'t Bump) -> Parser<'t> {
         Parser {
+            arena,
             text,
+            utf8: str::from_utf8(text).unwrap_or_default(),
             at: 0,
             origins: None,
             dialect,
@@ -85,6 +108,8 @@ impl<'t> Parser<'t> {
             forms: Vec::new(),
             comments: Vec::new(),
             unparsed: Vec::new(),
+            commands: 0,
+            effects: 0,
         }
     }
 
@@ -122,11 +147,13 @@ impl<'t> Parser<'t> {
     }
 
     fn count_ahead(&self, from: usize, test: impl Fn(u8) -> bool) -> usize {
-        self.rest().iter().skip(from).take_while(|&&byte| test(byte)).count()
+        let ahead = self.text.get(self.at + from..).unwrap_or_default();
+        ahead.iter().position(|&byte| !test(byte)).unwrap_or(ahead.len())
     }
 
+    #[inline]
     fn sees_keyword(&self, keyword: &str) -> bool {
-        self.sees(keyword) && {
+        self.peek() == keyword.as_bytes()[0] && self.sees(keyword) && {
             let after = &self.rest()[keyword.len()..];
             after.first().is_none_or(|&byte| ends_word(byte)) || after.starts_with(b"\\\n")
         }
@@ -147,18 +174,22 @@ impl<'t> Parser<'t> {
     }
 
     /// Skips blanks, line continuations and a comment, but not the end of the line.
+    #[inline]
     fn skip_blanks(&mut self) {
-        loop {
-            match self.peek() {
-                b' ' | b'\t' => self.at += 1,
-                b'\\' if self.peek_at(1) == b'\n' => self.at += 2,
-                b'#' => {
-                    let start = self.at;
-                    self.at = self.line_end(start);
-                    self.comments.push(self.span_from(start));
-                }
-                _ => return,
-            }
+        self.at += self.count_ahead(0, is_blank);
+        if matches!(self.peek(), b'\\' | b'#') {
+            self.skip_continuations_and_comment();
+        }
+    }
+
+    fn skip_continuations_and_comment(&mut self) {
+        while self.eat("\\\n") {
+            self.at += self.count_ahead(0, is_blank);
+        }
+        if self.peek() == b'#' {
+            let start = self.at;
+            self.at = self.line_end(start);
+            self.comments.push(self.span_from(start));
         }
     }
 
@@ -188,10 +219,27 @@ impl<'t> Parser<'t> {
         self.span(start, self.at)
     }
 
-    fn string(&self, start: usize, end: usize) -> EcoString {
-        let bytes = &self.text[start..end];
-        str::from_utf8(bytes)
-            .map_or_else(|_| (*String::from_utf8_lossy(bytes)).into(), EcoString::from)
+    #[inline]
+    fn string(&self, start: usize, end: usize) -> &'t str {
+        self.utf8.get(start..end).unwrap_or_else(|| self.decoded(start, end))
+    }
+
+    #[cold]
+    fn decoded(&self, start: usize, end: usize) -> &'t str {
+        self.arena.alloc_str(&String::from_utf8_lossy(&self.text[start..end]))
+    }
+
+    fn keep<T: Copy>(&self, item: T) -> &'t T {
+        self.arena.alloc(item)
+    }
+
+    fn keep_all<T: Copy>(&self, items: &[T]) -> &'t [T] {
+        self.arena.alloc_slice_copy(items)
+    }
+
+    /// Keeps what `parse` reads.
+    fn kept<T: Copy>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<&'t T> {
+        parse(self).map(|item| self.keep(item))
     }
 
     /// Notes a form of the command under construction, spanning from `start` to the cursor.

@@ -1,8 +1,8 @@
 //! Everything that begins with `$`.
 
 use super::word::Mode;
-use super::{Parsed, Parser};
-use crate::syntax::{Operator, OperatorKind, Parameter, PartKind, Word, is_name_byte};
+use super::{Gathered, Parsed, Parser};
+use crate::syntax::{Operator, OperatorKind, Parameter, PartKind, Rare, Word, is_name_byte};
 
 /// Longest first among those that begin alike.
 const OPERATORS: &[(&str, OperatorKind)] = &[
@@ -48,7 +48,7 @@ fn starts_name(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || byte == b'_'
 }
 
-impl Parser<'_> {
+impl<'t> Parser<'t> {
     /// Whether the `$` at the cursor is more than a dollar sign.
     pub(super) fn sees_expansion(&self, quoted: bool) -> bool {
         match self.peek_at(1) {
@@ -62,27 +62,31 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn expansion(&mut self, quoted: bool) -> Parsed<PartKind> {
+    pub(super) fn expansion(&mut self, quoted: bool) -> Parsed<PartKind<'t>> {
         self.at += 1;
+        self.effects += usize::from(matches!(self.peek(), b'[' | b'('));
         match self.peek() {
             b'\'' => self.dollar_quoted(),
             b'"' => self.double_quoted(true),
             b'[' => {
                 let expression = self.attempt(Parser::subscript)?;
-                Ok(expression.map_or(PartKind::Text("$".into()), |expression| {
-                    PartKind::Arithmetic { expression: Box::new(expression), bracketed: true }
+                Ok(expression.map_or(PartKind::Text("$"), |expression| PartKind::Arithmetic {
+                    expression: self.keep(expression),
+                    bracketed: true,
                 }))
             }
             b'(' => Ok(match self.double_parentheses()? {
-                Some(word) => PartKind::Arithmetic { expression: Box::new(word), bracketed: false },
+                Some(word) => {
+                    PartKind::Arithmetic { expression: self.keep(word), bracketed: false }
+                }
                 None => PartKind::Substitution(self.substitution()?),
             }),
-            b'{' => Ok(PartKind::Parameter(Box::new(self.braced(quoted)?))),
-            _ => Ok(PartKind::Parameter(Box::new(self.unbraced()))),
+            b'{' => Ok(PartKind::Parameter(self.kept(|parser| parser.braced(quoted))?)),
+            _ => Ok(PartKind::Parameter(self.kept(|parser| Ok(parser.unbraced()))?)),
         }
     }
 
-    fn dollar_quoted(&mut self) -> Parsed<PartKind> {
+    fn dollar_quoted(&mut self) -> Parsed<PartKind<'t>> {
         self.at += 1;
         let start = self.at;
         while !matches!(self.peek(), b'\'' | 0) {
@@ -93,7 +97,7 @@ impl Parser<'_> {
     }
 
     /// What zsh reads after the name, as in `$a[1]` and `$a:h`, stays text, as it is to bash.
-    fn unbraced(&mut self) -> Parameter {
+    fn unbraced(&mut self) -> Parameter<'t> {
         let start = self.at;
         let is_length = self.peek() == b'#' && starts_name(self.peek_at(1));
         self.at += usize::from(is_length || matches!(self.peek(), b'+' | b'=' | b'~' | b'^'));
@@ -103,7 +107,7 @@ impl Parser<'_> {
         Parameter { marks, name, ..Parameter::default() }
     }
 
-    fn braced(&mut self, quoted: bool) -> Parsed<Parameter> {
+    fn braced(&mut self, quoted: bool) -> Parsed<Parameter<'t>> {
         self.at += 1;
         let mut parameter = Parameter { braced: true, ..Parameter::default() };
         if self.peek() == b'(' {
@@ -124,20 +128,20 @@ impl Parser<'_> {
                 self.nested(|parser| parser.expansion(quoted))?
             };
             let span = self.span_from(subject);
-            parameter.nested = Some(Box::new(Word::of_part(span, kind)));
+            parameter.nested = Some(self.keep(Word::of_part(span, kind)));
         } else {
             let length = self.count_ahead(0, is_name_byte);
             self.at += if length == 0 { usize::from(is_special_name(self.peek())) } else { length };
             parameter.name = self.string(subject, self.at);
         }
-        let mut subscripts = Vec::new();
+        let mut subscripts = Gathered::new();
         while self.peek() == b'[' {
             let Some(subscript) = self.attempt(Parser::subscript)? else { break };
             subscripts.push(subscript);
         }
-        parameter.subscripts = subscripts.into();
+        parameter.subscripts = Rare::new(&subscripts, self.arena);
         if self.peek() != b'}' {
-            parameter.operator = Some(Box::new(self.operator(quoted)?));
+            parameter.operator = Some(self.kept(|parser| parser.operator(quoted))?);
         }
         self.expect("}")?;
         Ok(parameter)
@@ -191,10 +195,13 @@ impl Parser<'_> {
         self.expect(")")
     }
 
-    fn operator(&mut self, quoted: bool) -> Parsed<Operator> {
-        let found = OPERATORS.iter().find(|(symbol, _)| self.sees(symbol));
+    fn operator(&mut self, quoted: bool) -> Parsed<Operator<'t>> {
+        let found = OPERATORS.iter().find(|(symbol, _)| {
+            symbol.bytes().enumerate().all(|(at, byte)| self.peek_at(at) == byte)
+        });
         let (symbol, mut kind) = *found.expect("the empty symbol always fits");
         self.at += symbol.len();
+        self.effects += usize::from(kind == OperatorKind::AssignDefault);
         if kind == OperatorKind::Transform && self.peek() == b'}' {
             kind = OperatorKind::Names;
         }

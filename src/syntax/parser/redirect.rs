@@ -1,10 +1,12 @@
 //! Redirections and here-documents.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::word::Mode;
 use super::{Parsed, Parser};
-use crate::syntax::{Descriptor, Obstacle, PartKind, Redirect, RedirectKind, Word, is_name_byte};
+use crate::syntax::{
+    Descriptor, LateWord, Obstacle, PartKind, Redirect, RedirectKind, Word, is_name_byte,
+};
 
 /// Longest first.
 const OPERATORS: &[(&str, RedirectKind)] = &[
@@ -35,19 +37,30 @@ const OPERATORS: &[(&str, RedirectKind)] = &[
 ];
 
 /// A here-document whose body begins on the next line.
-pub(super) struct PendingBody {
+pub(super) struct PendingBody<'t> {
     delimiter: Vec<u8>,
     is_quoted: bool,
     strips_tabs: bool,
-    body: Arc<OnceLock<Word>>,
+    body: &'t OnceLock<Word<'t>>,
 }
 
-impl Parser<'_> {
-    pub(super) fn redirect(&mut self) -> Parsed<Option<Redirect>> {
+impl<'t> Parser<'t> {
+    #[inline]
+    pub(super) fn redirect(&mut self) -> Parsed<Option<Redirect<'t>>> {
+        self.descriptor()
+            .map_or(Ok(None), |(descriptor, length)| self.redirect_of(descriptor, length))
+    }
+
+    /// The descriptor takes up the next `length` bytes.
+    fn redirect_of(
+        &mut self,
+        descriptor: Descriptor,
+        length: usize,
+    ) -> Parsed<Option<Redirect<'t>>> {
         let start = self.at;
-        let Some((descriptor, length)) = self.descriptor() else { return Ok(None) };
         let rest = &self.rest()[length..];
-        let operator = OPERATORS.iter().find(|(symbol, _)| rest.starts_with(symbol.as_bytes()));
+        let fits = |symbol: &str| symbol.bytes().eq(rest.iter().copied().take(symbol.len()));
+        let operator = OPERATORS.iter().find(|(symbol, _)| fits(symbol));
         let Some(&(symbol, kind)) = operator else { return Ok(None) };
         self.at += length;
         if self.sees_angled_word() || length > 0 && symbol.starts_with('&') {
@@ -61,7 +74,7 @@ impl Parser<'_> {
         let here_document = (kind == RedirectKind::HereDocument).then(|| {
             let spelt = &self.text[target_start..self.at];
             let is_quote = |byte: &u8| matches!(byte, b'\'' | b'"' | b'\\');
-            let body = Arc::new(OnceLock::new());
+            let body = &*self.arena.alloc(OnceLock::new());
             self.pending_bodies.push(PendingBody {
                 delimiter: match target.constant() {
                     Some(text) if spelt.is_ascii() => text.as_bytes().to_vec(),
@@ -69,15 +82,16 @@ impl Parser<'_> {
                 },
                 is_quoted: spelt.iter().any(is_quote),
                 strips_tabs: symbol == "<<-",
-                body: Arc::clone(&body),
+                body,
             });
-            body
+            body as &dyn LateWord
         });
         let span = self.span_from(start);
         Ok(Some(Redirect { span, descriptor, kind, symbol, target, here_document }))
     }
 
     /// What may stand before an operator, and its length.
+    #[inline]
     fn descriptor(&self) -> Option<(Descriptor, usize)> {
         match self.peek() {
             b'<' | b'>' | b'&' => Some((Descriptor::Default, 0)),
@@ -139,7 +153,7 @@ impl Parser<'_> {
         (self.text.len(), self.text.len())
     }
 
-    fn here_body(&mut self, end: usize, is_quoted: bool) -> Parsed<Word> {
+    fn here_body(&mut self, end: usize, is_quoted: bool) -> Parsed<Word<'t>> {
         let start = self.at;
         if !is_quoted {
             let whole = self.text;

@@ -1,30 +1,31 @@
 //! Simple commands and assignments.
 
 use super::word::Mode;
-use super::{Parsed, Parser};
+use super::{Gathered, Parsed, Parser};
 use crate::syntax::{
-    Assigned, Assignment, Command, CommandKind, Element, Obstacle, Redirect, Simple, Word, exact,
-    is_declaration, is_name_byte,
+    Assigned, Assignment, Command, CommandKind, Element, Obstacle, Rare, Redirect, RedirectKind,
+    Simple, Word, is_declaration, is_name_byte,
 };
 
-impl Parser<'_> {
+impl<'t> Parser<'t> {
     /// The rest of a command that began at `start` with `redirects`.
     pub(super) fn simple(
         &mut self,
         start: usize,
-        mut redirects: Vec<Redirect>,
+        redirects: &mut Gathered<Redirect<'t>>,
         forms: usize,
-    ) -> Parsed<Command> {
-        let (mut assignments, mut declared) = (Vec::new(), Vec::new());
-        let mut words: Vec<Word> = Vec::new();
-        let mut declares = false;
+    ) -> Parsed<Command<'t>> {
+        let (mut assignments, mut declared) = (Gathered::new(), Gathered::new());
+        let mut words: Gathered<Word> = Gathered::new();
+        let (mut declares, effects) = (false, self.effects);
+        let has_leading_redirect = !redirects.is_empty();
         let mut last = redirects.last().map(|redirect| redirect.span);
         loop {
             if let Some(redirect) = self.redirect()? {
                 last = Some(redirect.span);
                 redirects.push(redirect);
             } else if !words.is_empty() && self.eat_empty_parentheses() {
-                let kind = self.function(words)?;
+                let kind = self.function(&words)?;
                 let CommandKind::Function(function) = &kind else { unreachable!() };
                 let span = self.span_from(start).to(function.body.span);
                 return Ok(self.node(span, kind, forms));
@@ -45,28 +46,31 @@ impl Parser<'_> {
         }
         let span = self.span_from(start).to(last.ok_or(Obstacle::Unexpected)?);
         let simple = Simple {
-            assignments: assignments.into(),
-            words: exact(words),
-            declared: declared.into(),
+            assignments: Rare::new(&assignments, self.arena),
+            words: self.keep_all(&words),
+            is_inert: self.effects == effects
+                && !has_leading_redirect
+                && redirects.iter().all(|it| it.kind != RedirectKind::HereDocument),
+            declared: Rare::new(&declared, self.arena),
         };
         Ok(Command {
-            redirects: redirects.into(),
+            redirects: Rare::new(redirects, self.arena),
             ..self.node(span, CommandKind::Simple(simple), forms)
         })
     }
 
     /// The words up to the end of the command.
-    pub(super) fn words(&mut self) -> Parsed<Box<[Word]>> {
-        let mut words = Vec::new();
+    pub(super) fn words(&mut self) -> Parsed<&'t [Word<'t>]> {
+        let mut words = Gathered::new();
         self.skip_blanks();
         while self.sees_word() {
             words.push(self.required_word()?);
             self.skip_blanks();
         }
-        Ok(exact(words))
+        Ok(self.keep_all(&words))
     }
 
-    fn assignment_if(&mut self, allowed: bool) -> Parsed<Option<Assignment>> {
+    fn assignment_if(&mut self, allowed: bool) -> Parsed<Option<Assignment<'t>>> {
         let length = if allowed { self.count_ahead(0, is_name_byte) } else { 0 };
         // zsh assigns to positional parameters, as in `1=value`.
         let is_name =
@@ -93,12 +97,12 @@ impl Parser<'_> {
     }
 
     /// The inside of an array literal, and its closing parenthesis.
-    pub(super) fn elements(&mut self) -> Parsed<Box<[Element]>> {
-        let mut elements = Vec::new();
+    pub(super) fn elements(&mut self) -> Parsed<&'t [Element<'t>]> {
+        let mut elements = Gathered::new();
         loop {
             self.skip_lines()?;
             if self.eat(")") {
-                return Ok(exact(elements));
+                return Ok(self.keep_all(&elements));
             }
             if self.is_zsh() && self.eat(";") {
                 continue;

@@ -38,24 +38,36 @@ enum Step {
 }
 
 /// The bytes that are plain text in every mode.
-static IS_ORDINARY: [bool; 256] = {
+static IS_ORDINARY: [bool; 256] = all_but(b"\0 \t\n;&|()<>\\'\"$`{}[]/:");
+static IS_ORDINARY_IN_ARGUMENT: [bool; 256] = all_but(b"\0 \t\n;&|()<>\\'\"$`{}");
+static IS_ORDINARY_IN_QUOTES: [bool; 256] = all_but(b"\0\\\"$`");
+
+const fn all_but(special: &[u8]) -> [bool; 256] {
     let mut table = [true; 256];
-    let special = b"\0 \t\n;&|()<>\\'\"$`{}[]/:";
     let mut index = 0;
     while index < special.len() {
         table[special[index] as usize] = false;
         index += 1;
     }
     table
-};
+}
 
 impl Mode {
+    fn ordinary_bytes(self) -> &'static [bool; 256] {
+        match self {
+            Mode::Argument | Mode::Value | Mode::Pattern => &IS_ORDINARY_IN_ARGUMENT,
+            Mode::DoubleQuoted | Mode::HereDocument => &IS_ORDINARY_IN_QUOTES,
+            _ => &IS_ORDINARY,
+        }
+    }
+
     fn is_quoted(self) -> bool {
         matches!(self, Mode::DoubleQuoted | Mode::HereDocument | Mode::Operand { quoted: true, .. })
     }
 }
 
-impl Parser<'_> {
+impl<'t> Parser<'t> {
+    #[inline]
     pub(super) fn sees_word(&self) -> bool {
         match self.peek() {
             b'<' | b'>' => self.sees_angled_word(),
@@ -84,12 +96,23 @@ impl Parser<'_> {
         self.is_zsh() && self.open_braces > 0 && ends_word(self.peek_at(1))
     }
 
-    pub(super) fn required_word(&mut self) -> Parsed<Word> {
+    #[inline]
+    pub(super) fn required_word(&mut self) -> Parsed<Word<'t>> {
+        // Most words are bare names and options.
+        let (start, length) =
+            (self.at, self.count_ahead(0, |byte| IS_ORDINARY_IN_ARGUMENT[byte as usize]));
+        if length > 0 && matches!(self.peek_at(length), b' ' | b'\n' | b';') {
+            self.at += length;
+            return Ok(Word::of_part(
+                self.span_from(start),
+                PartKind::Bare(self.string(start, self.at)),
+            ));
+        }
         let word = self.word(Mode::Argument)?;
         if word.parts.is_empty() { Err(Obstacle::Unexpected) } else { Ok(word) }
     }
 
-    pub(super) fn name_word(&mut self) -> Parsed<Word> {
+    pub(super) fn name_word(&mut self) -> Parsed<Word<'t>> {
         let start = self.at;
         self.at += self.count_ahead(0, is_name_byte);
         if self.at == start {
@@ -101,7 +124,7 @@ impl Parser<'_> {
     }
 
     /// `[…]`, giving its inside.
-    pub(super) fn subscript(&mut self) -> Parsed<Word> {
+    pub(super) fn subscript(&mut self) -> Parsed<Word<'t>> {
         self.at += 1;
         let inside = self.word(Mode::Subscript)?;
         self.expect("]")?;
@@ -109,12 +132,12 @@ impl Parser<'_> {
     }
 
     /// Reads to whatever ends a word in this mode. The word may be empty.
-    pub(super) fn word(&mut self, mode: Mode) -> Parsed<Word> {
+    pub(super) fn word(&mut self, mode: Mode) -> Parsed<Word<'t>> {
         let (start, first_part) = (self.at, self.parts.len());
         let mut text_start = start;
-        let mut open = 0;
+        let (mut open, is_ordinary) = (0, mode.ordinary_bytes());
         loop {
-            self.at += self.rest().iter().take_while(|&&byte| IS_ORDINARY[byte as usize]).count();
+            self.at += self.count_ahead(0, |byte| is_ordinary[byte as usize]);
             match self.step(mode, &mut open) {
                 Step::Keep => self.at += 1,
                 Step::Stop => break,
@@ -129,9 +152,12 @@ impl Parser<'_> {
             }
         }
         self.push_text(mode, text_start, self.at);
-        Ok(Word { span: self.span_from(start), parts: Few::split_off(&mut self.parts, first_part) })
+        let parts = Few::new(&self.parts[first_part..], self.arena);
+        self.parts.truncate(first_part);
+        Ok(Word { span: self.span_from(start), parts })
     }
 
+    #[inline]
     fn push_text(&mut self, mode: Mode, start: usize, end: usize) {
         if start < end {
             let text = self.string(start, end);
@@ -202,7 +228,7 @@ impl Parser<'_> {
         }
     }
 
-    fn part(&mut self, mode: Mode, prefix: Option<u8>) -> Parsed<PartKind> {
+    fn part(&mut self, mode: Mode, prefix: Option<u8>) -> Parsed<PartKind<'t>> {
         let start = self.at;
         match self.peek() {
             b'\\' => {
@@ -227,7 +253,7 @@ impl Parser<'_> {
             }
             b'(' => {
                 self.at += 1;
-                let inner = Box::new(self.nested(|parser| parser.word(Mode::Group))?);
+                let inner = self.nested(|parser| parser.kept(|it| it.word(Mode::Group)))?;
                 self.expect(")")?;
                 Ok(PartKind::Group { prefix, inner })
             }
@@ -244,16 +270,17 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn double_quoted(&mut self, translated: bool) -> Parsed<PartKind> {
+    pub(super) fn double_quoted(&mut self, translated: bool) -> Parsed<PartKind<'t>> {
         self.at += 1;
-        let parts = self.word(Mode::DoubleQuoted)?.parts.boxed();
+        let parts = self.word(Mode::DoubleQuoted)?.parts.into_slice(self.arena);
         self.expect("\"")?;
         Ok(PartKind::DoubleQuoted { parts, translated })
     }
 
     /// `(commands)`. Here-documents and groups that are open outside do not reach in.
-    pub(super) fn substitution(&mut self) -> Parsed<List> {
+    pub(super) fn substitution(&mut self) -> Parsed<List<'t>> {
         self.at += 1;
+        self.effects += 1;
         let outer_bodies = std::mem::take(&mut self.pending_bodies);
         let outer_braces = std::mem::take(&mut self.open_braces);
         let body = self.nested(|parser| parser.list(Until::Parenthesis));
@@ -266,8 +293,9 @@ impl Parser<'_> {
     }
 
     /// Backquotes lose one level of backslashes before their commands are parsed.
-    fn backquoted(&mut self, in_double_quotes: bool) -> Parsed<PartKind> {
+    fn backquoted(&mut self, in_double_quotes: bool) -> Parsed<PartKind<'t>> {
         self.at += 1;
+        self.effects += 1;
         let (mut text, mut origins) = (Vec::new(), Vec::new());
         while !matches!(self.peek(), b'`' | 0) {
             origins.push(self.span_from(self.at).start);
@@ -281,13 +309,14 @@ impl Parser<'_> {
         origins.push(self.span_from(self.at).start);
         self.expect("`")?;
         let mut inner = Parser {
-            origins: Some(&origins),
+            origins: Some(self.keep_all(&origins)),
             depth: self.depth,
             reread_budget: self.reread_budget,
-            ..Parser::new(&text, self.dialect)
+            ..Parser::new(self.keep_all(&text), self.dialect, self.arena)
         };
         let body = inner.list(Until::End);
         self.reread_budget = inner.reread_budget;
+        self.commands += inner.commands;
         self.unparsed.append(&mut inner.unparsed);
         Ok(PartKind::Substitution(body?))
     }

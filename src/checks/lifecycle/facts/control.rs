@@ -123,7 +123,7 @@ pub fn is_endless(site: Site) -> bool {
 /// `$running`, where its only assignment is `running=true`.
 fn is_flag_that_stays_true(test: Site) -> bool {
     let [flag] = test.words() else { return false };
-    flag.sole_parameter().is_some_and(|it| test.all_writes(&it.name).count() == 1)
+    flag.sole_parameter().is_some_and(|it| test.all_writes(it.name).count() == 1)
         && test.constant(flag).as_deref() == Some("true")
 }
 
@@ -156,7 +156,7 @@ impl<'p> Fork<'p> {
                 (CommandKind::AndOr { connectors, .. }, Slot::Operand(n))
                     if !matches!(parent.slot(), Slot::Condition(_)) =>
                 {
-                    let rest = || parent.children().skip(1).zip(connectors).skip(n as usize);
+                    let rest = || parent.children().skip(1).zip(*connectors).skip(n as usize);
                     let side = |wanted| rest().filter(move |it| *it.1 == wanted).map(|it| it.0);
                     break (
                         parent,
@@ -195,7 +195,7 @@ pub fn guards(site: Site) -> Vec<Site> {
 }
 
 /// The words of each primary of a `[`, `test` or `[[`.
-pub fn primaries(site: Site) -> Vec<&'static [Word]> {
+pub fn primaries(site: Site<'_>) -> Vec<&[Word<'_>]> {
     let mut found = Vec::new();
     match (site.kind(), site.name(), site.arguments()) {
         (CommandKind::Test(condition), ..) => condition.each_primary(&mut |it| found.push(it)),
@@ -211,7 +211,7 @@ pub fn last_command_of_callee(call: Site) -> Option<Site> {
 }
 
 /// The operand of a test for a file, such as `-f`, and whether the test is negated.
-pub fn tested_file(test: Site) -> Option<(&'static Word, bool)> {
+pub fn tested_file(test: Site<'_>) -> Option<(&Word<'_>, bool)> {
     primaries(test).into_iter().find_map(|words| {
         let [.., operator, file] = words else { return None };
         let before = test.text(crate::source::Span { end: operator.span.start, ..test.span() });

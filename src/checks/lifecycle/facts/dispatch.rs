@@ -8,7 +8,7 @@ use crate::syntax::{CommandKind, Word};
 pub struct Dispatch<'p> {
     pub site: Site<'p>,
     /// The variable that it looks at, `?` too; `None` for a command's output.
-    pub variable: Option<&'static str>,
+    pub variable: Option<&'p str>,
     /// The command that reads the subject.
     pub reader: Site<'p>,
     /// The values that the arms before the default name.
@@ -23,10 +23,10 @@ impl<'p> Dispatch<'p> {
             CommandKind::Case { subject, arms } => {
                 let is_any = |word: &Word| word.plain() == Some("*");
                 let default = arms.iter().position(|arm| arm.patterns.iter().any(is_any))?;
-                let patterns = arms[..default].iter().flat_map(|arm| &arm.patterns);
+                let patterns = arms[..default].iter().flat_map(|arm| arm.patterns);
                 Some(Dispatch {
                     site,
-                    variable: subject.sole_parameter().map(|it| it.name.as_str()),
+                    variable: subject.sole_parameter().map(|it| it.name),
                     reader: site,
                     listed: patterns.map(|word| value_of(site, word)).collect(),
                     default: body(default),
@@ -52,20 +52,20 @@ impl<'p> Dispatch<'p> {
     }
 }
 
-fn value_of(site: Site, word: &'static Word) -> String {
+fn value_of(site: Site, word: &Word) -> String {
     site.constant(word).unwrap_or_else(|| site.text(word.span).into_owned())
 }
 
 /// Each variable and the value that it must equal, if the test asks nothing else.
-fn equalities(test: Site) -> Option<Vec<(&'static str, String)>> {
+fn equalities<'p>(test: Site<'p>) -> Option<Vec<(&'p str, String)>> {
     if let CommandKind::Arithmetic(expression) = test.kind() {
         let text = test.text(expression.span);
         let number: u8 = text.split_once("==")?.1.trim().parse().ok()?;
         return Some(vec![(*names_read(test).first()?, number.to_string())]);
     }
-    let equality = |words: &'static [Word]| match words {
+    let equality = |words: &'p [Word<'p>]| match words {
         [left, operator, right] if matches!(operator.plain(), Some("=" | "==" | "-eq")) => {
-            Some((left.sole_parameter()?.name.as_str(), value_of(test, right)))
+            Some((left.sole_parameter()?.name, value_of(test, right)))
         }
         _ => None,
     };

@@ -74,7 +74,7 @@ impl<'p> Job<'p> {
             || trace.files.iter().any(|&(site, file)| self.has_pid_file(site, file))
     }
 
-    fn has_pid_file(&self, site: Site, file: &'static Word) -> bool {
+    fn has_pid_file(&self, site: Site, file: &'p Word<'p>) -> bool {
         let nearby = self.site.later_siblings().take(NEARBY);
         let mut own = nearby.filter_map(|it| Some(outlines(it, pid_file_written(it)?))).flatten();
         own.any(|path| outlines(site, file).contains(&path))
@@ -124,7 +124,7 @@ fn is_background(site: Site) -> bool {
 }
 
 /// The file that a command writes a pid to, as in `echo $! >run.pid`.
-pub fn pid_file_written(site: Site) -> Option<&'static Word> {
+pub fn pid_file_written(site: Site<'_>) -> Option<&Word<'_>> {
     let file = site.command().redirects.iter().find(|it| it.diverts(1) && it.symbol != ">&")?;
     let pid = site.arguments().last().filter(|it| it.sole_parameter().is_some())?;
     let trace =

@@ -14,7 +14,7 @@ pub struct Kill<'p> {
     /// Whether its operands are patterns and not pids.
     pub is_by_name: bool,
     /// The arguments after the signal.
-    pub arguments: &'static [Word],
+    pub arguments: &'p [Word<'p>],
 }
 
 impl<'p> Kill<'p> {

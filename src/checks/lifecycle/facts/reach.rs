@@ -119,7 +119,7 @@ fn is_first_argument(site: Site, word: &Word) -> bool {
     let is_first = |word: &Word| word.sole_parameter().is_some_and(|it| it.name == "1");
     is_first(word)
         || word.sole_parameter().is_some_and(|parameter| {
-            let latest = site.reaching(&parameter.name).assignments.first().map(|it| it.write.what);
+            let latest = site.reaching(parameter.name).assignments.first().map(|it| it.write.what);
             matches!(latest, Some(Written::Scalar(value)) if is_first(value))
         })
 }

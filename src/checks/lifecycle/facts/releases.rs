@@ -33,7 +33,7 @@ impl<'p> Release<'p> {
         let arguments = site.launched().get(1..).unwrap_or_default();
         let has_verb = |word: &Word| word.plain().is_some_and(|it| VERBS.contains(&it));
         let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
-        let each = |words: &'static [Word]| -> Vec<Thing> {
+        let each = |words: &'p [Word<'p>]| -> Vec<Thing> {
             words.iter().filter(is_operand).map(|word| Thing::of(site, word)).collect()
         };
         let things = match Kill::at(site) {
@@ -68,7 +68,7 @@ impl<'p> Release<'p> {
 }
 
 impl Thing {
-    pub fn of(site: Site, word: &'static Word) -> Thing {
+    pub fn of(site: Site, word: &Word) -> Thing {
         let mut names = outlines(site, word);
         // Every pid is `$!`, and every first argument `$1`.
         names.retain(|name| {

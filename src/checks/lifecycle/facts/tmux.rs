@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::reach;
 use super::trace::{Trace, outlines};
@@ -18,7 +18,11 @@ const MOST_CALLER_LEVELS: usize = 4;
 static TELLTALES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let words =
         ["tmux", "TMUX", "kill-", "send", "-session", "-window", "-pane", "display", "run-"];
-    AhoCorasick::new(words).expect("a few short words fit")
+    // The default kind of match rules out the fast search.
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(words)
+        .expect("a few short words fit")
 });
 
 pub struct Tmux<'p> {
@@ -62,7 +66,7 @@ impl<'p> Tmux<'p> {
         self.call.command.starts_with("kill-") && !self.has('C')
     }
 
-    pub fn target(&self) -> Option<&'static Word> {
+    pub fn target(&self) -> Option<&'p Word<'p>> {
         self.call.flags.value(if self.is("new-session") { 's' } else { 't' })
     }
 

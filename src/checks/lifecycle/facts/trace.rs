@@ -16,20 +16,20 @@ pub struct Trace<'p> {
     /// The commands whose output may be in the value.
     pub commands: Vec<Site<'p>>,
     /// The files whose text may be in it.
-    pub files: Vec<(Site<'p>, &'static Word)>,
+    pub files: Vec<(Site<'p>, &'p Word<'p>)>,
     /// The parameters that it is made of, `$!` and `$?` too, each with the command that reads it.
     pub reads: Vec<(Site<'p>, String)>,
 }
 
 impl<'p> Trace<'p> {
-    pub fn of(site: Site<'p>, words: impl IntoIterator<Item = &'static Word>) -> Trace<'p> {
+    pub fn of(site: Site<'p>, words: impl IntoIterator<Item = &'p Word<'p>>) -> Trace<'p> {
         let mut trace = Trace::default();
         words.into_iter().for_each(|word| trace.word(site, word));
         trace
     }
 
     /// Of a command's operands, and of what `xargs` adds to them.
-    pub fn of_operands(site: Site<'p>, words: &'static [Word]) -> Trace<'p> {
+    pub fn of_operands(site: Site<'p>, words: &'p [Word<'p>]) -> Trace<'p> {
         let mut trace = Trace::of(site, words);
         if site.name() == "xargs" {
             trace.input(site);
@@ -61,7 +61,7 @@ impl<'p> Trace<'p> {
             || self.runs(&["mktemp", "uuidgen", "date", "openssl"]).is_some()
     }
 
-    fn word(&mut self, site: Site<'p>, word: &'static Word) {
+    fn word(&mut self, site: Site<'p>, word: &'p Word<'p>) {
         for name in names_in(word, Role::Argument) {
             self.variable(site, name);
         }
@@ -165,16 +165,16 @@ impl<'p> Trace<'p> {
 }
 
 /// The name of the program that a command starts, without its folder.
-pub fn program(site: Site) -> Cow<'static, str> {
+pub fn program(site: Site<'_>) -> Cow<'_, str> {
     let word = site.launched().first();
     match word.and_then(Word::plain) {
         Some(path) => path.rsplit('/').next().unwrap_or(path).into(),
-        None => word.and_then(crate::chain::launch::program_name).unwrap_or_default().into(),
+        None => word.and_then(crate::chain::launch::program_name).unwrap_or_default(),
     }
 }
 
 /// The parameters that a command's own words read.
-pub fn names_read(site: Site) -> Vec<&'static str> {
+pub fn names_read(site: Site<'_>) -> Vec<&str> {
     let mut names = Vec::new();
     site.command().each_word(&mut |word, role| names.extend(names_in(word, role)));
     names
@@ -185,14 +185,14 @@ pub fn mentions(site: Site, name: &str) -> bool {
     site.subtree().any(|inner| names_read(inner).contains(&name))
 }
 
-fn names_in(word: &'static Word, role: Role) -> Vec<&'static str> {
+fn names_in<'p>(word: &'p Word, role: Role) -> Vec<&'p str> {
     let operands = |word| arithmetic::tokens(word).into_iter().filter_map(|it| it.variable());
     let mut names = Vec::new();
     if role == Role::Arithmetic {
         names.extend(operands(word));
     }
     word.each_part(&mut |part| match &part.kind {
-        PartKind::Parameter(parameter) => names.push(parameter.name.as_str()),
+        PartKind::Parameter(parameter) => names.push(parameter.name),
         PartKind::Arithmetic { expression, .. } => names.extend(operands(expression)),
         _ => {}
     });
@@ -215,7 +215,7 @@ fn expanded_early(site: Site, word: &Word) -> Vec<String> {
 }
 
 /// Each value of a word, with unknown parts by name.
-pub fn outlines(site: Site, word: &'static Word) -> Vec<String> {
+pub fn outlines(site: Site, word: &Word) -> Vec<String> {
     site.values(word).iter().map(|it| it.outline()).filter(|it| !it.is_empty()).collect()
 }
 

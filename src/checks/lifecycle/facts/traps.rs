@@ -11,7 +11,7 @@ use crate::syntax::Word;
 pub struct Trap<'p> {
     pub site: Site<'p>,
     /// `None` where the trap is taken away.
-    pub handler: Option<&'static Word>,
+    pub handler: Option<&'p Word<'p>>,
     signals: Vec<String>,
 }
 
@@ -25,7 +25,7 @@ impl<'p> Trap<'p> {
             }
             signals => (None, signals),
         };
-        let name = |word: &'static Word| match site.constant(word).unwrap_or_default() {
+        let name = |word: &'p Word<'p>| match site.constant(word).unwrap_or_default() {
             number if number == "0" => "EXIT".to_owned(),
             name => signal_name(&name),
         };

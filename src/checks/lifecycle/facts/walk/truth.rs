@@ -9,8 +9,8 @@ use crate::syntax::{CommandKind, Condition, OperatorKind, Parameter, Part, PartK
 /// The arm of a `case` that a text selects, or one past the last. `None` if that cannot be told.
 pub fn arm_for(case: Site, text: &str) -> Option<u32> {
     let CommandKind::Case { arms, .. } = case.kind() else { return None };
-    for (position, arm) in (0..).zip(arms) {
-        for pattern in &arm.patterns {
+    for (position, arm) in (0..).zip(*arms) {
+        for pattern in arm.patterns {
             if matches_pattern(case, pattern, text)? {
                 return Some(position);
             }
@@ -19,8 +19,8 @@ pub fn arm_for(case: Site, text: &str) -> Option<u32> {
     Some(arms.len() as u32)
 }
 
-fn matches_pattern(site: Site, pattern: &'static Word, text: &str) -> Option<bool> {
-    let glob = |(part, _): (&'static Part, bool)| match &part.kind {
+fn matches_pattern(site: Site, pattern: &Word, text: &str) -> Option<bool> {
+    let glob = |(part, _): (&Part, bool)| match &part.kind {
         PartKind::Bare(live) => Some(live.to_string()),
         _ => match &site.values_of_part(part)[..] {
             [value] => Some(globset::escape(&value.constant()?)),
@@ -35,8 +35,8 @@ fn matches_pattern(site: Site, pattern: &'static Word, text: &str) -> Option<boo
 }
 
 impl Walk<'_> {
-    pub(super) fn text(&self, site: Site, word: &'static Word) -> Option<String> {
-        let part = |(part, _): (&'static Part, bool)| match &part.kind {
+    pub(super) fn text(&self, site: Site, word: &Word) -> Option<String> {
+        let part = |(part, _): (&Part, bool)| match &part.kind {
             PartKind::Parameter(parameter) => self.parameter(site, parameter),
             PartKind::Substitution(_) => {
                 self.recased(site.children_in(Slot::Substitution(part.span.start)).next()?)
@@ -59,8 +59,8 @@ impl Walk<'_> {
         self.values.get(name).cloned().or_else(constant)
     }
 
-    fn parameter(&self, site: Site, parameter: &'static Parameter) -> Option<String> {
-        let value = self.variable(site, &parameter.name).filter(|_| parameter.marks.is_empty())?;
+    fn parameter(&self, site: Site, parameter: &Parameter) -> Option<String> {
+        let value = self.variable(site, parameter.name).filter(|_| parameter.marks.is_empty())?;
         let Some(operator) = &parameter.operator else { return Some(value) };
         match operator.kind {
             OperatorKind::Default | OperatorKind::AssignDefault => match value.is_empty() {
@@ -105,8 +105,8 @@ impl Walk<'_> {
         }
     }
 
-    fn condition(&self, site: Site, condition: &'static Condition) -> Option<bool> {
-        let settled_by = |parts: &'static [Condition], decisive: bool| {
+    fn condition(&self, site: Site, condition: &Condition) -> Option<bool> {
+        let settled_by = |parts: &[Condition], decisive: bool| {
             let truths: Vec<_> = parts.iter().map(|part| self.condition(site, part)).collect();
             let is_settled = truths.contains(&Some(decisive));
             (is_settled || !truths.contains(&None)).then_some(is_settled == decisive)
@@ -119,7 +119,7 @@ impl Walk<'_> {
         }
     }
 
-    fn primary(&self, site: Site, words: &'static [Word]) -> Option<bool> {
+    fn primary(&self, site: Site, words: &[Word]) -> Option<bool> {
         match words {
             [not, rest @ ..] if not.plain() == Some("!") => self.primary(site, rest).map(|it| !it),
             [word] => Some(!self.text(site, word)?.is_empty()),

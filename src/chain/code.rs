@@ -1,0 +1,217 @@
+//! A unit's tree, which is held only while it is in use and is parsed again when it is needed.
+//!
+//! A tree takes about nine times the room of its text, so holding all of them would make memory
+//! grow with the project. `mentions` tells which trees a search needs.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use bumpalo::Bump;
+use rayon::prelude::*;
+use self_cell::{MutBorrow, self_cell};
+
+use super::family::Family;
+use super::flow::{ReachMemo, Writes};
+use super::index::Index;
+use super::{Project, Unit, UnitId, allowance};
+use crate::shell::Shell;
+use crate::source::Source;
+use crate::syntax::{self, Tree};
+
+/// How much text each thread parses between two sweeps. The trees of about twice this are held.
+const BYTES_FOR_A_THREAD: usize = 192 << 10;
+/// What even the shortest text costs in tables, counted as text.
+const BYTES_FOR_A_UNIT: usize = 128;
+/// An arena grows by doubling, so it starts with room for most trees.
+const ARENA_FOR_A_BYTE: usize = 7;
+
+self_cell!(
+    struct Indexed {
+        owner: Ground,
+        #[not_covariant]
+        dependent: Tables,
+    }
+);
+
+/// What a tree points into.
+struct Ground {
+    source: Arc<Source>,
+    arena: MutBorrow<Bump>,
+}
+
+struct Tables<'t> {
+    index: Index<'t>,
+    writes: OnceLock<Writes<'t>>,
+}
+
+pub(super) struct Code {
+    indexed: Indexed,
+    tree_size: usize,
+    pub reach: ReachMemo,
+}
+
+impl Code {
+    /// Only the commands of the tree are kept, so `read` gets a look at the rest.
+    pub fn parse(
+        source: &Arc<Source>,
+        written_for: Option<Shell>,
+        read: impl FnOnce(&Tree),
+    ) -> Code {
+        Code::in_arena(source.text.len() * ARENA_FOR_A_BYTE, source, written_for, read)
+    }
+
+    fn in_arena(
+        size: usize,
+        source: &Arc<Source>,
+        written_for: Option<Shell>,
+        read: impl FnOnce(&Tree),
+    ) -> Code {
+        let (arena, mut tree_size) = (MutBorrow::new(Bump::with_capacity(size)), 0);
+        let indexed = Indexed::new(Ground { source: source.clone(), arena }, |ground| {
+            let arena = ground.arena.borrow_mut();
+            let tree = syntax::parse(&ground.source.text, written_for, arena);
+            read(&tree);
+            tree_size = arena.allocated_bytes() - arena.chunk_capacity();
+            Tables { index: Index::of(&tree), writes: OnceLock::new() }
+        });
+        Code { indexed, tree_size, reach: ReachMemo::default() }
+    }
+
+    pub fn index(&self) -> &Index<'_> {
+        self.indexed.with_dependent(|_, tables| &tables.index)
+    }
+
+    pub fn writes(&self) -> &Writes<'_> {
+        self.indexed
+            .with_dependent(|_, Tables { index, writes }| writes.get_or_init(|| Writes::of(index)))
+    }
+}
+
+/// Where a unit keeps what can be worked out again.
+pub(super) struct Shelf {
+    code: OnceLock<Box<Code>>,
+    /// The room that its tree took, and so will take again.
+    tree_size: usize,
+    family: OnceLock<Box<Family>>,
+    is_used_since_sweep: AtomicBool,
+}
+
+impl Shelf {
+    pub fn holding(code: Code) -> Shelf {
+        Shelf {
+            tree_size: code.tree_size,
+            code: Box::new(code).into(),
+            family: OnceLock::new(),
+            is_used_since_sweep: true.into(),
+        }
+    }
+
+    pub fn code(&self) -> Option<&Code> {
+        self.code.get().map(Box::as_ref)
+    }
+
+    pub fn family(&self) -> &OnceLock<Box<Family>> {
+        self.mark_used();
+        &self.family
+    }
+
+    /// Guards lean on other units, so what they let through changes with the links too.
+    pub fn forget_links(&mut self) {
+        self.family.take();
+        self.code().into_iter().for_each(|code| code.reach.clear());
+    }
+
+    #[inline]
+    fn mark_used(&self) {
+        // Threads share libraries, so write only what changes.
+        if !self.is_used_since_sweep.load(Relaxed) {
+            self.is_used_since_sweep.store(true, Relaxed);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.family.take();
+        self.code.take();
+    }
+
+    fn clear_if_unused(&mut self) {
+        if !std::mem::take(self.is_used_since_sweep.get_mut()) {
+            self.clear();
+        }
+    }
+}
+
+/// How much has been parsed, in bytes of text.
+#[derive(Default)]
+pub(super) struct Meter {
+    since_sweep: AtomicUsize,
+}
+
+/// How much text is parsed between two sweeps.
+pub(super) fn round_size() -> usize {
+    BYTES_FOR_A_THREAD * rayon::current_num_threads()
+}
+
+pub(super) fn weight(source: &Source) -> usize {
+    source.text.len() + BYTES_FOR_A_UNIT
+}
+
+impl Project {
+    #[inline]
+    pub(super) fn code<'p>(&self, unit: &'p Unit) -> &'p Code {
+        unit.shelf.mark_used();
+        unit.shelf.code().unwrap_or_else(|| self.parse_again(unit))
+    }
+
+    #[cold]
+    fn parse_again<'p>(&self, unit: &'p Unit) -> &'p Code {
+        unit.shelf.code.get_or_init(|| {
+            self.meter.since_sweep.fetch_add(weight(&unit.source), Relaxed);
+            let parse =
+                || Code::in_arena(unit.shelf.tree_size, &unit.source, unit.written_for, |_| ());
+            Box::new(allowance::shared(parse))
+        })
+    }
+
+    pub fn ids_where(&self, is_chosen: impl Fn(&Unit) -> bool) -> Vec<UnitId> {
+        self.units.iter().filter(|unit| is_chosen(unit)).map(|unit| unit.id).collect()
+    }
+
+    pub(super) fn ids_from(&self, first: usize) -> Vec<UnitId> {
+        self.units[first..].iter().map(|unit| unit.id).collect()
+    }
+
+    /// Works on the chosen units in parallel, and frees trees as it goes. The results are by id.
+    pub fn map_units<T: Send>(
+        &mut self,
+        mut chosen: Vec<UnitId>,
+        work: impl Fn(&Project, &Unit) -> T + Sync,
+    ) -> Vec<(UnitId, T)> {
+        // Embedded text asks about its file, so it has its turn while that is at hand.
+        chosen.sort_by_key(|&id| self.file_of(id).id);
+        let whole_project: usize = self.units.iter().map(|unit| weight(&unit.source)).sum();
+        let (mut round, mut parsed) = (round_size(), 0);
+        let mut results = Vec::with_capacity(chosen.len());
+        while results.len() < chosen.len() {
+            let has_room = |_: &&UnitId| self.meter.since_sweep.load(Relaxed) < round;
+            let turns = chosen[results.len()..].iter().take_while(has_room).par_bridge();
+            results.par_extend(turns.map(|&id| (id, work(self, self.unit(id)))));
+            if *self.meter.since_sweep.get_mut() >= round {
+                parsed += self.sweep();
+            }
+            // Units that each look at many others would have them parsed over and over.
+            if parsed > 2 * whole_project {
+                (round, parsed) = (2 * round, 0);
+            }
+        }
+
+        results.sort_unstable_by_key(|(id, _)| *id);
+        results
+    }
+
+    /// Frees the trees that nothing has used since the last sweep, and tells how much was parsed.
+    pub(super) fn sweep(&mut self) -> usize {
+        self.units.iter_mut().for_each(|unit| unit.shelf.clear_if_unused());
+        std::mem::take(self.meter.since_sweep.get_mut())
+    }
+}
