@@ -87,7 +87,8 @@ pub fn disown(fault: Fault) -> Option<Plan> {
         needs_main_shell: !is_called_unseen && !places.any(is_in_subshell),
         ..Plan::new(fault.span, frame)
     };
-    Some(plan.offer(format!("& disown{ending}")))
+    // `disown` fails if the job has ended already, which `&!` never does.
+    Some(plan.offer(format!("& disown 2>/dev/null || true{ending}")))
 }
 
 /// Short loops, empty bodies and stray semicolons.
