@@ -18,7 +18,7 @@ use crate::shell::Shell;
 use crate::source::Source;
 use crate::syntax::{self, Tree};
 
-/// How much text each thread parses between two sweeps. The trees of about twice this are held.
+/// How much text each thread parses between two sweeps.
 const BYTES_FOR_A_THREAD: usize = 192 << 10;
 /// What even the shortest text costs in tables, counted as text.
 const BYTES_FOR_A_UNIT: usize = 128;
@@ -195,7 +195,12 @@ impl Project {
         while results.len() < chosen.len() {
             let has_room = |_: &&UnitId| self.meter.since_sweep.load(Relaxed) < round;
             let turns = chosen[results.len()..].iter().take_while(has_room).par_bridge();
-            results.par_extend(turns.map(|&id| (id, work(self, self.unit(id)))));
+            results.par_extend(turns.map(|&id| {
+                let result = work(self, self.unit(id));
+                // Its own turn is no sign that the tree will be needed again.
+                self.unit(id).shelf.is_used_since_sweep.store(false, Relaxed);
+                (id, result)
+            }));
             if *self.meter.since_sweep.get_mut() >= round {
                 parsed += self.sweep();
             }
