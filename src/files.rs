@@ -28,7 +28,9 @@ pub fn read_rest(input: impl Read, size: u64, bytes: &mut Vec<u8>) -> io::Result
     let limit = SIZE_LIMIT_MIB << 20;
     if size <= limit {
         bytes.reserve_exact((size as usize).saturating_sub(bytes.len()));
-        input.take(limit + 1).read_to_end(bytes)?;
+        // Looking for the end would be one more system call. A pipe has no size.
+        let most = if size == 0 { limit + 1 } else { size.saturating_sub(bytes.len() as u64) };
+        input.take(most).read_to_end(bytes)?;
     }
     if size.max(bytes.len() as u64) > limit {
         let cause = format!("larger than the size limit of {SIZE_LIMIT_MIB} MiB");

@@ -8,12 +8,13 @@ use std::sync::{Arc, OnceLock};
 
 use bumpalo::Bump;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use self_cell::{MutBorrow, self_cell};
 
 use super::family::Family;
-use super::flow::{ReachMemo, Writes};
+use super::flow::{ReachMemo, Variables};
 use super::index::Index;
-use super::{Project, Unit, UnitId, allowance};
+use super::{NodeId, Project, Unit, UnitId, allowance};
 use crate::shell::Shell;
 use crate::source::Source;
 use crate::syntax::{self, Tree};
@@ -41,13 +42,17 @@ struct Ground {
 
 struct Tables<'t> {
     index: Index<'t>,
-    writes: OnceLock<Writes<'t>>,
+    variables: OnceLock<Variables<'t>>,
 }
 
 pub(super) struct Code {
     indexed: Indexed,
     tree_size: usize,
     pub reach: ReachMemo,
+    /// The commands that look like calls of tmux.
+    pub tmux_lookalikes: OnceLock<Vec<NodeId>>,
+    /// The functions that `complete -F` names.
+    pub completers: OnceLock<FxHashSet<String>>,
 }
 
 impl Code {
@@ -72,18 +77,25 @@ impl Code {
             let tree = syntax::parse(&ground.source.text, written_for, arena);
             read(&tree);
             tree_size = arena.allocated_bytes() - arena.chunk_capacity();
-            Tables { index: Index::of(&tree), writes: OnceLock::new() }
+            Tables { index: Index::of(&tree), variables: OnceLock::new() }
         });
-        Code { indexed, tree_size, reach: ReachMemo::default() }
+        Code {
+            indexed,
+            tree_size,
+            reach: ReachMemo::default(),
+            tmux_lookalikes: OnceLock::new(),
+            completers: OnceLock::new(),
+        }
     }
 
     pub fn index(&self) -> &Index<'_> {
         self.indexed.with_dependent(|_, tables| &tables.index)
     }
 
-    pub fn writes(&self) -> &Writes<'_> {
-        self.indexed
-            .with_dependent(|_, Tables { index, writes }| writes.get_or_init(|| Writes::of(index)))
+    pub fn variables(&self) -> &Variables<'_> {
+        self.indexed.with_dependent(|_, Tables { index, variables }| {
+            variables.get_or_init(|| Variables::of(index))
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use std::num::NonZeroU32;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::launch;
 use crate::syntax::{Command, CommandKind, Tree, Word};
 
 /// A list that starts within this many nodes of its parent is found by stepping there.
@@ -63,6 +64,8 @@ pub(super) struct Node<'t> {
     name: u32,
     /// How many words of a simple command come before its arguments.
     first_argument: u8,
+    /// How many come before the program that it really starts.
+    first_launched: u32,
 }
 
 /// Most names are used only a few times.
@@ -83,6 +86,10 @@ impl<'t> Node<'t> {
     /// All the words of a simple command.
     pub fn words(&self) -> &'t [Word<'t>] {
         self.command.simple().map_or(&[], |simple| simple.words)
+    }
+
+    pub fn launched(&self) -> &'t [Word<'t>] {
+        &self.words()[self.first_launched as usize..]
     }
 
     pub fn arguments(&self) -> &'t [Word<'t>] {
@@ -178,6 +185,9 @@ impl<'t> Index<'t> {
             previous_leaver: Link::to(previous_leaver),
             name,
             first_argument,
+            first_launched: command
+                .simple()
+                .map_or(0, |it| launch::wrapping_length(it.words) as u32),
         });
         if !command.has_inert_words() {
             command.each_word(&mut |word, _| {

@@ -38,21 +38,26 @@ pub fn program_name<'p>(word: &Word<'p>) -> Option<Cow<'p, str>> {
 impl<'p> Site<'p> {
     /// The program's name and arguments.
     pub fn launched(self) -> &'p [Word<'p>] {
-        let mut words = self.words();
-        while let [first, arguments @ ..] = words {
-            let name = first.plain().map(last_segment);
-            let Some((with_value, skipped)) = name.and_then(wrapper) else { break };
-            let flags = Flags::read(arguments, with_value);
-            if name == Some("command") && flags.has_any("vV") {
-                break;
-            }
-            words = flags.operands.get(skipped..).unwrap_or_default();
-            while words.first().is_some_and(|word| word.leading_text().0.contains('=')) {
-                words = &words[1..];
-            }
-        }
-        words
+        self.data().launched()
     }
+}
+
+/// How many words come before the program's name.
+pub(super) fn wrapping_length(all: &[Word]) -> usize {
+    let mut words = all;
+    while let [first, arguments @ ..] = words {
+        let name = first.plain().map(last_segment);
+        let Some((with_value, skipped)) = name.and_then(wrapper) else { break };
+        let flags = Flags::read(arguments, with_value);
+        if name == Some("command") && flags.has_any("vV") {
+            break;
+        }
+        words = flags.operands.get(skipped..).unwrap_or_default();
+        while words.first().is_some_and(|word| word.leading_text().0.contains('=')) {
+            words = &words[1..];
+        }
+    }
+    all.len() - words.len()
 }
 
 /// A shell that a command starts by name.

@@ -102,7 +102,7 @@ impl Project {
         let index = code.index();
         let defined = index.definitions.keys().map(|name| Mention::Defines.of(name));
         let called = index.calls.keys().map(|name| Mention::Calls.of(name));
-        let written = code.writes().names().map(|name| Mention::Writes.of(name));
+        let written = code.variables().names().map(|name| Mention::Writes.of(name));
         let options = self.option_changes(unit).iter().map(|it| Mention::SetsOption.of(&it.name));
         let mut keys: Vec<Key> = defined.chain(called).chain(written).chain(options).collect();
         keys.sort_unstable();

@@ -224,6 +224,12 @@ impl<'p> Site<'p> {
         nodes.map(move |&node| self.at(node))
     }
 
+    /// The last command of this name that begins before this one, in its unit.
+    pub fn last_call_before(self, name: &str) -> Option<Site<'p>> {
+        let calls = self.index().calls.get(name)?;
+        calls[..calls.partition_point(|&call| call < self.node)].last().map(|&call| self.at(call))
+    }
+
     fn in_family(
         self,
         mention: Mention,

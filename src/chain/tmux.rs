@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::FxHashMap;
 
 use super::launch::program_name;
-use super::{Host, Site, Value, Written};
+use super::{Host, Project, Site, Unit, Value, Written};
 use crate::syntax::{Flags, OperatorKind, Parameter, Word};
 
 const MOST_WRAPPER_DEPTH: usize = 3;
@@ -42,6 +43,17 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("wait-for", "wait", ""),
 ];
 
+/// A script that calls tmux, under any name, spells one of these.
+static TELLTALES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let words =
+        ["tmux", "TMUX", "kill-", "send", "-session", "-window", "-pane", "display", "run-"];
+    // The default kind of match rules out the fast search.
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(words)
+        .expect("a few short words fit")
+});
+
 pub struct TmuxCall<'p> {
     /// The full name, such as `send-keys` for `send`; empty for one that no rule asks about.
     pub command: &'static str,
@@ -74,21 +86,41 @@ impl TmuxCall<'_> {
     }
 }
 
+impl Project {
+    /// At least the commands of a unit that give tmux commands.
+    pub fn tmux_lookalikes<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
+        let nodes = self.code(unit).tmux_lookalikes.get_or_init(|| {
+            if !TELLTALES.is_match(&unit.source.text) {
+                return Vec::new();
+            }
+            let is_hook = unit.host() == Some(Host::Hook);
+            self.sites(unit)
+                .filter(|it| is_hook || it.looks_like_tmux())
+                .map(|it| it.node)
+                .collect()
+        });
+        nodes.iter().map(|&node| self.site(unit.id, node))
+    }
+}
+
 impl<'p> Site<'p> {
     /// The tmux commands that this command gives; several when they are chained with `\;`.
     pub fn tmux_calls(self) -> Vec<TmuxCall<'p>> {
         if self.unit.host() == Some(Host::Hook) {
             return chained(self.words(), None);
         }
-        let Some((program, arguments)) = self.launched().split_first() else { return Vec::new() };
-        let names_command =
-            |word: &Word| word.plain().is_some_and(|name| command_named(name).is_some());
-        if !arguments.iter().take(6).any(names_command) && program.plain() != Some("tmux") {
-            return Vec::new();
-        }
+        let launched = self.launched().split_first().filter(|_| self.looks_like_tmux());
+        let Some((program, arguments)) = launched else { return Vec::new() };
         let Some(wrapped_socket) = self.tmux_behind(program, 0) else { return Vec::new() };
         let (socket, commands) = self.server_options(arguments);
         chained(commands, socket.or(wrapped_socket))
+    }
+
+    fn looks_like_tmux(self) -> bool {
+        let Some((program, arguments)) = self.launched().split_first() else { return false };
+        let names_command =
+            |word: &Word| word.plain().is_some_and(|name| command_named(name).is_some());
+        program.plain() == Some("tmux") || arguments.iter().take(6).any(names_command)
     }
 
     /// The socket among the options before the command, and the words after them.

@@ -38,7 +38,7 @@ pub struct Unit {
     pub(super) reasons: [Option<Reason>; Shell::ALL.len()],
     pub(super) allowance: Allowance,
     pub(super) shelf: Shelf,
-    pub(super) option_changes: OnceLock<Vec<OptionChange>>,
+    pub(super) option_changes: OnceLock<Box<[OptionChange]>>,
     pub(super) outgoing: Vec<usize>,
     pub(super) incoming: Vec<usize>,
 }

@@ -16,6 +16,8 @@ use crate::source::Source;
 
 /// Enough for any shebang that a kernel takes, and for a mark in the opening comments.
 const HEAD_SIZE: u64 = 512;
+/// This costs hardly more than the head, and is all of most scripts.
+const FIRST_READ: u64 = 8 << 10;
 
 /// What it takes for a file to be read as a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,9 +56,11 @@ impl Candidate {
     }
 
     pub fn read_from(&self, mut input: impl Read, size: u64) -> Result<Reading> {
-        let mut bytes = Vec::with_capacity(HEAD_SIZE as usize);
-        input.by_ref().take(HEAD_SIZE).read_to_end(&mut bytes).map_err(files::plain)?;
-        let named_for = match language::of_file(&self.language_by_name(), &legible(&bytes)) {
+        let first = if size == 0 { HEAD_SIZE } else { size.min(FIRST_READ) };
+        let mut bytes = Vec::with_capacity(first as usize);
+        input.by_ref().take(first).read_to_end(&mut bytes).map_err(files::plain)?;
+        let head = head_of(&bytes);
+        let named_for = match language::of_file(&self.language_by_name(), &legible(head)) {
             Language::Shell(shell) => shell,
             Language::Unknown if self.evidence == Evidence::Named => None,
             Language::Unknown if self.is_configured_script() => None,
@@ -66,7 +70,7 @@ impl Candidate {
             }
             Language::Other(_) | Language::Unknown => return Ok(Reading::Passed),
         };
-        if is_binary(&bytes) && !is_utf16(&bytes) {
+        if is_binary(head) && !is_utf16(head) {
             return Ok(Reading::NotCovered("a binary file".to_owned()));
         }
         files::read_rest(input, size, &mut bytes).map_err(files::plain)?;
@@ -104,7 +108,7 @@ pub fn load(real_path: &Path) -> Result<Script> {
     let mut bytes = Vec::new();
     (files::open(real_path).and_then(|(file, size)| files::read_rest(file, size, &mut bytes)))
         .map_err(files::plain)?;
-    let head = legible(&bytes[..bytes.len().min(HEAD_SIZE as usize)]);
+    let head = legible(head_of(&bytes));
     let named_for = match language::of_file(&language::by_name(real_path), &head) {
         Language::Shell(shell) => shell,
         Language::Uncovered(_) | Language::Other(_) | Language::Unknown => None,
@@ -163,6 +167,10 @@ fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Shell>) ->
         Some(Interpreter::Other(_)) | None => None,
     };
     Ok(Script { source: Arc::new(source), shebang, named_for })
+}
+
+fn head_of(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.len().min(HEAD_SIZE as usize)]
 }
 
 /// The ASCII of the first bytes, so that a shebang shows behind a byte order mark or in UTF-16.

@@ -9,10 +9,11 @@ mod reaching;
 mod telltales;
 mod truth;
 mod value;
+mod variables;
 mod writes;
 
 pub(super) use self::guards::ReachMemo;
-pub(super) use self::writes::Writes;
+pub(super) use self::variables::Variables;
 
 pub use self::edits::{edited, pattern_matches};
 pub use self::options::OptionChange;

@@ -1,6 +1,7 @@
 //! Shell options in force: `set`, `shopt`, `setopt` and `emulate`, each with its scope.
 
 use compact_str::CompactString;
+use rustc_hash::FxHashSet;
 
 use super::reaching::Effect;
 use crate::chain::launch::Invocation;
@@ -46,6 +47,9 @@ pub struct OptionChange {
     pub name: CompactString,
     pub is_on: bool,
     pub shells: Shells,
+    function: Option<NodeId>,
+    /// Whether zsh puts the option back when that function returns.
+    is_restored: bool,
 }
 
 /// zsh's name for an option in its plain form, and whether this spelling means "on".
@@ -59,18 +63,31 @@ fn zsh_option(spelt: &str) -> (CompactString, bool) {
 }
 
 impl Project {
+    /// By the option's name, and then in order.
     pub fn option_changes<'p>(&'p self, unit: &'p Unit) -> &'p [OptionChange] {
-        unit.option_changes.get_or_init(|| {
+        let gather = || {
             let commands = ["set", "shopt", "setopt", "unsetopt", "emulate"];
-            let nodes = commands
-                .into_iter()
-                .filter_map(|name| self.code(unit).index().calls.get(name))
-                .flatten();
+            let calls = &self.code(unit).index().calls;
+            let nodes = commands.into_iter().filter_map(|name| calls.get(name)).flatten();
             let mut changes: Vec<_> =
                 nodes.flat_map(|&node| changes_of(self.site(unit.id, node))).collect();
-            changes.sort_by_key(|change| change.node);
-            changes
-        })
+            changes.sort_by(|a, b| (&a.name, a.node).cmp(&(&b.name, b.node)));
+            let localising = changes.iter().filter(|it| it.name == "localoptions" && it.is_on);
+            let around = localising.flat_map(|it| self.site(unit.id, it.node).lineage());
+            let restoring: FxHashSet<NodeId> = around.map(|it| it.node).collect();
+            for change in &mut changes {
+                change.is_restored = change.function.is_some_and(|it| restoring.contains(&it));
+            }
+            changes.into()
+        };
+        unit.option_changes.get_or_init(gather)
+    }
+
+    /// In order.
+    pub fn changes_of_option<'p>(&'p self, unit: &'p Unit, name: &str) -> &'p [OptionChange] {
+        let all = self.option_changes(unit);
+        let from = &all[all.partition_point(|it| it.name.as_str() < name)..];
+        &from[..from.partition_point(|it| it.name == name)]
     }
 }
 
@@ -90,7 +107,7 @@ impl<'p> Site<'p> {
         let search = Search { shell, name, project: self.project };
         let mut members = self.project.members_that(self.unit, Mention::SetsOption, name);
         let is_ever_set =
-            members.any(|unit| self.project.option_changes(unit).iter().any(|it| it.name == name));
+            members.any(|unit| !self.project.changes_of_option(unit, name).is_empty());
         let setting =
             if is_ever_set { search.at(self, 0) } else { search.started_with(self.unit, 0) };
         setting.or_else(|| {
@@ -101,17 +118,17 @@ impl<'p> Site<'p> {
 
     /// zsh's `bashcompinit` runs the functions that `complete -F` names under `emulate sh`.
     fn is_in_bash_completion(self, depth: usize) -> bool {
-        let mut registrations = self.calls_in_unit("complete").peekable();
+        let completers = self.project.code(self.unit).completers.get_or_init(|| {
+            let named = |it: Site| Some(it.flags("oAGWFCXPS").value('F')?.plain()?.to_owned());
+            self.calls_in_unit("complete").filter_map(named).collect()
+        });
         let Some(function) =
-            self.function().filter(|_| registrations.peek().is_some() && depth < MOST_DEPTH)
+            self.function().filter(|_| !completers.is_empty() && depth < MOST_DEPTH)
         else {
             return false;
         };
-        registrations.any(|it| {
-            it.flags("oAGWFCXPS")
-                .value('F')
-                .is_some_and(|name| name.plain() == function.function_name())
-        }) || function.callers().next().is_some_and(|call| call.is_in_bash_completion(depth + 1))
+        function.function_name().is_some_and(|name| completers.contains(name))
+            || function.callers().next().is_some_and(|call| call.is_in_bash_completion(depth + 1))
     }
 }
 
@@ -203,19 +220,22 @@ impl<'p> Search<'p, '_> {
         };
         let mut changers = Vec::new();
         for member in self.project.members_that(unit, Mention::SetsOption, self.name) {
-            let changes = self.project.option_changes(member).iter();
+            let is_in_scope =
+                |it: &OptionChange| member.id == unit.id && it.function == scope.map(|it| it.node);
+            let can_matter = |it: &&OptionChange| {
+                it.shells.contains(self.shell)
+                    && (is_in_scope(it) || !(it.is_restored && self.shell == Shell::Zsh))
+            };
             for change in
-                changes.filter(|it| it.name == self.name && it.shells.contains(self.shell))
+                self.project.changes_of_option(member, self.name).iter().filter(can_matter)
             {
                 let at = self.project.site(member.id, change.node);
-                if member.id != unit.id && at.function().is_none() {
+                if member.id != unit.id && change.function.is_none() {
                     changers.push(member);
                 }
-                if member.id == unit.id && applies(&at) && self.holds_on_every_path(at, site) {
+                if is_in_scope(change) && applies(&at) && self.holds_on_every_path(at, site) {
                     consider(at.node, Some((change.is_on, Some(at))));
-                } else if let Some(helper) =
-                    at.function().filter(|it| Some(*it) != scope && !self.restores(*it))
-                {
+                } else if let Some(helper) = at.function().filter(|it| Some(*it) != scope) {
                     let own_unit = Site { unit, node: NodeId(0), ..at };
                     let mut calls =
                         own_unit.calls_in_unit(helper.function_name().unwrap_or_default());
@@ -247,10 +267,9 @@ impl<'p> Search<'p, '_> {
     /// the shell or for the option, or if every branch has the change.
     fn holds_on_every_path(self, change: Site<'p>, later: Option<Site<'p>>) -> bool {
         let sets_it = |site: Site| {
-            self.project
-                .option_changes(site.unit)
-                .iter()
-                .any(|it| it.name == self.name && site.contains(site.at(it.node)))
+            let changes = self.project.changes_of_option(site.unit, self.name);
+            let next = changes.get(changes.partition_point(|it| it.node < site.node));
+            next.is_some_and(|it| site.contains(site.at(it.node)))
         };
         let around = change.lineage_in_scope().filter_map(|step| Some((step, step.parent()?)));
         around.take_while(|(_, parent)| !later.is_some_and(|later| parent.contains(later))).all(
@@ -276,22 +295,12 @@ impl<'p> Search<'p, '_> {
 
     /// The last change at the top level of a sourced unit.
     fn left_by(self, unit: &'p Unit) -> Option<Setting<'p>> {
-        let changes = self.project.option_changes(unit).iter().rev();
-        changes.filter(|it| it.name == self.name && it.shells.contains(self.shell)).find_map(
-            |change| {
-                let at = self.project.site(unit.id, change.node);
-                let lasts = at.function().is_none() && at.effect_on(None) != Effect::Never;
-                (lasts && at.reach().contains(self.shell)).then_some((change.is_on, Some(at)))
-            },
-        )
-    }
-
-    /// Whether zsh puts the options back when this function returns.
-    fn restores(self, function: Site) -> bool {
-        let changes = self.project.option_changes(function.unit);
-        let inside = &changes[changes.partition_point(|it| it.node < function.node)..];
-        let mut inside = inside.iter().take_while(|it| function.contains(function.at(it.node)));
-        self.shell == Shell::Zsh && inside.any(|it| it.name == "localoptions" && it.is_on)
+        let changes = self.project.changes_of_option(unit, self.name).iter().rev();
+        changes.filter(|it| it.shells.contains(self.shell)).find_map(|change| {
+            let at = self.project.site(unit.id, change.node);
+            let lasts = at.function().is_none() && at.effect_on(None) != Effect::Never;
+            (lasts && at.reach().contains(self.shell)).then_some((change.is_on, Some(at)))
+        })
     }
 }
 
@@ -333,7 +342,9 @@ fn changes_of(site: Site) -> Vec<OptionChange> {
     };
     // A listing changes nothing inside its pipeline; what it requires holds after it.
     let node = site.parent().filter(|_| words.is_empty()).unwrap_or(site).node;
-    let change = |(name, is_on)| OptionChange { node, name, is_on, shells };
+    let function = site.at(node).data().function.get();
+    let change =
+        |(name, is_on)| OptionChange { node, name, is_on, shells, function, is_restored: false };
     changes.into_iter().map(change).collect()
 }
 

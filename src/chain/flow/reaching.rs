@@ -1,8 +1,9 @@
 //! Which writes of a variable can give it its value at a command.
 
+use super::variables::Sort;
 use super::{Write, Written};
 use crate::chain::mentions::Mention;
-use crate::chain::{Site, Slot, Unit};
+use crate::chain::{NodeId, Site, Slot, Unit};
 use crate::syntax::CommandKind;
 
 /// How many writes are kept, and how many are looked at in one scope to find them.
@@ -59,24 +60,31 @@ impl<'p> Site<'p> {
     pub fn all_writes(self, name: &str) -> impl Iterator<Item = Assignment<'p>> {
         self.project
             .members_that(self.unit, Mention::Writes, name)
-            .flat_map(move |unit| self.writes_in(unit, name))
+            .flat_map(move |unit| self.placed(unit, self.project.writes(unit, name).iter()))
     }
 
-    fn writes_in(
+    fn writes_of_sort(
         self,
         unit: &'p Unit,
         name: &str,
+        sort: Sort,
     ) -> impl DoubleEndedIterator<Item = Assignment<'p>> + use<'p> {
-        let writes = self.project.writes(unit, name).iter();
+        self.placed(unit, self.project.variable(unit, name).of_sort(sort))
+    }
+
+    fn placed<I: DoubleEndedIterator<Item = &'p Write<'p>>>(
+        self,
+        unit: &'p Unit,
+        writes: I,
+    ) -> impl DoubleEndedIterator<Item = Assignment<'p>> + use<'p, I> {
         writes.map(move |write| Assignment { site: Site { unit, ..self }.at(write.node), write })
     }
 
     /// Whether the function around this command has declared the name local by now.
     pub fn is_local(self, name: &str) -> bool {
         let Some(function) = self.function() else { return false };
-        let writes = self.project.writes(self.unit, name);
-        let inside = &writes[writes.partition_point(|write| write.node < function.node)..];
-        inside.iter().take_while(|write| write.node <= self.node).any(|write| write.is_local)
+        let inside = self.project.variable(self.unit, name).since(function.node).through(self.node);
+        inside.of_sort(Sort::Local).next().is_some()
     }
 
     pub fn shape(self, name: &str) -> Shape {
@@ -85,7 +93,12 @@ impl<'p> Site<'p> {
         if has('A') {
             return Shape::Associative;
         }
-        let is_callers_table = || self.all_writes(name).any(|it| it.write.attributes.contains('A'));
+        let is_callers_table = || {
+            let units = self.project.members_that(self.unit, Mention::Writes, name);
+            let mut declarations =
+                units.flat_map(|it| self.writes_of_sort(it, name, Sort::WithAttributes));
+            declarations.any(|it| it.write.attributes.contains('A'))
+        };
         let mut shapes = reaching.assignments.iter().filter_map(|it| match it.write.what {
             Written::Array(_) | Written::InputArray | Written::Words(_) => Some(Shape::Indexed),
             // zsh also assigns to one character of a string in this way.
@@ -103,22 +116,18 @@ impl<'p> Site<'p> {
         if shapes.all(|shape| shape == first) { first } else { Shape::Unknown }
     }
 
-    /// Whether a declaration in force gives the variable this option letter.
+    /// Whether the function's own declaration, or else a global one, gives this option letter.
     pub fn has_attribute(self, name: &str, letter: char) -> bool {
-        self.declarations(name).any(|it| it.write.attributes.contains(letter))
-    }
-
-    /// The declarations of a name that may be in force: the function's own, or else global ones.
-    pub fn declarations(self, name: &str) -> impl Iterator<Item = Assignment<'p>> {
-        let scope = self.function().filter(|_| self.is_local(name));
+        let has_it = |write: &Write| write.attributes.contains(letter);
+        if let Some(function) = self.function().filter(|_| self.is_local(name)) {
+            let last = NodeId(function.data().end - 1);
+            let inside = self.project.variable(self.unit, name).since(function.node).through(last);
+            return inside.of_sort(Sort::WithAttributes).any(has_it);
+        }
         let units = self.project.members_that(self.unit, Mention::Writes, name).take(MOST_UNITS);
-        units.flat_map(move |unit| self.writes_in(unit, name)).filter(move |it| {
-            let is_in_force = match scope {
-                Some(function) => function.contains(it.site),
-                None => !it.write.is_local,
-            };
-            is_in_force && !it.write.attributes.is_empty()
-        })
+        let mut declarations =
+            units.flat_map(|it| self.writes_of_sort(it, name, Sort::WithAttributes));
+        declarations.any(|it| !it.write.is_local && has_it(it.write))
     }
 
     /// What becomes of this command's effect by the time of `later`, in the same scope. With
@@ -180,9 +189,13 @@ impl Write<'_> {
 }
 
 impl<'p> Reaching<'p> {
+    fn is_full(&self) -> bool {
+        self.assignments.len() == MOST_WRITES
+    }
+
     fn add(&mut self, assignment: Assignment<'p>) {
-        let is_new = !self.assignments.iter().any(|it| std::ptr::eq(it.write, assignment.write));
-        if is_new && self.assignments.len() < MOST_WRITES {
+        let is_same = |it: &Assignment| std::ptr::eq(it.write, assignment.write);
+        if !self.is_full() && !self.assignments.iter().any(is_same) {
             self.assignments.push(assignment);
         }
     }
@@ -206,14 +219,24 @@ impl<'p> Reaching<'p> {
 
     /// Goes back through the site's function or file, and gives the write that settles it.
     fn search_scope(&mut self, site: Site<'p>, name: &str, offset: u32) -> Option<Site<'p>> {
-        let writes = site.project.writes(site.unit, name);
-        let earlier = &writes[..writes.partition_point(|write| write.node <= site.node)];
-        let scope = site.function();
-        for write in earlier.iter().rev().take(MOST_EXAMINED) {
-            let at = site.at(write.node);
-            if scope.is_some_and(|function| !function.contains(at)) {
-                break;
+        let earlier = site.project.variable(site.unit, name).through(site.node);
+        match site.function() {
+            Some(function) => {
+                self.search_back(site, earlier.since(function.node).all().iter(), offset)
             }
+            None => self.search_back(site, earlier.of_sort(Sort::TopLevel), offset),
+        }
+    }
+
+    fn search_back(
+        &mut self,
+        site: Site<'p>,
+        earlier: impl DoubleEndedIterator<Item = &'p Write<'p>>,
+        offset: u32,
+    ) -> Option<Site<'p>> {
+        let scope = site.function();
+        for write in earlier.rev().take(MOST_EXAMINED) {
+            let at = site.at(write.node);
             let effect = match write.what {
                 _ if at.function() != scope => Effect::Never,
                 Written::Item(_) if at.contains(site) => {
@@ -252,18 +275,21 @@ impl<'p> Reaching<'p> {
 
     /// Globals that other functions of the unit set, if one may have been called in between.
     fn add_from_functions(&mut self, site: Site<'p>, name: &str, settled_by: Option<Site>) {
-        for it in site.writes_in(site.unit, name).take(MOST_EXAMINED) {
+        for it in site.writes_of_sort(site.unit, name, Sort::GlobalInFunction).take(MOST_EXAMINED) {
+            if self.is_full() {
+                break;
+            }
             let Some(function) = it.site.function().filter(|it| Some(*it) != site.function())
             else {
                 continue;
             };
             let is_called_between = |settled_by: Site| {
-                let mut calls = site.calls_in_unit(function.function_name().unwrap_or_default());
+                let name = function.function_name().unwrap_or_default();
                 settled_by.function().is_none() && site.function().is_some()
-                    || calls.any(|call| (settled_by.node..site.node).contains(&call.node))
+                    || site.last_call_before(name).is_some_and(|call| settled_by.node <= call.node)
             };
-            let lasts = || !it.site.is_local(name) && it.site.effect_on(None) != Effect::Never;
-            if lasts() && settled_by.is_none_or(is_called_between) {
+            if settled_by.is_none_or(is_called_between) && it.site.effect_on(None) != Effect::Never
+            {
                 self.add(it);
             }
         }
@@ -271,9 +297,8 @@ impl<'p> Reaching<'p> {
 
     /// Adds the writes that can be in force at the end of a unit; true if one surely is.
     fn search_top_level(&mut self, site: Site<'p>, unit: &'p Unit, name: &str) -> bool {
-        for it in site.writes_in(unit, name).rev().take(MOST_EXAMINED) {
-            let effect =
-                if it.site.function().is_none() { it.site.effect_on(None) } else { Effect::Never };
+        for it in site.writes_of_sort(unit, name, Sort::TopLevel).rev().take(MOST_EXAMINED) {
+            let effect = it.site.effect_on(None);
             if effect != Effect::Never {
                 self.add(it);
             }
@@ -313,11 +338,9 @@ impl<'p> Reaching<'p> {
 
     /// Adds every global write of a unit that can last; true if one surely has run.
     fn search_globals(&mut self, site: Site<'p>, unit: &'p Unit, name: &str) -> bool {
-        let in_functions = site
-            .writes_in(unit, name)
-            .take(MOST_EXAMINED)
-            .filter(|it| it.site.function().is_some());
-        in_functions.filter(|it| !it.site.is_local(name)).for_each(|it| self.add(it));
+        site.writes_of_sort(unit, name, Sort::GlobalInFunction)
+            .take(MOST_WRITES)
+            .for_each(|it| self.add(it));
         self.search_top_level(site, unit, name)
     }
 }

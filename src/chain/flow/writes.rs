@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use crate::chain::index::{Index, Node};
-use crate::chain::{NodeId, Project, Site, Unit};
+use crate::chain::{NodeId, Site};
 use crate::source::Span;
 use crate::syntax::arithmetic::{self, TokenKind};
 use crate::syntax::{
@@ -45,37 +45,6 @@ pub enum Written<'t> {
     Unset,
 }
 
-/// The writes of one unit, by variable and then in order.
-pub struct Writes<'t>(Vec<Write<'t>>);
-
-/// Lengths mostly differ, and are quicker to compare.
-fn rank(name: &str) -> (usize, &str) {
-    (name.len(), name)
-}
-
-impl<'t> Writes<'t> {
-    pub(in crate::chain) fn of(index: &Index<'t>) -> Writes<'t> {
-        let mut writes = Vec::new();
-        (0..index.nodes.len() as u32).for_each(|node| collect(index, NodeId(node), &mut writes));
-        writes.sort_by(|a, b| rank(&a.name).cmp(&rank(&b.name)));
-        writes.shrink_to_fit();
-        Writes(writes)
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.chunk_by(|a, b| a.name == b.name).map(|writes| writes[0].name.as_str())
-    }
-}
-
-impl Project {
-    /// The writes of a variable in one unit, in order.
-    pub fn writes<'p>(&'p self, unit: &'p Unit, name: &str) -> &'p [Write<'p>] {
-        let all = &self.code(unit).writes().0;
-        let from = &all[all.partition_point(|write| rank(&write.name) < rank(name))..];
-        &from[..from.partition_point(|write| write.name == name)]
-    }
-}
-
 /// What this command itself sets; the commands inside it are not looked at.
 pub fn writes_of(site: Site<'_>) -> Vec<Write<'_>> {
     let mut writes = Vec::new();
@@ -83,7 +52,7 @@ pub fn writes_of(site: Site<'_>) -> Vec<Write<'_>> {
     writes
 }
 
-fn collect<'t>(index: &Index<'t>, id: NodeId, writes: &mut Vec<Write<'t>>) {
+pub(super) fn collect<'t>(index: &Index<'t>, id: NodeId, writes: &mut Vec<Write<'t>>) {
     let node = index.node(id);
     let mut found =
         Collector { id, node, name: index.name_of(node), earlier: writes.len(), writes };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
@@ -39,7 +39,7 @@ impl Pool {
         }
         let (is_first_search, known_names) = (self.searched.is_empty(), self.names.len());
         self.search_above(project, project.reported().map(|unit| unit.id).collect());
-        let Ok(all_names) = AhoCorasick::new(&self.names) else { return self.take_all() };
+        let Ok(all_names) = searcher(&self.names) else { return self.take_all() };
         let may_lead_here = |unit: &&Unit| {
             let text = &unit.source.text;
             is_unsettled(unit) && (all_names.is_match(text) || calls_dynamically(text))
@@ -48,7 +48,7 @@ impl Pool {
         let unsettled = unsearched.filter(may_lead_here).map(|unit| unit.id);
         self.search_above(project, unsettled.chain(self.searched.iter().copied()).collect());
 
-        let Ok(names) = AhoCorasick::new(&self.names[known_names..]) else {
+        let Ok(names) = searcher(&self.names[known_names..]) else {
             return self.take_all();
         };
         let may_call = |script: &Script| {
@@ -79,6 +79,11 @@ impl Pool {
     }
 }
 
+/// The default kind of match would rule out the fast search.
+fn searcher(words: &[impl AsRef<[u8]>]) -> Result<AhoCorasick, BuildError> {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words)
+}
+
 /// What a caller must spell of a file's name, however the file is installed and the name quoted.
 fn telling_name(path: &Path) -> Option<String> {
     let name = super::paths::installed_name(path.file_name()?.to_str()?);
@@ -88,12 +93,26 @@ fn telling_name(path: &Path) -> Option<String> {
 
 /// Whether some `source`, `.` or shell is given a path whose last segment is not spelt out.
 fn calls_dynamically(text: &[u8]) -> bool {
+    static ENDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let ends = ["source ", "source\t", ". ", ".\t", "sh ", "sh\t", "sh}", "sh\""];
+        searcher(&ends).expect("a few short words fit")
+    });
     static CALL: LazyLock<Regex> = LazyLock::new(|| {
-        let call =
-            r#"(?-u)(?:^|[\s;&|(){\\'"/`-])(?:source|\.|(?:ba|da|z)?sh\}?"?)(?:[ \t]+-\S*)*[ \t]+"#;
+        let call = r#"(?-u)^(?:source|\.|sh\}?"?)(?:[ \t]+-\S*)*[ \t]+"#;
         Regex::new(call).expect("the pattern is valid")
     });
-    CALL.find_iter(text).any(|call| has_dynamic_name(&text[call.end()..]))
+    let begins_word = |before: &[u8]| {
+        before
+            .last()
+            .is_none_or(|byte| byte.is_ascii_whitespace() || b";&|(){\\'\"/`-".contains(byte))
+    };
+    ENDS.find_iter(text).any(|end| {
+        let (before, from) = text.split_at(end.start());
+        let shells = ["ba", "da", "z"].into_iter().filter(|_| from.starts_with(b"sh"));
+        let mut starts = shells.filter_map(|it| before.strip_suffix(it.as_bytes())).chain([before]);
+        starts.any(begins_word)
+            && CALL.find(from).is_some_and(|call| has_dynamic_name(&from[call.end()..]))
+    })
 }
 
 /// Reads one word, roughly. Doubt counts as yes.

@@ -174,7 +174,9 @@ impl Builder<'_> {
                 self.by_path.insert(path.into(), Some(id));
             }
             after_round(self, first);
- if room == 0 { self.project.sweep(); }
+            if room == 0 {
+                self.project.sweep();
+            }
         }
     }
 

@@ -251,7 +251,7 @@ impl Resolver<'_> {
     /// Where a relative path may start.
     fn folders(&self, site: Site) -> Vec<PathBuf> {
         let (bases, directed) = (self.bases(site), self.source_paths(site));
-        let change = site.calls_in_unit("cd").rfind(|cd| cd.node < site.node);
+        let change = site.last_call_before("cd");
         let changed_to =
             change.into_iter().flat_map(|cd| cd.flags("").operands.first().map(|it| cd.values(it)));
         let changed_to =

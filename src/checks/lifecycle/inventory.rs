@@ -141,7 +141,7 @@ impl<'p> Ledger<'p> {
         let socket = |tmux: &Tmux| {
             let spelt = tmux.call.socket.map(|it| name_of(it.site, it.word));
             tmux.private_socket()
-                .map_or(Socket::Default, |name| Socket::Private(spelt.unwrap_or(name)))
+                .map_or(Socket::Default, |name| Socket::Private(spelt.unwrap_or(name.to_owned())))
         };
         let server = |tmux: &Tmux| match socket(tmux) {
             Socket::Default => (ResourceKind::Server, "default".to_owned(), Some(Socket::Default)),

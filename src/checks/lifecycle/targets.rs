@@ -239,7 +239,7 @@ fn is_checked(site: Site, name: &str) -> bool {
 }
 
 pub fn prefix(look: &Look) {
-    let mut reported: Vec<(&str, Vec<String>)> = Vec::new();
+    let mut reported: Vec<(&str, &[String])> = Vec::new();
     for tmux in look.tmux().iter().filter(|it| !it.is("new-session") && !it.call.command.is_empty())
     {
         let Some(target) = tmux.target() else { continue };
@@ -297,15 +297,16 @@ fn longer_name<'p>(
         || tmux.targets().iter().any(|it| it.has_text(|c| c == ':'));
     // A name that ends in a dash comes from a variable that is still empty.
     let ends_in_text = name.pieces.last().filter(|_| !short.ends_with(['-', '_']))?.is_text();
-    let begins_so = |long: &String| {
+    let begins_so = |long: &&String| {
         let rest = long.strip_prefix(&short).unwrap_or_default();
         !rest.is_empty()
             && (ends_in_text || !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
     };
     let creations = look.in_sight().iter().filter(|it| is_session && it.is("new-session"));
     let mut creations = creations.filter(|it| it.private_socket() == tmux.private_socket());
-    creations
-        .find_map(|it| Some((short.clone(), it.sessions().into_iter().find(begins_so)?, it.site)))
+    creations.find_map(|it| {
+        Some((short.clone(), it.sessions().iter().find(begins_so)?.clone(), it.site))
+    })
 }
 
 /// Whether the name is one of a series, in which a longer one may exist.

@@ -184,7 +184,7 @@ fn watched_session(site: Site) -> Option<String> {
     let is_while = matches!(site.kind(), CommandKind::While { until: false, .. });
     let test =
         Tmux::at(site.children().next().filter(|_| is_while)?).find(|it| it.is("has-session"))?;
-    test.sessions().pop()
+    test.sessions().last().cloned()
 }
 
 fn after_end_of(lead: &str) -> String {

@@ -1,8 +1,6 @@
 //! tmux commands in their place: which server they talk to, and which session they mean.
 
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, MatchKind};
+use std::cell::OnceCell;
 
 use super::reach;
 use super::trace::{Trace, outlines};
@@ -14,25 +12,22 @@ use crate::syntax::Word;
 const MOST_FILES_IN_SIGHT: usize = 12;
 const MOST_CALLER_LEVELS: usize = 4;
 
-/// A script that calls tmux, under any name, spells one of these.
-static TELLTALES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let words =
-        ["tmux", "TMUX", "kill-", "send", "-session", "-window", "-pane", "display", "run-"];
-    // The default kind of match rules out the fast search.
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .build(words)
-        .expect("a few short words fit")
-});
-
 pub struct Tmux<'p> {
     pub site: Site<'p>,
     pub call: TmuxCall<'p>,
+    // Rules compare each call with all the others.
+    sessions: OnceCell<Vec<String>>,
+    private_socket: OnceCell<Option<String>>,
 }
 
 impl<'p> Tmux<'p> {
     pub fn at(site: Site<'p>) -> impl Iterator<Item = Tmux<'p>> {
-        site.tmux_calls().into_iter().map(move |call| Tmux { site, call })
+        site.tmux_calls().into_iter().map(move |call| Tmux {
+            site,
+            call,
+            sessions: OnceCell::new(),
+            private_socket: OnceCell::new(),
+        })
     }
 
     pub fn among(sites: impl IntoIterator<Item = Site<'p>>) -> impl Iterator<Item = Tmux<'p>> {
@@ -40,10 +35,7 @@ impl<'p> Tmux<'p> {
     }
 
     pub fn in_unit(project: &'p Project, unit: &'p Unit) -> Vec<Tmux<'p>> {
-        if !TELLTALES.is_match(&unit.source.text) {
-            return Vec::new();
-        }
-        Tmux::among(project.sites(unit)).collect()
+        Tmux::among(project.tmux_lookalikes(unit)).collect()
     }
 
     /// Those of the unit's file and of the files that share its shell, with their embedded text.
@@ -83,12 +75,14 @@ impl<'p> Tmux<'p> {
     }
 
     /// The sessions that the target may name, with unknown parts by name.
-    pub fn sessions(&self) -> Vec<String> {
+    pub fn sessions(&self) -> &[String] {
         let session = |value: &Value| {
             let outline = value.outline();
             outline.trim_start_matches('=').split(':').next().unwrap_or_default().to_owned()
         };
-        self.targets().iter().map(session).filter(|name| !name.is_empty()).collect()
+        self.sessions.get_or_init(|| {
+            self.targets().iter().map(session).filter(|name| !name.is_empty()).collect()
+        })
     }
 
     pub fn shares_session_with(&self, other: &Tmux) -> bool {
@@ -103,14 +97,15 @@ impl<'p> Tmux<'p> {
     }
 
     /// What chooses a server of the script's own; `None` for the user's default server.
-    pub fn private_socket(&self) -> Option<String> {
-        match self.call.socket {
+    pub fn private_socket(&self) -> Option<&str> {
+        let name = self.private_socket.get_or_init(|| match self.call.socket {
             Some(socket) => {
                 let name = outlines(socket.site, socket.word).into_iter().next();
                 name.filter(|name| name != "default")
             }
             None => inherited_socket(self.site, 0),
-        }
+        });
+        name.as_deref()
     }
 
     /// Whether the server is made afresh for each run of the script.
@@ -153,7 +148,7 @@ fn inherited_socket(site: Site, level: usize) -> Option<String> {
     let mut sockets = callers.take(4).map(|edge| {
         let caller = edge.site(site.project);
         match Tmux::at(caller).next().filter(|it| it.call.socket.is_some()) {
-            Some(host) => host.private_socket(),
+            Some(host) => host.private_socket().map(str::to_owned),
             None => inherited_socket(caller, level + 1),
         }
     });
