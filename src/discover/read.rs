@@ -175,7 +175,11 @@ fn head_of(bytes: &[u8]) -> &[u8] {
 
 /// The ASCII of the first bytes, so that a shebang shows behind a byte order mark or in UTF-16.
 fn legible(head: &[u8]) -> Vec<u8> {
-    head.iter().copied().filter(|&byte| byte != 0 && byte.is_ascii()).collect()
+    let mut ascii = head.to_vec();
+    if !head.is_ascii() || head.contains(&0) {
+        ascii.retain(|&byte| byte != 0 && byte.is_ascii());
+    }
+    ascii
 }
 
 fn is_utf16(bytes: &[u8]) -> bool {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::truth::{Judge, Truth};
-use crate::chain::{Host, Site, Slot};
+use crate::chain::{Host, NodeId, Site, Slot};
 use crate::shell::Shells;
 use crate::syntax::{CommandKind, Connector, Element};
 
@@ -101,8 +101,12 @@ impl<'p> Site<'p> {
                 site.memo(level).store(reach.bits() + 1, Relaxed);
                 break reach;
             };
-            pending.push((site, site.at(leaver)));
-            site = site.at(leaver);
+            // All the commands between two exits have the reach of the first.
+            let first = site.at(NodeId(site.at(leaver).data().end));
+            if site == first {
+                pending.push((site, site.at(leaver)));
+            }
+            site = if site == first { site.at(leaver) } else { first };
         };
         for (site, leaver) in pending.into_iter().rev() {
             let leaving = leaver.leaves(level);

@@ -246,6 +246,10 @@ impl<'p> Reaching<'p> {
                 }
                 _ if at.contains(site) && write.span.end > offset => Effect::Never,
                 _ if at.contains(site) => Effect::Surely,
+                // Only one that settles the search is of any use now.
+                _ if self.is_full() && at.parent().is_some_and(|it| !it.contains(site)) => {
+                    Effect::Never
+                }
                 _ => at.effect_on(Some(site)),
             };
             if effect != Effect::Never {

@@ -1,5 +1,6 @@
 //! Finds the files that may call the checked ones, without parsing the rest.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -11,18 +12,44 @@ use rustc_hash::FxHashSet;
 use crate::chain::{Project, Unit, UnitId};
 use crate::discover::{self, Script};
 
+const FILES_IN_A_BUNDLE: usize = 48;
+
 /// The scripts around the checked ones that have not been parsed.
 pub struct Pool {
-    scripts: Vec<Script>,
+    bundles: Vec<Bundle>,
     searched: FxHashSet<UnitId>,
     /// The names of the searched files.
     names: Vec<String>,
 }
 
+/// The text of some scripts in one block, since a block for each costs a system call for each.
+struct Bundle {
+    text: Vec<u8>,
+    scripts: Vec<(PathBuf, Range<usize>)>,
+}
+
+impl Bundle {
+    fn of(paths: &[PathBuf]) -> Bundle {
+        let read: Vec<Script> =
+            paths.iter().filter_map(|path| discover::read_if_shell(path)).collect();
+        let mut text = Vec::with_capacity(read.iter().map(|it| it.source.text.len()).sum());
+        let add = |Script { source, .. }: Script| {
+            text.extend_from_slice(&source.text);
+            (source.real_path.clone(), text.len() - source.text.len()..text.len())
+        };
+        Bundle { scripts: read.into_iter().map(add).collect(), text }
+    }
+
+    fn take(&mut self, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Script> {
+        let taken = self.scripts.extract_if(.., |(_, range)| is_wanted(&self.text[range.clone()]));
+        taken.filter_map(|(path, _)| discover::read_if_shell(&path)).collect()
+    }
+}
+
 impl Pool {
     pub fn new(paths: &[PathBuf]) -> Pool {
-        let scripts = paths.par_iter().filter_map(|path| discover::read_if_shell(path)).collect();
-        Pool { scripts, searched: FxHashSet::default(), names: Vec::new() }
+        let bundles = paths.par_chunks(FILES_IN_A_BUNDLE).map(Bundle::of).collect();
+        Pool { bundles, searched: FxHashSet::default(), names: Vec::new() }
     }
 
     /// Those that may lead to a reported file. `is_unsettled` tells of a unit that its callers may
@@ -33,13 +60,16 @@ impl Pool {
         is_loaded: impl Fn(&Path) -> bool,
         is_unsettled: impl Fn(&Unit) -> bool,
     ) -> Vec<Script> {
-        self.scripts.retain(|script| !is_loaded(&script.source.real_path));
-        if self.scripts.is_empty() {
+        self.bundles.retain_mut(|bundle| {
+            bundle.scripts.retain(|(path, _)| !is_loaded(path));
+            !bundle.scripts.is_empty()
+        });
+        if self.bundles.is_empty() {
             return Vec::new();
         }
         let (is_first_search, known_names) = (self.searched.is_empty(), self.names.len());
         self.search_above(project, project.reported().map(|unit| unit.id).collect());
-        let Ok(all_names) = searcher(&self.names) else { return self.take_all() };
+        let Ok(all_names) = searcher(&self.names) else { return self.take(|_| true) };
         let may_lead_here = |unit: &&Unit| {
             let text = &unit.source.text;
             is_unsettled(unit) && (all_names.is_match(text) || calls_dynamically(text))
@@ -49,19 +79,13 @@ impl Pool {
         self.search_above(project, unsettled.chain(self.searched.iter().copied()).collect());
 
         let Ok(names) = searcher(&self.names[known_names..]) else {
-            return self.take_all();
+            return self.take(|_| true);
         };
-        let may_call = |script: &Script| {
-            let text = &script.source.text;
-            names.is_match(text) || is_first_search && calls_dynamically(text)
-        };
-        let callers;
-        (callers, self.scripts) = self.take_all().into_par_iter().partition(may_call);
-        callers
+        self.take(|text| names.is_match(text) || is_first_search && calls_dynamically(text))
     }
 
-    fn take_all(&mut self) -> Vec<Script> {
-        std::mem::take(&mut self.scripts)
+    fn take(&mut self, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Vec<Script> {
+        self.bundles.par_iter_mut().flat_map_iter(|bundle| bundle.take(&is_wanted)).collect()
     }
 
     /// Adds these units and all their known callers to the search.

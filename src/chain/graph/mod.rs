@@ -174,7 +174,7 @@ impl Builder<'_> {
                 self.by_path.insert(path.into(), Some(id));
             }
             after_round(self, first);
-            if room == 0 {
+            if scripts.peek().is_some() {
                 self.project.sweep();
             }
         }

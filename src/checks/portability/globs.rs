@@ -192,8 +192,9 @@ fn zsh_operators(look: Look, word: &Word, role: Role) {
 
 /// dash takes only `!` for "none of".
 fn negated_class(look: Look, pattern: &Word, span: Span, code: impl Fn() -> String) {
-    let Some(clash) = look.peculiar_to(Shells::SH).filter(|_| bare_text(pattern).contains("[^"))
-    else {
+    let has_caret = pattern.parts.iter().filter_map(Part::bare).any(|text| text.contains('^'));
+    let is_negated = has_caret && bare_text(pattern).contains("[^");
+    let Some(clash) = is_negated.then(|| look.peculiar_to(Shells::SH)).flatten() else {
         return;
     };
     let message = format!(
