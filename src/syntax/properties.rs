@@ -51,6 +51,9 @@ fn rare_forms_that_their_shell_accepts_are_parsed() {
         (Shell::Zsh, "case a { a) b }"),
         (Shell::Zsh, "[[ a\n= b ]]"),
         (Shell::Zsh, "{ a && }"),
+        (Shell::Zsh, "function a; b"),
+        (Shell::Zsh, "a $(( ##\" ))"),
+        (Shell::Bash, "i\\\nf a &\\\n& b |\\\n| c; then d; f\\\ni"),
     ];
     for (shell, script) in scripts {
         let verdict = duct::cmd(shell.name(), ["-n", "-c", script]).stderr_to_stdout().read();

@@ -419,6 +419,10 @@ impl<'t> Parser<'t> {
             self.forms.push(Form { kind: FormKind::SeveralFunctionNames, span });
         }
         self.skip_lines()?;
+        if self.allows_omissions && self.sees_lone_semicolon() {
+            self.at += 1;
+            self.skip_lines()?;
+        }
         let body = self.command()?;
         if body.simple().is_some() && !names.is_empty() {
             let span = body.span;

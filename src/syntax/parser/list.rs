@@ -166,7 +166,11 @@ impl<'t> Parser<'t> {
 
     fn connector(&mut self) -> Option<Connector> {
         self.skip_blanks();
-        if self.eat("&&") { Some(Connector::And) } else { self.eat("||").then_some(Connector::Or) }
+        if self.eat_token("&&") {
+            Some(Connector::And)
+        } else {
+            self.eat_token("||").then_some(Connector::Or)
+        }
     }
 
     fn pipeline(&mut self) -> Parsed<Command<'t>> {
@@ -211,7 +215,7 @@ impl<'t> Parser<'t> {
             self.form(FormKind::PipeBoth, self.at - 2);
             return true;
         }
-        !self.sees("||") && self.eat("|")
+        self.token_length("||").is_none() && self.eat("|")
     }
 
     /// A command that owns the forms noted since there were `forms` of them.

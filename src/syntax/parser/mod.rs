@@ -151,16 +151,35 @@ impl<'t> Parser<'t> {
         ahead.iter().position(|&byte| !test(byte)).unwrap_or(ahead.len())
     }
 
+    /// The length of a token at the cursor. Shells drop a line continuation even inside one.
+    #[inline]
+    fn token_length(&self, token: &str) -> Option<usize> {
+        let mut length = 0;
+        for byte in token.bytes() {
+            while length > 0 && self.peek_at(length) == b'\\' && self.peek_at(length + 1) == b'\n' {
+                length += 2;
+            }
+            if self.peek_at(length) != byte {
+                return None;
+            }
+            length += 1;
+        }
+        Some(length)
+    }
+
+    fn eat_token(&mut self, token: &str) -> bool {
+        self.token_length(token).map(|length| self.at += length).is_some()
+    }
+
     #[inline]
     fn sees_keyword(&self, keyword: &str) -> bool {
-        self.peek() == keyword.as_bytes()[0] && self.sees(keyword) && {
-            let after = &self.rest()[keyword.len()..];
-            after.first().is_none_or(|&byte| ends_word(byte)) || after.starts_with(b"\\\n")
-        }
+        self.token_length(keyword).is_some_and(|length| {
+            ends_word(self.peek_at(length)) || self.rest()[length..].starts_with(b"\\\n")
+        })
     }
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
-        self.sees_keyword(keyword) && self.eat(keyword)
+        self.sees_keyword(keyword) && self.eat_token(keyword)
     }
 
     /// Whether what encloses the command ends here, in a place where zsh lets it.

@@ -196,6 +196,10 @@ impl<'t> Parser<'t> {
             (b'\\', _) if self.peek_at(1) != 0 => Step::Part,
             (b'"', Mode::DoubleQuoted) => Step::Stop,
             (_, Mode::DoubleQuoted | Mode::HereDocument) => Step::Keep,
+            // To zsh, `##` gives the code of any character.
+            (b'"', Mode::Arithmetic) if self.is_zsh() && self.text[..self.at].ends_with(b"##") => {
+                Step::Keep
+            }
             (b'"', _) => Step::Part,
             (b'\'', Mode::Arithmetic) => Step::Keep,
             (b'\'', Mode::Operand { quoted: true, .. }) if self.dialect != Shell::Bash => {
