@@ -1,6 +1,7 @@
 //! How the cost grows with the input, and what one file and one proof cost, on generated projects.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::Command;
 
@@ -27,17 +28,23 @@ pub fn measure(shdrift: &Path) -> Result<()> {
     println!("| measure | CPU s | against | time ratio | memory ratio |\n|---|--:|--:|--:|--:|");
     let fast = ["--no-run"];
 
-    let (large, small) = (one_script(&tasks(0..10_000))?, one_script(&tasks(0..1000))?);
+    let (large, small) = (one_script((0..10_000).map(task))?, one_script((0..1000).map(task))?);
     row("ten times the input, in one file", check(&large, &fast)?, check(&small, &fast)?);
+
+    let copies = |count| one_script(std::iter::repeat_n(0..10, count).flatten().map(task));
+    let (large, small, both) = (copies(1000)?, copies(100)?, ["--no-run", "--shell", "bash,zsh"]);
+    row(
+        "ten times the copies of one script, under two shells",
+        check(&large, &both)?,
+        check(&small, &both)?,
+    );
 
     let (large, small) = (repository(SCRIPTS)?, repository(SCRIPTS / 10)?);
     let full = check(&large, &fast)?;
     row("ten times the input, in many files", full, check(&small, &fast)?);
     row("one library, against the full run", check(&large, &["--no-run", "lib/part0.sh"])?, full);
 
-    let faulty: String =
-        (0..PROOFS).map(|n| format!("v{n}=Value{n}\necho ${{v{n}:l}}\n")).collect();
-    let faulty = one_script(&faulty)?;
+    let faulty = one_script((0..PROOFS).map(|n| format!("v{n}=Value{n}\necho ${{v{n}:l}}\n")))?;
     let mut proofs = check(&faulty, &[])?;
     proofs.cpu -= check(&faulty, &fast)?.cpu;
     let starts = "bash --norc -c :; zsh -f -c :\n".repeat(PROOFS);
@@ -47,13 +54,22 @@ pub fn measure(shdrift: &Path) -> Result<()> {
     Ok(())
 }
 
-fn tasks(numbers: std::ops::Range<usize>) -> String {
-    numbers.map(|number| TASK.replace("#N", &number.to_string())).collect()
+/// Piece by piece, because a child's peak memory is never reported below that of this process.
+fn write_script(path: &Path, opening: &str, pieces: impl Iterator<Item = String>) -> Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    for piece in std::iter::once(opening.to_owned()).chain(pieces) {
+        file.write_all(piece.as_bytes())?;
+    }
+    Ok(file.flush()?)
 }
 
-fn one_script(body: &str) -> Result<TempDir> {
+fn task(number: usize) -> String {
+    TASK.replace("#N", &number.to_string())
+}
+
+fn one_script(pieces: impl Iterator<Item = String>) -> Result<TempDir> {
     let project = tempfile::tempdir()?;
-    fs::write(project.path().join("all.sh"), format!("#!/bin/bash\n{body}"))?;
+    write_script(&project.path().join("all.sh"), "#!/bin/bash\n", pieces)?;
     Ok(project)
 }
 
@@ -65,12 +81,16 @@ fn repository(scripts: usize) -> Result<TempDir> {
     fs::create_dir(&lib)?;
     let libraries = LIBRARIES * scripts / SCRIPTS;
     for n in 0..scripts {
-        let body = tasks(n * TASKS_IN_A_SCRIPT..(n + 1) * TASKS_IN_A_SCRIPT);
+        let body = (n * TASKS_IN_A_SCRIPT..(n + 1) * TASKS_IN_A_SCRIPT).map(task);
         if n < libraries {
-            fs::write(lib.join(format!("part{n}.sh")), body)?;
+            write_script(&lib.join(format!("part{n}.sh")), "", body)?;
         } else {
             let source = format!("source \"$(dirname \"$0\")/../lib/part{}.sh\"", n % libraries);
-            fs::write(bin.join(format!("job{n}.sh")), format!("#!/bin/bash\n{source}\n{body}"))?;
+            write_script(
+                &bin.join(format!("job{n}.sh")),
+                &format!("#!/bin/bash\n{source}\n"),
+                body,
+            )?;
         }
     }
     for arguments in [["init", "--quiet"], ["add", "--all"]] {
