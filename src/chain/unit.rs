@@ -51,6 +51,8 @@ pub struct Embedding {
     /// The pieces of the text, each with its offset in it. A piece that is not known text stands
     /// there as a placeholder name.
     pub pieces: Vec<(u32, Piece)>,
+    /// Where the text of variables was joined to other text, in a way that may never come about.
+    pub doubtful_joints: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,6 +136,12 @@ impl Unit {
 
     pub fn text(&self, span: Span) -> std::borrow::Cow<'_, str> {
         span.of(&self.source.text)
+    }
+
+    /// Whether the span is code that the script may never put together.
+    pub fn is_doubtful(&self, span: Span) -> bool {
+        let mut joints = self.embedding.iter().flat_map(|it| &it.doubtful_joints);
+        joints.any(|&joint| span.start < joint && joint < span.end)
     }
 
     /// Whether the span begins in a placeholder, and so is not the user's code.

@@ -8,7 +8,7 @@ use super::EdgeKind;
 use super::targets::path_word;
 use crate::chain::launch::{Input, Invocation, program_name};
 use crate::chain::tmux::TmuxCall;
-use crate::chain::{Embedding, Host, Piece, PieceKind, Project, Site, Slot, Unit, Value};
+use crate::chain::{Embedding, Host, Origin, Piece, PieceKind, Project, Site, Slot, Unit, Value};
 use crate::discover::Shebang;
 use crate::shell::{Shell, Shells};
 use crate::source::Source;
@@ -41,9 +41,21 @@ fn handed_over(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
                     .filter(|piece| piece.is_text() && !piece.text.trim().is_empty());
                 texts.fold(false, |any, piece| covered.insert(piece.origin) | any)
             };
+            let is_one_of_several = values.len() > 1;
             let readings = values.into_iter().filter(adds_text).take(MOST_READINGS);
-            units
-                .extend(readings.filter_map(|value| Some((kind, parse(site, host, kind, value)?))));
+            for mut text in readings.filter_map(|value| parse(site, host, kind, value)) {
+                let embedding = text.embedding.as_mut().expect("it is embedded");
+                // `eval` is how scripts use variables that are set out of sight.
+                if is_one_of_several || host == Host::Eval {
+                    embedding.doubtful_joints = joints(project, &embedding.pieces);
+                }
+                let is_doubtful = !embedding.doubtful_joints.is_empty()
+                    || is_one_of_several && host == Host::Eval;
+                if is_doubtful {
+                    text.unparsed.clear();
+                }
+                units.push((kind, text));
+            }
         }
     }
     units
@@ -53,6 +65,8 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
     let in_process = |host, values| vec![Handover { host, kind: EdgeKind::Source, values }];
     match (site.name(), site.arguments()) {
         ("eval", words) => {
+            let has_dashes = words.first().is_some_and(|word| word.plain() == Some("--"));
+            let words = &words[usize::from(has_dashes)..];
             let mut values = site.values_spaced(words);
             values.retain(|value| value.pieces.iter().all(Piece::is_known));
             return in_process(Host::Eval, values);
@@ -227,8 +241,31 @@ fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
     // Directives belong to files.
     unit.directives = Default::default();
     unit.shebang = shebang.map(|shell| Shebang { shell, options: Vec::new() });
-    unit.embedding = Some(Embedding { host, site: (site.unit.id, site.node), pieces });
+    unit.embedding = Some(Embedding {
+        host,
+        site: (site.unit.id, site.node),
+        pieces,
+        doubtful_joints: Vec::new(),
+    });
     Some(unit)
+}
+
+/// The offsets at which known text meets known text that the script spells elsewhere.
+fn joints(project: &Project, pieces: &[(u32, Piece)]) -> Vec<u32> {
+    let follows = |first: Origin, second: Origin| {
+        let gap = first.span.end as usize..second.span.start as usize;
+        let gap =
+            project.unit(first.unit).source.text.get(gap).filter(|_| first.unit == second.unit);
+        gap.is_some_and(|gap| gap.iter().all(|byte| b"\"'\\$ \t\n".contains(byte)))
+    };
+    let solid: Vec<_> =
+        pieces.iter().filter(|(_, it)| !(it.is_text() && it.text.trim().is_empty())).collect();
+    let joint = |pair: &[&(u32, Piece)]| {
+        let [(_, first), (offset, second)] = pair else { return None };
+        (first.is_text() && second.is_text() && !follows(first.origin, second.origin))
+            .then_some(*offset)
+    };
+    solid.windows(2).filter_map(joint).collect()
 }
 
 /// A name in capitals, which no shell reads as syntax.

@@ -227,7 +227,7 @@ fn ends_others(look: &Look, kill: &Tmux, own: &Tmux) -> bool {
         return !is_here && !others.is_empty() && !names_own_window(kill, own);
     }
     if is_here || names_own_session(kill, own) && !kill.site.lineage().any(Site::is_loop) {
-        let is_fixed = matches!(&own.sessions()[..], [name] if !name.contains('$'));
+        let is_fixed = matches!(own.sessions(), [name] if !name.contains('$'));
         let is_beside = |it: &&Tmux| {
             let are_two_sessions = it.is("new-session") && own.is("new-session");
             !are_two_sessions

@@ -156,6 +156,10 @@ fn native_shell(look: Look) -> Option<Shell> {
 
 fn option(look: Look, flag: &Flag) -> bool {
     let name = look.site.name();
+    // To other builtins, a word that begins with `+` is an operand.
+    if flag.is_plus && name != "set" && !crate::syntax::is_declaration(name) {
+        return false;
+    }
     let mut rows = OPTIONS.iter().filter(|(commands, letters, ..)| {
         commands.contains(&name) && letters.contains(flag.letter)
     });

@@ -119,7 +119,11 @@ pub fn check_printf(look: Look) {
         }
         () => return numbers(look, &text, values),
     };
-    let Some(clash) = look.only_in(having) else { return };
+    // `[ "$(printf '\x41')" = A ]` is how a script asks what its `printf` can do.
+    let is_compared = values.is_empty() && look.site.parent().is_some_and(super::facts::is_test);
+    let Some(clash) = look.only_in(having).filter(|_| !is_compared && !look.is_tolerated()) else {
+        return;
+    };
     let message = format!(
         "under {} `printf` has no {what}, so it fails or prints the format as it is",
         clash.wrong

@@ -215,7 +215,16 @@ impl<'a> Clash<'a> {
             witness: None,
             is_ambiguous: kind == ClashKind::Ambiguous,
         };
-        if site.unit.is_placeholder(span) {
+        // That the author's own shell rejects a guess says more about the guess.
+        let own_shell = site.project.file_of(site.unit.id).written_for;
+        let relevant = if kind == ClashKind::Unparsable {
+            Span { start: 0, end: site.unit.end }
+        } else {
+            span
+        };
+        let is_bad_guess =
+            own_shell.is_some_and(|it| wrong.contains(it)) && site.unit.is_doubtful(relevant);
+        if site.unit.is_placeholder(span) || is_bad_guess {
             finding.shells = Shells::NONE;
         }
         RefMut::map(suspects.borrow_mut(), |suspects| {

@@ -27,7 +27,14 @@ pub fn colon(look: Look, it: Expansion, operator: &Operator) -> bool {
     let is_modifier = rest.len() < text.len()
         && rest.trim_start_matches(|c: char| c.is_ascii_digit()).split(':').next() == Some("");
     let is_substitution = text.trim_start_matches([':', 'g']).strip_prefix('s').is_some_and(|it| {
-        it.starts_with(|c: char| c.is_ascii_punctuation() && !"_:+-*".contains(c))
+        match it.chars().next() {
+            // An offset can be followed by one colon at most.
+            Some(':') => it.matches(':').count() > 1,
+            Some(mark @ ('_' | '+' | '-' | '*')) => {
+                look.written_for() == Some(Shell::Zsh) && it.matches(mark).count() > 1
+            }
+            first => first.is_some_and(|it| it.is_ascii_punctuation()),
+        }
     });
     let is_modifier =
         is_modifier && (is_substitution || !text.trim_start_matches([':', 'g']).starts_with('s'));
@@ -81,7 +88,7 @@ fn offsets(look: Look, operator: &Operator) -> String {
 fn modifier(look: Look, it: Expansion, modifiers: &str) -> bool {
     let Some(clash) = look.only_in(Shells::ZSH) else { return false };
     let span = it.part.span;
-    let letter = modifiers.trim_start_matches([':', 'g']).chars().next().unwrap_or('s');
+    let letter = after_prefixes(modifiers.trim_start_matches(':')).chars().next().unwrap_or('s');
     let (effect, advice) = modifier_meaning(letter);
     let first: String = modifiers.chars().take(2).collect();
     let message = if !clash.wrong.contains(Shell::Bash) || letter == 's' {
@@ -113,7 +120,7 @@ fn modifier(look: Look, it: Expansion, modifiers: &str) -> bool {
 pub fn modifiers_length(text: &str) -> usize {
     let mut done = 0;
     while let Some(rest) = text[done..].strip_prefix(':') {
-        let body = rest.trim_start_matches(['g', 'f', 'w']);
+        let body = after_prefixes(rest);
         let length = match body.as_bytes() {
             [b's', _, ..] => rest.len(),
             [
@@ -126,6 +133,21 @@ pub fn modifiers_length(text: &str) -> usize {
         done += 1 + length;
     }
     done
+}
+
+/// Without what says how often a modifier applies, such as `g` or `F[2]`.
+fn after_prefixes(mut modifier: &str) -> &str {
+    loop {
+        modifier = modifier.trim_start_matches(['g', 'f', 'w']);
+        let after_argument = modifier.strip_prefix(['F', 'W']).and_then(|argument| {
+            let opener =
+                argument.chars().next().filter(|&it| it.is_ascii_punctuation() && it != '_')?;
+            let closer = "([{".find(opener).map_or(opener, |at| [')', ']', '}'][at]);
+            Some(argument[1..].split_once(closer)?.1)
+        });
+        let Some(rest) = after_argument else { return modifier };
+        modifier = rest;
+    }
 }
 
 /// What a modifier does, and how to do that in any shell.

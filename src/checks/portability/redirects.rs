@@ -37,7 +37,11 @@ fn operator(look: Look, redirect: &Redirect) {
             "runs the command in the background, with its output not redirected",
             "use `>file 2>&1`",
         ),
-        (">&", _) if is_file && target != Some("p") => {
+        (">&", _)
+            if is_file
+                && target != Some("p")
+                && !look.site.unit.is_placeholder(redirect.target.span) =>
+        {
             (Shells::BASH_ZSH, "stops the script with an error", "use `>file 2>&1`")
         }
         ("<<<", _) => (Shells::BASH_ZSH, "", "use a here-document, or pipe from `printf '%s\\n'`"),
