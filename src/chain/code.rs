@@ -1,7 +1,7 @@
 //! A unit's tree, which is held only while it is in use and is parsed again when it is needed.
 //!
-//! A tree takes about nine times the room of its text, so holding all of them would make memory
-//! grow with the project. `mentions` tells which trees a search needs.
+//! With its tables, a tree takes over ten times the room of its text, which is too much to hold
+//! for a large project. `mentions` tells which trees a search needs.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -94,7 +94,7 @@ impl Code {
 
     pub fn variables(&self) -> &Variables<'_> {
         self.indexed.with_dependent(|_, Tables { index, variables }| {
-            variables.get_or_init(|| Variables::of(index))
+            variables.get_or_init(|| allowance::shared(|| Variables::of(index)))
         })
     }
 }
@@ -118,7 +118,7 @@ impl Shelf {
         }
     }
 
-    pub fn code(&self) -> Option<&Code> {
+    pub fn code_if_held(&self) -> Option<&Code> {
         self.code.get().map(Box::as_ref)
     }
 
@@ -130,7 +130,7 @@ impl Shelf {
     /// Guards lean on other units, so what they let through changes with the links too.
     pub fn forget_links(&mut self) {
         self.family.take();
-        self.code().into_iter().for_each(|code| code.reach.clear());
+        self.code_if_held().into_iter().for_each(|code| code.reach.clear());
     }
 
     #[inline]
@@ -172,7 +172,7 @@ impl Project {
     #[inline]
     pub(super) fn code<'p>(&self, unit: &'p Unit) -> &'p Code {
         unit.shelf.mark_used();
-        unit.shelf.code().unwrap_or_else(|| self.parse_again(unit))
+        unit.shelf.code_if_held().unwrap_or_else(|| self.parse_again(unit))
     }
 
     #[cold]
@@ -201,7 +201,7 @@ impl Project {
     ) -> Vec<(UnitId, T)> {
         // Embedded text asks about its file, so it has its turn while that is at hand.
         chosen.sort_by_key(|&id| self.file_of(id).id);
-        let whole_project: usize = self.units.iter().map(|unit| weight(&unit.source)).sum();
+
         let (mut round, mut parsed) = (round_size(), 0);
         let mut results = Vec::with_capacity(chosen.len());
         while results.len() < chosen.len() {
@@ -213,15 +213,15 @@ impl Project {
                 self.unit(id).shelf.is_used_since_sweep.store(false, Relaxed);
                 (id, result)
             }));
-            if *self.meter.since_sweep.get_mut() >= round {
-                parsed += self.sweep();
+            if *self.meter.since_sweep.get_mut() < round {
+                continue;
             }
+            parsed += self.sweep();
             // Units that each look at many others would have them parsed over and over.
-            if parsed > 2 * whole_project {
+            if parsed > 2 * self.units.iter().map(|unit| weight(&unit.source)).sum::<usize>() {
                 (round, parsed) = (2 * round, 0);
             }
         }
-
         results.sort_unstable_by_key(|(id, _)| *id);
         results
     }

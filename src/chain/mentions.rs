@@ -39,6 +39,7 @@ thread_local! {
 }
 
 /// Does some work, and tells which mentions it looked for in vain because a unit had no edges.
+/// Calls of it do not nest.
 pub(super) fn asked_in<T>(work: impl FnOnce() -> T) -> (T, Box<[Key]>) {
     ASKED.set(Some(Vec::new()));
     let answer = work();

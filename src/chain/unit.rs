@@ -86,7 +86,8 @@ impl Unit {
             unit = Unit { directives: unit.directives, ..Unit::new(unit.source, Some(shell)) };
         }
         if !unit.directives.ignores.is_empty() {
-            let commands = unit.shelf.code().into_iter().flat_map(|code| &code.index().nodes);
+            let commands =
+                unit.shelf.code_if_held().into_iter().flat_map(|code| &code.index().nodes);
             unit.statements = commands.map(|node| node.command.extent()).collect();
             unit.statements.sort_by_key(|span| span.start);
         }

@@ -125,6 +125,12 @@ fn files_that_source_themselves_are_checked() {
 }
 
 #[test]
+fn the_search_for_callers_ends_on_a_long_list_of_options() {
+    let project = Project::with(&[OTHER, ("odd.sh", &script("# sh« -sh» a", 200_000))]);
+    assert!(capped(&project, &["other.sh"]).expect_status(1).stdout.contains("other.sh:2:6"));
+}
+
+#[test]
 fn a_fifo_is_not_read_even_when_it_is_sourced() {
     let project = Project::with(&[OTHER, ("a.sh", "#!/bin/bash\nsource ./pipe.sh\n")]);
     Outcome::of(project.command("mkfifo").arg("pipe.sh")).expect_status(0);

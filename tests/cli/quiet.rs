@@ -37,6 +37,11 @@ fn a_fault_in_joined_text_is_still_found() {
     let joined = "code='echo ${HOME:s/a/b/}'\neval \"true; $code\"";
     assert_eq!(rules_broken("bash", joined, false), ["zsh-modifier"]);
     assert_eq!(rules_broken("bash", "eval -- 'echo ${(U)HOME}'", false), ["zsh-parameter-flag"]);
+    assert_eq!(rules_broken("dash", "n=list; eval \"$n=(a b)\"", false), ["array-syntax"]);
+    assert_eq!(
+        rules_broken("bash", "n=a; eval \"if true; then echo $n\"", false),
+        ["unparsed-region"]
+    );
     let foreign = "for name in A B; do dash -c \"echo \\${$name,,}\" || exit; done";
     assert_eq!(rules_broken("bash", foreign, false).len(), 1);
 }

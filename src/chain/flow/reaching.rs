@@ -159,19 +159,23 @@ impl<'p> Site<'p> {
             {
                 return Effect::Never;
             }
-            let always_runs = match step.slot() {
-                Slot::Condition(0) | Slot::Operand(0) => true,
-                Slot::Body(_) => matches!(
-                    parent.kind(),
-                    CommandKind::Group(_) | CommandKind::Not(_) | CommandKind::Time(_)
-                ),
-                _ => false,
-            };
-            if !always_runs {
+            if !step.always_runs() {
                 effect = Effect::Maybe;
             }
         }
         effect
+    }
+
+    /// Whether this command runs whenever the one around it does.
+    fn always_runs(self) -> bool {
+        match self.slot() {
+            Slot::Condition(0) | Slot::Operand(0) => true,
+            Slot::Body(_) => matches!(
+                self.parent().map(Site::kind),
+                Some(CommandKind::Group(_) | CommandKind::Not(_) | CommandKind::Time(_))
+            ),
+            _ => false,
+        }
     }
 
     fn is_last_stage_in_zsh(self) -> bool {
@@ -235,6 +239,8 @@ impl<'p> Reaching<'p> {
         offset: u32,
     ) -> Option<Site<'p>> {
         let scope = site.function();
+        let can_settle =
+            |at: Site| at.always_runs() || at.parent().is_none_or(|it| it.contains(site));
         for write in earlier.rev().take(MOST_EXAMINED) {
             let at = site.at(write.node);
             let effect = match write.what {
@@ -247,9 +253,7 @@ impl<'p> Reaching<'p> {
                 _ if at.contains(site) && write.span.end > offset => Effect::Never,
                 _ if at.contains(site) => Effect::Surely,
                 // Only one that settles the search is of any use now.
-                _ if self.is_full() && at.parent().is_some_and(|it| !it.contains(site)) => {
-                    Effect::Never
-                }
+                _ if self.is_full() && !can_settle(at) => Effect::Never,
                 _ => at.effect_on(Some(site)),
             };
             if effect != Effect::Never {

@@ -130,13 +130,18 @@ fn calls_dynamically(text: &[u8]) -> bool {
             .last()
             .is_none_or(|byte| byte.is_ascii_whitespace() || b";&|(){\\'\"/`-".contains(byte))
     };
-    ENDS.find_iter(text).any(|end| {
-        let (before, from) = text.split_at(end.start());
+    let mut done = 0;
+    while let Some(end) = ENDS.find(&text[done..]) {
+        let (before, from) = text.split_at(done + end.start());
         let shells = ["ba", "da", "z"].into_iter().filter(|_| from.starts_with(b"sh"));
         let mut starts = shells.filter_map(|it| before.strip_suffix(it.as_bytes())).chain([before]);
-        starts.any(begins_word)
-            && CALL.find(from).is_some_and(|call| has_dynamic_name(&from[call.end()..]))
-    })
+        let call = starts.any(begins_word).then(|| CALL.find(from)).flatten();
+        if call.is_some_and(|call| has_dynamic_name(&from[call.end()..])) {
+            return true;
+        }
+        done = before.len() + call.map_or(end.len(), |call| call.end());
+    }
+    false
 }
 
 /// Reads one word, roughly. Doubt counts as yes.

@@ -41,19 +41,13 @@ fn handed_over(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
                     .filter(|piece| piece.is_text() && !piece.text.trim().is_empty());
                 texts.fold(false, |any, piece| covered.insert(piece.origin) | any)
             };
+            let is_readable =
+                |it: &Value| site.name() != "eval" || it.pieces.iter().all(Piece::is_known);
             let is_one_of_several = values.len() > 1;
-            let readings = values.into_iter().filter(adds_text).take(MOST_READINGS);
+            let readings =
+                values.into_iter().filter(is_readable).filter(adds_text).take(MOST_READINGS);
             for mut text in readings.filter_map(|value| parse(site, host, kind, value)) {
-                let embedding = text.embedding.as_mut().expect("it is embedded");
-                // `eval` is how scripts use variables that are set out of sight.
-                if is_one_of_several || host == Host::Eval {
-                    embedding.doubtful_joints = joints(project, &embedding.pieces);
-                }
-                let is_doubtful = !embedding.doubtful_joints.is_empty()
-                    || is_one_of_several && host == Host::Eval;
-                if is_doubtful {
-                    text.unparsed.clear();
-                }
+                mark_guesses(site, &mut text, is_one_of_several);
                 units.push((kind, text));
             }
         }
@@ -67,9 +61,7 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
         ("eval", words) => {
             let has_dashes = words.first().is_some_and(|word| word.plain() == Some("--"));
             let words = &words[usize::from(has_dashes)..];
-            let mut values = site.values_spaced(words);
-            values.retain(|value| value.pieces.iter().all(Piece::is_known));
-            return in_process(Host::Eval, values);
+            return in_process(Host::Eval, site.values_spaced(words));
         }
         ("trap", _) => {
             let [handler, _, ..] = site.flags("").operands else { return Vec::new() };
@@ -250,8 +242,27 @@ fn parse(site: Site, host: Host, kind: EdgeKind, value: Value) -> Option<Unit> {
     Some(unit)
 }
 
-/// The offsets at which known text meets known text that the script spells elsewhere.
-fn joints(project: &Project, pieces: &[(u32, Piece)]) -> Vec<u32> {
+/// Notes what is uncertain in the text that `site` hands over.
+fn mark_guesses(site: Site, text: &mut Unit, is_one_of_several: bool) {
+    let embedding = text.embedding.as_mut().expect("it is embedded");
+    let is_eval = embedding.host == Host::Eval;
+    // For `eval`, a variable that seems empty is one that is set out of sight.
+    let is_own = |it: Origin| it.unit == site.unit.id && site.span().contains(it.span);
+    let is_doubtful = |it: &Joint| is_one_of_several || is_eval && it.sides.into_iter().all(is_own);
+    let joints = joints(site.project, &embedding.pieces).into_iter();
+    embedding.doubtful_joints = joints.filter(is_doubtful).map(|it| it.offset).collect();
+    if !embedding.doubtful_joints.is_empty() || is_one_of_several && is_eval {
+        text.unparsed.clear();
+    }
+}
+
+/// Where known text meets known text that the script spells elsewhere.
+struct Joint {
+    offset: u32,
+    sides: [Origin; 2],
+}
+
+fn joints(project: &Project, pieces: &[(u32, Piece)]) -> Vec<Joint> {
     let follows = |first: Origin, second: Origin| {
         let gap = first.span.end as usize..second.span.start as usize;
         let gap =
@@ -263,7 +274,7 @@ fn joints(project: &Project, pieces: &[(u32, Piece)]) -> Vec<u32> {
     let joint = |pair: &[&(u32, Piece)]| {
         let [(_, first), (offset, second)] = pair else { return None };
         (first.is_text() && second.is_text() && !follows(first.origin, second.origin))
-            .then_some(*offset)
+            .then_some(Joint { offset: *offset, sides: [first.origin, second.origin] })
     };
     solid.windows(2).filter_map(joint).collect()
 }

@@ -2,7 +2,7 @@
 //!
 //! Values and guards look into other units only by asking who mentions a name. If no relative
 //! turns out to mention the names that were asked about, an answer stands, and the file need not
-//! be parsed again for it.
+//! be parsed again for it. Options also follow the edges, so nothing here may ask for one.
 
 use super::paths::KnownFiles;
 use super::targets::{self, Lead, Link};

@@ -85,7 +85,7 @@ struct Builder<'s> {
     links: Vec<Vec<Link>>,
     /// How many units the user named or the search found.
     given: usize,
-    /// For each unit; blank for one that had edges from the start.
+    /// For each unit, its latest answers. Its links have moved to `links`.
     forecasts: Vec<Forecast>,
 }
 
@@ -232,6 +232,7 @@ impl Builder<'_> {
         let mut changed = false;
         let link = |project: &Project, unit: &Unit| targets::links(project, unit, known, settings);
         for (id, new) in project.map_units(open, link) {
+            forecasts[id.0 as usize].links = Default::default();
             changed |= std::mem::replace(&mut links[id.0 as usize], new) != links[id.0 as usize];
         }
         if changed {

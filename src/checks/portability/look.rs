@@ -215,8 +215,10 @@ impl<'a> Clash<'a> {
             witness: None,
             is_ambiguous: kind == ClashKind::Ambiguous,
         };
-        // That the author's own shell rejects a guess says more about the guess.
-        let own_shell = site.project.file_of(site.unit.id).written_for;
+        // That the author's own shell rejects a guess says more about the guess. But an author
+        // who names sh may only have tried bash.
+        let own_shell =
+            site.project.file_of(site.unit.id).written_for.filter(|&it| it != Shell::Sh);
         let relevant = if kind == ClashKind::Unparsable {
             Span { start: 0, end: site.unit.end }
         } else {
