@@ -51,7 +51,7 @@ impl Shell {
     }
 }
 
-/// A program's name without its folder. Names are too short for a search to pay.
+/// A path without its folder. Names are too short for a search to pay.
 pub fn last_segment(path: &str) -> &str {
     path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
 }

@@ -119,7 +119,7 @@ pub fn keep_probe_code(bytes: usize) {
     }
 }
 
-/// Work that serves other files too, such as parsing, which is not charged to the file that happens to need it first.
+/// Work that serves other files too, such as parsing, and so is not charged to this one.
 pub(super) fn shared<T>(work: impl FnOnce() -> T) -> T {
     let (room, start) = (ROOM.replace(Room::UNLIMITED), thread_time());
     let result = work();

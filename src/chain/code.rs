@@ -3,7 +3,7 @@
 //! With its tables, a tree takes over ten times the room of its text, which is too much to hold
 //! for a large project. `mentions` tells which trees a search needs.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use bumpalo::Bump;
@@ -153,12 +153,6 @@ impl Shelf {
     }
 }
 
-/// How much has been parsed, in bytes of text.
-#[derive(Default)]
-pub(super) struct Meter {
-    since_sweep: AtomicUsize,
-}
-
 /// How much text is parsed between two sweeps.
 pub(super) fn round_size() -> usize {
     BYTES_FOR_A_THREAD * rayon::current_num_threads()
@@ -178,7 +172,7 @@ impl Project {
     #[cold]
     fn parse_again<'p>(&self, unit: &'p Unit) -> &'p Code {
         unit.shelf.code.get_or_init(|| {
-            self.meter.since_sweep.fetch_add(weight(&unit.source), Relaxed);
+            self.parsed_since_sweep.fetch_add(weight(&unit.source), Relaxed);
             let parse =
                 || Code::in_arena(unit.shelf.tree_size, &unit.source, unit.written_for, |_| ());
             Box::new(allowance::shared(parse))
@@ -205,7 +199,7 @@ impl Project {
         let (mut round, mut parsed) = (round_size(), 0);
         let mut results = Vec::with_capacity(chosen.len());
         while results.len() < chosen.len() {
-            let has_room = |_: &&UnitId| self.meter.since_sweep.load(Relaxed) < round;
+            let has_room = |_: &&UnitId| self.parsed_since_sweep.load(Relaxed) < round;
             let turns = chosen[results.len()..].iter().take_while(has_room).par_bridge();
             results.par_extend(turns.map(|&id| {
                 let result = work(self, self.unit(id));
@@ -213,7 +207,7 @@ impl Project {
                 self.unit(id).shelf.is_used_since_sweep.store(false, Relaxed);
                 (id, result)
             }));
-            if *self.meter.since_sweep.get_mut() < round {
+            if *self.parsed_since_sweep.get_mut() < round {
                 continue;
             }
             parsed += self.sweep();
@@ -229,6 +223,6 @@ impl Project {
     /// Frees the trees that nothing has used since the last sweep, and tells how much was parsed.
     pub(super) fn sweep(&mut self) -> usize {
         self.units.iter_mut().for_each(|unit| unit.shelf.clear_if_unused());
-        std::mem::take(self.meter.since_sweep.get_mut())
+        std::mem::take(self.parsed_since_sweep.get_mut())
     }
 }

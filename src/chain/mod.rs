@@ -16,6 +16,10 @@ pub mod tmux;
 mod translation;
 mod unit;
 
+use std::sync::atomic::AtomicUsize;
+
+use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+
 pub use self::flow::*;
 pub use self::graph::{Edge, EdgeKind, Target, path_word};
 pub use self::index::{NodeId, Slot};
@@ -32,7 +36,8 @@ pub struct Project {
     /// Files that are sourced and could not be read.
     pub problems: Vec<String>,
     mentions: mentions::Mentions,
-    meter: code::Meter,
+    /// In bytes of text.
+    parsed_since_sweep: AtomicUsize,
 }
 
 impl Project {
@@ -80,4 +85,9 @@ impl Project {
     pub fn sourcing_sites<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
         self.edges_to(unit).filter(|edge| edge.shares_process()).map(|edge| edge.site(self))
     }
+}
+
+/// Finds any of some words. The default kind of match would rule out the fast search.
+fn searcher(words: &[impl AsRef<[u8]>]) -> Result<AhoCorasick, BuildError> {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words)
 }

@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashMap;
 
 use super::launch::program_name;
-use super::{Host, Project, Site, Unit, Value, Written};
+use super::{Host, Project, Site, Unit, Value, Written, searcher};
+use crate::shell::last_segment;
 use crate::syntax::{Flags, OperatorKind, Parameter, Word};
 
 const MOST_WRAPPER_DEPTH: usize = 3;
@@ -47,11 +48,7 @@ const COMMANDS: &[(&str, &str, &str)] = &[
 static TELLTALES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let words =
         ["tmux", "TMUX", "kill-", "send", "-session", "-window", "-pane", "display", "run-"];
-    // The default kind of match rules out the fast search.
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .build(words)
-        .expect("a few short words fit")
+    searcher(&words).expect("a few short words fit")
 });
 
 pub struct TmuxCall<'p> {
@@ -178,9 +175,8 @@ impl<'p> Site<'p> {
         program: &'p Word<'p>,
         parameter: &Parameter,
     ) -> Option<Option<Socket<'p>>> {
-        let is_tmux = |text: &str| {
-            text.split(' ').next().is_some_and(|it| it.rsplit('/').next() == Some("tmux"))
-        };
+        let is_tmux =
+            |text: &str| text.split(' ').next().is_some_and(|it| last_segment(it) == "tmux");
         for assignment in self.reaching(parameter.name).assignments {
             if let Written::Array([first, rest @ ..]) = assignment.write.what
                 && first.value.constant().is_some_and(|text| is_tmux(&text))

@@ -13,7 +13,7 @@ use crate::discover::{Script, Shebang};
 use crate::settings::Settings;
 use crate::shell::{Shell, Shells};
 use crate::source::{Source, Span};
-use crate::syntax::Unparsed;
+use crate::syntax::{Tree, Unparsed};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct UnitId(pub u32);
@@ -81,24 +81,31 @@ impl Unit {
         let claim = (settings.written_for(&source.real_path))
             .or(shebang.as_ref().map(|shebang| shebang.shell))
             .or(named_for);
-        let mut unit = Unit::new(source, claim);
-        if let Some((shell, _)) = unit.directives.shell.filter(|it| Some(it.0) != claim) {
-            unit = Unit { directives: unit.directives, ..Unit::new(unit.source, Some(shell)) };
+        let mut directives = Directives::default();
+        let mut unit = Unit::reading(source.clone(), claim, |tree| {
+            directives = Directives::read(&source.text, &tree.comments);
+        });
+        if let Some((shell, _)) = directives.shell.filter(|it| Some(it.0) != claim) {
+            unit = Unit::new(source, Some(shell));
         }
-        if !unit.directives.ignores.is_empty() {
+        if !directives.ignores.is_empty() {
             let commands =
                 unit.shelf.code_if_held().into_iter().flat_map(|code| &code.index().nodes);
             unit.statements = commands.map(|node| node.command.extent()).collect();
             unit.statements.sort_by_key(|span| span.start);
         }
-        Unit { shebang, ..unit }
+        Unit { directives, shebang, ..unit }
     }
 
     pub(super) fn new(source: Arc<Source>, written_for: Option<Shell>) -> Unit {
-        let (mut unparsed, mut end, mut directives) = Default::default();
+        Unit::reading(source, written_for, |_| ())
+    }
+
+    fn reading(source: Arc<Source>, written_for: Option<Shell>, read: impl FnOnce(&Tree)) -> Unit {
+        let (mut unparsed, mut end) = Default::default();
         let code = Code::parse(&source, written_for, |tree| {
             (unparsed, end) = (tree.unparsed.clone(), tree.end);
-            directives = Directives::read(&source.text, &tree.comments);
+            read(tree);
         });
         Unit {
             id: UnitId::default(),
@@ -106,7 +113,7 @@ impl Unit {
             unparsed,
             end,
             statements: Vec::new(),
-            directives,
+            directives: Directives::default(),
             shebang: None,
             written_for,
             runs_under: Shells::NONE,

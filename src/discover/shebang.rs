@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::shell::Shell;
+use crate::shell::{Shell, last_segment};
 
 /// Programs that start the next word.
 const LAUNCHERS: [&str; 5] = ["env", "busybox", "sudo", "with-contenv", "command"];
@@ -32,9 +32,9 @@ pub fn interpreter(text: &[u8]) -> Option<Interpreter> {
     let line = text.strip_prefix(b"#!")?;
     let line = line[..line.find_byteset(b"\r\n").unwrap_or(line.len())].to_str_lossy();
     let mut words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    let mut name = base_name(words.next()?);
+    let mut name = last_segment(words.next()?);
     while LAUNCHERS.contains(&name) {
-        name = base_name(launched_program(&mut words)?);
+        name = last_segment(launched_program(&mut words)?);
     }
     if let Some(shell) = Shell::of_program(name) {
         let options = words.take_while(|word| !word.starts_with('#')).map(str::to_owned).collect();
@@ -56,10 +56,6 @@ fn launched_program<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<&'a
             return Some(word);
         }
     }
-}
-
-fn base_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
 }
 
 #[cfg(test)]

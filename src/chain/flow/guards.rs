@@ -105,8 +105,10 @@ impl<'p> Site<'p> {
             let first = site.at(NodeId(site.at(leaver).data().end));
             if site == first {
                 pending.push((site, site.at(leaver)));
+                site = site.at(leaver);
+            } else {
+                site = first;
             }
-            site = if site == first { site.at(leaver) } else { first };
         };
         for (site, leaver) in pending.into_iter().rev() {
             let leaving = leaver.leaves(level);

@@ -274,8 +274,7 @@ impl<'p> Reaching<'p> {
         else {
             return;
         };
-        let writes = site.project.writes(site.unit, name);
-        let later = writes[writes.partition_point(|write| write.node < site.node)..].iter();
+        let later = site.project.variable(site.unit, name).since(site.node).all().iter();
         for write in later.take_while(|it| outermost.contains(site.at(it.node))).take(MOST_WRITES) {
             self.add(Assignment { site: site.at(write.node), write });
         }

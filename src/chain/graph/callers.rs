@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
-use crate::chain::{Project, Unit, UnitId};
+use crate::chain::{Project, Unit, UnitId, searcher};
 use crate::discover::{self, Script};
 
 const FILES_IN_A_BUNDLE: usize = 48;
@@ -101,11 +101,6 @@ impl Pool {
             queue.extend(callers.filter(|&caller| seen.insert(caller)));
         }
     }
-}
-
-/// The default kind of match would rule out the fast search.
-fn searcher(words: &[impl AsRef<[u8]>]) -> Result<AhoCorasick, BuildError> {
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words)
 }
 
 /// What a caller must spell of a file's name, however the file is installed and the name quoted.

@@ -3,6 +3,7 @@
 mod callers;
 mod embedded;
 mod forecast;
+mod guesses;
 mod listings;
 mod paths;
 mod shells;
@@ -189,11 +190,9 @@ impl Builder<'_> {
 
     /// Resolves every unit's paths, and loads what they lead to, until nothing changes.
     fn link_files(&mut self) {
+        self.load_targets();
         for round in 0..MOST_ROUNDS {
             let mut changed = round > 0 && self.relink();
-            if round == 0 {
-                self.load_targets();
-            }
             for depth in 1.. {
                 let fresh = &self.project.units[self.links.len()..];
                 if fresh.is_empty() {
@@ -244,7 +243,6 @@ impl Builder<'_> {
     /// Finds the links of the units that have none yet.
     fn link_fresh(&mut self) {
         let Builder { project, links, known, settings, .. } = self;
-
         let link = |project: &Project, unit: &Unit| targets::links(project, unit, known, settings);
         let found = project.map_units(project.ids_from(links.len()), link);
         links.extend(found.into_iter().map(|(_, found)| found));

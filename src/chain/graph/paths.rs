@@ -171,7 +171,7 @@ impl KnownFiles {
         KnownFiles { files, by_installed_name, roots, scripts, real_files: Mutex::default() }
     }
 
-    pub fn is_script(&self, real_path: &Path) -> bool {
+    fn is_script(&self, real_path: &Path) -> bool {
         self.scripts.contains(real_path.as_os_str())
     }
 

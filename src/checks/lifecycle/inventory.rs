@@ -10,6 +10,7 @@ use super::facts::trace::{Trace, outlines, spelling};
 use super::facts::traps::Trap;
 use super::teardown;
 use crate::chain::{Project, Site};
+use crate::shell::last_segment;
 use crate::source::Location;
 use crate::syntax::Word;
 
@@ -232,7 +233,7 @@ fn name_of(site: Site, word: &Word) -> String {
 /// Scripts find a folder in different ways, so a file goes by its last segment.
 fn file_name(site: Site, word: &Word) -> String {
     let path = outlines(site, word).into_iter().next().unwrap_or_default();
-    path.rsplit('/').next().unwrap_or_default().to_owned()
+    last_segment(&path).to_owned()
 }
 
 fn is_same_place(one: &Location, other: &Location) -> bool {

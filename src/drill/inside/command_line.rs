@@ -48,7 +48,7 @@ impl CommandLine {
     /// A login shell's name begins with `-`.
     fn program(&self) -> &str {
         let first = self.words.first().map_or("", |word| word.trim_start_matches('-'));
-        first.rsplit('/').next().unwrap_or(first)
+        crate::shell::last_segment(first)
     }
 
     fn arguments(&self) -> &[String] {

@@ -5,6 +5,7 @@ use super::trace::{Trace, names_read, outlines, program};
 use super::wording::{has_word, is_work};
 use super::{control, reach};
 use crate::chain::{Host, Site, writes_of};
+use crate::shell::last_segment;
 use crate::syntax::{CommandKind, FormKind, Word};
 
 /// How many commands after a job are searched for its `$!` and its `disown`.
@@ -51,7 +52,7 @@ impl<'p> Job<'p> {
         let skipped = usize::from(INTERPRETERS.contains(&&*program(main)));
         let word = main.launched().iter().skip(skipped).find(is_operand);
         let spelt = word.map(|it| super::trace::spelling(main, it)).unwrap_or_default();
-        spelt.lines().next().unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned()
+        last_segment(spelt.lines().next().unwrap_or_default()).to_owned()
     }
 
     /// The variables that hold its pid.

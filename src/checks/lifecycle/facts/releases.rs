@@ -5,6 +5,7 @@ use super::tmux::Tmux;
 use super::trace::{Trace, outlines, program};
 use super::wording::{has_word, is_work};
 use crate::chain::Site;
+use crate::shell::last_segment;
 use crate::syntax::{Word, is_name};
 
 /// As a subcommand, or in a program's name.
@@ -102,9 +103,8 @@ impl Thing {
     }
 
     pub fn is_lock(&self) -> bool {
-        let last_segments = self.0.iter().filter_map(|name| name.rsplit('/').next());
-        last_segments
-            .into_iter()
-            .any(|it| has_word(it, &["lock", "lockdir", "lockfile", "pid", "pidfile"]))
+        self.0.iter().any(|name| {
+            has_word(last_segment(name), &["lock", "lockdir", "lockfile", "pid", "pidfile"])
+        })
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::reach;
+use crate::chain::launch::program_name;
 use crate::chain::{Assignment, Host, Site, Slot, Written};
 use crate::syntax::{PartKind, RedirectKind, Role, Word, arithmetic, is_name_byte};
 
@@ -166,11 +167,7 @@ impl<'p> Trace<'p> {
 
 /// The name of the program that a command starts, without its folder.
 pub fn program(site: Site<'_>) -> Cow<'_, str> {
-    let word = site.launched().first();
-    match word.and_then(Word::plain) {
-        Some(path) => path.rsplit('/').next().unwrap_or(path).into(),
-        None => word.and_then(crate::chain::launch::program_name).unwrap_or_default(),
-    }
+    site.launched().first().and_then(program_name).unwrap_or_default()
 }
 
 /// The parameters that a command's own words read.
