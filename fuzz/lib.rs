@@ -1,10 +1,13 @@
-//! The parser's own source files, since shdrift has no library to link against.
+//! The parser's own source files, so that fuzzing builds no more than it needs.
 
-#[path = "../src/shell.rs"]
-pub mod shell;
+#[path = "../src/base"]
+pub mod base {
+    pub mod source;
+    pub mod source_map;
+}
 #[path = "../src/syntax/soundness.rs"]
 pub mod soundness;
-#[path = "../src/source.rs"]
-pub mod source;
 #[path = "../src/syntax/mod.rs"]
 pub mod syntax;
+#[path = "../src/targets/mod.rs"]
+pub mod targets;

@@ -6,15 +6,16 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::audit::{history, launchers};
-use crate::chain::{Project, Unit};
+use crate::base::finding::{CheckedFile, Finding, Proof, Severity};
+use crate::base::rule::Rule;
+use crate::base::rule::Tier;
+use crate::base::settings::Settings;
 use crate::checks::{self, Probe, Suspect};
 use crate::discover;
-use crate::finding::{CheckedFile, Finding, Proof, Severity};
-use crate::prove::compare::Bench;
+use crate::prove::compare::ShellRunner;
 use crate::prove::{self, Trials};
 use crate::report::{self, Report};
-use crate::rule::Tier;
-use crate::settings::Settings;
+use crate::semantic::{Project, Unit};
 use crate::suppress::{Baseline, Ignores};
 
 pub fn check(settings: &Settings) -> Result<Report> {
@@ -23,9 +24,9 @@ pub fn check(settings: &Settings) -> Result<Report> {
 
 /// The project, and the findings that stand in it with their probes and proofs.
 pub struct Analysis {
-    pub project: &'static Project,
+    pub project: Project,
     pub suspects: Vec<Suspect>,
-    pub bench: Bench,
+    pub runner: ShellRunner,
     /// All but the findings.
     pub report: Report,
 }
@@ -37,7 +38,7 @@ pub fn load(settings: &Settings) -> (Project, Report) {
     let _ = rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build_global();
     let mut found = discover::find(&settings.paths, settings);
     let project = match settings.tier {
-        Tier::Default => Project::build(&found, settings),
+        Tier::Default => crate::chain::build(&found, settings),
         Tier::Audit => launchers::build_project(&mut found, settings),
     };
 
@@ -59,64 +60,66 @@ pub fn load(settings: &Settings) -> (Project, Report) {
 
 impl Analysis {
     pub fn of(settings: &Settings) -> Result<Analysis> {
-        Analysis::on(Bench::new().checking(&settings.paths), settings)
+        Analysis::on(ShellRunner::new().checking(&settings.paths), settings)
     }
 
-    /// With a bench that remembers the probes of an earlier analysis.
-    pub fn on(bench: Bench, settings: &Settings) -> Result<Analysis> {
+    /// With a runner that remembers the probes of an earlier analysis.
+    pub fn on(runner: ShellRunner, settings: &Settings) -> Result<Analysis> {
         let baseline = Baseline::of(settings)?;
-        let (mut project, report) = load(settings);
-        let suspects = checks::run(&mut project, settings);
-        // It is needed to the end, and freeing it piece by piece would only cost time.
-        let project: &'static Project = Box::leak(Box::new(project));
-        let mut analysis = Analysis { project, suspects, bench, report };
-        launchers::review(project, &mut analysis.suspects, settings);
-        analysis.report.problems.extend(project.passed_limits());
-        let filter = Filter::new(project, settings, baseline);
+        let (project, mut report) = load(settings);
+        let mut suspects = checks::run(&project, settings);
+        launchers::review(&project, &mut suspects, settings);
+        report.problems.extend(project.passed_limits());
+        let filter = Filter::new(&project, settings, baseline);
+        let faults_before = faults_by_file(&suspects);
+        filter.apply(&mut suspects, &mut report);
 
-        let faults_before = faults_by_file(&analysis.suspects);
-        filter.apply(&mut analysis.suspects, &mut analysis.report);
         let mut late = Vec::new();
         if settings.run_probes {
-            let faults_after = faults_by_file(&analysis.suspects);
+            let faults_after = faults_by_file(&suspects);
             let hides = |unit: &Unit| {
                 faults_before.get(&unit.source.real_path)
                     != faults_after.get(&unit.source.real_path)
             };
-            late = analysis.prove(&Trials::plan(project, hides));
+            late = prove(&project, &mut suspects, &Trials::plan(&project, hides), &runner);
         } else {
-            let probed = analysis.suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None));
-            probed
-                .for_each(|suspect| suspect.finding.proof = Proof::not_run("`--no-run` was given"));
+            let probed = suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None));
+            probed.for_each(|it| it.finding.proof = Proof::not_run("`--no-run` was given"));
         }
-        filter.apply(&mut late, &mut analysis.report);
-        analysis.suspects.extend(late);
-        analysis.suspects.iter_mut().for_each(|suspect| history::remark_on(&mut suspect.finding));
-        analysis.suspects.extend(filter.leftover_notes().map(Suspect::from));
-        Ok(analysis)
-    }
-
-    /// Gives the findings that only the runs have brought to light.
-    fn prove(&mut self, trials: &Trials) -> Vec<Suspect> {
-        let probes = self.suspects.iter().filter(|it| !matches!(it.probe, Probe::None)).count();
-        let progress = report::progress_bar("proving", probes.min(prove::MAX_PROBES));
-        prove::prove(self.project, &mut self.suspects, &self.bench, || progress.inc(1));
-        let observed = trials.run(&mut self.suspects, &self.bench);
-        progress.finish_and_clear();
-        self.bench.complaints().iter().for_each(report::complain);
-        let is_promoted = |suspect: &mut Suspect| suspect.finding.rule.name == "syntax-error";
-        self.suspects
-            .extract_if(.., is_promoted)
-            .chain(observed.into_iter().map(Suspect::from))
-            .collect()
+        filter.apply(&mut late, &mut report);
+        suspects.extend(late);
+        suspects.iter_mut().for_each(|suspect| history::remark_on(&mut suspect.finding));
+        suspects.extend(filter.leftover_notes().map(Suspect::from));
+        Ok(Analysis { project, suspects, runner, report })
     }
 
     pub fn into_report(self) -> Report {
+        self.into_parts().1
+    }
+
+    pub fn into_parts(self) -> (Project, Report) {
         let findings = self.suspects.into_iter().map(|suspect| suspect.finding).collect();
         let mut report = Report { findings, ..self.report };
         report.sort();
-        report
+        (self.project, report)
     }
+}
+
+/// Gives the findings that only the runs have brought to light.
+fn prove(
+    project: &Project,
+    suspects: &mut Vec<Suspect>,
+    trials: &Trials,
+    runner: &ShellRunner,
+) -> Vec<Suspect> {
+    let probes = suspects.iter().filter(|it| !matches!(it.probe, Probe::None)).count();
+    let progress = report::progress_bar("proving", probes.min(prove::MAX_PROBES));
+    prove::prove(project, suspects, runner, || progress.inc(1));
+    let observed = trials.run(suspects, runner);
+    progress.finish_and_clear();
+    runner.complaints().iter().for_each(report::complain);
+    let promoted = suspects.extract_if(.., |it| it.finding.rule == Rule::SyntaxError);
+    promoted.chain(observed.into_iter().map(Suspect::from)).collect()
 }
 
 fn faults_by_file(suspects: &[Suspect]) -> FxHashMap<std::path::PathBuf, usize> {
@@ -165,9 +168,9 @@ impl<'a> Filter<'a> {
 }
 
 fn ignores_of(unit: &Unit) -> Option<Ignores> {
-    if let Some(launcher) = &unit.translation {
-        return Some(Ignores::new(&launcher.original, &launcher.directives, &launcher.statements));
+    if let Some(host) = &unit.host {
+        return Some(Ignores::new(&host.source, &host.directives, &host.statements));
     }
     let has_any = !unit.directives.ignores.is_empty() || !unit.directives.malformed.is_empty();
-    has_any.then(|| Ignores::new(&unit.source, &unit.directives, &unit.statements))
+    has_any.then(|| Ignores::new(&unit.source, &unit.directives, &unit.statements()))
 }

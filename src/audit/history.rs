@@ -2,12 +2,12 @@
 
 use bstr::ByteSlice;
 
-use crate::chain::{Project, Site};
-use crate::finding::{Finding, Remark};
-use crate::git::{self, Change};
-use crate::shell::Shell;
-use crate::source::{Location, Span};
+use crate::base::finding::{Finding, Remark};
+use crate::base::git::{self, Change};
+use crate::base::source::{Location, Span};
+use crate::semantic::{Project, Site};
 use crate::syntax::CommandKind;
+use crate::targets::Dialect;
 
 const LEAST_WIDENINGS: usize = 3;
 /// How many of a file's commits are read.
@@ -101,7 +101,7 @@ fn cases(text: &[u8]) -> Vec<Case> {
     let chunks = text.utf8_chunks();
     let text: String =
         chunks.map(|it| it.valid().to_owned() + &"?".repeat(it.invalid().len())).collect();
-    let project = Project::of_text(&text, Shell::Bash);
+    let project = Project::of_text(&text, Dialect::Bash);
     project.sites(&project.units[0]).filter_map(case_at).collect()
 }
 

@@ -3,3 +3,4 @@
 pub mod harm;
 pub mod history;
 pub mod launchers;
+pub mod report;

@@ -1,93 +1,229 @@
-//! Who sources or runs whom, and what holds at each command: shells, options and values.
-//!
-//! `graph` builds the [`Project`]. `flow` answers questions about a [`Site`] on demand, so
-//! that code which raises no suspicion costs almost nothing.
+//! Builds the project: loads scripts, links them, and works out which shells run each.
 
-pub mod allowance;
-mod code;
-mod family;
-mod flow;
-mod graph;
-mod index;
-pub mod launch;
-mod mentions;
-mod site;
-pub mod tmux;
-mod translation;
-mod unit;
+mod callers;
+mod embedded;
+mod explain;
+mod guesses;
+mod links;
+mod listings;
+mod paths;
+mod shells;
 
-use std::sync::atomic::AtomicUsize;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-pub use self::flow::*;
-pub use self::graph::{Edge, EdgeKind, Target, path_word};
-pub use self::index::{NodeId, Slot};
-pub use self::site::Site;
-pub use self::translation::{Stretch, Translation};
-pub use self::unit::{Embedding, Host, Unit, UnitId};
-use crate::shell::Shell;
-use crate::source::Source;
+use self::callers::Pool;
+pub use self::explain::explain;
+use self::links::Link;
+pub use self::links::path_word;
+use self::paths::KnownFiles;
+use crate::base::files;
+use crate::base::settings::Settings;
+use crate::discover::{self, Found, Script};
+use crate::semantic::{Edge, EdgeKind, Project, Target, Unit, UnitId};
 
-#[derive(Default)]
-pub struct Project {
-    pub units: Vec<Unit>,
-    pub edges: Vec<Edge>,
-    /// Files that are sourced and could not be read.
-    pub problems: Vec<String>,
-    mentions: mentions::Mentions,
-    /// In bytes of text.
-    parsed_since_sweep: AtomicUsize,
+/// How often paths are resolved again, since a `source` can lean on what other ones brought in.
+const MOST_ROUNDS: usize = 6;
+/// How many files deep a chain may bring in files that were not found otherwise.
+const MAX_CHAIN_DEPTH: usize = 1000;
+/// Shell inside shell inside shell is followed, and no further.
+const MOST_EMBEDDING_LEVELS: usize = 3;
+
+struct Builder<'s> {
+    settings: &'s Settings,
+    project: Project,
+    known: KnownFiles,
+    /// Each file that was asked for; `None` if it is no shell script or cannot be read.
+    by_path: FxHashMap<OsString, Option<UnitId>>,
+    /// For each unit, where its commands lead.
+    links: Vec<Vec<Link>>,
+    /// How many units the user named or the search found.
+    given: usize,
 }
 
-impl Project {
-    /// A project of one snippet, linked to nothing.
-    pub fn of_text(text: &str, written_for: Shell) -> Project {
-        let source = Source::new(Default::default(), Default::default(), text.into());
-
-        Project { units: vec![Unit::new(source.into(), Some(written_for))], ..Project::default() }
+pub fn build(found: &Found, settings: &Settings) -> Project {
+    let neighbours = discover::neighbours(found);
+    let mut pool = Pool::new(&neighbours.files);
+    let mut builder = Builder {
+        settings,
+        project: Project::default(),
+        known: KnownFiles::new(found, neighbours),
+        by_path: FxHashMap::default(),
+        links: Vec::new(),
+        given: found.scripts.len(),
+    };
+    let mut scripts = found.scripts.clone();
+    while !scripts.is_empty() {
+        builder.add_scripts(scripts);
+        builder.link_files();
+        let is_loaded =
+            |path: &Path| matches!(builder.by_path.get(path.as_os_str()), Some(Some(_)));
+        let is_unsettled = |unit: &Unit| builder.has_open_link(unit) || unit.calls("eval");
+        scripts = pool.take_callers(&builder.project, is_loaded, is_unsettled);
     }
-
-    pub fn unit(&self, id: UnitId) -> &Unit {
-        &self.units[id.0 as usize]
-    }
-
-    /// The files that findings are reported for, and the text embedded in them.
-    pub fn reported(&self) -> impl Iterator<Item = &Unit> {
-        self.units.iter().filter(|unit| unit.is_reported)
-    }
-
-    pub fn sites<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
-        (0..self.command_count(unit)).map(move |node| self.site(unit.id, NodeId(node)))
-    }
-
-    pub fn top_level<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
-        Site::run(self, unit, 0, self.command_count(unit))
-    }
-
-    fn command_count(&self, unit: &Unit) -> u32 {
-        self.code(unit).index().nodes.len() as u32
-    }
-
-    pub fn site(&self, unit: UnitId, node: NodeId) -> Site<'_> {
-        Site { project: self, unit: self.unit(unit), node }
-    }
-
-    pub fn edges_from<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = &'p Edge> {
-        unit.outgoing.iter().map(|&edge| &self.edges[edge])
-    }
-
-    pub fn edges_to<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = &'p Edge> {
-        unit.incoming.iter().map(|&edge| &self.edges[edge])
-    }
-
-    /// The commands that source this unit, or that `eval` or `trap` it.
-    pub fn sourcing_sites<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
-        self.edges_to(unit).filter(|edge| edge.shares_process()).map(|edge| edge.site(self))
-    }
+    builder.embed();
+    shells::assign(&mut builder.project, settings);
+    builder.project
 }
 
-/// Finds any of some words. The default kind of match would rule out the fast search.
-fn searcher(words: &[impl AsRef<[u8]>]) -> Result<AhoCorasick, BuildError> {
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words)
+impl Builder<'_> {
+    fn add_scripts(&mut self, scripts: Vec<Script>) {
+        let parse = |script| Unit::of_script(script, self.settings);
+        for unit in scripts.into_par_iter().map(parse).collect::<Vec<_>>() {
+            self.by_path.insert(unit.source.real_path.clone().into(), Some(self.project.add(unit)));
+        }
+    }
+
+    fn has_open_link(&self, unit: &Unit) -> bool {
+        self.links[unit.id.0 as usize].iter().any(|link| link.is_open)
+    }
+
+    /// Resolves every unit's paths, and loads what they lead to, until nothing changes.
+    fn link_files(&mut self) {
+        self.link_new_units();
+        for _ in 1..MOST_ROUNDS {
+            // A path may lean on a variable from another file, or start at a caller's folder.
+            let is_open =
+                |unit: &&Unit| self.has_open_link(unit) && self.project.has_relatives(unit);
+            let mut has_changed = false;
+            for (id, new) in self.resolve(self.project.units.iter().filter(is_open)) {
+                let links = &mut self.links[id.0 as usize];
+                has_changed |= std::mem::replace(links, new) != *links;
+            }
+            if !has_changed {
+                break;
+            }
+            self.load_targets();
+            self.link_new_units();
+        }
+    }
+
+    fn resolve<'p>(&'p self, units: impl Iterator<Item = &'p Unit>) -> Vec<(UnitId, Vec<Link>)> {
+        self.project.map_units(units, |it| links::of(&self.project, it, &self.known, self.settings))
+    }
+
+    /// Links the units that have no links yet, then those that they lead to, and so on.
+    fn link_new_units(&mut self) {
+        for depth in 0.. {
+            let new = &self.project.units[self.links.len()..];
+            let Some(first) = new.first() else { break };
+            if depth == MAX_CHAIN_DEPTH {
+                self.project.problems.push(format!(
+                    "{}: the chain is over {MAX_CHAIN_DEPTH} files deep; name its folder to check the rest",
+                    first.source.path.display()
+                ));
+                self.links.resize_with(self.project.units.len(), Vec::new);
+            } else {
+                self.links.extend(self.resolve(new.iter()).into_iter().map(|(_, links)| links));
+            }
+            self.load_targets();
+        }
+    }
+
+    fn load_targets(&mut self) {
+        self.connect();
+        let mut wanted: Vec<(&PathBuf, bool, bool)> = Vec::new();
+        for edge in &self.project.links.edges {
+            let is_reported = self.project.unit(edge.from).is_reported;
+            if let Target::File(path) = &edge.target
+                && !self.by_path.contains_key(path.as_os_str())
+                && (edge.shares_process() || is_reported)
+            {
+                wanted.push((path, edge.kind != EdgeKind::Execute, is_reported));
+            }
+        }
+        wanted.sort_by(|a, b| a.0.cmp(b.0).then(b.cmp(a)));
+        wanted.dedup_by_key(|(path, ..)| *path);
+        let read = |&(path, is_sourced, matters): &(&PathBuf, bool, bool)| match is_sourced {
+            true => (path.clone(), discover::load(path).map(Some), matters),
+            false => (path.clone(), Ok(discover::read_if_shell(path)), matters),
+        };
+        let mut scripts = Vec::new();
+        for (path, reading, matters) in wanted.par_iter().map(read).collect::<Vec<_>>() {
+            match reading {
+                Ok(script) => scripts.extend(script),
+                Err(error) if matters => {
+                    let path = files::relative(&path);
+                    self.project.problems.push(format!("{}: {error:#}", path.display()));
+                }
+                Err(_) => {}
+            }
+            self.by_path.insert(path.into(), None);
+        }
+        if !scripts.is_empty() {
+            self.add_scripts(scripts);
+            self.connect();
+        }
+    }
+
+    /// Hands the links to the model, as edges.
+    fn connect(&mut self) {
+        let loaded = |target: &Target| match target {
+            Target::File(path) => self.by_path.get(path.as_os_str()).copied()?.map(Target::Unit),
+            Target::Unit(_) | Target::Unresolved(_) => None,
+        };
+        let edges = self.links.iter().flatten().map(|Link { edge, .. }| Edge {
+            target: loaded(&edge.target).unwrap_or_else(|| edge.target.clone()),
+            ..*edge
+        });
+        let edges: Vec<Edge> = edges.collect();
+        if edges != self.project.links.edges {
+            self.project.set_edges(edges);
+        }
+        self.mark_reported();
+    }
+
+    /// The files that were given, what they source, and the text embedded in those.
+    fn mark_reported(&mut self) {
+        let project = &mut self.project;
+        project.units.iter_mut().for_each(|unit| unit.is_reported = unit.id.0 < self.given as u32);
+        let mut queue: Vec<UnitId> = project.reported().map(|unit| unit.id).collect();
+        while let Some(id) = queue.pop() {
+            for position in project.links.outgoing(id) {
+                let edge = &project.links.edges[position];
+                let Some(unit) = edge.unit().map(|id| &mut project.units[id.0 as usize]) else {
+                    continue;
+                };
+                let is_included = || !self.settings.is_excluded(&unit.source.real_path);
+                if !unit.is_reported && (!unit.is_file() || edge.shares_process() && is_included())
+                {
+                    unit.is_reported = true;
+                    queue.push(unit.id);
+                }
+            }
+        }
+    }
+
+    /// Adds the text that commands hand to a shell, as units of its own.
+    fn embed(&mut self) {
+        let mut done = 0;
+        for _ in 0..MOST_EMBEDDING_LEVELS {
+            let project = &self.project;
+            let found =
+                project.map_units(&project.units[done..], |it| embedded::units(project, it));
+            done = project.units.len();
+            for (from, texts) in found.into_iter().filter(|(_, texts)| !texts.is_empty()) {
+                let link = |(kind, text): (EdgeKind, Unit)| {
+                    let node = text.embedding.as_ref().expect("it is embedded").site.1;
+                    let target = Target::Unit(self.project.add(text));
+                    Link { edge: Edge { from, node, kind, target }, is_open: false }
+                };
+                let added: Vec<Link> = texts.into_iter().map(link).collect();
+                // A file that the script writes is no longer missing.
+                let is_supplied = |Link { edge, .. }: &Link| {
+                    matches!(edge.target, Target::Unresolved(_))
+                        && added.binary_search_by_key(&edge.node, |it| it.edge.node).is_ok()
+                };
+                let links = &mut self.links[from.0 as usize];
+                links.retain(|link| !is_supplied(link));
+                links.extend(added);
+                links.sort_by_key(|link| link.edge.node);
+            }
+            self.connect();
+            self.link_new_units();
+        }
+    }
 }

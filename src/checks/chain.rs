@@ -1,13 +1,14 @@
 //! What shdrift could not parse or follow, and files that no shell reads as their author did.
 
 use super::{Probe, Suspect};
-use crate::chain::{Host, Origin, Project, Target, Unit};
-use crate::finding::Finding;
-use crate::source::Location;
+use crate::base::finding::Finding;
+use crate::base::rule::Rule;
+use crate::base::source::Location;
+use crate::semantic::{EmbeddedAs, Project, Target, Unit};
 use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
-    let mut suspects = unparsed_regions(project, unit);
+    let mut suspects = unparsed_regions(unit);
     suspects.extend(unresolved_sources(project, unit).map(Suspect::from));
     if unit.is_file() {
         suspects.extend(
@@ -20,12 +21,15 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     suspects
 }
 
-fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
+fn unparsed_regions(unit: &Unit) -> Vec<Suspect> {
     // Where a placeholder stands, the real text may be what completes the syntax.
     let is_whole =
         unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()));
-    let may_be_proven =
-        is_whole && !matches!(unit.host(), Some(Host::Eval | Host::Trap | Host::WrittenFile));
+    let may_be_proven = is_whole
+        && !matches!(
+            unit.embedded_as(),
+            Some(EmbeddedAs::Eval | EmbeddedAs::Trap | EmbeddedAs::WrittenFile)
+        );
     let region = |(position, region): (usize, &Unparsed)| {
         let cause = match region.obstacle {
             Obstacle::Expected(closer) => format!("`{closer}` seems to be missing"),
@@ -34,9 +38,9 @@ fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
                 format!("it is nested past the limit of {MAX_NESTING} levels")
             }
         };
-        let location = project.locate(Origin { unit: unit.id, span: region.span });
+        let location = unit.location(region.span);
         let mut finding = Finding::new(
-            "unparsed-region",
+            Rule::UnparsedRegion,
             location,
             format!("this could not be parsed, so it was not checked: {cause}"),
         );
@@ -58,7 +62,7 @@ fn unresolved_sources<'p>(project: &'p Project, unit: &'p Unit) -> impl Iterator
         let Target::Unresolved(reason) = &edge.target else { return None };
         let site = edge.site(project);
         let message = format!("the sourced file was not followed: {reason}");
-        let mut finding = Finding::new("unresolved-source", site.location(site.span()), message);
+        let mut finding = Finding::new(Rule::UnresolvedSource, site.location(site.span()), message);
         finding.advice = "name the file in a comment above it: `# shdrift source=PATH`".to_owned();
         Some(finding)
     })
@@ -67,7 +71,7 @@ fn unresolved_sources<'p>(project: &'p Project, unit: &'p Unit) -> impl Iterator
 fn unknown_shell(project: &Project, unit: &Unit) -> Option<Finding> {
     (unit.runs_under.is_empty() && project.sites(unit).next().is_some()).then(|| {
         let message = "nothing says which shell runs this file, so only code that no single shell could run is reported";
-        let mut finding = Finding::new("unknown-shell", line_of(unit, 0), message);
+        let mut finding = Finding::new(Rule::UnknownShell, line_of(unit, 0), message);
         finding.advice = "add a shebang, or `# shdrift shell=bash`".to_owned();
         finding
     })
@@ -78,14 +82,14 @@ fn saved_for_windows(unit: &Unit) -> Vec<Finding> {
     let mut findings = Vec::new();
     if source.has_byte_order_mark {
         let message = "the file begins with a byte order mark, which hides its shebang and becomes part of its first word";
-        let mut finding = Finding::new("byte-order-mark", line_of(unit, 0), message);
+        let mut finding = Finding::new(Rule::ByteOrderMark, line_of(unit, 0), message);
         finding.advice = "save it as UTF-8 without a byte order mark".to_owned();
         findings.push(finding);
     }
     if let Some(&feed) = source.crlf_offsets.first().filter(|&&feed| feed < unit.end) {
         let message =
             "lines end in CRLF, and shells take the carriage return for part of the last word";
-        let mut finding = Finding::new("carriage-return", line_of(unit, feed), message);
+        let mut finding = Finding::new(Rule::CarriageReturn, line_of(unit, feed), message);
         finding.advice =
             "save it with LF line ends, and keep them with `eol=lf` in .gitattributes".to_owned();
         findings.push(finding);

@@ -8,9 +8,9 @@ mod probe;
 use rustc_hash::FxHashMap;
 
 pub use self::probe::{Drift, Hazard, Probe, Scene, Sign};
-use crate::chain::{Project, Unit};
-use crate::finding::Finding;
-use crate::settings::Settings;
+use crate::base::finding::Finding;
+use crate::base::settings::Settings;
+use crate::semantic::{Project, Unit};
 
 pub struct Suspect {
     pub finding: Finding,
@@ -23,14 +23,15 @@ impl From<Finding> for Suspect {
     }
 }
 
-pub fn run(project: &mut Project, settings: &Settings) -> Vec<Suspect> {
-    let check = |project: &Project, unit: &Unit| -> Vec<Suspect> {
-        let drift = project.within_allowance(unit, || portability::check(project, unit));
-        let hazards = project.within_allowance(unit, || lifecycle::check(project, unit, settings));
-        chain::check(project, unit).into_iter().chain(drift).chain(hazards).collect()
+pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
+    let check = |unit: &Unit| {
+        let mut suspects = portability::check(project, unit);
+        suspects.extend(lifecycle::check(project, unit, settings));
+        suspects
     };
-    let found = project.map_units(project.ids_where(|unit| unit.is_reported), check);
-    merged(found.into_iter().flat_map(|(_, suspects)| suspects).collect())
+    // What was not parsed or followed is said even of a file that is past its budget.
+    let with_gaps = |(id, found)| chain::check(project, project.unit(id)).into_iter().chain(found);
+    merged(project.map_units(project.reported(), check).into_iter().flat_map(with_gaps).collect())
 }
 
 /// One string may be parsed in several forms, or handed to several shells: one fault stays one.
@@ -39,7 +40,7 @@ fn merged(suspects: Vec<Suspect>) -> Vec<Suspect> {
     let mut places = FxHashMap::default();
     for suspect in suspects {
         let Finding { rule, location, shells, .. } = &suspect.finding;
-        let place = (std::sync::Arc::as_ptr(&location.source), location.span.start, rule.name);
+        let place = (std::sync::Arc::as_ptr(&location.source), location.span.start, *rule);
         let index = *places.entry(place).or_insert(kept.len());
         match kept.get_mut(index) {
             Some(first) => first.finding.shells = first.finding.shells | *shells,

@@ -1,7 +1,7 @@
 //! What to run in order to prove a finding.
 
-use crate::chain::{NodeId, UnitId};
-use crate::shell::{Shell, Shells};
+use crate::semantic::{NodeId, UnitId};
+use crate::targets::{Shell, Shells};
 
 pub enum Probe {
     None,

@@ -5,12 +5,12 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::shebang::{Interpreter, interpreter};
-use crate::shell::Shell;
+use crate::targets::Dialect;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Language {
     /// With the shell, where the sign names one.
-    Shell(Option<Shell>),
+    Shell(Option<Dialect>),
     /// A script that shdrift cannot check, and that the summary should count, with the reason.
     Uncovered(String),
     /// No script at all, with the reason.
@@ -71,9 +71,9 @@ pub fn by_name(path: &Path) -> Language {
         rests.into_iter().any(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']))
     };
     match extension {
-        "bash" | "ebuild" | "eclass" | "bash-completion" => Language::Shell(Some(Shell::Bash)),
-        "zsh" | "zsh-theme" => Language::Shell(Some(Shell::Zsh)),
-        "dash" => Language::Shell(Some(Shell::Sh)),
+        "bash" | "ebuild" | "eclass" | "bash-completion" => Language::Shell(Some(Dialect::Bash)),
+        "zsh" | "zsh-theme" => Language::Shell(Some(Dialect::Zsh)),
+        "dash" => Language::Shell(Some(Dialect::Sh)),
         "sh" => Language::Shell(None),
         _ if is_other_extension(extension) => Language::Other(format!("a .{extension} file")),
         _ if lists(OTHER_SHELL_EXTENSIONS, extension) => other_shell(extension),
@@ -81,8 +81,8 @@ pub fn by_name(path: &Path) -> Language {
             Language::Shell(_) => Language::Uncovered("a template of a script".to_owned()),
             _ => Language::Other("a template".to_owned()),
         },
-        _ if starts_with_one_of(BASH_NAMES) => Language::Shell(Some(Shell::Bash)),
-        _ if starts_with_one_of(ZSH_NAMES) => Language::Shell(Some(Shell::Zsh)),
+        _ if starts_with_one_of(BASH_NAMES) => Language::Shell(Some(Dialect::Bash)),
+        _ if starts_with_one_of(ZSH_NAMES) => Language::Shell(Some(Dialect::Zsh)),
         _ if undotted.is_some() && starts_with_one_of(ANY_SHELL_NAMES) => Language::Shell(None),
         _ if lists("kshrc mkshrc cshrc tcshrc", bare) => other_shell(bare.trim_end_matches("rc")),
         _ if lists(OTHER_NAMES, bare) => Language::Other("not a shell script".to_owned()),
@@ -119,7 +119,7 @@ fn other_shell(name: &str) -> Language {
 /// zsh's own marks, directives, and the mode lines of editors.
 fn by_opening_comments(head: &[u8]) -> Language {
     if matches!(head.fields_with(char::is_whitespace).next(), Some(b"#compdef" | b"#autoload")) {
-        return Language::Shell(Some(Shell::Zsh));
+        return Language::Shell(Some(Dialect::Zsh));
     }
     let comments = head.lines().take_while(|line| line.is_empty() || line.starts_with(b"#"));
     let is_mark = |line: &[u8]| {
@@ -143,8 +143,8 @@ mod tests {
     #[test]
     fn names_that_tell_the_shell() {
         let zsh = "a.zsh A.ZSH a.plugin.zsh a.zsh-theme .zshrc .zshrc.local zshrc dot_zshenv";
-        assert_all(zsh, &Language::Shell(Some(Shell::Zsh)));
-        assert_all("a.bash .bashrc .bash_profile PKGBUILD", &Language::Shell(Some(Shell::Bash)));
+        assert_all(zsh, &Language::Shell(Some(Dialect::Zsh)));
+        assert_all("a.bash .bashrc .bash_profile PKGBUILD", &Language::Shell(Some(Dialect::Bash)));
     }
 
     #[test]
@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn the_first_bytes_outweigh_the_name() {
         let of = |name: &str, head: &str| of_file(&by_name(Path::new(name)), head.as_bytes());
-        assert_eq!(of("_git", "#compdef git\n"), Language::Shell(Some(Shell::Zsh)));
+        assert_eq!(of("_git", "#compdef git\n"), Language::Shell(Some(Dialect::Zsh)));
         assert_eq!(of("lib", "# shellcheck shell=bash\n"), Language::Shell(None));
         assert_eq!(of("a.sh", "#!/bin/ksh93\n"), other_shell("ksh93"));
         assert_eq!(of("a.bats", "#!/bin/bash\n"), other_shell("bats"));

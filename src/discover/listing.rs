@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::files;
-use crate::git::{self, Entry, Kind};
-use crate::settings::Settings;
+use crate::base::files;
+use crate::base::git::{self, Entry, Kind};
+use crate::base::settings::Settings;
 
 const VERSION_CONTROL_FOLDERS: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 

@@ -17,18 +17,30 @@ use self::listing::Listing;
 use self::read::{Candidate, Evidence, Reading};
 pub use self::read::{SHELL, language_of, load, read_if_shell};
 pub use self::shebang::Shebang;
-use crate::files;
-use crate::git::{self, Entry, Kind};
-use crate::settings::Settings;
-use crate::shell::Shell;
-use crate::source::Source;
+use crate::base::directive::Directives;
+use crate::base::files;
+use crate::base::git::{self, Entry, Kind};
+use crate::base::settings::Settings;
+use crate::base::source::{Source, Span};
+use crate::targets::Dialect;
 
 #[derive(Clone, Debug)]
 pub struct Script {
     pub source: Arc<Source>,
     pub shebang: Option<Shebang>,
     /// The shell that its name, or a mark such as `#compdef`, claims.
-    pub named_for: Option<Shell>,
+    pub named_for: Option<Dialect>,
+    pub host: Option<Arc<HostFile>>,
+}
+
+/// A file in another language, out of which a script was cut.
+#[derive(Debug)]
+pub struct HostFile {
+    pub source: Arc<Source>,
+    /// Those in its own comments.
+    pub directives: Directives,
+    /// What a directive can cover, by its start.
+    pub statements: Vec<Span>,
 }
 
 /// A file that may be a script, and that shdrift did not check.

@@ -10,9 +10,9 @@ use bstr::ByteSlice;
 use super::Script;
 use super::language::{self, Language};
 use super::shebang::{Interpreter, interpreter};
-use crate::files;
-use crate::shell::Shell;
-use crate::source::Source;
+use crate::base::files;
+use crate::base::source::Source;
+use crate::targets::Dialect;
 
 /// Enough for any shebang that a kernel takes, and for a mark in the opening comments.
 const HEAD_SIZE: u64 = 512;
@@ -151,7 +151,7 @@ pub fn language_of(real_path: &Path) -> Option<String> {
     Some(name.to_owned())
 }
 
-fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Shell>) -> Result<Script> {
+fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Dialect>) -> Result<Script> {
     if is_utf16(&bytes) {
         bail!("saved as UTF-16 or UTF-32, which no shell reads; save it as UTF-8");
     }
@@ -166,7 +166,7 @@ fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Shell>) ->
         Some(Interpreter::Shell(shebang)) => Some(shebang),
         Some(Interpreter::Other(_)) | None => None,
     };
-    Ok(Script { source: Arc::new(source), shebang, named_for })
+    Ok(Script { source: Arc::new(source), shebang, named_for, host: None })
 }
 
 fn head_of(bytes: &[u8]) -> &[u8] {

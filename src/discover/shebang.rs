@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use crate::shell::{Shell, last_segment};
+use crate::base::files::last_segment;
+use crate::targets::Dialect;
 
 /// Programs that start the next word.
 const LAUNCHERS: [&str; 5] = ["env", "busybox", "sudo", "with-contenv", "command"];
@@ -15,7 +16,7 @@ const REFUSALS: [&str; 5] = ["false", "true", "echo", "cat", "nologin"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shebang {
-    pub shell: Shell,
+    pub dialect: Dialect,
     /// The words after the shell's name.
     pub options: Vec<String>,
 }
@@ -36,9 +37,9 @@ pub fn interpreter(text: &[u8]) -> Option<Interpreter> {
     while LAUNCHERS.contains(&name) {
         name = last_segment(launched_program(&mut words)?);
     }
-    if let Some(shell) = Shell::of_program(name) {
+    if let Some(dialect) = Dialect::of_program(name) {
         let options = words.take_while(|word| !word.starts_with('#')).map(str::to_owned).collect();
-        return Some(Interpreter::Shell(Shebang { shell, options }));
+        return Some(Interpreter::Shell(Shebang { dialect, options }));
     }
     // A build fills in placeholders such as `@BASH@`, and Rust's `#![…]` is no shebang.
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic());
@@ -64,7 +65,7 @@ mod tests {
 
     fn read(line: &str) -> String {
         match interpreter(line.as_bytes()) {
-            Some(Interpreter::Shell(found)) => format!("{} {:?}", found.shell, found.options),
+            Some(Interpreter::Shell(found)) => format!("{} {:?}", found.dialect, found.options),
             Some(Interpreter::Other(name)) => name,
             None => "nothing".to_owned(),
         }

@@ -17,9 +17,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::base::settings::Settings;
+use crate::base::source::Source;
 use crate::pipeline::Analysis;
-use crate::settings::Settings;
-use crate::source::Source;
 
 /// Each round takes one level off nested constructs, so real scripts need two or three.
 const MOST_ROUNDS: usize = 20;
@@ -64,7 +64,7 @@ pub fn converge(settings: &mut Settings) -> Result<(Vec<Change>, Analysis)> {
             let untouched = || Change { source: source.clone(), fixed: Vec::new(), count: 0 };
             changes.entry(source.real_path.clone()).or_insert_with(untouched).count += 1;
         }
-        analysis = Analysis::on(analysis.bench, settings)?;
+        analysis = Analysis::on(analysis.runner, settings)?;
     }
     for (path, change) in &mut changes {
         change.fixed = settings.drafts[path].clone();

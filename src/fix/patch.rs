@@ -6,7 +6,8 @@ use std::path::Path;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
-use crate::{files, git};
+use crate::base::files;
+use crate::base::git;
 
 const CONTEXT_LINES: usize = 3;
 

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::chain::{Site, Slot};
-use crate::finding::Edit;
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::finding::Edit;
+use crate::base::source::Span;
+use crate::semantic::{Site, Slot};
 use crate::syntax::CommandKind;
+use crate::targets::{Shell, Shells};
 
 /// Marks where the user's code goes in a frame.
 pub const CODE: &str = "‹code›";

@@ -7,14 +7,14 @@ use rustc_hash::FxHashSet;
 
 use super::plan::Fault;
 use super::{rewrites, verify};
-use crate::chain::UnitId;
+use crate::base::finding::{Edit, Severity, Verdict};
+use crate::base::settings::Settings;
+use crate::base::source::Span;
 use crate::checks::{Drift, Probe, Suspect};
-use crate::finding::{Edit, Severity, Verdict};
 use crate::pipeline::Analysis;
 use crate::report;
-use crate::settings::Settings;
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::semantic::UnitId;
+use crate::targets::Shell;
 
 pub struct Rewrite {
     /// Its place in [`Analysis::suspects`].
@@ -44,8 +44,8 @@ pub fn rewrites(analysis: &Analysis, settings: &Settings) -> Vec<Rewrite> {
     let proven = eligible.into_par_iter().with_max_len(1).filter_map(|(index, suspect, drift)| {
         progress.inc(1);
         let fault = fault(analysis, suspect, drift, settings.first_what_if)?;
-        let plan = rewrites::plan(suspect.finding.rule.name, fault)?;
-        let edits = verify::first_proven(fault, &plan, drift, &analysis.bench)?;
+        let plan = rewrites::plan(suspect.finding.rule, fault)?;
+        let edits = verify::first_proven(fault, &plan, drift, &analysis.runner)?;
         Some(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits })
     });
     let mut proven: Vec<Rewrite> = proven.collect();
@@ -89,7 +89,7 @@ fn fault<'p>(
 ) -> Option<Fault<'p>> {
     let site = analysis.project.site(drift.unit, drift.node);
     let unit = site.unit;
-    let meant = unit.written_for.or(assumed.filter(|&it| unit.runs_under.contains(it)));
+    let meant = unit.intended_shell().or(assumed.filter(|&it| unit.runs_under.contains(it)));
     let reference = match drift.is_ambiguous {
         // Only a claim says which of two readings the author had in mind.
         true => meant?,

@@ -8,14 +8,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::plan::edited;
 use super::propose::Rewrite;
 use super::save::on_disk;
-use crate::chain::Project;
+use crate::base::finding::{Edit, Finding};
+use crate::base::rule::Rule;
+use crate::base::settings::Settings;
+use crate::base::source::Span;
 use crate::checks;
-use crate::finding::{Edit, Finding};
 use crate::pipeline::{self, Analysis};
-use crate::settings::Settings;
-use crate::source::Span;
+use crate::semantic::Project;
 
-type Identity = (PathBuf, &'static str, usize);
+type Identity = (PathBuf, Rule, usize);
 type Tally = FxHashMap<Identity, usize>;
 
 /// Leaves the rewrites that are kept in `settings.drafts`. Text that does not parse is a finding too.
@@ -27,7 +28,7 @@ pub fn settle(
     if rewrites.is_empty() {
         return rewrites;
     }
-    let project = analysis.project;
+    let project = &analysis.project;
     let mut old = Tally::default();
     for suspect in suspects(settings) {
         *old.entry(identity(&suspect.finding)).or_default() += 1;
@@ -61,7 +62,7 @@ pub fn settle(
 }
 
 fn suspects(settings: &Settings) -> Vec<checks::Suspect> {
-    checks::run(&mut pipeline::load(settings).0, settings)
+    checks::run(&pipeline::load(settings).0, settings)
 }
 
 /// Whether each real shell that could parse the file still can.
@@ -72,15 +73,15 @@ fn still_parses(analysis: &Analysis, of_file: &[Rewrite]) -> bool {
         let text = edited(&unit.source.text, Span { start: 0, end: unit.end }, edits);
         let script = [&b"command shopt -s extglob 2>/dev/null\nset -n\n"[..], &text].concat();
         // Debian's bash 5.2.15 reports some syntax errors and still exits with 0.
-        analysis.bench.run(script, shell).is_ok_and(|run| run.status == 0 && run.stderr.is_empty())
+        analysis.runner.run(script, shell).is_ok_and(|run| run.status == 0 && run.stderr.is_empty())
     };
-    let mut shells = unit.runs_under.iter().chain(unit.written_for);
+    let mut shells = unit.runs_under.iter().chain(unit.intended_shell());
     shells.all(|shell| parses(shell, of_file) || !parses(shell, &[]))
 }
 
 /// Rewrites add and remove no lines, so a finding keeps its own.
 fn identity(finding: &Finding) -> Identity {
-    (finding.location.source.real_path.clone(), finding.rule.name, finding.location.line())
+    (finding.location.source.real_path.clone(), finding.rule, finding.location.line())
 }
 
 /// Whether the tally had such a finding left.

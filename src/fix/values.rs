@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::plan::{Fault, Plan, quote};
-use crate::chain::{Piece, PieceKind, Project, Shape, Site, Value, Written};
-use crate::dialect;
+use crate::semantic::{Piece, PieceKind, Project, Shape, Site, Value, Written};
 use crate::syntax::{self, CommandKind, Element, OperatorKind, PartKind, Role, Word, arithmetic};
+use crate::targets;
 
 const AWKWARD: &[&str] = &[
     "/srv/My Files/Report.tar.GZ",
@@ -86,7 +86,7 @@ fn variables_read(code: &Project) -> BTreeMap<String, Reading> {
                     let is_modifier =
                         |word: &&Word| site.text(word.span).starts_with(char::is_alphabetic);
                     let offsets = offsets.filter(|it| {
-                        code.units[0].written_for != Some(crate::shell::Shell::Zsh)
+                        code.units[0].written_for != Some(crate::targets::Dialect::Zsh)
                             || !is_modifier(&&it.operand)
                     });
                     numbers.extend(
@@ -175,7 +175,7 @@ fn counted_values(site: Site, name: &str) -> Option<std::ops::RangeInclusive<u32
 
 fn is_surely_set(site: Site, name: &str) -> bool {
     let reaching = site.reaching(name);
-    let is_cleared = |it: &crate::chain::Assignment| match it.write.what {
+    let is_cleared = |it: &crate::semantic::Assignment| match it.write.what {
         Written::Unset => true,
         Written::Declared => reaching.assignments.len() == 1,
         _ => false,
@@ -185,7 +185,7 @@ fn is_surely_set(site: Site, name: &str) -> bool {
 
 fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: Reading) -> Vec<String> {
     let site = fault.site;
-    let is_shells_own = dialect::uneven_variable(name).is_some() || matches!(name, "IFS" | "PATH");
+    let is_shells_own = targets::uneven_variable(name).is_some() || matches!(name, "IFS" | "PATH");
     if is_shells_own && site.all_writes(name).next().is_none() {
         return Vec::new();
     }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::plan::{CODE, Fault, Plan, edited, quote};
 use super::values;
-use crate::chain::{Project, Slot};
+use crate::base::finding::Edit;
 use crate::checks::Drift;
-use crate::dialect;
-use crate::finding::Edit;
-use crate::prove::compare::Bench;
+use crate::prove::compare::ShellRunner;
 use crate::prove::drift;
-use crate::shell::Shell;
+use crate::semantic::{Project, Slot};
 use crate::syntax;
+use crate::targets;
+use crate::targets::Shell;
 
 /// The files give a stray pattern something to match.
 const PRELUDE: &str = r#"show() { for shdrift_field; do printf '[%s]\n' "$shdrift_field"; done; }
@@ -29,19 +29,24 @@ const REAL_PROGRAMS: &[&str] =
 /// The script around the code, the same for the old code and for each candidate.
 struct Stage<'a> {
     fault: Fault<'a>,
-    bench: &'a Bench,
+    runner: &'a ShellRunner,
     prelude: String,
     scenes: Vec<String>,
     needs_main_shell: bool,
 }
 
-pub fn first_proven(fault: Fault, plan: &Plan, probe: &Drift, bench: &Bench) -> Option<Vec<Edit>> {
+pub fn first_proven(
+    fault: Fault,
+    plan: &Plan,
+    probe: &Drift,
+    runner: &ShellRunner,
+) -> Option<Vec<Edit>> {
     let old = framed(fault, plan, &[]);
-    let parsed = Project::of_text(&old, fault.reference);
+    let parsed = Project::of_text(&old, fault.reference.dialect());
     let old_commands = commands(&parsed);
     let stage = Stage {
         fault,
-        bench,
+        runner,
         needs_main_shell: plan.needs_main_shell,
         prelude: [PRELUDE, &stand_ins(&parsed)?, &options(fault, probe)?].concat(),
         scenes: scenes(plan, &values::settings(fault, plan, &parsed)?),
@@ -52,7 +57,7 @@ pub fn first_proven(fault: Fault, plan: &Plan, probe: &Drift, bench: &Bench) -> 
     }
     let is_proven = |edits: &&Vec<Edit>| {
         let new = framed(fault, plan, edits);
-        let new_code = Project::of_text(&new, fault.reference);
+        let new_code = Project::of_text(&new, fault.reference.dialect());
         let brought_in = &commands(&new_code) - &old_commands;
         fits_its_place(fault, plan, edits, &brought_in)
             && (fault.shells - fault.reference.into())
@@ -83,7 +88,7 @@ fn commands(code: &Project) -> BTreeSet<&str> {
 fn stand_ins(code: &Project) -> Option<String> {
     let is_real = |name: &&str| {
         matches!(*name, "show" | "outcome")
-            || dialect::is_builtin(name)
+            || targets::is_builtin(name)
             || REAL_PROGRAMS.contains(name)
     };
     let define = |name: &str| match syntax::is_name(name) {
@@ -119,7 +124,7 @@ fn fits_its_place(fault: Fault, plan: &Plan, edits: &[Edit], brought_in: &BTreeS
     let resets_status = (any_holds("$(") || any_holds(";")) && {
         let body = site.children().find(|it| matches!(it.slot(), Slot::Body(_)));
         let end = body.map_or(site.span().end, |it| it.span().start);
-        fault.text(crate::source::Span { end, ..site.span() }).contains("$?")
+        fault.text(crate::base::source::Span { end, ..site.span() }).contains("$?")
     };
     // Backquotes take one level of backslashes off before the code is read.
     let is_in_backquotes = site.lineage().any(|it| {
@@ -154,7 +159,7 @@ impl Stage<'_> {
             self.prelude,
             self.scenes.join(" ")
         );
-        let run = self.bench.run(script, shell).ok()?;
+        let run = self.runner.run(script, shell).ok()?;
         Some(run.stdout.split_terminator(NEXT).map(String::from).collect())
     }
 
@@ -177,7 +182,8 @@ impl Stage<'_> {
             let fails = |scenes: Vec<String>| !scenes.iter().any(|scene| is_clean(scene));
             self.gives(old, own, expected) || self.run(old, own).is_some_and(fails)
         };
-        let own = site.unit.written_for.filter(|&own| own != reference && shells.contains(own));
+        let own =
+            site.unit.intended_shell().filter(|&own| own != reference && shells.contains(own));
         expected.len() == self.scenes.len()
             && own.is_none_or(is_broken_in)
             && (shells - reference.into()).iter().any(|shell| !self.gives(old, shell, expected))

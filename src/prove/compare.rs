@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::sandbox::{Cell, Outcome, Sandbox};
-use crate::finding::{Proof, Run, Verdict};
-use crate::shell::Shell;
+use crate::base::finding::{Proof, Run, Verdict};
+use crate::sandbox::{Cell, Outcome, Sandbox};
+use crate::targets::Shell;
 
 /// How much is reported of what a run printed before a limit stopped it.
 const SHOWN_OF_STOPPED_RUN: usize = 1024;
@@ -18,7 +18,7 @@ const SHOWN_OF_STOPPED_RUN: usize = 1024;
 type Obstacle = String;
 
 /// The shells of this machine, for any number of threads. Nothing starts before the first run.
-pub struct Bench {
+pub struct ShellRunner {
     checked: Vec<PathBuf>,
     sandbox: OnceLock<Sandbox>,
     versions: Memo<Shell, Result<String, Obstacle>>,
@@ -27,10 +27,10 @@ pub struct Bench {
     complaints: Mutex<BTreeSet<Obstacle>>,
 }
 
-impl Bench {
-    /// A bench that takes no shell from the project of the working folder.
-    pub fn new() -> Bench {
-        Bench {
+impl ShellRunner {
+    /// A runner that takes no shell from the project of the working folder.
+    pub fn new() -> ShellRunner {
+        ShellRunner {
             checked: vec![PathBuf::from(".")],
             sandbox: OnceLock::new(),
             versions: Memo::new(),
@@ -41,7 +41,7 @@ impl Bench {
     }
 
     /// Takes no shell from the projects that hold these files or folders either.
-    pub fn checking(mut self, paths: &[PathBuf]) -> Bench {
+    pub fn checking(mut self, paths: &[PathBuf]) -> ShellRunner {
         self.checked.extend_from_slice(paths);
         self
     }
@@ -168,13 +168,7 @@ fn all_agree(outcomes: &[Outcome]) -> bool {
 /// This also shows that the shell works in the sandbox: one that fails to start would otherwise
 /// differ from every other.
 fn ask_version(cell: &mut Cell, shell: Shell) -> Result<String, Obstacle> {
-    let question = match shell {
-        Shell::Bash => "echo \"${BASH_VERSION%%[!0-9.]*}\"\n",
-        Shell::Zsh => "echo \"$ZSH_VERSION\"\n",
-        // dash does not know its version.
-        Shell::Sh => "echo dash\n",
-    };
-    let answer = cell.run(shell, question.as_bytes())?;
+    let answer = cell.run(shell, shell.program().version_script().as_bytes())?;
     let version = String::from_utf8_lossy(&answer.stdout).trim().to_owned();
     if answer.status == 0 && !version.is_empty() {
         return Ok(version);

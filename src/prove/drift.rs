@@ -1,12 +1,12 @@
 //! From flagged code to probe scripts, and from their runs to a verdict.
 
-use super::compare::Bench;
+use super::compare::ShellRunner;
 use super::needs::Needs;
-use super::sandbox;
 use super::slice::{Choice, Slice};
-use crate::chain::{Project, Site};
+use crate::base::finding::{Proof, Run, Verdict};
 use crate::checks::Drift;
-use crate::finding::{Proof, Run, Verdict};
+use crate::sandbox;
+use crate::semantic::{Project, Site};
 
 const START: &str = "[start]\n";
 const END: &str = "[end]\n";
@@ -26,12 +26,12 @@ pub struct Attempt {
 }
 
 /// Tries the script's own values first, and chosen ones only where it leaves room for them.
-pub fn prove(project: &Project, drift: &Drift, bench: &Bench) -> Proof {
+pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
     let site = project.site(drift.unit, drift.node);
     let (mut agreement, mut doubt) = (None, None);
     for code in std::iter::once(&drift.code).chain(&drift.fallbacks) {
         for attempt in attempts(site, drift, code) {
-            let proof = run(&attempt, drift, bench);
+            let proof = run(&attempt, drift, runner);
             match proof.verdict {
                 Verdict::Differs | Verdict::NotRun => return proof,
                 Verdict::Same => _ = agreement.get_or_insert(proof),
@@ -101,11 +101,11 @@ fn build(site: Site, drift: &Drift, code: &str, needs: &Needs, choice: Choice) -
     }
 }
 
-fn run(attempt: &Attempt, drift: &Drift, bench: &Bench) -> Proof {
-    let mut proof = bench.compare(&attempt.script, &drift.shells());
+fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
+    let mut proof = runner.compare(&attempt.script, &drift.shells());
     if proof.runs.iter().any(|run| sandbox::shows_scratch_path(&run.stdout)) {
         proof =
-            bench.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &drift.shells());
+            runner.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &drift.shells());
     }
     proof.chosen = attempt.chosen.clone();
     if let Some(reason) = flaw(&proof, attempt) {

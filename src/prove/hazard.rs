@@ -1,19 +1,19 @@
 //! Plays the two scenes of a lifecycle probe. `differs` means that they showed the hazard.
 
-use super::compare::Bench;
+use super::compare::ShellRunner;
 use super::needs::Needs;
 use super::slice::{self, Choice, Slice};
-use crate::chain::Project;
+use crate::base::finding::{Proof, Run, Verdict};
 use crate::checks::{Hazard, Scene, Sign};
-use crate::finding::{Proof, Run, Verdict};
+use crate::semantic::Project;
 
 const END: &str = "[end]\n";
 /// Commands that other probes run for real. Here it is the call itself that matters.
 const RECORDED: &[&str] = &["kill", "rm", "rmdir", "mv", "cp", "touch", "mkdir", "wait", "jobs"];
 
-pub fn prove(project: &Project, hazard: &Hazard, bench: &Bench) -> Proof {
+pub fn prove(project: &Project, hazard: &Hazard, runner: &ShellRunner) -> Proof {
     let (script, chosen, is_faithful) = script(project, hazard);
-    let mut proof = bench.compare(script, &[hazard.shell]);
+    let mut proof = runner.compare(script, &[hazard.shell]);
     proof.chosen = chosen;
     let (Verdict::Same, [run]) = (proof.verdict, &proof.runs[..]) else { return proof };
     let (verdict, reason) = match outputs(run, hazard) {

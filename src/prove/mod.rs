@@ -4,20 +4,19 @@ pub mod compare;
 pub mod drift;
 mod hazard;
 mod needs;
-pub mod sandbox;
 mod slice;
 mod trial;
 
 use rayon::prelude::*;
 
-use self::compare::Bench;
+use self::compare::ShellRunner;
 pub use self::trial::Trials;
-use crate::chain::{Project, Unit};
+use crate::base::finding::{Finding, Proof, Severity, Verdict};
+use crate::base::rule::Rule;
+use crate::base::source::Span;
 use crate::checks::{Probe, Suspect};
-use crate::finding::{Finding, Proof, Severity, Verdict};
-use crate::rule::Rule;
-use crate::shell::Shells;
-use crate::source::Span;
+use crate::semantic::{Project, Unit};
+use crate::targets::Shells;
 
 /// How many findings one run proves. The rest stand unproven, and say so.
 pub const MAX_PROBES: usize = 20_000;
@@ -26,7 +25,7 @@ pub const MAX_PROBES: usize = 20_000;
 pub fn prove(
     project: &Project,
     suspects: &mut [Suspect],
-    bench: &Bench,
+    runner: &ShellRunner,
     on_done: impl Fn() + Sync,
 ) {
     let mut probed: Vec<&mut Suspect> =
@@ -39,10 +38,10 @@ pub fn prove(
     probed.into_par_iter().with_max_len(1).for_each(|Suspect { finding, probe }| {
         match probe {
             Probe::None => {}
-            Probe::Drift(drift) => finding.proof = drift::prove(project, drift, bench),
-            Probe::Hazard(hazard) => finding.proof = hazard::prove(project, hazard, bench),
+            Probe::Drift(drift) => finding.proof = drift::prove(project, drift, runner),
+            Probe::Hazard(hazard) => finding.proof = hazard::prove(project, hazard, runner),
             Probe::Syntax { unit, shells } => {
-                ask_to_parse(project, project.unit(*unit), *shells, finding, bench)
+                ask_to_parse(project, project.unit(*unit), *shells, finding, runner)
             }
         }
         if finding.proof.verdict == Verdict::Same {
@@ -58,13 +57,13 @@ fn ask_to_parse(
     unit: &Unit,
     shells: Shells,
     finding: &mut Finding,
-    bench: &Bench,
+    runner: &ShellRunner,
 ) {
     let text = unit.text(Span { start: 0, end: unit.end });
     for shell in shells.iter() {
         // `set -n` comes first on the line, so that nothing runs and the line numbers hold.
         let extglob = "command shopt -s extglob 2>/dev/null; ";
-        let run = match bench.run(format!("{extglob}set -n; {text}"), shell) {
+        let run = match runner.run(format!("{extglob}set -n; {text}"), shell) {
             Ok(run) => run,
             Err(doubt) => return finding.proof = doubt,
         };
@@ -76,13 +75,13 @@ fn ask_to_parse(
         };
         let complaint =
             complaint.split_once("probe.sh:").map_or(complaint, |(_, rest)| rest.trim());
-        finding.rule = Rule::named("syntax-error").expect("the rule has a page");
+        finding.rule = Rule::SyntaxError;
         finding.severity = finding.rule.severity;
         finding.message = format!("{shell} cannot parse this, and stops with \"{complaint}\"");
         finding.advice = "repair the syntax; the commands before it still run".to_owned();
         finding.shells = shell.into();
-        (finding.chain, finding.why) = project.explain(unit, shell);
-        finding.proof = bench.compare(format!("{extglob}set -n; {text}"), &[shell]);
+        (finding.chain, finding.why) = crate::chain::explain(project, unit, shell);
+        finding.proof = runner.compare(format!("{extglob}set -n; {text}"), &[shell]);
         finding.proof.verdict = Verdict::Differs;
         return;
     }

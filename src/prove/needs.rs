@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::chain::{Project, Site, Slot, Written, writes_of};
-use crate::dialect;
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::base::source::Span;
+use crate::semantic::{Project, Site, Slot, Written, writes_of};
 use crate::syntax::arithmetic::{self, TokenKind};
 use crate::syntax::{OperatorKind, Part, PartKind, Role, Word};
+use crate::targets;
+use crate::targets::Shell;
 
 /// Programs that a probe runs for real. They turn text into text, or touch only its scratch folder.
 const REAL_PROGRAMS: &[&str] = &[
@@ -25,7 +25,7 @@ const PURE_COMMANDS: &[&str] = &[
 ];
 
 pub fn runs_for_real(name: &str) -> bool {
-    dialect::is_builtin(name) || REAL_PROGRAMS.contains(&name)
+    targets::is_builtin(name) || REAL_PROGRAMS.contains(&name)
 }
 
 /// Whether every substitution within `word` gives the same text on any machine.
@@ -62,7 +62,7 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(code: &str, written_for: Shell) -> Needs {
-        let project = Project::of_text(code, written_for);
+        let project = Project::of_text(code, written_for.dialect());
         let mut needs = Needs::default();
         for site in project.sites(&project.units[0]) {
             site.command().each_word(&mut |word, role| {

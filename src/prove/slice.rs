@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::needs::{self, Needs, Usage};
-use crate::chain::{Assignment, Piece, Shape, Site, Written};
-use crate::dialect;
-use crate::shell::{Shell, Shells};
+use crate::semantic::{Assignment, Piece, Shape, Site, Written};
 use crate::syntax::{self, Word};
+use crate::targets;
+use crate::targets::{Shell, Shells};
 
 const MOST_DEPTH: usize = 5;
 const LARGEST_FUNCTION: usize = 40;
@@ -127,7 +127,7 @@ impl<'a> Slice<'a> {
                 _ if commands.is_empty() => continue,
                 _ if commands == "set -u" || shell == Shell::Sh => commands,
                 Shell::Zsh => format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {commands}; fi"),
-                Shell::Bash | Shell::Sh => {
+                _ => {
                     format!("if [ -n \"${{BASH_VERSION-}}\" ]; then {commands}; fi")
                 }
             };
@@ -171,7 +171,7 @@ impl<'a> Slice<'a> {
             return self.lines.push(format!("{name}={}", quote(value)));
         }
         let reaching = site.reaching(name);
-        let is_shells_own = dialect::uneven_variable(name).is_some()
+        let is_shells_own = targets::uneven_variable(name).is_some()
             || matches!(name, "IFS" | "PATH" | "OPTIND" | "_");
         match &reaching.assignments[..] {
             [] if name == "0" => self.choose_script_name(),
@@ -357,6 +357,6 @@ fn option_command(shell: Shell, name: &str, is_on: bool) -> Option<String> {
             let spelt = names.into_iter().find(|it| it.replace('_', "") == name).unwrap_or(name);
             format!("shopt {} {spelt} 2>/dev/null", if is_on { "-s" } else { "-u" })
         }
-        Shell::Sh => return None,
+        _ => return None,
     })
 }

@@ -7,15 +7,17 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::compare::Bench;
-use super::{needs, sandbox, slice};
-use crate::chain::{Project, Site, Slot, Unit, UnitId, Written, writes_of};
+use super::compare::ShellRunner;
+use super::{needs, slice};
+use crate::base::finding::{Finding, Proof, Run, Severity, Verdict};
+use crate::base::rule::Rule;
+use crate::base::source::Span;
 use crate::checks::{Probe, Suspect};
-use crate::dialect;
-use crate::finding::{Finding, Proof, Run, Severity, Verdict};
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::sandbox;
+use crate::semantic::{Project, Site, Slot, Unit, UnitId, Written, writes_of};
 use crate::syntax::{self, CommandKind};
+use crate::targets;
+use crate::targets::{Shell, Shells};
 
 /// In commands. Larger scripts depend on their surroundings in ways that a run cannot show.
 const LARGEST_SCRIPT: usize = 250;
@@ -42,7 +44,7 @@ impl<'p> Trials<'p> {
     }
 
     /// Demotes the suspects that a script does not depend on; gives what no suspect explains.
-    pub fn run(&self, suspects: &mut [Suspect], bench: &Bench) -> Vec<Finding> {
+    pub fn run(&self, suspects: &mut [Suspect], runner: &ShellRunner) -> Vec<Finding> {
         let Some(project) = self.0.first().map(|trial| trial.project) else { return Vec::new() };
         let mut standing: rustc_hash::FxHashMap<UnitId, Vec<&mut Suspect>> = Default::default();
         for suspect in suspects.iter_mut().filter(|it| it.finding.severity > Severity::Note) {
@@ -58,13 +60,15 @@ impl<'p> Trials<'p> {
             .iter()
             .map(|it| (it, standing.remove(&it.unit.id).unwrap_or_default()))
             .collect();
-        work.into_par_iter().filter_map(|(trial, standing)| trial.settle(standing, bench)).collect()
+        work.into_par_iter()
+            .filter_map(|(trial, standing)| trial.settle(standing, runner))
+            .collect()
     }
 }
 
 impl<'p> Trial<'p> {
     fn of(project: &'p Project, unit: &'p Unit, has_hidden_findings: bool) -> Option<Trial<'p>> {
-        let reference = unit.written_for.or(unit.runs_under.first())?;
+        let reference = unit.intended_shell().or(unit.runs_under.first())?;
         let others = unit.runs_under - reference.into();
         let is_alone = project.family(unit).all(|member| project.file_of(member.id).id == unit.id);
         let is_saved_for_unix =
@@ -113,7 +117,7 @@ impl<'p> Trial<'p> {
         self.project.sites(self.unit)
     }
 
-    fn settle(&self, standing: Vec<&mut Suspect>, bench: &Bench) -> Option<Finding> {
+    fn settle(&self, standing: Vec<&mut Suspect>, runner: &ShellRunner) -> Option<Finding> {
         let is_drift = |it: &&mut Suspect| matches!(it.probe, Probe::Drift(_));
         let is_worth_running = match standing.is_empty() {
             // A script that tells the shells apart means to differ.
@@ -123,16 +127,16 @@ impl<'p> Trial<'p> {
         if !is_worth_running {
             return None;
         }
-        let proof = bench.compare(self.script(&self.text()), &self.shells);
+        let proof = runner.compare(self.script(&self.text()), &self.shells);
         match proof.verdict {
             Verdict::Same
                 if proof.runs.iter().all(|it| it.stderr.is_empty() && !it.stdout.is_empty()) =>
             {
-                standing.into_iter().for_each(|suspect| self.acquit(suspect, &proof, bench));
+                standing.into_iter().for_each(|suspect| self.acquit(suspect, &proof, runner));
                 None
             }
             Verdict::Differs if standing.is_empty() && is_visible(&proof.runs) => {
-                self.finding(proof, bench)
+                self.finding(proof, runner)
             }
             Verdict::Same | Verdict::Differs | Verdict::Inconclusive | Verdict::NotRun => None,
         }
@@ -152,7 +156,7 @@ impl<'p> Trial<'p> {
                     let name = part.parameter().map_or("", |it| it.name);
                     let is_set = || {
                         site.all_writes(name).next().is_some()
-                            || dialect::uneven_variable(name).is_some()
+                            || targets::uneven_variable(name).is_some()
                     };
                     match name {
                         "" | "0" | "?" | "$" | "!" | "-" => false,
@@ -169,10 +173,10 @@ impl<'p> Trial<'p> {
     }
 
     /// Demotes a finding, if the run got to its code and something reads what that code sets.
-    fn acquit(&self, suspect: &mut Suspect, proof: &Proof, bench: &Bench) {
+    fn acquit(&self, suspect: &mut Suspect, proof: &Proof, runner: &ShellRunner) {
         let Probe::Drift(drift) = &suspect.probe else { return };
         let site = self.project.site(drift.unit, drift.node);
-        let site = std::iter::successors(Some(site), |it| it.host()).last().unwrap_or(site);
+        let site = std::iter::successors(Some(site), |it| it.embedder()).last().unwrap_or(site);
         let text = self.text();
         let is_read = |name: &str| {
             ["$", "${", "${#", "(( ", "(("]
@@ -183,7 +187,7 @@ impl<'p> Trial<'p> {
             .redirects_in_force()
             .any(|it| it.diverts(1) && !site.text(it.target.span).starts_with("/dev/"));
         // The user's folders hold other files than the probe's empty one.
-        let depends_on_files = suspect.finding.rule.name.contains("glob");
+        let depends_on_files = suspect.finding.rule.depends_on_files;
         if writes_file || depends_on_files || !writes_of(site).iter().all(|it| is_read(&it.name)) {
             return;
         }
@@ -198,14 +202,15 @@ impl<'p> Trial<'p> {
             .unwrap_or((&text, ""));
         let traced =
             format!("exec 9>&2; {}", self.script(&format!("{before}echo reached >&9 && {after}")));
-        if bench.run(traced, drift.reference).is_ok_and(|run| run.stderr.starts_with("reached\n")) {
+        if runner.run(traced, drift.reference).is_ok_and(|run| run.stderr.starts_with("reached\n"))
+        {
             let reason = "the whole script takes no input, and does the same in each shell";
             suspect.finding.proof = Proof { reason: Some(reason.to_owned()), ..proof.clone() };
             suspect.finding.severity = Severity::Note;
         }
     }
 
-    fn finding(&self, mut proof: Proof, bench: &Bench) -> Option<Finding> {
+    fn finding(&self, mut proof: Proof, runner: &ShellRunner) -> Option<Finding> {
         if proof.runs.iter().any(|run| sandbox::shows_scratch_path(&run.stdout)) {
             proof.reason =
                 Some("its output holds the path of the folder that it ran in".to_owned());
@@ -213,25 +218,26 @@ impl<'p> Trial<'p> {
         let reference = proof.runs.last()?;
         let differs = |run: &&Run| run.stdout != reference.stdout || run.status != reference.status;
         let wrong: Shells = proof.runs.iter().filter(differs).map(|run| run.shell).collect();
-        let site = self.first_divergence(bench)?;
+        let site = self.first_divergence(runner)?;
         let first_line = self.unit.source.line_span(self.unit.source.line_of(site.span().start));
         let span = Span { end: site.span().end.min(first_line.end), ..site.span() };
         let message = format!(
             "from here on the script does something else under {wrong} than under {}",
             reference.shell
         );
-        let mut finding = Finding::new("observed-difference", site.location(span), message);
+        let mut finding = Finding::new(Rule::ObservedDifference, site.location(span), message);
         finding.advice =
             "no rule names the cause; compare the outputs, and rewrite or guard this command"
                 .to_owned();
         finding.shells = wrong;
-        (finding.chain, finding.why) = self.project.explain(self.unit, wrong.first()?);
+        (finding.chain, finding.why) =
+            crate::chain::explain(self.project, self.unit, wrong.first()?);
         finding.proof = proof;
         Some(finding)
     }
 
     /// The last command that all shells begin alike, found by marking each one in a second run.
-    fn first_divergence(&self, bench: &Bench) -> Option<Site<'p>> {
+    fn first_divergence(&self, runner: &ShellRunner) -> Option<Site<'p>> {
         let mut commands: Vec<Site> = self.sites().filter(|&site| takes_mark(site)).collect();
         commands.sort_by_key(|site| site.span().start);
         let (mut marked, mut done) = (String::new(), 0);
@@ -251,7 +257,7 @@ impl<'p> Trial<'p> {
         let mark = format!(
             "exec 8>&1; mark() {{ printf '%s\\n' \"$(($1 > 0))$3{MARK}$2{MARK}\" >&8; return $1; }}; "
         );
-        let runs = bench.compare(mark + &self.script(&marked), &self.shells).runs;
+        let runs = runner.compare(mark + &self.script(&marked), &self.shells).runs;
         let pieces: Vec<Vec<&str>> =
             runs.iter().map(|run| run.stdout.split(MARK).collect()).collect();
         let shared = pieces

@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 
 use super::style::{self, paint};
 use super::text::{clipped, place, visible};
-use crate::finding::{Finding, Severity};
-use crate::source::Span;
+use crate::base::finding::{Finding, Severity};
+use crate::base::source::Span;
 
 /// Columns that the line number and the frame take.
 const MARGIN: usize = 12;

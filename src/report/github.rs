@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::text::{counted, place, repository_path, sentence, visible, without_log_commands};
 use super::{Detail, Report, output, pretty, step_summary, style};
-use crate::finding::{Finding, Remark, Severity};
-use crate::source::Location;
+use crate::base::finding::{Finding, Remark, Severity};
+use crate::base::source::Location;
 
 /// Findings that the annotation of one chain line lists.
 const MOST_LISTED: usize = 5;

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Report;
-use crate::finding::{CheckedFile, Edit, Finding, Proof, Remark, Severity};
-use crate::rule::Group;
-use crate::shell::{Shell, Shells};
-use crate::source::{Location, Span};
+use crate::base::finding::{CheckedFile, Edit, Finding, Proof, Remark, Severity};
+use crate::base::rule::Group;
+use crate::base::source::{Location, Span};
+use crate::targets::{Dialect, Shells};
 
 pub const SCHEMA: u32 = 1;
 
@@ -26,7 +26,7 @@ pub struct Document<'a> {
 #[derive(Serialize)]
 struct File<'a> {
     path: Cow<'a, str>,
-    written_for: Option<Shell>,
+    written_for: Option<Dialect>,
     runs_under: Shells,
     unparsed: Vec<[usize; 2]>,
 }

@@ -1,6 +1,5 @@
 //! What a run found, and one renderer for each format.
 
-pub mod audit;
 pub mod chain;
 pub mod drill;
 mod excerpt;
@@ -14,10 +13,10 @@ mod progress;
 mod sarif;
 mod short;
 mod side_by_side;
-mod step_summary;
+pub mod step_summary;
 pub mod style;
 pub mod summary;
-mod text;
+pub mod text;
 
 use anyhow::Result;
 
@@ -25,8 +24,8 @@ pub use self::output::{complain, print, print_bytes, print_json, tell, terminal_
 pub use self::progress::progress_bar;
 pub use self::side_by_side::side_by_side;
 pub use self::text::{counted, visible, visible_path};
+use crate::base::finding::{CheckedFile, Finding, Severity};
 use crate::discover::NotCovered;
-use crate::finding::{CheckedFile, Finding, Severity};
 
 #[derive(Debug, Default)]
 pub struct Report {

@@ -2,10 +2,10 @@
 
 use super::style::{self, paint};
 use super::text::severity_name;
-use crate::rule::{Rule, Tier};
-use crate::settings::Selector;
+use crate::base::rule::{Rule, Tier};
+use crate::base::settings::Selector;
 
-pub fn rule(rule: &Rule, width: usize) -> String {
+pub fn rule(rule: Rule, width: usize) -> String {
     let group = Selector::Group(rule.group);
     let mut text = format!("{} ({group}, {})\n", paint(style::STRONG, rule.name), standing(rule));
     text += &paragraph(&rule.summary, width);
@@ -68,7 +68,7 @@ fn example<'a>(info: &str, lines: impl Iterator<Item = &'a str>) -> String {
     caption.unwrap_or_default() + &code
 }
 
-fn standing(rule: &Rule) -> String {
+fn standing(rule: Rule) -> String {
     let tier = match rule.tier {
         Tier::Default => "",
         Tier::Audit if rule.partly_in_check => ", mostly audit",
@@ -79,13 +79,13 @@ fn standing(rule: &Rule) -> String {
 
 /// One line for each rule, under its group.
 pub fn index() -> String {
-    let mut rules: Vec<&Rule> = Rule::all().iter().collect();
+    let mut rules: Vec<Rule> = Rule::all().collect();
     rules.sort_by_key(|rule| rule.group);
     let name_width = rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
     let mut text = String::new();
     for group in rules.chunk_by(|a, b| a.group == b.group) {
         text += &format!("{}\n", paint(style::STRONG, Selector::Group(group[0].group)));
-        for rule in group {
+        for &rule in group {
             let name = paint(style::ACCENT, format_args!("{:name_width$}", rule.name));
             let standing = paint(style::FAINT, format_args!("({})", standing(rule)));
             text += &format!("  {name}  {} {standing}\n", rule.summary);

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::style::{self, paint};
 use super::text::{place, sentence, visible};
 use super::{Detail, Report, excerpt, short, side_by_side, summary, terminal_width};
-use crate::finding::{Finding, Proof, Remark, Verdict};
+use crate::base::finding::{Finding, Proof, Remark, Verdict};
 
 /// Findings of one rule in one file that are shown in full; the others get a line each.
 const MOST_IN_FULL: usize = 5;

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::text::{counted, place, repository_path, sentence, severity_name, visible_path};
-use crate::finding::{Finding, Remark, Verdict};
-use crate::rule::Rule;
-use crate::source::{Location, Source};
+use crate::base::finding::{Finding, Remark, Verdict};
+use crate::base::rule::Rule;
+use crate::base::source::{Location, Source};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -22,7 +22,7 @@ const ESCAPED_IN_URI: &AsciiSet =
 
 pub fn log(report: &Report) -> Value {
     let kept: Vec<&Finding> = report.faults().chain(report.notes()).take(MOST_RESULTS).collect();
-    let mut rules: Vec<&Rule> = kept.iter().map(|finding| finding.rule).collect();
+    let mut rules: Vec<Rule> = kept.iter().map(|finding| finding.rule).collect();
     rules.sort_by_key(|rule| rule.name);
     rules.dedup_by_key(|rule| rule.name);
     let index = |finding: &Finding| rules.partition_point(|rule| rule.name < finding.rule.name);
@@ -33,7 +33,7 @@ pub fn log(report: &Report) -> Value {
             "tool": {"driver": {
                 "name": "shdrift",
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
-                "rules": Value::from_iter(rules.iter().map(|rule| descriptor(rule))),
+                "rules": Value::from_iter(rules.iter().copied().map(descriptor)),
             }},
             "columnKind": "unicodeCodePoints",
             "invocations": [invocation(report)],
@@ -42,7 +42,7 @@ pub fn log(report: &Report) -> Value {
     })
 }
 
-fn descriptor(rule: &Rule) -> Value {
+fn descriptor(rule: Rule) -> Value {
     json!({
         "id": rule.name,
         "name": rule.name,

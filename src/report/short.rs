@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::style::{self, paint};
 use super::text::{place, sentence, severity_name};
 use super::{Detail, Report, summary};
-use crate::finding::{Finding, Verdict};
+use crate::base::finding::{Finding, Verdict};
 
 /// With more notes than this, each rule's first note stands for the others.
 const MOST_NOTES: usize = 8;

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, paint};
 use super::text::{counted, pieces, visible};
-use crate::finding::Run;
+use crate::base::finding::Run;
 
 const DIVIDER: &str = " │ ";
 
@@ -142,7 +142,7 @@ fn draw_row(table: &mut String, row: &Row, widths: &[usize], most_pieces: usize)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::shell::Shell;
+    use crate::targets::Shell;
 
     fn table(bash: &str, zsh: &str, most_lines: Option<usize>) -> String {
         let run = |shell, stdout: &str| Run {

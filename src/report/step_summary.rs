@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use super::markdown::{escaped, fenced, prose};
 use super::text::{counted, place, sentence, severity_name};
 use super::{Detail, Report, excerpt, pretty, style, summary};
-use crate::files;
-use crate::finding::Finding;
+use crate::base::files;
+use crate::base::finding::Finding;
 
 /// GitHub drops a summary of more than 1 MiB altogether. The rest is room for the last line.
 const MOST_BYTES: usize = 1_000_000;

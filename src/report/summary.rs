@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::style::{self, paint};
 use super::text::{counted, sentence, severity_name, visible_path};
 use super::{Detail, Report};
-use crate::finding::{Proof, Severity, Verdict};
-use crate::rule::Group;
+use crate::base::finding::{Proof, Severity, Verdict};
+use crate::base::rule::Group;
 
 /// Names or reasons that a brief summary lists before it only counts.
 const MOST_LISTED: usize = 3;

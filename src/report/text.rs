@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::finding::Severity;
-use crate::git;
-use crate::source::{Location, Source};
+use crate::base::finding::Severity;
+use crate::base::git;
+use crate::base::source::{Location, Source};
 
 /// Columns of a message that are shown, since it may quote code of any length.
 const LONGEST_SENTENCE: usize = 600;

@@ -10,11 +10,12 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::OBSERVED_DIFFERENCE;
-use crate::finding::{Finding, Severity, Verdict};
-use crate::settings::Settings;
-use crate::source::Span;
-use crate::{files, git};
+use crate::base::files;
+use crate::base::finding::{Finding, Severity, Verdict};
+use crate::base::git;
+use crate::base::rule::Rule;
+use crate::base::settings::Settings;
+use crate::base::source::Span;
 
 const KIND: &str = "shdrift-baseline";
 const SCHEMA: u32 = 1;
@@ -122,7 +123,10 @@ impl Baseline {
         }
         if !settings.run_probes {
             let earlier = Baseline::read(path).unwrap_or_default().counts.into_iter();
-            baseline.counts.extend(earlier.filter(|(fault, _)| fault.rule == OBSERVED_DIFFERENCE));
+            baseline.counts.extend(
+                earlier
+                    .filter(|(fault, _)| Rule::named(&fault.rule).is_some_and(|it| it.needs_run)),
+            );
         }
         replace_file(path, &baseline.to_json()?)?;
         Ok(baseline.counts.values().sum())

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::OBSERVED_DIFFERENCE;
-use crate::directive::{Directives, Ignore};
-use crate::finding::Finding;
-use crate::rule::Rule;
-use crate::settings::Settings;
-use crate::source::{Location, Source, Span};
+use crate::base::directive::{Directives, Ignore};
+use crate::base::finding::Finding;
+use crate::base::rule::Rule;
+use crate::base::settings::Settings;
+use crate::base::source::{Location, Source, Span};
 
 pub struct Ignores {
     source: Arc<Source>,
@@ -59,7 +58,7 @@ impl Ignores {
     pub fn leftover_notes(&self, settings: &Settings) -> Vec<Finding> {
         let malformed = self.malformed.iter().map(|(comment, fault)| {
             self.note(
-                "malformed-directive",
+                Rule::MalformedDirective,
                 *comment,
                 format!("this directive has no effect: {fault}"),
             )
@@ -81,9 +80,9 @@ impl Ignores {
 
     /// An ignore for a rule that did not run may be needed in a run where it does.
     fn could_have_matched(&self, ignore: &Ignore, settings: &Settings) -> bool {
-        Rule::all().iter().filter(|rule| ignore.selector.covers(rule)).all(|rule| {
-            rule.name != "unused-ignore"
-                && (settings.run_probes || rule.name != OBSERVED_DIFFERENCE)
+        Rule::all().filter(|&rule| ignore.selector.covers(rule)).all(|rule| {
+            rule != Rule::UnusedIgnore
+                && (settings.run_probes || !rule.needs_run)
                 && settings.is_selected_in_full(&self.source.real_path, rule)
         })
     }
@@ -92,10 +91,13 @@ impl Ignores {
         let place = if ignore.whole_file { "in this file" } else { "here" };
         let message = format!("there is no `{}` finding to ignore {place}", ignore.selector);
         let advice = "Remove the name from the directive, or move it to the command that needs it.";
-        Finding { advice: advice.to_owned(), ..self.note("unused-ignore", ignore.comment, message) }
+        Finding {
+            advice: advice.to_owned(),
+            ..self.note(Rule::UnusedIgnore, ignore.comment, message)
+        }
     }
 
-    fn note(&self, rule: &str, span: Span, message: String) -> Finding {
+    fn note(&self, rule: Rule, span: Span, message: String) -> Finding {
         Finding::new(rule, Location { source: self.source.clone(), span }, message)
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 use std::sync::OnceLock;
 
-use super::{Rare, Word};
-use crate::source::Span;
+use super::{Binary, Condition, Primary, Rare, Word};
+use crate::base::source::Span;
 
 pub type List<'t> = &'t [Command<'t>];
 
@@ -64,6 +64,8 @@ pub struct Simple<'t> {
     pub words: &'t [Word<'t>],
     /// The `name=value` arguments of `local`, `export` and their like, which are not in `words`.
     pub declared: Rare<'t, Assignment<'t>>,
+    /// The arguments of `[` or `test`, which are also in `words`.
+    pub(super) test: Option<&'t Condition<'t>>,
     pub(super) is_inert: bool,
 }
 
@@ -100,15 +102,6 @@ pub struct Function<'t> {
     pub names: &'t [Word<'t>],
     pub body: Command<'t>,
     pub arguments: &'t [Word<'t>],
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Condition<'t> {
-    /// `word`, `-f word` or `left == right`. zsh's modules add longer ones.
-    Primary(&'t [Word<'t>]),
-    Not(&'t Condition<'t>),
-    All(&'t [Condition<'t>]),
-    Any(&'t [Condition<'t>]),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -236,6 +229,22 @@ impl<'t> Command<'t> {
         if let CommandKind::Simple(simple) = &self.kind { Some(simple) } else { None }
     }
 
+    /// The condition of a `[[ … ]]`, `[ … ]` or `test`.
+    pub fn condition(&self) -> Option<&'t Condition<'t>> {
+        if let CommandKind::Test(condition) = self.kind {
+            Some(condition)
+        } else {
+            self.simple()?.test
+        }
+    }
+
+    /// The primaries of its condition, if it has one.
+    pub fn primaries(&self) -> Vec<Primary<'t>> {
+        let mut found = Vec::new();
+        self.condition().inspect(|it| it.each_primary(&mut |primary, _| found.push(primary)));
+        found
+    }
+
     /// Whether it is known that expanding its own words runs no command and sets no variable.
     pub fn has_inert_words(&self) -> bool {
         self.simple().is_some_and(|simple| simple.is_inert)
@@ -274,14 +283,16 @@ impl<'t> Command<'t> {
             CommandKind::Function(function) => {
                 function.arguments.iter().for_each(|word| visit(word, Role::Argument));
             }
-            CommandKind::Test(condition) => condition.each_primary(&mut |words| {
-                for (position, word) in words.iter().enumerate() {
-                    let operator = if position == 2 { words[1].plain() } else { None };
-                    match operator {
-                        Some("=" | "==" | "!=") => visit(word, Role::TestPattern),
-                        Some("=~") => visit(word, Role::Regex),
-                        _ => visit(word, Role::TestOperand),
+            CommandKind::Test(condition) => condition.each_primary(&mut |primary, _| {
+                let last = match primary {
+                    Primary::Binary { kind: Binary::Equal | Binary::NotEqual, .. } => {
+                        Role::TestPattern
                     }
+                    Primary::Binary { kind: Binary::Matches, .. } => Role::Regex,
+                    _ => Role::TestOperand,
+                };
+                for (position, word) in primary.words().enumerate() {
+                    visit(word, if position == 2 { last } else { Role::TestOperand });
                 }
             }),
             CommandKind::Pipeline(_)
@@ -354,18 +365,6 @@ impl<'t> Assignment<'t> {
                         None => visit(&element.value, Role::Item),
                     }
                 }
-            }
-        }
-    }
-}
-
-impl<'t> Condition<'t> {
-    pub fn each_primary<'a>(&'a self, visit: &mut impl FnMut(&'a [Word<'a>])) {
-        match self {
-            Condition::Primary(words) => visit(words),
-            Condition::Not(inner) => inner.each_primary(visit),
-            Condition::All(parts) | Condition::Any(parts) => {
-                parts.iter().for_each(|part| part.each_primary(visit));
             }
         }
     }

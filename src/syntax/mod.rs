@@ -6,6 +6,7 @@
 
 pub mod arithmetic;
 mod command;
+mod condition;
 mod flags;
 mod parser;
 #[cfg(test)]
@@ -17,12 +18,13 @@ mod word;
 
 use bumpalo::Bump;
 pub use command::*;
+pub use condition::*;
 pub use flags::*;
 use slices::{Few, Rare};
 pub use word::*;
 
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::base::source::Span;
+use crate::targets::Dialect;
 
 /// How deeply commands and expansions may nest. It bounds every recursion over a tree.
 pub const MAX_NESTING: usize = 200;
@@ -52,17 +54,17 @@ pub enum Obstacle {
 }
 
 /// Parses any bytes into the arena. What cannot be read is listed in [`Tree::unparsed`].
-pub fn parse<'t>(text: &'t [u8], written_for: Option<Shell>, arena: &'t Bump) -> Tree<'t> {
+pub fn parse<'t>(text: &'t [u8], written_for: Option<Dialect>, arena: &'t Bump) -> Tree<'t> {
     let text = without_binary_tail(text);
-    let dialect = written_for.unwrap_or(Shell::Bash);
+    let dialect = written_for.unwrap_or(Dialect::Bash);
     let tree = parser::parse(text, dialect, written_for, arena);
     if tree.unparsed.is_empty() {
         return tree;
     }
     // A file's claim can be wrong: that is the very fault that we look for.
     let other_dialect = match dialect {
-        Shell::Bash | Shell::Sh => Shell::Zsh,
-        Shell::Zsh => Shell::Bash,
+        Dialect::Bash | Dialect::Sh => Dialect::Zsh,
+        Dialect::Zsh => Dialect::Bash,
     };
     let other = parser::parse(text, other_dialect, written_for, arena);
     if other.unparsed.len() < tree.unparsed.len() { other } else { tree }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::soundness::assert_sound;
-use crate::shell::Shell;
+use crate::targets::Dialect;
 
 /// Random bytes seldom spell a keyword or close a bracket, so most inputs are made of these.
 const TOKENS: &str = "if then elif else fi for in do done while case esac function coproc time \
@@ -44,16 +44,16 @@ proptest! {
 #[test]
 fn rare_forms_that_their_shell_accepts_are_parsed() {
     let scripts = [
-        (Shell::Bash, "a (\t) { b; }"),
-        (Shell::Bash, "coproc a while b; do c; done"),
-        (Shell::Bash, "cat <<A\na\\\nA\n'\nA"),
-        (Shell::Zsh, "if a; then b; else\nif c\nd\nfi"),
-        (Shell::Zsh, "case a { a) b }"),
-        (Shell::Zsh, "[[ a\n= b ]]"),
-        (Shell::Zsh, "{ a && }"),
-        (Shell::Zsh, "function a; b"),
-        (Shell::Zsh, "a $(( ##\" ))"),
-        (Shell::Bash, "i\\\nf a &\\\n& b |\\\n| c; then d; f\\\ni"),
+        (Dialect::Bash, "a (\t) { b; }"),
+        (Dialect::Bash, "coproc a while b; do c; done"),
+        (Dialect::Bash, "cat <<A\na\\\nA\n'\nA"),
+        (Dialect::Zsh, "if a; then b; else\nif c\nd\nfi"),
+        (Dialect::Zsh, "case a { a) b }"),
+        (Dialect::Zsh, "[[ a\n= b ]]"),
+        (Dialect::Zsh, "{ a && }"),
+        (Dialect::Zsh, "function a; b"),
+        (Dialect::Zsh, "a $(( ##\" ))"),
+        (Dialect::Bash, "i\\\nf a &\\\n& b |\\\n| c; then d; f\\\ni"),
     ];
     for (shell, script) in scripts {
         let verdict = duct::cmd(shell.name(), ["-n", "-c", script]).stderr_to_stdout().read();

@@ -1,15 +1,15 @@
 //! What later stages rely on in any tree. The property tests and the fuzz target share it.
 
-use crate::shell::Shell;
-use crate::source::{Source, Span};
+use crate::base::source::{Source, Span};
 use crate::syntax::{
-    self, Command, CommandKind, MAX_NESTING, OperatorKind, Part, PartKind, Role, Word, arithmetic,
+    self, Command, CommandKind, MAX_NESTING, OperatorKind, Part, PartKind, Role, Word,
 };
+use crate::targets::Dialect;
 
 /// Parses the bytes in every dialect, and panics at a tree that breaks a promise.
 pub fn assert_sound(bytes: &[u8]) {
     let source = Source::new(Default::default(), Default::default(), bytes.to_vec());
-    for dialect in Shell::ALL {
+    for dialect in Dialect::ALL {
         let arena = bumpalo::Bump::new();
         let tree = syntax::parse(&source.text, Some(dialect), &arena);
         let audit = Audit { source: &source, script: Span { start: 0, end: tree.end } };
@@ -69,12 +69,12 @@ impl Audit<'_> {
 
     fn word(&self, word: &Word, depth: usize) {
         self.span(word.span);
-        arithmetic::tokens(word).iter().for_each(|token| self.span(token.span));
+        word.arithmetic().each_operand(&mut |operand, _| self.span(operand.span));
         word.each_part(&mut |part: &Part| {
             self.span(part.span);
             assert!(word.span.contains(part.span), "{part:?} is outside {word:?}");
             if let PartKind::Parameter(parameter) = &part.kind {
-                parameter.flags.into_iter().for_each(|flags| self.span(flags));
+                parameter.modifiers.iter().for_each(|modifier| self.span(modifier.span));
             }
             part.commands().into_iter().for_each(|body| self.list(body, depth));
         });

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Few, List, Rare};
-use crate::source::Span;
+use crate::base::source::Span;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Word<'t> {
@@ -60,7 +60,7 @@ pub enum PartKind<'t> {
 pub struct Parameter<'t> {
     pub braced: bool,
     /// The inside of zsh's `${(flags)name}`.
-    pub flags: Option<Span>,
+    pub flags: Option<&'t str>,
     /// The marks before the name, out of `#!+=~^`.
     pub marks: &'t str,
     /// Empty when the subject is `nested`, or missing as in `${:-text}`.
@@ -68,6 +68,17 @@ pub struct Parameter<'t> {
     pub nested: Option<&'t Word<'t>>,
     pub subscripts: Rare<'t, Word<'t>>,
     pub operator: Option<&'t Operator<'t>>,
+    /// As zsh reads them. To bash the same text is an offset or, with no braces, the next part.
+    pub modifiers: Rare<'t, Modifier>,
+}
+
+/// `:h`, `:t2` or `:gs/old/new/`
+#[derive(Clone, Copy, Debug)]
+pub struct Modifier {
+    /// From its colon.
+    pub span: Span,
+    pub letter: char,
+    pub has_argument: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

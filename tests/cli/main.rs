@@ -17,7 +17,6 @@ mod install;
 mod lifecycle;
 mod limits;
 mod measure;
-mod memory;
 mod packaging;
 mod pre_commit;
 mod quiet;

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::Language;
 use super::evaluate::{Evaluator, Piece, Term, Text};
 use super::program::{Call, Expr, ExprKind, Program};
-use crate::shell::Shell;
-use crate::source::{Source, Span};
+use crate::base::source::{Source, Span};
+use crate::targets::Dialect;
 
 const MOST_COMMANDS: usize = 1000;
 /// How many functions deep, and for how many of their calls, a wrapper is read anew.
@@ -104,7 +104,10 @@ fn use_by_words<'e>(items: impl Iterator<Item = &'e Expr>) -> Option<Use> {
     let is_tmux = |word: &String| lists(TMUX_COMMANDS, word);
     match &**first {
         "tmux" if second.contains('-') || second == "new" => Some(Use::Process),
-        _ if Shell::of_program(first).is_some() && second.starts_with('-') && !rest.is_empty() => {
+        _ if Dialect::of_program(first).is_some()
+            && second.starts_with('-')
+            && !rest.is_empty() =>
+        {
             Some(Use::Process)
         }
         _ if (is_tmux(first) || first.starts_with('-')) && words.iter().any(is_tmux) => {
@@ -225,7 +228,7 @@ impl<'p> Finder<'p> {
     }
 
     /// The shell to which a call hands its first argument.
-    fn shell_of(&self, call: &Call, first: &Word) -> Option<Shell> {
+    fn shell_of(&self, call: &Call, first: &Word) -> Option<Dialect> {
         static OPTION: LazyLock<Regex> = LazyLock::new(|| {
             let option = r#"\b(?:shell|executable)["']?\s*[=:]\s*(?:[Tt]rue|["']([^"']+)["'])"#;
             Regex::new(option).expect("the pattern is valid")
@@ -233,13 +236,13 @@ impl<'p> Finder<'p> {
         let options = call.arguments.iter().filter(|it| it.is_option());
         let options: String = options.map(|it| it.span.of(&self.source.text) + " ").collect();
         let named =
-            OPTION.captures_iter(&options).find_map(|it| Shell::of_program(it.get(1)?.as_str()));
+            OPTION.captures_iter(&options).find_map(|it| Dialect::of_program(it.get(1)?.as_str()));
         let takes_string = lists(TAKE_A_SHELL_STRING, &call.name)
             || call.name == "exec" && self.language == Language::JavaScript
             || options.contains("shell") && OPTION.is_match(&options)
             // Babashka's `shell` and Python's `shlex.split` cut a line into words as sh would.
             || first.text().starts_with("tmux ") && call.positional().count() == 1;
-        takes_string.then(|| named.unwrap_or(Shell::Sh))
+        takes_string.then(|| named.unwrap_or(Dialect::Sh))
     }
 }
 

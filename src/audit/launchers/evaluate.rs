@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::program::{Binding, Call, Expr, ExprKind, Function, Program};
-use crate::source::Span;
+use crate::base::source::Span;
 
 /// Limits that keep one command cheap. Past them a value is unknown.
 const MOST_TEXTS: usize = 6;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Language;
 use super::program::{Call, Expr, ExprKind, Function, Program};
 use super::tokens::{Fragment, Kind, Token};
-use crate::source::{Source, Span};
+use crate::base::source::{Source, Span};
 
 /// Past these, an expression is unknown.
 const MOST_DEPTH: usize = 100;

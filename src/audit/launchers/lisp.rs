@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::program::{Call, Expr, ExprKind, Function, Program};
 use super::tokens::{Fragment, Kind, Token};
-use crate::source::Span;
+use crate::base::source::Span;
 
 const LOOPS: [&str; 9] =
     ["doseq", "for", "dotimes", "loop", "while", "map", "mapv", "map-indexed", "run!"];

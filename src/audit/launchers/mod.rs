@@ -1,7 +1,7 @@
 //! Shell in the string literals of Babashka, Python and JavaScript files that the chain reaches.
 //!
 //! A launcher joins the project as a script of the commands that it starts, so that the chain, the
-//! checks and the probes need not know its language. A [`Translation`] leads back to the real file.
+//! checks and the probes need not know its language. A source map leads back to the real file.
 
 mod commands;
 mod evaluate;
@@ -11,23 +11,24 @@ mod program;
 mod script;
 mod tokens;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use crate::chain::launch::Invocation;
-use crate::chain::{Project, Target, Translation, Unit};
+use crate::base::directive::Directives;
+use crate::base::files;
+use crate::base::finding::Finding;
+use crate::base::rule::Group;
+use crate::base::rule::Rule;
+use crate::base::settings::Settings;
+use crate::base::source::Source;
 use crate::checks::{Probe, Suspect};
-use crate::directive::Directives;
-use crate::discover::{self, Found, NotCovered, Script, Shebang};
-use crate::files;
-use crate::finding::Finding;
-use crate::rule::Group;
-use crate::settings::Settings;
-use crate::shell::Shell;
-use crate::source::Source;
+use crate::discover::{self, Found, HostFile, NotCovered, Script, Shebang};
+use crate::semantic::commands::launch::Invocation;
+use crate::semantic::{Project, Target, Unit};
+use crate::targets::Dialect;
 
 /// A larger file is a bundle, and was not written by hand.
 const LARGEST_KIB: usize = 512;
@@ -41,8 +42,8 @@ enum Language {
 
 /// Builds the project again for as long as it leads to more launchers.
 pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
-    let mut translations: BTreeMap<PathBuf, Option<Translation>> = BTreeMap::new();
-    let mut project = Project::build(found, settings);
+    let mut tried = BTreeSet::new();
+    let mut project = crate::chain::build(found, settings);
     let mut reached: Vec<PathBuf> = named_files(found, settings);
     loop {
         let edges = project.reported().flat_map(|unit| project.edges_from(unit));
@@ -51,18 +52,15 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
             Target::File(_) | Target::Unit(_) | Target::Unresolved(_) => None,
         }));
         let scripts = found.scripts.len();
-        for path in reached.drain(..) {
-            translations.entry(path).or_insert_with_key(|path| add(found, path));
-        }
+        reached
+            .drain(..)
+            .filter(|path| tried.insert(path.clone()))
+            .for_each(|path| add(found, &path));
         if found.scripts.len() == scripts {
-            break;
+            return project;
         }
-        project = Project::build(found, settings);
+        project = crate::chain::build(found, settings);
     }
-    for unit in project.units.iter_mut().filter(|unit| unit.is_file()) {
-        unit.translation = translations.remove(&unit.source.real_path).flatten();
-    }
-    project
 }
 
 fn named_files(found: &Found, settings: &Settings) -> Vec<PathBuf> {
@@ -73,8 +71,10 @@ fn named_files(found: &Found, settings: &Settings) -> Vec<PathBuf> {
 }
 
 /// Adds the script for a launcher, and says how much of any program that is run was covered.
-fn add(found: &mut Found, real_path: &Path) -> Option<Translation> {
-    let name = discover::language_of(real_path).filter(|name| name != discover::SHELL)?;
+fn add(found: &mut Found, real_path: &Path) {
+    let Some(name) = discover::language_of(real_path).filter(|it| it != discover::SHELL) else {
+        return;
+    };
     let language = match &*name {
         "Babashka" => Some(Language::Babashka),
         "Python" => Some(Language::Python),
@@ -90,38 +90,35 @@ fn add(found: &mut Found, real_path: &Path) -> Option<Translation> {
     let path = files::relative(real_path);
     found.not_covered.retain(|known| known.path != path);
     found.not_covered.push(NotCovered { path, reason });
-    let (script, translation) = reading?.ok().filter(|it| !it.0.source.text.is_empty())?;
-    found.scripts.push(script);
-    Some(translation)
+    found.scripts.extend(reading.and_then(Result::ok).filter(|it| !it.source.text.is_empty()));
 }
 
-fn read(real_path: &Path, language: Language) -> Result<(Script, Translation)> {
+fn read(real_path: &Path, language: Language) -> Result<Script> {
     let mut bytes = Vec::new();
     let read = |(file, size)| files::read_rest(file, size, &mut bytes);
     files::open(real_path).and_then(read).map_err(files::plain)?;
     ensure!(bytes.len() <= LARGEST_KIB << 10, "larger than {LARGEST_KIB} KiB");
-    let source = |text| Arc::new(Source::new(files::relative(real_path), real_path.into(), text));
-    let original = source(bytes);
+    let original = Arc::new(Source::new(files::relative(real_path), real_path.into(), bytes));
     let tokens::Tokens { tokens, comments, mut groups } = tokens::read(&original.text, language);
     let program = match language {
         Language::Babashka => lisp::read(&tokens),
         Language::Python | Language::JavaScript => infix::read(&tokens, &original, language),
     };
-    let mut written = script::Script::default();
+    let mut written = script::Script::new(&original);
     commands::find(&program, &original, language).iter().for_each(|command| written.add(command));
-    let script::Script { text, stretches } = written;
+    let source = Arc::new(written.into_source());
     groups.sort();
     let directives = Directives::read(&original.text, &comments);
-    let shebang = Some(Shebang { shell: Shell::Sh, options: Vec::new() });
-    let script = Script { source: source(text.into_bytes()), shebang, named_for: None };
-    Ok((script, Translation { original, stretches, directives, statements: groups }))
+    let shebang = Some(Shebang { dialect: Dialect::Sh, options: Vec::new() });
+    let host = Some(Arc::new(HostFile { source: original, directives, statements: groups }));
+    Ok(Script { source, shebang, named_for: None, host })
 }
 
 /// Of the findings in launchers, keeps those that need no more than the literals, and says so.
 pub fn review(project: &Project, suspects: &mut Vec<Suspect>, settings: &Settings) {
-    let is_translated = |unit: &&Unit| project.file_of(unit.id).translation.is_some();
+    let is_translated = |unit: &&Unit| project.file_of(unit.id).host.is_some();
     let units: Vec<&Unit> = project.reported().filter(is_translated).collect();
-    if !settings.what_if.is_empty() && !settings.what_if.contains(Shell::Zsh) {
+    if !settings.what_if.is_empty() && !settings.what_if.contains(Dialect::Zsh.usual_shell()) {
         let findings = units.iter().flat_map(|unit| hard_coded_zsh(project, unit, settings));
         let mut findings: Vec<Finding> = findings.collect();
         findings.sort_by_key(|it| (it.location.source.path.clone(), it.location.span));
@@ -141,7 +138,7 @@ pub fn review(project: &Project, suspects: &mut Vec<Suspect>, settings: &Setting
             Group::Lifecycle => {
                 // The shell of the stand-in script means nothing.
                 finding.shells = Default::default();
-                finding.rule.name == "teardown-on-exit"
+                finding.rule.in_launchers
             }
             Group::Chain => false,
         }
@@ -155,10 +152,10 @@ fn hard_coded_zsh<'p>(
 ) -> impl Iterator<Item = Finding> {
     project.sites(unit).filter_map(move |site| {
         let words = site.launched();
-        Invocation::of(words).filter(|it| it.shell == Shell::Zsh)?;
+        Invocation::of(words).filter(|it| it.dialect == Dialect::Zsh)?;
         let shells = settings.what_if;
         let message = format!("this starts zsh by name, so moving the scripts to {shells} does not remove the need for zsh");
-        let mut finding = Finding::new("hard-coded-zsh", site.location(words[0].span), message);
+        let mut finding = Finding::new(Rule::HardCodedZsh, site.location(words[0].span), message);
         finding.advice = format!("name {shells} here too, once the text and all that it sources work there");
         finding.shells = shells;
         Some(finding)

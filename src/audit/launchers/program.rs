@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::source::Span;
+use crate::base::source::Span;
 
 pub struct Expr {
     pub span: Span,

@@ -2,15 +2,17 @@
 //!
 //! Each command stands in a subshell of its own, since their order in the file says nothing.
 
+use std::sync::Arc;
+
 use super::commands::{Command, Ending, Word};
 use super::evaluate::Text;
-use crate::chain::Stretch;
-use crate::source::Span;
+use crate::base::source::{Location, Source, Span};
+use crate::base::source_map::SourceMap;
 
-#[derive(Default)]
 pub struct Script {
-    pub text: String,
-    pub stretches: Vec<Stretch>,
+    original: Arc<Source>,
+    text: String,
+    map: SourceMap,
 }
 
 impl Word {
@@ -33,11 +35,22 @@ fn identifier(name: &str) -> String {
 }
 
 impl Script {
-    fn put(&mut self, text: &str, original: Span, is_verbatim: bool) {
+    pub fn new(original: &Arc<Source>) -> Script {
+        Script { original: original.clone(), text: String::new(), map: SourceMap::default() }
+    }
+
+    pub fn into_source(self) -> Source {
+        self.original.embedded(self.text, self.map)
+    }
+
+    fn put(&mut self, text: &str, span: Span, is_verbatim: bool) {
         if !text.is_empty() {
-            self.stretches.push(Stretch { start: self.text.len() as u32, original, is_verbatim });
-            // A `Source` would drop or shift these.
-            self.text += &text.replace(['\r', '\0'], " ");
+            self.map.push(
+                self.text.len(),
+                Location { source: self.original.clone(), span },
+                is_verbatim,
+            );
+            self.text += text;
         }
     }
 

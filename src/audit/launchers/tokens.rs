@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::Language;
-use crate::source::Span;
+use crate::base::source::Span;
 
 /// Deeper brackets are read as plain marks. This bounds every recursion over tokens.
 const MOST_NESTING: usize = 64;

@@ -6,10 +6,11 @@ use super::facts::tmux::Tmux;
 use super::facts::trace::Trace;
 use super::facts::wording::{has_word, is_message, is_work, literal_text};
 use super::facts::{panes, reach};
-use crate::chain::{Site, Slot};
+use crate::base::rule::Rule;
+use crate::semantic::{Site, Slot};
 use crate::syntax::CommandKind;
 
-const RULE: &str = "existence-as-activity";
+const RULE: Rule = Rule::ExistenceAsActivity;
 const ADVICE: &str = "have the work say when it is done (`tmux wait-for`, a file), or read \
     `#{pane_current_command}` or `#{window_activity}`";
 const BUSY: &[&str] = &["busy", "working", "mid", "progress", "unfinished"];

@@ -5,10 +5,11 @@ use super::facts::control::{self, is_test};
 use super::facts::kills::Kill;
 use super::facts::tmux::Tmux;
 use super::facts::trace::{Trace, program};
-use crate::chain::{PieceKind, Site};
+use crate::base::rule::Rule;
+use crate::semantic::{PieceKind, Site};
 use crate::syntax::{CommandKind, Flags, Word};
 
-const BY_NAME: &str = "kill-by-name";
+const BY_NAME: Rule = Rule::KillByName;
 /// Names that many unrelated processes have, or have somewhere in their command line.
 const GENERIC_NAMES: &[&str] = &[
     "agent", "aider", "app", "bash", "bun", "cargo", "cat", "chrome", "chromium", "claude",
@@ -33,7 +34,7 @@ pub fn shared_server(look: &Look) {
         };
         if tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
             let advice = "give the script a server of its own with `-L NAME` on every call, or name only its sessions, by `-t =NAME`";
-            look.report("tmux-shared-server", tmux.site, message, advice);
+            look.report(Rule::TmuxSharedServer, tmux.site, message, advice);
         }
     }
 }

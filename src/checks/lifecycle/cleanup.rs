@@ -7,12 +7,13 @@ use super::facts::traps::Trap;
 use super::facts::wording::is_work;
 use super::facts::{control, reach};
 use super::{Look, probes};
-use crate::chain::{Site, Slot};
+use crate::base::rule::Rule;
 use crate::checks::Probe;
-use crate::shell::Shells;
+use crate::semantic::{Site, Slot};
 use crate::syntax::{CommandKind, Connector};
+use crate::targets::Shells;
 
-const RULE: &str = "happy-path-cleanup";
+const RULE: Rule = Rule::HappyPathCleanup;
 const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
 const MOST_CALLERS: usize = 4;
 

@@ -6,7 +6,8 @@ use super::facts::walk::{Supposition, Walk};
 use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
 use super::facts::{control, status};
 use super::{Look, probes};
-use crate::chain::{Site, Slot, Write, Written, writes_of};
+use crate::base::rule::Rule;
+use crate::semantic::{Site, Slot, Write, Written, writes_of};
 use crate::syntax::{CommandKind, Word};
 
 const HEALTHY: &[&str] = &[
@@ -120,7 +121,7 @@ pub fn default_votes_healthy(look: &Look) {
         };
         let advice = "give success its own arm, and let the default report the value and fail";
         look.report(
-            "default-votes-healthy",
+            Rule::DefaultVotesHealthy,
             place,
             format!("{unlisted} counts as healthy here"),
             advice,
@@ -259,7 +260,7 @@ pub fn unhandled_exit_code(look: &Look) {
         let message =
             format!("the command before can end with {code}, which takes the same path as success");
         let advice = format!("give {code} an arm of its own, and let the default fail");
-        look.report("unhandled-exit-code", choice, message, advice)
+        look.report(Rule::UnhandledExitCode, choice, message, advice)
             .relate(end, format!("{code} comes from here"))
             .on_choice(choice)
             .prove_with(probes::unhandled_code(choice, code));

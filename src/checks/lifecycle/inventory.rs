@@ -9,9 +9,9 @@ use super::facts::tmux::Tmux;
 use super::facts::trace::{Trace, outlines, spelling};
 use super::facts::traps::Trap;
 use super::teardown;
-use crate::chain::{Project, Site};
-use crate::shell::last_segment;
-use crate::source::Location;
+use crate::base::files::last_segment;
+use crate::base::source::Location;
+use crate::semantic::{Project, Site};
 use crate::syntax::Word;
 
 pub struct Resource {

@@ -4,14 +4,14 @@ use std::cell::{OnceCell, RefCell, RefMut};
 
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
-use crate::chain::{Project, Site, Unit};
+use crate::base::finding::{Finding, Remark};
+use crate::base::rule::Rule;
+use crate::base::settings::Settings;
+use crate::base::source::Span;
 use crate::checks::{Probe, Suspect};
-use crate::finding::{Finding, Remark};
-use crate::rule::Rule;
-use crate::settings::Settings;
-use crate::shell::Shells;
-use crate::source::Span;
+use crate::semantic::{Project, Site, Unit};
 use crate::syntax::CommandKind;
+use crate::targets::Shells;
 
 pub struct Look<'p> {
     pub project: &'p Project,
@@ -36,9 +36,9 @@ impl<'p> Look<'p> {
     }
 
     /// Whether to report all that a rule finds, and not only the case that `check` reports.
-    pub fn wants_all_of(&self, rule: &str) -> bool {
+    pub fn wants_all_of(&self, rule: Rule) -> bool {
         let file = &self.unit.source.real_path;
-        Rule::named(rule).is_some_and(|rule| self.settings.is_selected_in_full(file, rule))
+        self.settings.is_selected_in_full(file, rule)
     }
 
     pub fn sites(&self) -> impl Iterator<Item = Site<'p>> + use<'p> {
@@ -68,7 +68,7 @@ impl<'p> Look<'p> {
 
     pub fn report(
         &self,
-        rule: &str,
+        rule: Rule,
         site: Site,
         message: impl Into<String>,
         advice: impl Into<String>,

@@ -19,36 +19,34 @@ mod trap_overwritten;
 
 use self::look::Look;
 use super::Suspect;
-use crate::chain::{Project, Unit};
-use crate::rule::Rule;
-use crate::settings::Settings;
+use crate::base::rule::Rule;
+use crate::base::settings::Settings;
+use crate::semantic::{Project, Unit};
 
 type Check = fn(&Look);
 
-const CHECKS: &[(&str, Check)] = &[
-    ("default-votes-healthy", exit_codes::default_votes_healthy),
-    ("existence-as-activity", activity::check),
-    ("happy-path-cleanup", cleanup::check),
-    ("kill-by-name", broad_kills::by_name),
-    ("prompt-as-guard", prompt::check),
-    ("silenced-failure", silenced::check),
-    ("stale-pidfile", pid_files::check),
-    ("teardown-on-exit", teardown::check),
-    ("tmux-missing-target", targets::missing),
-    ("tmux-prefix-target", targets::prefix),
-    ("tmux-shared-server", broad_kills::shared_server),
-    ("trap-local-variable", trap_local::check),
-    ("trap-no-exit", trap_no_exit::check),
-    ("trap-overwritten", trap_overwritten::check),
-    ("unhandled-exit-code", exit_codes::unhandled_exit_code),
+const CHECKS: &[(Rule, Check)] = &[
+    (Rule::DefaultVotesHealthy, exit_codes::default_votes_healthy),
+    (Rule::ExistenceAsActivity, activity::check),
+    (Rule::HappyPathCleanup, cleanup::check),
+    (Rule::KillByName, broad_kills::by_name),
+    (Rule::PromptAsGuard, prompt::check),
+    (Rule::SilencedFailure, silenced::check),
+    (Rule::StalePidfile, pid_files::check),
+    (Rule::TeardownOnExit, teardown::check),
+    (Rule::TmuxMissingTarget, targets::missing),
+    (Rule::TmuxPrefixTarget, targets::prefix),
+    (Rule::TmuxSharedServer, broad_kills::shared_server),
+    (Rule::TrapLocalVariable, trap_local::check),
+    (Rule::TrapNoExit, trap_no_exit::check),
+    (Rule::TrapOverwritten, trap_overwritten::check),
+    (Rule::UnhandledExitCode, exit_codes::unhandled_exit_code),
 ];
 
 /// Runs only the rules that are selected for the unit's file.
 pub fn check(project: &Project, unit: &Unit, settings: &Settings) -> Vec<Suspect> {
     let look = Look::new(project, unit, settings);
-    let is_selected = |name| {
-        Rule::named(name).is_some_and(|it| settings.severity(&unit.source.real_path, it).is_some())
-    };
-    CHECKS.iter().filter(|(name, _)| is_selected(name)).for_each(|(_, check)| check(&look));
+    let is_selected = |rule| settings.severity(&unit.source.real_path, rule).is_some();
+    CHECKS.iter().filter(|(rule, _)| is_selected(*rule)).for_each(|(_, check)| check(&look));
     look.into_suspects()
 }

@@ -7,10 +7,11 @@ use super::facts::kills::Kill;
 use super::facts::reach;
 use super::facts::trace::{Trace, outlines, program, spelling};
 use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
-use crate::chain::Site;
+use crate::base::rule::Rule;
+use crate::semantic::Site;
 use crate::syntax::{Flags, Word};
 
-const RULE: &str = "stale-pidfile";
+const RULE: Rule = Rule::StalePidfile;
 
 pub fn check(look: &Look) {
     if !["kill", "$$", "$!"].iter().any(|it| look.spells(it)) {
@@ -97,7 +98,7 @@ pub fn checks_identity(commands: &[Site]) -> bool {
         .filter(|site| site.command().simple().is_some() || control::is_test(**site))
         .any(|site| {
             let text = site.text(site.span());
-            let is_piped = matches!(site.slot(), crate::chain::Slot::Stage(0));
+            let is_piped = matches!(site.slot(), crate::semantic::Slot::Stage(0));
             match &*program(*site) {
                 "ps" => {
                     is_piped

@@ -7,11 +7,11 @@ use super::facts::trace::names_read;
 use super::facts::traps::Trap;
 use super::facts::walk::arm_for;
 use super::facts::{control, reach};
-use crate::chain::{Assignment, Site, Written, writes_of};
+use crate::base::source::Span;
 use crate::checks::{Hazard, Probe, Scene, Sign};
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::semantic::{Assignment, Site, Written, writes_of};
 use crate::syntax::{CommandKind, is_name};
+use crate::targets::Shell;
 
 /// A handler that calls more functions than this is not run.
 const MOST_FUNCTIONS: usize = 12;

@@ -7,7 +7,8 @@ use super::facts::trace::program;
 use super::facts::walk::{Supposition, Walk};
 use super::facts::wording::{has_word, is_message};
 use super::facts::{control, reach};
-use crate::chain::{Site, Slot};
+use crate::base::rule::Rule;
+use crate::semantic::{Site, Slot};
 
 const MOST_CALLERS: usize = 8;
 /// How many statements may lie between a bare "press Enter" and the teardown.
@@ -25,7 +26,8 @@ pub fn check(look: &Look) {
         if let Some((teardown, cause)) = found {
             let message = format!("{cause}, the teardown goes ahead with nobody's consent");
             let advice = "go on only after an explicit yes: `read -r reply || exit 1; [ \"$reply\" = y ] || exit 0`";
-            look.report("prompt-as-guard", read, message, advice).relate(teardown, "the teardown");
+            look.report(Rule::PromptAsGuard, read, message, advice)
+                .relate(teardown, "the teardown");
         }
     }
 }

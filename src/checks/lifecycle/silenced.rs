@@ -7,10 +7,11 @@ use super::facts::kills::{Kill, tears_down};
 use super::facts::reach;
 use super::facts::trace::program;
 use super::facts::wording::{has_word, is_in_test, is_message, is_work, literal_text};
-use crate::chain::Site;
+use crate::base::rule::Rule;
+use crate::semantic::Site;
 use crate::syntax::{CommandKind, Redirect, RedirectKind};
 
-const RULE: &str = "silenced-failure";
+const RULE: Rule = Rule::SilencedFailure;
 const ADVICE: &str = "send its output to a log, and check that it is up before saying so";
 const ANNOUNCEMENTS: &[&str] = &[
     "started",

@@ -5,11 +5,12 @@ use super::facts::control::{self, is_test};
 use super::facts::tmux::Tmux;
 use super::facts::trace::{Trace, mentions, names_read};
 use super::facts::wording::has_word;
-use crate::chain::{PieceKind, Site, Slot, Value, Written, writes_of};
+use crate::base::rule::Rule;
+use crate::semantic::{PieceKind, Site, Slot, Value, Written, writes_of};
 use crate::syntax::{CommandKind, OperatorKind, Word};
 
-const MISSING: &str = "tmux-missing-target";
-const PREFIX: &str = "tmux-prefix-target";
+const MISSING: Rule = Rule::TmuxMissingTarget;
+const PREFIX: Rule = Rule::TmuxPrefixTarget;
 const IDENTITIES: &[&str] = &[
     "pane_id",
     "pane_index",
@@ -140,7 +141,7 @@ fn untargeted_query<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
         || tmux.asks_for("socket_path")
         || last_move(look, tmux).is_some()
         || look.project.edges_to(look.unit).any(|it| {
-            it.site(look.project).host().is_some_and(|host| {
+            it.site(look.project).embedder().is_some_and(|host| {
                 Tmux::at(host).any(|it| !it.call.starts_pane() && !it.is("send-keys"))
             })
         });
@@ -196,7 +197,7 @@ fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
     let [assignment] = site.reaching(parameter.name).assignments[..] else { return None };
     let Written::Scalar(value) = assignment.write.what else { return None };
     if value.constant().as_deref() == Some("") {
-        let is_trapped = site.host().is_some_and(|it| it.name() == "trap");
+        let is_trapped = site.embedder().is_some_and(|it| it.name() == "trap");
         return is_trapped.then_some("if the script ends early");
     }
     if let Some(inner) = value.sole_parameter() {

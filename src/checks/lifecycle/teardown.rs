@@ -8,10 +8,11 @@ use super::facts::trace::{outlines, program, spelling};
 use super::facts::traps::Trap;
 use super::facts::wording::{has_word, is_in_test, is_work};
 use super::facts::{control, panes, reach};
-use crate::chain::{Host, Site, Value};
+use crate::base::rule::Rule;
+use crate::semantic::{EmbeddedAs, Site, Value};
 use crate::syntax::CommandKind;
 
-const RULE: &str = "teardown-on-exit";
+const RULE: Rule = Rule::TeardownOnExit;
 const ADVICE: &str = "end the others only in a stop command that someone runs; to confirm, run \
     `shdrift drill --stub PROGRAM --victim PROGRAM --signal KILL -- SCRIPT` and look for casualties";
 /// The hooks that fire when something ends or goes away.
@@ -47,7 +48,7 @@ pub fn run_on_exit<'p>(tmux: &Tmux<'p>) -> Vec<Site<'p>> {
 fn exit_hook<'p>(tmux: &Tmux<'p>) -> Vec<Site<'p>> {
     let name = tmux.call.flags.operands.first().map(|it| it.leading_text().0).unwrap_or_default();
     let is_exit = tmux.is("set-hook") && EXIT_HOOKS.iter().any(|hook| name.starts_with(hook));
-    let units = reach::embedded(tmux.site, &[Host::Hook]).filter(|_| is_exit);
+    let units = reach::embedded(tmux.site, &[EmbeddedAs::Hook]).filter(|_| is_exit);
     units.flat_map(|unit| tmux.site.project.top_level(unit)).collect()
 }
 
@@ -64,8 +65,8 @@ fn following_work<'p>(statements: Vec<Site<'p>>) -> Vec<(Site<'p>, Site<'p>)> {
             if has_worked && waits_for_others(site) {
                 return following;
             }
-            let is_trapped =
-                site.unit.host() == Some(Host::Trap) && own.iter().any(|it| is_work(*it));
+            let is_trapped = site.unit.embedded_as() == Some(EmbeddedAs::Trap)
+                && own.iter().any(|it| is_work(*it));
             if has_worked || is_trapped {
                 following.push((spelt, site));
             }
@@ -142,10 +143,12 @@ fn in_trap<'p>(look: &Look<'p>, trap: &Trap<'p>) {
         Kill::among(commands.iter().copied()).find(|it| is_agent && hits_peer(it)).map(|it| it.site)
     };
     // For a script that a pane runs, the pane's command gets the finding.
-    let is_in_pane = look
-        .project
-        .edges_to(look.unit)
-        .any(|edge| matches!(look.project.unit(edge.from).host(), Some(Host::Pane | Host::Keys)));
+    let is_in_pane = look.project.edges_to(look.unit).any(|edge| {
+        matches!(
+            look.project.unit(edge.from).embedded_as(),
+            Some(EmbeddedAs::Pane | EmbeddedAs::Keys)
+        )
+    });
     if let Some(&lead) = guarded.iter().find(|it| is_participant(look, **it))
         && let Some(kill) = of_sessions.map(|it| it.site).or_else(|| of_jobs(lead))
         && !guarded.iter().any(|it| it.name() == "wait" || waits_for_others(*it))

@@ -6,7 +6,8 @@ use super::facts::trace::{mentions, names_read};
 use super::facts::traps::Trap;
 use super::facts::{control, reach};
 use super::{Look, probes};
-use crate::chain::{Assignment, Site, Slot, Written, writes_of};
+use crate::base::rule::Rule;
+use crate::semantic::{Assignment, Site, Slot, Written, writes_of};
 use crate::syntax::{CommandKind, is_name};
 
 pub fn check(look: &Look) {
@@ -80,7 +81,7 @@ fn report(look: &Look, trap: &Trap, place: Site, reader: Site, name: &str) {
     let message =
         format!("`${name}` is gone when the trap runs, after the function has returned: {effect}");
     let advice = "keep the value in a global variable, or expand it when the trap is set";
-    look.report("trap-local-variable", trap.site, message, with_drill(advice, reader))
+    look.report(Rule::TrapLocalVariable, trap.site, message, with_drill(advice, reader))
         .relate(reader, "it is read here")
         .prove_with(probes::loses_local(trap, name));
 }

@@ -9,7 +9,8 @@ use super::facts::trace::names_read;
 use super::facts::traps::Trap;
 use super::facts::wording::{has_word, is_message, is_work, literal_text};
 use super::{Look, probes};
-use crate::chain::{Site, writes_of};
+use crate::base::rule::Rule;
+use crate::semantic::{Site, writes_of};
 
 const ADVICE: &str = "clean up on EXIT alone, and turn the signals into an exit: \
     `trap 'exit 130' INT; trap 'exit 143' TERM`; to confirm, run `shdrift drill -- SCRIPT` and look \
@@ -48,7 +49,7 @@ pub fn check(look: &Look) {
         }
         let Some((goes_on, effect)) = harm(&trap, signal, &handler, &guarded) else { continue };
         let message = format!("the handler does not exit, so after {signal} {effect}");
-        let mut reported = look.report("trap-no-exit", trap.site, message, ADVICE);
+        let mut reported = look.report(Rule::TrapNoExit, trap.site, message, ADVICE);
         reported.relate(goes_on, "this still runs").prove_with(probes::resumes(&trap, signal));
     }
 }

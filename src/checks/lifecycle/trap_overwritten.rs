@@ -8,11 +8,12 @@ use super::facts::traps::Trap;
 use super::facts::wording::is_in_test;
 use super::facts::{control, reach};
 use super::{Look, probes};
-use crate::chain::{Site, Slot, Written, writes_of};
-use crate::shell::Shells;
+use crate::base::rule::Rule;
+use crate::semantic::{Site, Slot, Written, writes_of};
 use crate::syntax::CommandKind;
+use crate::targets::Shells;
 
-const RULE: &str = "trap-overwritten";
+const RULE: Rule = Rule::TrapOverwritten;
 const MOST_CALLER_LEVELS: usize = 3;
 const MOST_CALLERS: usize = 4;
 /// How many commands on each side of a trap are searched for the cleanup that it drops.
@@ -51,7 +52,7 @@ pub fn check(look: &Look) {
 
 /// zsh runs an EXIT trap that a function sets when that function returns.
 fn is_scoped(trap: Site) -> bool {
-    trap.function().is_some() && trap.shells() == Shells::ZSH
+    trap.function().is_some() && trap.shells() == Shells::ZSH.usual()
 }
 
 /// The trap that was in force, and a command of its handler that nothing else makes up for.

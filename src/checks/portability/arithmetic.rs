@@ -2,11 +2,12 @@
 
 use super::look::Look;
 use super::{frame, subscripts};
-use crate::chain::{Piece, PieceKind, Shape, Value};
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::semantic::{Piece, PieceKind, Shape, Value};
 use crate::syntax::arithmetic::{Token, TokenKind, tokens};
 use crate::syntax::{CommandKind, Part, PartKind, Role, Word};
+use crate::targets::{Shell, Shells};
 
 /// `expansion` is the `$((…))` around the expression, unless it is a command's own.
 pub fn check(look: Look, expression: &Word, expansion: Option<&Part>) {
@@ -20,7 +21,7 @@ pub fn check(look: Look, expression: &Word, expansion: Option<&Part>) {
         && let Some(clash) = look.only_in(Shells::ZSH)
     {
         let mut probe =
-            clash.report("zsh-arithmetic", span, clash.bad_substitution(span, meaning), advice);
+            clash.report(Rule::ZshArithmetic, span, clash.bad_substitution(span, meaning), advice);
         probe.running(code()).after(if meaning.contains("function") {
             frame::only_in_zsh("zmodload zsh/mathfunc")
         } else {
@@ -126,7 +127,7 @@ fn missing_in_sh(look: Look, part: &Part, tokens: &[Token], code: String) {
     );
     clash
         .report(
-            "bash-arithmetic",
+            Rule::BashArithmetic,
             span,
             message,
             "use `$((…))` with C's binary operators only, such as `n += 1`",
@@ -164,8 +165,12 @@ fn octal(look: Look, tokens: &[Token], code: String) {
         "is decimal",
         "is octal because of its leading zero, and an error with an 8 or a 9",
     );
-    let mut probe =
-        clash.report("octal-literal", token.span, message, "name the base: `8#755` or `10#$name`");
+    let mut probe = clash.report(
+        Rule::OctalLiteral,
+        token.span,
+        message,
+        "name the base: `8#755` or `10#$name`",
+    );
     probe.running(code).or_running(format!("show \"$(({}))\"", look.text(token.span)));
     if let (Some(name), Some(value)) = (token.variable(), value) {
         probe.given(name, value);
@@ -216,7 +221,7 @@ fn precedence(look: Look, tokens: &[Token], code: String) {
                     );
                     clash
                         .report(
-                            "arithmetic-precedence",
+                            Rule::ArithmeticPrecedence,
                             other.span.to(token.span),
                             message,
                             "add parentheses",

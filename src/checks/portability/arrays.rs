@@ -4,9 +4,10 @@ use bstr::ByteSlice;
 
 use super::look::Look;
 use super::subscripts::{self, between_bash_and_zsh, zsh_arrays};
-use crate::chain::{Shape, Site, Written};
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::{Shape, Site, Written};
 use crate::syntax::{Assigned, Assignment, Word, arithmetic, is_name};
+use crate::targets::{Shell, Shells};
 
 pub fn check_assignment(look: Look, assignment: &Assignment) {
     let (span, name) = (assignment.span, assignment.name);
@@ -19,7 +20,7 @@ pub fn check_assignment(look: Look, assignment: &Assignment) {
                 look.quote(span)
             );
             clash
-                .report("array-assignment", span, message, "use `set --`, or a named variable")
+                .report(Rule::ArrayAssignment, span, message, "use `set --`, or a named variable")
                 .running(format!("{}\nshow \"${name}\"", look.text(span)));
         }
         return;
@@ -36,7 +37,7 @@ pub fn check_assignment(look: Look, assignment: &Assignment) {
                 format!("bash cannot assign a list to an element, so {} fails", look.quote(span));
             clash
                 .report(
-                    "array-assignment",
+                    Rule::ArrayAssignment,
                     span,
                     message,
                     "build the array anew from `${name[@]:offset:length}` parts",
@@ -59,7 +60,7 @@ pub fn check_assignment(look: Look, assignment: &Assignment) {
             let message =
                 "arrays start at 1 under zsh, so the key `[0]` stops the script with an error";
             clash
-                .report("array-index", span, message, "list the elements without keys")
+                .report(Rule::ArrayIndex, span, message, "list the elements without keys")
                 .running(code());
         }
         (None, Assigned::Array(_)) if assignment.appends => appended_to_declared(look, assignment),
@@ -78,7 +79,12 @@ pub fn check_assignment(look: Look, assignment: &Assignment) {
             };
             let advice = "use parentheses: `name=(value)` or `name+=(value)`";
             clash
-                .report("array-assignment", span, clash.contrast(span, in_zsh, elsewhere), advice)
+                .report(
+                    Rule::ArrayAssignment,
+                    span,
+                    clash.contrast(span, in_zsh, elsewhere),
+                    advice,
+                )
                 .running(code())
                 .after(format!(": \"${{{name}[@]}}\""));
         }
@@ -99,12 +105,12 @@ fn missing_in_sh(look: Look, assignment: &Assignment, is_array: bool) {
         look.quote(span)
     );
     let (rule, message, advice) = match (is_array, assignment.subscript.is_some()) {
-        (false, false) => ("bash-expansion", not_found, "use `name=\"$name…\"`"),
+        (false, false) => (Rule::BashExpansion, not_found, "use `name=\"$name…\"`"),
         (false, true) => {
-            ("array-syntax", not_found, "use the positional parameters, or separate variables")
+            (Rule::ArraySyntax, not_found, "use the positional parameters, or separate variables")
         }
         (true, _) => (
-            "array-syntax",
+            Rule::ArraySyntax,
             clash.syntax_error(span),
             "use the positional parameters, or separate variables",
         ),
@@ -139,7 +145,7 @@ fn element(look: Look, assignment: &Assignment, subscript: &Word, code: String) 
         );
         clash
             .report(
-                "zsh-subscript",
+                Rule::ZshSubscript,
                 span,
                 message,
                 "put the string together from `${name:offset:length}` parts",
@@ -175,7 +181,7 @@ fn element(look: Look, assignment: &Assignment, subscript: &Word, code: String) 
         false => clash.contrast(span, "counts from 1", "counts from 0"),
     };
     let mut probe = clash.report(
-        "array-index",
+        Rule::ArrayIndex,
         span,
         message,
         "add elements with `name+=(value)`, or work out the first index by shell",
@@ -223,7 +229,7 @@ fn appended_to_declared(look: Look, assignment: &Assignment) {
         "unset {name}\nadd() {{ local {name}; {}; show \"${{{name}[@]}}\"; }}\nadd",
         look.text(span)
     );
-    clash.report("array-assignment", span, message, "declare it with `local -a`").running(code);
+    clash.report(Rule::ArrayAssignment, span, message, "declare it with `local -a`").running(code);
 }
 
 pub fn check_unset(look: Look) {
@@ -248,7 +254,7 @@ pub fn check_unset(look: Look) {
         let code = format!("{}\nshow \"${{{name}[@]}}\"", look.text(look.site.span()));
         clash
             .report(
-                "array-assignment",
+                Rule::ArrayAssignment,
                 word.span,
                 message,
                 "build the array anew from `${name[@]:offset:length}` parts",

@@ -2,8 +2,9 @@
 
 use super::frame;
 use super::look::Look;
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
 use crate::syntax::{Part, Role, Word, is_name};
+use crate::targets::{Shell, Shells};
 
 pub fn check(look: Look, word: &Word, role: Role) {
     let mut bare = word.parts.iter().filter_map(Part::bare);
@@ -26,7 +27,7 @@ pub fn check(look: Look, word: &Word, role: Role) {
         else {
             return;
         };
-        clash.report("zsh-brace", word.span, clash.syntax_error(word.span), "quote the `}`");
+        clash.report(Rule::ZshBrace, word.span, clash.syntax_error(word.span), "quote the `}`");
     }
     if role.is_split() {
         tilde(look, word, start);
@@ -73,7 +74,7 @@ fn brace_expansion(look: Look, word: &Word) {
         );
         clash
             .report(
-                "brace-expansion",
+                Rule::BraceExpansion,
                 span,
                 message,
                 "write the words out, or use `seq`; quote braces that are text",
@@ -115,7 +116,7 @@ fn brace_expansion(look: Look, word: &Word) {
     };
     let advice = "use `seq` or `for ((…))`, or write the words out";
     clash
-        .report("brace-expansion", span, clash.contrast(span, in_zsh, elsewhere), advice)
+        .report(Rule::BraceExpansion, span, clash.contrast(span, in_zsh, elsewhere), advice)
         .running(code)
         .trying(&["3"]);
 }
@@ -126,7 +127,7 @@ fn equals(look: Look, word: &Word, role: Role) {
     let advice = match clash.reference {
         _ if is_operator => "use a single `=`",
         Shell::Zsh => "use `$(command -v name)`",
-        Shell::Bash | Shell::Sh => "quote the word",
+        _ => "quote the word",
     };
     let message = clash.contrast(
         word.span,
@@ -134,7 +135,7 @@ fn equals(look: Look, word: &Word, role: Role) {
         if is_operator { "is the operator" } else { "is plain text" },
     );
     clash
-        .report("equals-expansion", word.span, message, advice)
+        .report(Rule::EqualsExpansion, word.span, message, advice)
         .running(frame::word(look.site, word, role));
 }
 
@@ -172,7 +173,7 @@ fn tilde(look: Look, word: &Word, start: &str) {
         format!("the `~` in {} does not expand alike under sh", look.quote(word.span))
     };
     let mut probe = clash.report(
-        "tilde-expansion",
+        Rule::TildeExpansion,
         word.span,
         message,
         "use `$HOME` or a variable; quote a `~` that is text",

@@ -2,10 +2,11 @@
 
 use super::look::Look;
 use super::{facts, frame};
-use crate::chain::{Site, Slot};
-use crate::dialect::{self};
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::{Site, Slot};
 use crate::syntax::{self, CommandKind};
+use crate::targets::{self};
+use crate::targets::{Shell, Shells};
 
 /// zsh's `command` looks only for programs.
 pub fn behind_command(look: Look) {
@@ -16,7 +17,7 @@ pub fn behind_command(look: Look) {
     );
     let Some(clash) = look
         .peculiar_to_zsh_unless("posixbuiltins", true)
-        .filter(|_| !is_program_too && dialect::is_common_builtin(name))
+        .filter(|_| !is_program_too && targets::is_common_builtin(name))
     else {
         return;
     };
@@ -27,7 +28,7 @@ pub fn behind_command(look: Look) {
         "runs the builtin",
     );
     clash
-        .report("builtin-behaviour", span, message, "use `builtin`, or the bare name")
+        .report(Rule::BuiltinBehaviour, span, message, "use `builtin`, or the bare name")
         .trying(&["/usr"]);
 }
 
@@ -47,7 +48,7 @@ pub fn source(look: Look) {
         let code = format!("{spelt} || echo 'the fallback runs'");
         clash
             .report(
-                "builtin-behaviour",
+                Rule::BuiltinBehaviour,
                 site.span(),
                 message,
                 "test the file with `[ -r … ]` first",
@@ -66,7 +67,7 @@ pub fn source(look: Look) {
             look.text(span)
         );
         clash
-            .report("source-arguments", span, message, "use `set -- …` before it, or a variable")
+            .report(Rule::SourceArguments, span, message, "use `set -- …` before it, or a variable")
             .running(code);
     }
     let Some(name) = file.plain().filter(|name| {
@@ -83,7 +84,7 @@ pub fn source(look: Look) {
         clash.wrong
     );
     clash
-        .report("source-lookup", file.span, message, format!("use `./{name}`"))
+        .report(Rule::SourceLookup, file.span, message, format!("use `./{name}`"))
         .after(format!("echo 'echo found' > {name}"))
         .running(spelt);
 }
@@ -122,7 +123,7 @@ pub fn alias(look: Look) {
             "`{name}` is an alias here under zsh and sh; bash does not expand aliases in a script"
         );
         let code = format!("{}\n{}\noutcome", look.text(site.span()), frame::spelt(using));
-        clash.report("alias-expansion", span, message, "use a function").running(code);
+        clash.report(Rule::AliasExpansion, span, message, "use a function").running(code);
     }
 }
 
@@ -190,7 +191,7 @@ pub fn output(look: Look) {
         false => format!("under sh {} {in_zsh}", look.quote(site.span())),
     };
     let code = look.text(site.span());
-    let mut probe = clash.report("builtin-behaviour", site.span(), message, advice);
+    let mut probe = clash.report(Rule::BuiltinBehaviour, site.span(), message, advice);
     match site.name() {
         "jobs" => probe.running(format!(
             "sleep 1 &\nvalue=$({code})\nshow \"${{value:+lists a job}}\"\nkill $!"
@@ -255,7 +256,9 @@ pub fn getopts(look: Look) {
         "parse() {{ {}; outcome; }}\nparse -{letter} value\nparse -{letter} value",
         look.text(site.span())
     );
-    clash.report("builtin-behaviour", site.span(), message, "add `local OPTIND=1`").running(code);
+    clash
+        .report(Rule::BuiltinBehaviour, site.span(), message, "add `local OPTIND=1`")
+        .running(code);
 }
 
 /// `(return 0 2>/dev/null)` asks bash whether the file is sourced; zsh and sh always say yes.
@@ -279,7 +282,7 @@ pub fn sourced_test(look: Look) {
     );
     let advice = "under zsh, look for `:file` in `$ZSH_EVAL_CONTEXT`";
     clash
-        .report("builtin-behaviour", subshell.span(), message, advice)
+        .report(Rule::BuiltinBehaviour, subshell.span(), message, advice)
         .running(format!("{}\noutcome", look.text(subshell.span())));
 }
 
@@ -303,7 +306,7 @@ pub fn return_status(look: Look) {
     let code =
         format!("within() {{ {}; }}\nwithin\necho \"status $?\"", look.text(look.site.span()));
     clash
-        .report("builtin-behaviour", word.span, message, "return a number from 0 to 255")
+        .report(Rule::BuiltinBehaviour, word.span, message, "return a number from 0 to 255")
         .running(code);
 }
 
@@ -316,6 +319,6 @@ pub fn negative_exit(look: Look) {
     let message = "sh rejects a negative status with an error, and exits with 2";
     let code = format!("( {} )\necho \"status $?\"", look.text(look.site.span()));
     clash
-        .report("builtin-behaviour", word.span, message, "exit with a number from 0 to 255")
+        .report(Rule::BuiltinBehaviour, word.span, message, "exit with a number from 0 to 255")
         .running(code);
 }

@@ -2,11 +2,12 @@
 
 use super::frame;
 use super::look::Look;
-use crate::chain::Site;
-use crate::dialect::{KEEP_TO_BASH, KEEP_TO_ZSH};
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::semantic::Site;
 use crate::syntax::{Flag, Word, is_name};
+use crate::targets::{KEEP_TO_BASH, KEEP_TO_ZSH};
+use crate::targets::{Shell, Shells};
 
 const DECLARE: &[&str] = &["declare", "typeset", "local"];
 
@@ -133,7 +134,7 @@ pub fn check(look: Look) {
         let span = flags.get('f').map_or(site.span(), |flag| flag.word.span);
         let message = clash.contrast(span, "only skips the start-up files", "turns globbing off");
         clash
-            .report("builtin-option", span, message, "use `set -o noglob`")
+            .report(Rule::BuiltinOption, span, message, "use `set -o noglob`")
             .after("touch file")
             .running(format!("{}\nshow *", look.text(site.span())));
     }
@@ -270,7 +271,7 @@ fn report(look: Look, having: Shells, span: Span, what: &str, advice: &str) -> b
         return false;
     };
     let mut probe =
-        clash.report("builtin-option", span, format!("{what} under {}", clash.wrong), advice);
+        clash.report(Rule::BuiltinOption, span, format!("{what} under {}", clash.wrong), advice);
     let words = site
         .words()
         .first()

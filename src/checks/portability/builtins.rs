@@ -5,10 +5,11 @@ use super::builtin_behaviour::{
 };
 use super::look::Look;
 use super::{arrays, builtin_options, conditions, declarations, echo, facts, frame, traps};
-use crate::chain::Site;
-use crate::dialect::{self, Builtin};
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::Site;
 use crate::syntax::{self};
+use crate::targets::{self, Builtin};
+use crate::targets::{Shell, Shells};
 
 pub fn check(look: Look) {
     let (site, name) = (look.site, look.site.name());
@@ -17,21 +18,21 @@ pub fn check(look: Look) {
         && let Some(clash) = look.only_in(Shells::BASH_ZSH)
     {
         clash.report(
-            "bash-builtin",
+            Rule::BashBuiltin,
             site.words()[0].span,
             "`builtin` is not found under sh, so the command does not run",
             "use `command`",
         );
     }
-    if !dialect::is_builtin(name) && name != "which" {
+    if !targets::is_builtin(name) && name != "which" {
         return;
     }
     let suspects = look.suspects.borrow().len();
-    if let Some(builtin) = dialect::uneven_builtin(name) {
+    if let Some(builtin) = targets::uneven_builtin(name) {
         missing(look, name, builtin);
     }
     // Where the builtin is missing, its options need no finding of their own.
-    let having = dialect::uneven_builtin(name).map_or(Shells::ALL, |builtin| builtin.shells);
+    let having = targets::uneven_builtin(name).map_or(Shells::ALL, |builtin| builtin.shells);
     let look = Look { admitted: look.admitted & having, ..look };
     builtin_options::check(look);
     match name {
@@ -119,7 +120,7 @@ fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
         return;
     }
     let Some(word) = site.name_word() else { return };
-    let rule = if shells.contains(Shell::Bash) { "bash-builtin" } else { "zsh-builtin" };
+    let rule = if shells.contains(Shell::Bash) { Rule::BashBuiltin } else { Rule::ZshBuiltin };
     let stops = clash.wrong.iter().all(|shell| site.has_option(shell, "errexit"))
         && !facts::is_status_tested(site);
     let effect =
@@ -158,7 +159,7 @@ fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
 fn has_fallback(site: Site, wrong: Shells) -> bool {
     let Some(chain) = facts::chain_with_fallback(site) else { return false };
     let is_theirs = |it: Site| {
-        dialect::uneven_builtin(it.name())
+        targets::uneven_builtin(it.name())
             .is_some_and(|builtin| (wrong - builtin.shells).is_empty())
     };
     chain.children().any(|other| other != site && other.subtree().any(is_theirs))

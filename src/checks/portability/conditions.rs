@@ -6,8 +6,9 @@ use super::facts::{reads, shown, value_where};
 use super::frame;
 use super::look::Look;
 use super::subscripts::between_bash_and_zsh;
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
 use crate::syntax::{Condition, Part, PartKind, Role, Word};
+use crate::targets::{Shell, Shells};
 
 const REGEX_SPECIALS: &str = r".[]()*+?^$|{}\";
 
@@ -52,7 +53,7 @@ fn missing_operator(look: Look, operator: &Word, having: Shells, advice: &str) {
         look.quote(operator.span)
     );
     let test = look.text(look.site.span()).into_owned();
-    let mut probe = clash.report("test-operator", operator.span, message, advice);
+    let mut probe = clash.report(Rule::TestOperator, operator.span, message, advice);
     // A test that is false anyway fails in both shells, but with another status.
     probe.running(format!("{test}\necho \"status $?\""));
 }
@@ -71,7 +72,7 @@ fn missing_older_file(look: Look, older: &Word) {
     );
     let newer = look.site.arguments().iter().take_while(|it| it.plain() != Some("-nt")).last();
     let mut probe =
-        clash.report("test-operator", older.span, message, "test `[ ! -e file ] ||` first");
+        clash.report(Rule::TestOperator, older.span, message, "test `[ ! -e file ] ||` first");
     probe
         .trying(&["file"])
         .after(super::examples::files_for(&look.text(newer.unwrap_or(older).span)));
@@ -85,12 +86,12 @@ fn empty_number<'p>(look: Look<'p>, operands: impl Iterator<Item = &'p Word<'p>>
         let Some(clash) = look.peculiar_to(Shells::ZSH).filter(|_| is_empty) else { continue };
         let message =
             clash.contrast(word.span, "is empty and counts as 0", "is empty and fails the test");
-        clash.report("test-operator", word.span, message, "give it a default: `${name:-0}`");
+        clash.report(Rule::TestOperator, word.span, message, "give it a default: `${name:-0}`");
     }
 }
 
 pub fn check_double_brackets(look: Look, condition: &Condition) {
-    condition.each_primary(&mut |words| match words {
+    condition.each_primary(&mut |words, _| match &words.words().copied().collect::<Vec<_>>()[..] {
         [operator, _] if operator.plain() == Some("-R") => {
             missing_operator(look, operator, Shells::BASH_SH, "avoid name references")
         }
@@ -116,7 +117,7 @@ pub fn check_double_brackets(look: Look, condition: &Condition) {
             let set = frame::only_in_zsh(&format!("setopt {} 2>/dev/null", look.text(option.span)));
             let advice = "test `$-`, or `shopt -q` under bash";
             clash
-                .report("test-operator", option.span, message, advice)
+                .report(Rule::TestOperator, option.span, message, advice)
                 .running(frame::word(look.site, option, Role::TestOperand))
                 .after(set);
         }
@@ -143,7 +144,7 @@ fn regex_parsing(look: Look, regex: &Word) {
     });
     let Some(clash) = look.only_parsed_by(Shells::BASH_SH).filter(|_| has_bare_bar) else { return };
     clash
-        .report("regex-syntax", regex.span, clash.syntax_error(regex.span), KEEP_IN_VARIABLE)
+        .report(Rule::RegexSyntax, regex.span, clash.syntax_error(regex.span), KEEP_IN_VARIABLE)
         .running(frame::word(look.site, regex, Role::Regex));
 }
 
@@ -192,7 +193,7 @@ fn regex_quoting(look: Look, subject: &Word, regex: &Word) {
             None => part.text().map_or(text.clone(), String::from),
         })
         .collect();
-    let mut probe = clash.report("regex-quoting", regex.span, message, KEEP_IN_VARIABLE);
+    let mut probe = clash.report(Rule::RegexQuoting, regex.span, message, KEEP_IN_VARIABLE);
     probe.running(frame::word(look.site, regex, Role::Regex));
     // Where the script's own subject is settled, no other one matters.
     let is_settled = look.site.constant(subject).is_some();
@@ -218,6 +219,6 @@ fn captures(look: Look, regex: &Word) {
     let message = format!("under zsh a successful `=~` overwrites the script's own `{name}`");
     let code = format!("{}\nshow \"${name}\"", frame::word(site, regex, Role::Regex));
     clash
-        .report("reserved-variable", regex.span, message, format!("rename `{name}`"))
+        .report(Rule::ReservedVariable, regex.span, message, format!("rename `{name}`"))
         .running(code);
 }

@@ -2,13 +2,14 @@
 
 use super::facts::reads;
 use super::look::Look;
-use crate::chain::{Assignment, Site, Write, Written, writes_of};
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::{Assignment, Site, Write, Written, writes_of};
 use crate::syntax::{CommandKind, OperatorKind, Part};
+use crate::targets::{Shell, Shells};
 
 pub fn check(look: Look) {
     let site = look.site;
-    if site.name() == "local" && site.function().is_none() && site.unit.host().is_none() {
+    if site.name() == "local" && site.function().is_none() && site.unit.embedded_as().is_none() {
         return outside_function(look);
     }
     let reported = look.suspects.borrow().len();
@@ -41,7 +42,7 @@ fn outside_function(look: Look) {
         "is an error outside a function, and assigns nothing",
     );
     clash.report(
-        "declaration-scope",
+        Rule::DeclarationScope,
         span,
         message,
         "drop `local`, or move the code into a function",
@@ -76,7 +77,7 @@ fn without_value(look: Look, write: &Write) {
             format!("within() {{ {keyword} {name}; {name}=value; {keyword} {name}; }}\nwithin");
         clash
             .report(
-                "declaration-output",
+                Rule::DeclarationOutput,
                 span,
                 message,
                 format!("declare it once, or give it a value: `{keyword} {name}=`"),
@@ -115,7 +116,12 @@ fn without_value(look: Look, write: &Write) {
         "{name}=outside\nwithin() {{ {keyword} {name}; show \"${{{name}-unset}}\"; }}\nwithin"
     );
     clash
-        .report("declaration-scope", span, message, format!("give it a value: `{keyword} {name}=`"))
+        .report(
+            Rule::DeclarationScope,
+            span,
+            message,
+            format!("give it a value: `{keyword} {name}=`"),
+        )
         .running(code);
 }
 
@@ -162,7 +168,7 @@ fn scope(look: Look, write: &Write) {
         format!("within() {{ {}; }}\nwithin\nshow \"${{{name}-unset}}\"", look.text(site.span()));
     clash
         .report(
-            "declaration-scope",
+            Rule::DeclarationScope,
             write.span,
             clash.contrast(write.span, in_zsh, elsewhere),
             advice,
@@ -192,6 +198,6 @@ pub fn check_unset(look: Look) {
             "only bash's `unset` removes the function `{name}`; zsh and sh leave it defined"
         );
         let code = format!("{name}() {{ :; }}\nunset {name}\ncommand -v {name}");
-        clash.report("builtin-behaviour", word.span, message, "use `unset -f`").running(code);
+        clash.report(Rule::BuiltinBehaviour, word.span, message, "use `unset -f`").running(code);
     }
 }

@@ -2,9 +2,10 @@
 
 use super::facts::shown;
 use super::look::Look;
-use crate::chain::Value;
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::Value;
 use crate::syntax::Word;
+use crate::targets::{Shell, Shells};
 
 /// The first escape that an `echo` which interprets them would change.
 fn escape_in(text: &str) -> Option<&str> {
@@ -35,7 +36,7 @@ pub fn check_echo(look: Look) {
         let message = format!("under sh `echo` prints {} as text", look.quote(options[0].span));
         clash
             .report(
-                "echo-option",
+                Rule::EchoOption,
                 options[0].span,
                 message,
                 "use `printf '%b\\n'` or `printf '%s\\n'`",
@@ -51,14 +52,16 @@ pub fn check_echo(look: Look) {
     {
         let message =
             clash.contrast(dash.span, "ends the options, and is not printed", "is printed");
-        clash.report("echo-option", dash.span, message, "use `printf '%s\\n'`").running(command());
+        clash
+            .report(Rule::EchoOption, dash.span, message, "use `printf '%s\\n'`")
+            .running(command());
     }
     let interprets = |shell| {
         Some(match (shell, letters.rfind(['e', 'E']).map(|at| &letters[at..=at])) {
             (Shell::Sh, _) | (_, Some("e")) => true,
             (_, Some(_)) => false,
             (Shell::Bash, None) => site.has_option(shell, "xpgecho"),
-            (Shell::Zsh, None) => !site.has_option(shell, "bsdecho"),
+            (_, None) => !site.has_option(shell, "bsdecho"),
         })
     };
     let has_escape = |value: &Value| escape_in(&value.with_unknowns_as(" ")).is_some();
@@ -83,7 +86,7 @@ pub fn check_echo(look: Look) {
         shown(escape_in(&text).unwrap_or_default())
     );
     let advice = "use `printf '%s\\n'` to keep backslashes, or `printf '%b\\n'` to interpret them";
-    let mut probe = clash.report("echo-escapes", word.span, message, advice);
+    let mut probe = clash.report(Rule::EchoEscapes, word.span, message, advice);
     probe.running(command()).trying(&[r"one\ttwo"]);
     if let Some(parameter) = word.sole_parameter().filter(|it| it.is_plain()) {
         probe.given(if parameter.is_whole_list() { "@" } else { parameter.name }, text);
@@ -100,7 +103,7 @@ fn spread_values(look: Look, word: &Word) -> Vec<Value> {
 }
 
 pub fn check_printf(look: Look) {
-    if look.running == Shells::BASH && !look.is_crossed() {
+    if look.running == Shells::BASH.usual() && !look.is_crossed() {
         return;
     }
     let [format, values @ ..] = look.site.flags("v").operands else { return };
@@ -128,7 +131,7 @@ pub fn check_printf(look: Look) {
         "under {} `printf` has no {what}, so it fails or prints the format as it is",
         clash.wrong
     );
-    clash.report("printf-format", format.span, message, advice).trying(&["86400"]);
+    clash.report(Rule::PrintfFormat, format.span, message, advice).trying(&["86400"]);
 }
 
 /// zsh reads the argument of `%d` as arithmetic; bash and sh read it as C does.
@@ -154,7 +157,7 @@ fn numbers(look: Look, format: &str, values: &[Word]) {
         "is a C number, octal after a leading zero",
     );
     clash.report(
-        "printf-format",
+        Rule::PrintfFormat,
         value.span,
         message,
         "pass `$((…))`, with the base named as in `10#$name`",

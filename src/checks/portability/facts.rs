@@ -1,7 +1,7 @@
 //! Facts about a command that several portability checks share.
 
-use crate::chain::{Host, Piece, PieceKind, Site, Slot, Value};
-use crate::source::Span;
+use crate::base::source::Span;
+use crate::semantic::{EmbeddedAs, Piece, PieceKind, Site, Slot, Value};
 use crate::syntax::arithmetic::tokens;
 use crate::syntax::{CommandKind, OperatorKind, Parameter, Part, PartKind, Role, Word};
 
@@ -118,7 +118,7 @@ pub fn has_other_free_variable(site: Site, name: &str) -> bool {
     let is_free = |other: &str| {
         other != name
             && other.starts_with(|c: char| c.is_ascii_lowercase())
-            && crate::dialect::uneven_variable(other).is_none()
+            && crate::targets::uneven_variable(other).is_none()
             && site.all_writes(other).next().is_none()
     };
     site.project.sites(site.unit).take(1000).any(|it| {
@@ -137,7 +137,7 @@ pub fn is_behind_feature_test(site: Site) -> bool {
             && it.subtree().len() <= 3
             && it.subtree().all(|inner| {
                 inner.name().is_empty()
-                    || crate::dialect::is_builtin(inner.name()) && inner.name() != "cd"
+                    || crate::targets::is_builtin(inner.name()) && inner.name() != "cd"
             });
         (it.name() == "eval" || is_small_subshell) && is_tolerated(it)
     };
@@ -149,7 +149,8 @@ pub fn is_behind_feature_test(site: Site) -> bool {
         _ => false,
     };
     site.lineage_in_scope().any(|step| is_try(step) || follows_try(step))
-        || site.unit.host() == Some(Host::Eval) && site.host().is_some_and(is_behind_feature_test)
+        || site.unit.embedded_as() == Some(EmbeddedAs::Eval)
+            && site.embedder().is_some_and(is_behind_feature_test)
 }
 
 /// The `a || b` that a command is part of.

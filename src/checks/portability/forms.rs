@@ -2,17 +2,18 @@
 
 use super::look::Look;
 use super::{facts, frame};
-use crate::chain::Host;
-use crate::dialect::KEEP_TO_ZSH;
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::semantic::EmbeddedAs;
 use crate::syntax::{self, CommandKind, Form, FormKind, Function};
+use crate::targets::KEEP_TO_ZSH;
+use crate::targets::{Shell, Shells};
 
-const ZSH_FORM: &str = "zsh-command-form";
-const BASH_FORM: &str = "bash-command-form";
+const ZSH_FORM: Rule = Rule::ZshCommandForm;
+const BASH_FORM: Rule = Rule::BashCommandForm;
 
 /// The rule, the shells that have the form, and the advice.
-fn describe(kind: FormKind) -> (&'static str, Shells, &'static str) {
+fn describe(kind: FormKind) -> (Rule, Shells, &'static str) {
     match kind {
         FormKind::BracedBody | FormKind::ShortBody => (
             ZSH_FORM,
@@ -38,13 +39,15 @@ fn describe(kind: FormKind) -> (&'static str, Shells, &'static str) {
             (ZSH_FORM, Shells::ZSH, "put the redirection after the command")
         }
         FormKind::UnterminatedBrace => {
-            ("zsh-brace", Shells::ZSH, "put `;` and a space before the `}`")
+            (Rule::ZshBrace, Shells::ZSH, "put `;` and a space before the `}`")
         }
-        FormKind::UnspacedBrace => ("zsh-brace", Shells::ZSH, "put a space after the `{`"),
-        FormKind::AnonymousFunction => {
-            ("anonymous-function", Shells::ZSH, "name the function and call it, or use a subshell")
-        }
-        FormKind::Disown => ("zsh-disown", Shells::ZSH, "use `& disown`, or `(command &)`"),
+        FormKind::UnspacedBrace => (Rule::ZshBrace, Shells::ZSH, "put a space after the `{`"),
+        FormKind::AnonymousFunction => (
+            Rule::AnonymousFunction,
+            Shells::ZSH,
+            "name the function and call it, or use a subshell",
+        ),
+        FormKind::Disown => (Rule::ZshDisown, Shells::ZSH, "use `& disown`, or `(command &)`"),
         FormKind::BracedLoopBody => (BASH_FORM, Shells::BASH_ZSH, "use `do … done`"),
         FormKind::Select => {
             (BASH_FORM, Shells::BASH_ZSH, "print the menu, and `read` the answer in a loop")
@@ -144,10 +147,10 @@ fn unparsable(look: Look, Form { kind, span }: Form) {
 fn disown(look: Look, span: Span) {
     let is_bang = look.text(span).ends_with('!');
     // dash has no lone `!`.
-    let is_bang = is_bang && look.running != Shells::SH;
+    let is_bang = is_bang && look.running != Shells::SH.usual();
     let clash = if is_bang { look.only_in(Shells::ZSH) } else { look.only_parsed_by(Shells::ZSH) };
     let Some(clash) = clash else { return };
-    let is_typed = look.site.unit.host() == Some(Host::Keys);
+    let is_typed = look.site.unit.embedded_as() == Some(EmbeddedAs::Keys);
     let has_semicolon = look.site.unit.source.text.get(span.end as usize) == Some(&b';');
     let message = match is_bang {
         true if is_typed && has_semicolon => {
@@ -159,7 +162,7 @@ fn disown(look: Look, span: Span) {
         ),
         false => clash.syntax_error(span),
     };
-    let mut probe = clash.report("zsh-disown", span, message, describe(FormKind::Disown).2);
+    let mut probe = clash.report(Rule::ZshDisown, span, message, describe(FormKind::Disown).2);
     let job = look.text(look.site.span());
     probe.running(format!(
         "{{\n{job}{}\noutcome >&3\n}} 3>&1 >/dev/null",
@@ -224,7 +227,7 @@ pub fn check_function_names(look: Look, function: &Function) {
             );
             clash
                 .report(
-                    "function-name",
+                    Rule::FunctionName,
                     word.span,
                     message,
                     "rename it, with letters, digits and `_` only",
@@ -253,8 +256,9 @@ fn hook(look: Look, name: &str, span: Span) {
         }
         _ => return,
     };
-    let Some(clash) =
-        look.only_in(owner.into()).filter(|_| look.is_meant_for(owner) || name.starts_with("TRAP"))
+    let Some(clash) = look
+        .only_in(owner.any_version())
+        .filter(|_| look.is_meant_for(owner) || name.starts_with("TRAP"))
     else {
         return;
     };
@@ -272,6 +276,6 @@ fn hook(look: Look, name: &str, span: Span) {
         clash.wrong
     );
     clash
-        .report("hook-function", span, message, advice)
+        .report(Rule::HookFunction, span, message, advice)
         .running(format!("{name}() {{ echo called; }}\n{trigger}"));
 }

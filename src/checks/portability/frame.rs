@@ -1,7 +1,7 @@
 //! Frames: the lines around flagged code that make a probe print its effect.
 
-use crate::chain::{Site, Written, writes_of};
-use crate::source::Span;
+use crate::base::source::Span;
+use crate::semantic::{Site, Written, writes_of};
 use crate::syntax::{CommandKind, Redirect, RedirectKind, Role, Word};
 
 /// A command longer than this is only parsed by its probe, not run.
@@ -91,8 +91,8 @@ pub fn word(site: Site, word: &Word, role: Role) -> String {
         }
         (Role::TestOperand | Role::TestPattern | Role::Regex, CommandKind::Test(condition)) => {
             let mut span = word.span;
-            condition.each_primary(&mut |words| {
-                let whole = words[0].span.to(words[words.len() - 1].span);
+            condition.each_primary(&mut |primary, _| {
+                let whole = primary.span();
                 span = if whole.contains(word.span) { whole } else { span };
             });
             format!("[[ {} ]]\noutcome", site.text(span))

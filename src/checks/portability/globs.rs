@@ -5,9 +5,10 @@ use super::frame;
 use super::look::Look;
 use super::unmatched::no_match;
 use super::words::Expansion;
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
 use crate::syntax::{Operator, OperatorKind, Part, PartKind, Role, Word};
+use crate::targets::{Shell, Shells};
 
 pub fn check(look: Look, word: &Word, role: Role) {
     let special = word
@@ -43,7 +44,7 @@ fn number_glob(look: Look, word: &Word, role: Role, span: Span) {
         _ => clash.syntax_error(span),
     };
     let advice = "use `case $name in '' | *[!0-9]*) …`, or `[[ $name =~ ^[0-9]+$ ]]`";
-    let mut probe = clash.report("number-glob", span, message, advice);
+    let mut probe = clash.report(Rule::NumberGlob, span, message, advice);
     probe.running(frame::word(look.site, word, role)).trying(&["4242", "text"]);
     if role.is_split() {
         probe.after(files_for(&example_match(&look.text(word.span))));
@@ -91,11 +92,11 @@ fn group(look: Look, word: &Word, role: Role, part: &Part, prefix: Option<u8>, i
     let span = Span { start: part.span.start + u32::from(prefix.is_some()), ..part.span };
     let (rule, advice) = match qualifies {
         true => (
-            "glob-qualifier",
+            Rule::GlobQualifier,
             "loop over the plain pattern and test each name, as in `[ -e \"$f\" ] || continue`; or use `find`",
         ),
         false => (
-            "zsh-glob-operator",
+            Rule::ZshGlobOperator,
             "list the alternatives as separate patterns, or use `[[ … =~ … ]]`",
         ),
     };
@@ -127,7 +128,7 @@ fn extended_glob(look: Look, word: &Word, role: Role, span: Span, has_extglob: b
     let advice = "list the alternatives as separate patterns, or use `[[ … =~ … ]]`";
     if let Some(clash) = look.only_parsed_by(Shells::BASH_ZSH) {
         clash
-            .report("extended-glob", span, clash.syntax_error(span), advice)
+            .report(Rule::ExtendedGlob, span, clash.syntax_error(span), advice)
             .running(&code)
             .after("command shopt -s extglob 2>/dev/null");
     }
@@ -144,7 +145,7 @@ fn extended_glob(look: Look, word: &Word, role: Role, span: Span, has_extglob: b
         clash.wrong
     );
     let example = example_match(&look.text(word.span));
-    let mut probe = clash.report("extended-glob", span, message, advice);
+    let mut probe = clash.report(Rule::ExtendedGlob, span, message, advice);
     probe.running(code).after("if [ -n \"${BASH_VERSION-}\" ]; then shopt -s extglob; fi");
     probe.or_running(format!("[[ '{example}' == {} ]]\noutcome", look.text(word.span)));
     if role.is_split() {
@@ -178,7 +179,7 @@ fn zsh_operators(look: Look, word: &Word, role: Role) {
         "has a plain `^`, `~` or `#`",
     );
     let mut probe = clash.report(
-        "zsh-glob-operator",
+        Rule::ZshGlobOperator,
         word.span,
         message,
         "quote it if it is text; else filter with `case` or `[[ … =~ … ]]`",
@@ -201,7 +202,7 @@ fn negated_class(look: Look, pattern: &Word, span: Span, code: impl Fn() -> Stri
         "`[^…]` in {} negates under bash and zsh; under sh it matches a `^`",
         look.quote(span)
     );
-    clash.report("extended-glob", span, message, "use `[!…]`").running(code());
+    clash.report(Rule::ExtendedGlob, span, message, "use `[!…]`").running(code());
 }
 
 /// The pattern of `${name#pattern}` or `${name/pattern/…}`.
@@ -226,21 +227,21 @@ pub fn check_operand(look: Look, it: Expansion, operator: &Operator) {
         && look.site.has_option(Shell::Zsh, "extendedglob");
     let (rule, clash, in_zsh, elsewhere) = if is_extglob {
         (
-            "extended-glob",
+            Rule::ExtendedGlob,
             look.peculiar_to_zsh_unless("kshglob", true),
             "has a plain character and a group",
             "has an extended glob",
         )
     } else if has_number {
         (
-            "number-glob",
+            Rule::NumberGlob,
             look.peculiar_to(Shells::ZSH),
             "matches a number",
             "matches the characters themselves",
         )
     } else if has_repeat || outside_classes.contains(['(', ')']) && outside_classes != ")" {
         (
-            "zsh-glob-operator",
+            Rule::ZshGlobOperator,
             look.peculiar_to_zsh_unless("shglob", true),
             "has pattern operators, and fails if they do not pair up",
             "matches the characters themselves",
@@ -271,7 +272,7 @@ fn dot_entries(look: Look, word: &Word) {
         return;
     };
     let message = format!("under sh {} also matches `.` and `..`", look.quote(word.span));
-    let mut probe = clash.report("extended-glob", word.span, message, "use `.[!.]*`");
+    let mut probe = clash.report(Rule::ExtendedGlob, word.span, message, "use `.[!.]*`");
     probe
         .running(frame::fields(look.site, word.span))
         .trying(&["folder"])
@@ -288,7 +289,7 @@ fn recursive(look: Look, word: &Word) {
         Some(match shell {
             Shell::Zsh => has_folders,
             Shell::Bash => look.site.has_option(shell, "globstar") && !text.contains("***"),
-            Shell::Sh => false,
+            _ => false,
         })
     };
     let Some(clash) = look.differing(recurses) else { return };
@@ -302,7 +303,7 @@ fn recursive(look: Look, word: &Word) {
     );
     let example =
         example_match(&look.text(word.span).replace("***", "**").replace("**", "one/two"));
-    let mut probe = clash.report("recursive-glob", word.span, message, "use `find`");
+    let mut probe = clash.report(Rule::RecursiveGlob, word.span, message, "use `find`");
     probe
         .running(frame::fields(look.site, word.span))
         .trying(&["folder"])

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::cell::{RefCell, RefMut};
 
 use super::frame;
-use crate::chain::{Site, allowance};
+use crate::base::finding::Finding;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
 use crate::checks::{Drift, Probe, Suspect};
-use crate::finding::Finding;
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::semantic::{Site, budget};
+use crate::targets::{Dialect, Shell, Shells};
 
 #[derive(Clone, Copy)]
 pub struct Look<'a> {
@@ -51,7 +52,7 @@ impl<'a> Look<'a> {
 
     /// A file that makes no claim is taken to be written for the one shell that runs it.
     pub fn written_for(self) -> Option<Shell> {
-        self.site.unit.written_for.or(self.running.first().filter(|_| self.running.len() == 1))
+        self.site.unit.intended_shell().or(self.running.first().filter(|_| self.running.len() == 1))
     }
 
     pub fn reach(self) -> Shells {
@@ -87,14 +88,15 @@ impl<'a> Look<'a> {
     /// For syntax that only these shells can parse. A guard around it keeps no shell away.
     pub fn only_parsed_by(self, having: Shells) -> Option<Clash<'a>> {
         let wrong = self.running - having;
-        let is_excused =
-            wrong.is_empty() || self.site.host().is_some_and(super::facts::is_behind_feature_test);
+        let is_excused = wrong.is_empty()
+            || self.site.embedder().is_some_and(super::facts::is_behind_feature_test);
         let wrong = if is_excused { Shells::NONE } else { wrong & self.site.parsing_reach() };
         self.clash(having, wrong, ClashKind::Unparsable)
     }
 
     fn clash(self, having: Shells, wrong: Shells, kind: ClashKind) -> Option<Clash<'a>> {
-        let reference = self.written_for().filter(|&it| having.contains(it)).or(having.first())?;
+        let reference =
+            self.written_for().filter(|&it| having.contains(it)).or(having.usual().first())?;
         (!wrong.is_empty()).then_some(Clash { look: self, wrong, reference, kind })
     }
 
@@ -108,16 +110,18 @@ impl<'a> Look<'a> {
             return None;
         }
         let reach = self.reach();
-        let meanings = Shell::ALL
+        let meanings = Dialect::ALL
+            .map(Dialect::usual_shell)
             .map(|it| (self.involved() & reach).contains(it).then(|| meaning(it)).flatten());
-        let has_meaning = |shell: &Shell| meanings[*shell as usize].is_some();
+        let has_meaning = |shell: &Shell| meanings[shell.dialect() as usize].is_some();
         let reference = self
             .written_for()
             .filter(has_meaning)
             .or_else(|| self.running.iter().find(has_meaning))?;
-        let wrong = self
-            .running
-            .filter(|it| has_meaning(&it) && meanings[it as usize] != meanings[reference as usize]);
+        let wrong = self.running.filter(|it| {
+            has_meaning(&it)
+                && meanings[it.dialect() as usize] != meanings[reference.dialect() as usize]
+        });
         (!wrong.is_empty()).then_some(Clash {
             look: self,
             wrong,
@@ -188,17 +192,17 @@ impl<'a> Clash<'a> {
     /// Reports the code at `span`. The probe that it gives runs the whole command until it is told otherwise.
     pub fn report(
         self,
-        rule: &str,
+        rule: Rule,
         span: Span,
         message: impl Into<String>,
         advice: impl Into<String>,
     ) -> RefMut<'a, Drift> {
         let Clash { look: Look { site, suspects, .. }, wrong, reference, kind } = self;
-        allowance::keep_probe_code(site.command().extent().len());
+        budget::keep_probe_code(site.command().extent().len());
         let mut finding = Finding::new(rule, site.location(span), message);
         (finding.advice, finding.shells) = (advice.into(), wrong);
         if let Some(shell) = wrong.first() {
-            (finding.chain, finding.why) = site.project.explain(site.unit, shell);
+            (finding.chain, finding.why) = crate::chain::explain(site.project, site.unit, shell);
         }
         let drift = Drift {
             unit: site.unit.id,
@@ -218,7 +222,7 @@ impl<'a> Clash<'a> {
         // That the author's own shell rejects a guess says more about the guess. But an author
         // who names sh may only have tried bash.
         let own_shell =
-            site.project.file_of(site.unit.id).written_for.filter(|&it| it != Shell::Sh);
+            site.project.file_of(site.unit.id).intended_shell().filter(|&it| it != Shell::Sh);
         let relevant = if kind == ClashKind::Unparsable {
             Span { start: 0, end: site.unit.end }
         } else {

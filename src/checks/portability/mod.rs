@@ -31,21 +31,22 @@ use std::cell::RefCell;
 
 use self::look::Look;
 use super::Suspect;
-use crate::chain::{Project, Unit};
-use crate::finding::Remark;
-use crate::shell::Shells;
+use crate::base::finding::Remark;
+use crate::base::rule::Rule;
+use crate::semantic::{Project, Unit};
 use crate::syntax::CommandKind;
+use crate::targets::Shells;
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if !unit.runs_under.is_empty() {
         return under(project, unit, unit.runs_under);
     }
     // Nothing says which shell it is, so give the file the benefit of the doubt.
-    let under_bash = under(project, unit, Shells::BASH);
+    let under_bash = under(project, unit, Shells::BASH.usual());
     if under_bash.is_empty() {
         return under_bash;
     }
-    let under_zsh = under(project, unit, Shells::ZSH);
+    let under_zsh = under(project, unit, Shells::ZSH.usual());
     if under_zsh.len() < under_bash.len() { under_zsh } else { under_bash }
 }
 
@@ -68,9 +69,9 @@ fn fold_repeats(project: &Project, suspects: Vec<Suspect>) -> Vec<Suspect> {
         let Suspect { finding, probe: super::Probe::Drift(drift) } = &suspect else { continue };
         let function = project.site(drift.unit, drift.node).function().map(|it| it.node);
         let text = finding.location.text();
-        let cause = match finding.rule.name {
-            "word-splitting" => Some(text.to_string()),
-            "array-index" => text
+        let cause = match finding.rule {
+            Rule::WordSplitting => Some(text.to_string()),
+            Rule::ArrayIndex => text
                 .split_once('[')
                 .map(|(_, index)| index.to_owned())
                 .filter(|it| it.contains(char::is_alphabetic)),

@@ -2,12 +2,13 @@
 
 use super::look::Look;
 use super::words::Expansion;
-use crate::chain::Value;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
 use crate::checks::Drift;
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::semantic::Value;
 use crate::syntax::arithmetic::{self, TokenKind};
 use crate::syntax::{Operator, Part, Word};
+use crate::targets::{Shell, Shells};
 
 /// `${name:…}`: a modifier to zsh if it begins with a letter, and always an offset to bash.
 pub fn colon(look: Look, it: Expansion, operator: &Operator) -> bool {
@@ -59,7 +60,7 @@ pub fn colon(look: Look, it: Expansion, operator: &Operator) -> bool {
     );
     clash
         .report(
-            "substring-offset",
+            Rule::SubstringOffset,
             span,
             message,
             "put `$` before the name, as in `${name:$start:$length}`",
@@ -110,7 +111,7 @@ fn modifier(look: Look, it: Expansion, modifiers: &str) -> bool {
         _ => Drift::SAMPLES,
     };
     clash
-        .report("zsh-modifier", span, message, advice)
+        .report(Rule::ZshModifier, span, message, advice)
         .running(it.place.shows(look, span))
         .trying(samples);
     true

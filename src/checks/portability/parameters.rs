@@ -4,10 +4,11 @@ use super::look::Look;
 use super::modifiers::{colon, modifier_meaning, modifiers_length};
 use super::words::Expansion;
 use super::{frame, globs};
-use crate::chain::{Shape, edited};
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::semantic::{Shape, edited};
 use crate::syntax::{Operator, OperatorKind, Part, PartKind, Word};
+use crate::targets::{Shell, Shells};
 
 /// Reports an expansion that a running shell lacks, and says whether it did.
 pub fn check_foreign(look: Look, it: Expansion) -> bool {
@@ -26,34 +27,29 @@ pub fn check_foreign(look: Look, it: Expansion) -> bool {
     {
         return true;
     }
-    let Some((rule, having, meaning, advice)) = foreign_form(look, it) else { return false };
+    let Some((rule, having, meaning, advice)) = foreign_form(it) else { return false };
     let Some(clash) = look.only_in(having) else { return false };
     let span = it.part.span;
     let mut probe = clash.report(rule, span, clash.bad_substitution(span, meaning), advice);
     probe.running(it.place.shows(look, span));
-    if rule == "indirect-expansion" {
+    if rule == Rule::IndirectExpansion {
         probe.trying(&["target"]).after("target=reached");
     }
     true
 }
 
 /// The rule, the shells that have the form, what it does there, and the advice.
-fn foreign_form(
-    look: Look,
-    it: Expansion,
-) -> Option<(&'static str, Shells, &'static str, &'static str)> {
+fn foreign_form(it: Expansion) -> Option<(Rule, Shells, &'static str, &'static str)> {
     let Expansion { parameter, .. } = it;
     let marks = parameter.marks;
     let symbol = parameter.operator.as_ref().map_or("", |operator| operator.symbol);
-    let flag = |meaning, advice| Some(("zsh-parameter-flag", Shells::ZSH, meaning, advice));
+    let flag = |meaning, advice| Some((Rule::ZshParameterFlag, Shells::ZSH, meaning, advice));
     let zsh_operator =
-        |meaning, advice| Some(("zsh-parameter-operator", Shells::ZSH, meaning, advice));
+        |meaning, advice| Some((Rule::ZshParameterOperator, Shells::ZSH, meaning, advice));
     match parameter.operator_kind() {
-        _ if parameter.flags.is_some() => {
-            flag("applies flags", flag_advice(&look.text(parameter.flags?)))
-        }
+        _ if parameter.flags.is_some() => flag("applies flags", flag_advice(parameter.flags?)),
         _ if parameter.nested.is_some() => Some((
-            "nested-expansion",
+            Rule::NestedExpansion,
             Shells::ZSH,
             "nests one expansion in another",
             "assign the inner value to a variable first",
@@ -72,19 +68,19 @@ fn foreign_form(
             flag("repeats the word for each element", "build the words in a loop")
         }
         _ if marks == "!" && parameter.is_whole_list() => Some((
-            "indirect-expansion",
+            Rule::IndirectExpansion,
             Shells::BASH,
             "lists the keys",
             "count with `${#name[@]}`, or keep the keys in an array of their own",
         )),
         Some(OperatorKind::Names) if marks == "!" => Some((
-            "indirect-expansion",
+            Rule::IndirectExpansion,
             Shells::BASH,
             "lists variable names",
             "filter the output of `set`",
         )),
         _ if marks == "!" => Some((
-            "indirect-expansion",
+            Rule::IndirectExpansion,
             Shells::BASH,
             "reads the variable that another one names",
             "use `eval \"value=\\${$name}\"`",
@@ -107,25 +103,25 @@ fn foreign_form(
             _ => zsh_operator("combines two arrays", "compare the arrays in a loop"),
         },
         Some(OperatorKind::Case) => Some((
-            "case-conversion",
+            Rule::CaseConversion,
             Shells::BASH,
             "changes the case",
             "use `tr '[:upper:]' '[:lower:]'`, or the reverse",
         )),
         Some(OperatorKind::Transform) => Some((
-            "parameter-transform",
+            Rule::ParameterTransform,
             Shells::BASH,
             "transforms the value",
             "use `printf %q`, `printf %b` or `tr`",
         )),
         Some(OperatorKind::Replace) => Some((
-            "bash-expansion",
+            Rule::BashExpansion,
             Shells::BASH_ZSH,
             "replaces text",
             "use `${name#…}` and `${name%…}`, or `sed`",
         )),
         Some(OperatorKind::Colon) => Some((
-            "bash-expansion",
+            Rule::BashExpansion,
             Shells::BASH_ZSH,
             "takes a part",
             "use `cut`, `${name#…}` or `shift`",
@@ -186,7 +182,7 @@ fn unbraced_mark(look: Look, it: Expansion) -> bool {
         ),
     };
     clash
-        .report("unbraced-expansion", span, clash.contrast(span, &in_zsh, &elsewhere), advice)
+        .report(Rule::UnbracedExpansion, span, clash.contrast(span, &in_zsh, &elsewhere), advice)
         .running(it.place.shows(look, span));
     true
 }
@@ -203,7 +199,7 @@ pub fn check_ambiguous(look: Look, it: Expansion) {
             look.quote(part.span)
         );
         clash
-            .report("bash-expansion", part.span, message, "use `$#`")
+            .report(Rule::BashExpansion, part.span, message, "use `$#`")
             .running(frame::quoted(look.site, part.span));
     }
     if let Some(operator) = &parameter.operator {
@@ -243,9 +239,9 @@ pub fn check_ambiguous(look: Look, it: Expansion) {
     let Some(clash) = clash else { return };
     let (rule, advice) = match clash.reference {
         Shell::Zsh if digits == 0 => {
-            ("zsh-modifier", modifier_meaning(text.chars().nth(1).unwrap_or('s')).1)
+            (Rule::ZshModifier, modifier_meaning(text.chars().nth(1).unwrap_or('s')).1)
         }
-        _ => ("unbraced-expansion", "put braces where the name ends, as in `${name}:text`"),
+        _ => (Rule::UnbracedExpansion, "put braces where the name ends, as in `${name}:text`"),
     };
     let mut probe = clash.report(rule, span, clash.contrast(span, in_zsh, elsewhere), advice);
     probe.running(it.place.shows(look, span));
@@ -299,8 +295,12 @@ fn replacement(look: Look, it: Expansion, operator: &Operator) {
         return;
     };
     let span = it.part.span;
-    let mut probe =
-        clash.report("pattern-replacement", span, clash.contrast(span, in_zsh, elsewhere), advice);
+    let mut probe = clash.report(
+        Rule::PatternReplacement,
+        span,
+        clash.contrast(span, in_zsh, elsewhere),
+        advice,
+    );
     probe.running(it.place.shows(look, span));
     if let Some(example) = operator.operand.constant().filter(|_| {
         look.site.values_of_variable(it.parameter.name).iter().any(|it| it.constant().is_none())
@@ -339,7 +339,7 @@ fn whole_list(look: Look, it: Expansion, operator: &Operator) {
         clash.reference
     );
     clash
-        .report("pattern-replacement", span, message, "change the elements one by one in a loop")
+        .report(Rule::PatternReplacement, span, message, "change the elements one by one in a loop")
         .running(frame::quoted(look.site, span));
 }
 

@@ -3,9 +3,10 @@
 use super::facts::reads;
 use super::frame;
 use super::look::Look;
-use crate::chain::{Site, Write, Written, writes_of};
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::semantic::{Site, Write, Written, writes_of};
+use crate::targets::Shell;
 
 /// How many commands after a pipeline are searched for a read of what it set.
 const SEARCHED_COMMANDS: usize = 300;
@@ -37,7 +38,7 @@ pub fn check(look: Look) {
         ),
         ..stage.span()
     };
-    let mut probe = clash.report("last-pipeline-stage", head, message, advice);
+    let mut probe = clash.report(Rule::LastPipelineStage, head, message, advice);
     probe.running(code(&frame::spelt(site)));
     probe.or_running(code(&format!("printf '%s\\n' 1 2 | {}", frame::spelt(stage))));
 }

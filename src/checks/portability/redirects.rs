@@ -2,9 +2,10 @@
 
 use super::look::Look;
 use super::{facts, frame};
-use crate::chain::Slot;
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::Slot;
 use crate::syntax::{Descriptor, Redirect, RedirectKind};
+use crate::targets::{Shell, Shells};
 
 pub fn check(look: Look) {
     let redirects = &look.site.command().redirects;
@@ -89,7 +90,7 @@ fn operator(look: Look, redirect: &Redirect) {
         _ => format!("{{ false {spelt}\noutcome; wait; }}\nls"),
     };
     let file = look.text(redirect.target.span);
-    let mut probe = clash.report("redirect-syntax", span, message, advice);
+    let mut probe = clash.report(Rule::RedirectSyntax, span, message, advice);
     probe.running(code).trying(&["file"]);
     if redirect.kind != RedirectKind::HereString
         && !redirect.symbol.ends_with('&')
@@ -141,8 +142,12 @@ fn several_at_once(look: Look, redirects: &[Redirect]) {
     };
     let Some(clash) = look.peculiar_to_zsh_unless("multios", false) else { return };
     let advice = "use `tee` or `cat` for several; for one, put the command in braces: `{ command >file; } | …`";
-    let mut probe =
-        clash.report("multios", last.span, clash.contrast(last.span, in_zsh, elsewhere), advice);
+    let mut probe = clash.report(
+        Rule::Multios,
+        last.span,
+        clash.contrast(last.span, in_zsh, elsewhere),
+        advice,
+    );
     probe.running(code).trying(&["file"]);
     for input in inputs.iter().filter(|it| it.kind == RedirectKind::Read) {
         probe.after(format!("echo text 2>/dev/null > {}", look.text(input.target.span)));
@@ -174,7 +179,8 @@ fn without_command(look: Look, redirects: &[Redirect]) {
         "only opens the file",
     );
     let file = look.text(redirects[0].target.span);
-    let mut probe = clash.report("null-command", site.span(), message, "put `:` or `cat` in front");
+    let mut probe =
+        clash.report(Rule::NullCommand, site.span(), message, "put `:` or `cat` in front");
     probe.trying(&["file"]).after(super::examples::files_for(&file));
     match redirects.iter().find(|it| it.feeds_standard_input()) {
         Some(input) if input.kind == RedirectKind::Read => {

@@ -1,10 +1,11 @@
 //! Assignments to names that a shell keeps for itself.
 
 use super::look::Look;
-use crate::chain::{PieceKind, Site, Value, Write, Written, writes_of};
-use crate::dialect::{self, Reserved};
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::{PieceKind, Site, Value, Write, Written, writes_of};
 use crate::syntax::CommandKind;
+use crate::targets::{self, Reserved};
+use crate::targets::{Shell, Shells};
 
 /// zsh's other tables come from modules, and `local` hides those.
 const BUILT_INTO_ZSH: &[&str] = &[
@@ -25,16 +26,16 @@ const BUILT_INTO_ZSH: &[&str] = &[
 pub fn check(look: Look) {
     let may_write = match look.site.kind() {
         CommandKind::Simple(simple) => {
-            !simple.assignments.is_empty() || dialect::is_builtin(look.site.name())
+            !simple.assignments.is_empty() || targets::is_builtin(look.site.name())
         }
         CommandKind::For(_) | CommandKind::Arithmetic(_) | CommandKind::Counted { .. } => true,
         _ => false,
     };
-    if !may_write || !look.is_crossed() && look.running != Shells::ZSH {
+    if !may_write || !look.is_crossed() && look.running != Shells::ZSH.usual() {
         return;
     }
     for write in writes_of(look.site) {
-        let owned = |shell| Some((shell, dialect::reserved_in(shell, &write.name)?));
+        let owned = |shell| Some((shell, targets::reserved_in(shell, &write.name)?));
         let Some((owner, reserved)) = owned(Shell::Zsh).or_else(|| owned(Shell::Bash)) else {
             continue;
         };
@@ -122,7 +123,7 @@ fn watching(other: &str, assignment: &str) -> String {
 }
 
 fn collision(look: Look, write: &Write, owner: Shell, reserved: Reserved) {
-    let Some(clash) = look.only_in(Shells::ALL - owner.into()) else { return };
+    let Some(clash) = look.only_in(Shells::ALL - owner.any_version()) else { return };
     let name = write.name.as_str();
     let effect = match reserved {
         Reserved::ReadOnly => "is read-only, so the assignment stops the script",
@@ -149,7 +150,8 @@ fn collision(look: Look, write: &Write, owner: Shell, reserved: Reserved) {
         )
     };
     let message = format!("under {owner} `{name}` {effect}");
-    let mut probe = clash.report("reserved-variable", write.span, message, "rename the variable");
+    let mut probe =
+        clash.report(Rule::ReservedVariable, write.span, message, "rename the variable");
     probe.running(code).trying(&["value"]);
 }
 
@@ -176,6 +178,6 @@ fn without_effect(look: Look, write: &Write, reserved: Reserved) {
         "under {} `{name}` is an ordinary variable, so the assignment has no effect on the shell",
         clash.wrong
     );
-    let advice = if name == "path" { "assign to `PATH`" } else { dialect::KEEP_TO_ZSH };
-    clash.report("zsh-variable", write.span, message, advice).running(code);
+    let advice = if name == "path" { "assign to `PATH`" } else { targets::KEEP_TO_ZSH };
+    clash.report(Rule::ZshVariable, write.span, message, advice).running(code);
 }

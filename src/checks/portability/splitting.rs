@@ -4,9 +4,10 @@ use super::facts::{shown, value_where};
 use super::frame;
 use super::look::Look;
 use super::words::{Expansion, Place};
-use crate::chain::{PieceKind, Shape, Site, Value, pattern_matches};
-use crate::shell::Shell;
+use crate::base::rule::Rule;
+use crate::semantic::{PieceKind, Shape, Site, Value, pattern_matches};
 use crate::syntax::{Assigned, CommandKind, Condition, OperatorKind, Part, Role};
+use crate::targets::Shell;
 
 const SPLIT_ADVICE: &str =
     "keep the words in an array and use `\"${name[@]}\"`; if it is one word, quote it";
@@ -173,7 +174,7 @@ fn split(look: Look, it: Expansion) {
         .filter(|it| splits(it))
         .map_or(String::new(), |value| format!(" (it can hold {})", shown(value)));
     let message = clash.contrast(part.span, "stays one word", "is split into words") + &holding;
-    let mut probe = clash.report("word-splitting", part.span, message, SPLIT_ADVICE);
+    let mut probe = clash.report(Rule::WordSplitting, part.span, message, SPLIT_ADVICE);
     probe
         .running(frame::fields(site, part.span))
         .trying(&["one two", "one,two:three/4.5=6\nseven"]);
@@ -194,7 +195,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
     let subject = match site.kind() {
         CommandKind::Case { subject, .. } if place.role == Role::CasePattern => Some(&**subject),
         CommandKind::Test(condition) => match &**condition {
-            Condition::Primary(words) if place.role == Role::TestPattern => words.first(),
+            Condition::Primary(words) if place.role == Role::TestPattern => words.words().next(),
             _ => None,
         },
         _ => None,
@@ -223,7 +224,7 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
     let message = clash.contrast(part.span, "is plain text", "is a pattern")
         + &format!(" (it can hold {})", shown(&value));
     let advice = "spell the pattern out where it is used, or turn on `globsubst` for zsh; if it is text, quote it";
-    let mut probe = clash.report("pattern-in-variable", part.span, message, advice);
+    let mut probe = clash.report(Rule::PatternInVariable, part.span, message, advice);
     let example = super::examples::example_match(&value);
     let code = look.text(part.span);
     if is_in_pattern {

@@ -4,11 +4,12 @@ use bstr::ByteSlice;
 
 use super::look::{Clash, Look};
 use super::words::Expansion;
-use crate::chain::{Assignment, PieceKind, Shape, Site, Value, Written};
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::semantic::{Assignment, PieceKind, Shape, Site, Value, Written};
 use crate::syntax::arithmetic::{self, Token, TokenKind};
 use crate::syntax::{self, OperatorKind, PartKind, Role, Word};
+use crate::targets::{Shell, Shells};
 
 pub const COUNT_FROM_EITHER: &str = "use `${name[@]:offset:1}`, which counts from 0 in both shells";
 
@@ -60,12 +61,12 @@ fn unbraced(look: Look, it: Expansion, span: Span, inside: &str) {
     };
     let advice = match clash.reference {
         Shell::Zsh => "use `${name[key]}`; for a position, `${name[@]:offset:1}`",
-        Shell::Bash | Shell::Sh => "put braces where the name ends: `${name}[…]`",
+        _ => "put braces where the name ends: `${name}[…]`",
     };
     let message =
         clash.contrast(span, "has a subscript", "is the value with the brackets after it");
     clash
-        .report("unbraced-expansion", span, message, advice)
+        .report(Rule::UnbracedExpansion, span, message, advice)
         .running(super::frame::quoted(look.site, span));
 }
 
@@ -77,7 +78,7 @@ fn braced(look: Look, it: Expansion, subscript: &Word, has_more: bool) {
             format!("sh has no arrays, so {} stops the script with an error", look.quote(span));
         clash
             .report(
-                "array-syntax",
+                Rule::ArraySyntax,
                 span,
                 message,
                 "use the positional parameters, or separate variables",
@@ -93,12 +94,12 @@ fn braced(look: Look, it: Expansion, subscript: &Word, has_more: bool) {
                 look.quote(span)
             );
             let advice = "use `${name[@]:offset:length}` or `${name:offset:length}`, or a loop";
-            clash.report("zsh-subscript", span, message, advice).running(shows());
+            clash.report(Rule::ZshSubscript, span, message, advice).running(shows());
         }
         return;
     }
     let is_zero = subscript.plain() == Some("0");
-    let may_be_slip = is_zero && look.running == Shells::ZSH;
+    let may_be_slip = is_zero && look.running == Shells::ZSH.usual();
     if !look.is_crossed() && !may_be_slip {
         return;
     }
@@ -113,7 +114,12 @@ fn braced(look: Look, it: Expansion, subscript: &Word, has_more: bool) {
                 "takes the string for an array of one",
             );
             clash
-                .report("zsh-subscript", span, message, "use `${name:offset:length}` or `${#name}`")
+                .report(
+                    Rule::ZshSubscript,
+                    span,
+                    message,
+                    "use `${name:offset:length}` or `${#name}`",
+                )
                 .running(shows());
         }
         Shape::Associative => quoted_key(look, name, subscript, span, shows()),
@@ -194,7 +200,7 @@ pub fn quoted_key(look: Look, name: &str, key: &Word, span: Span, code: String) 
         clash.contrast(span, "has the quotes as part of the key", "has the key without them");
     clash
         .report(
-            "array-key",
+            Rule::ArrayKey,
             span,
             message,
             "leave the quotes out; keep an awkward key in a variable",
@@ -278,7 +284,7 @@ pub fn index(look: Look, name: &str, shape: Shape, subscript: &[Token], span: Sp
         true => format!("arrays start at 1 under zsh, so {} is empty", look.quote(span)),
         false => clash.contrast(span, "counts from 1", "counts from 0"),
     };
-    clash.report("array-index", span, message, COUNT_FROM_EITHER).running(code);
+    clash.report(Rule::ArrayIndex, span, message, COUNT_FROM_EITHER).running(code);
 }
 
 fn bare_array(look: Look, it: Expansion) {
@@ -333,7 +339,7 @@ fn bare_array(look: Look, it: Expansion) {
             "use `\"${name[@]}\"` for all, or `${name[@]:0:1}` for the first",
         ),
     };
-    clash.report("bare-array", part.span, message, advice).running(place.shows(look, part.span));
+    clash.report(Rule::BareArray, part.span, message, advice).running(place.shows(look, part.span));
 }
 
 fn is_one_word(word: &Word) -> bool {

@@ -1,9 +1,10 @@
 //! How failure is caught: the conditions of `trap`, how long an EXIT trap lasts, and `set -e`.
 
 use super::look::Look;
-use crate::chain::{Site, Slot};
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::{Site, Slot};
 use crate::syntax::{CommandKind, Part};
+use crate::targets::{Shell, Shells};
 
 pub fn check(look: Look) {
     let site = look.site;
@@ -28,7 +29,7 @@ pub fn check(look: Look) {
             clash.wrong
         );
         clash
-            .report("trap-condition", word.span, message, advice)
+            .report(Rule::TrapCondition, word.span, message, advice)
             .running(format!("trap : {name}\noutcome"));
         return;
     }
@@ -58,7 +59,7 @@ pub fn check(look: Look) {
         look.text(site.span())
     );
     let mut probe = clash.report(
-        "function-exit-trap",
+        Rule::FunctionExitTrap,
         span,
         message,
         "set the trap outside the function, or run the function in a subshell",
@@ -93,7 +94,7 @@ pub fn check_errexit(look: Look, substitution: &Part) {
     let code = format!("set -e\nvalue={}\nshow \"$value\"", look.text(substitution.span));
     clash
         .report(
-            "errexit-in-substitution",
+            Rule::ErrexitInSubstitution,
             failing.span(),
             message,
             "add `|| true` to go on, or `|| exit` to stop",

@@ -4,9 +4,10 @@ use super::facts::is_test;
 use super::frame;
 use super::globs::bare_text;
 use super::look::Look;
-use crate::chain::{Host, Site, Slot, pattern_matches};
-use crate::shell::{Shell, Shells};
+use crate::base::rule::Rule;
+use crate::semantic::{EmbeddedAs, Site, Slot, pattern_matches};
 use crate::syntax::{CommandKind, Role, Word};
+use crate::targets::{Shell, Shells};
 
 pub fn no_match(look: Look, word: &Word, role: Role) {
     let (site, text) = (look.site, bare_text(word));
@@ -16,7 +17,7 @@ pub fn no_match(look: Look, word: &Word, role: Role) {
         pair[0].parameter().is_some_and(|it| !it.braced)
             && pair[1].bare().is_some_and(|it| it.starts_with('['))
     });
-    let is_typed = site.unit.host() == Some(Host::Keys);
+    let is_typed = site.unit.embedded_as() == Some(EmbeddedAs::Keys);
     if !text.contains(['*', '?']) && !has_class
         || is_name
         || follows_parameter
@@ -60,7 +61,7 @@ pub fn no_match(look: Look, word: &Word, role: Role) {
     let advice =
         "quote it if it is text; else use `find`, or `setopt local_options no_nomatch` under zsh";
     clash
-        .report("glob-no-match", word.span, message, advice)
+        .report(Rule::GlobNoMatch, word.span, message, advice)
         .running(frame::fields(site, word.span))
         .trying(&["folder"]);
 }
@@ -156,7 +157,7 @@ fn dropped_only_in_zsh(look: Look, word: &Word) {
     );
     clash
         .report(
-            "glob-no-match",
+            Rule::GlobNoMatch,
             word.span,
             message,
             "give bash `shopt -s nullglob`, or test each name with `[ -e … ]`",

@@ -3,11 +3,12 @@
 use super::facts;
 use super::look::Look;
 use super::words::Expansion;
-use crate::chain::{Host, Site, Written};
-use crate::dialect::{self};
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::semantic::{EmbeddedAs, Site, Written};
 use crate::syntax::{CommandKind, OperatorKind, Parameter, Role, is_name};
+use crate::targets::{self};
+use crate::targets::{Shell, Shells};
 
 /// Says whether the variable is one of a shell's own, which no array rule should judge.
 pub fn check_read(look: Look, it: Expansion) -> bool {
@@ -15,7 +16,7 @@ pub fn check_read(look: Look, it: Expansion) -> bool {
     if name == "0" && look.is_crossed() {
         dollar_zero(look, it);
     }
-    if dialect::uneven_variable(name).is_none() {
+    if targets::uneven_variable(name).is_none() {
         return false;
     }
     // In `tmp$$-$RANDOM` the process id already makes the name unique.
@@ -36,7 +37,7 @@ pub fn check_read(look: Look, it: Expansion) -> bool {
     let is_shifted = name == "BASH_REMATCH"
         && look.running.contains(Shell::Zsh)
         && look.site.has_option(Shell::Zsh, "bashrematch");
-    !(is_own || is_shifted || has_fallback && look.running == Shells::SH)
+    !(is_own || is_shifted || has_fallback && look.running == Shells::SH.usual())
 }
 
 /// `${name+x}` asks whether the shell has the variable, and `${ZSH_VERSION:+…}` which shell it is.
@@ -52,13 +53,13 @@ fn is_presence_test(it: Expansion) -> bool {
 /// Reports the read of a variable that a running shell leaves empty. True if the script sets it.
 pub fn check_name(look: Look, name: &str, span: Span, role: Role) -> bool {
     let site = look.site;
-    let Some(variable) = dialect::uneven_variable(name) else { return false };
+    let Some(variable) = targets::uneven_variable(name) else { return false };
     if (look.running - variable.shells).is_empty() && !look.is_crossed() {
         return false;
     }
     let is_extended = |what| {
         matches!(what, Written::Array(_))
-            && dialect::reserved_in(Shell::Zsh, name).is_some()
+            && targets::reserved_in(Shell::Zsh, name).is_some()
             && look.written_for() == Some(Shell::Zsh)
     };
     if site.all_writes(name).any(|it| !is_extended(it.write.what)) {
@@ -78,7 +79,7 @@ pub fn check_name(look: Look, name: &str, span: Span, role: Role) -> bool {
     }) else {
         return false;
     };
-    let rule = if variable.shells == Shells::ZSH { "zsh-variable" } else { "bash-variable" };
+    let rule = if variable.shells == Shells::ZSH { Rule::ZshVariable } else { Rule::BashVariable };
     let stops = clash.wrong.iter().any(|shell| site.option(shell, "unset") == Some(false));
     let effect = if stops {
         "so `set -u` stops the script"
@@ -165,7 +166,7 @@ fn asks_for_shell(look: Look, name: &str, role: Role) -> bool {
         && (is_test(site) && !look.text(site.span()).contains("-x ")
             || name != "BASH"
             || role == Role::Arithmetic)
-        || dialect::telltale_value(name, Shell::Bash).is_some() && tests_presence(site)
+        || targets::telltale_value(name, Shell::Bash).is_some() && tests_presence(site)
         || is_under_test()
 }
 
@@ -180,8 +181,8 @@ fn has_counterpart(site: Site, name: &str, shell: Shell) -> bool {
                 let other =
                     part.parameter().filter(|it| it.name != name && !it.name.ends_with("_VERSION"));
                 other
-                    .and_then(|it| dialect::uneven_variable(it.name))
-                    .is_some_and(|it| it.shells == shell.into())
+                    .and_then(|it| targets::uneven_variable(it.name))
+                    .is_some_and(|it| it.shells == shell.any_version())
             });
         });
     }
@@ -191,7 +192,7 @@ fn has_counterpart(site: Site, name: &str, shell: Shell) -> bool {
 /// In a function or a sourced file, zsh gives that one's name; bash and sh give the script's.
 fn dollar_zero(look: Look, it: Expansion) {
     let (site, span) = (look.site, it.part.span);
-    let is_sourced = site.unit.host().is_none_or(|host| host == Host::WrittenFile)
+    let is_sourced = site.unit.embedded_as().is_none_or(|host| host == EmbeddedAs::WrittenFile)
         && site.project.sourcing_sites(site.unit).next().is_some();
     if site.function().is_none() && !is_sourced {
         return;
@@ -244,7 +245,7 @@ fn dollar_zero(look: Look, it: Expansion) {
         "take `${BASH_SOURCE[0]:-$0}` into a variable at the top of the file, and use that";
     clash
         .report(
-            "dollar-zero",
+            Rule::DollarZero,
             span,
             clash.contrast(span, in_zsh, "is the name of the script that was started"),
             advice,

@@ -2,10 +2,11 @@
 
 use super::look::Look;
 use super::{arithmetic, braces, frame, globs, parameters, splitting, subscripts, variables};
-use crate::dialect;
-use crate::shell::{Shell, Shells};
-use crate::source::Span;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
 use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word};
+use crate::targets;
+use crate::targets::{Shell, Shells};
 
 /// An expansion in its place.
 #[derive(Clone, Copy)]
@@ -119,7 +120,7 @@ fn expansion(look: Look, it: Expansion) {
         parts(look, &subscript.parts, Place { is_quoted: true, ..place });
     }
     let Some(operator) = &parameter.operator else { return };
-    let setters = dialect::uneven_variable(parameter.name).map(|variable| variable.shells);
+    let setters = targets::uneven_variable(parameter.name).map(|variable| variable.shells);
     let admitted = match (operator.kind, setters) {
         (OperatorKind::Default, Some(setters)) => look.admitted - setters,
         (OperatorKind::Alternative, Some(setters)) => look.admitted & setters,
@@ -143,7 +144,7 @@ fn dollar_quoted(look: Look, part: &Part) {
         format!("under sh {} is a `$` and the text with its backslashes", look.quote(part.span));
     clash
         .report(
-            "dollar-quoting",
+            Rule::DollarQuoting,
             part.span,
             message,
             "use `printf`, or a real line break or tab inside quotes",
@@ -160,7 +161,7 @@ fn translated_string(look: Look, part: &Part, place: Place) {
     };
     let message = format!("under {} `$\"…\"` leaves a `$` in front of the text", clash.wrong);
     clash
-        .report("dollar-quoting", part.span, message, "drop the `$`")
+        .report(Rule::DollarQuoting, part.span, message, "drop the `$`")
         .running(frame::fields(look.site, part.span));
 }
 
@@ -174,7 +175,7 @@ fn process(look: Look, part: &Part, through_file: bool) {
     let probe =
         if code.starts_with('>') { format!(": {code}\noutcome") } else { format!("cat {code}") };
     clash
-        .report("process-substitution", part.span, clash.syntax_error(part.span), advice)
+        .report(Rule::ProcessSubstitution, part.span, clash.syntax_error(part.span), advice)
         .running(probe);
 }
 
@@ -190,7 +191,7 @@ fn file_substitution(look: Look, part: &Part) {
     {
         let message = format!("under sh {} reads nothing, and is empty", look.quote(part.span));
         let file = look.text(only.redirects[0].target.span);
-        let mut probe = clash.report("bash-expansion", part.span, message, "use `$(cat file)`");
+        let mut probe = clash.report(Rule::BashExpansion, part.span, message, "use `$(cat file)`");
         probe
             .running(frame::quoted(look.site, part.span))
             .trying(&["file"])

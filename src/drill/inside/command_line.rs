@@ -1,5 +1,6 @@
 //! What a command line tells about the kind of process behind it.
 
+use crate::base::files::last_segment;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -48,7 +49,7 @@ impl CommandLine {
     /// A login shell's name begins with `-`.
     fn program(&self) -> &str {
         let first = self.words.first().map_or("", |word| word.trim_start_matches('-'));
-        crate::shell::last_segment(first)
+        last_segment(first)
     }
 
     fn arguments(&self) -> &[String] {

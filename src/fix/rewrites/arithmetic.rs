@@ -1,12 +1,12 @@
 //! Arithmetic commands, increments and octal numbers.
 
 use super::spot::Spot;
-use crate::chain::writes_of;
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan, replace};
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::semantic::writes_of;
 use crate::syntax::arithmetic::{Token, TokenKind, tokens};
 use crate::syntax::{CommandKind, PartKind, Word};
+use crate::targets::Shell;
 
 /// `(( … ))` under sh.
 pub fn command(fault: Fault) -> Option<Plan> {

@@ -1,11 +1,11 @@
 //! Reading arrays in ways that do not depend on where a shell starts counting.
 
 use super::spot::{Context, Spot};
-use crate::chain::{Shape, Written};
 use crate::fix::plan::{Fault, Plan};
 use crate::fix::values::array_literals;
-use crate::shell::Shell;
+use crate::semantic::{Shape, Written};
 use crate::syntax;
+use crate::targets::Shell;
 
 /// `${list[2]}`, `$list[2]`, `${list[2,3]}`, `${text[2,3]}`, `$table[key]`
 pub fn subscript(fault: Fault) -> Option<Plan> {

@@ -1,10 +1,10 @@
 //! Builtins and options that some shell lacks.
 
-use crate::chain::Site;
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan, insert, replace};
-use crate::shell::Shell;
-use crate::source::Span;
-use crate::syntax::{self, CommandKind, Condition, Word};
+use crate::semantic::Site;
+use crate::syntax::{self, Condition, Primary, Word};
+use crate::targets::Shell;
 
 fn words_span(site: Site) -> Option<Span> {
     let span = Span { end: site.words().last()?.span.end, ..site.span() };
@@ -79,15 +79,11 @@ pub fn function_test(fault: Fault) -> Option<Plan> {
     let site = Some(fault.site).filter(|it| it.name() == "type")?;
     let [option, name] = site.arguments() else { return None };
     let test = site.parent().filter(|it| it.command().redirects.is_empty())?;
-    let operands = match test.kind() {
-        CommandKind::Test(condition) => match &**condition {
-            Condition::Primary(words) => words,
-            Condition::Not(_) | Condition::All(_) | Condition::Any(_) => return None,
-        },
-        _ if test.name() == "[" => test.arguments().split_last()?.1,
-        _ => return None,
+    let Condition::Primary(Primary::Binary { left, operator, right, .. }) =
+        test.command().condition()?
+    else {
+        return None;
     };
-    let [left, operator, right] = operands else { return None };
     let not = if operator.plain()? == "!=" { "! " } else { "" };
     let is_that_test = option.plain() == Some("-t")
         && left.sole_part().is_some()

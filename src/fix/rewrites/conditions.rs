@@ -1,8 +1,8 @@
 //! `[ … ]` and `[[ … ]]`.
 
 use crate::fix::plan::{CODE, Fault, Plan, insert};
-use crate::shell::Shell;
-use crate::syntax::{self, CommandKind, Condition, PartKind, Word};
+use crate::syntax::{self, CommandKind, Condition, PartKind, Primary, Word};
+use crate::targets::Shell;
 
 /// `==`, `-a` and `-v` in `[ … ]`.
 pub fn test_operator(fault: Fault) -> Option<Plan> {
@@ -28,12 +28,15 @@ pub fn test_operator(fault: Fault) -> Option<Plan> {
 }
 
 /// The `left operator right` that holds the flagged code, and whether it is the whole test.
-fn comparison(fault: Fault<'_>) -> Option<(&[Word<'_>; 3], bool)> {
+fn comparison(fault: Fault<'_>) -> Option<([&Word<'_>; 3], bool)> {
     let CommandKind::Test(condition) = fault.site.kind() else { return None };
     let mut found = None;
-    condition.each_primary(&mut |words| {
-        found = found
-            .or(<&[Word; 3]>::try_from(words).ok().filter(|it| it[2].span.contains(fault.span)));
+    condition.each_primary(&mut |primary, _| {
+        if let Primary::Binary { left, operator, right, .. } = primary
+            && right.span.contains(fault.span)
+        {
+            found.get_or_insert([left, operator, right]);
+        }
     });
     Some((found?, matches!(**condition, Condition::Primary(_))))
 }
@@ -68,9 +71,11 @@ pub fn double_brackets(fault: Fault) -> Option<Plan> {
     let site = Some(fault.site).filter(|it| it.command().redirects.is_empty())?;
     let CommandKind::Test(condition) = site.kind() else { return None };
     let mut samples = Vec::new();
-    condition.each_primary(&mut |words| {
-        let literals =
-            words.iter().filter_map(Word::constant).filter(|it| !it.starts_with(['-', '=', '!']));
+    condition.each_primary(&mut |primary, _| {
+        let literals = primary
+            .words()
+            .filter_map(Word::constant)
+            .filter(|it| !it.starts_with(['-', '=', '!']));
         samples.extend(literals.flat_map(|it| [it.replace(['*', '?'], "x"), it.into_owned()]));
     });
     let is_list = !matches!(**condition, Condition::Primary(_));
@@ -88,12 +93,13 @@ fn portable(fault: Fault, condition: &Condition, needs_braces: bool) -> Option<S
         Some(if needs_braces { format!("{{ {text}; }}") } else { text })
     };
     match condition {
-        Condition::Primary(words) => primary(fault, words),
+        Condition::Primary(words) => primary(fault, &words.words().copied().collect::<Vec<_>>()),
         // `! command` would escape `set -e`.
         Condition::Not(inner) => match &**inner {
-            Condition::Primary(words) => {
-                Some(format!("[ ! {}", primary(fault, words)?.strip_prefix("[ ")?))
-            }
+            Condition::Primary(words) => Some(format!(
+                "[ ! {}",
+                primary(fault, &words.words().copied().collect::<Vec<_>>())?.strip_prefix("[ ")?
+            )),
             Condition::Not(_) | Condition::All(_) | Condition::Any(_) => None,
         },
         // So would all but the last command of a list.

@@ -1,8 +1,8 @@
 //! Command forms that some shell cannot parse. Their bodies stay as they are, so stand-ins do.
 
-use crate::chain::{Site, Slot};
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan, insert, replace};
-use crate::source::Span;
+use crate::semantic::{Site, Slot};
 use crate::syntax::{CommandKind, FormKind};
 
 fn flagged(fault: Fault) -> Option<FormKind> {

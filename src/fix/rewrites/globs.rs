@@ -1,10 +1,10 @@
 //! Patterns, and the options that steer them.
 
-use crate::chain::{Site, Slot};
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan, insert, quote, replace};
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::semantic::{Site, Slot};
 use crate::syntax::{CommandKind, Word};
+use crate::targets::Shell;
 
 const IN_ZSH: &str = "[ -n \"${ZSH_VERSION-}\" ]";
 

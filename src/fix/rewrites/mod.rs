@@ -15,60 +15,61 @@ mod variables;
 mod words;
 
 use super::plan::{Fault, Plan};
+use crate::base::rule::Rule;
 
 type Rewriter = fn(Fault) -> Option<Plan>;
 
 /// The plan of the first of the rule's rewriters that knows the construct.
-pub fn plan(rule: &str, fault: Fault) -> Option<Plan> {
+pub fn plan(rule: Rule, fault: Fault) -> Option<Plan> {
     let rewriters: &[Rewriter] = match rule {
-        "anonymous-function" => &[forms::anonymous_function],
-        "array-index" | "zsh-subscript" => &[arrays::subscript],
-        "bare-array" => &[arrays::bare_name],
-        "bash-arithmetic" => &[arithmetic::increment],
-        "bash-builtin" => {
+        Rule::AnonymousFunction => &[forms::anonymous_function],
+        Rule::ArrayIndex | Rule::ZshSubscript => &[arrays::subscript],
+        Rule::BareArray => &[arrays::bare_name],
+        Rule::BashArithmetic => &[arithmetic::increment],
+        Rule::BashBuiltin => {
             &[builtins::source, builtins::mapfile, globs::option, arithmetic::let_command]
         }
-        "bash-command-form" => &[
+        Rule::BashCommandForm => &[
             forms::function_keyword,
             redirects::pipe_both,
             arithmetic::command,
             conditions::double_brackets,
         ],
-        "bash-expansion" => &[
+        Rule::BashExpansion => &[
             parameters::append,
             redirects::file_substitution,
             parameters::replacement,
             parameters::substring,
         ],
-        "bash-variable" | "zsh-variable" => {
+        Rule::BashVariable | Rule::ZshVariable => {
             &[variables::lookup, variables::script_path, variables::special]
         }
-        "brace-expansion" => &[words::braces],
-        "builtin-behaviour" => &[builtins::which, builtins::unset_function],
-        "builtin-option" => &[builtins::read_prompt, builtins::function_test],
-        "case-conversion" | "parameter-transform" => &[parameters::case_conversion],
-        "dollar-quoting" => &[words::dollar_quoted],
-        "echo-escapes" | "echo-option" => &[output::echo],
-        "equals-expansion" => &[conditions::test_operator, words::equals],
-        "extended-glob" => &[globs::negated_class],
-        "glob-no-match" => &[globs::unmatched_loop],
-        "glob-qualifier" => &[globs::null_loop],
-        "null-command" => &[redirects::without_command],
-        "number-glob" => &[conditions::number_glob],
-        "octal-literal" => &[arithmetic::octal],
-        "redirect-syntax" => &[redirects::operator, redirects::here_string],
-        "regex-syntax" => &[conditions::regex_bar],
-        "source-lookup" => &[builtins::source_lookup],
-        "substring-offset" => &[parameters::offsets],
-        "test-operator" => &[conditions::test_operator],
-        "trap-condition" => &[builtins::trap_condition],
-        "unbraced-expansion" | "zsh-modifier" => &[variables::lookup, unbraced_or_modified],
-        "word-splitting" => &[words::splitting],
-        "zsh-brace" => &[forms::brace],
-        "zsh-builtin" => &[output::print, globs::option],
-        "zsh-command-form" => &[forms::long_form],
-        "zsh-disown" => &[forms::disown],
-        "zsh-parameter-flag" => &[variables::lookup, parameters::flag],
+        Rule::BraceExpansion => &[words::braces],
+        Rule::BuiltinBehaviour => &[builtins::which, builtins::unset_function],
+        Rule::BuiltinOption => &[builtins::read_prompt, builtins::function_test],
+        Rule::CaseConversion | Rule::ParameterTransform => &[parameters::case_conversion],
+        Rule::DollarQuoting => &[words::dollar_quoted],
+        Rule::EchoEscapes | Rule::EchoOption => &[output::echo],
+        Rule::EqualsExpansion => &[conditions::test_operator, words::equals],
+        Rule::ExtendedGlob => &[globs::negated_class],
+        Rule::GlobNoMatch => &[globs::unmatched_loop],
+        Rule::GlobQualifier => &[globs::null_loop],
+        Rule::NullCommand => &[redirects::without_command],
+        Rule::NumberGlob => &[conditions::number_glob],
+        Rule::OctalLiteral => &[arithmetic::octal],
+        Rule::RedirectSyntax => &[redirects::operator, redirects::here_string],
+        Rule::RegexSyntax => &[conditions::regex_bar],
+        Rule::SourceLookup => &[builtins::source_lookup],
+        Rule::SubstringOffset => &[parameters::offsets],
+        Rule::TestOperator => &[conditions::test_operator],
+        Rule::TrapCondition => &[builtins::trap_condition],
+        Rule::UnbracedExpansion | Rule::ZshModifier => &[variables::lookup, unbraced_or_modified],
+        Rule::WordSplitting => &[words::splitting],
+        Rule::ZshBrace => &[forms::brace],
+        Rule::ZshBuiltin => &[output::print, globs::option],
+        Rule::ZshCommandForm => &[forms::long_form],
+        Rule::ZshDisown => &[forms::disown],
+        Rule::ZshParameterFlag => &[variables::lookup, parameters::flag],
         _ => &[],
     };
     rewriters.iter().find_map(|rewriter| rewriter(fault))
@@ -76,7 +77,7 @@ pub fn plan(rule: &str, fault: Fault) -> Option<Plan> {
 
 /// zsh reads what follows `$name` as a part of it; the other shells read it as text.
 fn unbraced_or_modified(fault: Fault) -> Option<Plan> {
-    if fault.reference != crate::shell::Shell::Zsh {
+    if fault.reference != crate::targets::Shell::Zsh {
         return parameters::close_name(fault);
     }
     let rewriters = [

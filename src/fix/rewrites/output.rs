@@ -1,7 +1,7 @@
 //! `echo` and `print`, as `printf`.
 
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan, insert, replace};
-use crate::source::Span;
 use crate::syntax::Word;
 
 pub fn echo(fault: Fault) -> Option<Plan> {

@@ -2,10 +2,10 @@
 
 use super::modifiers::{LOWER, UPPER, filtered, is_inert};
 use super::spot::{Context, Spot, is_scalar, reference_to};
-use crate::chain::Shape;
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan, quote, replace};
 use crate::fix::values::is_settled;
-use crate::source::Span;
+use crate::semantic::Shape;
 use crate::syntax::{self, Assigned, OperatorKind};
 
 /// `${name,,}`, `${name^}`, `${name@U}`
@@ -29,11 +29,11 @@ pub fn case_conversion(fault: Fault) -> Option<Plan> {
 pub fn flag(fault: Fault) -> Option<Plan> {
     let (spot, parameter) = Spot::expansion(fault).filter(|(_, it)| it.operator.is_none())?;
     let (name, value) = (parameter.name, reference_to(parameter.name));
-    let flags = parameter.flags.map(|span| fault.text(span)).unwrap_or_default();
+    let flags = parameter.flags.unwrap_or_default();
     if fault.site.shape(name) == Shape::Indexed && parameter.subscripts.is_empty() {
-        return list_flag(spot, name, &flags).filter(|_| parameter.marks.is_empty());
+        return list_flag(spot, name, flags).filter(|_| parameter.marks.is_empty());
     }
-    let form = match (&*flags, parameter.marks) {
+    let form = match (flags, parameter.marks) {
         _ if !is_scalar(fault, parameter) || spot.span() != spot.part.span => return None,
         ("L", "") => filtered(&value, LOWER),
         ("U", "") => filtered(&value, UPPER),

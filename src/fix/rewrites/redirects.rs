@@ -1,10 +1,10 @@
 //! Redirections that some shell lacks.
 
-use crate::chain::Slot;
-use crate::dialect;
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan, insert, replace};
-use crate::source::Span;
+use crate::semantic::Slot;
 use crate::syntax::{Descriptor, PartKind, Redirect};
+use crate::targets;
 
 const WRITER: &str = "writer() { echo output; echo errors >&2; }";
 
@@ -58,7 +58,7 @@ pub fn here_string(fault: Fault) -> Option<Plan> {
     let redirect =
         flagged(fault).filter(|it| it.symbol == "<<<" && it.descriptor == Descriptor::Default)?;
     let is_program =
-        !site.name().is_empty() && !dialect::is_builtin(site.name()) && site.callee().is_none();
+        !site.name().is_empty() && !targets::is_builtin(site.name()) && site.callee().is_none();
     let words = Span { end: site.words().last()?.span.end, ..site.span() };
     if !is_program
         || matches!(site.slot(), Slot::Stage(1..))

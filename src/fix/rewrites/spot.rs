@@ -1,9 +1,9 @@
 //! A part of a word with the quoting around it, which decides how other text must be put there.
 
+use crate::base::source::Span;
 use crate::fix::plan::{CODE, Fault, Plan};
-use crate::shell::Shell;
-use crate::source::Span;
 use crate::syntax::{self, OperatorKind, Parameter, Part, PartKind, Role, Word};
+use crate::targets::Shell;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Context {
@@ -159,12 +159,12 @@ pub fn reference_to(name: &str) -> String {
 
 /// A variable that is not an array, or one positional parameter.
 pub fn is_scalar(fault: Fault, parameter: &Parameter) -> bool {
-    use crate::chain::Shape;
+    use crate::semantic::Shape;
     let name = parameter.name;
     let is_single = syntax::is_name(name) || name.parse::<u32>().is_ok();
     let may_be_list = || {
         fault.site.reaching(name).assignments.iter().any(|it| {
-            use crate::chain::Written::{Array, Element, InputArray};
+            use crate::semantic::Written::{Array, Element, InputArray};
             matches!(it.write.what, Array(_) | Element(..) | InputArray)
         })
     };

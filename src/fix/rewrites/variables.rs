@@ -1,10 +1,10 @@
 //! Variables that only some shells set.
 
 use super::spot::{Context, Spot};
-use crate::dialect;
 use crate::fix::plan::{CODE, Fault, Plan};
-use crate::shell::Shell;
 use crate::syntax::{self, CommandKind};
+use crate::targets;
+use crate::targets::Shell;
 
 /// `$UID`, `$HOSTNAME`, `$status` and their like.
 pub fn special(fault: Fault) -> Option<Plan> {
@@ -54,7 +54,7 @@ pub fn script_path(fault: Fault) -> Option<Plan> {
         false => format!("{show}\ncat >library.sh <<'END'\n{in_place}\nEND\n. ./library.sh"),
     };
     // A comparison with `$0` asks whether the file is sourced, and the fallback would always say no.
-    let compares = |it: crate::chain::Site| {
+    let compares = |it: crate::semantic::Site| {
         let is_test =
             matches!(it.kind(), CommandKind::Test(_)) || matches!(it.name(), "[" | "test");
         is_test && ["$0", "${0"].iter().any(|zero| it.text(it.span()).contains(zero))
@@ -82,7 +82,7 @@ pub fn lookup(fault: Fault) -> Option<Plan> {
     let is_word = key.bytes().all(|byte| syntax::is_name_byte(byte) || b"-.".contains(&byte));
     // `command -v` also finds what is not a program.
     let is_shadowed = || {
-        dialect::is_builtin(key)
+        targets::is_builtin(key)
             || site.definitions(key).next().is_some()
             || fault.is_spelt_anywhere(&format!("alias {key}="))
     };

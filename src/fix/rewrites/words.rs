@@ -2,8 +2,8 @@
 
 use super::spot::{Context, Spot, is_scalar, word_at};
 use crate::fix::plan::{CODE, Fault, Plan, quote};
-use crate::shell::Shell;
 use crate::syntax::{PartKind, Role};
+use crate::targets::Shell;
 
 /// A longer range is clearer as a call of `seq`.
 const MOST_WRITTEN_OUT: u64 = 10;

@@ -7,10 +7,12 @@ use rustc_hash::FxHashSet;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::chain::{Edge, EdgeKind, Host, Project, Site, Target, Unit, UnitId, path_word};
-use crate::shell::{Shell, Shells};
-use crate::source::Location;
-use crate::{discover, files};
+use crate::base::files;
+use crate::base::source::Location;
+use crate::chain::path_word;
+use crate::discover;
+use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Site, Target, Unit, UnitId};
+use crate::targets::{Dialect, Shells};
 
 #[derive(Default)]
 pub struct Map {
@@ -25,7 +27,7 @@ pub struct File {
     pub path: PathBuf,
     /// `shell`, or what else the file is written in, as far as its shebang or name tells.
     pub language: Option<String>,
-    pub written_for: Option<Shell>,
+    pub written_for: Option<Dialect>,
     pub runs_under: Shells,
     /// Whether `check` reports on it, given the same paths.
     pub checked: bool,
@@ -52,7 +54,7 @@ pub struct Link {
     /// Why there is no target.
     pub unresolved: Option<String>,
     /// The shell that the command names, as in `bash FILE`.
-    pub interpreter: Option<Shell>,
+    pub interpreter: Option<Dialect>,
     /// Where the script's own tests keep one of its shells away, the shells that they let get here.
     pub guard: Option<Shells>,
     /// The kind of string that the command stands in.
@@ -68,12 +70,12 @@ impl Map {
             closure(reported(), |id| project.edges_to(project.unit(id)).map(|it| Some(it.from)));
         let mut map = Map::default();
         for unit in below.union(&above).map(|&id| project.unit(id)).filter(|it| it.is_file()) {
-            match unit.translation {
+            match unit.host {
                 Some(_) => map.add_other_file(&unit.source.real_path),
                 None => drop(map.files.insert(unit.source.path.clone(), File::of_unit(unit))),
             }
         }
-        for edge in &project.edges {
+        for edge in &project.links.edges {
             let is_shown =
                 below.contains(&edge.from) || edge.unit().is_some_and(|id| above.contains(&id));
             if let Some(link) = is_shown.then(|| Link::of_edge(project, edge)).flatten() {
@@ -166,7 +168,7 @@ impl File {
     }
 
     /// The shell that it was written for, if another one runs it.
-    pub fn overruled_claim(&self) -> Option<Shell> {
+    pub fn overruled_claim(&self) -> Option<Dialect> {
         self.written_for.filter(|&claim| !(self.runs_under - claim.into()).is_empty())
     }
 
@@ -210,20 +212,20 @@ impl Link {
         let (kind, interpreter) = match edge.kind {
             EdgeKind::Source => (Kind::Source, None),
             EdgeKind::Execute => (Kind::Run, None),
-            EdgeKind::Under(shells) => (Kind::Run, shells.first()),
+            EdgeKind::Under(shells) => (Kind::Run, shells.dialects().next()),
         };
         Some(Link { unresolved, interpreter, ..Link::of_site(edge.site(project), kind, target) })
     }
 
     fn of_site(site: Site, kind: Kind, target: Option<PathBuf>) -> Link {
         let word = path_word(site).map_or(site.span(), |(_, word)| word.span);
-        let inside = site.unit.host().map(|host| match host {
-            Host::Shell => "shell string",
-            Host::WrittenFile => "written file",
-            Host::Eval => "eval",
-            Host::Trap => "trap",
-            Host::Hook => "tmux hook",
-            Host::Pane | Host::Keys => "tmux pane",
+        let inside = site.unit.embedded_as().map(|host| match host {
+            EmbeddedAs::Shell => "shell string",
+            EmbeddedAs::WrittenFile => "written file",
+            EmbeddedAs::Eval => "eval",
+            EmbeddedAs::Trap => "trap",
+            EmbeddedAs::Hook => "tmux hook",
+            EmbeddedAs::Pane | EmbeddedAs::Keys => "tmux pane",
         });
         Link {
             word: site.location(word).text().into_owned(),

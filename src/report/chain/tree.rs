@@ -10,7 +10,7 @@ use super::{File, Link, Map};
 use crate::report::Detail;
 use crate::report::style::{self, paint};
 use crate::report::text::{clipped, counted, visible, visible_path};
-use crate::shell::Shells;
+use crate::targets::Shells;
 
 /// A deeper branch goes on as a tree of its own, so that it stays on the screen.
 const DEEPEST: usize = 10;
@@ -195,7 +195,7 @@ fn line(row: &Row) -> String {
 
 fn shells(file: &File) -> String {
     let colour = |colour: AnsiColor| colour.on_default();
-    let style: Style = match file.runs_under {
+    let style: Style = match file.runs_under.in_any_version() {
         _ if file.overruled_claim().is_some() => style::DOUBT,
         Shells::NONE => style::FAINT,
         Shells::BASH => colour(AnsiColor::Green),

@@ -2,7 +2,7 @@
 
 use super::word::Mode;
 use super::{Gathered, Parsed, Parser};
-use crate::syntax::{Condition, Obstacle, PartKind, Word};
+use crate::syntax::{Condition, Obstacle, PartKind, Primary, Word};
 
 impl<'t> Parser<'t> {
     /// The condition after `[[`, and its `]]`.
@@ -10,6 +10,24 @@ impl<'t> Parser<'t> {
         let condition = self.any()?;
         self.expect("]]")?;
         Ok(condition)
+    }
+
+    /// The condition of a simple command, if that is `[` or `test`.
+    pub(super) fn test_arguments(&self, words: &'t [Word<'t>]) -> Option<&'t Condition<'t>> {
+        let (name, rest) = words.split_first()?;
+        let arguments = match (name.plain(), rest) {
+            (Some("test"), arguments) => arguments,
+            (Some("["), [arguments @ .., end]) if end.constant()? == "]" => arguments,
+            // A variable in front may hold `builtin` or `command`, as in `$run [ … ]`.
+            (Some("builtin" | "command") | None, [next, ..]) if next.plain() == Some("[") => {
+                return self.test_arguments(rest);
+            }
+            (Some("builtin" | "command"), [next, ..]) if next.plain() == Some("test") => &rest[1..],
+            (None, arguments) if name.constant()? == "test" => arguments,
+            (None, [arguments @ .., _]) if name.constant()? == "[" => arguments,
+            _ => return None,
+        };
+        Some(self.keep(Condition::of_arguments(arguments, self.arena)))
     }
 
     fn any(&mut self) -> Parsed<Condition<'t>> {
@@ -62,7 +80,7 @@ impl<'t> Parser<'t> {
         if words.is_empty() {
             Err(Obstacle::Unexpected)
         } else {
-            Ok(Condition::Primary(self.keep_all(&words)))
+            Ok(Condition::Primary(Primary::of(self.keep_all(&words))))
         }
     }
 

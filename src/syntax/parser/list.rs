@@ -1,7 +1,7 @@
 //! Lists, `&&` and `||` chains, pipelines, and resuming after an error.
 
 use super::{Checkpoint, Gathered, Parsed, Parser};
-use crate::source::Span;
+use crate::base::source::Span;
 use crate::syntax::{
     Command, CommandKind, Connector, Form, FormKind, List, Obstacle, Rare, Unparsed,
 };

@@ -3,6 +3,7 @@
 mod compound;
 mod condition;
 mod list;
+mod modifiers;
 mod parameter;
 mod redirect;
 mod simple;
@@ -14,8 +15,8 @@ use smallvec::SmallVec;
 use self::list::Until;
 use self::redirect::PendingBody;
 use super::{Form, FormKind, MAX_NESTING, Obstacle, Part, Tree, Unparsed};
-use crate::shell::Shell;
-use crate::source::Span;
+use crate::base::source::Span;
+use crate::targets::Dialect;
 
 /// How many times over the parser may read its input again, on trying a second reading or on
 /// resuming after an error. It keeps the time linear on any input.
@@ -35,7 +36,7 @@ struct Parser<'t> {
     at: usize,
     /// For text that was unescaped out of backquotes: where each byte stands in the file.
     origins: Option<&'t [u32]>,
-    dialect: Shell,
+    dialect: Dialect,
     /// Whether to accept a command without its last part, or a line break inside a test. zsh
     /// does, but in a file that is not written for it they are mistakes.
     allows_omissions: bool,
@@ -70,11 +71,11 @@ struct Checkpoint {
 
 pub fn parse<'t>(
     text: &'t [u8],
-    dialect: Shell,
-    written_for: Option<Shell>,
+    dialect: Dialect,
+    written_for: Option<Dialect>,
     arena: &'t Bump,
 ) -> Tree<'t> {
-    let allows_omissions = dialect == Shell::Zsh && written_for == Some(dialect);
+    let allows_omissions = dialect == Dialect::Zsh && written_for == Some(dialect);
     let mut parser = Parser { allows_omissions, ..Parser::new(text, dialect, arena) };
     let body = parser.list(Until::End).unwrap_or_else(|obstacle| {
         parser.unparsed = vec![Unparsed { span: Span::new(0, text.len()), obstacle }];
@@ -91,7 +92,7 @@ pub fn parse<'t>(
 }
 
 impl<'t> Parser<'t> {
-    fn new(text: &'t [u8], dialect: Shell, arena: &'t Bump) -> Parser<'t> {
+    fn new(text: &'t [u8], dialect: Dialect, arena: &'t Bump) -> Parser<'t> {
         Parser {
             arena,
             text,
@@ -114,7 +115,7 @@ impl<'t> Parser<'t> {
     }
 
     fn is_zsh(&self) -> bool {
-        self.dialect == Shell::Zsh
+        self.dialect == Dialect::Zsh
     }
 
     /// The byte at the cursor, or 0 at the end. The text itself holds no NUL.

@@ -82,7 +82,7 @@ impl<'t> Parser<'t> {
                 None => PartKind::Substitution(self.substitution()?),
             }),
             b'{' => Ok(PartKind::Parameter(self.kept(|parser| parser.braced(quoted))?)),
-            _ => Ok(PartKind::Parameter(self.kept(|parser| Ok(parser.unbraced()))?)),
+            _ => Ok(PartKind::Parameter(self.kept(|parser| Ok(parser.unbraced(quoted)))?)),
         }
     }
 
@@ -97,14 +97,19 @@ impl<'t> Parser<'t> {
     }
 
     /// What zsh reads after the name, as in `$a[1]` and `$a:h`, stays text, as it is to bash.
-    fn unbraced(&mut self) -> Parameter<'t> {
+    fn unbraced(&mut self, quoted: bool) -> Parameter<'t> {
         let start = self.at;
         let is_length = self.peek() == b'#' && starts_name(self.peek_at(1));
         self.at += usize::from(is_length || matches!(self.peek(), b'+' | b'=' | b'~' | b'^'));
         let name = self.at;
         self.at += if starts_name(self.peek()) { self.count_ahead(0, is_name_byte) } else { 1 };
         let (marks, name) = (self.string(start, name), self.string(name, self.at));
-        Parameter { marks, name, ..Parameter::default() }
+        Parameter {
+            marks,
+            name,
+            modifiers: self.unbraced_modifiers(quoted),
+            ..Parameter::default()
+        }
     }
 
     fn braced(&mut self, quoted: bool) -> Parsed<Parameter<'t>> {
@@ -113,7 +118,7 @@ impl<'t> Parser<'t> {
         if self.peek() == b'(' {
             let start = self.at + 1;
             self.skip_flags()?;
-            parameter.flags = Some(self.span(start, self.at - 1));
+            parameter.flags = Some(self.string(start, self.at - 1));
         }
         let marks = self.at;
         while self.sees_mark() {
@@ -141,7 +146,11 @@ impl<'t> Parser<'t> {
         }
         parameter.subscripts = Rare::new(&subscripts, self.arena);
         if self.peek() != b'}' {
+            let start = self.at;
             parameter.operator = Some(self.kept(|parser| parser.operator(quoted))?);
+            if parameter.operator_kind() == Some(OperatorKind::Colon) {
+                parameter.modifiers = self.braced_modifiers(start);
+            }
         }
         self.expect("}")?;
         Ok(parameter)

@@ -45,9 +45,11 @@ impl<'t> Parser<'t> {
             self.skip_blanks();
         }
         let span = self.span_from(start).to(last.ok_or(Obstacle::Unexpected)?);
+        let words = self.keep_all(&words);
         let simple = Simple {
             assignments: Rare::new(&assignments, self.arena),
-            words: self.keep_all(&words),
+            words,
+            test: self.test_arguments(words),
             is_inert: self.effects == effects
                 && !has_leading_redirect
                 && redirects.iter().all(|it| it.kind != RedirectKind::HereDocument),

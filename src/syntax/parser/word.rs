@@ -2,8 +2,8 @@
 
 use super::list::Until;
 use super::{Parsed, Parser, ends_word};
-use crate::shell::Shell;
 use crate::syntax::{Few, List, Obstacle, Part, PartKind, Word, is_name_byte};
+use crate::targets::Dialect;
 
 /// Where a word stands, which decides what ends it and what is special in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -202,7 +202,7 @@ impl<'t> Parser<'t> {
             }
             (b'"', _) => Step::Part,
             (b'\'', Mode::Arithmetic) => Step::Keep,
-            (b'\'', Mode::Operand { quoted: true, .. }) if self.dialect != Shell::Bash => {
+            (b'\'', Mode::Operand { quoted: true, .. }) if self.dialect != Dialect::Bash => {
                 Step::Keep
             }
             (b'\'', _) => Step::Part,

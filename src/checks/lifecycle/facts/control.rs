@@ -1,9 +1,9 @@
 //! What comes before and after a command, and under which conditions it runs.
 
 use super::reach;
-use crate::chain::{Site, Slot};
-use crate::shell::Shell;
-use crate::syntax::{CommandKind, Connector, Word};
+use crate::semantic::{Site, Slot};
+use crate::syntax::{CommandKind, Connector, Primary, Unary, Word};
+use crate::targets::{Dialect, Shell};
 
 /// The commands that follow this one in its function or file, each whole. Other branches are
 /// left out, and so is what follows a command that surely leaves.
@@ -72,7 +72,10 @@ pub fn is_tested(site: Site) -> bool {
 }
 
 pub fn shell_of(site: Site) -> Shell {
-    site.unit.runs_under.first().or(site.unit.written_for).unwrap_or(Shell::Bash)
+    site.unit
+        .runs_under
+        .first()
+        .unwrap_or(site.unit.written_for.unwrap_or(Dialect::Bash).usual_shell())
 }
 
 pub fn has_errexit(site: Site) -> bool {
@@ -194,31 +197,25 @@ pub fn guards(site: Site) -> Vec<Site> {
     reach::in_shell(before(site).filter(decides)).into_iter().chain(cases).collect()
 }
 
-/// The words of each primary of a `[`, `test` or `[[`.
-pub fn primaries(site: Site<'_>) -> Vec<&[Word<'_>]> {
-    let mut found = Vec::new();
-    match (site.kind(), site.name(), site.arguments()) {
-        (CommandKind::Test(condition), ..) => condition.each_primary(&mut |it| found.push(it)),
-        (_, "[", [words @ .., _]) | (_, "test", words) => found.push(words),
-        _ => {}
-    }
-    found
-}
-
 pub fn last_command_of_callee(call: Site) -> Option<Site> {
-    let may_call = !call.name().is_empty() && !crate::dialect::is_common_builtin(call.name());
+    let may_call = !call.name().is_empty() && !crate::targets::is_common_builtin(call.name());
     may_call.then(|| call.callee()?.children().next()?.children().last()).flatten()
 }
 
 /// The operand of a test for a file, such as `-f`, and whether the test is negated.
 pub fn tested_file(test: Site<'_>) -> Option<(&Word<'_>, bool)> {
-    primaries(test).into_iter().find_map(|words| {
-        let [.., operator, file] = words else { return None };
-        let before = test.text(crate::source::Span { end: operator.span.start, ..test.span() });
-        let is_file_test =
-            matches!(operator.plain(), Some("-f" | "-e" | "-s" | "-r" | "-S" | "-d"));
-        is_file_test.then(|| (file, before.trim_end().ends_with('!')))
-    })
+    let mut found = None;
+    test.command().condition()?.each_primary(&mut |primary, is_negated| {
+        if let Primary::Unary {
+            kind: Unary::File('f' | 'e' | 's' | 'r' | 'S' | 'd'),
+            operand,
+            ..
+        } = primary
+        {
+            found.get_or_insert((operand, is_negated));
+        }
+    });
+    found
 }
 
 /// Whether the script takes one way or another by this command.

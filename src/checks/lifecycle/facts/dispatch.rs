@@ -1,9 +1,8 @@
 //! A `case`, or a chain of `elif`s, that chooses by the value of one word.
 
-use super::control::primaries;
 use super::trace::names_read;
-use crate::chain::{Site, Slot};
-use crate::syntax::{CommandKind, Word};
+use crate::semantic::{Site, Slot};
+use crate::syntax::{Binary, CommandKind, Primary, Word};
 
 pub struct Dispatch<'p> {
     pub site: Site<'p>,
@@ -63,12 +62,13 @@ fn equalities<'p>(test: Site<'p>) -> Option<Vec<(&'p str, String)>> {
         let number: u8 = text.split_once("==")?.1.trim().parse().ok()?;
         return Some(vec![(*names_read(test).first()?, number.to_string())]);
     }
-    let equality = |words: &'p [Word<'p>]| match words {
-        [left, operator, right] if matches!(operator.plain(), Some("=" | "==" | "-eq")) => {
+    let equality = |primary| match primary {
+        Primary::Binary { kind: Binary::Equal | Binary::Number("=="), left, right, .. } => {
             Some((left.sole_parameter()?.name, value_of(test, right)))
         }
         _ => None,
     };
-    let found: Vec<_> = primaries(test).into_iter().map(equality).collect::<Option<_>>()?;
+    let found: Vec<_> =
+        test.command().primaries().into_iter().map(equality).collect::<Option<_>>()?;
     (!found.is_empty()).then_some(found)
 }

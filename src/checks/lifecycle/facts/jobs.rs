@@ -4,8 +4,8 @@ use super::kills::Kill;
 use super::trace::{Trace, names_read, outlines, program};
 use super::wording::{has_word, is_work};
 use super::{control, reach};
-use crate::chain::{Host, Site, writes_of};
-use crate::shell::last_segment;
+use crate::base::files::last_segment;
+use crate::semantic::{EmbeddedAs, Site, writes_of};
 use crate::syntax::{CommandKind, FormKind, Word};
 
 /// How many commands after a job are searched for its `$!` and its `disown`.
@@ -43,7 +43,8 @@ impl<'p> Job<'p> {
     pub fn name(&self) -> String {
         const INTERPRETERS: &[&str] = &["bash", "sh", "zsh", "python", "python3", "node", "ruby"];
         let main = self.main_command();
-        let inner = reach::embedded(main, &[Host::Shell]).flat_map(|it| main.project.sites(it));
+        let inner =
+            reach::embedded(main, &[EmbeddedAs::Shell]).flat_map(|it| main.project.sites(it));
         let main = inner
             .filter(|it| !it.words().is_empty() && it.name() != "sleep")
             .last()

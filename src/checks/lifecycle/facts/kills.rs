@@ -3,7 +3,7 @@
 use super::reach;
 use super::tmux::Tmux;
 use super::trace::{Trace, program};
-use crate::chain::Site;
+use crate::semantic::Site;
 use crate::syntax::Word;
 
 /// A `kill`, `pkill` or `killall`.

@@ -4,7 +4,7 @@ use super::tmux::{Tmux, pane_text};
 use super::trace::program;
 use super::wording::{has_word, is_work};
 use super::{control, reach};
-use crate::chain::Site;
+use crate::semantic::Site;
 
 /// Words in the name of a program that only shows what others do.
 const VIEWERS: &[&str] = &["monitor", "dashboard", "status", "logs", "viewer", "view", "lnav"];

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::walk::arm_for;
-use crate::chain::{Edge, Host, NodeId, Project, Site, Slot, Unit, UnitId, Written};
+use crate::semantic::{Edge, EmbeddedAs, NodeId, Project, Site, Slot, Unit, UnitId, Written};
 use crate::syntax::{CommandKind, Word};
 
 /// Past these limits a reach is cut short.
@@ -32,14 +32,14 @@ pub fn first_with_scripts<'p>(
 }
 
 /// The text that a command hands over in this way, in each of its readings.
-pub fn embedded<'p>(site: Site<'p>, hosts: &[Host]) -> impl Iterator<Item = &'p Unit> {
+pub fn embedded<'p>(site: Site<'p>, hosts: &[EmbeddedAs]) -> impl Iterator<Item = &'p Unit> {
     let units = site.edges().filter_map(Edge::unit).map(move |id| site.project.unit(id));
-    units.filter(|unit| unit.host().is_some_and(|host| hosts.contains(&host)))
+    units.filter(|unit| unit.embedded_as().is_some_and(|host| hosts.contains(&host)))
 }
 
 /// The command in a file that this one is, or is embedded in.
 pub fn in_file(site: Site) -> Site {
-    std::iter::successors(Some(site), |it| it.host()).last().unwrap_or(site)
+    std::iter::successors(Some(site), |it| it.embedder()).last().unwrap_or(site)
 }
 
 /// A file and all the text that is embedded in it.
@@ -100,9 +100,9 @@ impl<'p> Reach<'p> {
         }
         for edge in call.edges() {
             let Some(unit) = edge.unit().map(|id| call.project.unit(id)) else { continue };
-            let follows = match unit.host() {
-                Some(Host::Pane | Host::Keys | Host::Hook) => false,
-                Some(Host::Trap) => self.enters_scripts,
+            let follows = match unit.embedded_as() {
+                Some(EmbeddedAs::Pane | EmbeddedAs::Keys | EmbeddedAs::Hook) => false,
+                Some(EmbeddedAs::Trap) => self.enters_scripts,
                 _ => self.enters_scripts || edge.shares_process(),
             };
             // In `bash FILE stop`, the first argument is the file.

@@ -4,8 +4,8 @@ use super::kills::Kill;
 use super::tmux::Tmux;
 use super::trace::{Trace, outlines, program};
 use super::wording::{has_word, is_work};
-use crate::chain::Site;
-use crate::shell::last_segment;
+use crate::base::files::last_segment;
+use crate::semantic::Site;
 use crate::syntax::{Word, is_name};
 
 /// As a subcommand, or in a program's name.

@@ -2,7 +2,7 @@
 
 use super::wording::{has_word, literal_text};
 use super::{control, reach};
-use crate::chain::{Edge, Site, Slot};
+use crate::semantic::{Edge, Site, Slot};
 use crate::syntax::CommandKind;
 
 /// The command whose status `$?` holds when this one runs.

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use super::reach;
 use super::trace::{Trace, outlines};
-use crate::chain::tmux::TmuxCall;
-use crate::chain::{Assignment, Host, Project, Site, Unit, Value, Written};
+use crate::semantic::commands::tmux::TmuxCall;
+use crate::semantic::{Assignment, EmbeddedAs, Project, Site, Unit, Value, Written};
 use crate::syntax::Word;
 
 /// How many files of a family are searched for the sessions that a script can meet.
@@ -118,7 +118,7 @@ impl<'p> Tmux<'p> {
 
     /// Whether tmux itself runs this command, from a pane, a hook or a key.
     pub fn is_inside_tmux(&self) -> bool {
-        let mut hosts = std::iter::successors(self.site.host(), |it| it.host());
+        let mut hosts = std::iter::successors(self.site.embedder(), |it| it.embedder());
         hosts.any(|host| !host.tmux_calls().is_empty())
     }
 }
@@ -166,5 +166,5 @@ pub fn pane_text<'p>(tmux: &Tmux<'p>) -> impl Iterator<Item = &'p Unit> {
         let mut pieces = unit.embedding.iter().flat_map(|it| &it.pieces);
         is_only_call || pieces.any(|(_, it)| span.is_some_and(|span| span.contains(it.origin.span)))
     };
-    reach::embedded(site, &[Host::Pane, Host::Keys, Host::Shell]).filter(is_own)
+    reach::embedded(site, &[EmbeddedAs::Pane, EmbeddedAs::Keys, EmbeddedAs::Shell]).filter(is_own)
 }

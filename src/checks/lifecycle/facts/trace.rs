@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::reach;
-use crate::chain::launch::program_name;
-use crate::chain::{Assignment, Host, Site, Slot, Written};
+use crate::semantic::commands::launch::program_name;
+use crate::semantic::{Assignment, EmbeddedAs, Site, Slot, Written};
 use crate::syntax::{PartKind, RedirectKind, Role, Word, arithmetic, is_name_byte};
 
 /// Past these limits a trace is cut short.
@@ -72,7 +72,7 @@ impl<'p> Trace<'p> {
             }
         });
         for name in expanded_early(site, word) {
-            self.variable(site.host().unwrap_or(site), &name);
+            self.variable(site.embedder().unwrap_or(site), &name);
         }
     }
 
@@ -87,7 +87,7 @@ impl<'p> Trace<'p> {
         }
         let mut assignments = site.reaching(name).assignments;
         // A handler runs later, when the script has set more.
-        if site.unit.host() == Some(Host::Trap) {
+        if site.unit.embedded_as() == Some(EmbeddedAs::Trap) {
             assignments.extend(site.all_writes(name).filter(|it| !it.site.is_local(name)));
         }
         assignments.into_iter().for_each(|assignment| self.assignment(assignment));
@@ -202,7 +202,7 @@ fn expanded_early(site: Site, word: &Word) -> Vec<String> {
     let inside = pieces.filter(|(start, piece)| {
         !piece.is_text() && word.span.range().contains(&(*start as usize))
     });
-    let name = |(_, piece): &(u32, crate::chain::Piece)| {
+    let name = |(_, piece): &(u32, crate::semantic::Piece)| {
         let spelt = site.project.unit(piece.origin.unit).text(piece.origin.span);
         let spelt = spelt.strip_prefix('$')?.trim_start_matches('{');
         let length = spelt.bytes().take_while(|&byte| is_name_byte(byte)).count();

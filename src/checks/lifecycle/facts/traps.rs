@@ -4,7 +4,7 @@ use super::kills::signal_name;
 use super::trace::program;
 use super::wording::has_word;
 use super::{control, reach};
-use crate::chain::{Host, Site};
+use crate::semantic::{EmbeddedAs, Site};
 use crate::syntax::Word;
 
 #[derive(Clone)]
@@ -48,7 +48,7 @@ impl<'p> Trap<'p> {
 
     pub fn statements(&self) -> impl Iterator<Item = Site<'p>> {
         let project = self.site.project;
-        reach::embedded(self.site, &[Host::Trap]).flat_map(|unit| project.top_level(unit))
+        reach::embedded(self.site, &[EmbeddedAs::Trap]).flat_map(|unit| project.top_level(unit))
     }
 
     /// Whether the handler runs text or a function that is not in sight, and so may do anything.

@@ -1,7 +1,7 @@
 //! What a script's messages and names say.
 
 use super::trace::program;
-use crate::chain::Site;
+use crate::semantic::Site;
 
 /// The lower-case words of a text. `_`, `-` and other marks part them.
 pub fn words(text: &str) -> Vec<String> {
@@ -101,7 +101,7 @@ pub fn is_work(site: Site) -> bool {
     let is_shell = first.sole_parameter().is_some_and(|it| it.name == "SHELL") || name == "SHELL";
     runs_script
         || !is_shell
-            && !crate::dialect::is_builtin(&name)
+            && !crate::targets::is_builtin(&name)
             && !CHORES.contains(&&*name)
             && site.callee().is_none()
             && site.tmux_calls().is_empty()

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::{self, is_test};
 use super::trace::names_read;
-use crate::chain::{Site, Slot, Written, writes_of};
+use crate::semantic::{Site, Slot, Written, writes_of};
 use crate::syntax::{CommandKind, Connector};
 
 mod truth;

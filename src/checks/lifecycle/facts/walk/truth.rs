@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::Walk;
-use crate::chain::{Site, Slot};
+use crate::semantic::{Site, Slot};
 use crate::syntax::{CommandKind, Condition, OperatorKind, Parameter, Part, PartKind, Word};
 
 /// The arm of a `case` that a text selects, or one past the last. `None` if that cannot be told.
@@ -101,7 +101,7 @@ impl Walk<'_> {
         match site.kind() {
             CommandKind::Test(condition) => self.condition(site, condition),
             CommandKind::Arithmetic(expression) => self.comparison(site, expression),
-            _ => self.primary(site, super::control::primaries(site).first()?),
+            _ => self.condition(site, site.command().condition()?),
         }
     }
 
@@ -112,7 +112,9 @@ impl Walk<'_> {
             (is_settled || !truths.contains(&None)).then_some(is_settled == decisive)
         };
         match condition {
-            Condition::Primary(words) => self.primary(site, words),
+            Condition::Primary(words) => {
+                self.primary(site, &words.words().copied().collect::<Vec<_>>())
+            }
             Condition::Not(inner) => self.condition(site, inner).map(|holds| !holds),
             Condition::All(parts) => settled_by(parts, false),
             Condition::Any(parts) => settled_by(parts, true),

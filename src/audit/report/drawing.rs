@@ -1,0 +1,139 @@
+//! The chain as SVG: a box for each file, in the colour of the shell that runs it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use maud::{Markup, html};
+use rustc_hash::FxHashMap;
+use unicode_width::UnicodeWidthStr;
+
+use super::Audit;
+use super::html::folded;
+use crate::report::Detail;
+use crate::report::chain::{self, File, Kind, Row};
+use crate::report::text::{clipped, counted, visible, visible_path};
+use crate::targets::Shells;
+
+/// In pixels. Monospaced letters are about 0.6 of the font's size, which `page.css` sets to 13.
+const LETTER: usize = 8;
+const ROW: usize = 28;
+const BOX: usize = 22;
+const PADDING: usize = 8;
+/// From a box's left edge to that of the boxes under it; the label of their link fits in between.
+const INDENT: usize = 120;
+const STEM: usize = 12;
+
+/// Trees are folded once this many rows are shown.
+const MOST_OPEN_ROWS: usize = 70;
+
+const LEGEND: [(&str, &str); 6] = [
+    ("bash", "bash"),
+    ("zsh", "zsh"),
+    ("sh", "sh"),
+    ("several", "several shells"),
+    ("other", "another language, or unknown"),
+    ("other crossed", "outlined: written for another shell"),
+];
+
+type Faults<'a> = FxHashMap<&'a Path, usize>;
+
+pub fn of(audit: &Audit, detail: Detail) -> Markup {
+    let mut faults = Faults::default();
+    audit.report.faults().for_each(|it| *faults.entry(&it.location.source.path).or_default() += 1);
+    let (mut trees, loners) = chain::rows(&audit.map, detail);
+    let faults_in = |file: &File| faults.get(&*file.path).copied().unwrap_or(0);
+    let faulty_files =
+        |tree: &[Row]| tree.iter().filter(|it| it.file.is_some_and(|it| faults_in(it) > 0)).count();
+    trees.sort_by_key(|tree| std::cmp::Reverse((faulty_files(tree), tree.len())));
+    let mut shown = 0;
+    let is_open = |tree: &&Vec<Row>| {
+        shown += tree.len();
+        shown - tree.len() < MOST_OPEN_ROWS
+    };
+    let open = trees.iter().take_while(is_open).count();
+    let drawn: Vec<Markup> = trees.iter().map(|rows| tree(rows, &faults)).collect();
+    html! {
+        p.legend {
+            @for (class, meaning) in LEGEND { span class={ "chip " (class) } { (meaning) } " " }
+            span.faint { "A solid line sources a file, a dashed one runs it. Numbers are the caller's lines, and … is its folder." }
+        }
+        (folded(&drawn, open, "more tree"))
+        (unlinked(loners))
+    }
+}
+
+fn class(file: Option<&File>) -> String {
+    let Some(file) = file else { return "missing".to_owned() };
+    let shell = match file.runs_under.in_any_version() {
+        Shells::NONE => "other",
+        Shells::BASH => "bash",
+        Shells::ZSH => "zsh",
+        Shells::SH => "sh",
+        _ => "several",
+    };
+    format!("{shell}{}", if file.overruled_claim().is_some() { " crossed" } else { "" })
+}
+
+/// A row's texts: in its box, then how many faults it has, then the rest.
+fn texts(row: &Row, faults: &Faults) -> [String; 3] {
+    let count = row.file.and_then(|file| faults.get(&*file.path));
+    let count = count.map(|&count| counted(count, "finding") + " ").unwrap_or_default();
+    // The page has the trees in another order than they were laid out in.
+    let reworded =
+        |it: String| if it.starts_with("see ") { "drawn elsewhere".to_owned() } else { it };
+    let remarks = row.file.map(File::shells_in_words).into_iter().chain(row.remarks());
+    let remarks: Vec<String> = remarks.map(reworded).collect();
+    [name(row), count, visible(&remarks.join(" · ")).into_owned()]
+}
+
+/// With `…/` for the caller's folder, so that deep trees stay on the page.
+fn name(row: &Row) -> String {
+    let Some(file) = row.file else { return clipped(&row.links[0].word, 60) };
+    let folder = row.links.first().and_then(|link| link.path.parent());
+    match folder.and_then(|folder| file.path.strip_prefix(folder).ok()) {
+        Some(rest) if rest != file.path => format!("…/{}", visible_path(rest)),
+        _ => visible_path(&file.path),
+    }
+}
+
+fn tree(rows: &[Row], faults: &Faults) -> Markup {
+    let (mut width, mut parents, mut shapes) = (0, Vec::new(), Vec::new());
+    for (position, row) in rows.iter().enumerate() {
+        let (x, middle) = (1 + row.stems.len() * INDENT, position * ROW + ROW / 2);
+        let [name, count, remarks] = texts(row, faults);
+        let box_width = name.width() * LETTER + 2 * PADDING;
+        width = width.max(x + box_width + (count.width() + remarks.width()) * LETTER + 2 * PADDING);
+        parents.truncate(row.stems.len());
+        let link = row.links.first().zip(parents.last());
+        shapes.push(html! {
+            @if let Some((link, above)) = link {
+                @let stem = x - INDENT + STEM;
+                path d=(format!("M{stem} {}V{middle}", above + BOX / 2)) {}
+                path.runs[link.kind == Kind::Run] d=(format!("M{stem} {middle}H{x}")) {}
+                text.label x=(stem + PADDING) y=(middle - 4) { (link.line) " " (link.verb()) }
+            }
+            rect class=(class(row.file)) x=(x) y=(middle - BOX / 2) width=(box_width) height=(BOX) rx="5" {}
+            text x=(x + PADDING) y=(middle + 4) { (name) }
+            text.remark x=(x + box_width + PADDING) y=(middle + 4) { tspan.count { (count) } (remarks) }
+        });
+        parents.push(middle);
+    }
+    let height = rows.len() * ROW;
+    html! { div.tree { svg width=(width) height=(height) { @for shape in shapes { (shape) } } } }
+}
+
+fn unlinked(files: Vec<&File>) -> Markup {
+    const MOST_OPEN: usize = 12;
+    let mut by_shells: BTreeMap<String, Vec<Markup>> = BTreeMap::new();
+    for file in files {
+        let chip =
+            html! { span class={ "chip " (class(Some(file))) } { (visible_path(&file.path)) } " " };
+        by_shells.entry(file.shells_in_words()).or_default().push(chip);
+    }
+    html! {
+        @for (shells, chips) in by_shells {
+            h3 { "Linked to no other file: " (visible(&shells)) }
+            div { (folded(&chips, MOST_OPEN, "more file")) }
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! The audit as one page that loads nothing and runs nothing. maud escapes all text put into it.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::resources::Resource;
+use super::{Audit, NO_RESOURCES, TRIGGERS, drawing};
+use crate::audit::harm;
+use crate::base::finding::{Finding, Proof, Remark, Run, Verdict};
+use crate::base::rule::Harm;
+use crate::base::source::{Location, Span};
+use crate::report::text::{clipped, counted, place, sentence, severity_name, visible};
+use crate::report::{Detail, pretty, style, summary};
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+
+/// Of one rule's findings, and of a list of places, how many show before the rest is folded.
+const MOST_OPEN: usize = 4;
+const MOST_CODE_LINES: usize = 8;
+const LONGEST_LINE: usize = 240;
+
+pub fn render(audit: &Audit, detail: Detail) -> String {
+    let title = format!("shdrift audit of {}", visible(&audit.subject));
+    let groups: Vec<_> = harm::groups(&audit.report.findings).collect();
+    let (totals, gaps) = (style::unstyled(&summary::totals(&audit.report)), audit.gaps());
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                header {
+                    h1 { (title) }
+                    @for line in totals.lines() { p { (prose(line)) } }
+                    nav {
+                        @for (harm, findings) in &groups {
+                            (tile(&anchor(*harm), findings.len(), harm.title(), *harm != Harm::Note))
+                        }
+                        (tile("chain", audit.map.files().count(), "Files in the chain", false))
+                        (tile("resources", audit.resources.len(), "Sessions, daemons and pid files", false))
+                        (tile("gaps", gaps.iter().map(|it| it.places.len()).sum(), "Not covered", false))
+                    }
+                }
+                main {
+                    @for (harm, findings) in &groups { (findings_of(*harm, findings)) }
+                    section #chain { h2 { "The chain" } (drawing::of(audit, detail)) }
+                    section #resources { h2 { "Who starts and stops what" } (resources(&audit.resources)) }
+                    section #gaps { h2 { "Not covered" } (not_covered(&gaps)) }
+                }
+                footer {
+                    "Made by shdrift " (env!("CARGO_PKG_VERSION")) ". "
+                    (prose("`shdrift explain RULE` shows a rule's safe form."))
+                }
+            }
+        }
+    };
+    page.into_string() + "\n"
+}
+
+fn anchor(harm: Harm) -> String {
+    harm.title().to_lowercase().replace(' ', "-")
+}
+
+fn tile(anchor: &str, count: usize, title: &str, is_fault: bool) -> Markup {
+    html! { a.tile.fault[is_fault] href={ "#" (anchor) } { b { (count) } (title) } }
+}
+
+/// One of our messages, in which backquotes mark code.
+fn prose(text: &str) -> Markup {
+    let text = sentence(text);
+    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    let parts: Vec<&str> = if is_paired { text.split('`').collect() } else { vec![&text] };
+    html! { @for (at, part) in parts.iter().enumerate() { @if at % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
+/// The first few, and the rest behind a click.
+pub fn folded(items: &[Markup], most_open: usize, noun: &str) -> Markup {
+    let open = if items.len() > most_open + 1 { most_open } else { items.len() };
+    html! {
+        @for item in &items[..open] { (item) }
+        @if open < items.len() {
+            details.rest {
+                summary { (counted(items.len() - open, noun)) }
+                @for item in &items[open..] { (item) }
+            }
+        }
+    }
+}
+
+fn findings_of(harm: Harm, findings: &[Finding]) -> Markup {
+    let mut by_rule: Vec<(&Finding, Vec<Markup>)> = Vec::new();
+    for finding in findings {
+        let shown = if harm == Harm::Note { note(finding) } else { card(finding) };
+        match by_rule.iter_mut().find(|(first, _)| first.rule.name == finding.rule.name) {
+            Some((_, all)) => all.push(shown),
+            None => by_rule.push((finding, vec![shown])),
+        }
+    }
+    html! {
+        section id=(anchor(harm)) {
+            h2 { (harm.title()) }
+            @for (first, all) in &by_rule {
+                h3 { code { (first.rule.name) } " " span.faint { (prose(&first.rule.summary)) } }
+                (folded(all, MOST_OPEN, "more finding"))
+            }
+        }
+    }
+}
+
+fn note(finding: &Finding) -> Markup {
+    html! { p.note { span.place { (place(&finding.location)) } " " (prose(&finding.message)) } }
+}
+
+fn card(finding: &Finding) -> Markup {
+    let severity = severity_name(finding.severity);
+    html! {
+        article.(severity) {
+            h4 {
+                span.place { (place(&finding.location)) ":" (finding.location.start().column) }
+                span.tag.(severity) { (severity) }
+                @if finding.proof.verdict == Verdict::Differs { span.tag.proven { "proven" } }
+            }
+            p { (prose(&finding.message)) }
+            (excerpt(&finding.location))
+            dl {
+                @if let Some(why) = &finding.why { dt { "Why" } dd { (prose(why)) } }
+                (remarks("Chain", &finding.chain))
+                (remarks("See", &finding.related))
+                dt { "Proof" } dd { (proof(finding)) }
+                @if !finding.advice.is_empty() {
+                    dt { "Help" } dd { @for line in finding.advice.lines() { div { (prose(line)) } } }
+                }
+            }
+        }
+    }
+}
+
+/// The flagged lines, with the flagged code marked.
+fn excerpt(Location { source, span }: &Location) -> Markup {
+    let last = source.line_of(span.end.saturating_sub(1).max(span.start));
+    let line = |number: usize| {
+        let whole = source.line_span(number);
+        let [from, to] = [span.start, span.end].map(|at| at.clamp(whole.start, whole.end));
+        let text = |start, end| Span { start, end }.of(&source.text).replace('\t', "    ");
+        let before: Vec<char> = text(whole.start, from).chars().collect();
+        let cut = before.len().saturating_sub(LONGEST_LINE);
+        html! {
+            span.number { (number) }
+            @if cut > 0 { "…" }
+            (visible(&String::from_iter(&before[cut..])))
+            mark { (clipped(&text(from, to), LONGEST_LINE)) }
+            (clipped(&text(to, whole.end), LONGEST_LINE)) "\n"
+        }
+    };
+    html! { pre.code { @for number in (source.line_of(span.start)..=last).take(MOST_CODE_LINES) { (line(number)) } } }
+}
+
+fn remarks(title: &str, remarks: &[Remark]) -> Markup {
+    let remark =
+        |it: &Remark| html! { div { span.place { (place(&it.location)) } " " (prose(&it.text)) } };
+    let items: Vec<Markup> = remarks.iter().map(remark).collect();
+    html! { @if !items.is_empty() { dt { (title) } dd { (folded(&items, 2 * MOST_OPEN, "more step")) } } }
+}
+
+fn proof(finding: &Finding) -> Markup {
+    let Proof { script, runs, .. } = &finding.proof;
+    let verdict = style::unstyled(&pretty::proof(&finding.proof, LONGEST_LINE, Detail::Full));
+    html! {
+        (prose(verdict.lines().next().unwrap_or_default()))
+        @if !runs.is_empty() { div.runs { @for it in runs { (run(it)) } } }
+        @if let Some(script) = script {
+            details {
+                summary { (prose("The probe; replay it with `shdrift compare FILE`")) }
+                pre { (pretty::copyable(script)) }
+            }
+        }
+    }
+}
+
+fn run(run: &Run) -> Markup {
+    html! {
+        figure {
+            figcaption {
+                b { (run.shell) } " " (visible(&run.version))
+                span.faint { " · exit status " (run.status) }
+            }
+            pre {
+                @if run.stdout.is_empty() { span.faint { "(no output)\n" } }
+                span { (pretty::copyable(&run.stdout)) }
+                span.stderr { (pretty::copyable(&run.stderr)) }
+            }
+        }
+    }
+}
+
+fn resources(resources: &[Resource]) -> Markup {
+    let cell = |items: Vec<Markup>| {
+        html! {
+            td { @if items.is_empty() { span.faint { "none in sight" } } (folded(&items, MOST_OPEN, "more place")) }
+        }
+    };
+    html! {
+        @if resources.is_empty() { p { (NO_RESOURCES) } } @else {
+            p.faint { (TRIGGERS) }
+            table {
+                thead { tr { th { "What" } th { "Started at" } th { "Stopped at" } } }
+                @for it in resources {
+                    tr {
+                        td {
+                            span.faint { (it.kind_in_words()) } " " code { (sentence(&it.name)) }
+                            @if let Some(socket) = it.socket_in_words() { div.faint { (socket) } }
+                        }
+                        (cell(it.starts.iter().map(|place| html! { div.place { (place) } }).collect()))
+                        (cell(it.stops.iter().map(|stop| html! {
+                            div { span.tag.(stop.trigger) { (stop.trigger) } " " span.place { (stop.route()) } }
+                        }).collect()))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn not_covered(gaps: &[super::Gap]) -> Markup {
+    let places = |gap: &super::Gap| -> Vec<Markup> {
+        gap.places.iter().map(|place| html! { div.place { (place) } }).collect()
+    };
+    html! {
+        @if gaps.is_empty() { p { (prose("Every script was parsed, and every `source` followed.")) } }
+        @for gap in gaps { h3 { (gap.reason) } (folded(&places(gap), 2 * MOST_OPEN, "more place")) }
+    }
+}

@@ -1,0 +1,113 @@
+//! The report of an audit: findings in order of harm, the chain, who stops what, and the gaps.
+
+mod drawing;
+mod html;
+mod markdown;
+mod resources;
+mod terminal;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use self::resources::Resource;
+use crate::audit::harm;
+use crate::base::finding::Verdict;
+use crate::report::chain::Map;
+use crate::report::text::{clipped, sentence, visible_path};
+use crate::report::{Detail, Report, json};
+use crate::semantic::Project;
+
+const NO_RESOURCES: &str = "The scripts start no tmux session, daemon or pid file.";
+const TRIGGERS: &str = "An explicit stop runs when someone asks for it. An on-exit stop follows \
+    from the end of a process, and so from its crash too. When a launcher in another \
+    language stops something, its literals do not show why: that is unknown.";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Pretty,
+    Short,
+    Json,
+    Github,
+    Sarif,
+    Markdown,
+    Html,
+}
+
+pub struct Audit {
+    pub report: Report,
+    /// What was audited, for a title.
+    subject: String,
+    map: Map,
+    resources: Vec<Resource>,
+}
+
+/// Things that the audit cannot vouch for, for one reason. All its text is visible.
+struct Gap {
+    reason: String,
+    places: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    check: json::Document<'a>,
+    chain: &'a Map,
+    resources: &'a [Resource],
+}
+
+impl Audit {
+    pub fn new(project: &Project, mut report: Report, subject: String) -> Audit {
+        harm::sort(&mut report.findings);
+        let map = Map::of(project);
+        let resources = resources::of(project, &map);
+        Audit { report, subject, map, resources }
+    }
+
+    pub fn print(&self, format: Format, detail: Detail) -> Result<()> {
+        match format {
+            Format::Pretty => crate::report::print(&terminal::render(self, detail)),
+            Format::Short => self.report.print(crate::report::Format::Short, detail),
+            Format::Github => self.report.print(crate::report::Format::Github, detail),
+            Format::Sarif => self.report.print(crate::report::Format::Sarif, detail),
+            Format::Json => crate::report::print_json(&Document {
+                check: json::Document::of(&self.report),
+                chain: &self.map,
+                resources: &self.resources,
+            }),
+            Format::Markdown => {
+                crate::report::print_bytes(markdown::render(self, detail).as_bytes())
+            }
+            Format::Html => crate::report::print_bytes(html::render(self, detail).as_bytes()),
+        }
+    }
+
+    fn gaps(&self) -> Vec<Gap> {
+        let (report, mut gaps) = (&self.report, BTreeMap::<String, Vec<String>>::new());
+        let mut add =
+            |reason: &str, place: String| gaps.entry(sentence(reason)).or_default().push(place);
+        report.problems.iter().for_each(|it| add("Could not be done", sentence(it)));
+        for file in &report.not_covered {
+            add(&format!("Not read as shell ({})", file.reason), visible_path(&file.path));
+        }
+        for file in &report.files {
+            let path = visible_path(&file.source.path);
+            for region in &file.unparsed {
+                add("Not parsed", format!("{path}:{}", file.source.line_of(region.start)));
+            }
+            if file.runs_under.is_empty() {
+                add("Shell unknown", path);
+            }
+        }
+        for link in self.map.unresolved() {
+            let (path, word) = (visible_path(&link.path), clipped(&link.word, 60));
+            add("Sourced file not followed", format!("{path}:{} {word}", link.line));
+        }
+        for finding in report.faults().filter(|it| it.proof.verdict == Verdict::Inconclusive) {
+            add("Proof inconclusive", crate::report::text::place(&finding.location));
+        }
+        gaps.into_iter().map(|(reason, places)| Gap { reason, places }).collect()
+    }
+}

@@ -1,0 +1,145 @@
+//! Who starts and who stops each session, daemon and pid file, with the callers behind each stop.
+
+use serde::Serialize;
+
+use crate::base::source::Location;
+use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger};
+use crate::report::chain::{File, Kind, Link, Map};
+use crate::report::text::visible;
+use crate::semantic::Project;
+
+#[derive(Serialize)]
+pub struct Resource {
+    pub kind: &'static str,
+    pub name: String,
+    /// `private` or `default`, for what is tmux's.
+    pub socket: Option<&'static str>,
+    pub socket_name: Option<String>,
+    pub starts: Vec<Place>,
+    pub stops: Vec<Stop>,
+}
+
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stop {
+    #[serde(flatten)]
+    pub place: Place,
+    /// `explicit`, `on-exit`, or `unknown` where the code of another language decides.
+    pub trigger: &'static str,
+    /// The commands that run the stop's file in that way.
+    pub through: Vec<Place>,
+}
+
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    path: String,
+    line: usize,
+}
+
+pub fn of(project: &Project, map: &Map) -> Vec<Resource> {
+    let mut all = inventory::inventory(project);
+    // A server ends with its last session, so it is listed only where something kills it.
+    all.retain(|it| it.kind != ResourceKind::Server || !it.stops.is_empty());
+    let resource = |it: &inventory::Resource| {
+        let pid_files = all.iter().filter(|file| is_own_pid_file(it, file));
+        let stops = pid_files.chain([it]).flat_map(|it| &it.stops);
+        let mut stops: Vec<Stop> = stops.map(|stop| Stop::of(stop, map)).collect();
+        stops.sort();
+        stops.dedup();
+        Resource::of(it, stops)
+    };
+    all.iter().map(resource).collect()
+}
+
+/// What signals the pid that a daemon has stored itself stops that daemon.
+fn is_own_pid_file(daemon: &inventory::Resource, file: &inventory::Resource) -> bool {
+    let is_own = |start: &Location| {
+        start.source.path.ends_with(&daemon.name) && !start.text().contains("$!")
+    };
+    (daemon.kind, file.kind) == (ResourceKind::Daemon, ResourceKind::PidFile)
+        && file.starts.iter().any(is_own)
+}
+
+impl Resource {
+    fn of(resource: &inventory::Resource, stops: Vec<Stop>) -> Resource {
+        let (socket, socket_name) = match resource.socket.clone() {
+            Some(Socket::Private(name)) => (Some("private"), Some(name)),
+            Some(Socket::Default) => (Some("default"), None),
+            None => (None, None),
+        };
+        Resource {
+            kind: match resource.kind {
+                ResourceKind::Server => "tmux-server",
+                ResourceKind::Session => "tmux-session",
+                ResourceKind::Daemon => "daemon",
+                ResourceKind::PidFile => "pid-file",
+            },
+            name: resource.name.clone(),
+            socket,
+            socket_name,
+            starts: resource.starts.iter().map(Place::of).collect(),
+            stops,
+        }
+    }
+
+    pub fn kind_in_words(&self) -> String {
+        self.kind.replace('-', " ")
+    }
+
+    pub fn socket_in_words(&self) -> Option<String> {
+        match (self.socket?, &self.socket_name) {
+            (_, Some(name)) if *name != self.name => {
+                Some(format!("private socket {}", visible(name)))
+            }
+            (_, Some(_)) => Some("private socket".to_owned()),
+            (_, None) => Some("the user's own tmux server".to_owned()),
+        }
+    }
+}
+
+impl Stop {
+    fn of(stop: &inventory::Stop, map: &Map) -> Stop {
+        let is_on_exit = stop.trigger == Trigger::OnExit;
+        let path = &stop.location.source.path;
+        let leads_here = |link: &&Link| {
+            link.kind == Kind::Run
+                && link.target.as_ref() == Some(path)
+                && link.path != *path
+                && is_on_exit == matches!(link.inside, Some("tmux pane" | "tmux hook" | "trap"))
+        };
+        let place =
+            |link: &Link| Place { path: link.path.to_string_lossy().into(), line: link.line };
+        let mut through: Vec<Place> = map.links().filter(leads_here).map(place).collect();
+        through.dedup_by(|later, first| later.path == first.path);
+        let trigger = match stop.trigger {
+            Trigger::OnExit => "on-exit",
+            Trigger::Explicit if map.file(path).is_some_and(File::is_shell) => "explicit",
+            Trigger::Explicit => "unknown",
+        };
+        Stop { place: Place::of(&stop.location), trigger, through }
+    }
+
+    /// `a.sh:3, through b.sh:9`.
+    pub fn route(&self) -> String {
+        const MOST_CALLERS: usize = 3;
+        let callers: Vec<String> = self.through.iter().map(Place::to_string).collect();
+        match callers.is_empty() {
+            true => self.place.to_string(),
+            false => {
+                let callers = crate::report::summary::listed(&callers, MOST_CALLERS);
+                format!("{}, through {callers}", self.place)
+            }
+        }
+    }
+}
+
+impl Place {
+    fn of(location: &Location) -> Place {
+        Place { path: location.source.path.to_string_lossy().into(), line: location.line() }
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}:{}", visible(&self.path), self.line)
+    }
+}

@@ -1,0 +1,123 @@
+//! What shdrift has to say about a piece of code, and the evidence for it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::rule::Rule;
+use crate::base::source::{Location, Source, Span};
+use crate::targets::{Dialect, Shell, Shells};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub location: Location,
+    /// What happens.
+    pub message: String,
+    /// What to write instead.
+    pub advice: String,
+    /// The shells under which it goes wrong.
+    pub shells: Shells,
+    /// Why the code runs under those shells, as a clause: "it is sourced by cleanup.sh".
+    pub why: Option<String>,
+    /// The lines that put the code under that shell, entry first.
+    pub chain: Vec<Remark>,
+    /// Other places that take part in the fault.
+    pub related: Vec<Remark>,
+    /// For a finding on a `case`, the whole command, whose history an audit reads.
+    pub whole_case: Option<Location>,
+    pub proof: Proof,
+    /// Edits to `location`'s file that the sandbox has shown to be right.
+    pub fix: Vec<Edit>,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, location: Location, message: impl Into<String>) -> Finding {
+        Finding {
+            rule,
+            severity: rule.severity,
+            location,
+            message: message.into(),
+            advice: String::new(),
+            shells: Shells::NONE,
+            why: None,
+            chain: Vec::new(),
+            related: Vec::new(),
+            whole_case: None,
+            proof: Proof::not_run("this rule has no probe"),
+            fix: Vec::new(),
+        }
+    }
+}
+
+/// A place, and its part in a finding.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub location: Location,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub replacement: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Differs,
+    Same,
+    Inconclusive,
+    NotRun,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Proof {
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    pub script: Option<String>,
+    pub runs: Vec<Run>,
+    /// Values that the script does not give and the probe chose, as `name=value`.
+    pub chosen: Vec<String>,
+}
+
+impl Proof {
+    pub fn not_run(reason: impl Into<String>) -> Proof {
+        Proof {
+            verdict: Verdict::NotRun,
+            reason: Some(reason.into()),
+            script: None,
+            runs: Vec::new(),
+            chosen: Vec::new(),
+        }
+    }
+}
+
+/// What one shell did with a script.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Run {
+    pub shell: Shell,
+    pub version: String,
+    pub stdout: String,
+    pub stderr: String,
+    pub status: i32,
+}
+
+/// A file that was checked.
+#[derive(Clone, Debug)]
+pub struct CheckedFile {
+    pub source: Arc<Source>,
+    pub written_for: Option<Dialect>,
+    pub runs_under: Shells,
+    pub unparsed: Vec<Span>,
+}

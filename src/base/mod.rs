@@ -1,0 +1,11 @@
+//! What every stage shares: source text, file access, settings, rules and findings.
+
+pub mod directive;
+pub mod files;
+pub mod finding;
+pub mod git;
+pub mod rule;
+pub mod settings;
+pub mod source;
+pub mod source_map;
+pub mod spelling;

@@ -1,0 +1,358 @@
+//! From a partly known path to the files that fit it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use globset::GlobBuilder;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::base::files::last_segment;
+use crate::discover::{self, Found, Neighbours, Script};
+use crate::semantic::{PieceKind, Value};
+
+const MOST_ALTERNATIVES: usize = 200;
+
+/// A path in which `*` stands for whatever is not known.
+pub struct Pattern {
+    start: Start,
+    segments: Vec<String>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Start {
+    /// A folder that the script's own place gives, or that the configuration names.
+    Folder(PathBuf),
+    Root,
+    Relative,
+    Home,
+    Unknown,
+}
+
+impl Pattern {
+    pub fn of_value(value: &Value) -> Pattern {
+        let pieces: Vec<_> =
+            value.pieces.iter().filter(|it| !it.is_known() || !it.text.is_empty()).collect();
+        let spell = |pieces: &[&crate::semantic::Piece]| -> String {
+            pieces.iter().map(|it| if it.is_known() { it.text.as_str() } else { "*" }).collect()
+        };
+        let text = spell(&pieces);
+        let (start, rest) = match pieces.first().map(|first| (first.kind, first.text.as_str())) {
+            Some((PieceKind::Path, folder)) => match spell(&pieces[1..]) {
+                rest if rest.is_empty() || rest.starts_with('/') => {
+                    (Start::Folder(folder.into()), rest)
+                }
+                rest if [":h", ":a", ":A", ":P"].iter().any(|it| rest.starts_with(it)) => {
+                    let (modifiers, rest) = rest.split_once('/').unwrap_or((&rest, ""));
+                    // zsh's `$0:A:h`, which has no braces to mark its end.
+                    let levels = modifiers.matches(":h").count();
+                    let folder = Path::new(folder).ancestors().nth(levels).unwrap_or("/".as_ref());
+                    (Start::Folder(folder.into()), rest.to_owned())
+                }
+                _ => (Start::Folder("/".into()), text),
+            },
+            Some((PieceKind::Variable, "HOME" | "ZDOTDIR")) => (Start::Home, spell(&pieces[1..])),
+            Some((PieceKind::Variable, "XDG_CONFIG_HOME")) => {
+                (Start::Home, format!(".config{}", spell(&pieces[1..])))
+            }
+            Some((PieceKind::Variable, "PWD")) => {
+                (Start::Relative, format!(".{}", spell(&pieces[1..])))
+            }
+            Some((PieceKind::Text | PieceKind::Glob, _)) | None => match text.strip_prefix("~/") {
+                Some(rest) => (Start::Home, rest.to_owned()),
+                None if text.starts_with('/') => (Start::Root, text),
+                None => (Start::Relative, text),
+            },
+            // What joins a variable without a slash is its folder's first file name: `${dir}lib.sh`.
+            Some(_) => (Start::Unknown, spell(&pieces[1..])),
+        };
+        Pattern { start, segments: split(&rest) }
+    }
+
+    /// For a path from the configuration, in which `$name` may still stand.
+    pub fn of_path(path: &Path) -> Pattern {
+        let unknown = regex::Regex::new(r"\$(\w+|\(…\))").expect("the pattern is valid");
+        let segments = path
+            .iter()
+            .skip(1)
+            .map(|it| unknown.replace_all(&it.to_string_lossy(), "*").into_owned());
+        Pattern { start: Start::Folder("/".into()), segments: segments.collect() }
+    }
+
+    /// One pattern for each choice of `{a,b}`, since each may lie in a place of its own.
+    pub fn alternatives(&self) -> Vec<Pattern> {
+        let (mut open, mut done) = (vec![self.segments.join("/")], Vec::new());
+        while let Some(path) = open.pop() {
+            let braces = path.split_once('}').and_then(|(head, tail)| {
+                let (head, choices) = head.rsplit_once('{')?;
+                (choices.contains(',') && open.len() + done.len() < MOST_ALTERNATIVES)
+                    .then_some((head, choices, tail))
+            });
+            match braces {
+                Some((head, choices, tail)) => {
+                    open.extend(choices.split(',').map(|choice| format!("{head}{choice}{tail}")));
+                }
+                None => done.push(Pattern { start: self.start.clone(), segments: split(&path) }),
+            }
+        }
+        done
+    }
+
+    /// The path below this folder, if the folder may be what the path's unknown start stands for.
+    pub fn under(&self, folder: &Path) -> Option<PathBuf> {
+        (self.start == Start::Unknown).then(|| folder.join(self.segments.join("/")))
+    }
+
+    pub fn ends_in_name_alone(&self) -> bool {
+        self.start == Start::Unknown && self.segments.len() == 1
+    }
+
+    pub fn ends_in_folder_and_name(&self) -> bool {
+        self.start == Start::Unknown && self.segments.len() > 1
+    }
+
+    pub fn is_bare_name(&self) -> bool {
+        self.start == Start::Relative && self.segments.len() < 2
+    }
+
+    /// Whether nothing at all is known of the file's name.
+    pub fn has_dynamic_name(&self) -> bool {
+        self.segments.last().is_some_and(|name| name.bytes().all(|byte| byte == b'*'))
+    }
+}
+
+fn split(path: &str) -> Vec<String> {
+    path.split('/').filter(|it| !it.is_empty()).map(str::to_owned).collect()
+}
+
+fn is_dynamic(segment: &str) -> bool {
+    segment.contains(['*', '?', '{', '['])
+}
+
+/// A name as it is once a dotfiles repository is installed, less its leading dot.
+pub fn installed_name(name: &str) -> &str {
+    let name = name.strip_suffix(".symlink").unwrap_or(name);
+    [".", "dot_", "dot-"]
+        .iter()
+        .find_map(|mark| name.strip_prefix(mark))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(name)
+}
+
+/// The files of the project.
+pub struct KnownFiles {
+    files: Vec<PathBuf>,
+    by_installed_name: FxHashMap<String, Vec<usize>>,
+    roots: Vec<PathBuf>,
+    /// The real paths of those that have shown themselves to be shell scripts.
+    scripts: FxHashSet<OsString>,
+    /// Many scripts spell one path, and resolving it takes a system call for each segment.
+    real_files: Mutex<FxHashMap<OsString, Option<PathBuf>>>,
+}
+
+impl KnownFiles {
+    pub fn new(found: &Found, Neighbours { mut files, mut roots }: Neighbours) -> KnownFiles {
+        files.extend(found.scripts.iter().map(|script| script.source.real_path.clone()));
+        let mut by_installed_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (index, file) in files.iter().enumerate() {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            by_installed_name.entry(installed_name(&name).to_owned()).or_default().push(index);
+        }
+        if roots.is_empty() {
+            let folders = files.iter().filter_map(|file| file.parent());
+            roots.extend(folders.reduce(common_folder).map(Path::to_owned));
+        }
+        let shows_itself = |script: &&Script| {
+            let is_link = script.source.path.file_name() != script.source.real_path.file_name();
+            script.shebang.is_some() || script.named_for.is_some() && !is_link
+        };
+        let scripts = found.scripts.iter().filter(shows_itself);
+        let scripts = scripts.map(|script| script.source.real_path.clone().into()).collect();
+        KnownFiles { files, by_installed_name, roots, scripts, real_files: Mutex::default() }
+    }
+
+    fn is_script(&self, real_path: &Path) -> bool {
+        self.scripts.contains(real_path.as_os_str())
+    }
+
+    pub fn real_file(&self, path: &Path) -> Option<PathBuf> {
+        if self.is_script(path) {
+            return Some(path.to_owned());
+        }
+        let known = || self.real_files.lock().expect("no holder panics");
+        if let Some(real) = known().get(path.as_os_str()) {
+            return real.clone();
+        }
+        let real = path.is_file().then(|| path.canonicalize().ok()).flatten();
+        known().insert(path.into(), real.clone());
+        real
+    }
+
+    /// The files on disk that fit the segments below a folder.
+    fn expand(&self, folder: &Path, segments: &[String]) -> Vec<PathBuf> {
+        fitting(folder, segments).iter().filter_map(|path| self.real_file(path)).collect()
+    }
+
+    pub fn root_of(&self, path: &Path) -> Option<&Path> {
+        self.roots.iter().filter(|root| path.starts_with(root)).max().map(PathBuf::as_path)
+    }
+
+    /// `folders` gives the places where a relative path may start, likeliest first.
+    pub fn resolve(
+        &self,
+        pattern: &Pattern,
+        caller: &Path,
+        folders: impl Fn() -> Vec<PathBuf>,
+    ) -> Vec<PathBuf> {
+        let segments = &pattern.segments;
+        let mut files = match &pattern.start {
+            Start::Folder(folder) => self.expand(folder, segments),
+            // The system's own files are no part of the project.
+            Start::Root => {
+                let path = format!("/{}", segments.join("/"));
+                self.root_of(Path::new(&path))
+                    .map_or_else(Vec::new, |_| self.expand(Path::new("/"), segments))
+            }
+            Start::Relative if segments.is_empty() => Vec::new(),
+            Start::Relative => folders()
+                .iter()
+                .map(|it| self.expand(it, segments))
+                .find(|it| !it.is_empty())
+                .unwrap_or_default(),
+            Start::Home => self.installed_from(segments, caller),
+            Start::Unknown => self.ending_in(segments, caller, false),
+        };
+        if segments.iter().any(|segment| is_dynamic(segment)) {
+            let says_extension = segments.last().is_some_and(|name| !name.ends_with('*'));
+            files.retain(|file| {
+                let is_script = || self.is_script(file) || discover::read_if_shell(file).is_some();
+                file != caller && (says_extension || is_script())
+            });
+        }
+        files
+    }
+
+    /// `~/.zsh/a.zsh` may be `zsh/a.zsh`, and `~/.dotfiles/lib/a.sh` may be `lib/a.sh`.
+    fn installed_from(&self, segments: &[String], caller: &Path) -> Vec<PathBuf> {
+        let found = self.ending_in(segments, caller, true);
+        let Some(root) = self.root_of(caller).filter(|_| found.is_empty()) else { return found };
+        let in_checkout = |checkout: &Path| {
+            let own_name = checkout.file_name().unwrap_or_default().to_string_lossy();
+            let is_checkout = |segment: &String| {
+                segment.contains("dotfiles") || letters(segment) == letters(&own_name)
+            };
+            let after_checkout = segments.iter().position(is_checkout).map(|at| at + 1);
+            // One common name such as `env` or `init.zsh` is too little to go by.
+            let tails =
+                (1..segments.len().saturating_sub(1)).filter(|&at| !is_dynamic(&segments[at]));
+            let starts = after_checkout.into_iter().chain(tails);
+            starts.map(|at| self.expand(checkout, &segments[at..])).find(|it| !it.is_empty())
+        };
+        let mut checkouts: Vec<&Path> =
+            caller.ancestors().skip(1).take_while(|it| it.starts_with(root)).collect();
+        checkouts.reverse();
+        let mut found = checkouts.into_iter().find_map(in_checkout).unwrap_or_default();
+        found.retain(|file| file != caller);
+        found
+    }
+
+    /// The files whose path ends in these segments. Of several places, the nearest to the caller.
+    fn ending_in(&self, segments: &[String], caller: &Path, is_installed: bool) -> Vec<PathBuf> {
+        let after_dots = segments.iter().rposition(|it| it == "..").map_or(0, |at| at + 1);
+        let segments: Vec<&str> =
+            segments[after_dots..].iter().map(String::as_str).filter(|it| *it != ".").collect();
+        let Some(name) = segments.last() else { return Vec::new() };
+        let says_enough = segments.iter().any(|it| {
+            it.trim_end_matches("sh").trim_matches(['*', '.', 'z']).len() > 2 || !is_dynamic(it)
+        });
+        if !says_enough {
+            return Vec::new();
+        }
+        let tests: Vec<_> = segments
+            .iter()
+            .map(|it| matcher(if is_installed { installed_name(it) } else { it }))
+            .collect();
+        let base_of = |file: &'_ PathBuf| -> Option<usize> {
+            let mut names = file.iter().rev().map(|name| name.to_str().unwrap_or_default());
+            let fits = tests.iter().rev().all(|test| {
+                names.next().is_some_and(|name| {
+                    test(if is_installed { installed_name(name) } else { name })
+                })
+            });
+            let base = file.ancestors().nth(tests.len()).filter(|_| fits && file != caller)?;
+            let shared = common_folder(base, caller).components().count();
+            Some(shared * 1000 + 999 - (base.components().count() - shared).min(999))
+        };
+        let candidates: Vec<&PathBuf> = match is_dynamic(name) {
+            true => {
+                let fits = &tests[tests.len() - 1];
+                let may_fit = |file: &&PathBuf| {
+                    let name = last_segment(file.to_str().unwrap_or_default());
+                    name.is_empty() || fits(if is_installed { installed_name(name) } else { name })
+                };
+                self.files.iter().filter(may_fit).collect()
+            }
+            false => self
+                .by_installed_name
+                .get(installed_name(name))
+                .into_iter()
+                .flatten()
+                .map(|&it| &self.files[it])
+                .collect(),
+        };
+        let scored: Vec<(usize, &PathBuf)> =
+            candidates.into_iter().filter_map(|it| Some((base_of(it)?, it))).collect();
+        let best = scored.iter().map(|(nearness, _)| *nearness).max();
+        let nearest: Vec<&PathBuf> =
+            scored.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
+        let base = |file: &PathBuf| file.ancestors().nth(tests.len()).map(Path::to_owned);
+        let is_one_place = nearest.windows(2).all(|pair| base(pair[0]) == base(pair[1]));
+        if is_one_place { nearest.into_iter().cloned().collect() } else { Vec::new() }
+    }
+}
+
+/// So that a checkout named `ohmyzsh` is taken for `~/.oh-my-zsh`.
+fn letters(name: &str) -> String {
+    name.to_lowercase().replace(['.', '-', '_'], "")
+}
+
+fn common_folder<'a>(first: &'a Path, second: &'a Path) -> &'a Path {
+    first.ancestors().find(|folder| second.starts_with(folder)).unwrap_or(first)
+}
+
+fn matcher(segment: &str) -> impl Fn(&str) -> bool {
+    let mut glob = segment.to_owned();
+    while glob.contains("**") {
+        glob = glob.replace("**", "*");
+    }
+    let glob = is_dynamic(segment).then(|| GlobBuilder::new(&glob).build().ok()).flatten();
+    let glob = glob.map(|glob| glob.compile_matcher());
+    move |name| glob.as_ref().map_or(name == segment, |glob| glob.is_match(name))
+}
+
+/// The paths that fit the segments below a folder. Not all need exist.
+fn fitting(folder: &Path, segments: &[String]) -> Vec<PathBuf> {
+    let mut paths = vec![folder.to_owned()];
+    for segment in segments {
+        if !is_dynamic(segment) {
+            paths.iter_mut().for_each(|path| path.push(segment));
+            continue;
+        }
+        let fits = matcher(segment);
+        let (least, most) = if segment == "**" { (0, 8) } else { (1, 1) };
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0
+                || fits(&name) && (!name.starts_with('.') || segment.starts_with('.'))
+        };
+        let walk = |path: &PathBuf| {
+            walkdir::WalkDir::new(path)
+                .min_depth(least)
+                .max_depth(most)
+                .into_iter()
+                .filter_entry(is_wanted)
+        };
+        paths = paths.iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path).collect();
+    }
+    paths
+}

@@ -1,0 +1,157 @@
+//! The shebang chain: which shells run each unit, and why.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::path_word;
+use crate::base::settings::Settings;
+use crate::semantic::{Edge, EdgeKind, Project, Reason, Unit, UnitId};
+use crate::targets::{Dialect, Feature, Shell, Shells};
+
+pub fn assign(project: &mut Project, settings: &Settings) {
+    let mut files: Vec<UnitId> =
+        project.units.iter().filter(|it| it.is_file()).map(|it| it.id).collect();
+    // Of two chains of one length the first path wins, whichever files the user named.
+    files.sort_by_key(|&id| project.unit(id).source.real_path.as_os_str());
+    let (reaches, what_if) = (reaches(project), settings.what_if);
+    let mut spread = Spread { project, reaches, queue: VecDeque::new(), what_if };
+    for &id in &files {
+        let required = settings.runs_under(&spread.project.unit(id).source.real_path);
+        spread.give(id, required, Reason::Configuration);
+        if !has_caller(spread.project, id, what_if) {
+            spread.start(id);
+        }
+    }
+    spread.run();
+
+    // Files that only call each other, or whose callers never get to them, stand alone.
+    files.retain(|&id| spread.project.unit(id).runs_under.is_empty());
+    let in_cycles: Vec<&UnitId> =
+        files.iter().filter(|&&id| is_in_closed_cycle(spread.project, id)).collect();
+    for &id in in_cycles {
+        if spread.project.unit(id).runs_under.is_empty() {
+            spread.start(id);
+            spread.run();
+        }
+    }
+    for &id in &files {
+        let unit = spread.project.unit(id);
+        if unit.runs_under.is_empty() {
+            spread.give(id, unit.written_for.into_iter().collect(), Reason::Claim);
+            spread.run();
+        }
+    }
+}
+
+/// For each edge, the shells that its guards let through.
+fn reaches(project: &Project) -> Vec<Shells> {
+    let of_edge = |edge: &Edge| edge.unit().map_or(Shells::ALL, |_| edge.site(project).reach());
+    let found =
+        project.map_units(&project.units, |it| project.edges_from(it).map(of_edge).collect());
+    let complete = |(id, mut reaches): (UnitId, Vec<Shells>)| {
+        reaches.resize(project.links.outgoing(id).len(), Shells::ALL);
+        reaches
+    };
+    found.into_iter().flat_map(complete).collect()
+}
+
+/// Whether another file decides this one's shell.
+fn has_caller(project: &Project, id: UnitId, what_if: Shells) -> bool {
+    let edges = project.edges_to(project.unit(id));
+    edges.filter(|edge| project.file_of(edge.from).id != id).any(|edge| match edge.kind {
+        EdgeKind::Source => true,
+        EdgeKind::Under(_) => what_if.is_empty(),
+        EdgeKind::Execute => false,
+    })
+}
+
+/// Whether this unit has callers, and all of them are in turn called by it.
+fn is_in_closed_cycle(project: &Project, id: UnitId) -> bool {
+    let closure = |next: &dyn Fn(&Unit) -> Vec<UnitId>| {
+        let (mut seen, mut queue) = (FxHashSet::default(), vec![id]);
+        while let Some(unit) = queue.pop() {
+            queue.extend(next(project.unit(unit)).into_iter().filter(|&other| seen.insert(other)));
+        }
+        seen
+    };
+    let above = closure(&|unit| project.edges_to(unit).map(|edge| edge.from).collect());
+    let below = || closure(&|unit| project.edges_from(unit).filter_map(Edge::unit).collect());
+    above.contains(&id) && above.is_subset(&below())
+}
+
+/// Passes shells down the edges, breadth first, so that each reason is a shortest chain.
+struct Spread<'p> {
+    project: &'p mut Project,
+    /// For each edge, the shells that its guards let through.
+    reaches: Vec<Shells>,
+    queue: VecDeque<UnitId>,
+    what_if: Shells,
+}
+
+impl Spread<'_> {
+    /// A file that is run as a program.
+    fn start(&mut self, id: UnitId) {
+        let unit = self.project.unit(id);
+        match &unit.shebang {
+            _ if !self.what_if.is_empty() => self.give(id, self.what_if, Reason::WhatIf),
+            Some(shebang) => self.give(id, shebang.dialect.into(), Reason::Shebang),
+            None => self.give(id, unit.written_for.into_iter().collect(), Reason::Claim),
+        }
+        // Even a file of no known shell hands text to the shells that it names.
+        self.queue.push_back(id);
+    }
+
+    fn give(&mut self, id: UnitId, shells: Shells, reason: Reason) {
+        let unit = &mut self.project.units[id.0 as usize];
+        let new = shells - unit.runs_under;
+        unit.reasons.extend(new.iter().map(|shell| (shell, reason)));
+        unit.runs_under = unit.runs_under | new;
+        if !new.is_empty() {
+            self.queue.push_back(id);
+        }
+    }
+
+    fn run(&mut self) {
+        while let Some(from) = self.queue.pop_front() {
+            for index in self.project.links.outgoing(from) {
+                self.follow(index);
+            }
+        }
+    }
+
+    fn follow(&mut self, index: usize) {
+        let edge = &self.project.links.edges[index];
+        let Some(target) = edge.unit().map(|id| self.project.unit(id)) else { return };
+        let running = self.project.unit(edge.from).runs_under;
+        let shells = running & self.reaches[index];
+        let is_reexec = target.id == edge.from;
+        let is_replaced = !self.what_if.is_empty()
+            && target.is_file()
+            && !is_reexec
+            && !has_caller(self.project, target.id, self.what_if);
+        if is_replaced || shells.is_empty() && !running.is_empty() {
+            return;
+        }
+        match (edge.kind, &target.shebang) {
+            (EdgeKind::Source, _) => self.give(target.id, shells, Reason::Edge(index)),
+            (EdgeKind::Under(named), _) => self.give(target.id, named, Reason::Edge(index)),
+            (EdgeKind::Execute, Some(shebang)) => {
+                self.give(target.id, shebang.dialect.into(), Reason::Shebang)
+            }
+            (EdgeKind::Execute, None) => {
+                let site = edge.site(self.project);
+                let program = site.words().get(usize::from(site.name() == "exec"));
+                let is_direct =
+                    program.zip(path_word(site)).is_some_and(|(a, b)| a.span == b.1.span);
+                let reader = |shell: Shell| match is_direct
+                    && shell.has(Feature::ReadsScriptWithoutShebang)
+                {
+                    true => shell,
+                    false => Dialect::Sh.usual_shell(),
+                };
+                self.give(target.id, shells.iter().map(reader).collect(), Reason::Edge(index))
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `shdrift compare`: one snippet under each shell, side by side.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::Exit;
+use crate::base::finding::{Proof, Run, Verdict};
+use crate::prove::compare::ShellRunner;
+use crate::report::{self, style};
+use crate::targets::{Dialect, Shells};
+
+const EXAMPLES: &str = "\
+Examples:
+  shdrift compare -c 'a=(x y); echo ${a[1]}'  Try a snippet under bash and zsh
+  shdrift compare --shell bash,sh probe.sh    Replay a file under bash and dash
+
+Exit status: 0 the shells agree, 1 they differ, 2 there is no verdict.";
+
+/// A flood of output is no evidence, so only its start is shown.
+const LINES_IN_DOUBT: usize = 12;
+
+/// Run one snippet under each shell, sandboxed, side by side
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The script to run; `-` reads standard input
+    #[arg(required_unless_present = "text", conflicts_with = "text")]
+    file: Option<PathBuf>,
+
+    /// Run this text instead of a file
+    #[arg(short = 'c', value_name = "TEXT", allow_hyphen_values = true)]
+    text: Option<OsString>,
+
+    /// The shells to use; `sh` is dash
+    #[arg(long, value_name = "SHELLS", value_delimiter = ',', default_value = "bash,zsh")]
+    shell: Vec<Dialect>,
+
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Pretty)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Pretty,
+    Short,
+    Json,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    schema: u32,
+    verdict: Verdict,
+    reason: &'a Option<String>,
+    runs: &'a [Run],
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let script = match &args.file {
+        Some(file) => read(file)?,
+        None => args.text.unwrap_or_default().into_vec(),
+    };
+    let mut shells = Vec::new();
+    for shell in args.shell {
+        if !shells.contains(&shell) {
+            shells.push(shell);
+        }
+    }
+    let runner = ShellRunner::new().checking(args.file.as_slice());
+    let proof =
+        runner.compare(script, &shells.iter().map(|it| it.usual_shell()).collect::<Vec<_>>());
+    match args.format {
+        Format::Pretty => {
+            let most_lines = (proof.verdict == Verdict::Inconclusive).then_some(LINES_IN_DOUBT);
+            let table = report::side_by_side(&proof.runs, report::terminal_width(), most_lines);
+            let gap = if table.is_empty() { "" } else { "\n" };
+            report::print(&format!("{table}{gap}{}\n", conclusion(&proof)))?;
+        }
+        Format::Short => report::print(&format!("{}\n", conclusion(&proof)))?,
+        Format::Json => {
+            let Proof { verdict, reason, runs, .. } = &proof;
+            report::print_json(&Json { schema: 1, verdict: *verdict, reason, runs })?;
+        }
+    }
+    runner.complaints().iter().for_each(report::complain);
+    Ok(match proof.verdict {
+        Verdict::Same => Exit::Clean,
+        Verdict::Differs => Exit::Findings,
+        Verdict::Inconclusive | Verdict::NotRun => Exit::Failure,
+    })
+}
+
+/// The shells get the bytes as they are, so whatever trips them all alike is named here.
+fn read(file: &Path) -> Result<Vec<u8>> {
+    let (name, script) = if file == Path::new("-") {
+        let mut script = Vec::new();
+        let copied = io::copy(&mut io::stdin(), &mut script);
+        ("standard input".to_owned(), copied.map(|_| script))
+    } else {
+        (report::visible_path(file), fs::read(file))
+    };
+    let script = script.with_context(|| format!("cannot read {name}"))?;
+    let is_utf16 = script.starts_with(b"\xFF\xFE") || script.starts_with(b"\xFE\xFF");
+    ensure!(!is_utf16, "{name} is UTF-16, which no shell can run; save it as UTF-8");
+    if script.starts_with(b"\xEF\xBB\xBF") {
+        report::complain(format_args!("{name} starts with a BOM, which the shells read as text"));
+    }
+    if memchr::memmem::find(&script, b"\r\n").is_some() {
+        report::complain(format_args!("{name} has CRLF line ends; the shells read the CR as text"));
+    }
+    Ok(script)
+}
+
+fn conclusion(proof: &Proof) -> String {
+    let (style, verdict) = match proof.verdict {
+        Verdict::Differs => (style::BAD, "differs"),
+        Verdict::Same => (style::GOOD, "same"),
+        Verdict::Inconclusive => (style::DOUBT, "inconclusive"),
+        Verdict::NotRun => (style::DOUBT, "not-run"),
+    };
+    let detail = proof.reason.clone().unwrap_or_else(|| observation(proof));
+    format!("{}: {}", style::paint(style, verdict), report::visible(&detail))
+}
+
+fn observation(proof: &Proof) -> String {
+    let shells: Shells = proof.runs.iter().map(|run| run.shell).collect();
+    let has_one_status = proof.runs.windows(2).all(|pair| pair[0].status == pair[1].status);
+    let has_one_output = proof.runs.windows(2).all(|pair| pair[0].stdout == pair[1].stdout);
+    if shells.len() == 1 {
+        format!("only {shells} ran")
+    } else if proof.verdict == Verdict::Same {
+        format!("{shells} agree on output and exit status")
+    } else if has_one_status {
+        format!("{shells} disagree on output")
+    } else if has_one_output {
+        format!("{shells} disagree on exit status")
+    } else {
+        format!("{shells} disagree on output and exit status")
+    }
+}

@@ -1,0 +1,153 @@
+//! Runs untrusted scripts where they can harm nothing. `docs/sandbox.md` is the manual.
+//!
+//! shdrift never starts a shell itself. It starts wardens: copies of its own program, each with
+//! one scratch folder, that run one script at a time. A warden cleans up as soon as its line to
+//! shdrift closes, which is how nothing outlives a SIGKILL.
+
+mod launcher;
+mod limits;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod platform;
+mod programs;
+mod scratch;
+pub mod warden;
+mod watch;
+mod wire;
+
+use std::io::{self, BufReader};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, OnceLock};
+
+use limits::Limit;
+use programs::Programs;
+use wire::Ending;
+
+use crate::targets::Shell;
+
+/// Whether output depends on the folder of the run, so that a replay elsewhere would not give it.
+pub fn shows_scratch_path(output: &str) -> bool {
+    output.contains(scratch::SHOWN_ROOT)
+}
+
+/// What one shell did with a script.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub shell: Shell,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// 128 + n after signal n.
+    pub status: i32,
+    /// The limit that stopped or may have changed the run.
+    pub limit: Option<Limit>,
+    warden: Option<u32>,
+}
+
+pub struct Sandbox {
+    programs: Programs,
+    idle: Mutex<Vec<Warden>>,
+    /// Why a warden could not be set up. No other is tried after that.
+    failure: OnceLock<String>,
+}
+
+impl Sandbox {
+    /// No program is taken from the projects that hold the `checked` paths.
+    pub fn new(checked: &[PathBuf]) -> Sandbox {
+        let programs = Programs::find(checked);
+        Sandbox { programs, idle: Mutex::default(), failure: OnceLock::new() }
+    }
+
+    pub fn cell(&self) -> Cell<'_> {
+        Cell { sandbox: self, warden: None }
+    }
+
+    fn idle_or_new_warden(&self) -> Result<Warden, String> {
+        if let Some(warden) = self.idle.lock().unwrap().pop() {
+            return Ok(warden);
+        }
+        if let Some(failure) = self.failure.get() {
+            return Err(failure.clone());
+        }
+        Warden::start(&self.programs).map_err(|cause| {
+            self.failure.get_or_init(|| format!("no sandbox, so nothing runs: {cause}")).clone()
+        })
+    }
+}
+
+/// A place for runs that are to be compared: all see the same paths, and find them empty.
+pub struct Cell<'a> {
+    sandbox: &'a Sandbox,
+    warden: Option<Warden>,
+}
+
+impl Cell<'_> {
+    /// The error says why the shell could not be run.
+    pub fn run(&mut self, shell: Shell, script: &[u8]) -> Result<Outcome, String> {
+        self.sandbox.programs.shell(shell.program())?;
+        if script.len() as u64 >= limits::FILE_BYTES {
+            let (stdout, stderr, limit) = (Vec::new(), Vec::new(), Some(Limit::FileSize));
+            return Ok(Outcome { shell, stdout, stderr, status: 0, limit, warden: None });
+        }
+        let mut warden =
+            self.warden.take().map_or_else(|| self.sandbox.idle_or_new_warden(), Ok)?;
+        let outcome =
+            warden.run(shell, script).map_err(|cause| format!("cannot run {shell}: {cause}"))?;
+        self.warden = Some(warden);
+        Ok(outcome)
+    }
+
+    pub fn made(&self, outcome: &Outcome) -> bool {
+        self.warden.as_ref().map(|warden| warden.process.id()) == outcome.warden
+    }
+}
+
+impl Drop for Cell<'_> {
+    fn drop(&mut self) {
+        self.sandbox.idle.lock().unwrap().extend(self.warden.take());
+    }
+}
+
+/// shdrift's end of a warden.
+struct Warden {
+    process: Child,
+    line: BufReader<UnixStream>,
+}
+
+impl Warden {
+    fn start(programs: &Programs) -> io::Result<Warden> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let process = Command::new(platform::own_program()?)
+            .arg0(warden::NAME)
+            .arg(warden::FLAG)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let mut warden = Warden { process, line: BufReader::new(ours) };
+        wire::send(warden.line.get_ref(), programs, [])?;
+        let (ready, []): (Result<(), String>, _) = wire::receive(&mut warden.line)?;
+        ready.map_err(io::Error::other)?;
+        Ok(warden)
+    }
+
+    fn run(&mut self, shell: Shell, script: &[u8]) -> io::Result<Outcome> {
+        wire::send(self.line.get_ref(), &shell.program(), [script])?;
+        let (ending, [stdout, stderr]): (Result<Ending, String>, _) =
+            wire::receive(&mut self.line)?;
+        let Ending { status, limit } = ending.map_err(io::Error::other)?;
+        Ok(Outcome { shell, stdout, stderr, status, limit, warden: Some(self.process.id()) })
+    }
+}
+
+impl Drop for Warden {
+    /// Returns once the scratch folder is gone.
+    fn drop(&mut self) {
+        let _ = self.line.get_ref().shutdown(Shutdown::Both);
+        let _ = self.process.wait();
+    }
+}

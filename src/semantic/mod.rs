@@ -1,0 +1,80 @@
+//! One model of what scripts mean: control flow, variables, options and values.
+//!
+//! A [`Site`] answers questions on demand, so code that raises no suspicion costs almost nothing.
+//! What the model needs of `chain` comes in through [`Links`], and through nothing else.
+
+pub mod budget;
+pub mod commands;
+mod family;
+mod flow;
+mod index;
+mod links;
+mod site;
+mod unit;
+
+use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+
+pub use self::flow::*;
+pub use self::index::{NodeId, Slot};
+pub use self::links::{Edge, EdgeKind, Links, Reason, Target};
+pub use self::site::Site;
+pub use self::unit::{EmbeddedAs, Embedding, Unit, UnitId};
+use crate::base::source::Source;
+use crate::targets::Dialect;
+
+#[derive(Default)]
+pub struct Project {
+    pub units: Vec<Unit>,
+    pub links: Links,
+    /// Files that are sourced and could not be read.
+    pub problems: Vec<String>,
+}
+
+impl Project {
+    /// A project of one snippet, linked to nothing.
+    pub fn of_text(text: &str, written_for: Dialect) -> Project {
+        let source = Source::new(Default::default(), Default::default(), text.into());
+        let mut project = Project::default();
+        project.add(Unit::new(source.into(), Some(written_for)));
+        project
+    }
+
+    pub fn add(&mut self, unit: Unit) -> UnitId {
+        let id = UnitId(self.units.len() as u32);
+        self.units.push(Unit { id, ..unit });
+        self.links.add_unit();
+        id
+    }
+
+    pub fn unit(&self, id: UnitId) -> &Unit {
+        &self.units[id.0 as usize]
+    }
+
+    /// The file that holds a unit.
+    pub fn file_of(&self, id: UnitId) -> &Unit {
+        let unit = self.unit(id);
+        unit.embedding.as_ref().map_or(unit, |embedding| self.file_of(embedding.site.0))
+    }
+
+    /// The files that findings are reported for, and the text embedded in them.
+    pub fn reported(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|unit| unit.is_reported)
+    }
+
+    pub fn sites<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
+        (0..unit.index().len()).map(move |node| Site { project: self, unit, node: NodeId(node) })
+    }
+
+    pub fn top_level<'p>(&'p self, unit: &'p Unit) -> impl Iterator<Item = Site<'p>> {
+        Site::run(self, unit, 0, unit.index().len())
+    }
+
+    pub fn site(&self, unit: UnitId, node: NodeId) -> Site<'_> {
+        Site { project: self, unit: self.unit(unit), node }
+    }
+}
+
+/// Finds any of some words. The default kind of match would rule out the fast search.
+pub fn searcher(words: &[impl AsRef<[u8]>]) -> Result<AhoCorasick, BuildError> {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words)
+}

@@ -1,0 +1,220 @@
+//! One script: a file, or text inside a file that a shell is handed.
+
+use std::sync::{Arc, OnceLock};
+
+use bumpalo::Bump;
+use self_cell::{MutBorrow, self_cell};
+
+use super::budget::{self, Limit};
+use super::flow::{Memo, OptionChange, Piece, Variables};
+use super::index::{Index, NodeId};
+use super::links::Reason;
+use crate::base::directive::Directives;
+use crate::base::settings::Settings;
+use crate::base::source::{Location, Source, Span};
+use crate::discover::{HostFile, Script, Shebang};
+use crate::syntax::{self, Unparsed};
+use crate::targets::{Dialect, Shell, Shells};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct UnitId(pub u32);
+
+/// An arena grows by doubling, so it starts with room for most trees.
+const ARENA_FOR_A_BYTE: usize = 7;
+
+pub struct Unit {
+    pub id: UnitId,
+    /// For embedded text, the text itself under the path of its file.
+    pub source: Arc<Source>,
+    pub unparsed: Vec<Unparsed>,
+    /// Where the script ends. What follows is an installer's payload.
+    pub end: u32,
+    pub directives: Directives,
+    pub shebang: Option<Shebang>,
+    pub written_for: Option<Dialect>,
+    pub runs_under: Shells,
+    /// Why it runs under each of those.
+    pub reasons: Vec<(Shell, Reason)>,
+    pub embedding: Option<Embedding>,
+    /// For a script that was cut out of a file in another language.
+    pub host: Option<Arc<HostFile>>,
+    pub is_reported: bool,
+    pub(super) passed_limit: OnceLock<Limit>,
+    pub(super) option_changes: OnceLock<Box<[OptionChange]>>,
+    /// The commands that look like calls of tmux.
+    pub(super) tmux_lookalikes: OnceLock<Vec<NodeId>>,
+    /// What depends on the links.
+    pub(super) flow: Memo,
+    pub(super) code: Code,
+}
+
+self_cell!(
+    pub(super) struct Code {
+        owner: (Arc<Source>, MutBorrow<Bump>),
+        #[not_covariant]
+        dependent: Tables,
+    }
+);
+
+pub(super) struct Tables<'t> {
+    index: Index<'t>,
+    variables: OnceLock<Variables<'t>>,
+}
+
+/// How embedded text lies in the script around it.
+pub struct Embedding {
+    pub kind: EmbeddedAs,
+    /// The command that hands the text over.
+    pub site: (UnitId, NodeId),
+    /// The pieces of the text, each with its offset in it. A piece that is not known text stands
+    /// there as a placeholder name.
+    pub pieces: Vec<(u32, Piece)>,
+    /// Where the text of variables was joined to other text, in a way that may never come about.
+    pub doubtful_joints: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EmbeddedAs {
+    /// `sh -c`, or a here-document that a shell reads.
+    Shell,
+    /// The script writes the text to a file, which it then runs or sources.
+    WrittenFile,
+    Eval,
+    Trap,
+    /// The command of a tmux pane.
+    Pane,
+    /// Keys that tmux types at a pane's prompt.
+    Keys,
+    /// The tmux commands of a hook, which tmux splits and quotes much as a shell does.
+    Hook,
+}
+
+impl Unit {
+    pub fn of_script(script: Script, settings: &Settings) -> Unit {
+        let Script { mut source, shebang, named_for, host } = script;
+        if let Some(draft) = settings.drafts.get(&source.real_path) {
+            source =
+                Source::new(source.path.clone(), source.real_path.clone(), draft.clone()).into();
+        }
+        let claim = (settings.written_for(&source.real_path))
+            .or(shebang.as_ref().map(|shebang| shebang.dialect))
+            .or(named_for);
+        let mut unit = Unit::parse(source.clone(), claim, Directives::read);
+        if let Some((dialect, _)) = unit.directives.shell.filter(|it| Some(it.0) != claim) {
+            unit = Unit { directives: unit.directives, ..Unit::new(source, Some(dialect)) };
+        }
+        Unit { shebang, host, ..unit }
+    }
+
+    /// Its comments are not read for directives.
+    pub fn new(source: Arc<Source>, written_for: Option<Dialect>) -> Unit {
+        Unit::parse(source, written_for, |_, _| Directives::default())
+    }
+
+    fn parse(
+        source: Arc<Source>,
+        written_for: Option<Dialect>,
+        read_comments: fn(&[u8], &[Span]) -> Directives,
+    ) -> Unit {
+        let (mut unparsed, mut end, mut directives) = Default::default();
+        let arena = MutBorrow::new(Bump::with_capacity(source.text.len() * ARENA_FOR_A_BYTE));
+        let code = Code::new((source.clone(), arena), |(source, arena)| {
+            let tree = syntax::parse(&source.text, written_for, arena.borrow_mut());
+            let index = Index::of(&tree);
+            directives = read_comments(&source.text, &tree.comments);
+            (unparsed, end) = (tree.unparsed, tree.end);
+            Tables { index, variables: OnceLock::new() }
+        });
+        Unit {
+            id: UnitId::default(),
+            source,
+            unparsed,
+            end,
+            directives,
+            shebang: None,
+            written_for,
+            runs_under: Shells::NONE,
+            reasons: Vec::new(),
+            embedding: None,
+            host: None,
+            is_reported: false,
+            passed_limit: OnceLock::new(),
+            option_changes: OnceLock::new(),
+            tmux_lookalikes: OnceLock::new(),
+            flow: Memo::default(),
+            code,
+        }
+    }
+
+    pub(super) fn index(&self) -> &Index<'_> {
+        self.code.with_dependent(|_, tables| &tables.index)
+    }
+
+    pub(super) fn variables(&self) -> &Variables<'_> {
+        self.code.with_dependent(|_, Tables { index, variables }| {
+            variables.get_or_init(|| budget::shared(|| Variables::of(index)))
+        })
+    }
+
+    /// Whether it has a command of this name.
+    pub fn calls(&self, name: &str) -> bool {
+        self.index().calls.contains_key(name)
+    }
+
+    /// What a directive can cover: all commands, nested ones too, by their start.
+    pub fn statements(&self) -> Vec<Span> {
+        let mut spans: Vec<Span> =
+            self.index().nodes.iter().map(|it| it.command.extent()).collect();
+        spans.sort_by_key(|span| span.start);
+        spans
+    }
+
+    /// The place in a file that spells this span.
+    pub fn location(&self, span: Span) -> Location {
+        Location { source: self.source.clone(), span }.in_file()
+    }
+
+    /// The shell whose reading its author had in mind.
+    pub fn intended_shell(&self) -> Option<Shell> {
+        self.written_for.map(Dialect::usual_shell)
+    }
+
+    pub fn reason(&self, shell: Shell) -> Option<Reason> {
+        self.reasons.iter().find(|it| it.0 == shell).map(|it| it.1)
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.embedding.is_none()
+    }
+
+    /// Whether its text is that of a file on disk.
+    pub fn is_shell_file(&self) -> bool {
+        self.is_file() && self.host.is_none()
+    }
+
+    pub fn embedded_as(&self) -> Option<EmbeddedAs> {
+        self.embedding.as_ref().map(|embedding| embedding.kind)
+    }
+
+    pub fn text(&self, span: Span) -> std::borrow::Cow<'_, str> {
+        span.of(&self.source.text)
+    }
+
+    /// Whether the span is code that the script may never put together.
+    pub fn is_doubtful(&self, span: Span) -> bool {
+        let mut joints = self.embedding.iter().flat_map(|it| &it.doubtful_joints);
+        joints.any(|&joint| span.start < joint && joint < span.end)
+    }
+
+    /// Whether the span begins in a placeholder, and so is not the user's code.
+    pub fn is_placeholder(&self, span: Span) -> bool {
+        let piece = self.embedding.as_ref().and_then(|embedding| embedding.piece_at(span.start));
+        piece.is_some_and(|(_, piece)| !piece.is_text())
+    }
+}
+
+impl Embedding {
+    fn piece_at(&self, offset: u32) -> Option<&(u32, Piece)> {
+        self.pieces.get(self.pieces.partition_point(|(start, _)| *start <= offset).checked_sub(1)?)
+    }
+}

@@ -1,0 +1,19 @@
+//! Dialects, the shells that implement them, and the tables of which shell has what.
+//!
+//! Other folders ask these tables, and name no shell. Tests replay the tables in the real shells.
+
+mod builtins;
+mod dialect;
+mod features;
+mod releases;
+mod shell;
+#[cfg(test)]
+pub mod tests;
+mod variables;
+
+pub use builtins::*;
+pub use dialect::Dialect;
+pub use features::Feature;
+pub use releases::Program;
+pub use shell::{Shell, Shells};
+pub use variables::*;

@@ -1,0 +1,89 @@
+//! The table of shells: each program, in each version that a script may test for.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Dialect, Shell};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Program {
+    Bash,
+    Zsh,
+    Dash,
+}
+
+/// Major, minor and patch.
+pub type Version = [u8; 3];
+
+/// Oldest first. The first and last of bash and zsh stand for all that are older and newer, so
+/// that code behind a test for any version is still checked.
+pub(super) const RELEASES: &[(Program, Version)] = &[
+    (Program::Bash, [2, 5, 0]),
+    (Program::Bash, [3, 2, 57]),
+    (Program::Bash, [4, 0, 44]),
+    (Program::Bash, [4, 1, 17]),
+    (Program::Bash, [4, 2, 53]),
+    (Program::Bash, [4, 3, 48]),
+    (Program::Bash, [4, 4, 23]),
+    (Program::Bash, [5, 0, 18]),
+    (Program::Bash, [5, 1, 16]),
+    (Program::Bash, [5, 2, 15]),
+    (Program::Bash, [5, 3, 0]),
+    (Program::Bash, [6, 0, 0]),
+    (Program::Zsh, [4, 3, 17]),
+    (Program::Zsh, [5, 0, 8]),
+    (Program::Zsh, [5, 8, 1]),
+    (Program::Zsh, [5, 9, 0]),
+    (Program::Zsh, [6, 0, 0]),
+    (Program::Dash, [0, 5, 12]),
+];
+
+impl Dialect {
+    /// What the dialect's name leads to on Debian 12.
+    pub const fn usual_shell(self) -> Shell {
+        match self {
+            Dialect::Bash => const { Shell::release(Program::Bash, [5, 2, 15]) },
+            Dialect::Zsh => const { Shell::release(Program::Zsh, [5, 9, 0]) },
+            Dialect::Sh => const { Shell::release(Program::Dash, [0, 5, 12]) },
+        }
+    }
+}
+
+impl Program {
+    pub const ALL: [Program; 3] = [Program::Bash, Program::Zsh, Program::Dash];
+
+    pub fn dialect(self) -> Dialect {
+        match self {
+            Program::Bash => Dialect::Bash,
+            Program::Zsh => Dialect::Zsh,
+            Program::Dash => Dialect::Sh,
+        }
+    }
+
+    /// The name of its executable.
+    pub fn name(self) -> &'static str {
+        match self {
+            Program::Bash => "bash",
+            Program::Zsh => "zsh",
+            Program::Dash => "dash",
+        }
+    }
+
+    /// The option that keeps it from reading the user's start-up files.
+    pub fn no_startup_files(self) -> Option<&'static str> {
+        match self {
+            Program::Bash => Some("--norc"),
+            Program::Zsh => Some("-f"),
+            Program::Dash => None,
+        }
+    }
+
+    /// A script that prints its version.
+    pub fn version_script(self) -> &'static str {
+        match self {
+            Program::Bash => "echo \"${BASH_VERSION%%[!0-9.]*}\"\n",
+            Program::Zsh => "echo \"$ZSH_VERSION\"\n",
+            // dash does not know its version.
+            Program::Dash => "echo dash\n",
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! A shell, which is one version of one program, and sets of shells.
+
+use std::fmt;
+use std::ops::{BitAnd, BitOr, Sub};
+
+use serde::{Serialize, Serializer};
+
+use super::releases::{RELEASES, Version};
+use super::{Dialect, Program};
+
+/// A row of the table of releases. Reports name it by its dialect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Shell(u8);
+
+#[allow(non_upper_case_globals)]
+impl Shell {
+    pub const Bash: Shell = Dialect::Bash.usual_shell();
+    pub const Zsh: Shell = Dialect::Zsh.usual_shell();
+    pub const Sh: Shell = Dialect::Sh.usual_shell();
+}
+
+impl Shell {
+    pub(super) const fn release(program: Program, version: Version) -> Shell {
+        Shell(Shells::since(program, version).0.trailing_zeros() as u8)
+    }
+
+    pub fn program(self) -> Program {
+        RELEASES[usize::from(self.0)].0
+    }
+
+    pub fn version(self) -> Version {
+        RELEASES[usize::from(self.0)].1
+    }
+
+    pub fn dialect(self) -> Dialect {
+        self.program().dialect()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.dialect().name()
+    }
+
+    /// Every version of its program.
+    pub fn any_version(self) -> Shells {
+        const EACH: [Shells; Program::ALL.len()] = {
+            let (mut each, mut at) = ([Shells::NONE; Program::ALL.len()], 0);
+            while at < each.len() {
+                each[Program::ALL[at] as usize] = Shells::every(Program::ALL[at]);
+                at += 1;
+            }
+            each
+        };
+        EACH[self.program() as usize]
+    }
+}
+
+impl fmt::Display for Shell {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Serialize for Shell {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.dialect().serialize(serializer)
+    }
+}
+
+/// A set of shells. It displays as prose, by dialect: "bash and sh".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Shells(u64);
+
+impl Shells {
+    pub const NONE: Shells = Shells(0);
+    pub const ALL: Shells = Shells((1 << RELEASES.len()) - 1);
+    pub const BASH: Shells = Shells::every(Program::Bash);
+    pub const ZSH: Shells = Shells::every(Program::Zsh);
+    pub const SH: Shells = Shells::every(Program::Dash);
+    pub const BASH_ZSH: Shells = Shells::BASH.and(Shells::ZSH);
+    pub const BASH_SH: Shells = Shells::BASH.and(Shells::SH);
+    pub const ZSH_SH: Shells = Shells::ZSH.and(Shells::SH);
+
+    pub(super) const fn every(program: Program) -> Shells {
+        Shells::since(program, [0; 3])
+    }
+
+    /// The versions of a program from this one on.
+    pub(super) const fn since(program: Program, first: Version) -> Shells {
+        const fn number([major, minor, patch]: Version) -> u32 {
+            u32::from_be_bytes([0, major, minor, patch])
+        }
+        let (mut bits, mut row) = (0, 0);
+        while row < RELEASES.len() {
+            let (other, version) = RELEASES[row];
+            if other as u8 == program as u8 && number(version) >= number(first) {
+                bits |= 1 << row;
+            }
+            row += 1;
+        }
+        Shells(bits)
+    }
+
+    /// `|`, for tables.
+    pub(super) const fn and(self, other: Shells) -> Shells {
+        Shells(self.0 | other.0)
+    }
+
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u64) -> Shells {
+        Shells(bits)
+    }
+
+    pub fn contains(self, shell: Shell) -> bool {
+        self.0 & 1 << shell.0 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Shell> + Clone {
+        let without_first = |&bits: &u64| Some(bits & bits.wrapping_sub(1));
+        let rests = std::iter::successors(Some(self.0), without_first);
+        rests.take_while(|&bits| bits != 0).map(|bits| Shell(bits.trailing_zeros() as u8))
+    }
+
+    pub fn first(self) -> Option<Shell> {
+        self.iter().next()
+    }
+
+    pub fn filter(self, mut keep: impl FnMut(Shell) -> bool) -> Shells {
+        self.iter().filter(|&shell| keep(shell)).collect()
+    }
+
+    /// With every other version of their programs.
+    pub fn in_any_version(self) -> Shells {
+        let programs = Program::ALL.map(|it| it.dialect().usual_shell().any_version());
+        programs.into_iter().filter(|&it| !(it & self).is_empty()).fold(self, BitOr::bitor)
+    }
+
+    /// Those that the names of the dialects lead to.
+    pub fn usual(self) -> Shells {
+        self & Dialect::ALL.into_iter().collect()
+    }
+
+    pub fn dialects(self) -> impl Iterator<Item = Dialect> {
+        Dialect::ALL.into_iter().filter(move |&it| self.iter().any(|shell| shell.dialect() == it))
+    }
+}
+
+impl From<Shell> for Shells {
+    fn from(shell: Shell) -> Shells {
+        Shells(1 << shell.0)
+    }
+}
+
+impl From<Dialect> for Shells {
+    fn from(dialect: Dialect) -> Shells {
+        dialect.usual_shell().into()
+    }
+}
+
+impl<T: Into<Shells>> FromIterator<T> for Shells {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Shells {
+        items.into_iter().fold(Shells::NONE, |set, item| set | item.into())
+    }
+}
+
+impl BitOr for Shells {
+    type Output = Shells;
+    fn bitor(self, other: Shells) -> Shells {
+        self.and(other)
+    }
+}
+
+impl BitAnd for Shells {
+    type Output = Shells;
+    fn bitand(self, other: Shells) -> Shells {
+        Shells(self.0 & other.0)
+    }
+}
+
+impl Sub for Shells {
+    type Output = Shells;
+    fn sub(self, other: Shells) -> Shells {
+        Shells(self.0 & !other.0)
+    }
+}
+
+impl fmt::Display for Shells {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let names: Vec<_> = self.dialects().map(Dialect::name).collect();
+        match names.as_slice() {
+            [] => f.write_str("no known shell"),
+            [only] => f.write_str(only),
+            [rest @ .., last] => write!(f, "{} and {last}", rest.join(", ")),
+        }
+    }
+}
+
+impl Serialize for Shells {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.dialects())
+    }
+}
