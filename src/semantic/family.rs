@@ -22,6 +22,8 @@ pub(super) enum Mention {
     Calls,
     Writes,
     SetsOption,
+    /// In a function, so that a call of that sets it too.
+    SetsOptionOnCall,
 }
 
 /// The hash of a mention. Two may be alike, which only costs a look at a unit in vain.
@@ -194,6 +196,8 @@ impl Project {
         let called = unit.index().calls.keys().map(|name| Mention::Calls.of(name));
         let written = unit.variables().names().map(|name| Mention::Writes.of(name));
         let options = self.option_changes(unit).iter().map(|it| Mention::SetsOption.of(&it.name));
-        defined.chain(called).chain(written).chain(options).collect()
+        let in_functions = self.option_changes(unit).iter().filter(|it| it.function.is_some());
+        let on_call = in_functions.map(|it| Mention::SetsOptionOnCall.of(&it.name));
+        defined.chain(called).chain(written).chain(options).chain(on_call).collect()
     }
 }

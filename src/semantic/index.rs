@@ -34,11 +34,11 @@ pub enum Slot {
 
 /// An `Option<NodeId>` in half the room.
 #[derive(Clone, Copy)]
-pub(super) struct Link(Option<NonZeroU32>);
+pub(super) struct MaybeNode(Option<NonZeroU32>);
 
-impl Link {
-    fn to(node: Option<NodeId>) -> Link {
-        Link(node.and_then(|node| NonZeroU32::new(node.0 + 1)))
+impl MaybeNode {
+    fn of(node: Option<NodeId>) -> MaybeNode {
+        MaybeNode(node.and_then(|node| NonZeroU32::new(node.0 + 1)))
     }
 
     pub fn get(self) -> Option<NodeId> {
@@ -49,17 +49,15 @@ impl Link {
 pub(super) struct Node<'t> {
     pub command: &'t Command<'t>,
     pub slot: Slot,
-    pub parent: Link,
+    pub parent: MaybeNode,
     /// The command before it in its list.
-    pub previous: Link,
+    pub previous: MaybeNode,
     /// The nearest definition around it.
-    pub function: Link,
+    pub function: MaybeNode,
     /// One past its last descendant.
     pub end: u32,
-    /// Whether it is, or holds, an `exit`, `return`, `exec`, `break` or `continue`.
-    pub may_leave: bool,
-    /// The nearest command before it in its list that `may_leave`.
-    pub previous_leaver: Link,
+    /// For a function definition, whether it holds a `return`.
+    pub has_return: bool,
     /// An index into [`Index::names`].
     name: u32,
     /// How many words of a simple command come before its arguments.
@@ -76,6 +74,8 @@ pub(super) struct Index<'t> {
     pub nodes: Vec<Node<'t>>,
     /// Each command name once, after the empty one.
     names: Vec<Cow<'t, str>>,
+    /// All definitions, those with no name too.
+    pub functions: Vec<NodeId>,
     pub definitions: FxHashMap<&'t str, Nodes>,
     pub calls: FxHashMap<Cow<'t, str>, Nodes>,
     /// The first command of each list that is not [`NEAR`] its parent.
@@ -170,29 +170,27 @@ impl<'t> Index<'t> {
             CommandKind::Function(_) if matches!(slot, Slot::Body(_)) => Some(parent),
             _ => self.node(parent).function.get(),
         });
-        let previous_leaver = previous.and_then(|previous| {
-            let node = self.node(previous);
-            if node.may_leave { Some(previous) } else { node.previous_leaver.get() }
-        });
         let (name, first_argument) =
             command.simple().map(|it| name_in(it.words)).unwrap_or_default();
-        let may_leave = matches!(&*name, "exit" | "return" | "exec" | "break" | "continue");
+        if let Some(function) = function.filter(|_| name == "return") {
+            self.nodes[function.0 as usize].has_return = true;
+        }
         let name = self.add_call(name, id);
         self.nodes.push(Node {
             command,
             slot,
-            parent: Link::to(parent),
-            previous: Link::to(previous),
-            function: Link::to(function),
+            parent: MaybeNode::of(parent),
+            previous: MaybeNode::of(previous),
+            function: MaybeNode::of(function),
             end: 0,
-            may_leave,
-            previous_leaver: Link::to(previous_leaver),
+            has_return: false,
             name,
             first_argument,
             first_launched: command
                 .simple()
                 .map_or(0, |it| launch::wrapping_length(it.words) as u32),
         });
+        self.functions.extend(matches!(command.kind, CommandKind::Function(_)).then_some(id));
         if !command.has_inert_words() {
             command.each_word(&mut |word, _| {
                 word.each_part(&mut |part| {
@@ -204,13 +202,6 @@ impl<'t> Index<'t> {
         }
         self.add_children(command, id);
         self.nodes[id.0 as usize].end = self.nodes.len() as u32;
-        let is_definition = matches!(command.kind, CommandKind::Function(_));
-        if let Some(parent) = parent.filter(|_| self.node(id).may_leave && !is_definition) {
-            self.nodes[parent.0 as usize].may_leave |= !matches!(slot, Slot::Substitution(_));
-        }
-        if is_definition {
-            self.nodes[id.0 as usize].may_leave = false;
-        }
         id
     }
 

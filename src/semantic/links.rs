@@ -109,7 +109,7 @@ impl Project {
             |&edge: &usize| units[edges[edge].from.0 as usize].source.real_path.as_os_str();
         links.of_units.iter_mut().for_each(|it| it.incoming.sort_by_key(caller));
         links.edges = edges;
-        units.iter_mut().for_each(|unit| unit.flow = Default::default());
+        units.iter_mut().for_each(|unit| unit.memo = Default::default());
         self.note_mentions();
     }
 

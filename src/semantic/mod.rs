@@ -4,21 +4,34 @@
 //! What the model needs of `chain` comes in through [`Links`], and through nothing else.
 
 pub mod budget;
+pub mod calls;
+mod cfg;
 pub mod commands;
+mod evaluate;
 mod family;
-mod flow;
+mod guards;
 mod index;
 mod links;
+mod options;
+mod order;
 mod site;
+#[cfg(test)]
+mod tests;
+pub mod trace;
 mod unit;
+mod variables;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 
-pub use self::flow::*;
+pub use self::evaluate::{
+    Consequences, Origin, Piece, PieceKind, Supposition, Value, edited, pattern_matches,
+};
 pub use self::index::{NodeId, Slot};
 pub use self::links::{Edge, EdgeKind, Links, Reason, Target};
+pub use self::order::Branches;
 pub use self::site::Site;
 pub use self::unit::{EmbeddedAs, Embedding, Unit, UnitId};
+pub use self::variables::{Assignment, Shape, Write, Written, variables_in, writes_of};
 use crate::base::source::Source;
 use crate::targets::Dialect;
 

@@ -121,6 +121,11 @@ impl<'p> Site<'p> {
         Site::run(self.project, self.unit, start, end).take_while(move |it| it.slot() == slot)
     }
 
+    pub fn last_child(self) -> Option<Site<'p>> {
+        let last = self.subtree().next_back()?;
+        last.lineage().find(|it| it.parent() == Some(self))
+    }
+
     /// This command and all inside it.
     pub fn subtree(self) -> impl DoubleEndedIterator<Item = Site<'p>> + ExactSizeIterator {
         (self.node.0..self.data().end).map(move |node| self.at(NodeId(node)))
@@ -199,7 +204,9 @@ impl<'p> Site<'p> {
 
     /// Whether this unit's family defines an alias of this name.
     pub fn has_alias(self, name: &str) -> bool {
-        self.calls("alias").any(|alias| alias.text(alias.span()).contains(&format!(" {name}=")))
+        let defines =
+            |word: &Word| word.leading_text().0.split_once('=').is_some_and(|it| it.0 == name);
+        self.calls("alias").flat_map(Site::arguments).any(defines)
     }
 
     /// Commands of this name in this unit alone.

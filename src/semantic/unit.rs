@@ -6,9 +6,12 @@ use bumpalo::Bump;
 use self_cell::{MutBorrow, self_cell};
 
 use super::budget::{self, Limit};
-use super::flow::{Memo, OptionChange, Piece, Variables};
+use super::cfg::Graphs;
+use super::evaluate::Piece;
 use super::index::{Index, NodeId};
 use super::links::Reason;
+use super::options::{OptionChange, OptionMemo};
+use super::variables::Variables;
 use crate::base::directive::Directives;
 use crate::base::settings::Settings;
 use crate::base::source::{Location, Source, Span};
@@ -43,9 +46,15 @@ pub struct Unit {
     pub(super) option_changes: OnceLock<Box<[OptionChange]>>,
     /// The commands that look like calls of tmux.
     pub(super) tmux_lookalikes: OnceLock<Vec<NodeId>>,
-    /// What depends on the links.
-    pub(super) flow: Memo,
+    pub(super) memo: Memo,
     pub(super) code: Code,
+}
+
+/// What depends on the links, and so is forgotten when they change.
+#[derive(Default)]
+pub(super) struct Memo {
+    pub graphs: Graphs,
+    pub options: OptionMemo,
 }
 
 self_cell!(
@@ -141,7 +150,7 @@ impl Unit {
             passed_limit: OnceLock::new(),
             option_changes: OnceLock::new(),
             tmux_lookalikes: OnceLock::new(),
-            flow: Memo::default(),
+            memo: Memo::default(),
             code,
         }
     }

@@ -53,6 +53,13 @@ features! {
     TestDoubleEquals: [BASH, ZSH], [], "[ a '==' a ]";
     TestIsSet: [bash(4, 2), ZSH], [], "x=; [ -v x ]";
     UnbracedMarks: [ZSH], [], "x=abc; [ $#x = 3 ]";
+    Emulation: [ZSH], [], "emulate sh";
+    ExitTrapOnReturn: [ZSH], [], "f() { trap 'x=1' EXIT; }; x=0; f; [ $x = 1 ]";
+    ExitTrapOnSignal: [BASH], [],
+        "[ \"$(trap 'echo ran' EXIT; sh -c 'kill -TERM $PPID'; :)\" = ran ]";
+    Fractions: [ZSH], [], "[ $((1.5 > 1)) = 1 ]";
+    TypeWord: [BASH], [], "type -t cd >/dev/null";
+    WhichBuiltin: [ZSH], [], "which setopt >/dev/null";
     WordSplitting: [BASH, DASH], [(ZSH, "shwordsplit", true)], "x='a b'; set -- $x; [ $# = 2 ]";
 }
 

@@ -5,6 +5,7 @@
 mod builtins;
 mod dialect;
 mod features;
+mod identity;
 mod releases;
 mod shell;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod variables;
 pub use builtins::*;
 pub use dialect::Dialect;
 pub use features::Feature;
+pub use identity::{Identity, identity, tells_version};
 pub use releases::Program;
 pub use shell::{Shell, Shells};
 pub use variables::*;

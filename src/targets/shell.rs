@@ -105,14 +105,6 @@ impl Shells {
         Shells(self.0 | other.0)
     }
 
-    pub fn bits(self) -> u64 {
-        self.0
-    }
-
-    pub fn from_bits(bits: u64) -> Shells {
-        Shells(bits)
-    }
-
     pub fn contains(self, shell: Shell) -> bool {
         self.0 & 1 << shell.0 != 0
     }

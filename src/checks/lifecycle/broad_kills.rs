@@ -1,26 +1,19 @@
 //! `tmux-shared-server` and `kill-by-name`: kills that reach what the script did not start.
 
-use super::Look;
-use super::facts::control::{self, is_test};
+use super::CheckContext;
 use super::facts::kills::Kill;
 use super::facts::tmux::Tmux;
-use super::facts::trace::{Trace, program};
+use super::vocabulary::{self, is_one_of};
 use crate::base::rule::Rule;
+use crate::semantic::trace::Trace;
+use crate::semantic::trace::program;
 use crate::semantic::{PieceKind, Site};
-use crate::syntax::{CommandKind, Flags, Word};
+use crate::syntax::{Binary, CommandKind, Flags, OperatorKind, Primary, Unary, Word};
 
 const BY_NAME: Rule = Rule::KillByName;
-/// Names that many unrelated processes have, or have somewhere in their command line.
-const GENERIC_NAMES: &[&str] = &[
-    "agent", "aider", "app", "bash", "bun", "cargo", "cat", "chrome", "chromium", "claude",
-    "codex", "daemon", "deno", "dev", "ffmpeg", "firefox", "gemini", "go", "java", "main",
-    "monitor", "node", "npm", "perl", "php", "python", "ruby", "run", "runner", "screen", "server",
-    "sh", "sleep", "ssh", "tail", "test", "tmux", "vim", "watch", "watchdog", "watcher", "worker",
-    "zsh",
-];
 
-pub fn shared_server(look: &Look) {
-    for tmux in look.tmux() {
+pub fn shared_server(context: &CheckContext) {
+    for tmux in context.tmux() {
         let message = if tmux.is("kill-server") {
             "this ends the default tmux server, and with it every session of the user's"
         } else if tmux.is("kill-session") && tmux.is_kill() && tmux.has('a') {
@@ -34,7 +27,7 @@ pub fn shared_server(look: &Look) {
         };
         if tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
             let advice = "give the script a server of its own with `-L NAME` on every call, or name only its sessions, by `-t =NAME`";
-            look.report(Rule::TmuxSharedServer, tmux.site, message, advice);
+            context.report(Rule::TmuxSharedServer, tmux.site, message, advice);
         }
     }
 }
@@ -59,11 +52,11 @@ fn disturbs_pane(tmux: &Tmux) -> bool {
 /// Any test in the loop counts as a choice here, since panes are often picked by what they run.
 fn visits_whole_listing(tmux: &Tmux) -> bool {
     let site = tmux.site;
-    let repeats = site.name() == "xargs" || site.lineage_in_scope().any(Site::is_loop);
+    let repeats = site.name() == "xargs" || site.is_in_loop();
     let target = tmux.target().map(std::slice::from_ref).unwrap_or_default();
     repeats
         && is_whole_listing(&Trace::of_operands(site, target))
-        && !guards_in_loop(site).any(|it| chooses(it, site) || it.subtree().any(is_test))
+        && !guards_in_loop(site).any(|it| chooses(it, site) || it.subtree().any(Site::is_test))
 }
 
 /// Whether a value comes from a listing of the whole server that nothing narrows.
@@ -79,7 +72,7 @@ fn is_whole_listing(trace: &Trace) -> bool {
 /// Only a loop's own guards can choose among its items.
 fn guards_in_loop(site: Site) -> impl Iterator<Item = Site> {
     let turn = site.lineage_in_scope().filter(|it| it.is_loop()).last();
-    let guards = control::before(site).chain(site.lineage_in_scope());
+    let guards = site.before().chain(site.lineage_in_scope());
     guards.filter(move |it| turn.is_some_and(|turn| turn.contains(*it) && turn != *it))
 }
 
@@ -95,7 +88,7 @@ fn is_filter(site: Site) -> bool {
         "grep" | "egrep" | "rg" => !site.flags("e").has('v'),
         "awk" | "sed" => site.arguments().iter().any(selects),
         "fzf" | "gum" | "head" | "tail" => true,
-        _ => is_test(site) || matches!(site.kind(), CommandKind::Case { .. }),
+        _ => site.is_test() || matches!(site.kind(), CommandKind::Case { .. }),
     }
 }
 
@@ -104,19 +97,32 @@ fn chooses(guard: Site, kill: Site) -> bool {
     if guard.contains(kill) {
         return matches!(guard.kind(), CommandKind::Case { .. });
     }
-    guard.subtree().filter(|it| control::decides(*it) && it.name() != "read").any(|it| {
-        let text = it.text(it.span());
-        let spares_one = is_test(it)
-            && !text.contains(['*', '~', '<', '>', '#', '%'])
-            && (text.contains('=') || text.contains("-z") || text.contains("-n"));
-        (is_test(it) || !it.words().is_empty() || matches!(it.kind(), CommandKind::Case { .. }))
+    guard.subtree().filter(|it| it.decides() && it.name() != "read").any(|it| {
+        let is_plain = |word: &Word| {
+            !word.any_part(|part| {
+                part.bare().is_some_and(|it| it.contains('*'))
+                    || part
+                        .parameter()
+                        .is_some_and(|it| it.operator_kind() == Some(OperatorKind::Trim))
+            })
+        };
+        let is_about_one = |primary: &Primary| {
+            matches!(
+                primary,
+                Primary::Unary { kind: Unary::Empty | Unary::NonEmpty, .. }
+                    | Primary::Binary { kind: Binary::Equal | Binary::NotEqual, .. }
+            ) && primary.words().all(is_plain)
+        };
+        let primaries = it.command().primaries();
+        let spares_one = !primaries.is_empty() && primaries.iter().all(is_about_one);
+        (it.is_test() || !it.words().is_empty() || matches!(it.kind(), CommandKind::Case { .. }))
             && !spares_one
     })
 }
 
-pub fn by_name(look: &Look) {
-    if !["pkill", "killall", "pgrep", "pidof"].iter().any(|it| look.spells(it))
-        && look.calls("ps").next().is_none()
+pub fn by_name(context: &CheckContext) {
+    if !["pkill", "killall", "pgrep", "pidof"].iter().any(|it| context.spells(it))
+        && context.calls("ps").next().is_none()
     {
         return;
     }
@@ -126,20 +132,24 @@ pub fn by_name(look: &Look) {
                 && kill.arguments.iter().any(|it| matches!(it.plain(), Some("bash" | "zsh" | "sh")))
     };
     let mut reported = Vec::new();
-    for kill in look.sites().filter(|it| !it.words().is_empty()).filter_map(Kill::at).filter(ends) {
+    for kill in
+        context.sites().filter(|it| !it.words().is_empty()).filter_map(Kill::at).filter(ends)
+    {
         let search =
             if kill.is_by_name { pattern(kill.site, kill.arguments) } else { searched(&kill) };
         let Some(pattern) = search.filter(|_| !is_shorthand(kill.site)) else { continue };
         let name = pattern.replace(['[', ']', '^', '$'], "").to_ascii_lowercase();
-        let is_generic = GENERIC_NAMES
-            .contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        let is_generic = is_one_of(
+            name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+            vocabulary::GENERIC_NAMES,
+        );
         // TERM and then KILL to the same processes is one fault.
         let key = (kill.site.function(), name);
-        if (is_generic || look.wants_all_of(BY_NAME)) && !reported.contains(&key) {
+        if (is_generic || context.wants_all_of(BY_NAME)) && !reported.contains(&key) {
             reported.push(key);
             let message =
                 format!("this kills every process that matches `{pattern}`, whoever started it");
-            look.report(
+            context.report(
                 BY_NAME,
                 kill.site,
                 message,
@@ -217,5 +227,5 @@ fn searched(kill: &Kill) -> Option<String> {
         }
         search => pattern(search, &search.launched()[1..]),
     };
-    found.filter(|_| !super::pid_files::checks_identity(&control::guards(kill.site)))
+    found.filter(|_| !super::pid_files::checks_identity(&kill.site.guards()))
 }

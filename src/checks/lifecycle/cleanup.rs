@@ -2,35 +2,34 @@
 
 use super::facts::jobs::Job;
 use super::facts::kills::{Kill, ends_something};
-use super::facts::trace::{Trace, mentions};
 use super::facts::traps::Trap;
 use super::facts::wording::is_work;
-use super::facts::{control, reach};
-use super::{Look, probes};
+use super::{CheckContext, probes};
 use crate::base::rule::Rule;
 use crate::checks::Probe;
-use crate::semantic::{Site, Slot};
+use crate::semantic::trace::Trace;
+use crate::semantic::{Site, Slot, calls};
 use crate::syntax::{CommandKind, Connector};
-use crate::targets::Shells;
+use crate::targets::Feature;
 
 const RULE: Rule = Rule::HappyPathCleanup;
 const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
 const MOST_CALLERS: usize = 4;
 
-pub fn check(look: &Look) {
-    let jobs = look.sites().filter_map(Job::at);
+pub fn check(context: &CheckContext) {
+    let jobs = context.sites().filter_map(Job::at);
     for job in jobs.filter(|it| !it.is_time_limited() && !it.watches_its_parent()) {
         let mut traps: Vec<Trap> = Trap::in_family(job.site).collect();
         traps.retain(|trap| trap.handler.is_some());
         let on_exit = || traps.iter().filter(|trap| trap.catches("EXIT"));
         match on_exit().find(|trap| stops(trap, &job)) {
-            Some(trap) if trap_falls_short(look, &job, trap, &traps) => {}
-            Some(trap) => exit_before_trap(look, &job, trap),
+            Some(trap) if trap_falls_short(context, &job, trap, &traps) => {}
+            Some(trap) => exit_before_trap(context, &job, trap),
             None if on_exit().any(Trap::is_opaque) => {}
             None if traps.iter().any(|it| it.catches("RETURN") && stops(it, &job)) => {}
             None => {
                 let traps_errors = traps.iter().any(|it| it.catches("ERR") && stops(it, &job));
-                exit_before_kill(look, &job, traps_errors);
+                exit_before_kill(context, &job, traps_errors);
             }
         }
     }
@@ -54,8 +53,8 @@ fn stops(trap: &Trap, job: &Job) -> bool {
 }
 
 /// Reports an EXIT trap that the shell skips on a signal, or whose list of jobs is empty there.
-fn trap_falls_short(look: &Look, job: &Job, trap: &Trap, traps: &[Trap]) -> bool {
-    let shells = trap.site.shells() & Shells::ZSH_SH;
+fn trap_falls_short(context: &CheckContext, job: &Job, trap: &Trap, traps: &[Trap]) -> bool {
+    let shells = trap.site.shells() - Feature::ExitTrapOnSignal.shells();
     let Some(shell) = shells.first() else { return false };
     let catches_term = traps.iter().any(|it| it.catches("TERM"))
         || job.site.definitions("TRAPTERM").next().is_some();
@@ -74,15 +73,16 @@ fn trap_falls_short(look: &Look, job: &Job, trap: &Trap, traps: &[Trap]) -> bool
     } else {
         return false;
     };
-    look.report(RULE, job.site, message, format!("{advice}; {DRILL}"))
+    context
+        .report(RULE, job.site, message, format!("{advice}; {DRILL}"))
         .relate(trap.site, "the trap")
         .under(shells)
         .prove_with(probe);
     true
 }
 
-fn exit_before_trap(look: &Look, job: &Job, trap: &Trap) {
-    let later = control::after(job.site);
+fn exit_before_trap(context: &CheckContext, job: &Job, trap: &Trap) {
+    let later: Vec<Site> = job.site.after().collect();
     let Some(position) = later.iter().position(|it| *it == trap.site) else { return };
     let is_covered = Trap::in_family(job.site).any(|it| it.site != trap.site && stops(&it, job));
     let way_out = later[..position].iter().find_map(|it| way_out(job, *it, false));
@@ -90,15 +90,16 @@ fn exit_before_trap(look: &Look, job: &Job, trap: &Trap) {
         let message = format!(
             "this job lives on if the script ends before the trap is set, as it does {cause}"
         );
-        look.report(RULE, job.site, message, "set the trap right after the job starts")
+        context
+            .report(RULE, job.site, message, "set the trap right after the job starts")
             .relate(exit, "the script can end here")
             .relate(trap.site, "the trap");
     }
 }
 
-fn exit_before_kill(look: &Look, job: &Job, traps_errors: bool) {
+fn exit_before_kill(context: &CheckContext, job: &Job, traps_errors: bool) {
     let calls = job.site.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
-    let mut paths = std::iter::once(job.site).chain(calls).map(control::after);
+    let mut paths = std::iter::once(job.site).chain(calls).map(Site::after);
     let found = match paths.find_map(|later| until_kill(job, later)) {
         Some((between, kill)) => {
             between.iter().find_map(|it| way_out(job, *it, traps_errors)).map(|it| (it, kill))
@@ -111,7 +112,8 @@ fn exit_before_kill(look: &Look, job: &Job, traps_errors: bool) {
         let advice = format!(
             "kill it in a trap, set right after it starts: `trap 'kill \"$pid\"' EXIT`; {DRILL}"
         );
-        look.report(RULE, job.site, message, advice)
+        context
+            .report(RULE, job.site, message, advice)
             .relate(exit, "the script can end here")
             .relate(kill, "it is killed only here");
     }
@@ -119,8 +121,8 @@ fn exit_before_kill(look: &Look, job: &Job, traps_errors: bool) {
 
 /// `work && kill "$pid"`, with no other kill after it.
 fn killed_on_success<'p>(job: &Job<'p>) -> Option<((Site<'p>, &'static str), Site<'p>)> {
-    let later = control::after(job.site);
-    let mut all = later.iter().flat_map(|it| it.subtree()).filter(|it| kills(job, *it));
+    let later = job.site.after();
+    let mut all = later.flat_map(Site::subtree).filter(|it| kills(job, *it));
     let (Some(kill), None) = (all.next(), all.next()) else { return None };
     let CommandKind::AndOr { connectors, .. } = kill.parent()?.kind() else { return None };
     let work = kill.parent()?.children().next().filter(|it| *it != kill && is_work(*it))?;
@@ -131,7 +133,10 @@ fn killed_on_success<'p>(job: &Job<'p>) -> Option<((Site<'p>, &'static str), Sit
 }
 
 /// The statements between a job and the kill that ends it when all goes well.
-fn until_kill<'p>(job: &Job, later: Vec<Site<'p>>) -> Option<(Vec<Site<'p>>, Site<'p>)> {
+fn until_kill<'p>(
+    job: &Job,
+    later: impl Iterator<Item = Site<'p>>,
+) -> Option<(Vec<Site<'p>>, Site<'p>)> {
     let mut between = Vec::new();
     for statement in later {
         let is_on_main_path = |site: &Site| !is_on_side_path(job, *site, statement);
@@ -150,7 +155,7 @@ fn until_kill<'p>(job: &Job, later: Vec<Site<'p>>) -> Option<(Vec<Site<'p>>, Sit
 /// Whether a simple command kills the job, itself or through a function.
 fn kills(job: &Job, site: Site) -> bool {
     !site.words().is_empty()
-        && Kill::among(reach::in_shell([site]))
+        && Kill::among(calls::in_shell([site]))
             .any(|it| job.is_killed_by(&it) || it.hits_all_jobs())
 }
 
@@ -160,7 +165,7 @@ fn waits_for(job: &Job, site: Site) -> bool {
 }
 
 fn is_about(job: &Job, site: Site) -> bool {
-    mentions(site, "!") || job.variables().iter().any(|name| mentions(site, name))
+    site.mentions("!") || job.variables().iter().any(|name| site.mentions(name))
 }
 
 /// Whether a command within a statement depends on more than the job's being there.
@@ -174,9 +179,9 @@ fn is_on_side_path(job: &Job, site: Site, statement: Site) -> bool {
             is_about(job, condition)
                 && condition.subtree().all(|it| !is_work(it) && it.callee().is_none())
         });
-        is_branch && !asks_only_about_job || step.later_siblings().any(control::leaves)
+        is_branch && !asks_only_about_job || step.later_siblings().any(Site::leaves)
     };
-    control::exits(site) || site.lineage().take_while(|step| *step != statement).any(is_side_step)
+    site.exits() || site.lineage().take_while(|step| *step != statement).any(is_side_step)
 }
 
 /// A command within a statement at which the script can end while the job runs.
@@ -188,7 +193,7 @@ fn way_out<'p>(
     let steps = |site: Site<'p>| site.lineage().take_while(move |it| statement.contains(*it));
     // The job has been killed on the way here, or found dead.
     let is_settled = |site: Site| {
-        let mut earlier = control::before(site).take_while(|it| statement.contains(*it));
+        let mut earlier = site.before().take_while(|it| statement.contains(*it));
         let is_condition = |it: Site| matches!(it.slot(), Slot::Condition(_) | Slot::Operand(_));
         kills(job, site)
             || earlier.any(|it| {
@@ -197,22 +202,21 @@ fn way_out<'p>(
     };
     let own = || statement.subtree().filter(|it| it.function() == statement.function());
     let leaves = |site: &Site<'p>| {
-        (control::exits(*site) || site.name() == "return")
-            && !steps(*site).any(Site::starts_subshell)
+        (site.exits() || site.name() == "return") && !steps(*site).any(Site::starts_subshell)
     };
     if let Some(exit) = own().filter(leaves).find(|it| !is_settled(*it)) {
         return Some((exit, "on an early way out"));
     }
     let can_fail = |site: &Site<'p>| {
         let works = |it: Site| {
-            (is_work(it) || it.name() == "grep" || control::is_test(it)) && !control::is_tested(it)
+            (is_work(it) || it.name() == "grep" || it.is_test()) && !it.ignores_errexit()
         };
         !site.words().is_empty()
-            && !control::is_tested(*site)
+            && !site.ignores_errexit()
             && !steps(*site).any(|it| Job::at(it).is_some())
-            && reach::in_shell([*site]).into_iter().any(works)
+            && calls::in_shell([*site]).into_iter().any(works)
     };
     let failing = own().filter(can_fail).find(|it| !is_settled(*it));
-    let failing = failing.filter(|it| !traps_errors && control::has_errexit(*it));
+    let failing = failing.filter(|it| !traps_errors && it.has_errexit());
     failing.map(|site| (site, "when a command fails under `set -e`"))
 }

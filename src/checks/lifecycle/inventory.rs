@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use super::facts::jobs::{Job, pid_file_written};
 use super::facts::kills::Kill;
-use super::facts::reach;
 use super::facts::tmux::Tmux;
-use super::facts::trace::{Trace, outlines, spelling};
 use super::facts::traps::Trap;
 use super::teardown;
 use crate::base::files::last_segment;
 use crate::base::source::Location;
-use crate::semantic::{Project, Site};
+use crate::semantic::trace::{Trace, outlines, spelling};
+use crate::semantic::{Project, Site, calls};
 use crate::syntax::Word;
 
 pub struct Resource {
@@ -71,7 +70,7 @@ pub fn inventory(project: &Project) -> Vec<Resource> {
     let sites = || project.reported().flat_map(|unit| project.sites(unit));
     let traps = sites().filter_map(Trap::at).filter(|trap| trap.catches("EXIT"));
     let mut on_exit: Vec<Site> =
-        traps.flat_map(|it| reach::with_scripts(it.statements())).collect();
+        traps.flat_map(|it| calls::with_scripts(it.statements())).collect();
     on_exit.extend(calls.iter().flat_map(teardown::run_on_exit));
     let mut ledger = Ledger { resources: BTreeMap::new(), on_exit };
     ledger.add_tmux(&calls);

@@ -3,10 +3,10 @@
 mod activity;
 mod broad_kills;
 mod cleanup;
+mod context;
 mod exit_codes;
 mod facts;
 pub mod inventory;
-mod look;
 mod pid_files;
 mod probes;
 mod prompt;
@@ -16,14 +16,15 @@ mod teardown;
 mod trap_local;
 mod trap_no_exit;
 mod trap_overwritten;
+mod vocabulary;
 
-use self::look::Look;
+use self::context::CheckContext;
 use super::Suspect;
 use crate::base::rule::Rule;
 use crate::base::settings::Settings;
 use crate::semantic::{Project, Unit};
 
-type Check = fn(&Look);
+type Check = fn(&CheckContext);
 
 const CHECKS: &[(Rule, Check)] = &[
     (Rule::DefaultVotesHealthy, exit_codes::default_votes_healthy),
@@ -45,8 +46,8 @@ const CHECKS: &[(Rule, Check)] = &[
 
 /// Runs only the rules that are selected for the unit's file.
 pub fn check(project: &Project, unit: &Unit, settings: &Settings) -> Vec<Suspect> {
-    let look = Look::new(project, unit, settings);
+    let context = CheckContext::new(project, unit, settings);
     let is_selected = |rule| settings.severity(&unit.source.real_path, rule).is_some();
-    CHECKS.iter().filter(|(rule, _)| is_selected(*rule)).for_each(|(_, check)| check(&look));
-    look.into_suspects()
+    CHECKS.iter().filter(|(rule, _)| is_selected(*rule)).for_each(|(_, check)| check(&context));
+    context.into_suspects()
 }

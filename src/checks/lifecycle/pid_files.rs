@@ -1,24 +1,24 @@
 //! `stale-pidfile`: a pid file is trusted after the process that wrote it may be gone.
 
-use super::Look;
-use super::facts::control::{self, Fork};
+use super::CheckContext;
+use super::facts::comparisons::tested_file;
 use super::facts::jobs::pid_file_written;
 use super::facts::kills::Kill;
-use super::facts::reach;
-use super::facts::trace::{Trace, outlines, program, spelling};
-use super::facts::wording::{has_word, is_in_test, is_message, literal_text};
+use super::facts::wording::{is_in_test, is_message, literal_text, names};
+use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
-use crate::semantic::Site;
+use crate::semantic::trace::{Trace, outlines, program, spelling};
+use crate::semantic::{Branches, Site, calls};
 use crate::syntax::{Flags, Word};
 
 const RULE: Rule = Rule::StalePidfile;
 
-pub fn check(look: &Look) {
-    if !["kill", "$$", "$!"].iter().any(|it| look.spells(it)) {
+pub fn check(context: &CheckContext) {
+    if !["kill", "$$", "$!"].iter().any(|it| context.spells(it)) {
         return;
     }
     let mut reported = Vec::new();
-    let kills = look.sites().filter_map(Kill::at).filter(|it| !matches!(&*it.signal, "0" | "L"));
+    let kills = context.sites().filter_map(Kill::at).filter(|it| !matches!(&*it.signal, "0" | "L"));
     for kill in kills.filter(|it| !is_in_test(it.site)) {
         let Some((reader, file)) = stored_pid(&kill) else { continue };
         // TERM and then KILL to one pid is one fault.
@@ -29,10 +29,10 @@ pub fn check(look: &Look) {
             reported.push((reader, kill.site.function()));
             let message = "after a crash or a reboot the stored pid may be another process's, and this signals it";
             let advice = "compare `ps -p \"$pid\" -o args=` with the command first, or hold a `flock` for as long as it runs";
-            look.report(RULE, kill.site, message, advice).relate(reader, "the pid is read here");
+            context.report(RULE, kill.site, message, advice).relate(reader, "the pid is read here");
         }
     }
-    look.sites().filter(|it| control::is_test(*it)).for_each(|test| presence(look, test));
+    context.sites().filter(|it| it.is_test()).for_each(|test| presence(context, test));
 }
 
 /// By its own name, or by its folder's, as in `pids/web`.
@@ -40,7 +40,7 @@ fn is_pid_file(site: Site, file: &Word) -> bool {
     let names_pid = |text: &str| {
         let mut segments = text.rsplit('/');
         segments.next().is_some_and(|name| name.to_ascii_lowercase().contains("pid"))
-            || segments.next().is_some_and(|folder| has_word(folder, &["pid", "pids"]))
+            || segments.next().is_some_and(|folder| has_word(folder, vocabulary::PIDS))
     };
     names_pid(&spelling(site, file)) || outlines(site, file).iter().any(|it| names_pid(it))
 }
@@ -53,7 +53,7 @@ fn stored_pid<'p>(kill: &Kill<'p>) -> Option<(Site<'p>, &'p Word<'p>)> {
         return flags.value('F').filter(|_| is_unchecked).map(|file| (kill.site, file));
     }
     let trace = kill.trace();
-    let is_called_pid = trace.reads.iter().any(|(_, name)| has_word(name, &["pid", "pids"]));
+    let is_called_pid = trace.reads.iter().any(|(_, name)| has_word(name, vocabulary::PIDS));
     let is_stored = |&(site, file): &(Site, &'p Word<'p>)| {
         (is_called_pid || is_pid_file(site, file))
             && !spelling(site, file).starts_with("/proc")
@@ -77,73 +77,68 @@ fn is_of_this_run(kill: Site, reader: Site, file: &Word) -> bool {
     };
     let traps =
         super::facts::traps::Trap::in_family(kill).filter(|it| it.commands().contains(&kill));
-    let around_trap = traps.flat_map(|trap| control::scope(trap.site));
+    let around_trap = traps.flat_map(|trap| trap.site.statements_in_scope());
     // A `case` or an `if` before the kill may have taken another branch.
-    let earlier =
-        control::before(kill).filter(|it| it.command().simple().is_some() || it.is_loop());
+    let earlier = kill.before().filter(|it| it.command().simple().is_some() || it.is_loop());
     Trace::of(reader, [file]).is_per_run()
-        || reach::in_shell(earlier.chain(around_trap)).into_iter().any(writes)
+        || calls::in_shell(earlier.chain(around_trap)).into_iter().any(writes)
 }
 
 fn is_verified(kill: Site) -> bool {
     let callers = kill.function().into_iter().flat_map(Site::callers).take(4);
-    checks_identity(&reach::in_shell(control::before(kill)))
-        || callers.map(control::guards).any(|guards| checks_identity(&guards))
+    checks_identity(&calls::in_shell(kill.before()))
+        || callers.map(Site::guards).any(|guards| checks_identity(&guards))
 }
 
 /// Whether one of the commands finds out what a pid runs, or takes a lock.
 pub fn checks_identity(commands: &[Site]) -> bool {
-    commands
-        .iter()
-        .filter(|site| site.command().simple().is_some() || control::is_test(**site))
-        .any(|site| {
-            let text = site.text(site.span());
-            let is_piped = matches!(site.slot(), crate::semantic::Slot::Stage(0));
-            match &*program(*site) {
-                "ps" => {
-                    is_piped
-                        || ["args", "comm", "cmd", "start", "etime"]
-                            .iter()
-                            .any(|it| text.contains(it))
-                }
-                "pgrep" => !text.contains("-P"),
-                "lsof" | "pwdx" | "start-stop-daemon" => true,
-                _ => {
-                    site.name() == "flock"
-                        || text.contains("/proc/")
-                            && ["cmdline", "comm", "exe", "stat", "cwd", "environ"]
-                                .iter()
-                                .any(|it| text.contains(&format!("/{it}")))
-                }
+    commands.iter().filter(|site| site.command().simple().is_some() || site.is_test()).any(|site| {
+        let text = names(*site);
+        let is_piped = matches!(site.slot(), crate::semantic::Slot::Stage(0));
+        match &*program(*site) {
+            "ps" => {
+                is_piped
+                    || ["args", "comm", "cmd", "start", "etime"].iter().any(|it| text.contains(it))
             }
-        })
+            "pgrep" => !site.flags("").has('P'),
+            "lsof" | "pwdx" | "start-stop-daemon" => true,
+            _ => {
+                site.name() == "flock"
+                    || text.contains("/proc/")
+                        && ["cmdline", "comm", "exe", "stat", "cwd", "environ"]
+                            .iter()
+                            .any(|it| text.contains(&format!("/{it}")))
+            }
+        }
+    })
 }
 
 /// A start that is refused because the file is there.
-fn presence(look: &Look, test: Site) {
-    let Some((file, is_negated)) = control::tested_file(test) else { return };
-    let Some(fork) = Fork::of(test).filter(|_| !is_in_test(test)) else { return };
-    let present = if is_negated { &fork.on_failure } else { &fork.on_success };
-    let is_refusal = |it: &Site| control::exits(*it) || it.name() == "return";
-    let commands =
-        || present.iter().filter(|it| fork.statement.contains(**it)).flat_map(|it| it.subtree());
+fn presence(context: &CheckContext, test: Site) {
+    let Some((file, is_negated)) = tested_file(test) else { return };
+    let Some(branches) = Branches::of(test).filter(|_| !is_in_test(test)) else { return };
+    let present = if is_negated { &branches.on_failure } else { &branches.on_success };
+    let is_refusal = |it: &Site| it.exits() || it.name() == "return";
+    let commands = || {
+        present.iter().filter(|it| branches.statement.contains(**it)).flat_map(|it| it.subtree())
+    };
     if !commands().any(|it| is_refusal(&it)) {
         return;
     }
     let says_running =
-        |it: Site| is_message(it) && has_word(&literal_text(it), &["already", "another"]);
+        |it: Site| is_message(it) && has_word(&literal_text(it), vocabulary::ALREADY_RUNNING);
     let writes_it = |it: Site| {
         pid_file_written(it).is_some_and(|own| outlines(it, own) == outlines(test, file))
     };
-    let mut later = control::after(fork.statement).into_iter().flat_map(Site::subtree);
+    let mut later = branches.statement.after().flat_map(Site::subtree);
     let is_lock = later.any(writes_it) || commands().any(says_running) && is_pid_file(test, file);
     let around =
-        || reach::in_shell(control::before(fork.statement).take(3).chain([fork.statement]));
+        || calls::in_shell(branches.statement.before().take(3).chain([branches.statement]));
     if is_lock && !around().into_iter().any(asks_about_process) {
         let message = "the pid file alone counts as a running process, so one that a crash leaves behind blocks every later start";
         let advice =
             "hold a lock instead, which ends with the process: `exec 9>FILE; flock -n 9 || exit`";
-        look.report(RULE, test, message, advice);
+        context.report(RULE, test, message, advice);
     }
 }
 
@@ -151,5 +146,5 @@ fn asks_about_process(site: Site) -> bool {
     Kill::at(site).is_some()
         || matches!(&*program(site), "ps" | "pgrep")
         || site.name() == "flock"
-        || site.text(site.span()).contains("/proc/")
+        || names(site).contains("/proc/")
 }

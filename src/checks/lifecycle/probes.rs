@@ -3,13 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::facts::dispatch::Dispatch;
-use super::facts::trace::names_read;
 use super::facts::traps::Trap;
-use super::facts::walk::arm_for;
-use super::facts::{control, reach};
 use crate::base::source::Span;
 use crate::checks::{Hazard, Probe, Scene, Sign};
-use crate::semantic::{Assignment, Site, Written, writes_of};
+use crate::semantic::{Assignment, Site, Written, calls, writes_of};
 use crate::syntax::{CommandKind, is_name};
 use crate::targets::Shell;
 
@@ -19,9 +16,7 @@ const GOES_ON: &str = "[the script goes on]";
 
 pub fn unlisted_result(dispatch: &Dispatch, is_code: bool) -> Probe {
     let is_listed = |result: &str| match dispatch.site.kind() {
-        CommandKind::Case { .. } => {
-            arm_for(dispatch.site, result) != arm_for(dispatch.site, "\u{1}")
-        }
+        CommandKind::Case { .. } => dispatch.site.arm_for(result) != dispatch.site.arm_for("\u{1}"),
         _ => dispatch.listed.iter().any(|it| it == result),
     };
     let unlisted = ["127", "99"].into_iter().find(|it| !is_listed(it)).unwrap_or("42");
@@ -33,7 +28,7 @@ pub fn unlisted_result(dispatch: &Dispatch, is_code: bool) -> Probe {
 }
 
 pub fn unhandled_code(statement: Site, code: i32) -> Probe {
-    let first_read = statement.subtree().flat_map(names_read).next();
+    let first_read = statement.subtree().flat_map(Site::variables_read).next();
     let has_default = Dispatch::at(statement).is_some();
     let has_success_arm = matches!(statement.kind(), CommandKind::Case { .. }) && !has_default;
     let sign = if has_success_arm { Sign::Silence(GOES_ON) } else { Sign::Alike };
@@ -51,7 +46,7 @@ fn choice(statement: Site, variable: Option<&str>, results: [&str; 2], sign: Sig
         code: format!("(choose {result}; ended=$?; {shown}exit $ended)\necho \"[status $?]\""),
     };
     let Some(mut hazard) =
-        hazard(statement, &reach::in_shell([statement]), results.map(scene), sign)
+        hazard(statement, &calls::in_shell([statement]), results.map(scene), sign)
     else {
         return Probe::None;
     };
@@ -152,7 +147,7 @@ fn hazard(
         commands.iter().filter_map(|it| it.callee()).map(text).collect();
     let traps = commands.iter().filter_map(|it| Trap::at(*it));
     let reads =
-        commands.iter().flat_map(|&it| names_read(it).into_iter().map(move |name| (it, name)));
+        commands.iter().flat_map(|&it| it.variables_read().into_iter().map(move |name| (it, name)));
     let is_own = |reader: Site, name| reader.function() != site.function() && reader.is_local(name);
     let computed = reads.filter(|&(it, name)| {
         is_name(name) && !is_own(it, name) && it.all_writes(name).any(is_computed)
@@ -162,7 +157,7 @@ fn hazard(
         Box::new(Hazard {
             unit: site.unit.id,
             node: site.node,
-            shell: control::shell_of(site),
+            shell: site.main_shell(),
             functions: functions.into_iter().collect(),
             handlers: traps
                 .flat_map(|trap| trap.statements().map(text).collect::<Vec<_>>())

@@ -1,12 +1,11 @@
 //! `tmux-missing-target` and `tmux-prefix-target`: tmux picks another pane or session than meant.
 
-use super::Look;
-use super::facts::control::{self, is_test};
+use super::CheckContext;
 use super::facts::tmux::Tmux;
-use super::facts::trace::{Trace, mentions, names_read};
-use super::facts::wording::has_word;
+use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
-use crate::semantic::{PieceKind, Site, Slot, Value, Written, writes_of};
+use crate::semantic::trace::Trace;
+use crate::semantic::{Branches, PieceKind, Site, Slot, Value, Written, writes_of};
 use crate::syntax::{CommandKind, OperatorKind, Word};
 
 const MISSING: Rule = Rule::TmuxMissingTarget;
@@ -24,17 +23,17 @@ const IDENTITIES: &[&str] = &[
     "#D",
 ];
 
-pub fn missing(look: &Look) {
-    for tmux in look.tmux().iter().filter(|it| !it.is_inside_tmux() && !it.call.is_chained) {
+pub fn missing(context: &CheckContext) {
+    for tmux in context.tmux().iter().filter(|it| !it.is_inside_tmux() && !it.call.is_chained) {
         let is_kill = tmux.is_kill() && !tmux.is("kill-server") && !tmux.has('a');
         let is_send = tmux.is("send-keys") || tmux.is("paste-buffer");
         match tmux.target() {
-            Some(target) if is_kill || is_send => empty_target(look, tmux, target),
+            Some(target) if is_kill || is_send => empty_target(context, tmux, target),
             Some(_) => {}
             None if may_hide_target(tmux) => {}
-            None if is_kill => untargeted_kill(look, tmux),
-            None if is_send => untargeted_send(look, tmux),
-            None if tmux.is("display-message") => untargeted_query(look, tmux),
+            None if is_kill => untargeted_kill(context, tmux),
+            None if is_send => untargeted_send(context, tmux),
+            None if tmux.is("display-message") => untargeted_query(context, tmux),
             None => {}
         }
     }
@@ -58,15 +57,15 @@ fn is_for_typing(site: Site) -> bool {
 }
 
 /// On a server of the script's own with one pane, there is nothing else to hit.
-fn has_one_pane(look: &Look, tmux: &Tmux) -> bool {
-    let mut panes = look.in_sight().iter().filter(|it| it.call.starts_pane());
+fn has_one_pane(context: &CheckContext, tmux: &Tmux) -> bool {
+    let mut panes = context.in_sight().iter().filter(|it| it.call.starts_pane());
     tmux.private_socket().is_some()
-        && panes.next().is_some_and(|only| !control::repeats(only.site))
+        && panes.next().is_some_and(|only| !only.site.repeats())
         && panes.next().is_none()
 }
 
 /// The latest call before this one that makes a pane or moves the focus.
-fn last_move<'l, 'p>(look: &'l Look<'p>, tmux: &Tmux<'p>) -> Option<&'l Tmux<'p>> {
+fn last_move<'l, 'p>(context: &'l CheckContext<'p>, tmux: &Tmux<'p>) -> Option<&'l Tmux<'p>> {
     let moves = |it: &&Tmux| {
         it.call.starts_pane() || it.call.command.starts_with("select-") || it.is("switch-client")
     };
@@ -76,21 +75,22 @@ fn last_move<'l, 'p>(look: &'l Look<'p>, tmux: &Tmux<'p>) -> Option<&'l Tmux<'p>
     let callers = |it: &&Tmux| {
         call.is_some_and(|call| it.site.node < call.node && it.site.function() == call.function())
     };
-    let moves = || look.tmux().iter().filter(moves);
+    let moves = || context.tmux().iter().filter(moves);
     let elsewhere = |it: &&Tmux| {
         it.site.function().is_some() && call.is_some() && it.site.node < tmux.site.node
     };
     moves().rfind(own).or_else(|| moves().rfind(callers)).or_else(|| moves().rfind(elsewhere))
 }
 
-fn untargeted_kill<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
-    let is_focused = last_move(look, tmux).is_some_and(|it| !it.has('d') || !it.call.starts_pane());
-    if !is_focused && !is_for_typing(tmux.site) && !has_one_pane(look, tmux) {
+fn untargeted_kill<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
+    let is_focused =
+        last_move(context, tmux).is_some_and(|it| !it.has('d') || !it.call.starts_pane());
+    if !is_focused && !is_for_typing(tmux.site) && !has_one_pane(context, tmux) {
         let message = format!(
             "with no `-t`, `{}` ends whichever one is current, which may be the user's own",
             tmux.call.command
         );
-        look.report(
+        context.report(
             MISSING,
             tmux.site,
             message,
@@ -99,17 +99,18 @@ fn untargeted_kill<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
     }
 }
 
-fn untargeted_send<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
-    let Some(create) = last_move(look, tmux).filter(|it| it.call.starts_pane() && it.has('d'))
+fn untargeted_send<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
+    let Some(create) = last_move(context, tmux).filter(|it| it.call.starts_pane() && it.has('d'))
     else {
         return;
     };
-    let attaches = look.tmux().iter().any(|it| it.is("attach-session") || it.is("switch-client"));
-    let is_layout = create.is("new-session") && attaches && !control::repeats(tmux.site);
-    if !is_layout && !has_one_pane(look, tmux) {
+    let attaches =
+        context.tmux().iter().any(|it| it.is("attach-session") || it.is("switch-client"));
+    let is_layout = create.is("new-session") && attaches && !tmux.site.repeats();
+    if !is_layout && !has_one_pane(context, tmux) {
         let message =
             "with no `-t`, the keys go to whichever pane is active, which may be the user's own";
-        look.report(
+        context.report(
             MISSING,
             tmux.site,
             message,
@@ -119,29 +120,26 @@ fn untargeted_send<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
     }
 }
 
-fn untargeted_query<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
-    const FOCUS: &[&str] =
-        &["active", "focus", "focused", "orig", "original", "prev", "previous", "last"];
+fn untargeted_query<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
     let holder = tmux.site.lineage_in_scope().find(|it| matches!(it.slot(), Slot::Substitution(_)));
     let is_stored = tmux
         .site
         .command()
         .redirects
         .iter()
-        .any(|it| it.diverts(1) && !tmux.site.text(it.target.span).starts_with("/dev/"));
+        .any(|it| it.diverts(1) && !it.target.leading_text().0.starts_with("/dev/"));
     let Some(holder) = holder.and_then(Site::parent).or(is_stored.then_some(tmux.site)) else {
         return;
     };
-    let wants_focus = writes_of(holder).iter().any(|it| has_word(&it.name, FOCUS))
-        || look
+    let wants_focus = writes_of(holder).iter().any(|it| has_word(&it.name, vocabulary::FOCUS))
+        || context
             .tmux()
             .iter()
             .any(|it| it.call.command.starts_with("select-") || it.is("switch-client"))
-        || has_word(&comment_above(holder), FOCUS)
         || tmux.asks_for("socket_path")
-        || last_move(look, tmux).is_some()
-        || look.project.edges_to(look.unit).any(|it| {
-            it.site(look.project).embedder().is_some_and(|host| {
+        || last_move(context, tmux).is_some()
+        || context.project.edges_to(context.unit).any(|it| {
+            it.site(context.project).embedder().is_some_and(|host| {
                 Tmux::at(host).any(|it| !it.call.starts_pane() && !it.is("send-keys"))
             })
         });
@@ -154,28 +152,29 @@ fn untargeted_query<'p>(look: &Look<'p>, tmux: &Tmux<'p>) {
     {
         let message =
             "with no `-t`, tmux answers for the active pane, not for the one that runs this script";
-        look.report(MISSING, tmux.site, message, "ask about its own: `-t \"$TMUX_PANE\"`");
+        context.report(MISSING, tmux.site, message, "ask about its own: `-t \"$TMUX_PANE\"`");
     }
 }
 
 /// The query is only the fallback for `$TMUX_PANE`.
 fn mentions_own_pane(holder: Site) -> bool {
-    mentions(
-        holder
-            .parent()
-            .filter(|it| it.function_name().is_none() && it.subtree().len() < 20)
-            .unwrap_or(holder),
-        "TMUX_PANE",
-    )
+    let around =
+        holder.parent().filter(|it| it.function_name().is_none() && it.subtree().len() < 20);
+    around.unwrap_or(holder).mentions("TMUX_PANE")
 }
 
-fn empty_target<'p>(look: &Look<'p>, tmux: &Tmux<'p>, target: &'p Word<'p>) {
+fn empty_target<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>, target: &'p Word<'p>) {
     let Some(parameter) = target.sole_parameter() else { return };
     let (site, name) = (tmux.site, parameter.name);
     let Some(cause) = why_empty(site, target).filter(|_| !is_checked(site, name)) else { return };
     let message =
         format!("`${name}` is empty {cause}, and tmux then picks whichever one is current");
-    look.report(MISSING, site, message, format!("refuse an empty name: `-t \"=${{{name}:?}}\"`"));
+    context.report(
+        MISSING,
+        site,
+        message,
+        format!("refuse an empty name: `-t \"=${{{name}:?}}\"`"),
+    );
 }
 
 fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
@@ -187,7 +186,7 @@ fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
         return (falls_back_to_nothing && is_outside).then_some("when it is not given");
     }
     if parameter.name.parse::<u8>().is_ok() {
-        let is_refused = control::has_nounset(site);
+        let is_refused = site.has_nounset();
         let is_argument = site.function().is_none()
             && site.unit.is_file()
             && site.reaching("@").assignments.is_empty();
@@ -208,14 +207,21 @@ fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
             matches!(it.name(), "grep" | "awk" | "cat" | "jq" | "sed")
                 || Tmux::at(it).any(|it| it.call.command.starts_with("list-") && it.has('f'))
         });
-    let text = assignment.site.text(value.span);
-    let stops = control::is_tested(assignment.site)
-        && !assignment.site.parent()?.text(assignment.site.parent()?.span()).ends_with("true")
-        || control::has_errexit(assignment.site)
-            && !text.contains('|')
-            && assignment.site.words().is_empty();
-    (looks_up && !stops && !text.contains("echo") && !text.contains("//"))
-        .then_some("when the look-up finds nothing")
+    let inside = || assignment.site.subtree().skip(1);
+    let has_default = |it: Site| {
+        matches!(it.name(), "echo" | "printf")
+            || it.name() == "jq"
+                && it.arguments().iter().any(|it| it.leading_text().0.contains("//"))
+    };
+    let stops = match assignment.site.ignores_errexit() {
+        true => !assignment.site.shrugs_off_failure(),
+        false => {
+            assignment.site.has_errexit()
+                && assignment.site.words().is_empty()
+                && inside().all(|it| it.command().simple().is_some())
+        }
+    };
+    (looks_up && !stops && !inside().any(has_default)).then_some("when the look-up finds nothing")
 }
 
 /// Whether an earlier command of the file tests the variable, or insists on it.
@@ -230,18 +236,19 @@ fn is_checked(site: Site, name: &str) -> bool {
     let checks = |other: Site| {
         let mut is_required = false;
         other.command().each_word(&mut |word, _| is_required |= insists(word));
-        let decides = is_test(other)
+        let decides = other.is_test()
             || matches!(other.kind(), CommandKind::Case { .. })
             || other.callee().is_some()
-            || control::is_tested(other) && other.tmux_calls().is_empty();
-        is_required || decides && names_read(other).contains(&name)
+            || other.ignores_errexit() && other.tmux_calls().is_empty();
+        is_required || decides && other.variables_read().contains(&name)
     };
     site.project.sites(site.unit).take_while(|it| *it != site).any(checks)
 }
 
-pub fn prefix(look: &Look) {
+pub fn prefix(context: &CheckContext) {
     let mut reported: Vec<(&str, &[String])> = Vec::new();
-    for tmux in look.tmux().iter().filter(|it| !it.is("new-session") && !it.call.command.is_empty())
+    for tmux in
+        context.tmux().iter().filter(|it| !it.is("new-session") && !it.call.command.is_empty())
     {
         let Some(target) = tmux.target() else { continue };
         let names: Vec<Value> = tmux.targets().into_iter().filter_map(inexact_session).collect();
@@ -249,9 +256,9 @@ pub fn prefix(look: &Look) {
         if names.is_empty() || reported.contains(&key) || only_guards_a_kill(tmux) {
             continue;
         }
-        let collision = names.iter().find_map(|name| longer_name(look, tmux, name));
+        let collision = names.iter().find_map(|name| longer_name(context, tmux, name));
         let is_open =
-            || look.wants_all_of(PREFIX) && names.iter().any(|it| is_open_ended(tmux, it));
+            || context.wants_all_of(PREFIX) && names.iter().any(|it| is_open_ended(tmux, it));
         if collision.is_none() && !is_open() || is_known_to_exist(tmux, target, collision.is_some())
         {
             continue;
@@ -264,11 +271,13 @@ pub fn prefix(look: &Look) {
                 let message = format!(
                     "tmux takes `{short}` as a prefix, so once that session is gone this hits `{long}`"
                 );
-                look.report(PREFIX, tmux.site, message, advice).relate(creation, "the longer name");
+                context
+                    .report(PREFIX, tmux.site, message, advice)
+                    .relate(creation, "the longer name");
             }
             None => {
                 let message = "tmux takes the name as a prefix, so if that session is gone this hits one with a longer name";
-                look.report(PREFIX, tmux.site, message, advice);
+                context.report(PREFIX, tmux.site, message, advice);
             }
         }
     }
@@ -289,7 +298,7 @@ fn inexact_session(mut target: Value) -> Option<Value> {
 
 /// Another session in sight whose name begins with this one.
 fn longer_name<'p>(
-    look: &Look<'p>,
+    context: &CheckContext<'p>,
     tmux: &Tmux<'p>,
     name: &Value,
 ) -> Option<(String, String, Site<'p>)> {
@@ -303,7 +312,7 @@ fn longer_name<'p>(
         !rest.is_empty()
             && (ends_in_text || !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
     };
-    let creations = look.in_sight().iter().filter(|it| is_session && it.is("new-session"));
+    let creations = context.in_sight().iter().filter(|it| is_session && it.is("new-session"));
     let mut creations = creations.filter(|it| it.private_socket() == tmux.private_socket());
     creations.find_map(|it| {
         Some((short.clone(), it.sessions().iter().find(begins_so)?.clone(), it.site))
@@ -332,16 +341,18 @@ fn is_open_ended(tmux: &Tmux, name: &Value) -> bool {
 /// Whether the name is unique to this run, comes from tmux, or has just been made or looked up.
 fn is_known_to_exist(tmux: &Tmux, target: &Word, collides: bool) -> bool {
     let trace = Trace::of(tmux.site, [target]);
-    let guards = control::guards(tmux.site);
+    let guards = tmux.site.guards();
     let is_exact_grep = |site: &Site| {
-        site.name() == "grep" && (site.flags("e").has('x') || site.text(site.span()).contains('^'))
+        site.name() == "grep"
+            && (site.flags("e").has('x')
+                || site.arguments().iter().any(|it| it.leading_text().0.starts_with('^')))
     };
     let is_listed = Tmux::among(guards.iter().copied()).any(|it| {
         it.is("list-sessions") && guards.iter().any(is_exact_grep)
             || it.is("has-session")
                 && it.targets().iter().all(|name| name.outline().starts_with('='))
     });
-    let earlier = control::before(tmux.site).flat_map(Site::subtree);
+    let earlier = tmux.site.before().flat_map(Site::subtree);
     let made = Tmux::among(earlier).find(|it| it.is("new-session") && it.shares_session_with(tmux));
     // A session with no command stays until it is killed.
     let is_fresh = made.is_some_and(|it| {
@@ -355,16 +366,9 @@ fn is_known_to_exist(tmux: &Tmux, target: &Word, collides: bool) -> bool {
         || !collides && (trace.is_per_run() || tmux.has_throwaway_server())
 }
 
-fn comment_above(site: Site) -> String {
-    let source = &site.unit.source;
-    let above = source.line_of(site.span().start).saturating_sub(1).max(1);
-    let line = site.text(source.line_span(above));
-    line.trim_start().strip_prefix("# ").unwrap_or_default().to_owned()
-}
-
 /// The kill has the same fault, and gets the finding.
 fn only_guards_a_kill(tmux: &Tmux) -> bool {
-    let fork = tmux.is("has-session").then(|| control::Fork::of(tmux.site)).flatten();
-    let mut inside = Tmux::among(fork.into_iter().flat_map(|it| it.statement.subtree()));
+    let branches = tmux.is("has-session").then(|| Branches::of(tmux.site)).flatten();
+    let mut inside = Tmux::among(branches.into_iter().flat_map(|it| it.statement.subtree()));
     inside.any(|it| it.is("kill-session") && it.shares_session_with(tmux))
 }

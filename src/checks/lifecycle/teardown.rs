@@ -1,15 +1,16 @@
 //! `teardown-on-exit`: the end of one participant ends the others.
 
-use super::Look;
+use super::CheckContext;
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
+use super::facts::panes;
 use super::facts::tmux::{Tmux, pane_text};
-use super::facts::trace::{outlines, program, spelling};
 use super::facts::traps::Trap;
-use super::facts::wording::{has_word, is_in_test, is_work};
-use super::facts::{control, panes, reach};
+use super::facts::wording::{is_in_test, is_work};
+use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
-use crate::semantic::{EmbeddedAs, Site, Value};
+use crate::semantic::trace::{outlines, program, spelling};
+use crate::semantic::{EmbeddedAs, Site, Value, calls};
 use crate::syntax::CommandKind;
 
 const RULE: Rule = Rule::TeardownOnExit;
@@ -18,22 +19,19 @@ const ADVICE: &str = "end the others only in a stop command that someone runs; t
 /// The hooks that fire when something ends or goes away.
 const EXIT_HOOKS: &[&str] =
     &["pane-died", "pane-exited", "session-closed", "window-unlinked", "client-detached"];
-const AGENTS: &[&str] =
-    &["agent", "claude", "codex", "aider", "gemini", "copilot", "opencode", "goose", "lead"];
 
-const STOP_WORDS: &[&str] = &["stop", "cleanup", "teardown", "shutdown", "close", "kill", "down"];
 /// How many statements may lie between a participant and the kill that follows it.
 const NEARBY: usize = 3;
 
-pub fn check(look: &Look) {
-    for tmux in look.tmux() {
-        after_pane_work(look, tmux);
-        in_hook(look, tmux);
+pub fn check(context: &CheckContext) {
+    for tmux in context.tmux() {
+        after_pane_work(context, tmux);
+        in_hook(context, tmux);
     }
-    if look.unit.is_file() {
-        look.tmux().iter().filter(|it| it.is_kill()).for_each(|kill| in_sequence(look, kill));
-        let traps = look.traps().filter(|trap| trap.catches("EXIT") && !is_in_test(trap.site));
-        traps.for_each(|trap| in_trap(look, &trap));
+    if context.unit.is_file() {
+        context.tmux().iter().filter(|it| it.is_kill()).for_each(|kill| in_sequence(context, kill));
+        let traps = context.traps().filter(|trap| trap.catches("EXIT") && !is_in_test(trap.site));
+        traps.for_each(|trap| in_trap(context, &trap));
     }
 }
 
@@ -41,14 +39,14 @@ pub fn check(look: &Look) {
 pub fn run_on_exit<'p>(tmux: &Tmux<'p>) -> Vec<Site<'p>> {
     let readings = pane_text(tmux).map(|unit| tmux.site.project.top_level(unit).collect());
     let mut commands: Vec<Site> = readings.flat_map(following_work).map(|(_, it)| it).collect();
-    commands.extend(reach::with_scripts(exit_hook(tmux)));
+    commands.extend(calls::with_scripts(exit_hook(tmux)));
     commands
 }
 
 fn exit_hook<'p>(tmux: &Tmux<'p>) -> Vec<Site<'p>> {
     let name = tmux.call.flags.operands.first().map(|it| it.leading_text().0).unwrap_or_default();
     let is_exit = tmux.is("set-hook") && EXIT_HOOKS.iter().any(|hook| name.starts_with(hook));
-    let units = reach::embedded(tmux.site, &[EmbeddedAs::Hook]).filter(|_| is_exit);
+    let units = calls::embedded(tmux.site, &[EmbeddedAs::Hook]).filter(|_| is_exit);
     units.flat_map(|unit| tmux.site.project.top_level(unit)).collect()
 }
 
@@ -59,8 +57,9 @@ fn following_work<'p>(statements: Vec<Site<'p>>) -> Vec<(Site<'p>, Site<'p>)> {
     let own: Vec<Site> = own.collect();
     let (mut has_worked, mut following) = (false, Vec::new());
     for &spelt in &own {
-        let commands = reach::with_scripts([spelt]);
-        let is_stop_script = commands.len() > 1 && has_word(&program(spelt), STOP_WORDS);
+        let commands = calls::with_scripts([spelt]);
+        let is_stop_script =
+            commands.len() > 1 && has_word(&program(spelt), vocabulary::STOP_WORDS);
         for site in commands {
             if has_worked && waits_for_others(site) {
                 return following;
@@ -79,57 +78,58 @@ fn following_work<'p>(statements: Vec<Site<'p>>) -> Vec<(Site<'p>, Site<'p>)> {
 fn waits_for_others(site: Site) -> bool {
     let is_barrier = Tmux::at(site).any(|it| it.is("wait-for") && !it.has('S'));
     let is_polling = matches!(site.kind(), CommandKind::While { .. })
-        && !control::is_endless(site)
+        && !site.is_endless()
         && site.subtree().any(|it| it.name() == "sleep")
         && !site.subtree().any(|it| it.name() == "read" || Kill::at(it).is_some());
     is_barrier || is_polling || site.name() == "read" && super::prompt::is_prompt(site)
 }
 
-fn after_pane_work<'p>(look: &Look<'p>, pane: &Tmux<'p>) {
-    let readings = pane_text(pane).map(|unit| look.project.top_level(unit).collect());
+fn after_pane_work<'p>(context: &CheckContext<'p>, pane: &Tmux<'p>) {
+    let readings = pane_text(pane).map(|unit| context.project.top_level(unit).collect());
     for following in readings.map(following_work) {
         let hits_others = |&(_, site): &(Site, Site<'p>)| {
-            Tmux::at(site).any(|kill| kill.is_kill() && ends_others(look, &kill, pane))
-                || kills_participants(look, site)
-                || is_unseen_teardown(site) && participants(look).nth(1).is_some()
+            Tmux::at(site).any(|kill| kill.is_kill() && ends_others(context, &kill, pane))
+                || kills_participants(context, site)
+                || is_unseen_teardown(site) && participants(context).nth(1).is_some()
         };
         if let Some((spelt, kill)) = following.into_iter().find(hits_others)
             && !is_in_test(pane.site)
             && !counts_the_others(kill)
         {
             let message = "when this pane's program ends, by a crash too, the others are killed in the middle of their work";
-            look.report(RULE, spelt, message, ADVICE)
+            context
+                .report(RULE, spelt, message, ADVICE)
                 .relate(kill, "this ends them")
                 .relate(pane.site, "the pane is given the command here");
         }
     }
 }
 
-fn in_hook<'p>(look: &Look<'p>, hook: &Tmux<'p>) {
-    let commands = reach::with_scripts(exit_hook(hook));
+fn in_hook<'p>(context: &CheckContext<'p>, hook: &Tmux<'p>) {
+    let commands = calls::with_scripts(exit_hook(hook));
     let is_wide = |kill: &Tmux<'p>| {
         let is_own = kill.sessions().iter().any(|name| name.contains("#{"));
-        let hit = participants(look).filter(|it| {
+        let hit = participants(context).filter(|it| {
             kill.is("kill-server")
                 || it.shares_session_with(if kill.target().is_some() { kill } else { hook })
         });
-        let hit: usize = hit.map(|it| if control::repeats(it.site) { 2 } else { 1 }).sum();
+        let hit: usize = hit.map(|it| if it.site.repeats() { 2 } else { 1 }).sum();
         let is_elsewhere = kill.target().is_some() && !kill.shares_session_with(hook);
-        let is_unseen = !look.in_sight().iter().any(|it| it.is("new-session"));
+        let is_unseen = !context.in_sight().iter().any(|it| it.is("new-session"));
         (kill.is("kill-server") || kill.is("kill-session") && !is_own)
             && (hit > 1 || is_elsewhere || is_unseen)
     };
     if let Some(kill) = Tmux::among(commands).find(is_wide).filter(|_| !is_in_test(hook.site)) {
         let message = "this hook turns the end of one pane or client into the end of the others";
-        look.report(RULE, hook.site, message, ADVICE).relate(kill.site, "this ends them");
+        context.report(RULE, hook.site, message, ADVICE).relate(kill.site, "this ends them");
     }
 }
 
 /// A script that runs one participant itself, and ends the others in its EXIT trap.
-fn in_trap<'p>(look: &Look<'p>, trap: &Trap<'p>) {
-    let commands = reach::with_scripts(trap.statements());
-    let of_sessions = Tmux::among(commands.iter().copied()).find(|it| ends_peers(look, it));
-    let jobs = || look.sites().filter_map(Job::at);
+fn in_trap<'p>(context: &CheckContext<'p>, trap: &Trap<'p>) {
+    let commands = calls::with_scripts(trap.statements());
+    let of_sessions = Tmux::among(commands.iter().copied()).find(|it| ends_peers(context, it));
+    let jobs = || context.sites().filter_map(Job::at);
     if of_sessions.is_none() && Kill::among(commands.iter().copied()).next().is_none() {
         return;
     }
@@ -139,45 +139,47 @@ fn in_trap<'p>(look: &Look<'p>, trap: &Trap<'p>) {
             jobs().filter(|it| program(it.main_command()) == program(lead)).collect();
         let hits_peer =
             |kill: &Kill| kill.hits_own_shell() || peers.iter().any(|it| it.is_killed_by(kill));
-        let is_agent = !peers.is_empty() && has_word(&program(lead), AGENTS);
+        let is_agent = !peers.is_empty() && has_word(&program(lead), vocabulary::AGENTS);
         Kill::among(commands.iter().copied()).find(|it| is_agent && hits_peer(it)).map(|it| it.site)
     };
     // For a script that a pane runs, the pane's command gets the finding.
-    let is_in_pane = look.project.edges_to(look.unit).any(|edge| {
+    let is_in_pane = context.project.edges_to(context.unit).any(|edge| {
         matches!(
-            look.project.unit(edge.from).embedded_as(),
+            context.project.unit(edge.from).embedded_as(),
             Some(EmbeddedAs::Pane | EmbeddedAs::Keys)
         )
     });
-    if let Some(&lead) = guarded.iter().find(|it| is_participant(look, **it))
+    if let Some(&lead) = guarded.iter().find(|it| is_participant(context, **it))
         && let Some(kill) = of_sessions.map(|it| it.site).or_else(|| of_jobs(lead))
         && !guarded.iter().any(|it| it.name() == "wait" || waits_for_others(*it))
         && !is_in_pane
     {
-        look.report(RULE, trap.site, after_end_of(&program(lead)), ADVICE)
+        context
+            .report(RULE, trap.site, after_end_of(&program(lead)), ADVICE)
             .relate(kill, "this ends them")
             .relate(lead, "the one that they depend on");
     }
 }
 
 /// A script that runs or watches one participant, and ends the others on its next line.
-fn in_sequence<'p>(look: &Look<'p>, kill: &Tmux<'p>) {
+fn in_sequence<'p>(context: &CheckContext<'p>, kill: &Tmux<'p>) {
     let lead = |site: Site<'p>| match watched_session(site) {
         Some(name) => {
-            participants(look).nth(1).filter(|_| !kill.sessions().contains(&name)).map(|_| name)
+            participants(context).nth(1).filter(|_| !kill.sessions().contains(&name)).map(|_| name)
         }
-        None => is_participant(look, site).then(|| program(site).into_owned()),
+        None => is_participant(context, site).then(|| program(site).into_owned()),
     };
-    let earlier: Vec<Site> = control::before(kill.site).take(NEARBY).collect();
+    let earlier: Vec<Site> = kill.site.before().take(NEARBY).collect();
     let is_barrier =
         |site: &Site| site.subtree().any(waits_for_others) && watched_session(*site).is_none();
     let mut leads =
         earlier.iter().take_while(|it| !is_barrier(it)).filter_map(|it| Some((*it, lead(*it)?)));
     if let (Some((lead, name)), None) = (leads.next(), leads.next())
-        && participants(look).any(|it| it.site.node < lead.node)
-        && ends_peers(look, kill)
+        && participants(context).any(|it| it.site.node < lead.node)
+        && ends_peers(context, kill)
     {
-        look.report(RULE, kill.site, after_end_of(&name), ADVICE)
+        context
+            .report(RULE, kill.site, after_end_of(&name), ADVICE)
             .relate(lead, "the one that they depend on");
     }
 }
@@ -194,34 +196,34 @@ fn after_end_of(lead: &str) -> String {
     format!("when `{lead}` ends, by a crash too, this kills the others in the middle of their work")
 }
 
-fn participants<'l, 'p>(look: &'l Look<'p>) -> impl Iterator<Item = &'l Tmux<'p>> {
-    look.in_sight().iter().filter(|it| panes::starts_participant(it))
+fn participants<'l, 'p>(context: &'l CheckContext<'p>) -> impl Iterator<Item = &'l Tmux<'p>> {
+    context.in_sight().iter().filter(|it| panes::starts_participant(it))
 }
 
 /// Whether the script runs here, in the foreground, what it also runs in panes, or an agent.
-fn is_participant(look: &Look, site: Site) -> bool {
+fn is_participant(context: &CheckContext, site: Site) -> bool {
     let name = program(site).into_owned();
     is_work(site)
-        && !control::is_in_subshell(site)
-        && (has_word(&name, AGENTS)
-            || participants(look).any(|it| panes::programs(it).contains(&name)))
+        && !site.is_in_subshell()
+        && (has_word(&name, vocabulary::AGENTS)
+            || participants(context).any(|it| panes::programs(it).contains(&name)))
 }
 
 /// For a kill outside any pane: whether it hits work, or sessions that the script did not make.
-fn ends_peers(look: &Look, kill: &Tmux) -> bool {
+fn ends_peers(context: &CheckContext, kill: &Tmux) -> bool {
     let is_hit = |it: &&Tmux| kill.is("kill-server") || it.shares_session_with(kill);
-    let is_own = look.in_sight().iter().filter(is_hit).any(|it| it.is("new-session"));
+    let is_own = context.in_sight().iter().filter(is_hit).any(|it| it.is("new-session"));
     kill.is_kill()
         && !is_in_test(kill.site)
-        && (participants(look).any(|it| is_hit(&it))
+        && (participants(context).any(|it| is_hit(&it))
             || !is_own && (kill.target().is_some() || kill.is("kill-server")))
 }
 
 /// Whether a kill that the pane of `own` runs hits other participants.
-fn ends_others(look: &Look, kill: &Tmux, own: &Tmux) -> bool {
-    let others: Vec<&Tmux> = participants(look).filter(|it| !is_same_pane(it, own)).collect();
-    let creations = || look.in_sight().iter().filter(|it| it.is("new-session"));
-    let repeats = control::repeats(own.site);
+fn ends_others(context: &CheckContext, kill: &Tmux, own: &Tmux) -> bool {
+    let others: Vec<&Tmux> = participants(context).filter(|it| !is_same_pane(it, own)).collect();
+    let creations = || context.in_sight().iter().filter(|it| it.is("new-session"));
+    let repeats = own.site.repeats();
     let is_here = kill.target().is_none_or(|word| word.mentions("TMUX_PANE"));
     if kill.is("kill-server") || kill.has('a') {
         return repeats || !others.is_empty() || creations().next().is_none();
@@ -265,30 +267,30 @@ fn names_own_window(kill: &Tmux, own: &Tmux) -> bool {
 }
 
 /// `pkill agent` after one of several agents.
-fn kills_participants(look: &Look, site: Site) -> bool {
+fn kills_participants(context: &CheckContext, site: Site) -> bool {
     let Some(kill) = Kill::at(site).filter(|it| it.is_by_name && it.terminates()) else {
         return false;
     };
     let pattern = kill.arguments.last().and_then(|it| it.constant()).unwrap_or_default();
     let is_hit = |it: &&Tmux| panes::programs(it).iter().any(|name| pattern.contains(name));
-    participants(look)
+    participants(context)
         .filter(is_hit)
-        .any(|it| it.site != reach::in_file(site) || control::repeats(it.site))
+        .any(|it| it.site != calls::in_file(site) || it.site.repeats())
 }
 
 /// A program that is not in the project, and whose name leaves no doubt.
 fn is_unseen_teardown(site: Site) -> bool {
     let name = program(site);
     let stops_all =
-        has_word(&name, STOP_WORDS) && has_word(&name, &["all", "swarm", "team", "crew"]);
-    (stops_all || has_word(&name, &["teardown", "disband"]))
+        has_word(&name, vocabulary::STOP_WORDS) && has_word(&name, vocabulary::EVERYONE);
+    (stops_all || has_word(&name, vocabulary::DISBANDING))
         && is_work(site)
         && site.edges().all(|it| it.unit().is_none())
 }
 
 /// Whether the kill depends on a look at who is still at work, as when the last one out closes up.
 fn counts_the_others(kill: Site) -> bool {
-    control::guards(kill).into_iter().any(|guard| {
+    kill.guards().into_iter().any(|guard| {
         matches!(guard.name(), "ls" | "wc" | "find" | "pgrep")
             || Tmux::at(guard)
                 .any(|it| it.is("capture-pane") || it.asks_for("pane_current_command"))

@@ -2,24 +2,22 @@
 
 use super::cleanup::with_drill;
 use super::facts::releases::Release;
-use super::facts::trace::{mentions, names_read};
 use super::facts::traps::Trap;
-use super::facts::{control, reach};
-use super::{Look, probes};
+use super::{CheckContext, probes};
 use crate::base::rule::Rule;
-use crate::semantic::{Assignment, Site, Slot, Written, writes_of};
-use crate::syntax::{CommandKind, is_name};
+use crate::semantic::{Assignment, Site, Written, calls, writes_of};
+use crate::syntax::{OperatorKind, Part, is_name};
 
-pub fn check(look: &Look) {
-    let traps = look.traps().filter(|it| it.catches("EXIT") && !control::is_in_subshell(it.site));
+pub fn check(context: &CheckContext) {
+    let traps = context.traps().filter(|it| it.catches("EXIT") && !it.site.is_in_subshell());
     for trap in traps {
         let Some(function) = trap.site.function() else { continue };
         // A function also sees the locals of the one that calls it.
-        let call = function.callers().next().filter(|it| !control::is_in_subshell(*it));
+        let call = function.callers().next().filter(|it| !it.is_in_subshell());
         let handler = trap.commands();
         let mut places = std::iter::once(trap.site).chain(call);
         if let Some((place, reader, name)) = places.find_map(|it| lost_read(&handler, it)) {
-            report(look, &trap, place, reader, name);
+            report(context, &trap, place, reader, name);
         }
     }
 }
@@ -49,28 +47,33 @@ fn lost_read<'p>(handler: &[Site<'p>], place: Site<'p>) -> Option<(Site<'p>, Sit
         _ => is_name(name) && is_local(name) && !is_set_anyway(name),
     };
     let mut reads =
-        handler.iter().flat_map(|&it| names_read(it).into_iter().map(move |name| (it, name)));
+        handler.iter().flat_map(|&it| it.variables_read().into_iter().map(move |name| (it, name)));
     reads.find(is_lost).map(|(reader, name)| (place, reader, name))
 }
 
-fn report(look: &Look, trap: &Trap, place: Site, reader: Site, name: &str) {
-    let mut rest = control::after(trap.site);
+fn report(context: &CheckContext, trap: &Trap, place: Site, reader: Site, name: &str) {
+    let mut rest: Vec<Site> = trap.site.after().collect();
     if place != trap.site {
-        rest.extend(control::after(place));
+        rest.extend(place.after());
     }
     if rest.iter().copied().any(never_returns) {
         return;
     }
-    let later = reach::in_shell(rest);
+    let later = calls::in_shell(rest);
     let is_replaced = later.iter().filter_map(|it| Trap::at(*it)).any(|it| it.catches("EXIT"));
     // The trap is then only for an early `exit`, during which the variable is still there.
     let cleans_up_itself =
-        later.iter().any(|&it| it == reader || mentions(it, name) && !Release::at(it).is_empty());
-    let spelt = reader.text(reader.span());
-    let is_fatal = control::has_nounset(trap.site)
-        && ![":-", "-", ":+", "+"]
-            .iter()
-            .any(|operator| spelt.contains(&format!("{{{name}{operator}")));
+        later.iter().any(|&it| it == reader || it.mentions(name) && !Release::at(it).is_empty());
+    let has_fallback = |part: &Part| {
+        part.parameter().is_some_and(|it| {
+            it.name == name
+                && matches!(
+                    it.operator_kind(),
+                    Some(OperatorKind::Default | OperatorKind::Alternative)
+                )
+        })
+    };
+    let is_fatal = trap.site.has_nounset() && !reader.any_part(has_fallback);
     if is_replaced || cleans_up_itself && !is_fatal {
         return;
     }
@@ -81,16 +84,13 @@ fn report(look: &Look, trap: &Trap, place: Site, reader: Site, name: &str) {
     let message =
         format!("`${name}` is gone when the trap runs, after the function has returned: {effect}");
     let advice = "keep the value in a global variable, or expand it when the trap is set";
-    look.report(Rule::TrapLocalVariable, trap.site, message, with_drill(advice, reader))
+    context
+        .report(Rule::TrapLocalVariable, trap.site, message, with_drill(advice, reader))
         .relate(reader, "it is read here")
         .prove_with(probes::loses_local(trap, name));
 }
 
 fn never_returns(statement: Site) -> bool {
-    if let CommandKind::If { branches, .. } = statement.kind() {
-        let exits = |n| statement.children_in(Slot::Body(n)).any(control::exits);
-        return (0..=branches.len() as u32).all(exits);
-    }
     let has_way_out = || statement.subtree().any(|it| matches!(it.name(), "break" | "return"));
-    control::exits(statement) || control::is_endless(statement) && !has_way_out()
+    (statement.leaves() || statement.is_endless()) && !has_way_out()
 }

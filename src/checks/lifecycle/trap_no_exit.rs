@@ -1,40 +1,25 @@
 //! `trap-no-exit`: a handler for INT or TERM returns, and the script goes on.
 
-use super::facts::control::{self, Fork};
+use super::facts::comparisons::tested_file;
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::releases::{Release, Thing};
 use super::facts::tmux::Tmux;
-use super::facts::trace::names_read;
 use super::facts::traps::Trap;
-use super::facts::wording::{has_word, is_message, is_work, literal_text};
-use super::{Look, probes};
+use super::facts::wording::{is_message, is_work, literal_text};
+use super::vocabulary::{self, has_word};
+use super::{CheckContext, probes};
 use crate::base::rule::Rule;
-use crate::semantic::{Site, writes_of};
+use crate::semantic::{Branches, Site, writes_of};
 
 const ADVICE: &str = "clean up on EXIT alone, and turn the signals into an exit: \
     `trap 'exit 130' INT; trap 'exit 143' TERM`; to confirm, run `shdrift drill -- SCRIPT` and look \
     for \"ran on\"";
-const STAYING: &[&str] =
-    &["ignoring", "ignored", "ignore", "use", "press", "type", "continuing", "reload", "reloading"];
-const LEAVING: &[&str] = &[
-    "shutting",
-    "shutdown",
-    "exiting",
-    "stopping",
-    "stopped",
-    "bye",
-    "goodbye",
-    "quitting",
-    "terminating",
-    "cleaning",
-    "aborting",
-];
 /// How many commands after the trap are searched for a use of what it releases.
 const MOST_COMMANDS: usize = 300;
 
-pub fn check(look: &Look) {
-    for trap in look.traps() {
+pub fn check(context: &CheckContext) {
+    for trap in context.traps() {
         let Some(signal) = ["TERM", "INT"].into_iter().find(|it| trap.catches(it)) else {
             continue;
         };
@@ -49,7 +34,7 @@ pub fn check(look: &Look) {
         }
         let Some((goes_on, effect)) = harm(&trap, signal, &handler, &guarded) else { continue };
         let message = format!("the handler does not exit, so after {signal} {effect}");
-        let mut reported = look.report(Rule::TrapNoExit, trap.site, message, ADVICE);
+        let mut reported = context.report(Rule::TrapNoExit, trap.site, message, ADVICE);
         reported.relate(goes_on, "this still runs").prove_with(probes::resumes(&trap, signal));
     }
 }
@@ -62,9 +47,8 @@ fn harm<'p>(
     guarded: &[Site<'p>],
 ) -> Option<(Site<'p>, &'static str)> {
     let releases: Vec<Release> = Release::among(handler.iter().copied()).collect();
-    let is_in_this_shell =
-        |site: Site| control::is_in_subshell(site) == control::is_in_subshell(trap.site);
-    let endless = guarded.iter().find(|it| control::is_endless(**it) && is_in_this_shell(**it));
+    let is_in_this_shell = |site: Site| site.is_in_subshell() == trap.site.is_in_subshell();
+    let endless = guarded.iter().find(|it| it.is_endless() && is_in_this_shell(**it));
     match endless {
         Some(endless) if !releases.is_empty() || means_to_stop(handler, signal) => {
             Some((*endless, "the loop runs on"))
@@ -77,10 +61,10 @@ fn harm<'p>(
 }
 
 fn ends_script(site: Site) -> bool {
-    let leaves = control::exits(site)
+    let leaves = site.exits()
         || site.name() == "break"
         || site.name() == "return" && site.function().is_none();
-    leaves && !control::is_in_subshell(site) || Kill::at(site).is_some_and(|it| it.hits_own_shell())
+    leaves && !site.is_in_subshell() || Kill::at(site).is_some_and(|it| it.hits_own_shell())
 }
 
 /// Whether the handler sets a variable that a test outside it reads.
@@ -90,9 +74,8 @@ fn sets_flag(handler: &[Site]) -> bool {
             .project
             .family(writer.unit)
             .filter(|unit| memchr::memmem::find(&unit.source.text, name.as_bytes()).is_some());
-        let mut tests =
-            units.flat_map(|unit| writer.project.sites(unit)).filter(|it| control::decides(*it));
-        tests.any(|test| names_read(test).contains(&name) && !handler.contains(&test))
+        let mut tests = units.flat_map(|unit| writer.project.sites(unit)).filter(|it| it.decides());
+        tests.any(|test| test.variables_read().contains(&name) && !handler.contains(&test))
     };
     handler.iter().any(|&site| {
         writes_of(site).iter().any(|it| !site.is_local(&it.name) && is_read(site, &it.name))
@@ -109,14 +92,14 @@ fn marks_file(handler: &[Site], guarded: &[Site]) -> bool {
     });
     let files: Vec<Thing> = files.collect();
     let ends_loop = |test: Site| {
-        let is_in_loop = test.lineage_in_scope().any(Site::is_loop);
+        let is_in_loop = test.is_in_loop();
         is_in_loop
-            && Fork::of(test).is_some_and(|it| {
-                it.statement.is_loop() || it.statement.subtree().any(control::leaves)
+            && Branches::of(test).is_some_and(|it| {
+                it.statement.is_loop() || it.statement.subtree().any(Site::leaves)
             })
     };
     guarded.iter().any(|&test| {
-        let file = control::tested_file(test).filter(|_| ends_loop(test));
+        let file = tested_file(test).filter(|_| ends_loop(test));
         file.is_some_and(|(file, _)| files.iter().any(|it| it.covers(&Thing::of(test, file))))
     })
 }
@@ -126,8 +109,7 @@ fn forwards(handler: &[Site], guarded: &[Site]) -> bool {
     let waits =
         |site: Site| site.name() == "wait" || Kill::at(site).is_some_and(|it| it.signal == "0");
     let starts_afresh = |site: Site| {
-        control::is_endless(site)
-            && !site.subtree().any(|it| control::exits(it) || it.name() == "break")
+        site.is_endless() && !site.subtree().any(|it| it.exits() || it.name() == "break")
     };
     handler.iter().any(|it| Kill::at(*it).is_some())
         && guarded.iter().any(|it| waits(*it) && !it.lineage_in_scope().any(starts_afresh))
@@ -138,7 +120,7 @@ fn means_to_stop(handler: &[Site], signal: &str) -> bool {
     let says =
         |words| handler.iter().any(|it| is_message(*it) && has_word(&literal_text(*it), words));
     let does_something = handler.iter().any(|it| !matches!(it.name(), ":" | "true"));
-    !says(STAYING) && (says(LEAVING) || signal == "TERM" && does_something)
+    !says(vocabulary::STAYING) && (says(vocabulary::LEAVING) || signal == "TERM" && does_something)
 }
 
 /// A command that needs what was released, and that starts after the signal has been handled.
@@ -150,25 +132,26 @@ fn later_use<'p>(trap: &Trap, release: &Release, guarded: &[Site<'p>]) -> Option
         (site.name() == "sleep" || is_work(*site))
             && !site.lineage().any(|it| Job::at(it).is_some())
     };
-    let is_in_loop = |site: Site| site.lineage_in_scope().any(Site::is_loop);
+    let is_in_loop = |site: Site| site.is_in_loop();
     let starts = |site: &Site| {
         takes_time(site)
             || site
                 .lineage_in_scope()
                 .any(|it| it.is_loop() && it.subtree().any(|it| it.name() == "sleep"))
     };
+    let is_unlock = release.is_unlock(trap.site);
     let mut held = commands.take_while(is_held).skip_while(|it| !starts(it)).peekable();
     held.next_if(|first| !is_in_loop(*first));
     held.find(|&site| {
         // Under `set -e`, the first command that misses a file or a server ends the script.
         let is_own_loop = || is_in_loop(site) && site.function() == trap.site.function();
-        let goes_on = || !control::has_errexit(trap.site) || is_own_loop();
+        let goes_on = || !trap.site.has_errexit() || is_own_loop();
         match release.is_kill() {
             true => is_work(site) && goes_on(),
             false if Tmux::at(release.site).next().is_some() => {
                 Tmux::at(site).any(|it| !it.is_kill()) && goes_on()
             }
-            false if release.thing.is_lock() => is_work(site),
+            false if is_unlock => is_work(site),
             false => !is_message(site) && release.thing.is_named_by(site) && goes_on(),
         }
     })

@@ -3,15 +3,14 @@
 use super::cleanup::with_drill;
 use super::facts::kills::Kill;
 use super::facts::releases::Release;
-use super::facts::trace::{Trace, mentions};
 use super::facts::traps::Trap;
 use super::facts::wording::is_in_test;
-use super::facts::{control, reach};
-use super::{Look, probes};
+use super::{CheckContext, probes};
 use crate::base::rule::Rule;
-use crate::semantic::{Site, Slot, Written, writes_of};
+use crate::semantic::trace::Trace;
+use crate::semantic::{Site, Slot, Written, calls, writes_of};
 use crate::syntax::CommandKind;
-use crate::targets::Shells;
+use crate::targets::Feature;
 
 const RULE: Rule = Rule::TrapOverwritten;
 const MOST_CALLER_LEVELS: usize = 3;
@@ -19,14 +18,14 @@ const MOST_CALLERS: usize = 4;
 /// How many commands on each side of a trap are searched for the cleanup that it drops.
 const MOST_COMMANDS: usize = 400;
 
-pub fn check(look: &Look) {
-    for trap in look.traps().filter(|it| it.catches("EXIT") && !is_scoped(it.site)) {
+pub fn check(context: &CheckContext) {
+    for trap in context.traps().filter(|it| it.catches("EXIT") && !is_scoped(it.site)) {
         if trap.is_opaque() {
             continue;
         }
         if let Some((earlier, dropped)) = replaced_by(&trap) {
             let message = "this replaces the earlier EXIT trap, whose cleanup then never runs";
-            let mut reported = look.report(
+            let mut reported = context.report(
                 RULE,
                 trap.site,
                 message,
@@ -40,7 +39,7 @@ pub fn check(look: &Look) {
         } else if replaces_itself(&trap) {
             let message =
                 "each time this runs it replaces its own trap, so only the last one cleans up";
-            look.report(
+            context.report(
                 RULE,
                 trap.site,
                 message,
@@ -52,7 +51,9 @@ pub fn check(look: &Look) {
 
 /// zsh runs an EXIT trap that a function sets when that function returns.
 fn is_scoped(trap: Site) -> bool {
-    trap.function().is_some() && trap.shells() == Shells::ZSH.usual()
+    trap.function().is_some()
+        && !trap.shells().is_empty()
+        && trap.shells().iter().all(|it| it.has(Feature::ExitTrapOnReturn))
 }
 
 /// The trap that was in force, and a command of its handler that nothing else makes up for.
@@ -103,22 +104,19 @@ fn replaces_itself(trap: &Trap) -> bool {
     let site = trap.site;
     let calls: Vec<Site> =
         site.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS).collect();
-    let calls: Vec<Site> = calls.into_iter().filter(|it| !control::is_in_subshell(*it)).collect();
-    let is_called_again = calls.iter().any(|call| {
-        call.lineage_in_scope().any(Site::is_loop)
-            || control::after(*call).iter().any(|it| calls.contains(it))
-    });
+    let calls: Vec<Site> = calls.into_iter().filter(|it| !it.is_in_subshell()).collect();
+    let is_called_again =
+        calls.iter().any(|call| call.is_in_loop() || call.after().any(|it| calls.contains(&it)));
     let turn = site
         .lineage_in_scope()
         .find(|it| it.is_loop())
         .or(site.function().filter(|_| is_called_again));
-    let Some(turn) = turn.filter(|_| !control::is_in_subshell(site)) else { return false };
-    let rest: Vec<Site> =
-        control::after(site).into_iter().filter(|it| turn.contains(*it)).collect();
-    if rest.iter().any(|it| control::exits(*it) || it.name() == "break") {
+    let Some(turn) = turn.filter(|_| !site.is_in_subshell()) else { return false };
+    let rest: Vec<Site> = site.after().filter(|it| turn.contains(*it)).collect();
+    if rest.iter().any(|it| it.exits() || it.name() == "break") {
         return false;
     }
-    let rest = reach::in_shell(rest);
+    let rest = calls::in_shell(rest);
     let is_cleared = rest.iter().any(|it| it.name() == "trap" || it.name() == "wait");
     let mut lost: Vec<Release> = Release::among(trap.commands()).collect();
     lost.retain(|release| !is_cleared && is_new_each_turn(release.site, turn));
@@ -131,7 +129,7 @@ fn is_new_each_turn(release: Site, turn: Site) -> bool {
     let writes =
         turn.subtree().flat_map(|site| writes_of(site).into_iter().map(move |it| (site, it)));
     let collects = writes.filter(|(_, write)| trace.reads(&write.name)).any(|(site, write)| {
-        write.appends || matches!(write.what, Written::Element(..)) || mentions(site, &write.name)
+        write.appends || matches!(write.what, Written::Element(..)) || site.mentions(&write.name)
     });
     let is_made_here = |site: Site| turn.contains(site);
     let has_new_pid = trace.reads.iter().any(|(site, name)| name == "!" && is_made_here(*site));
@@ -146,8 +144,8 @@ fn in_force_before<'p>(
 ) -> Option<Trap<'p>> {
     let subshell = site.lineage_in_scope().find(|it| it.starts_subshell()).and_then(Site::parent);
     let is_in_shell = |statement: &Site| subshell.is_none_or(|it| it.contains(*statement));
-    for statement in control::before(site).filter(is_in_shell) {
-        let commands = reach::in_shell([statement]);
+    for statement in site.before().filter(is_in_shell) {
+        let commands = calls::in_shell([statement]);
         for &command in commands.iter().rev() {
             match Trap::at(command).filter(|it| it.catches("EXIT") && outlasts(command, statement))
             {
@@ -181,8 +179,7 @@ fn sources_one_of_several(site: Site) -> bool {
 
 /// Whether a trap that a statement sets is still there when the statement is over.
 fn outlasts(trap: Site, statement: Site) -> bool {
-    let leaves =
-        |site: Site| control::exits(site) || site.name() == "return" && statement.contains(site);
+    let leaves = |site: Site| site.exits() || site.name() == "return" && statement.contains(site);
     let stays = |site: Site| {
         let mut steps = site.lineage_in_scope().take_while(|step| *step != statement);
         !steps.any(|step| step.starts_subshell() || step.later_siblings().any(leaves))

@@ -1,8 +1,8 @@
 //! A `case`, or a chain of `elif`s, that chooses by the value of one word.
 
-use super::trace::names_read;
+use super::comparisons::Comparison;
 use crate::semantic::{Site, Slot};
-use crate::syntax::{Binary, CommandKind, Primary, Word};
+use crate::syntax::{CommandKind, Word};
 
 pub struct Dispatch<'p> {
     pub site: Site<'p>,
@@ -56,19 +56,11 @@ fn value_of(site: Site, word: &Word) -> String {
 }
 
 /// Each variable and the value that it must equal, if the test asks nothing else.
-fn equalities<'p>(test: Site<'p>) -> Option<Vec<(&'p str, String)>> {
-    if let CommandKind::Arithmetic(expression) = test.kind() {
-        let text = test.text(expression.span);
-        let number: u8 = text.split_once("==")?.1.trim().parse().ok()?;
-        return Some(vec![(*names_read(test).first()?, number.to_string())]);
-    }
-    let equality = |primary| match primary {
-        Primary::Binary { kind: Binary::Equal | Binary::Number("=="), left, right, .. } => {
-            Some((left.sole_parameter()?.name, value_of(test, right)))
-        }
-        _ => None,
-    };
-    let found: Vec<_> =
-        test.command().primaries().into_iter().map(equality).collect::<Option<_>>()?;
-    (!found.is_empty()).then_some(found)
+fn equalities(test: Site<'_>) -> Option<Vec<(&str, String)>> {
+    let found = Comparison::all_in(test);
+    let is_all = !found.is_empty() && found.len() >= test.command().primaries().len();
+    let equalities = found.into_iter().map(|it| {
+        Some((it.variable.filter(|_| is_all && it.symbol == "==")?, it.value.unwrap_or_default()))
+    });
+    equalities.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
 }

@@ -1,11 +1,11 @@
 //! Commands that run in the background, and where their pids go.
 
 use super::kills::Kill;
-use super::trace::{Trace, names_read, outlines, program};
-use super::wording::{has_word, is_work};
-use super::{control, reach};
+use super::wording::{is_work, names};
 use crate::base::files::last_segment;
-use crate::semantic::{EmbeddedAs, Site, writes_of};
+use crate::checks::lifecycle::vocabulary::{self, has_word};
+use crate::semantic::trace::{Trace, outlines, program, spelling};
+use crate::semantic::{EmbeddedAs, Site, calls, writes_of};
 use crate::syntax::{CommandKind, FormKind, Word};
 
 /// How many commands after a job are searched for its `$!` and its `disown`.
@@ -24,11 +24,11 @@ impl<'p> Job<'p> {
         if !is_background(site) && !forks {
             return None;
         }
-        let nearby = control::after(site).into_iter().take_while(|it| !is_background(*it));
+        let nearby = site.after().take_while(|it| !is_background(*it));
         let nearby = nearby.take(NEARBY).flat_map(Site::subtree);
         Some(Job {
             site,
-            pid_readers: nearby.filter(|it| names_read(*it).contains(&"!")).collect(),
+            pid_readers: nearby.filter(|it| it.variables_read().contains(&"!")).collect(),
         })
     }
 
@@ -44,7 +44,7 @@ impl<'p> Job<'p> {
         const INTERPRETERS: &[&str] = &["bash", "sh", "zsh", "python", "python3", "node", "ruby"];
         let main = self.main_command();
         let inner =
-            reach::embedded(main, &[EmbeddedAs::Shell]).flat_map(|it| main.project.sites(it));
+            calls::embedded(main, &[EmbeddedAs::Shell]).flat_map(|it| main.project.sites(it));
         let main = inner
             .filter(|it| !it.words().is_empty() && it.name() != "sleep")
             .last()
@@ -52,7 +52,7 @@ impl<'p> Job<'p> {
         let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
         let skipped = usize::from(INTERPRETERS.contains(&&*program(main)));
         let word = main.launched().iter().skip(skipped).find(is_operand);
-        let spelt = word.map(|it| super::trace::spelling(main, it)).unwrap_or_default();
+        let spelt = word.map(|it| spelling(main, it)).unwrap_or_default();
         last_segment(spelt.lines().next().unwrap_or_default()).to_owned()
     }
 
@@ -85,14 +85,14 @@ impl<'p> Job<'p> {
     /// Whether it looks out for the script's end, and then ends by itself.
     pub fn watches_its_parent(&self) -> bool {
         let watches = |site: Site| {
-            let is_given_pid = names_read(site).iter().any(|name| matches!(*name, "$" | "PPID"));
-            let text = site.text(site.span());
+            let is_given_pid =
+                site.variables_read().iter().any(|name| matches!(*name, "$" | "PPID"));
+            let text = names(site);
             Kill::at(site).is_some_and(|it| it.signal == "0")
-                || is_given_pid
-                    && (site.name() == "ps" || has_word(&text, &["pid", "parent", "proc", "w"]))
-                || !site.words().is_empty() && has_word(&text, &["pdeathsig", "parent"])
+                || is_given_pid && (site.name() == "ps" || has_word(&text, vocabulary::WATCHES_PID))
+                || !site.words().is_empty() && has_word(&text, vocabulary::WATCHES_PARENT)
         };
-        reach::in_shell([self.site]).into_iter().any(watches)
+        calls::in_shell([self.site]).into_iter().any(watches)
     }
 
     /// Whether the script cuts it loose with `nohup`, `setsid`, `disown` or a subshell.
@@ -114,7 +114,7 @@ impl<'p> Job<'p> {
 
     /// Whether it ends by itself after a time, as a timer or a watchdog does.
     pub fn is_time_limited(&self) -> bool {
-        let commands = reach::in_shell([self.site]);
+        let commands = calls::in_shell([self.site]);
         let first = commands.iter().find(|it| !it.words().is_empty());
         first.is_some_and(|it| matches!(it.name(), "sleep" | "timeout" | "gtimeout"))
             && !commands.iter().any(|it| it.is_loop())

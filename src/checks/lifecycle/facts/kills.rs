@@ -1,9 +1,8 @@
 //! Commands that signal processes, and how they find them.
 
-use super::reach;
 use super::tmux::Tmux;
-use super::trace::{Trace, program};
-use crate::semantic::Site;
+use crate::semantic::trace::{Trace, program};
+use crate::semantic::{Site, calls};
 use crate::syntax::Word;
 
 /// A `kill`, `pkill` or `killall`.
@@ -98,5 +97,5 @@ pub fn ends_something(site: Site) -> bool {
 
 /// Whether the command ends sessions or processes, itself or through what it calls.
 pub fn tears_down(site: Site) -> bool {
-    reach::with_scripts([site]).into_iter().any(ends_something)
+    calls::with_scripts([site]).into_iter().any(ends_something)
 }

@@ -1,17 +1,14 @@
 //! The work that a script puts into tmux panes.
 
 use super::tmux::{Tmux, pane_text};
-use super::trace::program;
-use super::wording::{has_word, is_work};
-use super::{control, reach};
-use crate::semantic::Site;
-
-/// Words in the name of a program that only shows what others do.
-const VIEWERS: &[&str] = &["monitor", "dashboard", "status", "logs", "viewer", "view", "lnav"];
+use super::wording::{is_work, names};
+use crate::checks::lifecycle::vocabulary::{self, has_word};
+use crate::semantic::trace::program;
+use crate::semantic::{Site, calls};
 
 /// The commands that a call has a pane run, with the scripts that they start.
 pub fn commands<'p>(tmux: &Tmux<'p>) -> Vec<Site<'p>> {
-    reach::with_scripts(pane_text(tmux).flat_map(|unit| tmux.site.project.top_level(unit)))
+    calls::with_scripts(pane_text(tmux).flat_map(|unit| tmux.site.project.top_level(unit)))
 }
 
 /// Whether the call gives a pane work to do, and not a viewer such as `tail`, or an idle shell.
@@ -22,9 +19,9 @@ pub fn starts_participant(tmux: &Tmux) -> bool {
     }
     if pane_text(tmux).next().is_some() {
         let own = pane_text(tmux).flat_map(|unit| tmux.site.project.sites(unit));
-        let is_viewer = |site: &Site| has_word(&program(*site), VIEWERS);
+        let is_viewer = |site: &Site| has_word(&program(*site), vocabulary::VIEWERS);
         let own = own.filter(|site| !site.words().is_empty() && !is_viewer(site));
-        return reach::with_scripts(own).into_iter().any(is_work);
+        return calls::with_scripts(own).into_iter().any(is_work);
     }
     // The text is unknown, or tmux runs the words with no shell.
     match operands[0].constant() {
@@ -52,14 +49,14 @@ pub fn outlives_its_work(tmux: &Tmux, in_sight: &[Tmux]) -> Option<bool> {
     }
     let typed = in_sight.iter().filter(|it| it.is("send-keys") && it.shares_session_with(tmux));
     let mut typed = typed.flat_map(commands);
-    if typed.any(|site| control::exits(site) || Tmux::at(site).any(|it| it.is_kill())) {
+    if typed.any(|site| site.exits() || Tmux::at(site).any(|it| it.is_kill())) {
         return Some(false);
     }
     let last = pane_text(creation).next().and_then(|it| tmux.site.project.top_level(it).last());
     let lingers = |site: Site| {
         let site = site.subtree().next_back().unwrap_or(site);
         let waits = matches!(&*program(site), "bash" | "zsh" | "sh" | "read" | "sleep" | "SHELL");
-        !is_work(site) && (waits || site.text(site.span()).contains("SHELL"))
+        !is_work(site) && (waits || names(site).split([' ', '/']).any(|it| it == "SHELL"))
     };
     Some(creation.call.flags.operands.is_empty() || last.is_some_and(lingers))
 }

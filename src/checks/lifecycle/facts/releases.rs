@@ -1,18 +1,17 @@
 //! Commands that remove, stop or restore something, and what that thing is.
 
+use super::comparisons::tested_file;
+use super::jobs::pid_file_written;
 use super::kills::Kill;
 use super::tmux::Tmux;
-use super::trace::{Trace, outlines, program};
-use super::wording::{has_word, is_work};
-use crate::base::files::last_segment;
-use crate::semantic::Site;
+use super::wording::is_work;
+use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
+use crate::semantic::trace::{Trace, outlines, program};
+use crate::semantic::{Site, calls};
 use crate::syntax::{Word, is_name};
 
-/// As a subcommand, or in a program's name.
-const VERBS: &[&str] = &[
-    "stop", "down", "kill", "rm", "remove", "delete", "unlock", "pop", "restore", "release",
-    "cleanup", "teardown", "destroy", "checkout",
-];
+/// How many statements on each side of a trap are searched for the lock that it gives up.
+const NEARBY: usize = 8;
 
 /// One thing that a command lets go of.
 pub struct Release<'p> {
@@ -32,7 +31,8 @@ impl<'p> Release<'p> {
         }
         let name = program(site);
         let arguments = site.launched().get(1..).unwrap_or_default();
-        let has_verb = |word: &Word| word.plain().is_some_and(|it| VERBS.contains(&it));
+        let has_verb =
+            |word: &Word| word.plain().is_some_and(|it| is_one_of(it, vocabulary::RELEASES));
         let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
         let each = |words: &'p [Word<'p>]| -> Vec<Thing> {
             words.iter().filter(is_operand).map(|word| Thing::of(site, word)).collect()
@@ -41,11 +41,12 @@ impl<'p> Release<'p> {
             Some(kill) if kill.terminates() => each(kill.arguments),
             Some(_) => Vec::new(),
             None if site.name() == "flock" && site.flags("").has('u') => {
-                vec![Thing(vec!["lock".to_owned()])]
+                vec![Thing(vec!["flock".to_owned()])]
             }
             None if matches!(&*name, "rm" | "rmdir" | "unlink" | "umount") => each(arguments),
             None if Tmux::at(site).any(|it| it.is_kill())
-                || (arguments.iter().take(4).any(has_verb) || has_word(&name, VERBS))
+                || (arguments.iter().take(4).any(has_verb)
+                    || has_word(&name, vocabulary::RELEASES))
                     && is_work(site)
                 || matches!(&*name, "mv" | "stty")
                 || name == "tput"
@@ -61,6 +62,22 @@ impl<'p> Release<'p> {
 
     pub fn among(sites: impl IntoIterator<Item = Site<'p>>) -> impl Iterator<Item = Release<'p>> {
         sites.into_iter().flat_map(Release::at)
+    }
+
+    /// Whether it gives up what keeps other runs out: a lock, an empty folder, a pid file, or a
+    /// file whose presence the script tests.
+    pub fn is_unlock(&self, trap: Site) -> bool {
+        let takes = |site: Site| {
+            let file = pid_file_written(site).or(tested_file(site).map(|it| it.0));
+            let is_attempt = site.is_status_tested()
+                && (matches!(site.name(), "mkdir" | "ln") || site.is_in_subshell());
+            file.is_some_and(|it| {
+                self.thing.covers(&Thing::of(site, it)) && Thing::of(site, it).covers(&self.thing)
+            }) || is_attempt && self.thing.is_named_by(site)
+        };
+        let around = trap.before().take(NEARBY).chain(trap.after().take(NEARBY));
+        matches!(self.site.name(), "rmdir" | "flock")
+            || !self.is_kill() && calls::in_shell(around).into_iter().any(takes)
     }
 
     pub fn is_kill(&self) -> bool {
@@ -100,11 +117,5 @@ impl Thing {
                 || word.plain() != Some(site.name()) && self.covers(&Thing::of(site, word));
         });
         is_named
-    }
-
-    pub fn is_lock(&self) -> bool {
-        self.0.iter().any(|name| {
-            has_word(last_segment(name), &["lock", "lockdir", "lockfile", "pid", "pidfile"])
-        })
     }
 }

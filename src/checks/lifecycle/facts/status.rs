@@ -1,19 +1,9 @@
-//! Exit codes: whose status a `$?` is, and which codes a function or script can give.
+//! Exit codes: which codes a function or script can give.
 
-use super::wording::{has_word, literal_text};
-use super::{control, reach};
-use crate::semantic::{Edge, Site, Slot};
+use super::wording::literal_text;
+use crate::checks::lifecycle::vocabulary::{self, has_word};
+use crate::semantic::{Edge, Site, calls};
 use crate::syntax::CommandKind;
-
-/// The command whose status `$?` holds when this one runs.
-pub fn producer(reader: Site) -> Option<Site> {
-    let mut previous = control::before(reader).next()?;
-    // In `work && rc=0 || rc=$?`, the assignment in the middle cannot fail.
-    if matches!(previous.slot(), Slot::Operand(1..)) && previous.words().is_empty() {
-        previous = control::before(previous).next()?;
-    }
-    previous.command().simple().map(|_| previous)
-}
 
 /// The codes above 1 that the function or script behind a command can give, with their places.
 pub fn codes(site: Site) -> Vec<(i32, Site)> {
@@ -27,8 +17,7 @@ pub fn codes(site: Site) -> Vec<(i32, Site)> {
             exits(statements.collect())
         }
     };
-    let ends =
-        ends.into_iter().filter(|end| !control::is_in_subshell(*end) && !is_about_usage(*end));
+    let ends = ends.into_iter().filter(|end| !end.is_in_subshell() && !is_about_usage(*end));
     let codes_of = |end: Site<'_>| {
         let values = end.arguments().first().map(|word| end.values(word)).unwrap_or_default();
         values.iter().filter_map(|value| value.constant()?.parse().ok()).collect::<Vec<i32>>()
@@ -42,7 +31,7 @@ pub fn codes(site: Site) -> Vec<(i32, Site)> {
 fn returns(function: Site) -> Vec<Site> {
     let passes_on = |end: &Site| end.arguments().iter().all(|word| word.mentions("?"));
     let last = function.children().next().and_then(|body| body.children().last());
-    let calls = own_returns(function).filter(passes_on).filter_map(producer).chain(last);
+    let calls = own_returns(function).filter(passes_on).filter_map(Site::status_giver).chain(last);
     own_returns(function).chain(calls.filter_map(Site::callee).flat_map(own_returns)).collect()
 }
 
@@ -53,16 +42,19 @@ fn own_returns(function: Site) -> impl Iterator<Item = Site> {
 /// A script ends with its `exit`, or with the `return` of the function that it calls last.
 fn exits(statements: Vec<Site>) -> Vec<Site> {
     let last_call = statements.last().and_then(|last| last.callee());
-    let exits = reach::in_shell(statements).into_iter().filter(|it| it.name() == "exit");
+    let exits = calls::in_shell(statements).into_iter().filter(|it| it.name() == "exit");
     exits.chain(last_call.into_iter().flat_map(returns)).collect()
 }
 
 /// A caller that passes the right arguments never sees this code.
 fn is_about_usage(end: Site) -> bool {
-    const WORDS: &[&str] = &["usage", "option", "argument", "arguments"];
-    let says_so = |site: Site| has_word(site.name(), WORDS) || has_word(&literal_text(site), WORDS);
+    let says_so = |site: Site| {
+        has_word(site.name(), vocabulary::USAGE) || has_word(&literal_text(site), vocabulary::USAGE)
+    };
     let is_in_list = !matches!(end.parent().map(Site::kind), None | Some(CommandKind::Function(_)));
-    end.function().and_then(Site::function_name).is_some_and(|name| has_word(name, WORDS))
+    end.function()
+        .and_then(Site::function_name)
+        .is_some_and(|name| has_word(name, vocabulary::USAGE))
         || is_in_list
             && end
                 .earlier_siblings()

@@ -2,10 +2,9 @@
 
 use std::cell::OnceCell;
 
-use super::reach;
-use super::trace::{Trace, outlines};
 use crate::semantic::commands::tmux::TmuxCall;
-use crate::semantic::{Assignment, EmbeddedAs, Project, Site, Unit, Value, Written};
+use crate::semantic::trace::{Trace, outlines};
+use crate::semantic::{Assignment, EmbeddedAs, Project, Site, Unit, Value, Written, calls};
 use crate::syntax::Word;
 
 /// How many files of a family are searched for the sessions that a script can meet.
@@ -42,7 +41,7 @@ impl<'p> Tmux<'p> {
     pub fn in_sight(project: &'p Project, unit: &'p Unit) -> Vec<Tmux<'p>> {
         let files = project.family(project.file_of(unit.id)).filter(|it| it.is_file());
         let units =
-            files.take(MOST_FILES_IN_SIGHT).flat_map(|it| reach::with_embedded(project, it));
+            files.take(MOST_FILES_IN_SIGHT).flat_map(|it| calls::with_embedded(project, it));
         units.flat_map(|unit| Tmux::in_unit(project, unit)).collect()
     }
 
@@ -125,7 +124,12 @@ impl<'p> Tmux<'p> {
 
 /// The server that a bare `tmux` finds through the environment that the script or its callers set.
 fn inherited_socket(site: Site, level: usize) -> Option<String> {
-    let spelt = site.text(site.span());
+    let is_passed = |name: &str| {
+        let mut prefixes = site.command().simple().into_iter().flat_map(|it| it.assignments.iter());
+        let sets =
+            |word: &Word| word.leading_text().0.split_once('=').is_some_and(|it| it.0 == name);
+        prefixes.any(|it| it.name == name) || site.words().iter().any(sets)
+    };
     let is_set = |name: &str| {
         let is_assigned = |it: Assignment| {
             let is_later = site.function().is_none()
@@ -135,8 +139,7 @@ fn inherited_socket(site: Site, level: usize) -> Option<String> {
             !is_later
                 && matches!(it.write.what, Written::Scalar(word) if word.constant().as_deref() != Some(""))
         };
-        spelt.contains(&format!("{name}=")) && name != "TMUX"
-            || site.all_writes(name).any(is_assigned)
+        is_passed(name) && name != "TMUX" || site.all_writes(name).any(is_assigned)
     };
     if let Some(name) = ["TMUX_TMPDIR", "TMUX"].into_iter().find(|name| is_set(name)) {
         return Some(format!("${name}"));
@@ -166,5 +169,5 @@ pub fn pane_text<'p>(tmux: &Tmux<'p>) -> impl Iterator<Item = &'p Unit> {
         let mut pieces = unit.embedding.iter().flat_map(|it| &it.pieces);
         is_only_call || pieces.any(|(_, it)| span.is_some_and(|span| span.contains(it.origin.span)))
     };
-    reach::embedded(site, &[EmbeddedAs::Pane, EmbeddedAs::Keys, EmbeddedAs::Shell]).filter(is_own)
+    calls::embedded(site, &[EmbeddedAs::Pane, EmbeddedAs::Keys, EmbeddedAs::Shell]).filter(is_own)
 }

@@ -1,10 +1,9 @@
 //! Traps, their handlers, and the commands that they guard.
 
 use super::kills::signal_name;
-use super::trace::program;
-use super::wording::has_word;
-use super::{control, reach};
-use crate::semantic::{EmbeddedAs, Site};
+use crate::checks::lifecycle::vocabulary::{self, has_word};
+use crate::semantic::trace::program;
+use crate::semantic::{EmbeddedAs, Site, calls};
 use crate::syntax::Word;
 
 #[derive(Clone)]
@@ -43,12 +42,12 @@ impl<'p> Trap<'p> {
 
     /// The commands of the handler, with those of the functions that it calls.
     pub fn commands(&self) -> Vec<Site<'p>> {
-        reach::in_shell(self.statements())
+        calls::in_shell(self.statements())
     }
 
     pub fn statements(&self) -> impl Iterator<Item = Site<'p>> {
         let project = self.site.project;
-        reach::embedded(self.site, &[EmbeddedAs::Trap]).flat_map(|unit| project.top_level(unit))
+        calls::embedded(self.site, &[EmbeddedAs::Trap]).flat_map(|unit| project.top_level(unit))
     }
 
     /// Whether the handler runs text or a function that is not in sight, and so may do anything.
@@ -56,8 +55,7 @@ impl<'p> Trap<'p> {
         let is_opaque = |site: &Site| {
             let is_baked_in = site.name_word().is_some_and(|it| site.unit.is_placeholder(it.span));
             let is_lost_function = site.callee().is_none()
-                && (site.name().contains('_')
-                    || has_word(site.name(), &["cleanup", "die", "fail"]))
+                && (site.name().contains('_') || has_word(site.name(), vocabulary::HANDLERS))
                 && !site.name().contains(['/', '.']);
             is_baked_in
                 || is_lost_function
@@ -71,11 +69,11 @@ impl<'p> Trap<'p> {
     /// What follows the trap in its shell, until another one takes its place for the signal.
     pub fn guarded(&self, signal: &str) -> Vec<Site<'p>> {
         let replaces = |site: &Site| Trap::at(*site).is_some_and(|it| it.catches(signal));
-        let mut later = control::after(self.site);
-        if !control::is_in_subshell(self.site) {
+        let mut later = self.site.after().collect::<Vec<_>>();
+        if !self.site.is_in_subshell() {
             let call = self.site.function().and_then(|function| function.callers().next());
-            later.extend(call.into_iter().flat_map(control::after));
+            later.extend(call.into_iter().flat_map(Site::after));
         }
-        reach::in_shell(later).into_iter().take_while(|it| !replaces(it)).collect()
+        calls::in_shell(later).into_iter().take_while(|it| !replaces(it)).collect()
     }
 }

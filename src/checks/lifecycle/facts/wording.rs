@@ -1,25 +1,13 @@
-//! What a script's messages and names say.
+//! What a command says and what it is called, and so what it seems to be for.
 
-use super::trace::program;
+use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
 use crate::semantic::Site;
-
-/// The lower-case words of a text. `_`, `-` and other marks part them.
-pub fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| !it.is_empty());
-    words.map(str::to_ascii_lowercase).collect()
-}
-
-pub fn has_word(text: &str, wanted: &[&str]) -> bool {
-    words(text).iter().any(|word| wanted.contains(&word.as_str()))
-}
+use crate::semantic::trace::program;
+use crate::syntax::Word;
 
 /// Whether the command only tells the user something.
 pub fn is_message(site: Site) -> bool {
-    const SPEAKERS: &[&str] = &[
-        "echo", "printf", "print", "log", "logger", "info", "say", "msg", "note", "notice", "ok",
-        "success", "warn", "warning", "error", "err", "debug",
-    ];
-    has_word(site.name(), SPEAKERS)
+    has_word(site.name(), vocabulary::SPEAKERS)
 }
 
 /// The text that a command's arguments and assignments spell out, without their expansions.
@@ -35,65 +23,34 @@ pub fn literal_text(site: Site) -> String {
     text
 }
 
+/// All that a word spells: its text, and the names of its variables.
+pub fn names_in(word: &Word) -> String {
+    let mut text = String::new();
+    word.each_part(&mut |part| match (part.text(), part.parameter()) {
+        (Some(literal), _) => text += &literal,
+        (None, parameter) => text += &format!(" {} ", parameter.map_or("", |it| it.name)),
+    });
+    text
+}
+
+/// [`names_in`] all of a command's own words, and the variables that it sets.
+pub fn names(site: Site) -> String {
+    let mut names: Vec<String> =
+        crate::semantic::writes_of(site).iter().map(|it| it.name.to_string()).collect();
+    site.command().each_word(&mut |word, _| names.push(names_in(word)));
+    names.join(" ")
+}
+
 /// Whether the command is a test's own, by a word in its file's name or by a folder's whole name.
 pub fn is_in_test(site: Site) -> bool {
-    const MARKS: &[&str] = &["test", "tests", "spec", "fixture", "fixtures", "smoke"];
     let path = &site.unit.source.path;
     let mut folders = path.parent().into_iter().flatten();
-    path.file_name().is_some_and(|name| has_word(&name.to_string_lossy(), MARKS))
-        || folders.any(|folder| MARKS.iter().any(|mark| folder == *mark))
+    path.file_name().is_some_and(|name| has_word(&name.to_string_lossy(), vocabulary::TEST_MARKS))
+        || folders.any(|folder| is_one_of(&folder.to_string_lossy(), vocabulary::TEST_MARKS))
 }
 
 /// Whether the command runs something that does a job of its own, and takes its time.
 pub fn is_work(site: Site) -> bool {
-    const CHORES: &[&str] = &[
-        "awk",
-        "basename",
-        "bash",
-        "cat",
-        "chmod",
-        "clear",
-        "cp",
-        "cut",
-        "dash",
-        "date",
-        "dirname",
-        "grep",
-        "head",
-        "htop",
-        "btop",
-        "journalctl",
-        "killall",
-        "less",
-        "ln",
-        "ls",
-        "mkdir",
-        "mktemp",
-        "more",
-        "multitail",
-        "mv",
-        "pgrep",
-        "pkill",
-        "ps",
-        "rm",
-        "rmdir",
-        "sed",
-        "seq",
-        "sh",
-        "sleep",
-        "sort",
-        "stty",
-        "tail",
-        "tee",
-        "tmux",
-        "top",
-        "touch",
-        "tput",
-        "tr",
-        "watch",
-        "wc",
-        "zsh",
-    ];
     let name = program(site);
     let runs_script = matches!(&*name, "bash" | "zsh" | "sh" | "dash")
         && site.launched().get(1).is_some_and(|it| !it.leading_text().0.starts_with('-'));
@@ -102,7 +59,7 @@ pub fn is_work(site: Site) -> bool {
     runs_script
         || !is_shell
             && !crate::targets::is_builtin(&name)
-            && !CHORES.contains(&&*name)
+            && !is_one_of(&*name, vocabulary::CHORES)
             && site.callee().is_none()
             && site.tmux_calls().is_empty()
 }

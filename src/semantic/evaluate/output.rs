@@ -1,18 +1,120 @@
 //! What the commands in a substitution print, as far as their text shows it.
 
-use super::evaluate::Evaluator;
-use super::value::{distinct, joined};
-use super::{PieceKind, Value};
+use super::execute::State;
+use super::value::distinct;
+use super::{Evaluator, PieceKind, Value};
 use crate::base::git;
 use crate::base::source::Span;
 use crate::semantic::{Site, Slot};
-use crate::syntax::{CommandKind, Connector, Word};
+use crate::syntax::{CommandKind, Connector};
 
 /// A function with more commands than this is not searched for what it prints.
 const LARGEST_FUNCTION: usize = 60;
 
 impl<'p> Evaluator<'p> {
-    pub(super) fn output(&self, commands: impl Iterator<Item = Site<'p>>) -> Vec<Value> {
+    /// What a substitution gives.
+    pub(super) fn output(&self, parent: Site<'p>, slot: Slot) -> Vec<Value> {
+        let mut values = self.run_subshell(parent, slot).output.unwrap_or_default();
+        for pieces in values.iter_mut().map(|value| &mut value.pieces) {
+            while pieces
+                .pop_if(|it| it.is_text() && it.text.trim_end_matches('\n').is_empty())
+                .is_some()
+            {}
+            if let Some(last) = pieces.last_mut().filter(|it| it.is_text()) {
+                last.text = last.text.trim_end_matches('\n').into();
+            }
+        }
+        values
+    }
+
+    pub(super) fn after_printing(&self, site: Site<'p>, so_far: Vec<Value>) -> Vec<Value> {
+        if site.redirects_in_force().any(|it| it.diverts(1))
+            || site.is_test()
+            || site.words().is_empty() && site.command().simple().is_some()
+        {
+            return so_far;
+        }
+        self.joined(so_far, &self.printed(site).unwrap_or_else(|| vec![Value::unknown()]))
+    }
+
+    /// What the stage before this one prints.
+    pub(super) fn piped_into(&self, site: Site<'p>) -> Vec<Value> {
+        let Slot::Stage(stage @ 1..) = site.slot() else { return Vec::new() };
+        let before = site.parent().and_then(|it| it.children_in(Slot::Stage(stage - 1)).next());
+        before.and_then(|it| self.deeper(|| self.printed(it))?).unwrap_or_default()
+    }
+
+    fn printed(&self, site: Site<'p>) -> Option<Vec<Value>> {
+        let text = |text: &str| Value::of(PieceKind::Text, text, site.origin(site.span()));
+        let line = |values| Some(self.joined(values, &[text("\n")]));
+        if let Some(function) = site.callee() {
+            let state = State { output: Some(vec![Value::default()]), ..State::default() };
+            return self.call(site, function, &state).output;
+        }
+        let asks_process = |it: Site| matches!(it.name(), "ps" | "readlink") && it.reads("$");
+        if site.subtree().any(asks_process) {
+            // Whatever filters follow, they are there to leave the shell's name.
+            self.ask_shell_if(true);
+            let shell = self.viewpoint?.shell;
+            let folder = if site.name() == "readlink" { "/usr/bin/" } else { "" };
+            return line(distinct(
+                [shell.name(), shell.program().name()].map(|it| text(&format!("{folder}{it}"))),
+            ));
+        }
+        let is_plain = |values: &Vec<Value>| {
+            values.iter().all(|it| {
+                it.constant().is_some_and(|it| !it.contains('\\') && !it.starts_with('-'))
+            })
+        };
+        let are_fields = |words: &[_]| {
+            words
+                .iter()
+                .all(|it| self.count_fields(site, it).is_some_and(|it| it == 1 || words.len() == 1))
+        };
+        match (site.name(), site.arguments()) {
+            _ if matches!(site.kind(), CommandKind::Pipeline(_)) => {
+                self.printed(site.last_child()?)
+            }
+            ("true" | "false" | ":" | "return" | "exit" | "break" | "continue" | "shift", _) => {
+                Some(vec![Value::default()])
+            }
+            ("local", _) if !site.command().simple()?.declared.is_empty() => {
+                Some(vec![Value::default()])
+            }
+            ("echo", words) if are_fields(words) => {
+                line(Some(self.spaced(site, words)).filter(is_plain)?)
+            }
+            ("printf", words @ [format, ..])
+                if words.iter().all(|it| self.count_fields(site, it) == Some(1)) =>
+            {
+                let format = format
+                    .constant()
+                    .filter(|it| !it.starts_with('-') && !it.replace("%s", "").contains('%'))?;
+                let values = self.formatted(site)?;
+                if format.ends_with("\\n") { line(values) } else { Some(values) }
+            }
+            ("tr", [from, to]) => {
+                let recase = match (
+                    from.constant()?.trim_matches(['[', ']']),
+                    to.constant()?.trim_matches(['[', ']']),
+                ) {
+                    (":upper:", ":lower:") | ("A-Z", "a-z") => str::to_lowercase,
+                    (":lower:", ":upper:") | ("a-z", "A-Z") => str::to_uppercase,
+                    _ => return None,
+                };
+                let values: Option<Vec<Value>> = self
+                    .piped_into(site)
+                    .iter()
+                    .map(|it| Some(text(&recase(&it.constant()?))))
+                    .collect();
+                values.filter(|it| !it.is_empty())
+            }
+            _ => None,
+        }
+    }
+
+    /// A guess at what a substitution gives, from its last command.
+    pub(super) fn likely_output(&self, commands: impl Iterator<Item = Site<'p>>) -> Vec<Value> {
         let steps: Vec<Site> = commands.flat_map(sequence).collect();
         let Some(&last) = steps.last() else { return Vec::new() };
         let change = steps.iter().rev().find(|step| matches!(step.name(), "cd" | "pushd"));
@@ -86,22 +188,11 @@ impl<'p> Evaluator<'p> {
         };
         let (mut values, mut done) = (vec![Value::default()], 0);
         for ((at, _), argument) in text.match_indices('%').zip(arguments) {
-            values = joined(joined(values, &literal(done..at)), &self.word(site, argument));
+            values =
+                self.joined(self.joined(values, &literal(done..at)), &self.word(site, argument));
             done = at + 2;
         }
-        Some(joined(values, &literal(done..text.len())))
-    }
-
-    pub(super) fn spaced(&self, site: Site<'p>, words: &'p [Word<'p>]) -> Vec<Value> {
-        let mut values = vec![Value::default()];
-        for (position, word) in words.iter().enumerate() {
-            if position > 0 {
-                let gap = Span { start: word.span.start - 1, end: word.span.start };
-                values = joined(values, &[Value::of(PieceKind::Text, " ", site.origin(gap))]);
-            }
-            values = joined(values, &self.word(site, word));
-        }
-        values
+        Some(self.joined(values, &literal(done..text.len())))
     }
 
     /// Each `echo` or `printf` of the function is one answer, if nothing else in it prints.
@@ -130,17 +221,13 @@ impl<'p> Evaluator<'p> {
             return None;
         }
         self.calls.borrow_mut().push(call);
-        let values =
-            distinct(printers.iter().flat_map(|&it| self.deeper(|| self.output([it].into_iter()))));
+        let values = distinct(
+            printers
+                .iter()
+                .flat_map(|&it| self.deeper_values(|| self.likely_output([it].into_iter()))),
+        );
         self.calls.borrow_mut().pop();
         Some(values)
-    }
-}
-
-impl<'p> Site<'p> {
-    /// The values of several words with a space between each two, as `eval` and `echo` join them.
-    pub fn values_spaced(self, words: &'p [Word<'p>]) -> Vec<Value> {
-        Evaluator::default().spaced(self, words)
     }
 }
 

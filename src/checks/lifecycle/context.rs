@@ -13,7 +13,7 @@ use crate::semantic::{Project, Site, Unit};
 use crate::syntax::CommandKind;
 use crate::targets::Shells;
 
-pub struct Look<'p> {
+pub struct CheckContext<'p> {
     pub project: &'p Project,
     pub unit: &'p Unit,
     settings: &'p Settings,
@@ -25,10 +25,10 @@ pub struct Look<'p> {
 /// A finding that has just been reported.
 pub struct Reported<'l>(RefMut<'l, Suspect>);
 
-impl<'p> Look<'p> {
-    pub fn new(project: &'p Project, unit: &'p Unit, settings: &'p Settings) -> Look<'p> {
+impl<'p> CheckContext<'p> {
+    pub fn new(project: &'p Project, unit: &'p Unit, settings: &'p Settings) -> CheckContext<'p> {
         let (tmux, in_sight, suspects) = Default::default();
-        Look { project, unit, settings, tmux, in_sight, suspects }
+        CheckContext { project, unit, settings, tmux, in_sight, suspects }
     }
 
     pub fn into_suspects(self) -> Vec<Suspect> {

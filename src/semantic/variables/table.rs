@@ -15,7 +15,9 @@ pub struct Variables<'t> {
     writes: Vec<Write<'t>>,
     ranges: FxHashMap<CompactString, Range<usize>>,
     /// For each [`Sort`], positions in `writes`.
-    sorts: [Vec<u32>; 4],
+    sorts: [Vec<u32>; 3],
+    /// Positions in `writes`: by variable, then by function, and then in order.
+    by_scope: Vec<u32>,
 }
 
 /// A write can be of several sorts.
@@ -23,7 +25,6 @@ pub struct Variables<'t> {
 pub enum Sort {
     /// It declares the variable local.
     Local,
-    TopLevel,
     /// It is in a function that has not declared the variable local.
     GlobalInFunction,
     WithAttributes,
@@ -40,7 +41,7 @@ pub struct Variable<'p> {
 impl<'t> Variables<'t> {
     pub(in crate::semantic) fn of(index: &Index<'t>) -> Variables<'t> {
         let mut table = Variables::default();
-        let Variables { writes, ranges, sorts } = &mut table;
+        let Variables { writes, ranges, sorts, by_scope } = &mut table;
         (0..index.nodes.len() as u32).for_each(|node| writes::collect(index, NodeId(node), writes));
         writes.shrink_to_fit();
         writes.sort_by_cached_key(|write| {
@@ -50,17 +51,19 @@ impl<'t> Variables<'t> {
         let mut position = 0;
         for of_variable in writes.chunk_by(|a, b| a.name == b.name) {
             ranges.insert(of_variable[0].name.clone(), position..position + of_variable.len());
+            by_scope.extend(position as u32..(position + of_variable.len()) as u32);
+            by_scope[position..].sort_by_key(|&it| writes[it as usize].function);
             let mut declared = None;
             for of_command in of_variable.chunk_by(|a, b| a.node == b.node) {
                 let node = of_command[0].node;
                 declared = of_command.iter().any(|it| it.is_local).then_some(node).or(declared);
-                let function = index.node(node).function.get();
+                let function = of_command[0].function;
                 for write in of_command {
                     let mut note = |sort: Sort, applies: bool| {
                         sorts[sort as usize].extend(applies.then_some(position as u32));
                     };
                     note(Sort::Local, write.is_local);
-                    note(Sort::TopLevel, function.is_none());
+
                     note(Sort::GlobalInFunction, function.is_some() && declared < function);
                     note(Sort::WithAttributes, !write.attributes.is_empty());
                     position += 1;
@@ -101,6 +104,19 @@ impl<'p> Variable<'p> {
     /// Without those of later commands.
     pub fn through(self, node: NodeId) -> Variable<'p> {
         Variable { end: self.start + self.all().partition_point(|it| it.node <= node), ..self }
+    }
+
+    /// Positions for [`Self::write`]: those of one function, or of the top level.
+    pub fn in_scope(self, function: Option<NodeId>) -> &'p [u32] {
+        let Variables { by_scope, writes, .. } = self.table;
+        let own = &by_scope[self.start..self.end];
+        let scope = |&position: &u32| writes[position as usize].function;
+        &own[own.partition_point(|it| scope(it) < function)
+            ..own.partition_point(|it| scope(it) <= function)]
+    }
+
+    pub fn write(self, position: u32) -> &'p Write<'p> {
+        &self.table.writes[position as usize]
     }
 
     pub fn of_sort(self, sort: Sort) -> impl DoubleEndedIterator<Item = &'p Write<'p>> {

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::reach;
+use super::calls;
 use crate::semantic::commands::launch::program_name;
-use crate::semantic::{Assignment, EmbeddedAs, Site, Slot, Written};
-use crate::syntax::{PartKind, RedirectKind, Role, Word, arithmetic, is_name_byte};
+use crate::semantic::{Assignment, EmbeddedAs, Site, Slot, Written, variables_in};
+use crate::syntax::{RedirectKind, Role, Word, is_name_byte};
 
 /// Past these limits a trace is cut short.
 const MOST_READS: usize = 60;
@@ -42,7 +42,7 @@ impl<'p> Trace<'p> {
     pub fn of_command(site: Site<'p>) -> Trace<'p> {
         let mut trace = Trace::default();
         site.command().each_word(&mut |word, _| trace.word(site, word));
-        names_read(site).into_iter().for_each(|name| trace.variable(site, name));
+        site.variables_read().into_iter().for_each(|name| trace.variable(site, name));
         trace
     }
 
@@ -63,7 +63,7 @@ impl<'p> Trace<'p> {
     }
 
     fn word(&mut self, site: Site<'p>, word: &'p Word<'p>) {
-        for name in names_in(word, Role::Argument) {
+        for name in variables_in(word, Role::Argument) {
             self.variable(site, name);
         }
         word.each_part(&mut |part| {
@@ -113,7 +113,9 @@ impl<'p> Trace<'p> {
             }
             Written::Item(None) => self.variable(site, "@"),
             Written::Input | Written::InputArray => self.input(site),
-            Written::Number => names_read(site).into_iter().for_each(|it| self.variable(site, it)),
+            Written::Number => {
+                site.variables_read().into_iter().for_each(|it| self.variable(site, it))
+            }
             Written::Element(_, None) | Written::Declared | Written::Unset => {}
         }
     }
@@ -143,7 +145,7 @@ impl<'p> Trace<'p> {
     }
 
     fn output(&mut self, commands: impl Iterator<Item = Site<'p>>) {
-        for site in reach::first_in_shell(MOST_COMMANDS - self.commands.len(), commands) {
+        for site in calls::first_in_shell(MOST_COMMANDS - self.commands.len(), commands) {
             if self.commands.contains(&site) || self.commands.len() >= MOST_COMMANDS {
                 continue;
             }
@@ -168,32 +170,6 @@ impl<'p> Trace<'p> {
 /// The name of the program that a command starts, without its folder.
 pub fn program(site: Site<'_>) -> Cow<'_, str> {
     site.launched().first().and_then(program_name).unwrap_or_default()
-}
-
-/// The parameters that a command's own words read.
-pub fn names_read(site: Site<'_>) -> Vec<&str> {
-    let mut names = Vec::new();
-    site.command().each_word(&mut |word, role| names.extend(names_in(word, role)));
-    names
-}
-
-/// Whether a command, or one inside it, reads the parameter.
-pub fn mentions(site: Site, name: &str) -> bool {
-    site.subtree().any(|inner| names_read(inner).contains(&name))
-}
-
-fn names_in<'p>(word: &'p Word, role: Role) -> Vec<&'p str> {
-    let operands = |word| arithmetic::tokens(word).into_iter().filter_map(|it| it.variable());
-    let mut names = Vec::new();
-    if role == Role::Arithmetic {
-        names.extend(operands(word));
-    }
-    word.each_part(&mut |part| match &part.kind {
-        PartKind::Parameter(parameter) => names.push(parameter.name),
-        PartKind::Arithmetic { expression, .. } => names.extend(operands(expression)),
-        _ => {}
-    });
-    names
 }
 
 /// The variables that the script around embedded text expanded into this word of it.

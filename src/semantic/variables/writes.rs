@@ -5,7 +5,7 @@ use compact_str::CompactString;
 use crate::base::source::Span;
 use crate::semantic::index::{Index, Node};
 use crate::semantic::{NodeId, Site};
-use crate::syntax::arithmetic::{self, TokenKind};
+use crate::syntax::arithmetic::OperandKind;
 use crate::syntax::{
     self, Assigned, CommandKind, Element, Flags, OperatorKind, PartKind, Role, Word, is_name,
 };
@@ -15,6 +15,8 @@ pub struct Write<'t> {
     /// `@` stands for the positional parameters.
     pub name: CompactString,
     pub node: NodeId,
+    /// The definition around it.
+    pub(super) function: Option<NodeId>,
     pub span: Span,
     pub what: Written<'t>,
     pub appends: bool,
@@ -94,6 +96,7 @@ impl<'t> Collector<'_, 't> {
         self.writes.push(Write {
             name,
             node,
+            function: self.node.function.get(),
             span,
             what,
             appends: false,
@@ -223,15 +226,12 @@ impl<'t> Collector<'_, 't> {
     }
 
     fn arithmetic(&mut self, expression: &'t Word<'t>) {
-        let tokens = arithmetic::tokens(expression);
-        for (position, token) in tokens.iter().enumerate() {
-            let TokenKind::Name(name) = token.kind else { continue };
-            let before = position.checked_sub(1).and_then(|it| tokens[it].operator());
-            if tokens.get(position + 1).is_some_and(|it| it.assigns())
-                || matches!(before, Some("++" | "--"))
+        expression.arithmetic().each_operand(&mut |operand, next| {
+            if let OperandKind::Variable { name, subscript: None } = operand.kind
+                && operand.is_assigned(next)
             {
-                self.add(name, token.span, Written::Number);
+                self.add(name, operand.span, Written::Number);
             }
-        }
+        });
     }
 }

@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::walk::arm_for;
-use crate::semantic::{Edge, EmbeddedAs, NodeId, Project, Site, Slot, Unit, UnitId, Written};
+use super::{Edge, EmbeddedAs, NodeId, Project, Site, Slot, Unit, UnitId, Written};
 use crate::syntax::{CommandKind, Word};
 
-/// Past these limits a reach is cut short.
+/// Past these limits a search is cut short.
 const MOST_COMMANDS: usize = 3000;
 const MOST_DEPTH: usize = 8;
 
@@ -16,7 +15,7 @@ pub fn in_shell<'p>(roots: impl IntoIterator<Item = Site<'p>>) -> Vec<Site<'p>> 
 }
 
 pub fn first_in_shell<'p>(most: usize, roots: impl IntoIterator<Item = Site<'p>>) -> Vec<Site<'p>> {
-    Reach { most, ..Reach::default() }.of(roots)
+    Search { most, ..Search::default() }.of(roots)
 }
 
 /// Like [`in_shell`], with the scripts that they start and the traps that those set.
@@ -28,7 +27,7 @@ pub fn first_with_scripts<'p>(
     most: usize,
     roots: impl IntoIterator<Item = Site<'p>>,
 ) -> Vec<Site<'p>> {
-    Reach { most, enters_scripts: true, ..Reach::default() }.of(roots)
+    Search { most, enters_scripts: true, ..Search::default() }.of(roots)
 }
 
 /// The text that a command hands over in this way, in each of its readings.
@@ -55,14 +54,14 @@ pub fn with_embedded<'p>(project: &'p Project, file: &'p Unit) -> Vec<&'p Unit> 
 }
 
 #[derive(Default)]
-struct Reach<'p> {
+struct Search<'p> {
     most: usize,
     enters_scripts: bool,
     sites: Vec<Site<'p>>,
     entered: FxHashSet<(UnitId, Option<NodeId>)>,
 }
 
-impl<'p> Reach<'p> {
+impl<'p> Search<'p> {
     fn of(mut self, roots: impl IntoIterator<Item = Site<'p>>) -> Vec<Site<'p>> {
         roots.into_iter().for_each(|root| self.visit(root, None, 0));
         self.sites
@@ -76,13 +75,16 @@ impl<'p> Reach<'p> {
         self.sites.push(site);
         let chosen = match (site.kind(), verb) {
             (CommandKind::Case { subject, .. }, Some(verb)) if is_first_argument(site, subject) => {
-                arm_for(site, verb)
+                site.arm_for(verb)
             }
             _ => None,
         };
         let is_taken = |child: &Site| chosen.is_none_or(|arm| child.slot() == Slot::Body(arm));
         site.children().filter(is_taken).for_each(|child| self.visit(child, verb, depth));
-        let is_plain = matches!(site.name(), "echo" | "printf" | "[" | "local" | "return" | "true");
+        let is_plain = matches!(
+            site.name(),
+            "echo" | "printf" | "[" | "local" | "return" | "true" | ":" | "test"
+        );
         if depth < MOST_DEPTH && !site.words().is_empty() && !is_plain {
             self.enter(site, verb, depth + 1);
         }

@@ -47,6 +47,8 @@ pub enum PieceKind {
     Joined,
     Number,
     Unknown,
+    /// No value at all. It does not leave the evaluator, which makes an empty value of it.
+    Unset,
 }
 
 impl Piece {
@@ -96,6 +98,42 @@ impl Value {
 }
 
 impl Value {
+    pub(super) fn unknown() -> Value {
+        Value::of(PieceKind::Unknown, "", Origin::default())
+    }
+
+    pub(super) fn unset() -> Value {
+        Value::of(PieceKind::Unset, "", Origin::default())
+    }
+
+    pub(super) fn or_empty(self) -> Value {
+        if self.is_set() == Some(false) { Value::default() } else { self }
+    }
+
+    pub(super) fn is_set(&self) -> Option<bool> {
+        match &self.pieces[..] {
+            [Piece { kind: PieceKind::Unset, .. }] => Some(false),
+            [Piece { kind: PieceKind::Variable | PieceKind::Unknown, .. }] => None,
+            _ => Some(true),
+        }
+    }
+
+    /// Whether it is not empty.
+    pub(super) fn is_filled(&self) -> Option<bool> {
+        let is_filled = |it: &Piece| match it.kind {
+            PieceKind::Text | PieceKind::Glob => Some(!it.text.is_empty()),
+            PieceKind::Path => Some(true),
+            PieceKind::Unset => Some(false),
+            _ => None,
+        };
+        let is_empty = self.pieces.iter().all(|it| is_filled(it) == Some(false));
+        (is_empty || self.pieces.iter().any(|it| is_filled(it) == Some(true))).then_some(!is_empty)
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.pieces.len() >= MOST_PIECES
+    }
+
     /// Gives a wholly unknown value the name of the variable that holds it.
     pub(super) fn named(mut self, name: &str) -> Value {
         if let [piece] = &mut self.pieces[..]
@@ -135,12 +173,12 @@ impl Value {
 /// Each head followed by each tail. When there are too many, every head and tail still appears.
 pub(super) fn joined(mut heads: Vec<Value>, tails: &[Value]) -> Vec<Value> {
     if let [tail] = tails {
-        let short = heads.iter_mut().filter(|head| head.pieces.len() < MOST_PIECES);
+        let short = heads.iter_mut().filter(|head| !head.is_full());
         short.for_each(|head| head.pieces.extend_from_slice(&tail.pieces));
         return heads;
     }
     let join = |head: &Value, tail: &Value| {
-        if head.pieces.len() < MOST_PIECES { head.followed_by(tail) } else { head.clone() }
+        if !head.is_full() { head.followed_by(tail) } else { head.clone() }
     };
     if heads.len() * tails.len() <= MOST_VALUES {
         return heads
@@ -161,7 +199,7 @@ pub(super) fn distinct(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let mut kept: Vec<Value> = Vec::new();
     for value in values {
         if kept.len() == MOST_VALUES {
-            kept[MOST_VALUES - 1] = Value::of(PieceKind::Unknown, "", Origin::default());
+            kept[MOST_VALUES - 1] = Value::unknown();
             break;
         }
         if !kept.iter().any(|other| alike(other, &value)) {
@@ -169,4 +207,10 @@ pub(super) fn distinct(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
         }
     }
     kept
+}
+
+/// The one text that all the values have.
+pub(super) fn sole_constant(values: &[Value]) -> Option<String> {
+    let first = values.first()?.constant()?;
+    values[1..].iter().all(|it| it.constant().as_ref() == Some(&first)).then_some(first)
 }

@@ -1,0 +1,88 @@
+//! Every list of English words and of well-known programs that the lifecycle rules go by.
+
+/// Lower-case words, with a space between each two. A `+` joins the words of a phrase.
+type Words = &'static str;
+
+pub const AGENTS: Words = "agent claude codex aider gemini copilot opencode goose lead";
+/// A function with such a word in its name raises the alarm by returning 0.
+pub const ALARMS: Words = "needs need should must requires stale retry retryable";
+pub const ALREADY_RUNNING: Words = "already another";
+pub const ANNOUNCEMENTS: Words = "started restarted running up ready launched listening success \
+    successfully spawned online serving live active enabled done ok scheduled established \
+    connected";
+/// Programs whose failure costs the user nothing, or shows by itself.
+pub const BEST_EFFORT: Words = "open notify afplay paplay aplay say osascript browser sleep \
+    caffeinate";
+pub const BUSY: Words = "busy working mid progress unfinished";
+pub const CHEERS: Words = "success ok";
+pub const CHORES: Words = "awk basename bash cat chmod clear cp cut dash date dirname grep head \
+    htop btop journalctl killall less ln ls mkdir mktemp more multitail mv pgrep pkill ps rm rmdir \
+    sed seq sh sleep sort stty tail tee tmux top touch tput tr watch wc zsh";
+pub const CLEANUPS: Words = "cleanup clean teardown stop shutdown reap disband rm";
+pub const CLOCKS: Words = "date now systime";
+pub const CODES: Words = "rc status code";
+pub const COMPLAINTS: Words = "error err warn warning";
+pub const COUNTERS: Words = "fail fails failure failures strike strikes miss misses missed \
+    error errors retries count counter streak stall stalls bad attempts";
+pub const DISBANDING: Words = "teardown disband";
+pub const ERROR_LOGS: Words = "log logfile err";
+pub const EVERYONE: Words = "all swarm team crew";
+pub const FOCUS: Words = "active focus focused orig original prev previous last";
+/// Names that many unrelated processes have, or have somewhere in their command line.
+pub const GENERIC_NAMES: Words = "agent aider app bash bun cargo cat chrome chromium claude \
+    codex daemon deno dev ffmpeg firefox gemini go java main monitor node npm perl php python ruby \
+    run runner screen server sh sleep ssh tail test tmux vim watch watchdog watcher worker zsh";
+pub const HANDLERS: Words = "cleanup die fail";
+pub const HEALTHY: Words = "healthy ok okay success successful succeeded pass passed passing \
+    good fine alive up green ready working running active done complete completed clean well \
+    normal valid approved live";
+pub const HEDGES: Words = "not failed already if";
+pub const LEAVING: Words = "shutting shutdown exiting stopping stopped bye goodbye quitting \
+    terminating cleaning aborting";
+pub const LOGS: Words = "log logfile";
+pub const LOUD: Words = "unknown unexpected unrecognized unrecognised unhandled warn warning \
+    error err die fail failed fatal abort not invalid alert";
+pub const PIDS: Words = "pid pids";
+pub const PROBES: Words = "wait ps pgrep pidof curl wget nc lsof ss netstat jobs";
+pub const QUESTIONS: Words = "is has";
+pub const READINESS: Words = "wait ready health healthcheck probe ping";
+/// As a subcommand, or in a program's name.
+pub const RELEASES: Words = "stop down kill rm remove delete unlock pop restore release cleanup \
+    teardown destroy checkout";
+pub const RESETS: Words = "reset clear";
+pub const RESULTS: Words = "status rc ret code";
+pub const SIGNS_OF_HEALTH: Words = "healthy ok alive heartbeat beat seen success good passed \
+    done";
+pub const SPEAKERS: Words = "echo printf print log logger info say msg note notice ok success \
+    warn warning error err debug";
+pub const STAYING: Words = "ignoring ignored ignore use press type continuing reload reloading";
+pub const STILL_BUSY: Words = "still+running still+active";
+pub const STOP_WORDS: Words = "stop cleanup teardown shutdown close kill down";
+pub const TEARDOWNS: Words = "teardown shutdown stop kill disband destroy";
+pub const TEST_MARKS: Words = "test tests spec fixture fixtures smoke";
+pub const UNHEALTHY: Words = "crashed crash dead down failed failure fail failing error errored \
+    stalled stuck blocked unhealthy timeout gone exited killed broken degraded critical missing \
+    stopped hung lost red rejected cancelled";
+pub const USAGE: Words = "usage option argument arguments";
+/// Words in the name of a program that only shows what others do.
+pub const VIEWERS: Words = "monitor dashboard status logs viewer view lnav";
+pub const WATCHES_PARENT: Words = "pdeathsig parent";
+pub const WATCHES_PID: Words = "pid parent proc w";
+
+/// The lower-case words of a text. `_`, `-` and other marks part them.
+pub fn words(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| !it.is_empty());
+    words.map(str::to_ascii_lowercase).collect()
+}
+
+pub fn has_word(text: &str, wanted: Words) -> bool {
+    let words = words(text);
+    let is_at = |start: usize, phrase: &str| {
+        phrase.split('+').zip(start..).all(|(word, at)| words.get(at).is_some_and(|it| it == word))
+    };
+    (0..words.len()).any(|start| wanted.split(' ').any(|phrase| is_at(start, phrase)))
+}
+
+pub fn is_one_of(text: &str, wanted: Words) -> bool {
+    wanted.split(' ').any(|word| word == text)
+}

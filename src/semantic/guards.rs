@@ -1,0 +1,195 @@
+//! Which shells can get to a command, given the tests and early exits before it.
+
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::cfg::{Arrow, Scope, VertexId, When};
+use super::evaluate::Evaluator;
+use super::{EmbeddedAs, Site, Written, budget};
+use crate::targets::{self, Shell, Shells};
+
+/// Guards lean on other guards: a flag is set under one, a function is called under another.
+/// Each level may ask the level below, which cuts every cycle and keeps answers independent of
+/// the order of the questions.
+pub(super) const TOP_LEVEL: usize = 3;
+const MOST_CALLERS: usize = 50;
+
+/// One shell's view of the script, with the guards of one level.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Viewpoint {
+    pub shell: Shell,
+    pub level: usize,
+}
+
+impl Viewpoint {
+    pub fn of(shell: Shell) -> Viewpoint {
+        Viewpoint { shell, level: TOP_LEVEL }
+    }
+
+    pub fn below(self) -> Option<Viewpoint> {
+        Some(Viewpoint { level: self.level.checked_sub(1)?, ..self })
+    }
+
+    pub fn gets_to(self, site: Site) -> bool {
+        site.reach_at(self.level).contains(self.shell)
+    }
+}
+
+/// For a test, the shells in which it can succeed and fail; for a `case`, those that can pick each
+/// arm. `None` where the shell plays no part: `DEBUG=0` is a setting, and guards nothing.
+type Outcomes = Option<Arc<[Shells]>>;
+
+/// By vertex and level.
+#[derive(Default)]
+pub(super) struct ReachMemo {
+    shells: Mutex<FxHashMap<(VertexId, usize), Shells>>,
+    outcomes: Mutex<FxHashMap<(VertexId, usize), Outcomes>>,
+}
+
+impl<'p> Site<'p> {
+    /// The shells that the script lets get here, whether or not they run it. One counts if any
+    /// version of it does.
+    pub fn reach(self) -> Shells {
+        self.exact_reach().in_any_version()
+    }
+
+    /// [`Self::reach`], without the versions that a test of the version keeps away.
+    pub fn exact_reach(self) -> Shells {
+        self.reach_at(TOP_LEVEL)
+    }
+
+    /// The shells that run this command.
+    pub fn shells(self) -> Shells {
+        self.unit.runs_under & self.reach()
+    }
+
+    /// The shells that parse this command. They read a whole top-level command before they run
+    /// any of it, so only an exit before that command keeps one away.
+    pub fn parsing_reach(self) -> Shells {
+        self.lineage().last().map_or(Shells::ALL, Site::reach)
+    }
+
+    pub(super) fn reach_at(self, level: usize) -> Shells {
+        let scope = self.scope();
+        let id = scope.graph.vertex_of(self.node);
+        budget::shared(|| scope.reach(id, level))
+    }
+
+    /// Whether the script sets this variable by shell, as it does an array base.
+    pub fn is_set_by_shell(self, name: &str) -> bool {
+        let own = self.reach();
+        let writes = self.reaching(name).assignments;
+        let before =
+            writes.first().map(|it| it.site.reaching(name).assignments).unwrap_or_default();
+        writes.iter().chain(&before).any(|it| {
+            let tells = |name: &&str| targets::tells_version(name) || it.site.is_base_probe(name);
+            it.site.variables_read().iter().any(tells)
+                || !(own - it.site.reach()).is_empty()
+                || it.site.subtree().skip(1).any(|inner| inner.outcomes(TOP_LEVEL).is_some())
+        })
+    }
+
+    /// Whether this is an array such as `(1 0)`, which a script indexes to learn where arrays start.
+    pub fn is_base_probe(self, name: &str) -> bool {
+        let latest = self.reaching(name).assignments.first().map(|it| it.write.what);
+        matches!(latest, Some(Written::Array([first, second]))
+            if first.value.plain() == Some("1") && second.value.plain() == Some("0"))
+    }
+
+    fn outcomes(self, level: usize) -> Outcomes {
+        let mut outcomes = Vec::new();
+        for (count, shell) in Shells::ALL.iter().enumerate() {
+            let evaluator = Evaluator::under(Viewpoint { shell, level });
+            let possible = evaluator.outcomes(self);
+            // Up to its first look at the shell, an evaluation goes the same way in each.
+            if count == 0 && !evaluator.has_asked_shell() {
+                return None;
+            }
+            outcomes.resize(possible.len(), Shells::NONE);
+            for (shells, _) in outcomes.iter_mut().zip(possible).filter(|it| it.1) {
+                *shells = *shells | shell.into();
+            }
+        }
+        Some(outcomes.into())
+    }
+
+    /// The shells that call this function definition.
+    fn calling_shells(self, level: usize) -> Shells {
+        let mut shells = Shells::NONE;
+        for (count, call) in self.callers().filter(|call| !self.contains(*call)).enumerate() {
+            shells = shells | call.reach_at(level);
+            if shells == Shells::ALL || count == MOST_CALLERS {
+                return Shells::ALL;
+            }
+        }
+        if shells.is_empty() { Shells::ALL } else { shells }
+    }
+}
+
+impl Scope<'_> {
+    /// The shells that get to an arrow and take it.
+    pub(super) fn taking(self, arrow: &Arrow, level: usize) -> Shells {
+        budget::shared(|| self.reach(arrow.from, level) & self.passing(arrow, level))
+    }
+
+    fn reach(self, id: VertexId, level: usize) -> Shells {
+        let graph = self.graph;
+        let memo = || graph.reach.shells.lock().expect("no holder panics");
+        let key = |id| (graph.vertex(id).same_paths_as, level);
+        let known = |id| memo().get(&key(id)).copied();
+        // A scope can hold thousands of exits, so this keeps a stack of its own.
+        let mut pending = Vec::new();
+        loop {
+            if let Some(shells) = known(id) {
+                return shells;
+            }
+            let next = pending.pop().unwrap_or(key(id).0);
+            // No shell comes round a loop that has not entered it.
+            let arrows = graph.arrows_to(next).filter(|it| it.from < next);
+            let unknown = arrows.clone().filter(|it| known(it.from).is_none());
+            let unknown: Vec<VertexId> = unknown.map(|it| key(it.from).0).collect();
+            if !unknown.is_empty() {
+                pending.push(next);
+                pending.extend(unknown);
+            } else if known(next).is_none() {
+                let taking =
+                    |it: &Arrow| known(it.from).unwrap_or_default() & self.passing(it, level);
+                let shells =
+                    if next == 0 { self.entering(level) } else { arrows.map(taking).collect() };
+                memo().insert((next, level), shells);
+            }
+        }
+    }
+
+    fn entering(self, level: usize) -> Shells {
+        match (self.function, level.checked_sub(1)) {
+            (Some(function), Some(below)) => {
+                function.reach_at(level) & function.calling_shells(below)
+            }
+            (Some(function), None) => function.reach_at(level),
+            // The guards around an `eval` or a `trap` hold for its text too.
+            (None, _) => match (self.unit().embedded_as(), self.embedder()) {
+                (Some(EmbeddedAs::Eval | EmbeddedAs::Trap), Some(site)) => site.reach_at(level),
+                _ => Shells::ALL,
+            },
+        }
+    }
+
+    fn passing(self, arrow: &Arrow, level: usize) -> Shells {
+        let outcome = match arrow.when {
+            When::Success => 0,
+            When::Failure => 1,
+            When::Arm(arm) => arm as usize,
+            When::Always | When::Fork | When::Pass | When::Leaves => return Shells::ALL,
+        };
+        let memo = || self.graph.reach.outcomes.lock().expect("no holder panics");
+        let known = memo().get(&(arrow.from, level)).cloned();
+        let outcomes = known.unwrap_or_else(|| {
+            let outcomes = self.site(arrow.from).outcomes(level);
+            memo().insert((arrow.from, level), outcomes.clone());
+            outcomes
+        });
+        outcomes.map_or(Shells::ALL, |it| it[outcome])
+    }
+}

@@ -1,0 +1,39 @@
+//! The variables by which a script learns which shell it is in.
+
+use super::{Program, Shell};
+
+/// What a shell puts in such a variable.
+pub enum Identity {
+    Unset,
+    /// The elements of an array, or the one of a string.
+    Known(Vec<String>),
+    /// A path or a number that is never empty, and that ends so.
+    Ending(&'static str),
+}
+
+pub fn identity(name: &str, shell: Shell) -> Option<Identity> {
+    let [major, minor, patch] = shell.version();
+    let known = |text: String| Identity::Known(text.split(' ').map(String::from).collect());
+    let (owner, value) = match name {
+        "BASH_VERSION" => (Program::Bash, known(format!("{major}.{minor}.{patch}(1)-release"))),
+        "BASH_VERSINFO" => (Program::Bash, known(format!("{major} {minor} {patch} 1 release"))),
+        "BASH" => (Program::Bash, Identity::Ending("/bash")),
+        "BASH_SOURCE" | "BASHPID" => (Program::Bash, Identity::Ending("")),
+        "ZSH_VERSION" if patch == 0 => (Program::Zsh, known(format!("{major}.{minor}"))),
+        "ZSH_VERSION" => (Program::Zsh, known(format!("{major}.{minor}.{patch}"))),
+        "ZSH_NAME" => (Program::Zsh, known("zsh".to_owned())),
+        "ZSH_PATCHLEVEL" | "ZSH_ARGZERO" | "ZSH_EVAL_CONTEXT" => {
+            (Program::Zsh, Identity::Ending(""))
+        }
+        "KSH_VERSION" | "YASH_VERSION" | "FISH_VERSION" | "POSH_VERSION" => {
+            return Some(Identity::Unset);
+        }
+        _ => return None,
+    };
+    Some(if shell.program() == owner { value } else { Identity::Unset })
+}
+
+/// Whether the variable holds the version of some shell.
+pub fn tells_version(name: &str) -> bool {
+    matches!(name, "BASH_VERSION" | "ZSH_VERSION")
+}
