@@ -1,20 +1,17 @@
 //! The commands that a launcher starts, each as its words.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::Language;
-use super::evaluate::{Evaluator, Piece, Term, Text};
+use super::evaluate::{Fragment, StringFolder, Term, Text};
 use super::program::{Call, Expr, ExprKind, Program};
 use crate::shell::Shell;
-use crate::source::{Source, Span};
+use crate::source::Span;
 
-const MOST_COMMANDS: usize = 1000;
+const MAX_COMMANDS: usize = 1000;
 /// How many functions deep, and for how many of their calls, a wrapper is read anew.
-const MOST_WRAPPERS: usize = 3;
-const MOST_CONTEXTS: usize = 200;
+const MAX_WRAPPERS: usize = 3;
+const MAX_CONTEXTS: usize = 200;
 
 const TAKE_A_SHELL_STRING: &str = "system popen getoutput getstatusoutput create_subprocess_shell \
     execSync execAsync execPromise";
@@ -27,12 +24,12 @@ const WRITERS: &str = "spit write_text writeFile writeFileSync open";
 const TMUX_COMMANDS: &str = "send-keys new-session new-window split-window respawn-pane set-hook \
     kill-session kill-server";
 
-fn lists(list: &str, word: &str) -> bool {
+fn is_listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
 pub fn starts_process(function: &str) -> bool {
-    lists(TAKE_A_SHELL_STRING, function) || lists(TAKE_ARGUMENTS, function)
+    is_listed(TAKE_A_SHELL_STRING, function) || is_listed(TAKE_ARGUMENTS, function)
 }
 
 /// A word of a command.
@@ -70,12 +67,12 @@ enum Use {
     Write,
 }
 
-pub fn find(program: &Program, source: &Source, language: Language) -> Vec<Command> {
-    let finder = Finder { program, source, language };
+pub fn find(program: &Program, language: Language) -> Vec<Command> {
+    let finder = Finder { program, language };
     let (mut commands, mut seen, mut used) =
         (Vec::new(), FxHashSet::default(), FxHashSet::default());
     let exprs = program.calls.iter().chain(&program.lists);
-    for (expr, usage) in exprs.filter_map(|it| Some((it, finder.use_of(it)?))).take(MOST_COMMANDS) {
+    for (expr, usage) in exprs.filter_map(|it| Some((it, finder.use_of(it)?))).take(MAX_COMMANDS) {
         for command in finder.contexts(expr).iter().filter_map(|term| finder.command(term, usage)) {
             // A list that was handed to a call has been found with that call.
             let is_repeat = expr.call().is_none()
@@ -84,12 +81,12 @@ pub fn find(program: &Program, source: &Source, language: Language) -> Vec<Comma
                     .iter()
                     .any(|it| used.contains(&it.span) && expr.span.contains(it.span));
             let texts = command.words.iter().flat_map(|word| word.texts.concat());
-            let key: Vec<_> = texts.map(|piece| (piece.text, piece.span)).collect();
+            let key: Vec<_> = texts.map(|fragment| (fragment.text, fragment.span)).collect();
             if !is_repeat && seen.insert(key) {
                 used.extend(expr.call().into_iter().flat_map(|_| &command.words).map(|it| it.span));
                 commands.push(command);
             }
-            if commands.len() == MOST_COMMANDS {
+            if commands.len() == MAX_COMMANDS {
                 return commands;
             }
         }
@@ -101,7 +98,7 @@ pub fn find(program: &Program, source: &Source, language: Language) -> Vec<Comma
 fn use_by_words<'e>(items: impl Iterator<Item = &'e Expr>) -> Option<Use> {
     let words: Vec<String> = items.take(6).map(|it| it.literal().unwrap_or_default()).collect();
     let [first, second, rest @ ..] = &words[..] else { return None };
-    let is_tmux = |word: &String| lists(TMUX_COMMANDS, word);
+    let is_tmux = |word: &String| is_listed(TMUX_COMMANDS, word);
     match &**first {
         "tmux" if second.contains('-') || second == "new" => Some(Use::Process),
         _ if Shell::of_program(first).is_some() && second.starts_with('-') && !rest.is_empty() => {
@@ -116,7 +113,6 @@ fn use_by_words<'e>(items: impl Iterator<Item = &'e Expr>) -> Option<Use> {
 
 struct Finder<'p> {
     program: &'p Program,
-    source: &'p Source,
     language: Language,
 }
 
@@ -127,14 +123,14 @@ impl<'p> Finder<'p> {
         }
         let call = expr.call()?;
         let required = call.receiver.as_ref().and_then(|it| it.call());
-        let is_library = call.receiver_name().is_none_or(|it| lists(MODULES, it))
+        let is_library = call.receiver_name().is_none_or(|it| is_listed(MODULES, it))
             || required.is_some_and(|it| it.name == "require");
         let name = call.name.to_ascii_lowercase();
         let usage = match use_by_words(call.positional()) {
             Some(usage) => usage,
             None if starts_process(&call.name) && is_library => Use::Process,
             None if name == "tmux" => Use::Tmux,
-            None if lists(WRITERS, &call.name) => Use::Write,
+            None if is_listed(WRITERS, &call.name) => Use::Write,
             None if name.contains("send")
                 && ["keys", "pane", "tmux"].iter().any(|it| name.contains(it)) =>
             {
@@ -148,16 +144,16 @@ impl<'p> Finder<'p> {
     /// The expression as each caller of the function around it gets to it.
     fn contexts(&self, expr: &'p Expr) -> Vec<Term<'p>> {
         let mut terms = vec![Term { expr, calls: Vec::new() }];
-        for _ in 0..MOST_WRAPPERS {
+        for _ in 0..MAX_WRAPPERS {
             let widen = |term: &Term<'p>| {
                 let function = self.program.function_at(term.calls.first().unwrap_or(&expr).span);
                 let callers = function.into_iter().flat_map(|it| self.program.callers(it));
                 let from = |call| Term { expr, calls: [&[call], &term.calls[..]].concat() };
-                let wider: Vec<Term> = callers.take(MOST_CONTEXTS).map(from).collect();
+                let wider: Vec<Term> = callers.take(MAX_CONTEXTS).map(from).collect();
                 if wider.is_empty() { vec![term.clone()] } else { wider }
             };
-            let wider: Vec<Term> = terms.iter().flat_map(widen).take(MOST_CONTEXTS + 1).collect();
-            if wider.len() > MOST_CONTEXTS {
+            let wider: Vec<Term> = terms.iter().flat_map(widen).take(MAX_CONTEXTS + 1).collect();
+            if wider.len() > MAX_CONTEXTS {
                 break;
             }
             terms = wider;
@@ -204,15 +200,15 @@ impl<'p> Finder<'p> {
     }
 
     fn words(&self, term: &Term<'p>, exprs: impl IntoIterator<Item = &'p Expr>) -> Vec<Word> {
-        let splitter = Evaluator::new(self.program);
+        let splitter = StringFolder::new(self.program);
         let word = |term: Term<'p>| Word {
-            texts: Evaluator::new(self.program).texts(&term),
+            texts: StringFolder::new(self.program).texts(&term),
             name: term.expr.name().map(str::to_owned),
             span: term.expr.span,
         };
         let terms = exprs.into_iter().flat_map(|expr| splitter.words(&term.at(expr)));
-        let terms = terms.filter(|it| !matches!(it.expr.kind, ExprKind::Options));
-        terms.take(MOST_CONTEXTS).map(word).collect()
+        let terms = terms.filter(|it| !matches!(it.expr.kind, ExprKind::Options(_)));
+        terms.take(MAX_CONTEXTS).map(word).collect()
     }
 
     fn pid_file(&self, term: &Term<'p>, call: &'p Call, items: Vec<Word>) -> Option<Word> {
@@ -226,17 +222,13 @@ impl<'p> Finder<'p> {
 
     /// The shell to which a call hands its first argument.
     fn shell_of(&self, call: &Call, first: &Word) -> Option<Shell> {
-        static OPTION: LazyLock<Regex> = LazyLock::new(|| {
-            let option = r#"\b(?:shell|executable)["']?\s*[=:]\s*(?:[Tt]rue|["']([^"']+)["'])"#;
-            Regex::new(option).expect("the pattern is valid")
-        });
-        let options = call.arguments.iter().filter(|it| it.is_option());
-        let options: String = options.map(|it| it.span.of(&self.source.text) + " ").collect();
+        let program = |option| call.option(option)?.literal();
         let named =
-            OPTION.captures_iter(&options).find_map(|it| Shell::of_program(it.get(1)?.as_str()));
-        let takes_string = lists(TAKE_A_SHELL_STRING, &call.name)
+            ["executable", "shell"].into_iter().find_map(|it| Shell::of_program(&program(it)?));
+        let takes_string = is_listed(TAKE_A_SHELL_STRING, &call.name)
             || call.name == "exec" && self.language == Language::JavaScript
-            || options.contains("shell") && OPTION.is_match(&options)
+            || program("shell").is_some_and(|it| !it.is_empty())
+            || matches!(call.option("shell").and_then(Expr::name), Some("True" | "true"))
             // Babashka's `shell` and Python's `shlex.split` cut a line into words as sh would.
             || first.text().starts_with("tmux ") && call.positional().count() == 1;
         takes_string.then(|| named.unwrap_or(Shell::Sh))
@@ -252,8 +244,8 @@ fn detaches(call: &Call, words: &[Word]) -> bool {
 
 impl Word {
     fn of(text: &str, span: Span) -> Word {
-        let piece = Piece { text: text.to_owned(), is_hole: false, span };
-        Word { texts: vec![vec![piece]], name: None, span }
+        let fragment = Fragment { text: text.to_owned(), is_hole: false, span };
+        Word { texts: vec![vec![fragment]], name: None, span }
     }
 
     /// The literal parts of its first reading.

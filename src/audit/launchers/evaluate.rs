@@ -10,20 +10,20 @@ use super::program::{Binding, Call, Expr, ExprKind, Function, Program};
 use crate::source::Span;
 
 /// Limits that keep one command cheap. Past them a value is unknown.
-const MOST_TEXTS: usize = 6;
-const MOST_PIECES: usize = 2000;
-const MOST_STEPS: usize = 2000;
-const MOST_DEPTH: usize = 40;
+const MAX_TEXTS: usize = 6;
+const MAX_FRAGMENTS: usize = 2000;
+const MAX_STEPS: usize = 2000;
+const MAX_DEPTH: usize = 40;
 
 #[derive(Clone, PartialEq)]
-pub struct Piece {
+pub struct Fragment {
     /// For a hole, the name of what stands there.
     pub text: String,
     pub is_hole: bool,
     pub span: Span,
 }
 
-pub type Text = Vec<Piece>;
+pub type Text = Vec<Fragment>;
 
 /// An expression, with the calls that led to its function, innermost last.
 #[derive(Clone)]
@@ -44,24 +44,25 @@ impl<'p> Term<'p> {
 
 /// What a name or a call stands for: one of `choices`, and then all of `appended`.
 #[derive(Default)]
-struct Meaning<'p> {
+struct Resolution<'p> {
     choices: Vec<Term<'p>>,
     appended: Vec<Term<'p>>,
 }
 
-pub struct Evaluator<'p> {
+/// Folds expressions into text, with a hole for each value that the file does not show.
+pub struct StringFolder<'p> {
     program: &'p Program,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
 
-impl<'p> Evaluator<'p> {
-    pub fn new(program: &'p Program) -> Evaluator<'p> {
-        Evaluator { program, steps: Cell::new(0), depth: Cell::new(0) }
+impl<'p> StringFolder<'p> {
+    pub fn new(program: &'p Program) -> StringFolder<'p> {
+        StringFolder { program, steps: Cell::new(0), depth: Cell::new(0) }
     }
 
     fn deeper<T: Default>(&self, evaluate: impl FnOnce() -> T) -> T {
-        if self.depth.get() > MOST_DEPTH {
+        if self.depth.get() > MAX_DEPTH {
             return T::default();
         }
         self.depth.set(self.depth.get() + 1);
@@ -74,13 +75,15 @@ impl<'p> Evaluator<'p> {
     pub fn texts(&self, term: &Term<'p>) -> Vec<Text> {
         let span = term.expr.span;
         let mut texts = self.deeper(|| match &term.expr.kind {
-            ExprKind::Text(text) => vec![vec![Piece { text: text.clone(), is_hole: false, span }]],
-            ExprKind::Concat(parts) => self.in_a_row(&term.each(parts)),
+            ExprKind::Text(text) => {
+                vec![vec![Fragment { text: text.clone(), is_hole: false, span }]]
+            }
+            ExprKind::Concat(parts) => self.concatenated(&term.each(parts)),
             ExprKind::Either(choices) => self.any_of(&term.each(choices)),
             ExprKind::Join { separator, list } => {
                 let items = self.words(&term.at(list));
                 let joined = items.into_iter().flat_map(|item| [term.at(separator), item]);
-                self.in_a_row(&joined.skip(1).collect::<Vec<_>>())
+                self.concatenated(&joined.skip(1).collect::<Vec<_>>())
             }
             ExprKind::Format { template, arguments, opener } => {
                 self.formatted(&term.at(template), arguments, *opener)
@@ -90,31 +93,34 @@ impl<'p> Evaluator<'p> {
                 texts.into_iter().flatten().map(|text| quoted(text, span)).collect()
             }
             ExprKind::Name(_) | ExprKind::Field(_) | ExprKind::Call(_) => {
-                let Meaning { choices, appended } = self.meaning(term);
+                let Resolution { choices, appended } = self.resolve(term);
                 let start =
                     if choices.is_empty() { vec![hole(term)] } else { self.any_of(&choices) };
-                product(start, &self.in_a_row(&appended))
+                product(start, &self.concatenated(&appended))
             }
-            ExprKind::List(_) | ExprKind::Keyword(..) | ExprKind::Options | ExprKind::Unknown => {
+            ExprKind::List(_)
+            | ExprKind::Keyword(..)
+            | ExprKind::Options(_)
+            | ExprKind::Unknown => {
                 vec![]
             }
         });
-        // What is wholly unknown goes by the name that the reader sees here.
-        let is_vague = |text: &Text| matches!(&text[..], [piece] if piece.is_hole);
-        if texts.is_empty() || term.expr.name().is_some() && texts.iter().all(is_vague) {
+        // A value that is wholly unknown is named as it is written here, not as its source is.
+        let is_unknown = |text: &Text| matches!(&text[..], [fragment] if fragment.is_hole);
+        if texts.is_empty() || term.expr.name().is_some() && texts.iter().all(is_unknown) {
             texts = vec![hole(term)];
         }
         texts
     }
 
-    fn in_a_row(&self, terms: &[Term<'p>]) -> Vec<Text> {
+    fn concatenated(&self, terms: &[Term<'p>]) -> Vec<Text> {
         terms.iter().fold(vec![Text::new()], |heads, term| product(heads, &self.texts(term)))
     }
 
     fn any_of(&self, terms: &[Term<'p>]) -> Vec<Text> {
         let mut texts: Vec<Text> = Vec::new();
         for text in terms.iter().flat_map(|term| self.texts(term)) {
-            if texts.len() < MOST_TEXTS && !texts.contains(&text) {
+            if texts.len() < MAX_TEXTS && !texts.contains(&text) {
                 texts.push(text);
             }
         }
@@ -141,7 +147,7 @@ impl<'p> Evaluator<'p> {
             }
             ExprKind::Either(choices) => term.each(choices).iter().find_map(|it| self.items(it)),
             ExprKind::Name(_) | ExprKind::Field(_) | ExprKind::Call(_) => {
-                let Meaning { choices, appended } = self.meaning(term);
+                let Resolution { choices, appended } = self.resolve(term);
                 let rest = self.rest_arguments(term).map(|terms| all(&terms));
                 let start = rest.or_else(|| choices.iter().find_map(|it| self.items(it)))?;
                 Some([start, all(&appended)].concat())
@@ -150,10 +156,10 @@ impl<'p> Evaluator<'p> {
         })
     }
 
-    fn meaning(&self, term: &Term<'p>) -> Meaning<'p> {
+    fn resolve(&self, term: &Term<'p>) -> Resolution<'p> {
         self.steps.set(self.steps.get() + 1);
         match &term.expr.kind {
-            _ if self.steps.get() > MOST_STEPS => Meaning::default(),
+            _ if self.steps.get() > MAX_STEPS => Resolution::default(),
             ExprKind::Name(name) => self.variable(term, name),
             ExprKind::Field(name) => {
                 let bindings = self.program.fields.get(name).into_iter().flatten();
@@ -162,10 +168,12 @@ impl<'p> Evaluator<'p> {
                 let terms = |all: Vec<&'p Binding>| {
                     all.into_iter().map(|it| Term { expr: &it.value, calls: Vec::new() }).collect()
                 };
-                Meaning { choices: terms(choices), appended: terms(appended) }
+                Resolution { choices: terms(choices), appended: terms(appended) }
             }
-            ExprKind::Call(call) => Meaning { choices: self.results(term, call), appended: vec![] },
-            _ => Meaning::default(),
+            ExprKind::Call(call) => {
+                Resolution { choices: self.results(term, call), appended: vec![] }
+            }
+            _ => Resolution::default(),
         }
     }
 
@@ -187,13 +195,13 @@ impl<'p> Evaluator<'p> {
     }
 
     /// Every earlier assignment in the function, else its parameter, else the file's own variable.
-    fn variable(&self, term: &Term<'p>, name: &str) -> Meaning<'p> {
+    fn variable(&self, term: &Term<'p>, name: &str) -> Resolution<'p> {
         let (at, scope) = (term.expr.span, self.scope(term.expr.span));
         let all = self.program.variables.get(name).map_or(&[][..], Vec::as_slice);
         let in_scope = |scope: Option<Span>, end: u32| {
             let near =
                 all.iter().filter(|it| scope.is_none_or(|scope| scope.contains(it.value.span)));
-            let earlier = near.filter(|it| it.value.span.end <= end).rev().take(4 * MOST_TEXTS);
+            let earlier = near.filter(|it| it.value.span.end <= end).rev().take(4 * MAX_TEXTS);
             earlier.filter(|it| self.scope(it.value.span) == scope).collect::<Vec<_>>()
         };
         let mut latest_first = in_scope(scope, at.start);
@@ -205,7 +213,7 @@ impl<'p> Evaluator<'p> {
         let mut appended: Vec<Term> = appended.collect();
         appended.reverse();
         let assigned = latest_first.iter().filter(|it| !it.appends).map(|it| term.at(&it.value));
-        Meaning { choices: assigned.chain(arguments.into_iter().flatten()).collect(), appended }
+        Resolution { choices: assigned.chain(arguments.into_iter().flatten()).collect(), appended }
     }
 
     /// The calls that may have led to a function, each with the calls that led to it.
@@ -214,7 +222,7 @@ impl<'p> Evaluator<'p> {
             Some((&expr, outer)) if expr.call().is_some_and(|it| it.name == function.name) => {
                 vec![Term { expr, calls: outer.to_vec() }]
             }
-            _ => (self.program.callers(function).take(MOST_TEXTS))
+            _ => (self.program.callers(function).take(MAX_TEXTS))
                 .map(|expr| Term { expr, calls: Vec::new() })
                 .collect(),
         }
@@ -239,7 +247,7 @@ impl<'p> Evaluator<'p> {
         let function = self.program.function_at(term.expr.span)?;
         let is_rest = function.is_variadic && function.parameters.last() == Some(name);
         let site =
-            (is_rest && self.steps.get() <= MOST_STEPS).then(|| self.calls_of(function, term))?;
+            (is_rest && self.steps.get() <= MAX_STEPS).then(|| self.calls_of(function, term))?;
         let site = site.into_iter().next()?;
         let rest = site.expr.call()?.arguments.iter().skip(function.parameters.len() - 1);
         let rest = rest.filter(|it| !it.is_option());
@@ -264,66 +272,51 @@ impl<'p> Evaluator<'p> {
             )
         };
         let (mut texts, mut unnamed) = (vec![Text::new()], arguments.iter().cloned());
-        for piece in merged(self.texts(template).swap_remove(0)) {
+        for fragment in self.texts(template).swap_remove(0) {
             let mut done = 0;
-            let slots = if opener == '%' { &PERCENT } else { &BRACES }.captures_iter(&piece.text);
-            for slot in slots.filter(|_| !piece.is_hole) {
+            let slots =
+                if opener == '%' { &PERCENT } else { &BRACES }.captures_iter(&fragment.text);
+            for slot in slots.filter(|_| !fragment.is_hole) {
                 let whole = slot.get(0).expect("a match has a whole");
                 let is_escape = matches!(whole.as_str(), "%%" | "{{" | "}}");
-                let before = piece.part(done..whole.start() + usize::from(is_escape));
+                let before = fragment.part(done..whole.start() + usize::from(is_escape));
                 texts = product(texts, &[vec![before]]);
                 if !is_escape {
                     let argument =
                         slot.get(1).map_or_else(|| unnamed.next(), |it| named(it.as_str()));
-                    let unknown =
-                        Piece { text: String::new(), is_hole: true, ..piece.part(whole.range()) };
+                    let unknown = Fragment {
+                        text: String::new(),
+                        is_hole: true,
+                        ..fragment.part(whole.range())
+                    };
                     texts =
                         product(texts, &argument.map_or(vec![vec![unknown]], |it| self.texts(&it)));
                 }
                 done = whole.end();
             }
-            texts = product(texts, &[vec![piece.part(done..piece.text.len())]]);
+            texts = product(texts, &[vec![fragment.part(done..fragment.text.len())]]);
         }
         texts
     }
 }
 
-impl Piece {
+impl Fragment {
     /// Whether each byte of the text is the byte at the same place of its span.
     pub fn is_verbatim(&self) -> bool {
         !self.is_hole && self.text.len() == self.span.len()
     }
 
-    pub fn part(&self, range: std::ops::Range<usize>) -> Piece {
+    pub fn part(&self, range: std::ops::Range<usize>) -> Fragment {
         let start = self.span.start as usize;
         let exact = Span::new(start + range.start, start + range.end);
         let span = if self.is_verbatim() { exact } else { self.span };
-        Piece { text: self.text[range].to_owned(), is_hole: self.is_hole, span }
+        Fragment { text: self.text[range].to_owned(), is_hole: self.is_hole, span }
     }
-}
-
-/// With neighbours in the file as one piece.
-fn merged(text: Text) -> Text {
-    let mut merged = Text::new();
-    for piece in text {
-        match merged.last_mut() {
-            Some(last)
-                if last.is_verbatim()
-                    && piece.is_verbatim()
-                    && last.span.end == piece.span.start =>
-            {
-                last.text += &piece.text;
-                last.span.end = piece.span.end;
-            }
-            _ => merged.push(piece),
-        }
-    }
-    merged
 }
 
 fn hole(term: &Term) -> Text {
     let name = term.expr.name().or(term.expr.call().map(|call| &*call.name)).unwrap_or_default();
-    vec![Piece { text: name.to_owned(), is_hole: true, span: term.expr.span }]
+    vec![Fragment { text: name.to_owned(), is_hole: true, span: term.expr.span }]
 }
 
 fn quotes(function: &str) -> bool {
@@ -334,31 +327,31 @@ fn quotes(function: &str) -> bool {
 }
 
 fn quoted(text: Text, span: Span) -> Text {
-    let glue = |text: &str| Piece { text: text.to_owned(), is_hole: false, span };
-    let mut pieces = vec![glue("'")];
-    for piece in text {
+    let glue = |text: &str| Fragment { text: text.to_owned(), is_hole: false, span };
+    let mut fragments = vec![glue("'")];
+    for fragment in text {
         let mut start = 0;
-        for (at, _) in piece.text.match_indices('\'').filter(|_| !piece.is_hole) {
-            pieces.extend([piece.part(start..at), glue(r"'\''")]);
+        for (at, _) in fragment.text.match_indices('\'').filter(|_| !fragment.is_hole) {
+            fragments.extend([fragment.part(start..at), glue(r"'\''")]);
             start = at + 1;
         }
-        pieces.push(piece.part(start..piece.text.len()));
+        fragments.push(fragment.part(start..fragment.text.len()));
     }
-    pieces.push(glue("'"));
-    pieces
+    fragments.push(glue("'"));
+    fragments
 }
 
 /// Each head followed by each tail. When there are too many, every head and tail still appears.
 fn product(mut heads: Vec<Text>, tails: &[Text]) -> Vec<Text> {
     let all = heads.len() * tails.len();
-    let count = if all <= MOST_TEXTS { all } else { heads.len().max(tails.len()) };
-    let stride = if all <= MOST_TEXTS { heads.len() } else { 1 };
+    let count = if all <= MAX_TEXTS { all } else { heads.len().max(tails.len()) };
+    let stride = if all <= MAX_TEXTS { heads.len() } else { 1 };
     for at in heads.len()..count {
         heads.push(heads[at % stride.max(all / tails.len())].clone());
     }
     for (at, head) in heads.iter_mut().enumerate() {
         let tail = &tails[at / stride % tails.len()];
-        if head.len() + tail.len() <= MOST_PIECES {
+        if head.len() + tail.len() <= MAX_FRAGMENTS {
             head.extend_from_slice(tail);
         }
     }

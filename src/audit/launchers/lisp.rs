@@ -1,133 +1,131 @@
-//! Reads Babashka's forms into a [`Program`].
+//! What Babashka's forms mean for a launcher.
 
 use std::rc::Rc;
 
+use tree_sitter::Node;
+
 use super::program::{Call, Expr, ExprKind, Function, Program};
-use super::tokens::{Fragment, Kind, Token};
+use super::reader::{Reader, span_of};
 use crate::source::Span;
 
 const LOOPS: [&str; 9] =
     ["doseq", "for", "dotimes", "loop", "while", "map", "mapv", "map-indexed", "run!"];
+/// Each step of a `->` nests its value one level deeper.
+const MAX_THREADED: usize = 20;
 
-pub fn read(tokens: &[Token]) -> Program {
-    let mut program = Program::default();
-    forms(&mut program, &kept(tokens));
-    program
+/// The forms inside a form, without metadata, comments and what `#_` discards.
+fn forms(node: Node) -> Vec<Node> {
+    node.children_by_field_name("value", &mut node.walk()).collect()
 }
 
-/// Without the forms that `#_` discards.
-fn kept(tokens: &[Token]) -> Vec<&Token> {
-    let is_discarded =
-        |at: usize| tokens[at.saturating_sub(1)..=at].iter().any(|it| it.word() == "#_");
-    (0..tokens.len()).filter(|&at| !is_discarded(at)).map(|at| &tokens[at]).collect()
-}
+impl<'t> Reader<'t> {
+    pub(super) fn lisp(&mut self, node: Node<'t>) -> Rc<Expr> {
+        let span = span_of(node);
+        let kind = match (node.kind(), &forms(node)[..]) {
+            ("str_lit", _) if span.len() > 1 => {
+                let inside = Span { start: span.start + 1, end: span.end - 1 };
+                ExprKind::Concat(self.string_parts(inside, ""))
+            }
+            ("nil_lit", _) => ExprKind::Concat(Vec::new()),
+            ("kwd_lit", _) => ExprKind::Options(Vec::new()),
+            ("sym_lit" | "num_lit" | "bool_lit", _) => ExprKind::Name(self.symbol(node)),
+            ("list_lit" | "anon_fn_lit", items) => return self.list(span, items),
+            ("vec_lit", items) => {
+                let items = self.exprs(items);
+                return self.program.add_list(span, items);
+            }
+            ("map_lit", items) => {
+                self.bind_pairs(items, |key| Some(ExprKind::Field(key.strip_prefix(':')?.into())));
+                ExprKind::Options(Vec::new())
+            }
+            ("dis_expr", _) => ExprKind::Unknown,
+            ("derefing_lit" | "quoting_lit", &[inner]) => return self.expr(inner),
+            _ => self.unknown(node),
+        };
+        Expr::new(span, kind)
+    }
 
-fn forms(program: &mut Program, tokens: &[&Token]) -> Vec<Rc<Expr>> {
-    tokens.iter().map(|token| form(program, token)).collect()
-}
-
-fn form(program: &mut Program, token: &Token) -> Rc<Expr> {
-    let span = token.span;
-    let kind = match &token.kind {
-        Kind::String(fragments) => {
-            let text = |fragment: &Fragment| match fragment {
-                Fragment::Text(text, span) => Some(Expr::new(*span, ExprKind::Text(text.clone()))),
-                Fragment::Code(_) => None,
-            };
-            ExprKind::Concat(fragments.iter().filter_map(text).collect())
-        }
-        Kind::Name(name) if name == "nil" => ExprKind::Concat(Vec::new()),
-        Kind::Name(name) if name.starts_with(':') => ExprKind::Options,
-        Kind::Name(name) => ExprKind::Name(name.clone()),
-        Kind::Group(b'(', tokens) => return list(program, span, &kept(tokens)),
-        Kind::Group(b'[', tokens) => {
-            let items = forms(program, &kept(tokens));
-            return program.add_list(span, items);
-        }
-        Kind::Group(_, tokens) => {
-            bind_pairs(program, tokens, |key| Some(ExprKind::Field(key.strip_prefix(':')?.into())));
-            ExprKind::Options
-        }
-        Kind::Mark(_) | Kind::LineEnd | Kind::Other => ExprKind::Unknown,
-    };
-    Expr::new(span, kind)
-}
-
-fn bind_pairs(program: &mut Program, tokens: &[Token], target: fn(&str) -> Option<ExprKind>) {
-    for pair in kept(tokens).chunks_exact(2) {
-        let value = form(program, pair[1]);
-        if let Some(target) = pair[0].name().and_then(target) {
-            program.bind(&target, value, false);
+    /// The text of a symbol, without the metadata before it, or of another atom. Else empty.
+    fn symbol(&self, node: Node) -> String {
+        let first = ["namespace", "name"].iter().find_map(|it| node.child_by_field_name(it));
+        match (node.kind(), first) {
+            ("sym_lit", Some(first)) => span_of(first).to(span_of(node)).of(self.text).into_owned(),
+            ("kwd_lit" | "num_lit" | "bool_lit", _) => self.spelling(node),
+            _ => String::new(),
         }
     }
-}
 
-fn list(program: &mut Program, span: Span, tokens: &[&Token]) -> Rc<Expr> {
-    let head = tokens.first().map_or("", |it| it.word());
-    if LOOPS.contains(&head) {
-        program.loops.push(span);
+    fn bind_pairs(&mut self, items: &[Node<'t>], target: fn(String) -> Option<ExprKind>) {
+        for pair in items.chunks_exact(2) {
+            let value = self.expr(pair[1]);
+            if let Some(target) = target(self.symbol(pair[0])) {
+                self.program.bind(&target, value, false);
+            }
+        }
     }
-    let last = |mut body: Vec<Rc<Expr>>| body.pop().unwrap_or(Expr::new(span, ExprKind::Unknown));
-    let kind = match (head, tokens.get(1..).unwrap_or_default()) {
-        ("comment" | "ns", _) => ExprKind::Unknown,
-        ("defn" | "defn-", [name, rest @ ..]) => {
-            program.functions.push(function(name.word(), span, rest));
-            let result = last(forms(program, rest));
-            program.returns.push(result);
-            ExprKind::Unknown
-        }
-        ("def" | "defonce", [name, .., value]) => {
-            let value = form(program, value);
-            program.bind(&ExprKind::Name(name.word().to_owned()), value, false);
-            ExprKind::Unknown
-        }
-        ("let" | "when-let" | "if-let" | "when-some" | "binding", [bindings, body @ ..]) => {
-            let pairs = bindings.inside(b'[').unwrap_or_default();
-            bind_pairs(program, pairs, |name| Some(ExprKind::Name(name.to_owned())));
-            let body = forms(program, body);
-            if head == "if-let" { ExprKind::Either(body) } else { return last(body) }
-        }
-        ("do" | "when" | "when-not", body) => return last(forms(program, body)),
-        ("->" | "cond->", [first, steps @ ..]) => return threaded(program, head, first, steps),
-        ("apply", rest) if rest.len() > 1 && rest[0].word() == "str" => {
-            let list = Expr::new(span, ExprKind::List(forms(program, &rest[1..])));
-            ExprKind::Join { separator: Expr::new(span, ExprKind::Concat(Vec::new())), list }
-        }
-        ("apply", [callee, rest @ ..]) => {
-            let arguments = forms(program, rest);
-            return applied(program, span, callee.word(), arguments);
-        }
-        (_, rest) => {
-            let arguments = forms(program, if head.is_empty() { tokens } else { rest });
-            return applied(program, span, head, arguments);
-        }
-    };
-    Expr::new(span, kind)
-}
 
-fn function(name: &str, span: Span, rest: &[&Token]) -> Function {
-    let vector = rest.iter().find_map(|token| token.inside(b'[')).unwrap_or_default();
-    let names = vector.iter().map(Token::word);
-    Function {
-        name: name.to_owned(),
-        parameters: names.clone().filter(|&name| name != "&").map(str::to_owned).collect(),
-        is_variadic: names.clone().any(|name| name == "&"),
-        span,
+    fn list(&mut self, span: Span, items: &[Node<'t>]) -> Rc<Expr> {
+        let head = items.first().map(|&it| self.symbol(it)).unwrap_or_default();
+        if LOOPS.contains(&&*head) {
+            self.program.loops.push(span);
+        }
+        let last =
+            |mut body: Vec<Rc<Expr>>| body.pop().unwrap_or(Expr::new(span, ExprKind::Unknown));
+        let kind = match (&*head, items.get(1..).unwrap_or_default()) {
+            ("comment" | "ns", _) => ExprKind::Unknown,
+            ("defn" | "defn-", [name, rest @ ..]) => {
+                let vector = rest.iter().filter(|it| it.kind() == "vec_lit").take(1);
+                let names = vector.flat_map(|&it| forms(it)).map(|it| self.symbol(it));
+                let (marks, parameters): (Vec<_>, _) = names.partition(|name| name == "&");
+                let (name, is_variadic) = (self.symbol(*name), !marks.is_empty());
+                self.program.functions.push(Function { name, parameters, is_variadic, span });
+                let result = last(self.exprs(rest));
+                self.program.returns.push(result);
+                ExprKind::Unknown
+            }
+            ("def" | "defonce", &[name, .., value]) => {
+                self.bind_pairs(&[name, value], |name| Some(ExprKind::Name(name)));
+                ExprKind::Unknown
+            }
+            ("let" | "when-let" | "if-let" | "when-some" | "binding", [bindings, body @ ..]) => {
+                self.bind_pairs(&forms(*bindings), |name| Some(ExprKind::Name(name)));
+                let body = self.exprs(body);
+                if head == "if-let" { ExprKind::Either(body) } else { return last(body) }
+            }
+            ("do" | "when" | "when-not", body) => return last(self.exprs(body)),
+            ("->", [first, steps @ ..]) => return self.threaded(*first, steps.iter().copied()),
+            // Taking every step gives the longest text that it can build.
+            ("cond->", [first, steps @ ..]) => {
+                return self.threaded(*first, steps.iter().copied().skip(1).step_by(2));
+            }
+            ("apply", [callee, rest @ ..]) if self.symbol(*callee) == "str" => {
+                let list = Expr::new(span, ExprKind::List(self.exprs(rest)));
+                ExprKind::Join { separator: Expr::new(span, ExprKind::Concat(Vec::new())), list }
+            }
+            ("apply", [callee, rest @ ..]) => {
+                let (callee, arguments) = (self.symbol(*callee), self.exprs(rest));
+                return applied(&mut self.program, span, &callee, arguments);
+            }
+            (_, rest) => {
+                let arguments = self.exprs(if head.is_empty() { items } else { rest });
+                return applied(&mut self.program, span, &head, arguments);
+            }
+        };
+        Expr::new(span, kind)
     }
-}
 
-/// Every step of a `cond->` is taken, which gives the longest text that it can build.
-fn threaded(program: &mut Program, head: &str, first: &Token, steps: &[&Token]) -> Rc<Expr> {
-    const MOST_STEPS: usize = 20;
-    let stride = if head == "->" { 1 } else { 2 };
-    let mut value = form(program, first);
-    for step in steps.iter().skip(stride - 1).step_by(stride).take(MOST_STEPS) {
-        let call = step.inside(b'(').map_or_else(|| vec![*step], kept);
-        let Some((callee, rest)) = call.split_first() else { continue };
-        let arguments = [vec![value], forms(program, rest)].concat();
-        value = applied(program, first.span.to(step.span), callee.word(), arguments);
+    fn threaded(&mut self, first: Node<'t>, steps: impl Iterator<Item = Node<'t>>) -> Rc<Expr> {
+        let mut value = self.expr(first);
+        for step in steps.take(MAX_THREADED) {
+            let call = if step.kind() == "list_lit" { forms(step) } else { vec![step] };
+            let Some((&callee, rest)) = call.split_first() else { continue };
+            let (callee, arguments) =
+                (self.symbol(callee), [vec![value], self.exprs(rest)].concat());
+            value =
+                applied(&mut self.program, span_of(first).to(span_of(step)), &callee, arguments);
+        }
+        value
     }
-    value
 }
 
 fn applied(program: &mut Program, span: Span, head: &str, arguments: Vec<Rc<Expr>>) -> Rc<Expr> {
@@ -136,9 +134,7 @@ fn applied(program: &mut Program, span: Span, head: &str, arguments: Vec<Rc<Expr
     let kind = match (name, &arguments[..]) {
         _ if head.starts_with(':') => ExprKind::Field(head[1..].to_owned()),
         ("str", _) => ExprKind::Concat(arguments),
-        ("format", [template, rest @ ..]) => {
-            ExprKind::Format { template: template.clone(), arguments: rest.to_vec(), opener: '%' }
-        }
+        ("format", [template, rest @ ..]) => Expr::format(template, rest, '%'),
         ("join", [separator, list]) => {
             ExprKind::Join { separator: separator.clone(), list: list.clone() }
         }
@@ -156,7 +152,7 @@ fn applied(program: &mut Program, span: Span, head: &str, arguments: Vec<Rc<Expr
         }
         _ => {
             // `(sh "ls" :dir "x")`: a keyword ends the arguments, and a leading map is passed over.
-            let is_option = |it: &Rc<Expr>| matches!(it.kind, ExprKind::Options);
+            let is_option = |it: &Rc<Expr>| matches!(it.kind, ExprKind::Options(_));
             let end = arguments.iter().skip(1).position(is_option).filter(|_| name == "sh");
             let arguments = arguments[..end.map_or(arguments.len(), |at| at + 1)].to_vec();
             let receiver = namespace.map(|it| Expr::new(span, ExprKind::Name(it.to_owned())));

@@ -5,11 +5,14 @@
 
 mod commands;
 mod evaluate;
+mod grammars;
 mod infix;
 mod lisp;
 mod program;
+#[cfg(test)]
+mod properties;
+mod reader;
 mod script;
-mod tokens;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -102,19 +105,14 @@ fn read(real_path: &Path, language: Language) -> Result<(Script, Translation)> {
     ensure!(bytes.len() <= LARGEST_KIB << 10, "larger than {LARGEST_KIB} KiB");
     let source = |text| Arc::new(Source::new(files::relative(real_path), real_path.into(), text));
     let original = source(bytes);
-    let tokens::Tokens { tokens, comments, mut groups } = tokens::read(&original.text, language);
-    let program = match language {
-        Language::Babashka => lisp::read(&tokens),
-        Language::Python | Language::JavaScript => infix::read(&tokens, &original, language),
-    };
+    let reader::Parsed { program, comments, brackets } = reader::read(&original.text, language)?;
     let mut written = script::Script::default();
-    commands::find(&program, &original, language).iter().for_each(|command| written.add(command));
+    commands::find(&program, language).iter().for_each(|command| written.add(command));
     let script::Script { text, stretches } = written;
-    groups.sort();
     let directives = Directives::read(&original.text, &comments);
     let shebang = Some(Shebang { shell: Shell::Sh, options: Vec::new() });
     let script = Script { source: source(text.into_bytes()), shebang, named_for: None };
-    Ok((script, Translation { original, stretches, directives, statements: groups }))
+    Ok((script, Translation { original, stretches, directives, statements: brackets }))
 }
 
 /// Of the findings in launchers, keeps those that need no more than the literals, and says so.

@@ -32,10 +32,10 @@ pub enum ExprKind {
     /// `it.name`, `it["name"]` or `(:name it)`.
     Field(String),
     Call(Call),
-    /// `name=value` among a call's arguments.
+    /// `name=value` among a call's arguments, or `name: value` in an object.
     Keyword(String, Rc<Expr>),
     /// A map or an object, which holds a call's options and none of its arguments.
-    Options,
+    Options(Vec<Rc<Expr>>),
     Unknown,
 }
 
@@ -88,7 +88,7 @@ impl Expr {
     }
 
     pub fn is_option(&self) -> bool {
-        matches!(self.kind, ExprKind::Keyword(..) | ExprKind::Options)
+        matches!(self.kind, ExprKind::Keyword(..) | ExprKind::Options(_))
     }
 
     /// The text of a string with no code in it.
@@ -98,6 +98,10 @@ impl Expr {
             ExprKind::Concat(parts) => parts.iter().map(|part| part.literal()).collect(),
             _ => None,
         }
+    }
+
+    pub fn format(template: &Rc<Expr>, arguments: &[Rc<Expr>], opener: char) -> ExprKind {
+        ExprKind::Format { template: template.clone(), arguments: arguments.to_vec(), opener }
     }
 
     /// The segments with a slash between each two.
@@ -119,12 +123,24 @@ impl Call {
         self.arguments.iter().map(Rc::as_ref).filter(|it| !it.is_option())
     }
 
-    pub fn keyword(&self, wanted: &str) -> Option<&Expr> {
-        self.arguments.iter().find_map(|argument| match &argument.kind {
-            ExprKind::Keyword(name, value) if name == wanted => Some(&**value),
-            _ => None,
-        })
+    pub fn keyword(&self, name: &str) -> Option<&Expr> {
+        keyword(&self.arguments, name)
     }
+
+    /// A keyword argument, or an entry of an object among the arguments.
+    pub fn option(&self, name: &str) -> Option<&Expr> {
+        self.keyword(name).or(self.arguments.iter().find_map(|it| match &it.kind {
+            ExprKind::Options(entries) => keyword(entries, name),
+            _ => None,
+        }))
+    }
+}
+
+fn keyword<'e>(entries: &'e [Rc<Expr>], wanted: &str) -> Option<&'e Expr> {
+    entries.iter().find_map(|entry| match &entry.kind {
+        ExprKind::Keyword(name, value) if name == wanted => Some(&**value),
+        _ => None,
+    })
 }
 
 impl Program {

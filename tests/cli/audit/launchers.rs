@@ -54,6 +54,7 @@ fn zsh_text_in_python() {
         "SUFFIX = ' &!'\nclass A:\n  def line(self, a: str) -> str:\n    return a + SUFFIX\n  def go(self):\n    os.system(self.line('serve'))",
         "def tmux(*args):\n  subprocess.run(['tmux', '-L', 'x', *args])\ndef send(s, keys):\n  tmux('send-keys', '-t', s, keys, 'C-m')\nsend('a', 'ls')\nsend('b', keys='serve &!')",
         "argv = ['tmux', 'new-window']\nargv += ['-d', 'serve &!']\nif ok: subprocess.check_call(argv)",
+        "print 'a' (\n)\nx = = 1\nos.system('serve &!')",
         "\u{feff}x = 1\r\nos.system('serve &!')\r\n",
     ];
     assert_each("a.py", &cases, &["zsh-disown &!"]);
@@ -75,12 +76,27 @@ fn zsh_text_in_javascript() {
 }
 
 #[test]
+fn zsh_text_in_typescript() {
+    let cases = [
+        "function go(line: string, n?: number): void { execSync(line!) }\ngo('serve &!')",
+        "const argv: Array<string> = ['new-window', 'serve &!'] as const\nspawn<T>('tmux', argv)",
+        "class A { private line: string = 'serve &!'\n  go<T>(): void { execSync(this.line) } }",
+        "const tmux = (...a: string[]): R => spawn('tmux', a)\ntmux('new-window', 'serve &!')",
+        "const { line = 'serve &!' }: Options = options\nexecSync(line)",
+    ];
+    assert_each("a.ts", &cases, &["zsh-disown &!"]);
+    // Without an extension, nothing says which of the two `bun` is to run.
+    assert_each("a", &[&format!("#!/usr/bin/env bun\n{}", cases[0])], &["zsh-disown &!"]);
+}
+
+#[test]
 fn zsh_text_in_babashka() {
     let cases = [
         r#"(sh "tmux" "send-keys" "-t" s (str "serve \"" a "\" &!") "Enter")"#,
         r#"(def c \") (def r #"\"") (p/shell {:continue true} "bash" "-c" (format "serve %s &!" a))"#,
         r#"(defn line [a] (cond-> a first? (str " &!"))) (let [l (line "serve")] (sh "sh" "-c" l))"#,
         r#"(defn tmux [& args] (apply process/sh "tmux" args)) (tmux "new-window" "serve &!")"#,
+        r#"(def ^:private line "serve &!") (run! #(sh "sh" "-c" #_"ls" line) roles)"#,
         r#"(defn argv [] ["bash" "-c" (str/join " " ["serve" (when x "&!")])])"#,
     ];
     assert_each("a.bb", &cases, &["zsh-disown &!"]);
@@ -92,6 +108,7 @@ fn text_that_no_other_shell_gets_is_left_alone() {
         r#"subprocess.run(["zsh", "-c", "serve ${a:l} &!"])"#,
         r#"subprocess.run("serve &!", shell=True, executable="/bin/zsh")"#,
         r#"subprocess.run(["serve", "&!"])"#,
+        r#"subprocess.run("serve &!", shell=False, input="shell=True")"#,
         "\"\"\"os.system('serve &!')\"\"\"\n# os.system('serve &!')\nprint('serve &!')",
         r#"os.system(f"serve '&!' {a!r} &")"#,
         r#"run(["tmux", "send-keys", "-t", s, "Read the plan (all of it) and begin", "Enter"])"#,
