@@ -1,5 +1,7 @@
 //! A rule's page, and the list of rules, set for a terminal.
 
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+
 use super::style::{self, paint};
 use super::text::severity_name;
 use crate::rule::{Rule, Tier};
@@ -8,44 +10,42 @@ use crate::settings::Selector;
 pub fn rule(rule: &Rule, width: usize) -> String {
     let group = Selector::Group(rule.group);
     let mut text = format!("{} ({group}, {})\n", paint(style::STRONG, rule.name), standing(rule));
-    text += &paragraph(&rule.summary, width);
-    let mut lines = rule.page.lines().peekable();
-    while let Some(line) = lines.next() {
-        let block = if let Some(info) = line.strip_prefix("```") {
-            example(info, lines.by_ref().take_while(|line| *line != "```"))
-        } else if let Some(heading) = line.strip_prefix("##") {
-            paint(style::STRONG, heading.trim_start_matches(['#', ' '])) + "\n"
-        } else if line.is_empty() {
-            continue;
-        } else {
-            let rest = std::iter::from_fn(|| lines.next_if(|line| continues_paragraph(line)));
-            paragraph(&[line].into_iter().chain(rest).collect::<Vec<_>>().join("\n"), width)
+    text += &filled(&rule.summary, "", width);
+    // Only blocks are laid out. Backquotes and other inline marks read well as they are.
+    let mut events = Parser::new_ext(rule.page, Options::ENABLE_TABLES).into_offset_iter();
+    while let Some((event, range)) = events.next() {
+        let Event::Start(block) = event else { continue };
+        let source = rule.page[range.clone()].trim_end();
+        let end = (Event::End(block.to_end()), range);
+        let inside: Vec<_> = events.by_ref().take_while(|it| *it != end).collect();
+        let parts = |is_wanted: fn(&Event) -> bool| {
+            inside.iter().filter(move |it| is_wanted(&it.0)).map(|it| &rule.page[it.1.clone()])
         };
-        text = text + "\n" + &block;
+        text.push('\n');
+        text += &match block {
+            Tag::Heading { .. } => {
+                paint(style::STRONG, source.trim_start_matches(['#', ' '])) + "\n"
+            }
+            Tag::CodeBlock(CodeBlockKind::Fenced(info)) => {
+                example(&info, parts(|it| matches!(it, Event::Text(_))).flat_map(str::lines))
+            }
+            Tag::List(None) => parts(|it| *it == Event::Start(Tag::Item))
+                .map(|item| filled(item, "  ", width))
+                .collect(),
+            Tag::Paragraph => filled(source, "", width),
+            _ => format!("{source}\n"),
+        };
     }
     text
 }
 
-fn continues_paragraph(line: &str) -> bool {
-    !line.is_empty() && !line.starts_with("```")
-}
-
-/// Fills prose to the width. A table keeps its lines, and each item of a list starts one.
-fn paragraph(markdown: &str, width: usize) -> String {
-    if markdown.starts_with('|') {
-        return format!("{markdown}\n");
-    }
-    let is_list = markdown.starts_with("- ");
-    let (first, later) = if is_list { ("- ", "  ") } else { ("", "") };
+/// Fills prose to the width, with `indent` before each line but the first.
+fn filled(prose: &str, indent: &str, width: usize) -> String {
     let options = textwrap::Options::new(width)
-        .initial_indent(first)
-        .subsequent_indent(later)
+        .subsequent_indent(indent)
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let filled = |item: &str| {
-        textwrap::fill(&item.lines().map(str::trim).collect::<Vec<_>>().join(" "), &options) + "\n"
-    };
-    markdown.trim_start_matches("- ").split("\n- ").map(filled).collect()
+    textwrap::fill(&prose.lines().map(str::trim).collect::<Vec<_>>().join(" "), options) + "\n"
 }
 
 /// `info` is what follows the fence: `sh flagged written-for=zsh under=bash`, or `text zsh`.
