@@ -14,12 +14,12 @@ static ROW: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m-u)^\S+:(?: \S+){5} +(\d+) ([^@\n].*)$").expect("the pattern is valid")
 });
 
-/// Each socket's path as it was given to `bind`, by what a link in `/proc/PID/fd` shows for it.
-pub fn named_sockets() -> FxHashMap<PathBuf, PathBuf> {
+/// Each socket's path as it was given to `bind`, by its inode. The procfs crate would cut a path
+/// at a space, and give up on the whole table at one that is not UTF-8.
+pub fn named_sockets() -> FxHashMap<u64, PathBuf> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let socket = |row: regex::bytes::Captures| {
-        let link = format!("socket:[{}]", String::from_utf8_lossy(&row[1]));
-        (link.into(), OsStr::from_bytes(&row[2]).into())
+        Some((str::from_utf8(&row[1]).ok()?.parse().ok()?, OsStr::from_bytes(&row[2]).into()))
     };
-    ROW.captures_iter(&table).map(socket).collect()
+    ROW.captures_iter(&table).filter_map(socket).collect()
 }

@@ -5,12 +5,13 @@ use std::iter::successors;
 use std::ops::Index;
 use std::time::{Duration, Instant};
 
+use ::procfs::process::Stat;
 use anyhow::{Context, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::process::WaitStatus;
 
 use super::command_line::CommandLine;
-use super::procfs::{self, Stat};
+use super::procfs;
 
 /// The age at which a process counts as long-lived, unless others like it have come and gone.
 const LONG_LIVED: Duration = Duration::from_millis(300);
@@ -37,6 +38,7 @@ pub struct Process {
     /// Whether a signal told it to end.
     pub was_signalled: bool,
     pub is_long_lived: bool,
+    /// Tells apart two processes that got the same number.
     start_ticks: u64,
     /// For a pane that has yet to show its command: the clients that may have asked for it.
     clients: Vec<Id>,
@@ -172,8 +174,9 @@ impl History {
         for pid in pids.into_iter().filter(|&pid| pid != 1) {
             match self.look_at(pid) {
                 Some(stat) => {
-                    census.is_busy |= stat.is_busy;
-                    census.threads += stat.threads;
+                    // Running, or waiting for a processor, a disk or the tracer.
+                    census.is_busy |= matches!(stat.state, 'R' | 'D' | 't');
+                    census.threads += stat.num_threads as usize;
                 }
                 None => self.end(pid),
             }
@@ -190,16 +193,18 @@ impl History {
 
     /// Notes a process that is new or runs a new program. `None` if it has ended.
     pub fn look_at(&mut self, pid: i32) -> Option<Stat> {
-        let stat = procfs::stat(pid).filter(|stat| !stat.is_zombie)?;
+        // A process whose first thread has ended shows as a zombie while the others run on.
+        let is_alive = |stat: &Stat| !matches!(stat.state, 'Z' | 'X') || stat.num_threads > 1;
+        let stat = procfs::stat(pid).filter(is_alive)?;
         let id = match self.running.get(&pid) {
-            Some(&id) if self[id].start_ticks == stat.start_ticks => id,
+            Some(&id) if self[id].start_ticks == stat.starttime => id,
             Some(_) | None => self.add(pid, &stat),
         };
         let command = procfs::command_line(pid).filter(|command| *command != self[id].command);
         if let Some(command) = command {
             self.note_command(id, command);
         }
-        self.processes[id].is_tmux_server = stat.name == "tmux: server";
+        self.processes[id].is_tmux_server = stat.comm == "tmux: server";
         Some(stat)
     }
 
@@ -222,12 +227,12 @@ impl History {
     fn add(&mut self, pid: i32, stat: &Stat) -> Id {
         self.end(pid);
         // A tmux server may have taken that name since we last looked at it.
-        if self.running.get(&stat.parent).is_some_and(|&parent| self[parent].command.is_tmux()) {
-            self.look_at(stat.parent);
+        if self.running.get(&stat.ppid).is_some_and(|&parent| self[parent].command.is_tmux()) {
+            self.look_at(stat.ppid);
         }
         let id = self.processes.len();
         // An orphan of an untraced process is at least known to stem from the command.
-        let parent = self.running.get(&stat.parent).copied().or((id != COMMAND).then_some(COMMAND));
+        let parent = self.running.get(&stat.ppid).copied().or((id != COMMAND).then_some(COMMAND));
         let clients = match parent {
             Some(parent) if self[parent].is_tmux_server => self.clients_asking_for_panes(),
             Some(_) | None => Vec::new(),
@@ -238,7 +243,7 @@ impl History {
             parent,
             starter: parent,
             born: self.now(),
-            start_ticks: stat.start_ticks,
+            start_ticks: stat.starttime,
             clients,
             ..Process::default()
         });

@@ -27,7 +27,7 @@ pub fn sessions(servers: &[i32]) -> Vec<Session> {
 
 fn socket_of(server: i32) -> Option<PathBuf> {
     let mut sockets = named_sockets();
-    procfs::open_files(server).iter().find_map(|link| sockets.remove(link))
+    procfs::open_sockets(server).find_map(|inode| sockets.remove(&inode))
 }
 
 /// The server's own program is the one client that is sure to speak its protocol.

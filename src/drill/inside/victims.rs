@@ -59,10 +59,13 @@ pub fn send(history: &History, victim: Id, signal: Signal) -> Option<()> {
 /// A shell starts its background jobs with INT ignored and `/dev/null` as their input. Either may
 /// be undone, so a command counts as in the foreground only if it shows neither.
 fn foreground_of(history: &History, shell: Id) -> Option<Vec<Id>> {
-    let stat = |id: Id| procfs::stat(history[id].pid);
+    let group_unless_ignoring = |id: Id| {
+        let stat = procfs::stat(history[id].pid)?;
+        (stat.sigignore & (1 << (libc::SIGINT - 1)) == 0).then_some(stat.pgrp)
+    };
     let input = |id: Id| procfs::standard_input(history[id].pid);
-    let group = stat(shell).filter(|shell| !shell.ignores_interrupt)?.group;
-    let is_reached = |id: Id| stat(id).is_some_and(|it| it.group == group && !it.ignores_interrupt);
+    let group = group_unless_ignoring(shell)?;
+    let is_reached = |id: Id| group_unless_ignoring(id) == Some(group);
     let is_awaited = |id: Id| {
         history[id].parent == Some(shell)
             && is_reached(id)

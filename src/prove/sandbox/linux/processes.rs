@@ -29,7 +29,8 @@ pub fn kill_all() {
 pub fn exceeded() -> Option<Limit> {
     let (mut threads, mut kib) = (0, 0);
     for member in members() {
-        // A process can give itself a name that is not UTF-8.
+        // The procfs crate fails on a name that is not UTF-8, or on any other field that it cannot
+        // read. The process would then escape the limits.
         let status = fs::read(format!("/proc/{}/status", member.as_raw_nonzero()));
         let status = String::from_utf8_lossy(status.as_deref().unwrap_or_default());
         let number = |field| {
