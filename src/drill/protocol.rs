@@ -1,7 +1,7 @@
 //! What passes between shdrift and its observer in the namespace.
 //!
-//! The observer's standard input gets a line of JSON (the [`Plan`]) and then a tar archive of the
-//! files to start with. An undisturbed run later gets a second line, with the time at which to stop.
+//! The observer's standard input gets a line of JSON (the [`RunPlan`]) and then a tar archive of
+//! the first files. An undisturbed run later gets a second line, with the time at which to stop.
 //! The observer prints one [`Answer`], and ends at once if its standard input is closed.
 
 use std::ffi::OsString;
@@ -17,10 +17,10 @@ pub const LAUNCHER: &str = "/.shdrift/launcher";
 pub const STAND_IN: &str = "/.shdrift/stand-in";
 
 #[derive(Serialize, Deserialize)]
-pub struct Plan {
+pub struct RunPlan {
     pub request: Request,
     /// `None` for the undisturbed run.
-    pub strike: Option<Strike>,
+    pub signal_plan: Option<SignalPlan>,
     pub working_folder: OsString,
     /// Every file system that can be written to, for the cap on disk.
     pub writable: Vec<OsString>,
@@ -28,27 +28,27 @@ pub struct Plan {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Strike {
+pub struct SignalPlan {
     pub signal: Signal,
     /// The command lines that matched in the first run, in order. Empty in that run itself.
-    pub roster: Vec<String>,
+    pub victim_commands: Vec<String>,
     /// Which of them to hit.
     pub turn: usize,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
-    Struck(Box<Struck>),
+    Signalled(Box<Signalled>),
     Undisturbed(Undisturbed),
     Failed(Failure),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Struck {
+pub struct Signalled {
     /// Its casualties are still to be chosen from the suspects.
     pub scenario: Scenario,
     pub suspects: Vec<Death>,
-    pub roster: Vec<String>,
+    pub victim_commands: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use anyhow::{Result, ensure};
 use rustix::process::{Resource, Rlimit};
 
-use super::history::{Census, History};
+use super::history::{History, Load};
 use super::procfs;
 use crate::drill::Caps;
 
@@ -16,26 +16,26 @@ const THREADS_PER_PROCESS: usize = 16;
 /// What an empty file costs the kernel.
 const INODE_BYTES: u64 = 1024;
 
-pub struct Meter {
+pub struct CapChecker {
     caps: Caps,
     writable: Vec<OsString>,
     disk_at_start: u64,
 }
 
-impl Meter {
-    pub fn new(caps: Caps, writable: &[OsString], command: i32) -> Result<Meter> {
+impl CapChecker {
+    pub fn new(caps: Caps, writable: &[OsString], command: i32) -> Result<CapChecker> {
         // One `fallocate` could take all memory between two measurements.
         let inherited = rustix::process::getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
         let largest_file = Some(inherited.min(2 * u64::from(caps.disk_mib) * MIB));
         let limit = Rlimit { current: largest_file, maximum: largest_file };
         rustix::process::prlimit(rustix::process::Pid::from_raw(command), Resource::Fsize, limit)?;
-        Ok(Meter { caps, writable: writable.to_vec(), disk_at_start: disk_used(writable) })
+        Ok(CapChecker { caps, writable: writable.to_vec(), disk_at_start: disk_used(writable) })
     }
 
-    pub fn check(&self, history: &History, census: &Census) -> Result<()> {
+    pub fn check(&self, history: &History, load: &Load) -> Result<()> {
         let Caps { processes, memory_mib, disk_mib, .. } = self.caps;
         ensure!(
-            history.peak <= processes && census.threads / THREADS_PER_PROCESS <= processes,
+            history.peak <= processes && load.threads / THREADS_PER_PROCESS <= processes,
             "the command ran more than {processes} processes at once; --max-processes allows more"
         );
         let pids = history.running().map(|id| history[id].pid);

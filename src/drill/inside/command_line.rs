@@ -55,8 +55,8 @@ impl CommandLine {
         self.words.get(1..).unwrap_or_default()
     }
 
-    /// The same for each round of a loop. Typing into one numbered tmux session after another, or
-    /// killing them, is progress and no such repetition.
+    /// The command line without its numbers, so the same for each round of a loop.
+    /// Typing into or killing one numbered tmux session after another is progress, so those stay.
     pub fn shape(&self) -> String {
         if self.is_tmux()
             && self

@@ -1,4 +1,4 @@
-//! Every process of one run: who started it, how long it lived, and whether it was mere churn.
+//! Every process of one run: who started it, what it ran, and how long it lived.
 
 use std::collections::BTreeMap;
 use std::iter::successors;
@@ -42,17 +42,17 @@ pub struct Process {
     start_ticks: u64,
     /// For a pane that has yet to show its command: the clients that may have asked for it.
     clients: Vec<Id>,
-    /// When it last started something novel or long-lived.
-    advanced: Option<Duration>,
+    /// When it last started a new command or a long-lived process.
+    last_progress: Option<Duration>,
     /// When it last began each of its pauses.
     pauses: FxHashMap<Duration, Duration>,
     /// For a pause: when its parent began the same one before.
     previous_round: Option<Duration>,
 }
 
-/// The load that one look at all processes found.
+/// What all processes together were using at the last refresh.
 #[derive(Default)]
-pub struct Census {
+pub struct Load {
     pub is_busy: bool,
     pub threads: usize,
 }
@@ -65,7 +65,7 @@ pub struct History {
     /// The two longest finished lives of each shape, the longer first.
     longest_lives: FxHashMap<String, [Duration; 2]>,
     /// Each command that ran for the first time, in order.
-    pub novelties: Vec<(Id, CommandLine)>,
+    pub new_commands: Vec<(Id, CommandLine)>,
     /// How often a long-lived process came or went.
     pub turnover: usize,
     /// The most processes that ran at once.
@@ -88,11 +88,11 @@ impl History {
             running: BTreeMap::new(),
             shapes: FxHashSet::default(),
             longest_lives: FxHashMap::default(),
-            novelties: Vec::new(),
+            new_commands: Vec::new(),
             turnover: 0,
             peak: 0,
         };
-        history.look_at(command).context("the launcher ended early")?;
+        history.refresh(command).context("the launcher ended early")?;
         Ok(history)
     }
 
@@ -117,7 +117,7 @@ impl History {
         successors(Some(id), |&id| self[id].parent)
     }
 
-    /// Whether `id` is `origin` or owes its existence to it. Whoever happened to start a tmux
+    /// Whether `id` is `origin` or descends from it. Whoever happened to start a tmux
     /// server did not start the panes that others asked for.
     pub fn stems_from(&self, id: Id, origin: Id) -> bool {
         successors(Some(id), |&id| self[id].starter)
@@ -137,8 +137,8 @@ impl History {
 
     /// Whether this pause is just another round of a loop that has started nothing since the last.
     pub fn is_idle_round(&self, pause: Id) -> bool {
-        let advanced = self[pause].parent.and_then(|parent| self[parent].advanced);
-        self[pause].previous_round > advanced
+        let last_progress = self[pause].parent.and_then(|parent| self[parent].last_progress);
+        self[pause].previous_round > last_progress
     }
 
     pub fn is_orphan(&self, id: Id) -> bool {
@@ -158,41 +158,41 @@ impl History {
     }
 
     /// Whether each process born by then has ended or turned out long-lived, pauses aside.
-    pub fn has_sorted_out(&self, born_by: Duration) -> bool {
+    pub fn has_classified(&self, born_by: Duration) -> bool {
         self.running().map(|id| &self[id]).all(|process| {
             process.born > born_by || process.is_long_lived || process.command.pause().is_some()
         })
     }
 
     /// Catches up with untraced processes, and with those that have become long-lived.
-    pub fn look_at_all(&mut self) -> Result<Census> {
-        let mut census = Census::default();
+    pub fn refresh_all(&mut self) -> Result<Load> {
+        let mut load = Load::default();
         let mut pids = procfs::numbered_entries("/proc")?;
         pids.extend(self.running.keys());
         pids.sort_unstable();
         pids.dedup();
         for pid in pids.into_iter().filter(|&pid| pid != 1) {
-            match self.look_at(pid) {
+            match self.refresh(pid) {
                 Some(stat) => {
                     // Running, or waiting for a processor, a disk or the tracer.
-                    census.is_busy |= matches!(stat.state, 'R' | 'D' | 't');
-                    census.threads += stat.num_threads as usize;
+                    load.is_busy |= matches!(stat.state, 'R' | 'D' | 't');
+                    load.threads += stat.num_threads as usize;
                 }
                 None => self.end(pid),
             }
         }
         for id in self.running().collect::<Vec<_>>() {
-            if !self[id].is_long_lived && self.has_outlived_churn(id) {
+            if !self[id].is_long_lived && self.has_become_long_lived(id) {
                 self.processes[id].is_long_lived = true;
                 self.turnover += 1;
-                self.credit_starters(id);
+                self.note_progress(id);
             }
         }
-        Ok(census)
+        Ok(load)
     }
 
     /// Notes a process that is new or runs a new program. `None` if it has ended.
-    pub fn look_at(&mut self, pid: i32) -> Option<Stat> {
+    pub fn refresh(&mut self, pid: i32) -> Option<Stat> {
         // A process whose first thread has ended shows as a zombie while the others run on.
         let is_alive = |stat: &Stat| !matches!(stat.state, 'Z' | 'X') || stat.num_threads > 1;
         let stat = procfs::stat(pid).filter(is_alive)?;
@@ -215,7 +215,7 @@ impl History {
         }
     }
 
-    /// A look at `/proc` may have found the zombie first.
+    /// A refresh from `/proc` may have found the zombie first.
     pub fn note_exit(&mut self, pid: i32, status: WaitStatus) {
         self.end(pid);
         if let Some(process) = self.processes.iter_mut().rfind(|process| process.pid == pid) {
@@ -228,7 +228,7 @@ impl History {
         self.end(pid);
         // A tmux server may have taken that name since we last looked at it.
         if self.running.get(&stat.ppid).is_some_and(|&parent| self[parent].command.is_tmux()) {
-            self.look_at(stat.ppid);
+            self.refresh(stat.ppid);
         }
         let id = self.processes.len();
         // An orphan of an untraced process is at least known to stem from the command.
@@ -275,28 +275,28 @@ impl History {
             self.processes[id].previous_round = pauses.and_then(|all| all.insert(length, now));
             self.processes[id].is_long_lived = false;
         } else if self.shapes.insert(command.shape()) {
-            self.novelties.push((id, command.clone()));
-            self.credit_starters(id);
+            self.new_commands.push((id, command.clone()));
+            self.note_progress(id);
         }
         self.processes[id].command = command;
     }
 
-    /// Tells the nearest starter that still runs that it has made progress.
-    fn credit_starters(&mut self, id: Id) {
+    /// Counts this process as progress of the nearest starter that still runs.
+    fn note_progress(&mut self, id: Id) {
         let born = Some(self[id].born);
         let mut starters = successors(self[id].starter, |&id| self[id].starter);
         if let Some(starter) = starters.find(|&id| self.is_running(id)) {
-            self.processes[starter].advanced = self[starter].advanced.max(born);
+            self.processes[starter].last_progress = self[starter].last_progress.max(born);
         }
     }
 
-    fn has_outlived_churn(&self, id: Id) -> bool {
+    fn has_become_long_lived(&self, id: Id) -> bool {
         let age = self.now() - self[id].born;
         self[id].command.pause().is_none() && age > LONG_LIVED + 2 * self.usual_life(id)
     }
 
-    /// Zero until the command has ended twice. Then it is a loop's body, and must live far longer
-    /// than usual to be more.
+    /// Zero until the command has ended twice. Then it is taken for a loop's body, which must
+    /// live far longer than usual to count as long-lived.
     fn usual_life(&self, id: Id) -> Duration {
         let lives = self.longest_lives.get(&self[id].command.shape());
         lives.map_or(Duration::ZERO, |lives| lives[1])

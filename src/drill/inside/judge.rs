@@ -9,43 +9,43 @@ use super::history::{History, Id, Process};
 use crate::drill::protocol::{Death, Undisturbed};
 use crate::drill::{Fate, Signal};
 
-const MOST_COMMANDS_SHOWN: usize = 10;
+const MAX_COMMANDS_SHOWN: usize = 10;
 
-/// No shorter life could pass for that of a long-lived process.
-const SHORTEST_EXCUSE: Duration = Duration::from_millis(150);
+/// A process that ends sooner cannot be the counterpart of a long-lived one.
+const SHORTEST_RECORDED_LIFE: Duration = Duration::from_millis(150);
 
 /// The namespace at the moment of the signal.
-pub struct Blow {
+pub struct AtSignal {
     victim: Id,
     /// Whether a victim that runs on is at fault. `nohup` ignores HUP on purpose, and background
     /// jobs ignore INT.
-    demands_exit: bool,
+    must_exit: bool,
     /// The running processes, in tree order.
-    witnesses: Vec<Witness>,
-    first_newcomer: Id,
-    first_novelty: usize,
+    running_at_signal: Vec<ProcessAtSignal>,
+    first_new_process: Id,
+    first_new_command: usize,
 }
 
-/// A process as it was then. A shell may since have turned into its own last command.
-struct Witness {
+/// A shell may later `exec` its last command, so the command line is kept as it was.
+struct ProcessAtSignal {
     id: Id,
     command: CommandLine,
     is_long_lived: bool,
 }
 
-impl Blow {
-    pub fn aimed_at(victim: Id, signal: Signal, history: &History) -> Blow {
-        let witness = |id: Id| Witness {
+impl AtSignal {
+    pub fn record(victim: Id, signal: Signal, history: &History) -> AtSignal {
+        let process = |id: Id| ProcessAtSignal {
             id,
             command: history[id].command.clone(),
             is_long_lived: history[id].is_long_lived,
         };
-        Blow {
+        AtSignal {
             victim,
-            demands_exit: matches!(signal, Signal::Term | Signal::Kill),
-            witnesses: history.running_in_tree_order().into_iter().map(witness).collect(),
-            first_newcomer: history.all().end,
-            first_novelty: history.novelties.len(),
+            must_exit: matches!(signal, Signal::Term | Signal::Kill),
+            running_at_signal: history.running_in_tree_order().into_iter().map(process).collect(),
+            first_new_process: history.all().end,
+            first_new_command: history.new_commands.len(),
         }
     }
 
@@ -54,17 +54,17 @@ impl Blow {
         let is_at_work = |(id, command): &(Id, CommandLine)| {
             history.is_running(*id) && !command.is_interactive_shell()
         };
-        (self.demands_exit && history.is_running(self.victim))
-            || history.novelties[self.first_novelty..].iter().any(is_at_work)
+        (self.must_exit && history.is_running(self.victim))
+            || history.new_commands[self.first_new_command..].iter().any(is_at_work)
     }
 
     /// What the victim started and left running, each as a survivor or as meant to stay.
     pub fn left_running(&self, history: &History, keep: &RegexSet) -> Vec<(Id, Fate)> {
-        if history.is_running(self.victim) && !self.demands_exit {
+        if history.is_running(self.victim) && !self.must_exit {
             return Vec::new();
         }
         let mut left = history.running_in_tree_order();
-        left.retain(|&id| history.stems_from(id, self.victim) && self.is_here_to_stay(history, id));
+        left.retain(|&id| history.stems_from(id, self.victim) && self.is_lasting(history, id));
         let is_named = |id: Id| keep.is_match(&history[id].command.text);
         let named: Vec<Id> = left.iter().copied().filter(|&id| is_named(id)).collect();
         let is_kept = |id: Id| named.iter().any(|&named| history.stems_from(id, named));
@@ -85,39 +85,44 @@ impl Blow {
     }
 
     /// Leaves out the pauses and commands of a loop; the loop itself is what survives.
-    fn is_here_to_stay(&self, history: &History, id: Id) -> bool {
+    fn is_lasting(&self, history: &History, id: Id) -> bool {
         let process = &history[id];
         id == self.victim
             || process.command.pause().is_none()
-                && (process.is_long_lived || id < self.first_newcomer || history.is_orphan(id))
+                && (process.is_long_lived || id < self.first_new_process || history.is_orphan(id))
     }
 
-    /// The casualties, but for those that an undisturbed run may yet excuse.
+    /// The possible casualties. Those that also end in the undisturbed run are dropped later.
     pub fn suspects(&self, history: &History) -> Vec<Death> {
-        let mut dead: Vec<&Witness> = self.witnesses.iter().collect();
-        dead.retain(|witness| {
-            witness.is_long_lived
-                && !history.is_running(witness.id)
-                && !history.stems_from(witness.id, self.victim)
-                && !self.only_waited(history, witness)
+        let mut dead: Vec<&ProcessAtSignal> = self.running_at_signal.iter().collect();
+        dead.retain(|process| {
+            process.is_long_lived
+                && !history.is_running(process.id)
+                && !history.stems_from(process.id, self.victim)
+                && !self.only_waited(history, process)
         });
         // A pane's shell that went down with its program adds nothing to that program's death.
-        let is_pane_shell = |shell: &Witness| {
+        let is_pane_shell = |shell: &ProcessAtSignal| {
             shell.command.is_interactive_shell()
                 && dead.iter().any(|other| history[other.id].parent == Some(shell.id))
         };
-        let suspects = dead.iter().filter(|witness| !is_pane_shell(witness));
-        suspects.filter_map(|witness| death(&history[witness.id], &witness.command)).collect()
+        let suspects = dead.iter().filter(|process| !is_pane_shell(process));
+        suspects.filter_map(|process| death(&history[process.id], &process.command)).collect()
     }
 
-    fn only_waited(&self, history: &History, Witness { id, command, .. }: &Witness) -> bool {
+    fn only_waited(
+        &self,
+        history: &History,
+        ProcessAtSignal { id, command, .. }: &ProcessAtSignal,
+    ) -> bool {
         let was_signalled = history[*id].was_signalled;
         // A tmux server ends with its last pane, and a client with its session.
         if command.is_tmux() || (command.is_log_filter() && !was_signalled) {
             return true;
         }
         let is_above_victim = |id: Id| history.stems_from(self.victim, id);
-        let children = || self.witnesses.iter().filter(|it| history[it.id].parent == Some(*id));
+        let children =
+            || self.running_at_signal.iter().filter(|it| history[it.id].parent == Some(*id));
         let has_other_work = children().any(|child| {
             child.is_long_lived
                 && !(is_above_victim(child.id)
@@ -131,26 +136,27 @@ impl Blow {
     }
 
     pub fn ran_afterwards(&self, history: &History) -> Vec<String> {
-        let commands = history.novelties[self.first_novelty..].iter().map(|(_, command)| command);
-        let telling = commands.filter(|command| !command.is_tmux_bookkeeping());
-        telling.take(MOST_COMMANDS_SHOWN).map(|command| command.text.clone()).collect()
+        let commands =
+            history.new_commands[self.first_new_command..].iter().map(|(_, command)| command);
+        let relevant = commands.filter(|command| !command.is_tmux_bookkeeping());
+        relevant.take(MAX_COMMANDS_SHOWN).map(|command| command.text.clone()).collect()
     }
 }
 
 /// What became of each command in a run where nobody was hit.
-pub fn natural_course(history: &History) -> Undisturbed {
-    let mut course = Undisturbed::default();
+pub fn undisturbed_outcome(history: &History) -> Undisturbed {
+    let mut outcome = Undisturbed::default();
     for id in history.all() {
         let process = &history[id];
-        if process.ended.is_some_and(|ended| ended - process.born < SHORTEST_EXCUSE) {
+        if process.ended.is_some_and(|ended| ended - process.born < SHORTEST_RECORDED_LIFE) {
             continue;
         }
         for command in process.former_commands.iter().chain([&process.command]) {
-            course.commands.push(command.text.clone());
-            course.deaths.extend(death(process, command));
+            outcome.commands.push(command.text.clone());
+            outcome.deaths.extend(death(process, command));
         }
     }
-    course
+    outcome
 }
 
 /// `None` while it runs.

@@ -1,7 +1,7 @@
-//! The parts that shdrift plays inside the namespace: observer, launcher and stand-in.
+//! The roles that shdrift has inside the namespace: observer, launcher and stand-in.
 //!
 //! The observer is process 1. The kernel drops every signal that the namespace sends it, so
-//! `pkill`, `kill 0` and `kill -9 -1` pass it by; and when it ends, the kernel kills the rest.
+//! `pkill`, `kill 0` and `kill -9 -1` do not reach it; and when it ends, the kernel kills the rest.
 
 mod caps;
 mod command_line;
@@ -31,7 +31,7 @@ use rustix::process::{DumpableBehavior, Pid};
 use self::history::History;
 use self::terminal::Terminal;
 use self::watch::Watch;
-use super::protocol::{LAUNCHER, OBSERVER, Plan, STAND_IN};
+use super::protocol::{LAUNCHER, OBSERVER, RunPlan, STAND_IN};
 
 /// Returns only if this process is an ordinary shdrift.
 pub fn take_role() {
@@ -96,11 +96,11 @@ fn close_inherited_files() -> Result<()> {
     Ok(())
 }
 
-fn receive_plan() -> Result<Plan> {
+fn receive_plan() -> Result<RunPlan> {
     let mut input = io::stdin().lock();
     let mut line = String::new();
     input.read_line(&mut line)?;
-    let plan: Plan = serde_json::from_str(&line).context("cannot read the plan")?;
+    let plan: RunPlan = serde_json::from_str(&line).context("cannot read the plan")?;
     let mut archive = tar::Archive::new(input.take(plan.archive_bytes));
     archive.unpack("/").context("cannot copy the working folder")?;
     io::copy(&mut archive.into_inner(), &mut io::sink())?;

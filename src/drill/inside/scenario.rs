@@ -7,22 +7,22 @@ use anyhow::{Context, Result, bail};
 use regex::{Regex, RegexSet};
 
 use super::history::{COMMAND, History, Id};
-use super::judge::{self, Blow};
+use super::judge::{self, AtSignal};
 use super::watch::Watch;
 use super::{tmux, victims};
 use crate::drill::outcome::Session;
-use crate::drill::protocol::{Answer, Plan, Strike, Struck};
+use crate::drill::protocol::{Answer, RunPlan, SignalPlan, Signalled};
 use crate::drill::{Failure, Fate, Listed, Request, Scenario, Snapshot};
 
 /// How long a victim may keep us waiting once the rest is ready.
-const VICTIM_PATIENCE: Duration = Duration::from_secs(5);
+const VICTIM_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Teardown that is seen to be under way gets this many grace periods.
-const MOST_GRACE_PERIODS: u32 = 3;
+const MAX_GRACE_PERIODS: u32 = 3;
 
-pub fn play(mut watch: Watch, plan: &Plan, stop_time: &Receiver<Duration>) -> Answer {
-    let answer = match &plan.strike {
-        Some(strike) => hit_and_look(&mut watch, &plan.request, strike),
+pub fn play(mut watch: Watch, plan: &RunPlan, stop_time: &Receiver<Duration>) -> Answer {
+    let answer = match &plan.signal_plan {
+        Some(signal_plan) => signal_and_observe(&mut watch, &plan.request, signal_plan),
         None => leave_undisturbed(&mut watch, stop_time),
     };
     answer.unwrap_or_else(|error| {
@@ -42,44 +42,48 @@ fn leave_undisturbed(watch: &mut Watch, stop_time: &Receiver<Duration>) -> Resul
         stop = stop_time.try_recv().unwrap_or(stop);
         watch.tick()?;
     }
-    Ok(Answer::Undisturbed(judge::natural_course(&watch.history())))
+    Ok(Answer::Undisturbed(judge::undisturbed_outcome(&watch.history())))
 }
 
-fn hit_and_look(watch: &mut Watch, request: &Request, strike: &Strike) -> Result<Answer> {
+fn signal_and_observe(
+    watch: &mut Watch,
+    request: &Request,
+    signal_plan: &SignalPlan,
+) -> Result<Answer> {
     await_start(watch, request)?;
-    let (victim, roster) = await_victim(watch, request, strike)?;
+    let (victim, victim_commands) = await_victim(watch, request, signal_plan)?;
     let tmux_sessions = sessions(watch);
 
     let history = watch.history();
     let victim_command = history[victim].command.text.clone();
     let mut before = Snapshot { processes: listing(&history, &[]), tmux_sessions };
-    let blow = Blow::aimed_at(victim, strike.signal, &history);
-    let witnesses = history.running().collect();
-    victims::send(&history, victim, strike.signal)
+    let at_signal = AtSignal::record(victim, signal_plan.signal, &history);
+    let running_at_signal = history.running().collect();
+    victims::send(&history, victim, signal_plan.signal)
         .with_context(|| format!("`{victim_command}` ended by itself just before the signal"))?;
     drop(history);
 
-    watch.note_strike(witnesses);
-    await_aftermath(watch, &blow, request.grace)?;
+    watch.note_signal(running_at_signal);
+    await_teardown(watch, &at_signal, request.grace)?;
     let tmux_sessions = sessions(watch);
 
     let history = watch.history();
-    let left = blow.left_running(&history, &RegexSet::new(&request.keep)?);
+    let left = at_signal.left_running(&history, &RegexSet::new(&request.keep)?);
     let survivors = left.iter().filter(|(_, fate)| *fate == Fate::Survivor);
     let fates = [&[(victim, Fate::Victim)], &left[..]].concat();
     before.mark(history[victim].pid, Fate::Victim);
     let scenario = Scenario {
-        signal: strike.signal,
+        signal: signal_plan.signal,
         victim: victim_command,
         survivors: survivors.map(|&(id, _)| history[id].command.text.clone()).collect(),
         casualties: Vec::new(),
         victim_ended: !history.is_running(victim),
-        ran_afterwards: blow.ran_afterwards(&history),
+        ran_afterwards: at_signal.ran_afterwards(&history),
         before,
         after: Snapshot { processes: listing(&history, &fates), tmux_sessions },
     };
-    let suspects = blow.suspects(&history);
-    Ok(Answer::Struck(Box::new(Struck { scenario, suspects, roster })))
+    let suspects = at_signal.suspects(&history);
+    Ok(Answer::Signalled(Box::new(Signalled { scenario, suspects, victim_commands })))
 }
 
 /// `--after` counts from the ready line if there is one.
@@ -96,7 +100,7 @@ fn await_start(watch: &mut Watch, request: &Request) -> Result<()> {
             watch.tick_awaiting("the time given with --after")?;
         }
     } else if request.ready.is_none() {
-        while !watch.is_calm() && !is_over(watch) {
+        while !watch.is_settled() && !is_over(watch) {
             watch.tick_awaiting("a settled set of processes; say when with --ready or --after")?;
         }
     }
@@ -107,36 +111,42 @@ fn await_start(watch: &mut Watch, request: &Request) -> Result<()> {
 fn await_victim(
     watch: &mut Watch,
     request: &Request,
-    strike: &Strike,
+    signal_plan: &SignalPlan,
 ) -> Result<(Id, Vec<String>)> {
     let pattern = request.victim.as_deref().map(Regex::new).transpose()?;
-    let is_on_cue = request.ready.is_some() || request.after.is_some();
-    let (began, give_up) = (watch.history().now(), watch.fair_time + VICTIM_PATIENCE);
+    let has_start_condition = request.ready.is_some() || request.after.is_some();
+    let (began, give_up) = (watch.history().now(), watch.adjusted_time + VICTIM_TIMEOUT);
     loop {
         let history = watch.history();
         let matches = victims::matching(&history, pattern.as_ref());
-        // What had started by the cue needs a moment to show that it is long-lived.
-        let is_clear = pattern.is_none() || history.has_sorted_out(began);
-        if let Some(victim) = victims::whose_turn(&history, &matches, strike)
-            && (if is_on_cue { is_clear } else { watch.is_calm() })
+        // A process that had started by then needs a moment to show that it is long-lived.
+        let is_clear = pattern.is_none() || history.has_classified(began);
+        if let Some(victim) = victims::choose(&history, &matches, signal_plan)
+            && (if has_start_condition { is_clear } else { watch.is_settled() })
         {
-            let roster = matches.iter().map(|&id| history[id].command.text.clone()).collect();
-            return Ok((victim, roster));
+            let victim_commands =
+                matches.iter().map(|&id| history[id].command.text.clone()).collect();
+            return Ok((victim, victim_commands));
         }
         let is_over = history.running().next().is_none();
-        let is_hopeless = is_over || pattern.is_none() || watch.fair_time > give_up;
-        let is_missing = matches.len() < strike.roster.len().max(1);
+        let gives_up = is_over || pattern.is_none() || watch.adjusted_time > give_up;
+        let is_missing = matches.len() < signal_plan.victim_commands.len().max(1);
         drop(history);
-        if is_missing && is_hopeless {
-            // The command's status and its last words may still be on their way.
+        if is_missing && gives_up {
+            // The command's status and its last output may still be on their way.
             watch.tick()?;
-            bail!(why_no_victim(&watch.history(), request, strike, matches.len()));
+            bail!(why_no_victim(&watch.history(), request, signal_plan, matches.len()));
         }
         watch.tick_awaiting("a process that matches --victim")?;
     }
 }
 
-fn why_no_victim(history: &History, request: &Request, strike: &Strike, found: usize) -> String {
+fn why_no_victim(
+    history: &History,
+    request: &Request,
+    signal_plan: &SignalPlan,
+    found: usize,
+) -> String {
     let status = history[COMMAND].status;
     let ending = match status.map(|status| (status.exit_status(), status.terminating_signal())) {
         Some((Some(code), _)) => format!("the command exited with status {code}"),
@@ -154,25 +164,26 @@ fn why_no_victim(history: &History, request: &Request, strike: &Strike, found: u
         None => format!(
             "{ending} before any signal was sent; name a process that it left running with --victim"
         ),
-        Some(pattern) if strike.roster.is_empty() => {
+        Some(pattern) if signal_plan.victim_commands.is_empty() => {
             format!("no long-lived process matches --victim `{pattern}`")
         }
         Some(pattern) => format!(
             "--victim `{pattern}` matched {} processes in the first run and {found} in this one; \
              say when the command is up with --ready or --after",
-            strike.roster.len()
+            signal_plan.victim_commands.len()
         ),
     }
 }
 
-fn await_aftermath(watch: &mut Watch, blow: &Blow, grace: Duration) -> Result<()> {
-    let struck_at = watch.fair_time;
+fn await_teardown(watch: &mut Watch, at_signal: &AtSignal, grace: Duration) -> Result<()> {
+    let signalled_at = watch.adjusted_time;
     loop {
         watch.tick_awaiting("the end of the teardown")?;
         let history = watch.history();
-        let periods = if blow.is_teardown_under_way(&history) { MOST_GRACE_PERIODS } else { 1 };
+        let periods = if at_signal.is_teardown_under_way(&history) { MAX_GRACE_PERIODS } else { 1 };
         let is_over = history.running().all(|id| history.is_orphaned_pause(id));
-        if is_over || (watch.fair_time >= struck_at + grace * periods && watch.is_calm()) {
+        if is_over || (watch.adjusted_time >= signalled_at + grace * periods && watch.is_settled())
+        {
             return Ok(());
         }
     }

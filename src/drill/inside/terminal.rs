@@ -17,11 +17,11 @@ const KEPT_BYTES: usize = 16 * 1024;
 pub struct Terminal {
     screen: OwnedFd,
     device: OwnedFd,
-    output: Arc<Mutex<Output>>,
+    output: Arc<Mutex<Transcript>>,
 }
 
 #[derive(Default)]
-struct Output {
+struct Transcript {
     tail: Vec<u8>,
     showed_ready_line: bool,
 }
@@ -70,7 +70,7 @@ impl Terminal {
     }
 }
 
-impl Output {
+impl Transcript {
     fn append(&mut self, bytes: &[u8], ready_line: Option<&Regex>) {
         let open_line = memchr::memrchr(b'\n', &self.tail).map_or(0, |end| end + 1);
         self.tail.extend_from_slice(bytes);

@@ -8,7 +8,7 @@ use crate::drill::outcome::Session;
 use crate::drill::sockets::named_sockets;
 
 /// A server that was stopped never answers.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub fn sessions(servers: &[i32]) -> Vec<Session> {
     let mut sessions = Vec::new();
@@ -41,7 +41,7 @@ fn list_panes(server: i32, socket: &Path) -> Option<String> {
         .stderr_null()
         .start()
         .ok()?;
-    match client.wait_timeout(PATIENCE).ok()? {
+    match client.wait_timeout(TIMEOUT).ok()? {
         Some(output) => Some(String::from_utf8_lossy(&output.stdout).into_owned()),
         None => client.kill().ok().map(|()| String::new()),
     }

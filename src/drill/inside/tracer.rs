@@ -60,10 +60,10 @@ fn handle(pid: Pid, status: WaitStatus, history: &Mutex<History>) -> nix::Result
             deliver(pid, signal)
         }
         libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_VFORK => {
-            history.look_at(ptrace::getevent(pid)? as i32);
+            history.refresh(ptrace::getevent(pid)? as i32);
             ptrace::cont(pid, None)
         }
-        // Threads talk in real-time signals, and a stopped job must stay stopped. nix can do
+        // Threads use real-time signals, and a stopped job must stay stopped. nix can do
         // neither for a traced process, so from here on these are only seen in `/proc`.
         libc::PTRACE_EVENT_CLONE => ptrace::detach(pid, None),
         libc::PTRACE_EVENT_STOP
@@ -73,7 +73,7 @@ fn handle(pid: Pid, status: WaitStatus, history: &Mutex<History>) -> nix::Result
         }
         // An exec, or the first stop of a new process, which may come before its parent's fork.
         _ => {
-            history.look_at(pid.as_raw());
+            history.refresh(pid.as_raw());
             ptrace::cont(pid, None)
         }
     }

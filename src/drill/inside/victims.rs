@@ -1,4 +1,4 @@
-//! Which running processes `--victim` means, whose turn it is, and how it is hit.
+//! Which running processes `--victim` means, which of them this run signals, and how.
 
 use regex::Regex;
 use rustix::process::Pid;
@@ -6,7 +6,7 @@ use rustix::process::Pid;
 use super::history::{COMMAND, History, Id};
 use super::procfs;
 use crate::drill::Signal;
-use crate::drill::protocol::Strike;
+use crate::drill::protocol::SignalPlan;
 
 /// In the same order in every run. Without a pattern it is the command, while that runs.
 pub fn matching(history: &History, pattern: Option<&Regex>) -> Vec<Id> {
@@ -29,15 +29,16 @@ pub fn matching(history: &History, pattern: Option<&Regex>) -> Vec<Id> {
 }
 
 /// By command line where that is the same as in the first run, and otherwise by position.
-pub fn whose_turn(history: &History, matches: &[Id], strike: &Strike) -> Option<Id> {
-    if matches.len() < strike.roster.len() {
+pub fn choose(history: &History, matches: &[Id], signal_plan: &SignalPlan) -> Option<Id> {
+    if matches.len() < signal_plan.victim_commands.len() {
         return None;
     }
-    let by_command_line = strike.roster.get(strike.turn).and_then(|wanted| {
-        let earlier_twins = strike.roster[..strike.turn].iter().filter(|c| *c == wanted).count();
+    let by_command_line = signal_plan.victim_commands.get(signal_plan.turn).and_then(|wanted| {
+        let earlier_twins =
+            signal_plan.victim_commands[..signal_plan.turn].iter().filter(|c| *c == wanted).count();
         matches.iter().filter(|&&id| history[id].command.text == *wanted).nth(earlier_twins)
     });
-    by_command_line.or(matches.get(strike.turn)).copied()
+    by_command_line.or(matches.get(signal_plan.turn)).copied()
 }
 
 /// INT also goes to the command that a shell is waiting for, as it does from Ctrl-C. bash takes an

@@ -1,4 +1,4 @@
-//! The observer's clock: it looks at the namespace in ticks, and knows when things are calm.
+//! The observer's clock: it looks at the namespace in ticks, and knows when it has settled.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
@@ -7,58 +7,58 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use super::caps::Meter;
+use super::caps::CapChecker;
 use super::history::{COMMAND, History, Id};
 use super::terminal::Terminal;
-use crate::drill::protocol::Plan;
+use crate::drill::protocol::RunPlan;
 
 const TICK: Duration = Duration::from_millis(30);
 
 /// How long nothing new must happen.
-const CALM: Duration = Duration::from_millis(600);
+const SETTLING_TIME: Duration = Duration::from_millis(600);
 
 /// How long a script gets to take its next step after a pause.
 const AFTER_PAUSE: Duration = Duration::from_millis(200);
 
-/// A longer pause may be the command's work, so it is sat out only while there is nothing to hit.
+/// A longer pause may be the command's work, so it is awaited only while there is no victim.
 const LONGEST_AWAITED_PAUSE: Duration = Duration::from_secs(3);
 
-/// Short-lived commands that differ each time, as with random names, hold things up only so long.
-const MOST_CHURN: Duration = Duration::from_secs(10);
+/// Short-lived commands with a random name each time delay settling this long at most.
+const MAX_CHURN: Duration = Duration::from_secs(10);
 
 /// While some process wants a processor, only one part in this many of the time counts.
 const SLOWDOWN_WHEN_BUSY: u32 = 4;
 
-/// Its times are fair: they leave out most of what a loaded machine took from the command.
+/// Its times are adjusted: they leave out most of the time spent waiting for a loaded machine.
 pub struct Watch {
     history: Arc<Mutex<History>>,
     pub terminal: Terminal,
-    meter: Meter,
+    caps: CapChecker,
     time_cap: Duration,
     turnover: usize,
-    novelties: usize,
-    pub fair_time: Duration,
+    new_commands: usize,
+    pub adjusted_time: Duration,
     last_lasting_change: Duration,
-    calm_at: Duration,
+    settled_at: Duration,
     /// The processes that ran when the signal was sent.
-    witnesses: Vec<Id>,
+    running_at_signal: Vec<Id>,
 }
 
 impl Watch {
-    pub fn new(history: Arc<Mutex<History>>, terminal: Terminal, plan: &Plan) -> Result<Watch> {
+    pub fn new(history: Arc<Mutex<History>>, terminal: Terminal, plan: &RunPlan) -> Result<Watch> {
         terminal.record(plan.request.ready.as_deref().map(Regex::new).transpose()?)?;
         let command = history.lock().unwrap()[COMMAND].pid;
         Ok(Watch {
             history,
             terminal,
-            meter: Meter::new(plan.request.caps, &plan.writable, command)?,
+            caps: CapChecker::new(plan.request.caps, &plan.writable, command)?,
             time_cap: plan.request.caps.time,
             turnover: 0,
-            novelties: 0,
-            fair_time: Duration::ZERO,
+            new_commands: 0,
+            adjusted_time: Duration::ZERO,
             last_lasting_change: Duration::ZERO,
-            calm_at: CALM,
-            witnesses: Vec::new(),
+            settled_at: SETTLING_TIME,
+            running_at_signal: Vec::new(),
         })
     }
 
@@ -81,44 +81,44 @@ impl Watch {
     pub fn tick(&mut self) -> Result<()> {
         thread::sleep(TICK);
         let mut history = self.history.lock().unwrap();
-        let census = history.look_at_all()?;
-        self.meter.check(&history, &census)?;
-        self.fair_time += if census.is_busy { TICK / SLOWDOWN_WHEN_BUSY } else { TICK };
+        let load = history.refresh_all()?;
+        self.caps.check(&history, &load)?;
+        self.adjusted_time += if load.is_busy { TICK / SLOWDOWN_WHEN_BUSY } else { TICK };
         if history.turnover != self.turnover {
-            self.last_lasting_change = self.fair_time;
+            self.last_lasting_change = self.adjusted_time;
         }
-        if (history.turnover, history.novelties.len()) != (self.turnover, self.novelties) {
-            (self.turnover, self.novelties) = (history.turnover, history.novelties.len());
-            self.calm_at = self.fair_time + CALM;
+        if (history.turnover, history.new_commands.len()) != (self.turnover, self.new_commands) {
+            (self.turnover, self.new_commands) = (history.turnover, history.new_commands.len());
+            self.settled_at = self.adjusted_time + SETTLING_TIME;
         }
         if history
             .running()
             .any(|id| history.is_undecided(id) || self.is_awaited_pause(&history, id))
         {
-            self.calm_at = self.calm_at.max(self.fair_time + AFTER_PAUSE);
+            self.settled_at = self.settled_at.max(self.adjusted_time + AFTER_PAUSE);
         }
         Ok(())
     }
 
-    pub fn is_calm(&self) -> bool {
-        self.fair_time >= self.calm_at.min(self.last_lasting_change + MOST_CHURN)
+    pub fn is_settled(&self) -> bool {
+        self.adjusted_time >= self.settled_at.min(self.last_lasting_change + MAX_CHURN)
     }
 
-    pub fn note_strike(&mut self, witnesses: Vec<Id>) {
-        self.witnesses = witnesses;
-        self.last_lasting_change = self.fair_time;
+    pub fn note_signal(&mut self, running_at_signal: Vec<Id>) {
+        self.running_at_signal = running_at_signal;
+        self.last_lasting_change = self.adjusted_time;
     }
 
     /// A script that pauses for the first time has more to do, and one that slept through the
     /// signal has not yet had the chance to notice it.
     fn is_awaited_pause(&self, history: &History, id: Id) -> bool {
         let has_started_nothing = || {
-            self.witnesses.is_empty()
+            self.running_at_signal.is_empty()
                 && history.running().all(|id| id == COMMAND || !history[id].is_long_lived)
         };
-        let is_bearable = |length| length <= LONGEST_AWAITED_PAUSE || has_started_nothing();
-        history[id].command.pause().is_some_and(is_bearable)
+        let is_awaited = |length| length <= LONGEST_AWAITED_PAUSE || has_started_nothing();
+        history[id].command.pause().is_some_and(is_awaited)
             && !history.is_orphan(id)
-            && (!history.is_idle_round(id) || self.witnesses.contains(&id))
+            && (!history.is_idle_round(id) || self.running_at_signal.contains(&id))
     }
 }

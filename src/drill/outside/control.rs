@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::namespace::Run;
-use crate::drill::protocol::{Answer, Death, Struck, Undisturbed};
+use super::namespace::NamespaceRun;
+use crate::drill::protocol::{Answer, Death, Signalled, Undisturbed};
 use crate::drill::{Fate, Scenario};
 
 /// How much longer a process may live in the undisturbed run, and still have ended by itself.
 const LEEWAY: Duration = Duration::from_millis(1500);
 
-pub fn find_casualties(runs: &mut [Struck], mut undisturbed: Run) -> Result<()> {
+pub fn find_casualties(runs: &mut [Signalled], mut undisturbed: NamespaceRun) -> Result<()> {
     let deaths = runs.iter().flat_map(|run| &run.suspects).map(|suspect| suspect.ended);
     let Some(last_death) = deaths.max() else { return Ok(()) };
     undisturbed.stop_at(last_death + LEEWAY);
@@ -19,15 +19,15 @@ pub fn find_casualties(runs: &mut [Struck], mut undisturbed: Run) -> Result<()> 
     else {
         bail!("the observer disturbed the undisturbed run")
     };
-    for Struck { scenario, suspects, .. } in runs {
-        // One natural death excuses one process, however many look alike.
-        let mut excuses = natural.deaths.clone();
+    for Signalled { scenario, suspects, .. } in runs {
+        // One natural death accounts for one suspect, however many look alike.
+        let mut natural_deaths = natural.deaths.clone();
         for suspect in suspects.iter() {
-            let is_excuse = |twin: &Death| {
+            let is_match = |twin: &Death| {
                 lived_alike(suspect, twin) && is_same_command(suspect, twin, scenario, &natural)
             };
-            if let Some(excuse) = excuses.iter().position(is_excuse) {
-                excuses.swap_remove(excuse);
+            if let Some(position) = natural_deaths.iter().position(is_match) {
+                natural_deaths.swap_remove(position);
                 scenario.before.mark(suspect.pid, Fate::EndsByItself);
             } else {
                 scenario.before.mark(suspect.pid, Fate::Casualty);

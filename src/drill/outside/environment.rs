@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-/// Beginnings of the names of variables that say "you are inside me" or "reach me here".
+/// Prefixes of variables that name a session or a socket of the host.
 const HOST_SESSION_PREFIXES: [&str; 7] =
     ["DBUS_", "ZELLIJ", "KITTY_", "WEZTERM_", "SSH_A", "GPG_AGENT_", "WAYLAND_"];
 const HOST_SESSION_NAMES: [&str; 9] = [

@@ -15,11 +15,11 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use self::namespace::Namespace;
-use super::protocol::{Answer, Strike, Struck};
+use super::protocol::{Answer, SignalPlan, Signalled};
 use super::{Progress, Request, Scenario};
 
 /// Runs mostly wait, but each holds its own copy of the working folder in memory.
-const MOST_RUNS_AT_ONCE: usize = 4;
+const MAX_RUNS_AT_ONCE: usize = 4;
 
 /// The scenarios in order: each victim in turn, with each signal.
 pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> {
@@ -31,22 +31,24 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
     let namespace = Namespace::prepare(request, progress)?;
     // Everything stems from the command itself, so hitting that can have no casualties.
     let undisturbed = request.victim.as_ref().map(|_| namespace.start(None)).transpose()?;
-    let hit = |strike: &Strike| match namespace.start(Some(strike))?.answer()? {
-        Answer::Struck(struck) => Ok(*struck),
+    let hit = |signal_plan: &SignalPlan| match namespace.start(Some(signal_plan))?.answer()? {
+        Answer::Signalled(signalled) => Ok(*signalled),
         Answer::Undisturbed(_) | Answer::Failed(_) => bail!("the observer hit nobody"),
     };
 
     // The first run also finds out who the victims are.
-    let first = hit(&Strike { signal: request.signals[0], roster: Vec::new(), turn: 0 })?;
-    let strikes = all_strikes(request, &first.roster);
-    progress.finished(&first.scenario, strikes.len());
+    let first =
+        hit(&SignalPlan { signal: request.signals[0], victim_commands: Vec::new(), turn: 0 })?;
+    let signal_plans = all_signal_plans(request, &first.victim_commands);
+    progress.finished(&first.scenario, signal_plans.len());
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cores.clamp(2, MOST_RUNS_AT_ONCE));
-    let hit_and_tell = |strike: &Strike| {
-        hit(strike).inspect(|struck| progress.finished(&struck.scenario, strikes.len()))
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cores.clamp(2, MAX_RUNS_AT_ONCE));
+    let hit_and_tell = |signal_plan: &SignalPlan| {
+        hit(signal_plan)
+            .inspect(|signalled| progress.finished(&signalled.scenario, signal_plans.len()))
     };
-    let mut runs: Vec<Struck> = pool.build()?.install(|| {
-        strikes[1..].par_iter().with_max_len(1).map(hit_and_tell).collect::<Result<_>>()
+    let mut runs: Vec<Signalled> = pool.build()?.install(|| {
+        signal_plans[1..].par_iter().with_max_len(1).map(hit_and_tell).collect::<Result<_>>()
     })?;
     runs.insert(0, first);
 
@@ -56,9 +58,13 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
     Ok(runs.into_iter().map(|run| run.scenario).collect())
 }
 
-fn all_strikes(request: &Request, roster: &[String]) -> Vec<Strike> {
+fn all_signal_plans(request: &Request, victim_commands: &[String]) -> Vec<SignalPlan> {
     let at_turn = |turn| {
-        request.signals.iter().map(move |&signal| Strike { signal, roster: roster.to_vec(), turn })
+        request.signals.iter().map(move |&signal| SignalPlan {
+            signal,
+            victim_commands: victim_commands.to_vec(),
+            turn,
+        })
     };
-    (0..roster.len()).flat_map(at_turn).collect()
+    (0..victim_commands.len()).flat_map(at_turn).collect()
 }

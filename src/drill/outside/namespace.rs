@@ -8,10 +8,10 @@ use std::{env, ffi::OsString};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::mounts::{Mount, Mounts};
-use super::programs::{Programs, hide_channels};
+use super::programs::{ProgramMounter, hide_channels};
 use super::working_copy::WorkingCopy;
 use super::{environment, stubs};
-use crate::drill::protocol::{Answer, LAUNCHER, OBSERVER, Plan, STAND_IN, Strike};
+use crate::drill::protocol::{Answer, LAUNCHER, OBSERVER, RunPlan, STAND_IN, SignalPlan};
 use crate::drill::{Progress, Request};
 
 /// Not `--unshare-all`, which goes on without a user namespace. Root keeps its capabilities unless
@@ -44,7 +44,7 @@ const NO_NAMESPACE_REMEDY: &str = "drill needs user namespaces: on Ubuntu 24.04 
     see that `sysctl user.max_user_namespaces` is above 0";
 
 /// How long the observer may take beyond the cap on time, to unpack and to answer.
-const OBSERVER_ALLOWANCE: Duration = Duration::from_secs(60);
+const OBSERVER_EXTRA_TIME: Duration = Duration::from_secs(60);
 
 /// Everything that the runs of one drill have in common.
 pub struct Namespace<'a> {
@@ -55,7 +55,7 @@ pub struct Namespace<'a> {
 }
 
 /// One namespace, which ends when this is dropped.
-pub struct Run {
+pub struct NamespaceRun {
     bubblewrap: duct::Handle,
     input: PipeWriter,
     patience: Duration,
@@ -79,7 +79,7 @@ impl Namespace<'_> {
     }
 
     /// The namespace dies with the thread that calls this.
-    pub fn start(&self, strike: Option<&Strike>) -> Result<Run> {
+    pub fn start(&self, signal_plan: Option<&SignalPlan>) -> Result<NamespaceRun> {
         let mut mounts = self.mounts.clone();
         mounts.hide_open_sockets();
         let arguments = mounts.arguments()?;
@@ -94,31 +94,31 @@ impl Namespace<'_> {
             .unchecked()
             .start()
             .context("cannot start bubblewrap")?;
-        let plan = Plan {
+        let plan = RunPlan {
             request: self.request.clone(),
-            strike: strike.cloned(),
+            signal_plan: signal_plan.cloned(),
             working_folder: mounts.working_folder.into(),
             writable: arguments.writable,
             archive_bytes: self.archive.len() as u64,
         };
-        let patience = self.request.caps.time + OBSERVER_ALLOWANCE;
-        let mut run = Run { bubblewrap, input, patience };
+        let patience = self.request.caps.time + OBSERVER_EXTRA_TIME;
+        let mut run = NamespaceRun { bubblewrap, input, patience };
         let plan = serde_json::to_string(&plan)?;
         match writeln!(run.input, "{plan}").and_then(|()| run.input.write_all(&self.archive)) {
-            // Whoever closed the pipe says why, and `answer` passes that on.
+            // The process that closed the pipe prints why, and `answer` passes that on.
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
             Ok(()) | Err(_) => Ok(run),
         }
     }
 }
 
-impl Run {
+impl NamespaceRun {
     /// An undisturbed run that is out of time has answered already.
     pub fn stop_at(&mut self, time: Duration) {
         let _ = writeln!(self.input, "{}", serde_json::json!(time));
     }
 
-    /// A [`Answer::Failed`] comes as an error, and so does silence.
+    /// A [`Answer::Failed`] comes as an error, and so does no answer at all.
     pub fn answer(self) -> Result<Answer> {
         let output = self.bubblewrap.wait_timeout(self.patience)?;
         let output = output.context("the observer in the namespace did not answer in time")?;
@@ -138,7 +138,7 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl Drop for NamespaceRun {
     fn drop(&mut self) {
         let _ = self.bubblewrap.kill();
     }
@@ -184,7 +184,7 @@ fn host_mounts(request: &Request) -> Result<Mounts> {
     let command = Some(Path::new(&request.command[0])).filter(|path| path.components().count() > 1);
     let command = command.map(|path| working_folder.join(path));
     let programs: Vec<PathBuf> = command.into_iter().chain(environment::folder("SHELL")).collect();
-    Programs::show(&mut mounts, &programs);
+    ProgramMounter::show(&mut mounts, &programs);
     // The user's `$PWD` may lead here through a link, and so may paths made from it.
     if let Some(logical) = environment::folder("PWD") {
         mounts.link_to_real_place(&logical);

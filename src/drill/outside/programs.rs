@@ -31,17 +31,17 @@ const SUPPORT: [&str; 13] = [
 /// Deeper sockets are found in the kernel's list, as long as they were bound by a full path.
 const SOCKET_SEARCH_DEPTH: usize = 3;
 
-const MOST_LINK_HOPS: usize = 40;
+const MAX_LINK_HOPS: usize = 40;
 
-pub struct Programs<'a> {
+pub struct ProgramMounter<'a> {
     mounts: &'a mut Mounts,
     seen_folders: FxHashSet<PathBuf>,
 }
 
-impl Programs<'_> {
+impl ProgramMounter<'_> {
     /// `files` are further programs, such as the command and the user's shell.
     pub fn show(mounts: &mut Mounts, files: &[PathBuf]) {
-        let mut programs = Programs { mounts, seen_folders: FxHashSet::default() };
+        let mut programs = ProgramMounter { mounts, seen_folders: FxHashSet::default() };
         for folder in environment::search_path() {
             let folder = programs.mounts.working_folder.join(folder);
             programs.show_folder(&folder);
@@ -65,7 +65,7 @@ impl Programs<'_> {
             return;
         }
         let mut hop = program.to_owned();
-        for _ in 0..MOST_LINK_HOPS {
+        for _ in 0..MAX_LINK_HOPS {
             let Some(folder) = hop.parent().map(Path::to_owned) else { return };
             self.show_folder(&folder);
             match fs::read_link(&hop) {

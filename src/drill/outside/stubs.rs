@@ -19,7 +19,7 @@ const LOGIN_FOLDER: &str = "/usr/local/bin";
 const DEFAULT_FOLDERS: [&str; 3] = ["/usr/local/sbin", "/usr/sbin", "/usr/bin"];
 
 /// Replacing a link takes a mount for each of its neighbours, too slow for `/usr/bin`.
-const MOST_NEIGHBOURS: usize = 300;
+const MAX_NEIGHBOURS: usize = 300;
 
 pub fn place(stubs: &[String], mounts: &mut Mounts, copy: &mut WorkingCopy) -> Result<()> {
     for stub in stubs {
@@ -50,16 +50,16 @@ fn places_of(stub: &str, mounts: &Mounts) -> Result<Vec<PathBuf>> {
     }
     let folders = environment::search_path().into_iter().chain(DEFAULT_FOLDERS.map(PathBuf::from));
     let mut places: Vec<PathBuf> = folders.map(|folder| located(&folder.join(name))).collect();
-    places.retain(|place| place.is_file() && !is_link_in_a_crowd(place));
+    places.retain(|place| place.is_file() && !is_link_in_large_folder(place));
     places.extend([STUB_FOLDER, LOGIN_FOLDER].map(|folder| located(&Path::new(folder).join(name))));
     places.sort();
     places.dedup();
     Ok(places)
 }
 
-fn is_link_in_a_crowd(place: &Path) -> bool {
+fn is_link_in_large_folder(place: &Path) -> bool {
     let neighbours = || place.parent().and_then(|folder| fs::read_dir(folder).ok());
-    place.is_symlink() && neighbours().is_none_or(|all| all.count() > MOST_NEIGHBOURS)
+    place.is_symlink() && neighbours().is_none_or(|all| all.count() > MAX_NEIGHBOURS)
 }
 
 /// Resolves links in the folders on the way, as far as those exist, but not the file itself.

@@ -12,12 +12,12 @@ use walkdir::{DirEntry, WalkDir};
 use super::mounts::{Mount, Mounts};
 use super::programs::hide_channels;
 
-const MOST_BYTES: u64 = 200 * 1024 * 1024;
+const MAX_BYTES: u64 = 200 * 1024 * 1024;
 
 /// What an entry weighs beside its content, so that very many small files count as huge too.
 const ENTRY_BYTES: u64 = 8 * 1024;
 
-const MOST_READ_ONLY_ENTRIES: usize = 20;
+const MAX_READ_ONLY_ENTRIES: usize = 20;
 
 /// Where git's object stores are mounted. The copies borrow from them, and add only what is new.
 const OBJECT_STORES: &str = "/.shdrift/objects";
@@ -117,7 +117,7 @@ impl WorkingCopy {
         } else if entry.file_type().is_file() {
             // Read first, as a log may grow between its header and its end.
             let mut content = Vec::new();
-            File::open(path)?.take(MOST_BYTES).read_to_end(&mut content)?;
+            File::open(path)?.take(MAX_BYTES).read_to_end(&mut content)?;
             header.set_size(content.len() as u64);
             self.archive.append_data(&mut header, name, content.as_slice())
         } else {
@@ -183,13 +183,13 @@ fn too_big_to_copy(root: &Path) -> Result<Vec<PathBuf>> {
     weighed.sort();
     let mut total: u64 = weighed.iter().map(|(weight, _)| weight).sum();
     let mut huge = Vec::new();
-    while total > MOST_BYTES
+    while total > MAX_BYTES
         && let Some((weight, path)) = weighed.pop()
     {
         total -= weight;
         huge.push(path);
         ensure!(
-            huge.len() <= MOST_READ_ONLY_ENTRIES,
+            huge.len() <= MAX_READ_ONLY_ENTRIES,
             "{} is too big to copy; run the drill from the project's own folder",
             root.display()
         );
@@ -203,7 +203,7 @@ fn weight(path: &Path) -> u64 {
     let mut total = 0;
     for entry in walk.filter_entry(|entry| !is_object_store(entry)).flatten() {
         total += ENTRY_BYTES + entry.metadata().map_or(0, |file| file.len());
-        if total > MOST_BYTES {
+        if total > MAX_BYTES {
             break;
         }
     }

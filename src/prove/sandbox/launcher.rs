@@ -13,38 +13,38 @@ use anyhow::Result;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-use super::platform::{Boundary, Referee};
+use super::platform::{Boundary, Supervisor};
 
 pub struct Launcher {
-    pub referee: Referee,
+    pub supervisor: Supervisor,
     commands: Sender<Command>,
     /// For each command: its process id or a negated error number, then 0 once it has exited.
     /// A pipe, because the warden waits for it together with other descriptors.
-    news: PipeReader,
+    events: PipeReader,
 }
 
 impl Launcher {
     pub fn start(boundary: Boundary) -> Result<Launcher> {
-        let (commands, orders) = mpsc::channel();
-        let (news, reporter) = io::pipe()?;
+        let (commands, queue) = mpsc::channel();
+        let (events, reporter) = io::pipe()?;
         let (tell, confinement) = mpsc::channel();
         thread::Builder::new().spawn(move || {
-            let referee = boundary.confine_this_thread();
-            let is_confined = referee.is_ok();
-            if tell.send(referee).is_ok() && is_confined {
-                let _ = launch_all(orders, reporter);
+            let supervisor = boundary.confine_this_thread();
+            let is_confined = supervisor.is_ok();
+            if tell.send(supervisor).is_ok() && is_confined {
+                let _ = launch_all(queue, reporter);
             }
         })?;
-        Ok(Launcher { referee: confinement.recv()??, commands, news })
+        Ok(Launcher { supervisor: confinement.recv()??, commands, events })
     }
 
-    pub fn order(&self, command: Command) -> io::Result<()> {
+    pub fn spawn(&self, command: Command) -> io::Result<()> {
         self.commands.send(command).map_err(|_| io::Error::other("the launcher has ended"))
     }
 
     /// Readable when `started` or `exited` would not block.
-    pub fn news(&self) -> BorrowedFd<'_> {
-        self.news.as_fd()
+    pub fn events(&self) -> BorrowedFd<'_> {
+        self.events.as_fd()
     }
 
     pub fn started(&self) -> io::Result<Pid> {
@@ -52,21 +52,21 @@ impl Launcher {
         Pid::from_raw(number.max(0)).ok_or_else(|| io::Error::from_raw_os_error(-number))
     }
 
-    /// The process is left unreaped, so that its id cannot pass to a stranger yet.
+    /// The process is left unreaped, so that its id cannot be reused yet.
     pub fn exited(&self) -> io::Result<()> {
         self.next_number().map(drop)
     }
 
     fn next_number(&self) -> io::Result<i32> {
         let mut number = [0; size_of::<i32>()];
-        (&self.news).read_exact(&mut number)?;
+        (&self.events).read_exact(&mut number)?;
         Ok(i32::from_ne_bytes(number))
     }
 }
 
-fn launch_all(orders: Receiver<Command>, mut reporter: PipeWriter) -> io::Result<()> {
+fn launch_all(queue: Receiver<Command>, mut reporter: PipeWriter) -> io::Result<()> {
     let mut report = |number: i32| reporter.write_all(&number.to_ne_bytes());
-    for mut command in orders {
+    for mut command in queue {
         let spawned = command.spawn();
         // The command holds the write ends of the output pipes.
         drop(command);

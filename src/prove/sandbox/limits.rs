@@ -21,28 +21,30 @@ pub const DISK_BYTES: u64 = 32 * MIB;
 pub const FILES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Limit {
+pub enum RunLimit {
     Time,
     Output,
     Memory,
     Processes,
     FileSize,
     Disk,
-    /// What cannot be measured could hold any amount.
+    /// It cannot be measured, so it may be over the limit.
     UnreadableFolder,
 }
 
 /// Continues a sentence that starts with the shell's name.
-impl fmt::Display for Limit {
+impl fmt::Display for RunLimit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Limit::Time => write!(f, "timed out after {} seconds", TIME.as_secs()),
-            Limit::Output => write!(f, "printed more than {} MiB", OUTPUT_BYTES as u64 / MIB),
-            Limit::Memory => write!(f, "needed more than {} MiB of memory", MEMORY_BYTES / MIB),
-            Limit::Processes => write!(f, "started too many processes"),
-            Limit::FileSize => write!(f, "needed a file of {} MiB or more", FILE_BYTES / MIB),
-            Limit::UnreadableFolder => write!(f, "made a folder whose size cannot be measured"),
-            Limit::Disk => write!(f, "wrote more than {} MiB or {FILES} files", DISK_BYTES / MIB),
+            RunLimit::Time => write!(f, "timed out after {} seconds", TIME.as_secs()),
+            RunLimit::Output => write!(f, "printed more than {} MiB", OUTPUT_BYTES as u64 / MIB),
+            RunLimit::Memory => write!(f, "needed more than {} MiB of memory", MEMORY_BYTES / MIB),
+            RunLimit::Processes => write!(f, "started too many processes"),
+            RunLimit::FileSize => write!(f, "needed a file of {} MiB or more", FILE_BYTES / MIB),
+            RunLimit::UnreadableFolder => write!(f, "made a folder whose size cannot be measured"),
+            RunLimit::Disk => {
+                write!(f, "wrote more than {} MiB or {FILES} files", DISK_BYTES / MIB)
+            }
         }
     }
 }
@@ -60,7 +62,7 @@ pub fn lower(resource: Resource, cap: u64) -> rustix::io::Result<()> {
     setrlimit(resource, Rlimit { current: Some(cap), maximum: Some(cap) })
 }
 
-/// One refused allocation leaves no trace but these words of bash, zsh, dash and GNU tools.
+/// A refused allocation shows only in these messages of bash, zsh, dash and GNU tools.
 pub fn ran_out_of_memory(stderr: &[u8]) -> bool {
     let complaints = [
         "alloc: cannot allocate",

@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Resource, getuid};
 
-use super::limits::{self, Limit};
+use super::limits::{self, RunLimit};
 use super::scratch::Scratch;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
@@ -89,9 +89,9 @@ impl Boundary {
         Ok(Boundary(arguments))
     }
 
-    /// macOS confines processes, not threads, so that is left to `Referee::command`.
-    pub fn confine_this_thread(self) -> Result<Referee> {
-        Ok(Referee(self.0))
+    /// macOS confines processes, not threads, so that is left to `Supervisor::command`.
+    pub fn confine_this_thread(self) -> Result<Supervisor> {
+        Ok(Supervisor(self.0))
     }
 }
 
@@ -103,10 +103,10 @@ fn limit_processes() -> Result<()> {
     Ok(limits::lower(Resource::Nproc, existing + 2 * limits::PROCESSES)?)
 }
 
-/// The profile decides everything ahead, so there are no questions to answer.
-pub struct Referee(Vec<OsString>);
+/// The profile decides everything in advance, so there are no notifications.
+pub struct Supervisor(Vec<OsString>);
 
-impl Referee {
+impl Supervisor {
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(SANDBOX_EXEC);
         command.args(&self.0).arg(program);
@@ -115,11 +115,11 @@ impl Referee {
 
     pub fn begin_run(&mut self) {}
 
-    pub fn questions(&self) -> Option<BorrowedFd<'_>> {
+    pub fn notifications(&self) -> Option<BorrowedFd<'_>> {
         None
     }
 
-    pub fn answer(&mut self) -> Option<Limit> {
+    pub fn respond(&mut self) -> Option<RunLimit> {
         None
     }
 }
@@ -128,9 +128,9 @@ impl Referee {
 pub fn limit_cpu(_shell: Pid) {}
 
 /// Memory is judged when the run has ended.
-pub fn exceeded() -> Option<Limit> {
+pub fn exceeded() -> Option<RunLimit> {
     None
 }
 
-/// The process group, which has been killed, was all there was.
+/// No process can leave the process group, which has been killed already.
 pub fn kill_all() {}

@@ -1,8 +1,8 @@
 //! Runs untrusted scripts where they can harm nothing. `docs/sandbox.md` is the manual.
 //!
 //! shdrift never starts a shell itself. It starts wardens: copies of its own program, each with
-//! one scratch folder, that run one script at a time. A warden cleans up as soon as its line to
-//! shdrift closes, which is how nothing outlives a SIGKILL.
+//! one scratch folder, that run one script at a time. A warden cleans up as soon as its connection
+//! to shdrift closes, so nothing outlives a SIGKILL.
 
 mod launcher;
 mod limits;
@@ -24,9 +24,9 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, OnceLock};
 
-use limits::Limit;
+use limits::RunLimit;
 use programs::Programs;
-use wire::Ending;
+use wire::Exit;
 
 use crate::shell::Shell;
 
@@ -44,7 +44,7 @@ pub struct Outcome {
     /// 128 + n after signal n.
     pub status: i32,
     /// The limit that stopped or may have changed the run.
-    pub limit: Option<Limit>,
+    pub limit: Option<RunLimit>,
     warden: Option<u32>,
 }
 
@@ -90,7 +90,7 @@ impl Cell<'_> {
     pub fn run(&mut self, shell: Shell, script: &[u8]) -> Result<Outcome, String> {
         self.sandbox.programs.shell(shell)?;
         if script.len() as u64 >= limits::FILE_BYTES {
-            let (stdout, stderr, limit) = (Vec::new(), Vec::new(), Some(Limit::FileSize));
+            let (stdout, stderr, limit) = (Vec::new(), Vec::new(), Some(RunLimit::FileSize));
             return Ok(Outcome { shell, stdout, stderr, status: 0, limit, warden: None });
         }
         let mut warden =
@@ -115,7 +115,7 @@ impl Drop for Cell<'_> {
 /// shdrift's end of a warden.
 struct Warden {
     process: Child,
-    line: BufReader<UnixStream>,
+    connection: BufReader<UnixStream>,
 }
 
 impl Warden {
@@ -128,18 +128,18 @@ impl Warden {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let mut warden = Warden { process, line: BufReader::new(ours) };
-        wire::send(warden.line.get_ref(), programs, [])?;
-        let (ready, []): (Result<(), String>, _) = wire::receive(&mut warden.line)?;
+        let mut warden = Warden { process, connection: BufReader::new(ours) };
+        wire::send(warden.connection.get_ref(), programs, [])?;
+        let (ready, []): (Result<(), String>, _) = wire::receive(&mut warden.connection)?;
         ready.map_err(io::Error::other)?;
         Ok(warden)
     }
 
     fn run(&mut self, shell: Shell, script: &[u8]) -> io::Result<Outcome> {
-        wire::send(self.line.get_ref(), &shell, [script])?;
-        let (ending, [stdout, stderr]): (Result<Ending, String>, _) =
-            wire::receive(&mut self.line)?;
-        let Ending { status, limit } = ending.map_err(io::Error::other)?;
+        wire::send(self.connection.get_ref(), &shell, [script])?;
+        let (exit, [stdout, stderr]): (Result<Exit, String>, _) =
+            wire::receive(&mut self.connection)?;
+        let Exit { status, limit } = exit.map_err(io::Error::other)?;
         Ok(Outcome { shell, stdout, stderr, status, limit, warden: Some(self.process.id()) })
     }
 }
@@ -147,7 +147,7 @@ impl Warden {
 impl Drop for Warden {
     /// Returns once the scratch folder is gone.
     fn drop(&mut self) {
-        let _ = self.line.get_ref().shutdown(Shutdown::Both);
+        let _ = self.connection.get_ref().shutdown(Shutdown::Both);
         let _ = self.process.wait();
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use super::limits::{self, Limit};
+use super::limits::{self, RunLimit};
 
 /// The script as seen from the working folder. Error messages show this name.
 pub const SCRIPT: &str = "../probe.sh";
@@ -80,14 +80,14 @@ impl Scratch {
     }
 
     /// Measures the folders while a probe is changing them.
-    pub fn exceeded(&self) -> Option<Limit> {
-        let mut usage = Usage::default();
+    pub fn exceeded(&self) -> Option<RunLimit> {
+        let mut usage = DiskUsage::default();
         let mut folders = self.writable().map(Path::to_owned).to_vec();
         while let Some(folder) = folders.pop() {
             let entries = match fs::read_dir(folder) {
                 Ok(entries) => entries,
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                Err(_) => return Some(Limit::UnreadableFolder),
+                Err(_) => return Some(RunLimit::UnreadableFolder),
             };
             for entry in entries.flatten() {
                 let Ok(metadata) = entry.metadata() else { continue };
@@ -102,9 +102,9 @@ impl Scratch {
     }
 
     /// Empties the folders, and returns the limit that their contents were over. Each subfolder
-    /// is unlocked and moved to the top first, so that neither modes nor depth can resist.
-    pub fn wipe(&self) -> io::Result<Option<Limit>> {
-        let mut usage = Usage::default();
+    /// is unlocked and moved to the top first, so that neither modes nor depth can prevent it.
+    pub fn wipe(&self) -> io::Result<Option<RunLimit>> {
+        let mut usage = DiskUsage::default();
         let mut folders = self.writable().map(Path::to_owned).to_vec();
         while let Some(folder) = folders.pop() {
             fs::set_permissions(&folder, private())?;
@@ -148,20 +148,20 @@ fn private() -> Permissions {
 }
 
 #[derive(Default)]
-struct Usage {
+struct DiskUsage {
     files: usize,
     bytes: u64,
-    exceeded: Option<Limit>,
+    exceeded: Option<RunLimit>,
 }
 
-impl Usage {
+impl DiskUsage {
     fn add(&mut self, file: &fs::Metadata) {
         self.files += 1;
         self.bytes += file.len();
         if file.len() >= limits::FILE_BYTES {
-            self.exceeded = Some(Limit::FileSize);
+            self.exceeded = Some(RunLimit::FileSize);
         } else if self.files > limits::FILES || self.bytes > limits::DISK_BYTES {
-            self.exceeded = Some(Limit::Disk);
+            self.exceeded = Some(RunLimit::Disk);
         }
     }
 }

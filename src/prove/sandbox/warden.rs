@@ -1,4 +1,4 @@
-//! The process that stands between shdrift and its probes, and cleans up after both.
+//! The process that runs probes for shdrift, and cleans up even if shdrift is killed.
 
 use std::env;
 use std::ffi::OsString;
@@ -16,11 +16,11 @@ use super::launcher::Launcher;
 use super::programs::Programs;
 use super::scratch::{self, Scratch};
 use super::watch::{self, Finished};
-use super::wire::{self, Ending};
+use super::wire::{self, Exit};
 use super::{limits, platform};
 use crate::shell::Shell;
 
-/// Without "shdrift" in it, so that `pkill -9 shdrift` leaves the one who cleans up.
+/// Without "shdrift" in it, so that `pkill -9 shdrift` spares the process that cleans up.
 pub(super) const NAME: &str = "probe-warden";
 pub(super) const FLAG: &str = "--probe-warden";
 
@@ -31,28 +31,28 @@ pub fn is_requested() -> bool {
 
 /// Runs the scripts that come over standard input, until that closes.
 pub fn serve() {
-    // An error here means that the line is closed, so there is nobody to tell.
+    // An error here means that the connection is closed, so there is nobody to tell.
     let _ = answer_requests();
 }
 
 fn answer_requests() -> io::Result<()> {
-    forget_inheritance()?;
-    let line = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let mut requests = BufReader::new(&line);
+    reset_inherited_state()?;
+    let connection = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut requests = BufReader::new(&connection);
     let (programs, []) = wire::receive(&mut requests)?;
-    let mut post = match Post::set_up(programs) {
-        Ok(post) => post,
-        Err(error) => return wire::send(&line, &Err::<(), _>(format!("{error:#}")), []),
+    let mut runner = match Runner::set_up(programs) {
+        Ok(runner) => runner,
+        Err(error) => return wire::send(&connection, &Err::<(), _>(format!("{error:#}")), []),
     };
-    wire::send(&line, &Ok::<_, String>(()), [])?;
+    wire::send(&connection, &Ok::<_, String>(()), [])?;
     loop {
         let (shell, [script]) = wire::receive(&mut requests)?;
-        match post.run(shell, script, &line) {
-            Ok(Finished { ending, stdout, stderr }) => {
-                wire::send(&line, &Ok::<_, String>(ending), [&stdout, &stderr])?;
+        match runner.run(shell, script, &connection) {
+            Ok(Finished { exit, stdout, stderr }) => {
+                wire::send(&connection, &Ok::<_, String>(exit), [&stdout, &stderr])?;
             }
             Err(error) => {
-                return wire::send(&line, &Err::<Ending, _>(format!("{error:#}")), [&[], &[]]);
+                return wire::send(&connection, &Err::<Exit, _>(format!("{error:#}")), [&[], &[]]);
             }
         }
     }
@@ -60,7 +60,7 @@ fn answer_requests() -> io::Result<()> {
 
 /// Leaves the terminal and shdrift's process group, and drops what a probe could inherit from
 /// whoever started shdrift: open files, ignored and blocked signals, and the umask.
-fn forget_inheritance() -> io::Result<()> {
+fn reset_inherited_state() -> io::Result<()> {
     rustix::process::setsid()?;
     rustix::process::umask(Mode::from_raw_mode(0o022));
     let open: Vec<RawFd> = fs::read_dir(platform::OPEN_FILES)?
@@ -93,33 +93,33 @@ extern "C" fn hang_up(_signal: libc::c_int) {
 }
 
 /// All that a warden keeps between runs.
-struct Post {
+struct Runner {
     programs: Programs,
     path: OsString,
     launcher: Launcher,
     scratch: Scratch,
 }
 
-impl Post {
-    fn set_up(programs: Programs) -> Result<Post> {
+impl Runner {
+    fn set_up(programs: Programs) -> Result<Runner> {
         let scratch = Scratch::create().context("cannot make a scratch folder")?;
         env::set_current_dir(&scratch.work)?;
         let links = scratch.link(programs.off_path())?;
         let path = env::join_paths(links.iter().chain(&programs.path))?;
         limits::impose().context("cannot set limits")?;
         let launcher = Launcher::start(platform::Boundary::new(&scratch, &programs.readable)?)?;
-        Ok(Post { programs, path, launcher, scratch })
+        Ok(Runner { programs, path, launcher, scratch })
     }
 
-    fn run(&mut self, shell: Shell, script: Vec<u8>, line: &UnixStream) -> Result<Finished> {
+    fn run(&mut self, shell: Shell, script: Vec<u8>, connection: &UnixStream) -> Result<Finished> {
         self.scratch.put_script(script).context("cannot write the script")?;
         let command = self.command(shell)?;
-        let Finished { mut ending, stdout, stderr } =
-            watch::run(command, &mut self.launcher, &self.scratch, line.as_fd())?;
+        let Finished { mut exit, stdout, stderr } =
+            watch::run(command, &mut self.launcher, &self.scratch, connection.as_fd())?;
         let over = self.scratch.wipe().context("cannot empty the scratch folder")?;
-        ending.limit = ending.limit.or(over);
+        exit.limit = exit.limit.or(over);
         let [stdout, stderr] = [stdout, stderr].map(|it| self.scratch.without_random_path(&it));
-        Ok(Finished { ending, stdout, stderr })
+        Ok(Finished { exit, stdout, stderr })
     }
 
     fn command(&self, shell: Shell) -> Result<Command> {
@@ -129,7 +129,7 @@ impl Post {
             Shell::Zsh => Some("-f"),
             Shell::Sh => None,
         };
-        let mut command = self.launcher.referee.command(program);
+        let mut command = self.launcher.supervisor.command(program);
         command.args(no_rc_files).arg(scratch::SCRIPT).stdin(Stdio::null()).process_group(0);
         command
             .env_clear()

@@ -11,23 +11,23 @@ use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
 
 use super::launcher::Launcher;
-use super::limits::{self, Limit};
+use super::limits::{self, RunLimit};
 use super::platform;
 use super::scratch::Scratch;
-use super::wire::Ending;
+use super::wire::Exit;
 
 pub struct Finished {
-    pub ending: Ending,
+    pub exit: Exit,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
 
-/// No process of the run is left when this returns. It fails at once when `line` closes.
+/// No process of the run is left when this returns. It fails at once when `connection` closes.
 pub fn run(
     mut command: Command,
     launcher: &mut Launcher,
     scratch: &Scratch,
-    line: BorrowedFd,
+    connection: BorrowedFd,
 ) -> io::Result<Finished> {
     let [(stdout, stdout_end), (stderr, stderr_end)] = [io::pipe()?, io::pipe()?];
     command.stdout(stdout_end).stderr(stderr_end);
@@ -35,36 +35,36 @@ pub fn run(
     let shell = start(command, launcher)?;
 
     let mut run = Running { launcher, stdout, stderr, has_exited: false };
-    let stopped_by = run.follow(scratch, line);
+    let stopped_by = run.follow(scratch, connection);
     let _ = kill_process_group(shell, Signal::KILL);
     let _ = kill_process(shell, Signal::KILL);
     let exited = if run.has_exited { Ok(()) } else { run.launcher.exited() };
     let reaped = reap(shell);
-    end_the_rest();
+    kill_remaining();
     let (stopped_by, (), (status, peak_memory)) = (stopped_by?, exited?, reaped?);
 
-    run.stderr.take_in()?;
+    run.stderr.read_available()?;
     let is_out_of_memory =
         peak_memory > limits::MEMORY_BYTES || limits::ran_out_of_memory(&run.stderr.bytes);
     let limit = stopped_by
-        .or(is_out_of_memory.then_some(Limit::Memory))
-        .or((status == 128 + libc::SIGXFSZ).then_some(Limit::FileSize));
-    let ending = Ending { status, limit };
-    Ok(Finished { ending, stdout: run.stdout.bytes, stderr: run.stderr.bytes })
+        .or(is_out_of_memory.then_some(RunLimit::Memory))
+        .or((status == 128 + libc::SIGXFSZ).then_some(RunLimit::FileSize));
+    let exit = Exit { status, limit };
+    Ok(Finished { exit, stdout: run.stdout.bytes, stderr: run.stderr.bytes })
 }
 
-/// The launcher's own fork needs the referee's consent, like any other.
+/// The launcher's own fork waits for the supervisor, like any other.
 fn start(command: Command, launcher: &mut Launcher) -> io::Result<Pid> {
-    launcher.referee.begin_run();
-    launcher.order(command)?;
+    launcher.supervisor.begin_run();
+    launcher.spawn(command)?;
     loop {
-        let [has_news, has_question] =
-            readable([Some(launcher.news()), launcher.referee.questions()], limits::TIME)?;
-        if has_news {
+        let [has_event, has_notification] =
+            readable([Some(launcher.events()), launcher.supervisor.notifications()], limits::TIME)?;
+        if has_event {
             return launcher.started().inspect(|&shell| platform::limit_cpu(shell));
         }
-        if has_question {
-            launcher.referee.answer();
+        if has_notification {
+            launcher.supervisor.respond();
         }
     }
 }
@@ -77,14 +77,18 @@ struct Running<'a> {
 }
 
 impl Running<'_> {
-    /// Returns when the shell has exited and its jobs have had their say, or with a limit.
-    fn follow(&mut self, scratch: &Scratch, line: BorrowedFd) -> io::Result<Option<Limit>> {
+    /// Returns when the shell has exited and its jobs have finished printing, or with a limit.
+    fn follow(
+        &mut self,
+        scratch: &Scratch,
+        connection: BorrowedFd,
+    ) -> io::Result<Option<RunLimit>> {
         let mut deadline = Instant::now() + limits::TIME;
         let mut next_measuring = Instant::now() + limits::MEASURING_INTERVAL;
         while !self.has_exited || self.stdout.pipe.is_some() {
             let now = Instant::now();
             if now >= deadline {
-                return Ok((!self.has_exited).then_some(Limit::Time));
+                return Ok((!self.has_exited).then_some(RunLimit::Time));
             }
             if now >= next_measuring {
                 if let Some(limit) = platform::exceeded().or_else(|| scratch.exceeded()) {
@@ -93,7 +97,9 @@ impl Running<'_> {
                 next_measuring = Instant::now() + limits::MEASURING_INTERVAL;
             }
             let was_running = !self.has_exited;
-            if let Some(limit) = self.attend(line, deadline.min(next_measuring) - now)? {
+            if let Some(limit) =
+                self.handle_event(connection, deadline.min(next_measuring) - now)?
+            {
                 return Ok(Some(limit));
             }
             if was_running && self.has_exited {
@@ -103,45 +109,49 @@ impl Running<'_> {
         Ok(None)
     }
 
-    /// Deals with whatever happens next.
-    fn attend(&mut self, line: BorrowedFd, patience: Duration) -> io::Result<Option<Limit>> {
+    /// Waits for output, an exit or a notification, and handles it.
+    fn handle_event(
+        &mut self,
+        connection: BorrowedFd,
+        timeout: Duration,
+    ) -> io::Result<Option<RunLimit>> {
         let sources = [
-            Some(line),
+            Some(connection),
             self.stdout.pipe.as_ref().map(AsFd::as_fd),
             self.stderr.pipe.as_ref().map(AsFd::as_fd),
-            Some(self.launcher.news()),
-            self.launcher.referee.questions(),
+            Some(self.launcher.events()),
+            self.launcher.supervisor.notifications(),
         ];
-        let [is_abandoned, has_stdout, has_stderr, has_news, has_question] =
-            readable(sources, patience)?;
+        let [is_abandoned, has_stdout, has_stderr, has_event, has_notification] =
+            readable(sources, timeout)?;
         if is_abandoned {
             return Err(io::ErrorKind::ConnectionAborted.into());
         }
         if has_stdout {
-            self.stdout.take_in()?;
+            self.stdout.read_available()?;
         }
         if has_stderr {
-            self.stderr.take_in()?;
+            self.stderr.read_available()?;
         }
-        if has_news {
+        if has_event {
             self.has_exited = true;
             self.launcher.exited()?;
         }
         if self.stdout.bytes.len().max(self.stderr.bytes.len()) > limits::OUTPUT_BYTES {
-            return Ok(Some(Limit::Output));
+            return Ok(Some(RunLimit::Output));
         }
-        Ok(if has_question { self.launcher.referee.answer() } else { None })
+        Ok(if has_notification { self.launcher.supervisor.respond() } else { None })
     }
 }
 
 /// Waits for any of the sources, and says which can be read or have closed.
 fn readable<const N: usize>(
     sources: [Option<BorrowedFd>; N],
-    patience: Duration,
+    timeout: Duration,
 ) -> io::Result<[bool; N]> {
     let mut polled: Vec<_> =
         sources.iter().flatten().map(|source| PollFd::new(source, PollFlags::IN)).collect();
-    match poll(&mut polled, patience.try_into().ok().as_ref()) {
+    match poll(&mut polled, timeout.try_into().ok().as_ref()) {
         Ok(_) | Err(Errno::INTR) => {}
         Err(error) => return Err(error.into()),
     }
@@ -162,7 +172,7 @@ impl Stream {
     }
 
     /// Reads what is there now, up to one byte past the limit.
-    fn take_in(&mut self) -> io::Result<()> {
+    fn read_available(&mut self) -> io::Result<()> {
         let Some(pipe) = &self.pipe else { return Ok(()) };
         let room = limits::OUTPUT_BYTES + 1 - self.bytes.len();
         match pipe.take(room as u64).read_to_end(&mut self.bytes) {
@@ -192,9 +202,9 @@ fn reap(shell: Pid) -> io::Result<(i32, u64)> {
     Ok((status, usage.ru_maxrss as u64 * platform::RUSAGE_UNIT))
 }
 
-/// Orphans become the warden's children, so once it has none, nothing is left. Those who remain
-/// cannot multiply, as nobody answers their forks. Most runs pass through here in one call.
-fn end_the_rest() {
+/// Orphans become the warden's children, so once it has none, nothing is left. The rest cannot
+/// multiply, since their forks get no response. Most runs need only one `wait`.
+fn kill_remaining() {
     while let Ok(reaped) = wait(WaitOptions::NOHANG) {
         if reaped.is_none() {
             platform::kill_all();

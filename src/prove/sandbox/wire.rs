@@ -1,24 +1,24 @@
 //! The messages between shdrift and a warden: a JSON head, then a fixed number of byte strings.
 //!
-//! shdrift sends the `Programs` and is told whether the sandbox stands. After that it sends a shell and a
-//! script, and gets back an `Ending`, stdout and stderr.
+//! shdrift sends the `Programs` and is told whether the sandbox is set up. After that it sends a
+//! shell and a script, and gets back an `Exit`, stdout and stderr.
 
 use std::io::{self, Read, Write};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::limits::Limit;
+use super::limits::RunLimit;
 
 #[derive(Serialize, Deserialize)]
-pub struct Ending {
+pub struct Exit {
     pub status: i32,
-    pub limit: Option<Limit>,
+    pub limit: Option<RunLimit>,
 }
 
 /// One write, so that the other side wakes once.
 pub fn send<const N: usize>(
-    mut line: impl Write,
+    mut connection: impl Write,
     head: &impl Serialize,
     bodies: [&[u8]; N],
 ) -> io::Result<()> {
@@ -28,24 +28,24 @@ pub fn send<const N: usize>(
         message.extend(part.len().to_ne_bytes());
         message.extend(part);
     }
-    line.write_all(&message)
+    connection.write_all(&message)
 }
 
 pub fn receive<T: DeserializeOwned, const N: usize>(
-    line: &mut impl Read,
+    connection: &mut impl Read,
 ) -> io::Result<(T, [Vec<u8>; N])> {
-    let head = serde_json::from_slice(&receive_part(line)?)?;
+    let head = serde_json::from_slice(&receive_part(connection)?)?;
     let mut bodies = [const { Vec::new() }; N];
     for body in &mut bodies {
-        *body = receive_part(line)?;
+        *body = receive_part(connection)?;
     }
     Ok((head, bodies))
 }
 
-fn receive_part(line: &mut impl Read) -> io::Result<Vec<u8>> {
+fn receive_part(connection: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut length = [0; size_of::<usize>()];
-    line.read_exact(&mut length).map_err(|_| io::Error::other("its warden process ended"))?;
+    connection.read_exact(&mut length).map_err(|_| io::Error::other("its warden process ended"))?;
     let mut part = vec![0; usize::from_ne_bytes(length)];
-    line.read_exact(&mut part)?;
+    connection.read_exact(&mut part)?;
     Ok(part)
 }

@@ -1,7 +1,7 @@
 //! The seccomp filter: the system calls that a probe may make. All others fail with `ENOSYS`,
 //! among them io_uring, ptrace, System V IPC, mounts, key rings, and whatever Linux adds later.
 //!
-//! It is assembled here because seccompiler has no action that asks a referee.
+//! It is assembled here because seccompiler has no action that notifies a supervisor.
 
 use std::io;
 use std::mem::offset_of;
@@ -52,7 +52,7 @@ const HARMLESS: &[c_long] = &[
 /// Older spellings of the same, which AArch64 never had.
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
-const HARMLESS_HERE: &[c_long] = &[
+const HARMLESS_ON_THIS_ARCH: &[c_long] = &[
     SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_stat, SYS_lstat, SYS_access,
     SYS_readlink, SYS_creat, SYS_mkdir, SYS_mknod, SYS_rmdir, SYS_unlink, SYS_rename, SYS_renameat,
     SYS_link, SYS_symlink, SYS_getpgrp, SYS_getrlimit, SYS_setrlimit, SYS_pause, SYS_alarm,
@@ -60,7 +60,7 @@ const HARMLESS_HERE: &[c_long] = &[
 ];
 /// `renameat`, `getrlimit` and `setrlimit`, which the libc crate does not name on every target.
 #[cfg(target_arch = "aarch64")]
-const HARMLESS_HERE: &[c_long] = &[38, 163, 164];
+const HARMLESS_ON_THIS_ARCH: &[c_long] = &[38, 163, 164];
 
 /// Not `clone3`, whose flags a filter cannot read. libc falls back on `clone`.
 pub const FORKS: &[c_long] = &[
@@ -72,7 +72,7 @@ pub const FORKS: &[c_long] = &[
 ];
 
 #[rustfmt::skip]
-const REFEREED: &[c_long] = &[
+const SUPERVISED: &[c_long] = &[
     SYS_kill, SYS_tkill, SYS_tgkill,
     SYS_fchmod, SYS_fchmodat, FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat,
     #[cfg(target_arch = "x86_64")] SYS_chmod,
@@ -99,17 +99,17 @@ const OPENS: &[(c_long, usize)] = &[
 const ACCESS_MODE: c_int = O_WRONLY | O_RDWR;
 
 const ALLOW: u32 = SECCOMP_RET_ALLOW;
-const ASK: u32 = SECCOMP_RET_USER_NOTIF;
+const NOTIFY: u32 = SECCOMP_RET_USER_NOTIF;
 
 const fn fail(error: c_int) -> u32 {
     SECCOMP_RET_ERRNO | error as u32
 }
 
-/// Confines this thread, and returns the descriptor on which the referee is asked.
+/// Confines this thread, and returns the descriptor on which the supervisor is notified.
 pub fn install(warden: Pid) -> io::Result<OwnedFd> {
     let mut instructions = policy(warden).0;
     let program = sock_fprog { len: instructions.len() as u16, filter: instructions.as_mut_ptr() };
-    // Without `SPEC_ALLOW`, kernels before 5.16 slow the probe down to guard it from itself.
+    // Without `SPEC_ALLOW`, kernels before 5.16 turn on Spectre mitigations that slow the probe.
     let flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     // SAFETY: `program` points into a live vector, and the result is a descriptor of our own.
     unsafe {
@@ -121,8 +121,8 @@ pub fn install(warden: Pid) -> io::Result<OwnedFd> {
 }
 
 /// The first rule that fits a call decides.
-fn policy(warden: Pid) -> Program {
-    let mut program = Program::for_this_architecture();
+fn policy(warden: Pid) -> Bpf {
+    let mut program = Bpf::for_this_architecture();
 
     // Before Linux 6.2, Landlock lets an open that asks for no write access empty any file.
     for &(open, flags) in OPENS {
@@ -148,7 +148,7 @@ fn policy(warden: Pid) -> Program {
     program.rule(SYS_prlimit64, &[equals(0, 0)], ALLOW);
     program.rule(SYS_setpriority, &[equals(0, PRIO_PROCESS as c_int), equals(1, 0)], ALLOW);
 
-    // `set -m` and `timeout` need groups of their own. The session is what holds a run together.
+    // `set -m` and `timeout` need groups of their own. The session identifies a run.
     program.rule(SYS_setpgid, &[equals(1, warden.as_raw_nonzero().get())], fail(EPERM));
     program.all(&[SYS_setsid, SYS_truncate], fail(EPERM));
     program.all(&[SYS_socket, SYS_socketpair], fail(EACCES));
@@ -158,38 +158,38 @@ fn policy(warden: Pid) -> Program {
     for flag in [CLONE_NEWUSER, CLONE_PARENT] {
         program.rule(SYS_clone, &[bits(0, flag, flag)], fail(EPERM));
     }
-    program.rule(SYS_rt_sigaction, &[equals(0, SIGCHLD)], ASK);
-    program.all(FORKS, ASK);
-    program.all(REFEREED, ASK);
+    program.rule(SYS_rt_sigaction, &[equals(0, SIGCHLD)], NOTIFY);
+    program.all(FORKS, NOTIFY);
+    program.all(SUPERVISED, NOTIFY);
 
     program.all(HARMLESS, ALLOW);
-    program.all(HARMLESS_HERE, ALLOW);
+    program.all(HARMLESS_ON_THIS_ARCH, ALLOW);
     program.push(BPF_RET, fail(ENOSYS), 0);
     program
 }
 
 /// A test of an `int` argument, which is the lower half of its register.
-struct Condition {
+struct ArgumentTest {
     argument: usize,
     mask: c_int,
     value: c_int,
 }
 
-fn bits(argument: usize, mask: c_int, value: c_int) -> Condition {
-    Condition { argument, mask, value }
+fn bits(argument: usize, mask: c_int, value: c_int) -> ArgumentTest {
+    ArgumentTest { argument, mask, value }
 }
 
-fn equals(argument: usize, value: c_int) -> Condition {
-    Condition { argument, mask: !0, value }
+fn equals(argument: usize, value: c_int) -> ArgumentTest {
+    ArgumentTest { argument, mask: !0, value }
 }
 
 /// Classic BPF. Between rules, the accumulator holds the number of the call.
-struct Program(Vec<sock_filter>);
+struct Bpf(Vec<sock_filter>);
 
-impl Program {
+impl Bpf {
     /// A call in another architecture's numbering, as by `int 0x80`, ends the process.
-    fn for_this_architecture() -> Program {
-        let mut program = Program(Vec::new());
+    fn for_this_architecture() -> Bpf {
+        let mut program = Bpf(Vec::new());
         program.load(offset_of!(seccomp_data, arch));
         program.0.push(sock_filter {
             code: (BPF_JMP | BPF_JEQ) as u16,
@@ -208,7 +208,7 @@ impl Program {
         }
     }
 
-    fn rule(&mut self, call: c_long, conditions: &[Condition], action: u32) {
+    fn rule(&mut self, call: c_long, conditions: &[ArgumentTest], action: u32) {
         const CONDITION_LENGTH: usize = 3;
         let reloads = usize::from(!conditions.is_empty());
         self.push(

@@ -12,9 +12,9 @@ use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_NOW};
 use rustix::io::{Errno, Result};
 
 use super::filter::FCHMODAT2;
-use super::referee::Call;
+use super::seccomp_notify::Syscall;
 
-enum Change {
+enum MetadataChange {
     Mode(i32),
     Owner,
     /// The address of two `timespec`s, or 0 for now.
@@ -22,14 +22,14 @@ enum Change {
 }
 
 /// The arguments that name a file, as the `*at` calls take them.
-struct Target {
+struct FileArguments {
     base: i32,
     /// The address of a path, or 0 for `base` itself.
     path: u64,
     flags: i32,
 }
 
-pub fn change(call: &Call, writable: &[PathBuf]) -> Result<()> {
+pub fn change(call: &Syscall, writable: &[PathBuf]) -> Result<()> {
     let (target, change) = decode(call)?;
     let file = open(call, &target)?;
     let pinned = format!("/proc/self/fd/{}", file.as_raw_fd());
@@ -38,38 +38,40 @@ pub fn change(call: &Call, writable: &[PathBuf]) -> Result<()> {
         return Err(Errno::PERM);
     }
     match change {
-        Change::Mode(mode) => rustix::fs::chmod(pinned, Mode::from_raw_mode(mode as u32 & 0o7777)),
+        MetadataChange::Mode(mode) => {
+            rustix::fs::chmod(pinned, Mode::from_raw_mode(mode as u32 & 0o7777))
+        }
         // `cp -p` and `sed -i` keep the owner. A file given away could not be wiped.
-        Change::Owner => Ok(()),
-        Change::Times(address) => {
+        MetadataChange::Owner => Ok(()),
+        MetadataChange::Times(address) => {
             rustix::fs::utimensat(CWD, pinned, &times(call, address)?, AtFlags::empty())
         }
     }
 }
 
-fn decode(call: &Call) -> Result<(Target, Change)> {
-    let open_file = Target { base: call.int(0), path: 0, flags: 0 };
-    let at = |flags| Target { base: call.int(0), path: call.arguments[1], flags };
+fn decode(call: &Syscall) -> Result<(FileArguments, MetadataChange)> {
+    let open_file = FileArguments { base: call.int(0), path: 0, flags: 0 };
+    let at = |flags| FileArguments { base: call.int(0), path: call.arguments[1], flags };
     #[cfg(target_arch = "x86_64")]
-    let path = |flags| Target { base: libc::AT_FDCWD, path: call.arguments[0], flags };
+    let path = |flags| FileArguments { base: libc::AT_FDCWD, path: call.arguments[0], flags };
     Ok(match call.number {
-        libc::SYS_fchmod => (open_file, Change::Mode(call.int(1))),
-        libc::SYS_fchmodat => (at(0), Change::Mode(call.int(2))),
-        FCHMODAT2 => (at(call.int(3)), Change::Mode(call.int(2))),
-        libc::SYS_fchown => (open_file, Change::Owner),
-        libc::SYS_fchownat => (at(call.int(4)), Change::Owner),
-        libc::SYS_utimensat => (at(call.int(3)), Change::Times(call.arguments[2])),
+        libc::SYS_fchmod => (open_file, MetadataChange::Mode(call.int(1))),
+        libc::SYS_fchmodat => (at(0), MetadataChange::Mode(call.int(2))),
+        FCHMODAT2 => (at(call.int(3)), MetadataChange::Mode(call.int(2))),
+        libc::SYS_fchown => (open_file, MetadataChange::Owner),
+        libc::SYS_fchownat => (at(call.int(4)), MetadataChange::Owner),
+        libc::SYS_utimensat => (at(call.int(3)), MetadataChange::Times(call.arguments[2])),
         #[cfg(target_arch = "x86_64")]
-        libc::SYS_chmod => (path(0), Change::Mode(call.int(1))),
+        libc::SYS_chmod => (path(0), MetadataChange::Mode(call.int(1))),
         #[cfg(target_arch = "x86_64")]
-        libc::SYS_chown => (path(0), Change::Owner),
+        libc::SYS_chown => (path(0), MetadataChange::Owner),
         #[cfg(target_arch = "x86_64")]
-        libc::SYS_lchown => (path(libc::AT_SYMLINK_NOFOLLOW), Change::Owner),
+        libc::SYS_lchown => (path(libc::AT_SYMLINK_NOFOLLOW), MetadataChange::Owner),
         _ => return Err(Errno::NOSYS),
     })
 }
 
-fn open(call: &Call, target: &Target) -> Result<OwnedFd> {
+fn open(call: &Syscall, target: &FileArguments) -> Result<OwnedFd> {
     let only_pin = OFlags::PATH | OFlags::CLOEXEC;
     let base = match target.base {
         libc::AT_FDCWD => format!("/proc/{}/cwd", call.thread),
@@ -95,7 +97,7 @@ fn open(call: &Call, target: &Target) -> Result<OwnedFd> {
     rustix::fs::openat(base, path, flags, Mode::empty())
 }
 
-fn times(call: &Call, address: u64) -> Result<Timestamps> {
+fn times(call: &Syscall, address: u64) -> Result<Timestamps> {
     let mut numbers = [0, UTIME_NOW, 0, UTIME_NOW].map(i64::to_ne_bytes);
     if address != 0 && call.read(address, numbers.as_flattened_mut())? < size_of_val(&numbers) {
         return Err(Errno::FAULT);

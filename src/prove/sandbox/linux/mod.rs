@@ -3,7 +3,7 @@
 mod filter;
 mod metadata;
 mod processes;
-mod referee;
+mod seccomp_notify;
 
 use std::ffi::CString;
 use std::io;
@@ -18,7 +18,7 @@ use rustix::process::{DumpableBehavior, Pid, Resource, Rlimit, getpid};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 pub use self::processes::{exceeded, kill_all};
-pub use self::referee::Referee;
+pub use self::seccomp_notify::Supervisor;
 use super::limits;
 use super::scratch::Scratch;
 
@@ -51,8 +51,8 @@ pub const SYSTEM_FILES: &[&str] = &[
 ];
 const WRITABLE_DEVICES: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 
-/// The newest Landlock whose rights are used. Version 1 is enough: the filter and the referee
-/// cover truncation and signals on every kernel, and newer rights are a second lock.
+/// The newest Landlock whose rights are used. Version 1 is enough: the filter and the supervisor
+/// cover truncation and signals on every kernel, and newer rights only add a second layer.
 const NEWEST_ABI: ABI = ABI::V6;
 
 /// This path stays valid when the program is upgraded while it runs.
@@ -66,7 +66,7 @@ pub struct Boundary {
 }
 
 impl Boundary {
-    /// Also readies the warden's process for its part.
+    /// Also names the warden's process, makes it adopt orphans, and limits its memory.
     pub fn new(scratch: &Scratch, readable: &[PathBuf]) -> Result<Boundary> {
         rustix::thread::set_name(&CString::new(super::warden::NAME)?)?;
         rustix::process::set_child_subreaper(Some(getpid()))?;
@@ -92,7 +92,7 @@ impl Boundary {
         Ok(Boundary { files, writable: scratch.writable().map(Path::to_owned).to_vec() })
     }
 
-    pub fn confine_this_thread(self) -> Result<Referee> {
+    pub fn confine_this_thread(self) -> Result<Supervisor> {
         // Landlock sets no-new-privileges, so not even root gets these back on exec.
         let none = CapabilitySet::empty();
         let sets = CapabilitySets { effective: none, permitted: none, inheritable: none };
@@ -101,7 +101,7 @@ impl Boundary {
         let is_enforced = status.ruleset != RulesetStatus::NotEnforced && status.no_new_privs;
         ensure!(is_enforced, "Landlock is not enforced");
         let listener = filter::install(getpid()).context("cannot install a seccomp filter")?;
-        Ok(Referee::new(listener, self.writable))
+        Ok(Supervisor::new(listener, self.writable))
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 
 use rustix::process::{Pid, Signal, getpid, kill_process};
 
-use super::super::limits::{self, Limit};
+use super::super::limits::{self, RunLimit};
 
 /// Whether the process or thread with this id belongs to the run.
 pub fn is_member(id: i32) -> bool {
@@ -26,7 +26,7 @@ pub fn kill_all() {
 }
 
 /// The limit that all processes together are over.
-pub fn exceeded() -> Option<Limit> {
+pub fn exceeded() -> Option<RunLimit> {
     let (mut threads, mut kib) = (0, 0);
     for member in members() {
         // The procfs crate fails on a name that is not UTF-8, or on any other field that it cannot
@@ -40,8 +40,8 @@ pub fn exceeded() -> Option<Limit> {
         threads += number("Threads:");
         kib += number("RssAnon:") + number("RssShmem:");
     }
-    ((threads > limits::PROCESSES).then_some(Limit::Processes))
-        .or((kib * 1024 > limits::MEMORY_BYTES).then_some(Limit::Memory))
+    ((threads > limits::PROCESSES).then_some(RunLimit::Processes))
+        .or((kib * 1024 > limits::MEMORY_BYTES).then_some(RunLimit::Memory))
 }
 
 fn members() -> impl Iterator<Item = Pid> {

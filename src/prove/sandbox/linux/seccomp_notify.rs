@@ -1,5 +1,5 @@
-//! Answers for the system calls that a filter cannot judge alone: forks, signals, and changes to
-//! a file's mode, owner or times. The caller waits in the kernel until the answer comes.
+//! Decides the system calls that the seccomp filter passes to the warden: forks, signals, and
+//! changes to a file's mode, owner or times. The caller waits in the kernel for the response.
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -8,33 +8,33 @@ use std::process::Command;
 
 use rustix::io::Errno;
 
-use super::super::limits::Limit;
+use super::super::limits::RunLimit;
 use super::{filter, metadata, processes};
 
-/// The living are counted after this many forks. `RLIMIT_NPROC` would not bind root.
+/// Live processes are counted after this many forks. `RLIMIT_NPROC` would not bind root.
 const FORKS_BETWEEN_COUNTS: u32 = 32;
-const MOST_FORKS: u32 = 4096;
+const MAX_FORKS: u32 = 4096;
 /// `SECCOMP_IOCTL_NOTIF_SET_FLAGS` and its one flag, from Linux 6.6.
 const SET_FLAGS: u32 = 0x4008_2104;
 const WAKE_ON_SAME_CPU: libc::c_ulong = 1;
 
-pub struct Referee {
+pub struct Supervisor {
     listener: OwnedFd,
     writable: Vec<PathBuf>,
     forks: u32,
 }
 
-enum Answer {
-    /// Only for a decision that rests on registers, which the caller cannot change meanwhile.
-    GoAhead,
+enum Response {
+    /// Safe only if the decision depends on registers alone, since memory can change meanwhile.
+    Continue,
     Done(Result<(), Errno>),
 }
 
-impl Referee {
-    pub fn new(listener: OwnedFd, writable: Vec<PathBuf>) -> Referee {
+impl Supervisor {
+    pub fn new(listener: OwnedFd, writable: Vec<PathBuf>) -> Supervisor {
         // SAFETY: the argument is a number. An older kernel refuses, and is only slower.
         unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS as _, WAKE_ON_SAME_CPU) };
-        Referee { listener, writable, forks: 0 }
+        Supervisor { listener, writable, forks: 0 }
     }
 
     pub fn command(&self, program: &Path) -> Command {
@@ -46,39 +46,39 @@ impl Referee {
     }
 
     /// Readable when a call waits for its answer.
-    pub fn questions(&self) -> Option<BorrowedFd<'_>> {
+    pub fn notifications(&self) -> Option<BorrowedFd<'_>> {
         Some(self.listener.as_fd())
     }
 
     /// Answers one call, unless it would take the run over a limit.
-    pub fn answer(&mut self) -> Option<Limit> {
+    pub fn respond(&mut self) -> Option<RunLimit> {
         // This fails when the caller has died or was interrupted.
-        let question = self.receive().ok()?;
-        let call = Call {
-            thread: question.pid as i32,
-            number: question.data.nr.into(),
-            arguments: question.data.args,
+        let notification = self.receive().ok()?;
+        let call = Syscall {
+            thread: notification.pid as i32,
+            number: notification.data.nr.into(),
+            arguments: notification.data.args,
         };
-        let answer = match call.number {
+        let response = match call.number {
             number if filter::FORKS.contains(&number) => match self.count_fork() {
                 Some(limit) => return Some(limit),
-                None => Answer::GoAhead,
+                None => Response::Continue,
             },
-            libc::SYS_kill | libc::SYS_tkill | libc::SYS_tgkill => judge_signal(call.int(0)),
+            libc::SYS_kill | libc::SYS_tkill | libc::SYS_tgkill => check_signal(call.int(0)),
             libc::SYS_rt_sigaction => {
                 restart_after_sigchld(&call);
-                Answer::GoAhead
+                Response::Continue
             }
-            _ => Answer::Done(metadata::change(&call, &self.writable)),
+            _ => Response::Done(metadata::change(&call, &self.writable)),
         };
-        self.send(question.id, answer);
+        self.send(notification.id, response);
         None
     }
 
-    fn count_fork(&mut self) -> Option<Limit> {
+    fn count_fork(&mut self) -> Option<RunLimit> {
         self.forks += 1;
-        if self.forks > MOST_FORKS {
-            return Some(Limit::Processes);
+        if self.forks > MAX_FORKS {
+            return Some(RunLimit::Processes);
         }
         self.forks.is_multiple_of(FORKS_BETWEEN_COUNTS).then(processes::exceeded).flatten()
     }
@@ -86,19 +86,19 @@ impl Referee {
     fn receive(&self) -> io::Result<libc::seccomp_notif> {
         // SAFETY: the structure is plain numbers, and is the one that this request fills in.
         unsafe {
-            let mut question: libc::seccomp_notif = std::mem::zeroed();
+            let mut notification: libc::seccomp_notif = std::mem::zeroed();
             let request = libc::SECCOMP_IOCTL_NOTIF_RECV;
-            match libc::ioctl(self.listener.as_raw_fd(), request as _, &mut question) {
-                0 => Ok(question),
+            match libc::ioctl(self.listener.as_raw_fd(), request as _, &mut notification) {
+                0 => Ok(notification),
                 _ => Err(io::Error::last_os_error()),
             }
         }
     }
 
-    fn send(&self, id: u64, answer: Answer) {
-        let (error, flags) = match answer {
-            Answer::GoAhead => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Answer::Done(result) => (result.err().map_or(0, |error| -error.raw_os_error()), 0),
+    fn send(&self, id: u64, response: Response) {
+        let (error, flags) = match response {
+            Response::Continue => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Response::Done(result) => (result.err().map_or(0, |error| -error.raw_os_error()), 0),
         };
         let response = libc::seccomp_notif_resp { id, val: 0, error, flags };
         let request = libc::SECCOMP_IOCTL_NOTIF_SEND;
@@ -108,20 +108,20 @@ impl Referee {
 }
 
 /// To a probe, processes outside do not exist. The target 0 is its own group, and -1 everybody.
-fn judge_signal(target: i32) -> Answer {
+fn check_signal(target: i32) -> Response {
     let is_inside = match target {
         0 => true,
         1.. => processes::is_member(target),
         -1 => false,
         ..-1 => processes::is_own_group(target.wrapping_neg()),
     };
-    if is_inside { Answer::GoAhead } else { Answer::Done(Err(Errno::SRCH)) }
+    if is_inside { Response::Continue } else { Response::Done(Err(Errno::SRCH)) }
 }
 
-/// A real fork is never interrupted, but one that waits for the referee is, unless the handler
+/// A real fork is never interrupted, but one that waits for the supervisor is, unless the handler
 /// has `SA_RESTART`. dash's handler for SIGCHLD lacks it, so its pipelines would fail at random
 /// with "Cannot fork". This adds the flag to the handler that the call is about to install.
-fn restart_after_sigchld(call: &Call) {
+fn restart_after_sigchld(call: &Syscall) {
     // The flags follow the handler's address in the kernel's `struct sigaction`.
     let address = call.arguments[1].wrapping_add(size_of::<usize>() as u64);
     let mut flags = [0; size_of::<u64>()];
@@ -134,13 +134,13 @@ fn restart_after_sigchld(call: &Call) {
 }
 
 /// A system call that waits for its answer.
-pub struct Call {
+pub struct Syscall {
     pub thread: i32,
     pub number: libc::c_long,
     pub arguments: [u64; 6],
 }
 
-impl Call {
+impl Syscall {
     /// The kernel ignores the upper half of an `int` argument, and so must we.
     pub fn int(&self, index: usize) -> i32 {
         self.arguments[index] as i32
