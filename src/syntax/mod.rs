@@ -10,6 +10,8 @@ mod flags;
 mod parser;
 #[cfg(test)]
 mod properties;
+#[cfg(test)]
+mod second_opinion;
 mod slices;
 #[cfg(test)]
 mod soundness;

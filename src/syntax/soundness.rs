@@ -81,7 +81,7 @@ impl Audit<'_> {
     }
 }
 
-fn lists_in<'t>(command: &'t Command) -> Vec<&'t [Command<'t>]> {
+pub fn lists_in<'t>(command: &'t Command) -> Vec<&'t [Command<'t>]> {
     let alone = std::slice::from_ref;
     match &command.kind {
         CommandKind::Simple(_) | CommandKind::Test(_) | CommandKind::Arithmetic(_) => Vec::new(),
