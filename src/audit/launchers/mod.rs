@@ -5,11 +5,14 @@
 
 mod commands;
 mod evaluate;
+mod grammars;
 mod infix;
 mod lisp;
 mod program;
+#[cfg(test)]
+mod properties;
+mod reader;
 mod script;
-mod tokens;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -99,18 +102,13 @@ fn read(real_path: &Path, language: Language) -> Result<Script> {
     files::open(real_path).and_then(read).map_err(files::plain)?;
     ensure!(bytes.len() <= LARGEST_KIB << 10, "larger than {LARGEST_KIB} KiB");
     let original = Arc::new(Source::new(files::relative(real_path), real_path.into(), bytes));
-    let tokens::Tokens { tokens, comments, mut groups } = tokens::read(&original.text, language);
-    let program = match language {
-        Language::Babashka => lisp::read(&tokens),
-        Language::Python | Language::JavaScript => infix::read(&tokens, &original, language),
-    };
-    let mut written = script::Script::new(&original);
-    commands::find(&program, &original, language).iter().for_each(|command| written.add(command));
+    let reader::Parsed { program, comments, brackets } = reader::read(&original.text, language)?;
+let mut written = script::Script::new(&original);
+    commands::find(&program, language).iter().for_each(|command| written.add(command));
     let source = Arc::new(written.into_source());
-    groups.sort();
-    let directives = Directives::read(&original.text, &comments);
+        let directives = Directives::read(&original.text, &comments);
     let shebang = Some(Shebang { dialect: Dialect::Sh, options: Vec::new() });
-    let host = Some(Arc::new(HostFile { source: original, directives, statements: groups }));
+    let host = Some(Arc::new(HostFile { source: original, directives, statements: brackets }));
     Ok(Script { source, shebang, named_for: None, host })
 }
 
