@@ -48,6 +48,16 @@ score:
 differential:
 	cargo test --quiet --test cli print_disagreements -- --ignored --nocapture --test-threads=1
 
+.PHONY: ecosystem
+
+# What changes between two builds on public repositories. Takes OLD=, NEW=, CLONES=, CACHE= and
+# ARGS=; see corpus/README.md.
+ecosystem:
+	@scripts/provide cargo cc git bash zsh dash
+	@[ -n "$$NEW" ] || cargo build --release --locked
+	@cargo run --locked --quiet --example ecosystem -- $${OLD:+"--old=$$OLD"} $${NEW:+"--new=$$NEW"} \
+		$${CLONES:+"--clones=$$CLONES"} $${CACHE:+"--cache=$$CACHE"} $(ARGS)
+
 .PHONY: bench fuzz
 
 # Beside shuck and ShellCheck, on DIR or else on Debian's shell files; see docs/performance.md.
