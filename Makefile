@@ -38,7 +38,11 @@ lint:
 	shellcheck .ci/run $$(grep -l '^#!/bin/sh' scripts/*)
 	env actionlint
 
-.PHONY: score differential
+.PHONY: pin score differential
+
+# Records what shdrift now says about each case of the corpus. Read the diff before committing it.
+pin:
+	SHDRIFT_PIN=1 cargo test --locked --quiet --test cli -- corpus:: drift:: differential:: lifecycle::
 
 # Rates on corpus/drift, after a list of every miss and false alarm.
 score:

@@ -1,17 +1,22 @@
 //! The whole projects of `corpus/`, each against its `expected.txt`.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::pins;
 use crate::support::{Project, text};
+
+pub fn folder_of(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(name)
+}
 
 /// A copy, so that the repository around it plays no part.
 pub fn copy_of(name: &str) -> Project {
-    let (project, folder) =
-        (Project::empty(), Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus"));
+    let project = Project::empty();
     let mut copy = project.command("cp");
-    assert!(copy.arg("-R").arg(folder.join(name).join(".")).arg(".").status().unwrap().success());
+    assert!(copy.arg("-R").arg(folder_of(name).join(".")).arg(".").status().unwrap().success());
     project.tracked()
 }
 
@@ -24,7 +29,10 @@ fn assert_as_expected(name: &str) {
         format!("{path}:{} {rule} {}\n", it["line"], text(verdict))
     };
     let found: String = report["findings"].as_array().unwrap().iter().map(line).collect();
-    assert_eq!(found, project.read("expected.txt"));
+    if pins::is_recording() {
+        return fs::write(folder_of(name).join("expected.txt"), found).unwrap();
+    }
+    assert_eq!(found, project.read("expected.txt"), "if the change is right, run `make pin`");
 }
 
 #[test]

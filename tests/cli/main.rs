@@ -19,6 +19,7 @@ mod limits;
 mod measure;
 mod memory;
 mod packaging;
+mod pins;
 mod pre_commit;
 mod quiet;
 mod rule_pages;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::support::Project;
 
@@ -63,8 +64,8 @@ impl Direction {
         Ok(Behaviour { own: run(self.own), other: run(self.other) })
     }
 
-    /// The errors and warnings of each program, from one call of `shdrift check`.
-    pub fn alarms(self, programs: &[impl AsRef<str>], mode: Mode) -> Vec<Vec<Finding>> {
+    /// The findings of each program, from one call of `shdrift check`.
+    pub fn findings(self, programs: &[impl AsRef<str>], mode: Mode) -> Vec<Vec<Finding>> {
         let project = Project::empty();
         for (index, program) in programs.iter().enumerate() {
             project.write(&format!("{index}.sh"), self.script(program.as_ref()));
@@ -78,22 +79,12 @@ impl Direction {
         let report = outcome.json();
         assert_eq!(report["files"].as_array().unwrap().len(), programs.len());
 
-        let mut alarms = vec![Vec::new(); programs.len()];
-        for finding in Vec::<Finding>::deserialize(&report["findings"]).unwrap() {
-            if finding.severity != "note" {
-                let index: usize = finding.path.trim_end_matches(".sh").parse().unwrap();
-                alarms[index].push(finding);
-            }
+        let mut findings = vec![Vec::new(); programs.len()];
+        for finding in Finding::all_of(&report) {
+            let index: usize = finding.path.trim_end_matches(".sh").parse().unwrap();
+            findings[index].push(finding);
         }
-        alarms
-    }
-
-    pub fn target(self) -> Target {
-        match self {
-            Direction::BASH_UNDER_ZSH => Target { caught: 65.0, silent: 50.0, flagged: 5.0 },
-            Direction::ZSH_UNDER_BASH => Target { caught: 90.0, silent: 80.0, flagged: 10.0 },
-            _ => Target::WITH_SH,
-        }
+        findings
     }
 }
 
@@ -112,14 +103,24 @@ pub enum Mode {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Finding {
     pub rule: String,
-    severity: String,
-    path: String,
+    pub severity: String,
+    pub path: String,
     pub line: usize,
     pub column: usize,
     pub end_line: usize,
     pub end_column: usize,
     message: String,
     pub proof: Proof,
+}
+
+impl Finding {
+    pub fn all_of(report: &Value) -> Vec<Finding> {
+        Vec::deserialize(&report["findings"]).unwrap()
+    }
+
+    pub fn is_alarm(&self) -> bool {
+        self.severity != "note"
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -170,13 +171,14 @@ impl Behaviour {
     }
 }
 
+pub fn numbered(text: &str, first: usize) -> String {
+    text.lines().zip(first..).map(|(line, number)| format!("  {number:>3} | {line}\n")).collect()
+}
+
 /// A program with its outputs and alarms, indented for a listing.
 pub fn describe(program: &str, behaviour: &Behaviour, alarms: &[Finding]) -> String {
-    let mut text = String::new();
-    // Numbered as in the file, where the shebang comes first.
-    for (line, number) in program.lines().zip(2..) {
-        text += &format!("  {number:>3} | {line}\n");
-    }
+    // In the file, the shebang comes first.
+    let mut text = numbered(program, 2);
     for run in [&behaviour.own, &behaviour.other] {
         let status = run.status.map_or("none".to_owned(), |status| status.to_string());
         let complaint = run.stderr.lines().next().map(|line| format!(", stderr {line:?}"));
@@ -200,16 +202,12 @@ impl Rate {
         self.hits += usize::from(hit);
         self.total += 1;
     }
-
-    /// Not a number while nothing is counted, so an empty sample meets no target.
-    pub fn percent(self) -> f64 {
-        100.0 * self.hits as f64 / self.total as f64
-    }
 }
 
 impl fmt::Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{} ({:.1}%)", self.hits, self.total, self.percent())
+        let percent = 100.0 * self.hits as f64 / self.total as f64;
+        write!(f, "{}/{} ({percent:.1}%)", self.hits, self.total)
     }
 }
 
@@ -234,12 +232,6 @@ impl Score {
             self.silent.count(has_alarm);
         }
     }
-
-    pub fn meets(&self, target: Target) -> bool {
-        self.caught.percent() >= target.caught
-            && self.silent.percent() >= target.silent
-            && self.flagged.percent() <= target.flagged
-    }
 }
 
 impl fmt::Display for Score {
@@ -247,17 +239,4 @@ impl fmt::Display for Score {
         let Score { caught, silent, flagged } = self;
         write!(f, "caught {caught}, silent ones {silent}, agreeing ones flagged {flagged}")
     }
-}
-
-/// Percentages for a [`Score`]: the least to catch, and the most to flag wrongly.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    caught: f64,
-    silent: f64,
-    pub flagged: f64,
-}
-
-impl Target {
-    /// For the directions to and from `sh`.
-    pub const WITH_SH: Target = Target { caught: 90.0, silent: 80.0, flagged: 5.0 };
 }

@@ -147,6 +147,11 @@ impl From<std::process::Output> for Outcome {
     }
 }
 
+/// An environment variable, where make's empty default counts as unset.
+pub fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
 #[track_caller]
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))

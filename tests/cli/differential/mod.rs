@@ -10,6 +10,8 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use crate::measure::{self, Behaviour, Direction, Finding, Mode, Score};
+use crate::pins;
+use crate::support::setting;
 use grammar::Program;
 
 const MAIN_DIRECTIONS: [Direction; 3] =
@@ -37,6 +39,15 @@ impl Case {
             (false, true) => "false alarm",
             (false, false) => "alarm where only stderr differs",
         }
+    }
+
+    fn describe(&self) -> String {
+        measure::describe(&self.program.text(), &self.behaviour, &self.alarms)
+    }
+
+    fn result(&self) -> String {
+        let alarms = pins::result(&self.alarms, &[], |alarm| alarm.line.to_string());
+        format!("{}{alarms}wrong: {}\n", measure::numbered(&self.program.text(), 2), self.title())
     }
 }
 
@@ -69,14 +80,17 @@ impl Bench {
             return Vec::new();
         }
         let texts: Vec<String> = programs.iter().map(Program::text).collect();
-        programs.into_iter().zip(self.direction.alarms(&texts, Mode::Static)).collect()
+        let mut alarms = self.direction.findings(&texts, Mode::Static);
+        alarms.iter_mut().for_each(|findings| findings.retain(Finding::is_alarm));
+        programs.into_iter().zip(alarms).collect()
     }
 
-    fn generate(&self, seed: u64, count: usize) -> Vec<Case> {
+    /// `None` keeps the place of a discarded program, so that each has a lasting number.
+    fn generate(&self, seed: u64, count: usize) -> Vec<Option<Case>> {
         let mut rng = Rng::with_seed(seed);
         let programs = (0..count).map(|_| Program::random(self.direction.own, &mut rng)).collect();
         let checked = self.with_alarms(programs).into_par_iter();
-        checked.filter_map(|(program, alarms)| self.case(program, alarms)).collect()
+        checked.map(|(program, alarms)| self.case(program, alarms)).collect()
     }
 
     /// The smallest form of a case that still differs or agrees as it did, and still draws the
@@ -106,8 +120,8 @@ impl Bench {
         }
         let mut groups: Vec<_> = groups.into_iter().collect();
         groups.sort_by_key(|(_, group)| std::cmp::Reverse(group.len()));
-        let describe = |(text, group): (String, Vec<Case>)| {
-            let details = measure::describe(&text, &group[0].behaviour, &group[0].alarms);
+        let describe = |(_, group): (String, Vec<Case>)| {
+            let details = group[0].describe();
             format!("{} {} (x{})\n{details}\n", self.direction, group[0].title(), group.len())
         };
         groups.into_iter().map(describe).collect()
@@ -123,38 +137,41 @@ fn score(cases: &[Case]) -> Score {
 }
 
 #[track_caller]
-fn assert_quick_run_meets_target(direction: Direction) {
+fn assert_disagreements_are_as_pinned(direction: Direction) {
     let bench = Bench::new(direction);
-    let cases = bench.generate(QUICK_SEED, QUICK_COUNT);
-    let (score, mut target) = (score(&cases), direction.target());
-    // A test that dash cannot find is false, and so often agrees by luck. Such true alarms count as
-    // flagged here, as they do for zsh programs under bash, so the same ceiling applies.
-    if direction == Direction::BASH_UNDER_SH {
-        target.flagged = Direction::ZSH_UNDER_BASH.target().flagged;
-    }
-    let is_balanced = score.caught.total.min(score.flagged.total) >= QUICK_COUNT / 5;
-    assert!(is_balanced, "the grammar gives too few programs of one kind: {score}");
-    assert!(score.meets(target), "{}{score}; needs {target:?}", bench.disagreements(&cases));
+    let numbered = bench.generate(QUICK_SEED, QUICK_COUNT).into_iter().enumerate();
+    let cases: BTreeMap<String, Case> = numbered
+        .filter_map(|(number, case)| Some((format!("program-{number:03}"), case?)))
+        .collect();
+    let differing = cases.values().filter(|case| case.behaviour.differs()).count();
+    let is_balanced = differing.min(cases.len() - differing) >= QUICK_COUNT / 5;
+    assert!(is_balanced, "too few programs of one kind: {differing} of {} differ", cases.len());
+
+    let wrong = cases.iter().filter(|(_, case)| case.is_disagreement());
+    let results = wrong.map(|(name, case)| (name.clone(), case.result())).collect();
+    let describe = |name: &str| match cases.get(name) {
+        Some(case) if case.is_disagreement() => {
+            format!("in its smallest form:\n{}", bench.shrink(case.clone()).describe())
+        }
+        Some(_) => "shdrift now agrees with the shells\n".to_owned(),
+        None => "the program is now discarded\n".to_owned(),
+    };
+    pins::assert_pinned(&format!("generated/{direction}"), &results, describe);
 }
 
 #[test]
-fn generated_bash_under_zsh_meets_its_target() {
-    assert_quick_run_meets_target(Direction::BASH_UNDER_ZSH);
+fn generated_bash_under_zsh_is_as_pinned() {
+    assert_disagreements_are_as_pinned(Direction::BASH_UNDER_ZSH);
 }
 
 #[test]
-fn generated_zsh_under_bash_meets_its_target() {
-    assert_quick_run_meets_target(Direction::ZSH_UNDER_BASH);
+fn generated_zsh_under_bash_is_as_pinned() {
+    assert_disagreements_are_as_pinned(Direction::ZSH_UNDER_BASH);
 }
 
 #[test]
-fn generated_bash_under_sh_meets_its_target() {
-    assert_quick_run_meets_target(Direction::BASH_UNDER_SH);
-}
-
-/// An environment variable, where make's empty default counts as unset.
-fn setting(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+fn generated_bash_under_sh_is_as_pinned() {
+    assert_disagreements_are_as_pinned(Direction::BASH_UNDER_SH);
 }
 
 #[test]
@@ -170,7 +187,7 @@ fn print_disagreements() {
     let mut summary = format!("SEED={seed} COUNT={count}\n");
     for direction in directions {
         let bench = Bench::new(direction);
-        let cases = bench.generate(seed, count);
+        let cases: Vec<Case> = bench.generate(seed, count).into_iter().flatten().collect();
         print!("{}", bench.disagreements(&cases));
         summary += &format!("{direction}: {}, {} discarded\n", score(&cases), count - cases.len());
     }

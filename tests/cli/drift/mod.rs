@@ -1,14 +1,16 @@
-//! Scores shdrift on the labelled programs of `corpus/drift`. `make score` prints the details.
+//! Holds shdrift to its pinned result on each program of `corpus/drift`. `make score` prints rates.
 
-mod corpus;
+pub mod corpus;
 
+use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
+use crate::measure::TRIAL_RULE;
 use crate::measure::{self, Behaviour, Direction, Finding, Mode, Rate, Run, Score, Shell};
-use crate::measure::{TRIAL_RULE, Target};
+use crate::pins;
 use crate::support::{Outcome, Project};
 use corpus::Program;
 
@@ -43,8 +45,8 @@ fn check(samples: &'static [Sample]) -> Vec<Case> {
     let mut cases = Vec::new();
     for batch in samples.chunk_by(|a, b| a.program.direction == b.program.direction) {
         let programs: Vec<&Program> = batch.iter().map(|sample| &sample.program).collect();
-        let alarms = |mode| programs[0].direction.alarms(&programs, mode);
-        let both = alarms(Mode::Static).into_iter().zip(alarms(Mode::WithProofs));
+        let findings = |mode| programs[0].direction.findings(&programs, mode);
+        let both = findings(Mode::Static).into_iter().zip(findings(Mode::WithProofs));
         for (sample, (without_proofs, with_proofs)) in batch.iter().zip(both) {
             cases.push(Case { sample, without_proofs, with_proofs });
         }
@@ -72,11 +74,12 @@ impl Case {
     }
 
     fn alarms(&self, evidence: Evidence) -> Vec<&Finding> {
-        match evidence {
-            Evidence::Static => self.without_proofs.iter().collect(),
-            Evidence::Proofs => self.with_proofs.iter().filter(|f| f.rule != TRIAL_RULE).collect(),
-            Evidence::ProofsAndTrial => self.with_proofs.iter().collect(),
-        }
+        let (findings, counts_trial) = match evidence {
+            Evidence::Static => (&self.without_proofs, true),
+            Evidence::Proofs => (&self.with_proofs, false),
+            Evidence::ProofsAndTrial => (&self.with_proofs, true),
+        };
+        findings.iter().filter(|f| f.is_alarm() && (counts_trial || f.rule != TRIAL_RULE)).collect()
     }
 
     /// What is wrong with shdrift's answer, if anything.
@@ -91,16 +94,31 @@ impl Case {
         }
     }
 
+    fn mistakes(&self) -> Vec<String> {
+        let mistake = |evidence| Some(format!("{evidence:?}: {}", self.mistake(evidence)?));
+        Evidence::ALL.into_iter().filter_map(mistake).collect()
+    }
+
+    /// With its mistakes, so that a pin which gets worse says so in a review.
+    fn result(&self) -> String {
+        let found = pins::result(&self.without_proofs, &self.with_proofs, |f| f.line.to_string());
+        let mistakes = self.mistakes().join(", ");
+        if mistakes.is_empty() { found } else { format!("{found}wrong: {mistakes}\n") }
+    }
+
     fn describe(&self) -> String {
         let Sample { program, behaviour } = self.sample;
-        let mistake = |evidence| Some(format!("{evidence:?}: {}", self.mistake(evidence)?));
-        let mistakes: Vec<String> = Evidence::ALL.into_iter().filter_map(mistake).collect();
-        let mut alarms = self.with_proofs.clone();
-        let stands =
-            |f: &&Finding| self.with_proofs.iter().any(|g| (&f.rule, f.line) == (&g.rule, g.line));
-        alarms.extend(self.without_proofs.iter().filter(|f| !stands(f)).cloned());
+        let proven = self.alarms(Evidence::ProofsAndTrial);
+        let stands = |f: &&Finding| proven.iter().any(|g| (&f.rule, f.line) == (&g.rule, g.line));
+        let cleared = self.alarms(Evidence::Static).into_iter().filter(|f| !stands(f));
+        let alarms: Vec<Finding> = proven.iter().copied().chain(cleared).cloned().collect();
         let details = measure::describe(&program.text, behaviour, &alarms);
-        format!("{} {} [{}]\n{details}", program.direction, program.name, mistakes.join(", "))
+        format!(
+            "{} {} [{}]\n{details}",
+            program.direction,
+            program.name,
+            self.mistakes().join(", ")
+        )
     }
 }
 
@@ -110,15 +128,6 @@ fn score(cases: &[&Case], evidence: Evidence) -> Score {
         score.count(&case.sample.behaviour, !case.alarms(evidence).is_empty());
     }
     score
-}
-
-#[track_caller]
-fn assert_manuals_meet(target: Target, selects: impl Fn(Direction) -> bool) {
-    let cases: Vec<&Case> = MANUAL.iter().filter(|c| selects(c.program().direction)).collect();
-    for evidence in Evidence::ALL {
-        let score = score(&cases, evidence);
-        assert!(score.meets(target), "{evidence:?}: {score}; needs {target:?}; see `make score`");
-    }
 }
 
 #[test]
@@ -151,15 +160,10 @@ fn proven(cases: &[&Case]) -> Rate {
     proven
 }
 
-#[test]
-fn most_reported_faults_are_proven() {
-    let proven = proven(&REPORTED.iter().collect::<Vec<_>>());
-    assert!(proven.percent() >= 85.0, "only {proven} of the findings have the verdict `differs`");
-}
-
 /// Each proof script of the reported faults, with its case and finding.
 fn reported_proofs() -> Vec<(&'static Case, &'static Finding, &'static str)> {
-    let findings = REPORTED.iter().flat_map(|case| case.with_proofs.iter().map(move |f| (case, f)));
+    let alarms = |case: &'static Case| case.alarms(Evidence::ProofsAndTrial).into_iter();
+    let findings = REPORTED.iter().flat_map(|case| alarms(case).map(move |f| (case, f)));
     let proofs: Vec<_> = findings
         .filter(|(_, finding)| !finding.proof.runs.is_empty())
         .map(|(case, finding)| (case, finding, finding.proof.script.as_deref().unwrap()))
@@ -218,25 +222,35 @@ fn a_proof_script_replays() {
     }
 }
 
-#[test]
-fn zsh_programs_under_bash_meet_their_target() {
-    let direction = Direction::ZSH_UNDER_BASH;
-    assert_manuals_meet(direction.target(), |other| other == direction);
+#[track_caller]
+fn assert_pinned<'a>(file: &str, cases: impl Iterator<Item = &'a Case>) {
+    let mut by_name = BTreeMap::new();
+    for case in cases {
+        let name = case.program().name.clone();
+        assert!(by_name.insert(name, case).is_none(), "{} is there twice", case.program().name);
+    }
+    let results = by_name.iter().map(|(name, case)| (name.clone(), case.result())).collect();
+    let describe = |name: &str| by_name.get(name).map(|case| case.describe()).unwrap_or_default();
+    pins::assert_pinned(&format!("drift/{file}"), &results, describe);
 }
 
 #[test]
-fn bash_programs_under_zsh_meet_their_target() {
-    let direction = Direction::BASH_UNDER_ZSH;
-    assert_manuals_meet(direction.target(), |other| other == direction);
+fn reported_faults_are_as_pinned() {
+    assert_pinned("reported", REPORTED.iter());
 }
 
-/// Pooled, because three of these directions have too few programs for a rate of their own.
-#[test]
-fn programs_to_and_from_sh_meet_their_target() {
-    assert_manuals_meet(Target::WITH_SH, |Direction { own, other }| {
-        own == Shell::Sh || other == Shell::Sh
-    });
+/// A test for each direction, so that one failure hides no other.
+macro_rules! pinned {
+    ($($direction:ident),*) => {$(
+        #[test]
+        fn $direction() {
+            let name = stringify!($direction).replace('_', "-");
+            assert_pinned(&name, MANUAL.iter().filter(|c| c.program().direction.to_string() == name));
+        }
+    )*};
 }
+
+pinned!(bash_under_zsh, zsh_under_bash, bash_under_sh, zsh_under_sh, sh_under_bash, sh_under_zsh);
 
 fn print_scores(title: &str, cases: &[&Case]) {
     println!("{title}: findings proven {}", proven(cases));

@@ -1,50 +1,30 @@
 //! The lifecycle rules: their labelled corpus, their tiers and their proofs. No case is ever run.
 
-use std::fs;
-use std::path::Path;
+pub mod corpus;
 
 use serde_json::Value;
 
+use crate::measure::{self, Finding};
+use crate::pins;
 use crate::support::{Outcome, Project, text};
-
-struct Case {
-    name: String,
-    is_hazard: bool,
-    /// Paths and texts, `main.sh` first.
-    files: Vec<(String, String)>,
-    /// The paths and lines that can fairly be blamed.
-    blamed: Vec<(String, usize)>,
-}
-
-/// Reads the format that `corpus/README.md` describes.
-fn cases(rule: &str) -> Vec<Case> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("corpus/lifecycle/{rule}.txt"));
-    let corpus = fs::read_to_string(path).unwrap();
-    let case = |block: &str| {
-        let (header, body) = block.split_once('\n').unwrap();
-        let (label, name) = header.split_once(' ').unwrap();
-        assert!(matches!(label, "hazard" | "harmless" | "missed"), "{header}");
-        let shebang = if body.starts_with("#!") { "" } else { "#!/usr/bin/env bash\n" };
-        let (mut files, mut blamed) = (Vec::new(), Vec::new());
-        for file in format!("main.sh\n{shebang}{body}").split("\n--- ") {
-            let (path, script) = file.split_once('\n').unwrap();
-            let path = format!("{name}/{path}");
-            let marked = (1..).zip(script.lines()).filter(|(_, line)| line.ends_with(" #!"));
-            blamed.extend(marked.map(|(line, _)| (path.clone(), line)));
-            files.push((path, format!("{script}\n").replace(" #!\n", "\n")));
-        }
-        Case { name: name.to_owned(), is_hazard: label == "hazard", files, blamed }
-    };
-    corpus.split("#### ").skip(1).map(case).collect()
-}
 
 /// Checks each case by itself. Every probe must show its hazard, and replay as it was recorded.
 fn holds_to_its_corpus(rule: &str) {
-    let mut faults = Vec::new();
-    for case in cases(rule) {
+    let (cases, mut faults, mut results) = (corpus::cases(rule), Vec::new(), pins::Results::new());
+    for case in &cases {
         let project = Project::empty();
         case.files.iter().for_each(|(path, script)| project.write(path, script));
         let report = project.check(&["--select", rule]).json();
+        let without_proofs =
+            Finding::all_of(&project.check(&["--select", rule, "--no-run"]).json());
+        let place = |it: &Finding| format!("{}:{}", &it.path[case.name.len() + 1..], it.line);
+        let result = pins::result(&without_proofs, &Finding::all_of(&report), place);
+        assert!(
+            results.insert(case.name.clone(), result).is_none(),
+            "{} is there twice",
+            case.name
+        );
+
         let findings = report["findings"].as_array().unwrap();
         let is_blamed = |finding: &Value| {
             let place =
@@ -63,6 +43,12 @@ fn holds_to_its_corpus(rule: &str) {
             }
         }
     }
+    let describe = |name: &str| {
+        let files = cases.iter().filter(|case| case.name == name).flat_map(|case| &case.files);
+        files.map(|(path, script)| format!("{path}\n{}", measure::numbered(script, 1))).collect()
+    };
+    pins::assert_pinned(&format!("lifecycle/{rule}"), &results, describe);
+    // After the pins, which show more. `make pin` cannot record these away.
     assert!(faults.is_empty(), "{rule}\n{}", faults.join("\n"));
 }
 
