@@ -38,7 +38,7 @@ lint:
 	shellcheck .ci/run $$(grep -l '^#!/bin/sh' scripts/*)
 	env actionlint
 
-.PHONY: pin score differential
+.PHONY: pin score differential neutral-edits
 
 # Records what shdrift now says about each case of the corpus. Read the diff before committing it.
 pin:
@@ -51,6 +51,10 @@ score:
 # The same for generated programs. Takes SEED=, COUNT= and DIRECTION=; see corpus/README.md.
 differential:
 	cargo test --quiet --test cli print_disagreements -- --ignored --nocapture --test-threads=1
+
+# Edits that change no meaning must change no finding. Takes SEED= and COUNT=; see corpus/README.md.
+neutral-edits:
+	cargo test --quiet --test cli many_copies_keep -- --ignored --nocapture
 
 .PHONY: ecosystem
 

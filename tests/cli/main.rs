@@ -18,6 +18,7 @@ mod lifecycle;
 mod limits;
 mod measure;
 mod memory;
+mod neutral_edits;
 mod packaging;
 mod pins;
 mod pre_commit;
