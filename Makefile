@@ -38,7 +38,11 @@ lint:
 	shellcheck .ci/run $$(grep -l '^#!/bin/sh' scripts/*)
 	env actionlint
 
-.PHONY: score differential
+.PHONY: pin score differential neutral-edits
+
+# Records what shdrift now says about each case of the corpus. Read the diff before committing it.
+pin:
+	SHDRIFT_PIN=1 cargo test --locked --quiet --test cli -- corpus:: drift:: differential:: lifecycle::
 
 # Rates on corpus/drift, after a list of every miss and false alarm.
 score:
@@ -47,6 +51,20 @@ score:
 # The same for generated programs. Takes SEED=, COUNT= and DIRECTION=; see corpus/README.md.
 differential:
 	cargo test --quiet --test cli print_disagreements -- --ignored --nocapture --test-threads=1
+
+# Edits that change no meaning must change no finding. Takes SEED= and COUNT=; see corpus/README.md.
+neutral-edits:
+	cargo test --quiet --test cli many_copies_keep -- --ignored --nocapture
+
+.PHONY: ecosystem
+
+# What changes between two builds on public repositories. Takes OLD=, NEW=, CLONES=, CACHE= and
+# ARGS=; see corpus/README.md.
+ecosystem:
+	@scripts/provide cargo cc git bash zsh dash
+	@[ -n "$$NEW" ] || cargo build --release --locked
+	@cargo run --locked --quiet --example ecosystem -- $${OLD:+"--old=$$OLD"} $${NEW:+"--new=$$NEW"} \
+		$${CLONES:+"--clones=$$CLONES"} $${CACHE:+"--cache=$$CACHE"} $(ARGS)
 
 .PHONY: bench fuzz
 
