@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
+use crate::base::disk::git::{self, Revision};
 use crate::base::finding::{Finding, Remark};
-use crate::base::git::{self, Change};
-use crate::base::source::{Location, Span};
+use crate::base::source::{Location, Source, Span};
 use crate::semantic::{Project, Site};
 use crate::syntax::CommandKind;
 use crate::targets::Dialect;
@@ -26,24 +26,24 @@ struct Case {
     default: Option<Vec<String>>,
 }
 
-/// Adds the remark, if history bears it out. Where git has no answer, the finding stays as it is.
+/// Adds the remark, if the history shows enough such commits. Where git has no answer, the finding stays as it is.
 pub fn remark_on(finding: &mut Finding) {
     let Some(Location { source, span }) = finding.whole_case.clone() else { return };
     let Some(today) = cases(&source.text).into_iter().find(|case| case.span.start == span.start)
     else {
         return;
     };
-    let widenings = widenings(&source.real_path, &today);
+    let widenings = widenings(&source, &today);
     if widenings.len() < LEAST_WIDENINGS {
         return;
     }
-    let commits: Vec<&str> = widenings.iter().map(|(change, _)| &*change.commit).collect();
+    let commits: Vec<&str> = widenings.iter().map(|(revision, _)| &*revision.commit).collect();
     finding.message += &format!(
         "; its arms were widened {} times while the default stayed the same, in commits {}",
         commits.len(),
         commits.join(", ")
     );
-    for (Change { commit, date, subject, .. }, added) in &widenings {
+    for (Revision { commit, date, subject, .. }, added) in &widenings {
         let pattern = today.patterns.iter().find(|(text, _)| added.contains(text));
         let location = Location { source: source.clone(), span: pattern.map_or(span, |it| it.1) };
         let text = format!("commit {commit} of {date} added `{}`: {subject}", added.join("|"));
@@ -52,13 +52,14 @@ pub fn remark_on(finding: &mut Finding) {
 }
 
 /// Since the default last changed, oldest first, each with the patterns that it added.
-fn widenings(path: &std::path::Path, today: &Case) -> Vec<(Change, Vec<String>)> {
-    let Some(root) = git::work_tree_of(path) else { return Vec::new() };
+fn widenings(source: &Source, today: &Case) -> Vec<(Revision, Vec<String>)> {
+    let Some(root) = &source.work_tree else { return Vec::new() };
     let (mut widenings, mut latest) = (Vec::new(), today.clone());
-    for change in git::changes(root, path, MOST_COMMITS).unwrap_or_default() {
+    for revision in git::revisions(root, &source.real_path, MOST_COMMITS).unwrap_or_default() {
         let version =
             |blob: &str| latest.version_in(&git::blob(root, blob).ok()?.replace("\r\n", "\n"));
-        let Some((before, after)) = version(&change.old_blob).zip(version(&change.new_blob)) else {
+        let Some((before, after)) = version(&revision.old_blob).zip(version(&revision.new_blob))
+        else {
             break;
         };
         if before.default != today.default || after.default != today.default {
@@ -66,7 +67,7 @@ fn widenings(path: &std::path::Path, today: &Case) -> Vec<(Change, Vec<String>)>
         }
         let added = after.patterns.iter().map(|(text, _)| text).filter(|text| !before.lists(text));
         if after.patterns.len() > before.patterns.len() {
-            widenings.push((change, added.cloned().collect()));
+            widenings.push((revision, added.cloned().collect()));
         }
         latest = before;
     }
@@ -85,19 +86,19 @@ impl Case {
         if text.contains_str(&self.text) {
             return Some(self.clone());
         }
-        let likeness = |other: &Case| {
+        let similarity = |other: &Case| {
             let is_in_place = other.function == self.function;
             let marks = usize::from(is_in_place) + usize::from(other.subject == self.subject);
             let shared = other.patterns.iter().filter(|(text, _)| self.lists(text)).count();
             (marks, other.default == self.default, shared)
         };
-        let is_akin = |other: &Case| matches!(likeness(other), (2, ..) | (1, true, 1..));
-        cases(text).into_iter().filter(is_akin).max_by_key(likeness)
+        let is_similar = |other: &Case| matches!(similarity(other), (2, ..) | (1, true, 1..));
+        cases(text).into_iter().filter(is_similar).max_by_key(similarity)
     }
 }
 
 fn cases(text: &[u8]) -> Vec<Case> {
-    // A byte that is not UTF-8 gives way to one that is, so that the offsets hold.
+    // Each byte that is not UTF-8 becomes one `?`, so that the offsets stay right.
     let chunks = text.utf8_chunks();
     let text: String =
         chunks.map(|it| it.valid().to_owned() + &"?".repeat(it.invalid().len())).collect();

@@ -1,9 +1,9 @@
 //! What every stage shares: source text, file access, settings, rules and findings.
 
 pub mod directive;
+pub mod disk;
 pub mod files;
 pub mod finding;
-pub mod git;
 pub mod rule;
 pub mod settings;
 pub mod source;

@@ -1,17 +1,18 @@
 //! A file's bytes, and places in them.
 
-use super::source_map::SourceMap;
 use std::borrow::Cow;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 
+use super::source_map::SourceMap;
+
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
-/// Up to this many bytes are counted through to find a column; longer lines use milestones.
-const MILESTONE_GAP: usize = 1024;
+/// Up to this many bytes are counted through to find a column; longer lines use checkpoints.
+const CHECKPOINT_GAP: usize = 1024;
 
 /// A range of bytes in [`Source::text`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,6 +62,8 @@ pub struct Source {
     pub path: PathBuf,
     /// Absolute, with symlinks resolved: the file's identity.
     pub real_path: PathBuf,
+    /// The root of the git work tree that holds the file.
+    pub work_tree: Option<PathBuf>,
     pub text: Vec<u8>,
     pub has_byte_order_mark: bool,
     /// Offsets in `text` of the line feeds that follow a carriage return on disk.
@@ -68,8 +71,8 @@ pub struct Source {
     /// Where its text comes from. Empty for a file.
     pub(super) map: SourceMap,
     line_starts: OnceLock<Vec<u32>>,
-    /// Offsets about [`MILESTONE_GAP`] apart, each with the number of characters before it.
-    milestones: OnceLock<Vec<(u32, usize)>>,
+    /// Offsets about [`CHECKPOINT_GAP`] apart, each with the number of characters before it.
+    checkpoints: OnceLock<Vec<(u32, usize)>>,
 }
 
 impl Source {
@@ -84,16 +87,17 @@ impl Source {
         if !crlf_offsets.is_empty() {
             text = text.replace("\r\n", "\n");
         }
-        let (map, line_starts, milestones) = Default::default();
+        let (map, line_starts, checkpoints) = Default::default();
         Source {
             path,
             real_path,
+            work_tree: None,
             text,
             has_byte_order_mark,
             crlf_offsets,
             map,
             line_starts,
-            milestones,
+            checkpoints,
         }
     }
 
@@ -101,7 +105,13 @@ impl Source {
     pub fn embedded(&self, text: String, map: SourceMap) -> Source {
         // `new` would drop these and shift the map, and the parser would stop at a NUL.
         let text = text.replace(['\r', '\0'], " ").replace('\u{feff}', "   ");
-        Source { map, ..Source::new(self.path.clone(), self.real_path.clone(), text.into()) }
+        let source = Source::new(self.path.clone(), self.real_path.clone(), text.into());
+        Source { map, work_tree: self.work_tree.clone(), ..source }
+    }
+
+    /// The path from the root of its work tree, as git and code hosting sites know it.
+    pub fn path_in_work_tree(&self) -> Option<&Path> {
+        self.real_path.strip_prefix(self.work_tree.as_ref()?).ok()
     }
 
     /// Where an offset of `text` lies in the file on disk.
@@ -118,7 +128,7 @@ impl Source {
         let line = self.line_of(offset);
         let before = Span { start: self.line_starts()[line - 1], end: offset };
         let characters = match before.len() {
-            ..=MILESTONE_GAP => self.characters_in(before),
+            ..=CHECKPOINT_GAP => self.characters_in(before),
             _ => self.characters_before(before.end) - self.characters_before(before.start),
         };
         Position { line, column: characters + 1 }
@@ -129,18 +139,18 @@ impl Source {
     }
 
     fn characters_before(&self, offset: u32) -> usize {
-        let milestones = self.milestones.get_or_init(|| {
+        let checkpoints = self.checkpoints.get_or_init(|| {
             let starts_character = |&offset: &usize| self.text[offset] & 0xC0 != 0x80;
-            let offsets = (0..self.text.len()).step_by(MILESTONE_GAP).skip(1);
-            let mut milestones = vec![(0, 0)];
+            let offsets = (0..self.text.len()).step_by(CHECKPOINT_GAP).skip(1);
+            let mut checkpoints = vec![(0, 0)];
             for end in offsets.filter_map(|at| (at - 3..=at).rfind(starts_character)) {
-                let (start, count) = milestones[milestones.len() - 1];
+                let (start, count) = checkpoints[checkpoints.len() - 1];
                 let passed = self.characters_in(Span::new(start as usize, end));
-                milestones.push((end as u32, count + passed));
+                checkpoints.push((end as u32, count + passed));
             }
-            milestones
+            checkpoints
         });
-        let (start, count) = milestones[milestones.partition_point(|&(at, _)| at <= offset) - 1];
+        let (start, count) = checkpoints[checkpoints.partition_point(|&(at, _)| at <= offset) - 1];
         count + self.characters_in(Span { start, end: offset })
     }
 

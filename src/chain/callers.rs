@@ -9,29 +9,31 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
+use crate::base::files::Files;
 use crate::discover::{self, Script};
 use crate::semantic::{Project, Unit, UnitId, searcher};
 
 const FILES_IN_A_BUNDLE: usize = 48;
 
 /// The scripts around the checked ones that have not been parsed.
-pub struct Pool {
+pub struct CallerSearch<'f> {
+    files: &'f dyn Files,
     bundles: Vec<Bundle>,
     searched: FxHashSet<UnitId>,
     /// The names of the searched files.
     names: Vec<String>,
 }
 
-/// The text of some scripts in one block, since a block for each costs a system call for each.
+/// The text of some scripts in one allocation, which spares the allocator a system call for each.
 struct Bundle {
     text: Vec<u8>,
     scripts: Vec<(PathBuf, Range<usize>)>,
 }
 
 impl Bundle {
-    fn of(paths: &[PathBuf]) -> Bundle {
+    fn of(paths: &[PathBuf], files: &dyn Files) -> Bundle {
         let read: Vec<Script> =
-            paths.iter().filter_map(|path| discover::read_if_shell(path)).collect();
+            paths.iter().filter_map(|path| discover::read_if_shell(path, files)).collect();
         let mut text = Vec::with_capacity(read.iter().map(|it| it.source.text.len()).sum());
         let add = |Script { source, .. }: Script| {
             text.extend_from_slice(&source.text);
@@ -40,20 +42,20 @@ impl Bundle {
         Bundle { scripts: read.into_iter().map(add).collect(), text }
     }
 
-    fn take(&mut self, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Script> {
+    fn take(&mut self, is_wanted: impl Fn(&[u8]) -> bool, files: &dyn Files) -> Vec<Script> {
         let taken = self.scripts.extract_if(.., |(_, range)| is_wanted(&self.text[range.clone()]));
-        taken.filter_map(|(path, _)| discover::read_if_shell(&path)).collect()
+        taken.filter_map(|(path, _)| discover::read_if_shell(&path, files)).collect()
     }
 }
 
-impl Pool {
-    pub fn new(paths: &[PathBuf]) -> Pool {
-        let bundles = paths.par_chunks(FILES_IN_A_BUNDLE).map(Bundle::of).collect();
-        Pool { bundles, searched: FxHashSet::default(), names: Vec::new() }
+impl<'f> CallerSearch<'f> {
+    pub fn new(paths: &[PathBuf], files: &'f dyn Files) -> Self {
+        let bundles = paths.par_chunks(FILES_IN_A_BUNDLE).map(|it| Bundle::of(it, files)).collect();
+        CallerSearch { files, bundles, searched: FxHashSet::default(), names: Vec::new() }
     }
 
-    /// Those that may lead to a reported file. `is_unsettled` tells of a unit that its callers may
-    /// change where it leads.
+    /// The scripts that may lead to a reported file. A unit `is_unsettled` if its callers can change
+    /// which files it sources or runs.
     pub fn take_callers(
         &mut self,
         project: &Project,
@@ -85,7 +87,10 @@ impl Pool {
     }
 
     fn take(&mut self, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Vec<Script> {
-        self.bundles.par_iter_mut().flat_map_iter(|bundle| bundle.take(&is_wanted)).collect()
+        self.bundles
+            .par_iter_mut()
+            .flat_map_iter(|bundle| bundle.take(&is_wanted, self.files))
+            .collect()
     }
 
     /// Adds these units and all their known callers to the search.
@@ -95,7 +100,7 @@ impl Pool {
             let unit = project.unit(id);
             if self.searched.insert(id) {
                 let paths = [&unit.source.real_path, &unit.source.path];
-                self.names.extend(paths.into_iter().filter_map(|path| telling_name(path)));
+                self.names.extend(paths.into_iter().filter_map(|path| search_term(path)));
             }
             let callers = project.edges_to(unit).map(|edge| edge.from);
             queue.extend(callers.filter(|&caller| seen.insert(caller)));
@@ -104,7 +109,7 @@ impl Pool {
 }
 
 /// What a caller must spell of a file's name, however the file is installed and the name quoted.
-fn telling_name(path: &Path) -> Option<String> {
+fn search_term(path: &Path) -> Option<String> {
     let name = super::paths::installed_name(path.file_name()?.to_str()?);
     let plain_runs = name.split(|c: char| c.is_whitespace() || "'\"\\$`()&;".contains(c));
     plain_runs.max_by_key(|run| run.len()).map(str::to_owned)

@@ -1,10 +1,10 @@
 //! The files that a unit's commands source or run.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::listings;
-use super::paths::{KnownFiles, Pattern};
+use super::paths::{KnownFiles, PathPattern};
+use crate::base::files::Files;
 use crate::base::settings::Settings;
 use crate::discover;
 use crate::semantic::commands::launch::{Input, Invocation, program_name};
@@ -16,19 +16,25 @@ use crate::targets::Dialect;
 
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
 
+/// Where one command leads, as far as is known so far.
 #[derive(Clone, PartialEq)]
-pub struct Link {
+pub struct Resolution {
     pub edge: Edge,
     /// Whether other files may yet supply a part of the path, or call its function with another.
     pub is_open: bool,
 }
 
-pub fn of(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Settings) -> Vec<Link> {
+pub fn of(
+    project: &Project,
+    unit: &Unit,
+    known: &KnownFiles,
+    settings: &Settings,
+) -> Vec<Resolution> {
     let resolver = Resolver { known, settings };
     let mut links = Vec::new();
     for site in project.sites(unit) {
         let Some((kind, word)) = path_word(site) else { continue };
-        let link = |target, is_open| Link {
+        let link = |target, is_open| Resolution {
             edge: Edge { from: unit.id, node: site.node, kind, target },
             is_open,
         };
@@ -64,14 +70,15 @@ pub fn of(project: &Project, unit: &Unit, known: &KnownFiles, settings: &Setting
 
 /// In `sh -c '. "$1"' name FILE`, the path starts with an argument, or with an exported variable.
 fn handed_in(site: Site, value: &Value) -> Option<Vec<Value>> {
-    let host = site.embedder().filter(|_| site.unit.embedded_as() == Some(EmbeddedAs::Shell))?;
+    let embedder =
+        site.embedder().filter(|_| site.unit.embedded_as() == Some(EmbeddedAs::Shell))?;
     let (first, rest) = value.pieces.split_first().filter(|it| it.0.kind == PieceKind::Variable)?;
     let starts = match first.text.parse::<usize>() {
         Ok(position) => {
-            let operands = Flags::read(host.launched().get(1..)?, "oO").operands;
-            host.values(operands.get(position.checked_add(1)?)?)
+            let operands = Flags::read(embedder.launched().get(1..)?, "oO").operands;
+            embedder.values(operands.get(position.checked_add(1)?)?)
         }
-        Err(_) => host.values_of_variable(&first.text),
+        Err(_) => embedder.values_of_variable(&first.text),
     };
     Some(starts.iter().map(|start| start.followed_by(&Value { pieces: rest.to_vec() })).collect())
 }
@@ -176,7 +183,7 @@ fn why_unresolved(values: &[Value]) -> String {
 }
 
 struct Resolver<'a> {
-    known: &'a KnownFiles,
+    known: &'a KnownFiles<'a>,
     settings: &'a Settings,
 }
 
@@ -187,12 +194,13 @@ impl Resolver<'_> {
         let pattern = |value: &Value| {
             let redirected = (self.settings.redirect_source(own_path, &value.outline()))
                 .or_else(|| self.settings.redirect_source(own_path, &as_spelt()));
-            redirected.map_or_else(|| Pattern::of_value(value), |path| Pattern::of_path(&path))
+            redirected
+                .map_or_else(|| PathPattern::of_value(value), |path| PathPattern::of_path(&path))
         };
         let fits = |value: &&Value| {
             value.pieces.iter().map(|it| it.text.len()).sum::<usize>() < LONGEST_PATH
         };
-        let mut patterns: Vec<Pattern> =
+        let mut patterns: Vec<PathPattern> =
             values.iter().filter(fits).flat_map(|value| pattern(value).alternatives()).collect();
         let is_program = site.launched().first().is_some_and(|it| std::ptr::eq(it, word));
         if kind == EdgeKind::Execute {
@@ -200,7 +208,7 @@ impl Resolver<'_> {
             patterns.retain(|it| !(it.has_dynamic_name() || is_program && it.is_bare_name()));
         }
         // A name alone is a poor guess where the script also gives it a folder.
-        if patterns.iter().any(Pattern::ends_in_folder_and_name) {
+        if patterns.iter().any(PathPattern::ends_in_folder_and_name) {
             patterns.retain(|pattern| !pattern.ends_in_name_alone());
         }
         let mut files = Vec::new();
@@ -214,7 +222,9 @@ impl Resolver<'_> {
             // In a zsh function, `$0` is the function's name.
             let names_function = site.unit.written_for == Some(Dialect::Zsh)
                 && (site.function().is_some() || site.unit.embedded_as() == Some(EmbeddedAs::Eval));
-            files.retain(|file| can_be_run(file) && !(names_function && file == own_path));
+            files.retain(|file| {
+                can_be_run(file, &*self.settings.files) && !(names_function && file == own_path)
+            });
         }
         files.sort();
         files.dedup();
@@ -253,7 +263,8 @@ impl Resolver<'_> {
         let callers = site.project.sourcing_sites(site.unit).take(4).filter_map(folder_of);
         let mut folders: Vec<PathBuf> =
             directed.chain(changed_to.filter(|it| self.known.root_of(it).is_some())).collect();
-        folders.extend(bases.iter().cloned().chain(callers).chain(std::env::current_dir().ok()));
+        let working_folder = self.settings.files.working_folder().map(Path::to_owned);
+        folders.extend(bases.iter().cloned().chain(callers).chain(working_folder));
         let between = bases[0].ancestors().take_while(|it| self.known.root_of(it).is_some());
         folders.extend(between.map(Path::to_owned));
         folders
@@ -264,6 +275,7 @@ fn folder_of(site: Site) -> Option<PathBuf> {
     site.unit.source.real_path.parent().map(Path::to_owned)
 }
 
-fn can_be_run(file: &Path) -> bool {
-    file.metadata().is_ok_and(|it| it.mode() & 0o111 != 0) || discover::language_of(file).is_some()
+fn can_be_run(file: &Path, files: &dyn Files) -> bool {
+    files.metadata(file).is_ok_and(|it| it.is_executable)
+        || discover::language_of(file, files).is_some()
 }

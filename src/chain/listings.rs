@@ -29,7 +29,7 @@ pub fn globs(site: Site, value: &Value) -> Option<Vec<Value>> {
     }
 }
 
-/// For a `read`, the command that feeds its loop; any other command speaks for itself.
+/// For a `read`, the command that feeds its loop; for any other command, that command.
 fn feeder(site: Site) -> Option<Site> {
     if site.name() != "read" {
         return Some(site);

@@ -3,11 +3,15 @@
 mod callers;
 mod embedded;
 mod explain;
+#[cfg(test)]
+pub mod fixture;
 mod guesses;
 mod links;
 mod listings;
 mod paths;
 mod shells;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,17 +19,16 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use self::callers::Pool;
+use self::callers::CallerSearch;
 pub use self::explain::explain;
-use self::links::Link;
+use self::links::Resolution;
 pub use self::links::path_word;
 use self::paths::KnownFiles;
-use crate::base::files;
 use crate::base::settings::Settings;
 use crate::discover::{self, Found, Script};
 use crate::semantic::{Edge, EdgeKind, Project, Target, Unit, UnitId};
 
-/// How often paths are resolved again, since a `source` can lean on what other ones brought in.
+/// How often paths are resolved again, since a `source` can depend on what other ones brought in.
 const MOST_ROUNDS: usize = 6;
 /// How many files deep a chain may bring in files that were not found otherwise.
 const MAX_CHAIN_DEPTH: usize = 1000;
@@ -35,22 +38,23 @@ const MOST_EMBEDDING_LEVELS: usize = 3;
 struct Builder<'s> {
     settings: &'s Settings,
     project: Project,
-    known: KnownFiles,
+    known: KnownFiles<'s>,
     /// Each file that was asked for; `None` if it is no shell script or cannot be read.
     by_path: FxHashMap<OsString, Option<UnitId>>,
     /// For each unit, where its commands lead.
-    links: Vec<Vec<Link>>,
+    links: Vec<Vec<Resolution>>,
     /// How many units the user named or the search found.
     given: usize,
 }
 
 pub fn build(found: &Found, settings: &Settings) -> Project {
-    let neighbours = discover::neighbours(found);
-    let mut pool = Pool::new(&neighbours.files);
+    let files = &*settings.files;
+    let neighbours = discover::neighbours(found, files);
+    let mut search = CallerSearch::new(&neighbours.paths, files);
     let mut builder = Builder {
         settings,
         project: Project::default(),
-        known: KnownFiles::new(found, neighbours),
+        known: KnownFiles::new(found, neighbours, files),
         by_path: FxHashMap::default(),
         links: Vec::new(),
         given: found.scripts.len(),
@@ -62,7 +66,7 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
         let is_loaded =
             |path: &Path| matches!(builder.by_path.get(path.as_os_str()), Some(Some(_)));
         let is_unsettled = |unit: &Unit| builder.has_open_link(unit) || unit.calls("eval");
-        scripts = pool.take_callers(&builder.project, is_loaded, is_unsettled);
+        scripts = search.take_callers(&builder.project, is_loaded, is_unsettled);
     }
     builder.embed();
     shells::assign(&mut builder.project, settings);
@@ -85,7 +89,7 @@ impl Builder<'_> {
     fn link_files(&mut self) {
         self.link_new_units();
         for _ in 1..MOST_ROUNDS {
-            // A path may lean on a variable from another file, or start at a caller's folder.
+            // A path may depend on a variable from another file, or start at a caller's folder.
             let is_open =
                 |unit: &&Unit| self.has_open_link(unit) && self.project.has_relatives(unit);
             let mut has_changed = false;
@@ -101,7 +105,10 @@ impl Builder<'_> {
         }
     }
 
-    fn resolve<'p>(&'p self, units: impl Iterator<Item = &'p Unit>) -> Vec<(UnitId, Vec<Link>)> {
+    fn resolve<'p>(
+        &'p self,
+        units: impl Iterator<Item = &'p Unit>,
+    ) -> Vec<(UnitId, Vec<Resolution>)> {
         self.project.map_units(units, |it| links::of(&self.project, it, &self.known, self.settings))
     }
 
@@ -137,16 +144,17 @@ impl Builder<'_> {
         }
         wanted.sort_by(|a, b| a.0.cmp(b.0).then(b.cmp(a)));
         wanted.dedup_by_key(|(path, ..)| *path);
+        let files = &*self.settings.files;
         let read = |&(path, is_sourced, matters): &(&PathBuf, bool, bool)| match is_sourced {
-            true => (path.clone(), discover::load(path).map(Some), matters),
-            false => (path.clone(), Ok(discover::read_if_shell(path)), matters),
+            true => (path.clone(), discover::load(path, files).map(Some), matters),
+            false => (path.clone(), Ok(discover::read_if_shell(path, files)), matters),
         };
         let mut scripts = Vec::new();
         for (path, reading, matters) in wanted.par_iter().map(read).collect::<Vec<_>>() {
             match reading {
                 Ok(script) => scripts.extend(script),
                 Err(error) if matters => {
-                    let path = files::relative(&path);
+                    let path = files.relative(&path);
                     self.project.problems.push(format!("{}: {error:#}", path.display()));
                 }
                 Err(_) => {}
@@ -165,7 +173,7 @@ impl Builder<'_> {
             Target::File(path) => self.by_path.get(path.as_os_str()).copied()?.map(Target::Unit),
             Target::Unit(_) | Target::Unresolved(_) => None,
         };
-        let edges = self.links.iter().flatten().map(|Link { edge, .. }| Edge {
+        let edges = self.links.iter().flatten().map(|Resolution { edge, .. }| Edge {
             target: loaded(&edge.target).unwrap_or_else(|| edge.target.clone()),
             ..*edge
         });
@@ -209,11 +217,11 @@ impl Builder<'_> {
                 let link = |(kind, text): (EdgeKind, Unit)| {
                     let node = text.embedding.as_ref().expect("it is embedded").site.1;
                     let target = Target::Unit(self.project.add(text));
-                    Link { edge: Edge { from, node, kind, target }, is_open: false }
+                    Resolution { edge: Edge { from, node, kind, target }, is_open: false }
                 };
-                let added: Vec<Link> = texts.into_iter().map(link).collect();
+                let added: Vec<Resolution> = texts.into_iter().map(link).collect();
                 // A file that the script writes is no longer missing.
-                let is_supplied = |Link { edge, .. }: &Link| {
+                let is_supplied = |Resolution { edge, .. }: &Resolution| {
                     matches!(edge.target, Target::Unresolved(_))
                         && added.binary_search_by_key(&edge.node, |it| it.edge.node).is_ok()
                 };

@@ -7,14 +7,16 @@ use std::sync::Mutex;
 use globset::GlobBuilder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::files::last_segment;
+use crate::base::files::{EntryKind, Files, last_segment};
 use crate::discover::{self, Found, Neighbours, Script};
 use crate::semantic::{PieceKind, Value};
 
 const MOST_ALTERNATIVES: usize = 200;
+/// How many folders deep `**` looks.
+const MOST_GLOB_LEVELS: usize = 8;
 
 /// A path in which `*` stands for whatever is not known.
-pub struct Pattern {
+pub struct PathPattern {
     start: Start,
     segments: Vec<String>,
 }
@@ -29,8 +31,8 @@ enum Start {
     Unknown,
 }
 
-impl Pattern {
-    pub fn of_value(value: &Value) -> Pattern {
+impl PathPattern {
+    pub fn of_value(value: &Value) -> PathPattern {
         let pieces: Vec<_> =
             value.pieces.iter().filter(|it| !it.is_known() || !it.text.is_empty()).collect();
         let spell = |pieces: &[&crate::semantic::Piece]| -> String {
@@ -63,24 +65,24 @@ impl Pattern {
                 None if text.starts_with('/') => (Start::Root, text),
                 None => (Start::Relative, text),
             },
-            // What joins a variable without a slash is its folder's first file name: `${dir}lib.sh`.
+            // In `${dir}lib.sh`, assume that the variable ends in a slash.
             Some(_) => (Start::Unknown, spell(&pieces[1..])),
         };
-        Pattern { start, segments: split(&rest) }
+        PathPattern { start, segments: split(&rest) }
     }
 
     /// For a path from the configuration, in which `$name` may still stand.
-    pub fn of_path(path: &Path) -> Pattern {
+    pub fn of_path(path: &Path) -> PathPattern {
         let unknown = regex::Regex::new(r"\$(\w+|\(…\))").expect("the pattern is valid");
         let segments = path
             .iter()
             .skip(1)
             .map(|it| unknown.replace_all(&it.to_string_lossy(), "*").into_owned());
-        Pattern { start: Start::Folder("/".into()), segments: segments.collect() }
+        PathPattern { start: Start::Folder("/".into()), segments: segments.collect() }
     }
 
     /// One pattern for each choice of `{a,b}`, since each may lie in a place of its own.
-    pub fn alternatives(&self) -> Vec<Pattern> {
+    pub fn alternatives(&self) -> Vec<PathPattern> {
         let (mut open, mut done) = (vec![self.segments.join("/")], Vec::new());
         while let Some(path) = open.pop() {
             let braces = path.split_once('}').and_then(|(head, tail)| {
@@ -92,7 +94,9 @@ impl Pattern {
                 Some((head, choices, tail)) => {
                     open.extend(choices.split(',').map(|choice| format!("{head}{choice}{tail}")));
                 }
-                None => done.push(Pattern { start: self.start.clone(), segments: split(&path) }),
+                None => {
+                    done.push(PathPattern { start: self.start.clone(), segments: split(&path) })
+                }
             }
         }
         done
@@ -140,35 +144,37 @@ pub fn installed_name(name: &str) -> &str {
 }
 
 /// The files of the project.
-pub struct KnownFiles {
-    files: Vec<PathBuf>,
+pub struct KnownFiles<'f> {
+    files: &'f dyn Files,
+    paths: Vec<PathBuf>,
     by_installed_name: FxHashMap<String, Vec<usize>>,
     roots: Vec<PathBuf>,
-    /// The real paths of those that have shown themselves to be shell scripts.
+    /// The real paths of those whose shebang or name marks them as shell scripts.
     scripts: FxHashSet<OsString>,
     /// Many scripts spell one path, and resolving it takes a system call for each segment.
     real_files: Mutex<FxHashMap<OsString, Option<PathBuf>>>,
 }
 
-impl KnownFiles {
-    pub fn new(found: &Found, Neighbours { mut files, mut roots }: Neighbours) -> KnownFiles {
-        files.extend(found.scripts.iter().map(|script| script.source.real_path.clone()));
+impl<'f> KnownFiles<'f> {
+    pub fn new(found: &Found, neighbours: Neighbours, files: &'f dyn Files) -> Self {
+        let Neighbours { mut paths, mut roots } = neighbours;
+        paths.extend(found.scripts.iter().map(|script| script.source.real_path.clone()));
         let mut by_installed_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        for (index, file) in files.iter().enumerate() {
+        for (index, file) in paths.iter().enumerate() {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             by_installed_name.entry(installed_name(&name).to_owned()).or_default().push(index);
         }
         if roots.is_empty() {
-            let folders = files.iter().filter_map(|file| file.parent());
+            let folders = paths.iter().filter_map(|file| file.parent());
             roots.extend(folders.reduce(common_folder).map(Path::to_owned));
         }
-        let shows_itself = |script: &&Script| {
+        let is_surely_script = |script: &&Script| {
             let is_link = script.source.path.file_name() != script.source.real_path.file_name();
             script.shebang.is_some() || script.named_for.is_some() && !is_link
         };
-        let scripts = found.scripts.iter().filter(shows_itself);
+        let scripts = found.scripts.iter().filter(is_surely_script);
         let scripts = scripts.map(|script| script.source.real_path.clone().into()).collect();
-        KnownFiles { files, by_installed_name, roots, scripts, real_files: Mutex::default() }
+        KnownFiles { files, paths, by_installed_name, roots, scripts, real_files: Mutex::default() }
     }
 
     fn is_script(&self, real_path: &Path) -> bool {
@@ -183,14 +189,17 @@ impl KnownFiles {
         if let Some(real) = known().get(path.as_os_str()) {
             return real.clone();
         }
-        let real = path.is_file().then(|| path.canonicalize().ok()).flatten();
+        let real = self.files.is_file(path).then(|| self.files.real_path(path).ok()).flatten();
         known().insert(path.into(), real.clone());
         real
     }
 
-    /// The files on disk that fit the segments below a folder.
+    /// The files that fit the segments below a folder.
     fn expand(&self, folder: &Path, segments: &[String]) -> Vec<PathBuf> {
-        fitting(folder, segments).iter().filter_map(|path| self.real_file(path)).collect()
+        fitting(folder, segments, self.files)
+            .iter()
+            .filter_map(|path| self.real_file(path))
+            .collect()
     }
 
     pub fn root_of(&self, path: &Path) -> Option<&Path> {
@@ -200,7 +209,7 @@ impl KnownFiles {
     /// `folders` gives the places where a relative path may start, likeliest first.
     pub fn resolve(
         &self,
-        pattern: &Pattern,
+        pattern: &PathPattern,
         caller: &Path,
         folders: impl Fn() -> Vec<PathBuf>,
     ) -> Vec<PathBuf> {
@@ -225,7 +234,8 @@ impl KnownFiles {
         if segments.iter().any(|segment| is_dynamic(segment)) {
             let says_extension = segments.last().is_some_and(|name| !name.ends_with('*'));
             files.retain(|file| {
-                let is_script = || self.is_script(file) || discover::read_if_shell(file).is_some();
+                let is_script =
+                    || self.is_script(file) || discover::read_if_shell(file, self.files).is_some();
                 file != caller && (says_extension || is_script())
             });
         }
@@ -290,14 +300,14 @@ impl KnownFiles {
                     let name = last_segment(file.to_str().unwrap_or_default());
                     name.is_empty() || fits(if is_installed { installed_name(name) } else { name })
                 };
-                self.files.iter().filter(may_fit).collect()
+                self.paths.iter().filter(may_fit).collect()
             }
             false => self
                 .by_installed_name
                 .get(installed_name(name))
                 .into_iter()
                 .flatten()
-                .map(|&it| &self.files[it])
+                .map(|&it| &self.paths[it])
                 .collect(),
         };
         let scored: Vec<(usize, &PathBuf)> =
@@ -331,7 +341,7 @@ fn matcher(segment: &str) -> impl Fn(&str) -> bool {
 }
 
 /// The paths that fit the segments below a folder. Not all need exist.
-fn fitting(folder: &Path, segments: &[String]) -> Vec<PathBuf> {
+fn fitting(folder: &Path, segments: &[String], files: &dyn Files) -> Vec<PathBuf> {
     let mut paths = vec![folder.to_owned()];
     for segment in segments {
         if !is_dynamic(segment) {
@@ -339,20 +349,20 @@ fn fitting(folder: &Path, segments: &[String]) -> Vec<PathBuf> {
             continue;
         }
         let fits = matcher(segment);
-        let (least, most) = if segment == "**" { (0, 8) } else { (1, 1) };
-        let is_wanted = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0
-                || fits(&name) && (!name.starts_with('.') || segment.starts_with('.'))
-        };
-        let walk = |path: &PathBuf| {
-            walkdir::WalkDir::new(path)
-                .min_depth(least)
-                .max_depth(most)
-                .into_iter()
-                .filter_entry(is_wanted)
-        };
-        paths = paths.iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path).collect();
+        let is_wanted =
+            |name: &str| fits(name) && (!name.starts_with('.') || segment.starts_with('.'));
+        let mut folders = paths.clone();
+        // `**` stands for no folder too.
+        paths.retain(|_| segment == "**");
+        for _ in 0..if segment == "**" { MOST_GLOB_LEVELS } else { 1 } {
+            for entry in std::mem::take(&mut folders).iter().flat_map(|it| files.list(it)).flatten()
+            {
+                if is_wanted(&entry.path.file_name().unwrap_or_default().to_string_lossy()) {
+                    folders.extend((entry.kind == EntryKind::Folder).then(|| entry.path.clone()));
+                    paths.push(entry.path);
+                }
+            }
+        }
     }
     paths
 }

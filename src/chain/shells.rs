@@ -15,31 +15,31 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     // Of two chains of one length the first path wins, whichever files the user named.
     files.sort_by_key(|&id| project.unit(id).source.real_path.as_os_str());
     let (reaches, what_if) = (reaches(project), settings.what_if);
-    let mut spread = Spread { project, reaches, queue: VecDeque::new(), what_if };
+    let mut propagation = Propagation { project, reaches, queue: VecDeque::new(), what_if };
     for &id in &files {
-        let required = settings.runs_under(&spread.project.unit(id).source.real_path);
-        spread.give(id, required, Reason::Configuration);
-        if !has_caller(spread.project, id, what_if) {
-            spread.start(id);
+        let required = settings.runs_under(&propagation.project.unit(id).source.real_path);
+        propagation.give(id, required, Reason::Configuration);
+        if !has_caller(propagation.project, id, what_if) {
+            propagation.start(id);
         }
     }
-    spread.run();
+    propagation.run();
 
     // Files that only call each other, or whose callers never get to them, stand alone.
-    files.retain(|&id| spread.project.unit(id).runs_under.is_empty());
+    files.retain(|&id| propagation.project.unit(id).runs_under.is_empty());
     let in_cycles: Vec<&UnitId> =
-        files.iter().filter(|&&id| is_in_closed_cycle(spread.project, id)).collect();
+        files.iter().filter(|&&id| is_in_closed_cycle(propagation.project, id)).collect();
     for &id in in_cycles {
-        if spread.project.unit(id).runs_under.is_empty() {
-            spread.start(id);
-            spread.run();
+        if propagation.project.unit(id).runs_under.is_empty() {
+            propagation.start(id);
+            propagation.run();
         }
     }
     for &id in &files {
-        let unit = spread.project.unit(id);
+        let unit = propagation.project.unit(id);
         if unit.runs_under.is_empty() {
-            spread.give(id, unit.written_for.into_iter().collect(), Reason::Claim);
-            spread.run();
+            propagation.give(id, unit.written_for.into_iter().collect(), Reason::Claim);
+            propagation.run();
         }
     }
 }
@@ -81,7 +81,7 @@ fn is_in_closed_cycle(project: &Project, id: UnitId) -> bool {
 }
 
 /// Passes shells down the edges, breadth first, so that each reason is a shortest chain.
-struct Spread<'p> {
+struct Propagation<'p> {
     project: &'p mut Project,
     /// For each edge, the shells that its guards let through.
     reaches: Vec<Shells>,
@@ -89,7 +89,7 @@ struct Spread<'p> {
     what_if: Shells,
 }
 
-impl Spread<'_> {
+impl Propagation<'_> {
     /// A file that is run as a program.
     fn start(&mut self, id: UnitId) {
         let unit = self.project.unit(id);

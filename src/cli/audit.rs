@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Exit, check};
+use super::{Exit, baseline, check, input};
+use crate::audit;
 use crate::audit::report::{Audit, Format};
 use crate::base::rule::Tier;
-use crate::base::settings::{Flags, Settings};
-use crate::pipeline::Analysis;
+use crate::base::settings::CheckFlags;
 use crate::report::{self, Detail};
 
 const EXAMPLES: &str = "\
@@ -24,7 +24,7 @@ Exit status: 0 nothing but notes, 1 errors or warnings, 2 shdrift could not do t
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    flags: Flags,
+    flags: CheckFlags,
 
     /// Record the findings in this file instead of reporting them
     #[arg(long, value_name = "FILE")]
@@ -40,7 +40,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let settings = Settings::new(args.flags, Tier::Audit)?;
+    let (settings, _) = input::prepare(args.flags, Tier::Audit)?;
     if let Some(path) = &args.write_baseline {
         let format = match args.format {
             Format::Json => report::Format::Json,
@@ -49,20 +49,11 @@ pub fn run(args: Args) -> Result<Exit> {
                 report::Format::Pretty
             }
         };
-        return check::write_baseline(path, settings, format);
+        return baseline::write(path, settings, audit::analyse, format);
     }
-    let (project, report) = Analysis::of(&settings)?.into_parts();
-    let audit = Audit::new(&project, report, subject(&settings));
+    let (project, report) = audit::with_history(audit::analyse(&settings, input::TERMINAL)?);
+    let audit = Audit::new(&project, report, &settings);
     let exit = check::conclude(&audit.report);
     audit.print(args.format, if args.verbose { Detail::Full } else { Detail::Brief })?;
     Ok(exit)
-}
-
-/// By name alone, so that a page which is passed on tells nothing of this machine.
-fn subject(settings: &Settings) -> String {
-    let name = |path: &PathBuf| {
-        let path = path.canonicalize().unwrap_or_else(|_| path.clone());
-        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
-    };
-    report::summary::listed(&settings.paths.iter().map(name).collect::<Vec<_>>(), 3)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Exit;
 use crate::base::rule::Tier;
-use crate::base::settings::{Flags, Settings};
+use crate::base::settings::CheckFlags;
 use crate::pipeline;
 use crate::report::{self, Detail, chain::Format, chain::Map};
 use crate::targets::Dialect;
@@ -54,14 +54,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let Args { paths, shell, config, stdin_filename, format, verbose, no_run } = args;
-    let flags = Flags { paths, shell, config, stdin_filename, no_run, ..Flags::default() };
-    let (project, report) = pipeline::load(&Settings::new(flags, Tier::Default)?);
+    let flags =
+        CheckFlags { paths, shell, config, stdin_filename, no_run, ..CheckFlags::default() };
+    let (settings, _) = super::input::prepare(flags, Tier::Default)?;
+    let (project, report) = pipeline::load(&settings);
     let exit = super::check::conclude(&report);
-    report::chain::print(
-        &Map::of(&project),
-        &report,
-        format,
-        if verbose { Detail::Full } else { Detail::Brief },
-    )?;
+    let detail = if verbose { Detail::Full } else { Detail::Brief };
+    report::chain::print(&Map::of(&project, &*settings.files), &report, format, detail)?;
     Ok(exit)
 }

@@ -1,16 +1,17 @@
 //! `shdrift check`: find what behaves differently, and prove it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::Exit;
+use super::input::{self, TERMINAL};
+use super::{Exit, baseline};
+use crate::audit::with_history;
 use crate::base::rule::Tier;
-use crate::base::settings::{Flags, Settings};
+use crate::base::settings::{CheckFlags, Settings};
 use crate::fix::{self, Change};
-use crate::pipeline::{self, Analysis};
-use crate::report::{self, Detail, Format, Report, counted, visible_path};
-use crate::suppress::Baseline;
+use crate::pipeline::{Analysis, Report};
+use crate::report::{self, Detail, Format, counted};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +28,7 @@ Exit status: 0 nothing but notes, 1 errors or warnings, 2 shdrift could not do t
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    flags: Flags,
+    flags: CheckFlags,
 
     /// Apply the fixes that the sandbox proves, and report what is left
     #[arg(long, conflicts_with_all = ["no_run", "write_baseline"])]
@@ -51,26 +52,27 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let mut settings = Settings::new(args.flags, Tier::Default)?;
+    let (mut settings, stdin) = input::prepare(args.flags, Tier::Default)?;
     if let Some(path) = &args.write_baseline {
-        return write_baseline(path, settings, args.format);
+        return baseline::write(path, settings, Analysis::of, args.format);
     }
     if args.diff {
         return print_patch(&mut settings);
     }
-    if args.fix && settings.paths.iter().any(|path| path.as_os_str() == "-") {
-        return filter(&mut settings);
+    if args.fix && settings.reads_stdin() {
+        return filter(&mut settings, &stdin);
     }
-    let report = match (args.fix, args.format) {
+    let analysis = match (args.fix, args.format) {
         (true, _) => apply_fixes(&mut settings)?,
         // Only these formats show the edits, and proving them takes time.
         (false, format) if format == Format::Sarif || format == Format::Json && args.verbose => {
-            let mut analysis = Analysis::of(&settings)?;
+            let mut analysis = Analysis::of(&settings, TERMINAL)?;
             fix::attach(&mut analysis, &mut settings);
-            analysis.into_report()
+            analysis
         }
-        (false, _) => pipeline::check(&settings)?,
+        (false, _) => Analysis::of(&settings, TERMINAL)?,
     };
+    let (_, report) = with_history(analysis);
     let exit = conclude(&report);
     report.print(args.format, if args.verbose { Detail::Full } else { Detail::Brief })?;
     Ok(exit)
@@ -86,8 +88,9 @@ pub fn conclude(report: &Report) -> Exit {
     }
 }
 
-fn apply_fixes(settings: &mut Settings) -> Result<Report> {
-    let (mut changes, mut analysis) = fix::converge(settings)?;
+fn apply_fixes(settings: &mut Settings) -> Result<Analysis> {
+    let saved = settings.files.clone();
+    let (mut changes, mut analysis) = fix::converge(settings, TERMINAL)?;
     let mut problems = Vec::new();
     changes.retain(|change| {
         let failure = change.save().err();
@@ -96,28 +99,27 @@ fn apply_fixes(settings: &mut Settings) -> Result<Report> {
         failure.is_none()
     });
     if !problems.is_empty() {
-        settings.drafts.clear();
-        analysis = Analysis::on(analysis.runner, settings)?;
+        settings.files = saved;
+        analysis = Analysis::on(analysis.runner, settings, TERMINAL)?;
         analysis.report.problems.extend(problems);
     }
     announce("Fixed", &changes);
-    Ok(analysis.into_report())
+    Ok(analysis)
 }
 
 /// `--fix -` prints the script, fixed or not, so that an editor can pipe a buffer through.
-fn filter(settings: &mut Settings) -> Result<Exit> {
+fn filter(settings: &mut Settings, unchanged: &[u8]) -> Result<Exit> {
     ensure!(
         settings.paths.len() == 1,
         "`--fix -` prints the fixed script, so it takes no other path"
     );
-    let (mut changes, analysis) = fix::converge(settings)?;
+    let (mut changes, analysis) = fix::converge(settings, TERMINAL)?;
     // Standard input is read first, so it is the first unit.
     let script = analysis.project.units.first().map(|unit| &unit.source.real_path);
     changes.retain(|change| Some(&change.source.real_path) == script);
-    let unchanged = settings.stdin.get().map_or(&[][..], Vec::as_slice);
     report::print_bytes(changes.first().map_or(unchanged, |change| &change.fixed))?;
     announce("Fixed", &changes);
-    let report = analysis.into_report();
+    let (_, report) = analysis.into_parts();
     if let count @ 1.. = report.faults().count() {
         report::tell(format_args!(
             "{} left; run without --fix to see why.",
@@ -128,8 +130,9 @@ fn filter(settings: &mut Settings) -> Result<Exit> {
 }
 
 fn print_patch(settings: &mut Settings) -> Result<Exit> {
-    let (changes, analysis) = fix::converge(settings)?;
-    report::print_bytes(&changes.iter().flat_map(Change::patch).collect::<Vec<u8>>())?;
+    let (changes, analysis) = fix::converge(settings, TERMINAL)?;
+    let patch: Vec<u8> = changes.iter().flat_map(|it| it.patch(&*settings.files)).collect();
+    report::print_bytes(&patch)?;
     announce("Would fix", &changes);
     Ok(match conclude(&analysis.report) {
         Exit::Failure => Exit::Failure,
@@ -138,29 +141,9 @@ fn print_patch(settings: &mut Settings) -> Result<Exit> {
     })
 }
 
-fn announce(deed: &str, changes: &[Change]) {
+fn announce(verb: &str, changes: &[Change]) {
     if !changes.is_empty() {
         let findings = counted(changes.iter().map(|change| change.count).sum(), "finding");
-        report::tell(format_args!("{deed} {findings} in {}.", counted(changes.len(), "file")));
+        report::tell(format_args!("{verb} {findings} in {}.", counted(changes.len(), "file")));
     }
-}
-
-pub fn write_baseline(path: &Path, mut settings: Settings, format: Format) -> Result<Exit> {
-    let failure = || format!("cannot write the baseline {}", path.display());
-    Baseline::ensure_replaceable(path).with_context(failure)?;
-    settings.baseline = None;
-    let report = pipeline::check(&settings)?;
-    // A run that missed some files would drop what the baseline records for them.
-    if conclude(&report) == Exit::Failure {
-        return Ok(Exit::Failure);
-    }
-    let count = Baseline::write(path, &report.findings, &settings).with_context(failure)?;
-    match format {
-        Format::Json | Format::Sarif => report.print(format, Detail::Brief)?,
-        Format::Pretty | Format::Short | Format::Github => {
-            let (findings, path) = (counted(count, "finding"), visible_path(path));
-            report::print(&format!("Recorded {findings} in {path}.\n"))?;
-        }
-    }
-    Ok(Exit::Clean)
 }

@@ -2,12 +2,14 @@
 
 mod arguments;
 mod audit;
+mod baseline;
 mod chain;
 mod check;
 mod compare;
 mod completions;
 mod drill;
 mod explain;
+mod input;
 mod man;
 
 use std::process::ExitCode;

@@ -4,6 +4,8 @@ mod language;
 mod listing;
 mod read;
 mod shebang;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,8 +20,7 @@ use self::read::{Candidate, Evidence, Reading};
 pub use self::read::{SHELL, language_of, load, read_if_shell};
 pub use self::shebang::Shebang;
 use crate::base::directive::Directives;
-use crate::base::files;
-use crate::base::git::{self, Entry, Kind};
+use crate::base::files::{self, Entry, EntryKind, Files};
 use crate::base::settings::Settings;
 use crate::base::source::{Source, Span};
 use crate::targets::Dialect;
@@ -64,19 +65,18 @@ pub struct Found {
 #[derive(Debug)]
 pub struct Neighbours {
     /// Real paths of possible callers and `source` targets, sorted and not yet read.
-    pub files: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// The git work trees that hold the scripts.
     pub roots: Vec<PathBuf>,
 }
 
-pub fn find(paths: &[PathBuf], settings: &Settings) -> Found {
-    let mut found = Found::default();
-    let mut candidates = Vec::new();
-    let (stdin, paths): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.as_os_str() == "-");
-    if !stdin.is_empty() {
-        found.read_stdin(settings);
+/// For `-`, the files must serve standard input at [`real_path_of_stdin`].
+pub fn find(settings: &Settings) -> Found {
+    let (files, mut found, mut candidates) = (&*settings.files, Found::default(), Vec::new());
+    if let Some(stdin) = stdin_candidate(settings) {
+        found.record(&stdin.path, stdin.read(files), files);
     }
-    for path in paths {
+    for path in settings.paths.iter().filter(|path| path.as_os_str() != "-") {
         match found.candidates_at(path, settings) {
             Ok(more) => candidates.extend(more),
             Err(error) => found.problems.push(format!("{}: {error:#}", path.display())),
@@ -86,33 +86,46 @@ pub fn find(paths: &[PathBuf], settings: &Settings) -> Found {
     candidates.sort_by_key(|candidate| {
         (candidate.evidence != Evidence::Named, candidate.path != candidate.real_path)
     });
-    let readings: Vec<_> = candidates.par_iter().map(Candidate::read).collect();
+    let readings: Vec<_> = candidates.par_iter().map(|it| it.read(files)).collect();
     let mut seen: FxHashSet<PathBuf> = found.real_paths().map(Path::to_owned).collect();
     for (candidate, reading) in candidates.into_iter().zip(readings) {
-        if !matches!(reading, Ok(Reading::Passed)) && seen.insert(candidate.real_path) {
-            found.record(&candidate.path, reading);
+        if !matches!(reading, Ok(Reading::Skipped)) && seen.insert(candidate.real_path) {
+            found.record(&candidate.path, reading, files);
         }
     }
-    found.look_around(settings);
-    found.finish()
+    found.list_working_folder(settings);
+    found.finish(files)
+}
+
+pub fn real_path_of_stdin(settings: &Settings) -> Option<PathBuf> {
+    stdin_candidate(settings).map(|candidate| candidate.real_path)
+}
+
+fn stdin_candidate(settings: &Settings) -> Option<Candidate> {
+    let (files, name) = (&*settings.files, settings.stdin_filename.as_deref());
+    let name = settings.reads_stdin().then(|| name.unwrap_or(Path::new("-")))?;
+    Some(Candidate::named(files.locate(name).unwrap_or_else(|_| files.absolute(name)), files))
 }
 
 /// In git, all the files of each work tree that holds a script; elsewhere, those of the
 /// folders given, and for a file named alone those of the working folder.
-pub fn neighbours(found: &Found) -> Neighbours {
+pub fn neighbours(found: &Found, files: &dyn Files) -> Neighbours {
     let checked: FxHashSet<&Path> = found.real_paths().collect();
     let Listing { work_trees, walked, .. } = &found.listing;
     let entries = work_trees.values().flatten().flatten().chain(walked);
     let real_path = |entry: &Entry| match entry.kind {
-        Kind::File => Some(entry.path.clone()),
-        Kind::Symlink => entry.path.canonicalize().ok().filter(|path| path.is_file()),
-        Kind::Submodule | Kind::Repository | Kind::Unreadable => None,
+        EntryKind::File => Some(entry.path.clone()),
+        EntryKind::Symlink => files.real_path(&entry.path).ok().filter(|path| files.is_file(path)),
+        EntryKind::Folder
+        | EntryKind::Submodule
+        | EntryKind::Repository
+        | EntryKind::Unreadable => None,
     };
-    let mut files: Vec<PathBuf> =
+    let mut paths: Vec<PathBuf> =
         entries.filter_map(real_path).filter(|path| !checked.contains(path.as_path())).collect();
-    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    files.dedup();
-    Neighbours { files, roots: work_trees.keys().cloned().collect() }
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths.dedup();
+    Neighbours { paths, roots: work_trees.keys().cloned().collect() }
 }
 
 impl Found {
@@ -120,65 +133,57 @@ impl Found {
         self.scripts.iter().map(|script| script.source.real_path.as_path())
     }
 
-    fn read_stdin(&mut self, settings: &Settings) {
-        let name = settings.stdin_filename.as_deref().unwrap_or(Path::new("-"));
-        let path = files::locate(name).ok().or_else(|| std::path::absolute(name).ok());
-        let path = path.unwrap_or_else(|| name.to_owned());
-        let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let candidate = Candidate { path, real_path, evidence: Evidence::Named };
-        let mut read = Ok(());
-        let bytes = settings.stdin.get_or_init(|| {
-            let mut bytes = Vec::new();
-            read = files::read_rest(std::io::stdin().lock(), 0, &mut bytes);
-            bytes
-        });
-        let reading = read.map_err(files::plain).and_then(|()| candidate.read_from(&bytes[..], 0));
-        self.record(&candidate.path, reading);
-    }
-
     fn candidates_at(&mut self, path: &Path, settings: &Settings) -> Result<Vec<Candidate>> {
-        let located = files::locate(path)?;
-        let entries = if located.is_dir() {
-            located.read_dir().map_err(files::plain)?;
-            let mut entries = self.listing.under(&path.canonicalize()?, settings);
+        let files = &*settings.files;
+        let located = files.locate(path)?;
+        let entries = if files.is_folder(&located) {
+            files.list(&located).next().transpose().map_err(files::plain)?;
+            let mut entries = self.listing.under(&files.real_path(path)?, settings);
             entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
             entries
         } else if settings.only_shell_files {
-            let is_link = located.symlink_metadata().map_err(files::plain)?.is_symlink();
-            vec![Entry { path: located, kind: if is_link { Kind::Symlink } else { Kind::File } }]
+            let is_link = files.is_symlink(&located).map_err(files::plain)?;
+            vec![Entry {
+                path: located,
+                kind: if is_link { EntryKind::Symlink } else { EntryKind::File },
+            }]
         } else {
-            // The pipe of `<(command)` has no real path, and is refused when it is read.
-            located.metadata().map_err(files::plain)?;
-            let real_path = located.canonicalize().unwrap_or_else(|_| located.clone());
-            return Ok(vec![Candidate { path: located, real_path, evidence: Evidence::Named }]);
+            files.metadata(&located).map_err(files::plain)?;
+            return Ok(vec![Candidate::named(located, files)]);
         };
         Ok(entries.into_iter().filter_map(|entry| self.candidate(entry, settings)).collect())
     }
 
     fn candidate(&mut self, Entry { path, kind }: Entry, settings: &Settings) -> Option<Candidate> {
-        let name = language::by_name(&path);
+        let (files, name) = (&*settings.files, language::by_name(&path));
         if matches!(name, Language::Other(_)) || settings.is_excluded(&path) {
             return None;
         }
         let real_path = match kind {
-            Kind::File => Ok(path.clone()),
-            Kind::Symlink => match path.canonicalize() {
-                Ok(target) if target.is_dir() || settings.is_excluded(&target) => return None,
+            EntryKind::File => Ok(path.clone()),
+            EntryKind::Symlink => match files.real_path(&path) {
+                Ok(target) if files.is_folder(&target) || settings.is_excluded(&target) => {
+                    return None;
+                }
                 Ok(target) => Ok(target),
                 Err(_) if name == Language::Unknown => return None,
                 Err(error) => Err(format!("a broken symlink: {}", files::plain(error))),
             },
-            Kind::Unreadable => {
-                self.record(&path, Err(anyhow!("the folder cannot be read")));
+            EntryKind::Folder => return None,
+            EntryKind::Unreadable => {
+                self.record(&path, Err(anyhow!("the folder cannot be read")), files);
                 return None;
             }
-            Kind::Submodule | Kind::Repository if !git::is_work_tree(&path) => return None,
-            Kind::Submodule | Kind::Repository => {
+            EntryKind::Submodule | EntryKind::Repository if !files.is_work_tree(&path) => {
+                return None;
+            }
+            EntryKind::Submodule | EntryKind::Repository => {
                 Err("a submodule; name it to check it".to_owned())
             }
         };
-        let real_path =
-            real_path.map_err(|reason| self.record(&path, Ok(Reading::NotCovered(reason)))).ok()?;
+        let real_path = real_path
+            .map_err(|reason| self.record(&path, Ok(Reading::NotCovered(reason)), files))
+            .ok()?;
         let evidence = match settings.written_for(&real_path) {
             Some(_) => Evidence::Configured,
             None => Evidence::Own,
@@ -186,38 +191,40 @@ impl Found {
         Some(Candidate { path, real_path, evidence })
     }
 
-    fn record(&mut self, path: &Path, reading: Result<Reading>) {
+    fn record(&mut self, path: &Path, reading: Result<Reading>, files: &dyn Files) {
         match reading {
             Ok(Reading::Script(script)) => self.scripts.push(script),
             Ok(Reading::NotCovered(reason)) => {
-                self.not_covered.push(NotCovered { path: files::relative(path), reason });
+                self.not_covered.push(NotCovered { path: files.relative(path), reason });
             }
-            Ok(Reading::Passed) => {}
+            Ok(Reading::Skipped) => {}
             Err(error) => {
-                self.problems.push(format!("{}: {error:#}", files::relative(path).display()));
+                self.problems.push(format!("{}: {error:#}", files.relative(path).display()));
             }
         }
     }
 
     /// Outside git nothing marks a project's edge, so the working folder stands for it.
-    fn look_around(&mut self, settings: &Settings) {
-        let Ok(here) = Path::new(".").canonicalize() else { return };
-        let is_loose = |path: &PathBuf| {
-            let file = path.canonicalize().ok().filter(|it| it.is_file() && it.starts_with(&here));
-            file.is_some_and(|file| git::work_tree_of(&file).is_none())
+    fn list_working_folder(&mut self, settings: &Settings) {
+        let files = &*settings.files;
+        let Some(here) = files.working_folder() else { return };
+        let is_outside_git = |path: &PathBuf| {
+            let file =
+                files.real_path(path).ok().filter(|it| files.is_file(it) && it.starts_with(here));
+            file.is_some_and(|file| file.parent().and_then(|it| files.work_tree_of(it)).is_none())
         };
-        if settings.paths.iter().any(is_loose) {
-            self.listing.survey(&here, settings);
+        if settings.paths.iter().any(is_outside_git) {
+            self.listing.walk_if_small(here, settings);
         }
     }
 
-    fn finish(mut self) -> Found {
+    fn finish(mut self, files: &dyn Files) -> Found {
         // Standard input with no name lies nowhere, so nothing can call it.
         let placed = self.scripts.iter().filter(|script| script.source.path.as_os_str() != "-");
-        let folders: FxHashSet<&Path> =
-            placed.filter_map(|script| script.source.real_path.parent()).collect();
-        for root in folders.into_iter().filter_map(git::work_tree_of) {
-            self.listing.work_tree(root);
+        let roots: FxHashSet<&Path> =
+            placed.filter_map(|it| it.source.work_tree.as_deref()).collect();
+        for root in roots {
+            self.listing.work_tree(root, files);
         }
         self.problems.append(&mut self.listing.problems);
         self.scripts.sort_by(|a, b| a.source.path.cmp(&b.source.path));

@@ -10,8 +10,7 @@ use bstr::ByteSlice;
 use super::Script;
 use super::language::{self, Language};
 use super::shebang::{Interpreter, interpreter};
-use crate::base::files;
-use crate::base::source::Source;
+use crate::base::files::{self, Files};
 use crate::targets::Dialect;
 
 /// Enough for any shebang that a kernel takes, and for a mark in the opening comments.
@@ -22,9 +21,9 @@ const FIRST_READ: u64 = 8 << 10;
 /// What it takes for a file to be read as a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Evidence {
-    /// The user named it, so only a sign of another language speaks against it.
+    /// The user named it, so it is a script unless it shows another language.
     Named,
-    /// The configuration gives it a shell, which speaks for a file with no extension.
+    /// The configuration gives it a shell, which is enough for a file with no extension.
     Configured,
     /// It must show by itself that it is a script.
     Own,
@@ -33,7 +32,8 @@ pub enum Evidence {
 pub enum Reading {
     Script(Script),
     NotCovered(String),
-    Passed,
+    /// No script, and not worth a mention.
+    Skipped,
 }
 
 /// A file by the absolute path under which it was found, and by its real path.
@@ -44,23 +44,26 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn read(&self) -> Result<Reading> {
-        let name = self.language_by_name();
-        if self.evidence != Evidence::Named && matches!(name, Language::Other(_)) {
-            return Ok(Reading::Passed);
-        }
-        match files::open(&self.real_path) {
-            Ok((file, size)) => self.read_from(file, size),
-            Err(error) => self.unopened(error, &name),
-        }
+    /// Standard input may have no real path. Nor has the pipe of `<(command)`, which `read` refuses.
+    pub fn named(path: PathBuf, files: &dyn Files) -> Candidate {
+        let real_path = files.real_path(&path).unwrap_or_else(|_| path.clone());
+        Candidate { path, real_path, evidence: Evidence::Named }
     }
 
-    pub fn read_from(&self, mut input: impl Read, size: u64) -> Result<Reading> {
+    pub fn read(&self, files: &dyn Files) -> Result<Reading> {
+        let name = self.language_by_name();
+        if self.evidence != Evidence::Named && matches!(name, Language::Other(_)) {
+            return Ok(Reading::Skipped);
+        }
+        let (mut input, size) = match files.open(&self.real_path) {
+            Ok(opened) => opened,
+            Err(error) => return self.unopened(error, &name),
+        };
         let first = if size == 0 { HEAD_SIZE } else { size.min(FIRST_READ) };
         let mut bytes = Vec::with_capacity(first as usize);
         input.by_ref().take(first).read_to_end(&mut bytes).map_err(files::plain)?;
         let head = head_of(&bytes);
-        let named_for = match language::of_file(&self.language_by_name(), &legible(head)) {
+        let named_for = match language::of_file(&name, &ascii_only(head)) {
             Language::Shell(shell) => shell,
             Language::Unknown if self.evidence == Evidence::Named => None,
             Language::Unknown if self.is_configured_script() => None,
@@ -68,13 +71,13 @@ impl Candidate {
             Language::Other(reason) if self.evidence == Evidence::Named => {
                 return Ok(Reading::NotCovered(reason));
             }
-            Language::Other(_) | Language::Unknown => return Ok(Reading::Passed),
+            Language::Other(_) | Language::Unknown => return Ok(Reading::Skipped),
         };
         if is_binary(head) && !is_utf16(head) {
             return Ok(Reading::NotCovered("a binary file".to_owned()));
         }
         files::read_rest(input, size, &mut bytes).map_err(files::plain)?;
-        script(&self.path, &self.real_path, bytes, named_for).map(Reading::Script)
+        script(files, &self.path, &self.real_path, bytes, named_for).map(Reading::Script)
     }
 
     /// A link such as `~/.zshrc` may be the only one of the two names that tells.
@@ -94,34 +97,32 @@ impl Candidate {
         match error.kind() {
             _ if self.evidence == Evidence::Named => Err(files::plain(error)),
             // git still lists a file that was deleted.
-            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(Reading::Passed),
+            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(Reading::Skipped),
             ErrorKind::PermissionDenied if is_script => Err(files::plain(error)),
             ErrorKind::PermissionDenied => Ok(Reading::NotCovered(files::plain(error).to_string())),
             _ if is_script => Ok(Reading::NotCovered(files::plain(error).to_string())),
-            _ => Ok(Reading::Passed),
+            _ => Ok(Reading::Skipped),
         }
     }
 }
 
 /// Reads a file that a script sources, whatever its name. The error gives the cause alone.
-pub fn load(real_path: &Path) -> Result<Script> {
-    let mut bytes = Vec::new();
-    (files::open(real_path).and_then(|(file, size)| files::read_rest(file, size, &mut bytes)))
-        .map_err(files::plain)?;
-    let head = legible(head_of(&bytes));
+pub fn load(real_path: &Path, files: &dyn Files) -> Result<Script> {
+    let bytes = files.read(real_path)?;
+    let head = ascii_only(head_of(&bytes));
     let named_for = match language::of_file(&language::by_name(real_path), &head) {
         Language::Shell(shell) => shell,
         Language::Uncovered(_) | Language::Other(_) | Language::Unknown => None,
     };
-    script(real_path, real_path, bytes, named_for)
+    script(files, real_path, real_path, bytes, named_for)
 }
 
 /// Reads a possible caller. Its name, or else its first bytes, rule most files out.
-pub fn read_if_shell(real_path: &Path) -> Option<Script> {
+pub fn read_if_shell(real_path: &Path, files: &dyn Files) -> Option<Script> {
     let path = real_path.to_owned();
-    match (Candidate { real_path: path.clone(), path, evidence: Evidence::Own }).read() {
+    match (Candidate { real_path: path.clone(), path, evidence: Evidence::Own }).read(files) {
         Ok(Reading::Script(script)) => Some(script),
-        Ok(Reading::NotCovered(_) | Reading::Passed) | Err(_) => None,
+        Ok(Reading::NotCovered(_) | Reading::Skipped) | Err(_) => None,
     }
 }
 
@@ -129,10 +130,10 @@ pub fn read_if_shell(real_path: &Path) -> Option<Script> {
 pub const SHELL: &str = "shell";
 
 /// The language of a file that a script runs, by its shebang or else by its extension.
-pub fn language_of(real_path: &Path) -> Option<String> {
+pub fn language_of(real_path: &Path, files: &dyn Files) -> Option<String> {
     let mut head = Vec::new();
-    files::open(real_path).ok()?.0.take(HEAD_SIZE).read_to_end(&mut head).ok()?;
-    let program = match interpreter(&legible(&head)) {
+    files.open(real_path).ok()?.0.take(HEAD_SIZE).read_to_end(&mut head).ok()?;
+    let program = match interpreter(&ascii_only(&head)) {
         Some(Interpreter::Shell(_)) => return Some(SHELL.to_owned()),
         Some(Interpreter::Other(program)) => program,
         None => real_path.extension()?.to_str()?.to_owned(),
@@ -151,7 +152,13 @@ pub fn language_of(real_path: &Path) -> Option<String> {
     Some(name.to_owned())
 }
 
-fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Dialect>) -> Result<Script> {
+fn script(
+    files: &dyn Files,
+    path: &Path,
+    real: &Path,
+    bytes: Vec<u8>,
+    named_for: Option<Dialect>,
+) -> Result<Script> {
     if is_utf16(&bytes) {
         bail!("saved as UTF-16 or UTF-32, which no shell reads; save it as UTF-8");
     }
@@ -161,7 +168,7 @@ fn script(path: &Path, real: &Path, bytes: Vec<u8>, named_for: Option<Dialect>) 
     if !bytes.trim_ascii_end().contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
         bail!("its lines end in CR alone, so a shell sees one line; save it with LF line ends");
     }
-    let source = Source::new(files::relative(path), real.to_owned(), bytes);
+    let source = files.source(path, real, bytes);
     let shebang = match interpreter(&source.text) {
         Some(Interpreter::Shell(shebang)) => Some(shebang),
         Some(Interpreter::Other(_)) | None => None,
@@ -174,7 +181,7 @@ fn head_of(bytes: &[u8]) -> &[u8] {
 }
 
 /// The ASCII of the first bytes, so that a shebang shows behind a byte order mark or in UTF-16.
-fn legible(head: &[u8]) -> Vec<u8> {
+fn ascii_only(head: &[u8]) -> Vec<u8> {
     let mut ascii = head.to_vec();
     if !head.is_ascii() || head.contains(&0) {
         ascii.retain(|&byte| byte != 0 && byte.is_ascii());

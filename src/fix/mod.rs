@@ -17,9 +17,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::base::files::Files;
 use crate::base::settings::Settings;
 use crate::base::source::Source;
-use crate::pipeline::Analysis;
+use crate::pipeline::{Analysis, Observer};
 
 /// Each round takes one level off nested constructs, so real scripts need two or three.
 const MOST_ROUNDS: usize = 20;
@@ -32,8 +33,11 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn patch(&self) -> Vec<u8> {
-        patch::of_file(&self.source.real_path, &save::on_disk(&self.source, []), &self.fixed)
+    pub fn patch(&self, files: &dyn Files) -> Vec<u8> {
+        // git reads a patch's paths from the root of the work tree, in whatever folder it runs.
+        let path = self.source.path_in_work_tree().map(Into::into);
+        let path = path.unwrap_or_else(|| files.relative(&self.source.real_path));
+        patch::of_file(&path, &save::on_disk(&self.source, []), &self.fixed)
     }
 
     pub fn save(&self) -> Result<()> {
@@ -49,9 +53,9 @@ pub fn attach(analysis: &mut Analysis, settings: &mut Settings) {
     }
 }
 
-/// Fixes `settings.drafts` until nothing changes, and gives the analysis of the result.
-pub fn converge(settings: &mut Settings) -> Result<(Vec<Change>, Analysis)> {
-    let mut analysis = Analysis::of(settings)?;
+/// Lays fixes over `settings.files` until nothing changes, and gives the analysis of the result.
+pub fn converge(settings: &mut Settings, observer: Observer) -> Result<(Vec<Change>, Analysis)> {
+    let mut analysis = Analysis::of(settings, observer)?;
     let mut changes: BTreeMap<PathBuf, Change> = BTreeMap::new();
     for _ in 0..MOST_ROUNDS {
         let rewrites = propose::rewrites(&analysis, settings);
@@ -64,10 +68,10 @@ pub fn converge(settings: &mut Settings) -> Result<(Vec<Change>, Analysis)> {
             let untouched = || Change { source: source.clone(), fixed: Vec::new(), count: 0 };
             changes.entry(source.real_path.clone()).or_insert_with(untouched).count += 1;
         }
-        analysis = Analysis::on(analysis.runner, settings)?;
+        analysis = Analysis::on(analysis.runner, settings, observer)?;
     }
     for (path, change) in &mut changes {
-        change.fixed = settings.drafts[path].clone();
+        change.fixed = settings.files.read(path)?;
     }
     Ok((changes.into_values().collect(), analysis))
 }

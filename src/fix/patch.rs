@@ -6,16 +6,10 @@ use std::path::Path;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
-use crate::base::files;
-use crate::base::git;
-
 const CONTEXT_LINES: usize = 3;
 
-/// git reads the paths of such a patch from the root of the work tree, in whatever folder it runs.
-pub fn of_file(real_path: &Path, old: &[u8], new: &[u8]) -> Vec<u8> {
-    let in_work_tree = git::work_tree_of(real_path).map(|root| files::relative_to(root, real_path));
-    let path = in_work_tree.unwrap_or_else(|| files::relative(real_path));
-    let (from, to) = (label("a", &path), label("b", &path));
+pub fn of_file(path: &Path, old: &[u8], new: &[u8]) -> Vec<u8> {
+    let (from, to) = (label("a", path), label("b", path));
     let mut patch = format!("diff --git {from} {to}\n--- {from}\n+++ {to}\n").into_bytes();
     // Only a line feed ends a line for git, while `similar`'s own splitting ends one at CR too.
     let [old, new] =

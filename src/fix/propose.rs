@@ -12,7 +12,6 @@ use crate::base::settings::Settings;
 use crate::base::source::Span;
 use crate::checks::{Drift, Probe, Suspect};
 use crate::pipeline::Analysis;
-use crate::report;
 use crate::semantic::UnitId;
 use crate::targets::Shell;
 
@@ -40,16 +39,16 @@ pub fn rewrites(analysis: &Analysis, settings: &Settings) -> Vec<Rewrite> {
     };
     let eligible: Vec<_> =
         drifts(analysis).filter(|(_, it, drift)| is_eligible(it, drift)).collect();
-    let progress = report::progress_bar("proving fixes", eligible.len());
+    let progress = (analysis.observer.progress)("proving fixes", eligible.len());
     let proven = eligible.into_par_iter().with_max_len(1).filter_map(|(index, suspect, drift)| {
-        progress.inc(1);
+        progress();
         let fault = fault(analysis, suspect, drift, settings.first_what_if)?;
         let plan = rewrites::plan(suspect.finding.rule, fault)?;
         let edits = verify::first_proven(fault, &plan, drift, &analysis.runner)?;
         Some(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits })
     });
     let mut proven: Vec<Rewrite> = proven.collect();
-    progress.finish_and_clear();
+    drop(progress);
     proven.sort_by_key(|it| (it.unit, it.span));
     proven.dedup_by(|later, kept| later.unit == kept.unit && later.span.start < kept.span.end);
     proven
@@ -65,8 +64,10 @@ fn drifts(analysis: &Analysis) -> impl Iterator<Item = (usize, &Suspect, &Drift)
 /// A script may source files from anywhere on the machine, and those are not ours to change.
 fn our_paths(settings: &Settings) -> Vec<PathBuf> {
     let given = settings.paths.iter().chain(&settings.stdin_filename).map(PathBuf::as_path);
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    given.chain([Path::new(".")]).filter_map(real).collect()
+    let real = |path: &Path| {
+        settings.files.real_path(path).unwrap_or_else(|_| settings.files.absolute(path))
+    };
+    given.chain([Path::new(".")]).map(real).collect()
 }
 
 /// Files that name no shell, and hold both ambiguous code and code that the assumed shell lacks.

@@ -1,6 +1,7 @@
 //! Reads the rewritten files again, and withdraws each rewrite that brings a new finding.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::plan::edited;
 use super::propose::Rewrite;
 use super::save::on_disk;
+use crate::base::files::Overlay;
 use crate::base::finding::{Edit, Finding};
 use crate::base::rule::Rule;
 use crate::base::settings::Settings;
@@ -19,7 +21,7 @@ use crate::semantic::Project;
 type Identity = (PathBuf, Rule, usize);
 type Tally = FxHashMap<Identity, usize>;
 
-/// Leaves the rewrites that are kept in `settings.drafts`. Text that does not parse is a finding too.
+/// Lays the rewrites that are kept over `settings.files`. Text that does not parse is a finding too.
 pub fn settle(
     analysis: &Analysis,
     settings: &mut Settings,
@@ -33,13 +35,14 @@ pub fn settle(
     for suspect in suspects(settings) {
         *old.entry(identity(&suspect.finding)).or_default() += 1;
     }
-    let earlier = settings.drafts.clone();
+    let earlier = settings.files.clone();
     while !rewrites.is_empty() {
-        for of_file in rewrites.chunk_by(|a, b| a.unit == b.unit) {
+        let rewritten = |of_file: &[Rewrite]| {
             let source = &project.unit(of_file[0].unit).source;
-            let edits = of_file.iter().flat_map(|it| &it.edits);
-            settings.drafts.insert(source.real_path.clone(), on_disk(source, edits));
-        }
+            (source.real_path.clone(), Ok(on_disk(source, of_file.iter().flat_map(|it| &it.edits))))
+        };
+        let texts = rewrites.chunk_by(|a, b| a.unit == b.unit).map(rewritten).collect();
+        settings.files = Arc::new(Overlay { below: earlier.clone(), texts });
         let repaired = rewrites.iter().map(|it| &analysis.suspects[it.suspect].finding);
         let mut allowed = old.clone();
         repaired.for_each(|finding| _ = take(&mut allowed, finding));
@@ -56,7 +59,7 @@ pub fn settle(
             break;
         }
         rewrites.retain(|it| !blamed.contains(&it.suspect));
-        settings.drafts = earlier.clone();
+        settings.files = earlier.clone();
     }
     rewrites
 }

@@ -52,13 +52,13 @@ fn to_json(value: &impl Serialize) -> Result<String> {
 pub fn complain(cause: impl Display) {
     let cause = without_log_commands(&visible(&cause.to_string()));
     let line = format!("{} {cause}\n", paint(style::BAD, "error:"));
-    // With standard error gone, the exit status is the only voice left.
+    // With standard error gone, only the exit status can report the failure.
     let _ = anstream::stderr().write_all(line.as_bytes());
 }
 
 /// One line on standard error, about something that shdrift did beside its report.
-pub fn tell(deed: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{deed}");
+pub fn tell(news: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{news}");
 }
 
 /// The columns that a report may fill; fixed in a pipe, so that logs are alike everywhere.

@@ -1,12 +1,11 @@
 //! Making text from scripts and file names safe to show, and fitting it to a width.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
 
 use crate::base::finding::Severity;
-use crate::base::git;
 use crate::base::source::{Location, Source};
 
 /// Columns of a message that are shown, since it may quote code of any length.
@@ -58,10 +57,9 @@ pub fn place(location: &Location) -> String {
     format!("{}:{}", visible_path(&location.source.path), location.line())
 }
 
-/// The path as a code host knows it: from the root of the work tree, wherever shdrift runs.
-pub fn repository_path(source: &Source) -> PathBuf {
-    let root = git::work_tree_of(&source.real_path);
-    root.and_then(|root| source.real_path.strip_prefix(root).ok()).unwrap_or(&source.path).into()
+/// The path that a code hosting site links to, wherever shdrift runs.
+pub fn repository_path(source: &Source) -> &Path {
+    source.path_in_work_tree().unwrap_or(&source.path)
 }
 
 pub fn severity_name(severity: Severity) -> &'static str {

@@ -91,11 +91,7 @@ pub enum EmbeddedAs {
 
 impl Unit {
     pub fn of_script(script: Script, settings: &Settings) -> Unit {
-        let Script { mut source, shebang, named_for, host } = script;
-        if let Some(draft) = settings.drafts.get(&source.real_path) {
-            source =
-                Source::new(source.path.clone(), source.real_path.clone(), draft.clone()).into();
-        }
+        let Script { source, shebang, named_for, host } = script;
         let claim = (settings.written_for(&source.real_path))
             .or(shebang.as_ref().map(|shebang| shebang.dialect))
             .or(named_for);

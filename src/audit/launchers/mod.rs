@@ -18,12 +18,11 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use crate::base::directive::Directives;
-use crate::base::files;
+use crate::base::files::Files;
 use crate::base::finding::Finding;
 use crate::base::rule::Group;
 use crate::base::rule::Rule;
 use crate::base::settings::Settings;
-use crate::base::source::Source;
 use crate::checks::{Probe, Suspect};
 use crate::discover::{self, Found, HostFile, NotCovered, Script, Shebang};
 use crate::semantic::commands::launch::Invocation;
@@ -55,7 +54,7 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
         reached
             .drain(..)
             .filter(|path| tried.insert(path.clone()))
-            .for_each(|path| add(found, &path));
+            .for_each(|path| add(found, &path, &*settings.files));
         if found.scripts.len() == scripts {
             return project;
         }
@@ -64,15 +63,16 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
 }
 
 fn named_files(found: &Found, settings: &Settings) -> Vec<PathBuf> {
-    let named = settings.paths.iter().filter_map(|path| path.canonicalize().ok());
+    let named = settings.paths.iter().filter_map(|path| settings.files.real_path(path).ok());
     named
-        .filter(|path| found.not_covered.iter().any(|it| it.path == files::relative(path)))
+        .filter(|path| found.not_covered.iter().any(|it| it.path == settings.files.relative(path)))
         .collect()
 }
 
 /// Adds the script for a launcher, and says how much of any program that is run was covered.
-fn add(found: &mut Found, real_path: &Path) {
-    let Some(name) = discover::language_of(real_path).filter(|it| it != discover::SHELL) else {
+fn add(found: &mut Found, real_path: &Path, files: &dyn Files) {
+    let Some(name) = discover::language_of(real_path, files).filter(|it| it != discover::SHELL)
+    else {
         return;
     };
     let language = match &*name {
@@ -81,24 +81,22 @@ fn add(found: &mut Found, real_path: &Path) {
         "JavaScript" | "TypeScript" => Some(Language::JavaScript),
         _ => None,
     };
-    let reading = language.map(|language| read(real_path, language));
+    let reading = language.map(|language| read(real_path, language, files));
     let reason = match &reading {
         Some(Ok(_)) => format!("{name}: string literals only"),
         Some(Err(error)) => format!("{name}: {error:#}"),
         None => format!("written for {name}"),
     };
-    let path = files::relative(real_path);
+    let path = files.relative(real_path);
     found.not_covered.retain(|known| known.path != path);
     found.not_covered.push(NotCovered { path, reason });
     found.scripts.extend(reading.and_then(Result::ok).filter(|it| !it.source.text.is_empty()));
 }
 
-fn read(real_path: &Path, language: Language) -> Result<Script> {
-    let mut bytes = Vec::new();
-    let read = |(file, size)| files::read_rest(file, size, &mut bytes);
-    files::open(real_path).and_then(read).map_err(files::plain)?;
+fn read(real_path: &Path, language: Language, files: &dyn Files) -> Result<Script> {
+    let bytes = files.read(real_path)?;
     ensure!(bytes.len() <= LARGEST_KIB << 10, "larger than {LARGEST_KIB} KiB");
-    let original = Arc::new(Source::new(files::relative(real_path), real_path.into(), bytes));
+    let original = Arc::new(files.source(real_path, real_path, bytes));
     let tokens::Tokens { tokens, comments, mut groups } = tokens::read(&original.text, language);
     let program = match language {
         Language::Babashka => lisp::read(&tokens),

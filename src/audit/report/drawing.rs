@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Audit;
 use super::html::folded;
 use crate::report::Detail;
-use crate::report::chain::{self, File, Kind, Row};
+use crate::report::chain::{self, File, LinkKind, Row};
 use crate::report::text::{clipped, counted, visible, visible_path};
 use crate::targets::Shells;
 
@@ -109,7 +109,7 @@ fn tree(rows: &[Row], faults: &Faults) -> Markup {
             @if let Some((link, above)) = link {
                 @let stem = x - INDENT + STEM;
                 path d=(format!("M{stem} {}V{middle}", above + BOX / 2)) {}
-                path.runs[link.kind == Kind::Run] d=(format!("M{stem} {middle}H{x}")) {}
+                path.runs[link.kind == LinkKind::Run] d=(format!("M{stem} {middle}H{x}")) {}
                 text.label x=(stem + PADDING) y=(middle - 4) { (link.line) " " (link.verb()) }
             }
             rect class=(class(row.file)) x=(x) y=(middle - BOX / 2) width=(box_width) height=(BOX) rx="5" {}

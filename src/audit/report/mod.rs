@@ -7,6 +7,7 @@ mod resources;
 mod terminal;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -14,9 +15,11 @@ use serde::Serialize;
 use self::resources::Resource;
 use crate::audit::harm;
 use crate::base::finding::Verdict;
+use crate::base::settings::Settings;
+use crate::pipeline::Report;
 use crate::report::chain::Map;
 use crate::report::text::{clipped, sentence, visible_path};
-use crate::report::{Detail, Report, json};
+use crate::report::{Detail, json};
 use crate::semantic::Project;
 
 const NO_RESOURCES: &str = "The scripts start no tmux session, daemon or pid file.";
@@ -59,11 +62,11 @@ struct Document<'a> {
 }
 
 impl Audit {
-    pub fn new(project: &Project, mut report: Report, subject: String) -> Audit {
+    pub fn new(project: &Project, mut report: Report, settings: &Settings) -> Audit {
         harm::sort(&mut report.findings);
-        let map = Map::of(project);
+        let map = Map::of(project, &*settings.files);
         let resources = resources::of(project, &map);
-        Audit { report, subject, map, resources }
+        Audit { report, subject: subject(settings), map, resources }
     }
 
     pub fn print(&self, format: Format, detail: Detail) -> Result<()> {
@@ -110,4 +113,13 @@ impl Audit {
         }
         gaps.into_iter().map(|(reason, places)| Gap { reason, places }).collect()
     }
+}
+
+/// By name alone, so that a page which is passed on tells nothing of this machine.
+fn subject(settings: &Settings) -> String {
+    let name = |path: &PathBuf| {
+        let path = settings.files.real_path(path).unwrap_or_else(|_| path.clone());
+        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+    };
+    crate::report::summary::listed(&settings.paths.iter().map(name).collect::<Vec<_>>(), 3)
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::base::source::Location;
 use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger};
-use crate::report::chain::{File, Kind, Link, Map};
+use crate::report::chain::{File, Link, LinkKind, Map};
 use crate::report::text::visible;
 use crate::semantic::Project;
 
@@ -101,7 +101,7 @@ impl Stop {
         let is_on_exit = stop.trigger == Trigger::OnExit;
         let path = &stop.location.source.path;
         let leads_here = |link: &&Link| {
-            link.kind == Kind::Run
+            link.kind == LinkKind::Run
                 && link.target.as_ref() == Some(path)
                 && link.path != *path
                 && is_on_exit == matches!(link.inside, Some("tmux pane" | "tmux hook" | "trap"))

@@ -3,9 +3,10 @@
 use super::resources::Resource;
 use super::{Audit, NO_RESOURCES};
 use crate::audit::harm;
+use crate::pipeline::Report;
 use crate::report::style::{self, paint};
 use crate::report::text::{clipped, counted};
-use crate::report::{Detail, Report, chain, pretty, summary, terminal_width};
+use crate::report::{Detail, chain, pretty, summary, terminal_width};
 
 /// In a brief report, a longer section is cut.
 const MOST_LINES: usize = 60;

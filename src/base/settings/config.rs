@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::patterns::Pattern;
 use super::selection::Selector;
-use crate::base::files;
+use crate::base::files::Files;
 use crate::base::finding::Severity;
 use crate::base::rule::Rule;
 use crate::base::spelling;
@@ -53,18 +53,18 @@ impl Section {
 }
 
 impl Config {
-    pub fn read(path: &Path) -> Result<Config> {
-        let located = files::locate(path).with_context(|| path.display().to_string())?;
-        let shown = files::relative(&located).display().to_string();
-        let text = files::read_text(path).with_context(|| shown.clone())?;
+    pub fn read(path: &Path, files: &dyn Files) -> Result<Config> {
+        let located = files.locate(path).with_context(|| path.display().to_string())?;
+        let shown = files.relative(&located).display().to_string();
+        let text = files.read_text(path).with_context(|| shown.clone())?;
         let file = toml::from_str(&text).map_err(|error: toml::de::Error| {
             anyhow!("{shown}:{}: {}", line_of(&error, &text), plain_words(error.message()))
         })?;
         Ok(Config { folder: located.parent().unwrap_or(&located).to_owned(), file })
     }
 
-    pub fn baseline(&self) -> Option<PathBuf> {
-        Some(files::relative(&self.folder.join(self.file.baseline.as_ref()?)))
+    pub fn baseline(&self, files: &dyn Files) -> Option<PathBuf> {
+        Some(files.relative(&self.folder.join(self.file.baseline.as_ref()?)))
     }
 
     pub fn excludes(&self, path: &Path) -> bool {

@@ -14,13 +14,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::config::Config;
 pub use self::selection::Selector;
 use self::selection::is_selected;
+use crate::base::files::Files;
 use crate::base::finding::Severity;
 use crate::base::rule::{Rule, Tier};
 use crate::targets::{Dialect, Shell, Shells};
 
 /// The flags that say what to check and how, shared by the commands that analyse scripts.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Flags {
+pub struct CheckFlags {
     /// Files and folders to check; `-` reads standard input [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -62,17 +63,14 @@ pub struct Flags {
 type Configs = Arc<[Arc<Config>]>;
 
 /// Every path that a method takes is a real one: absolute, with symlinks resolved.
-#[derive(Debug, Default)]
 pub struct Settings {
+    /// All that the analysis may read.
+    pub files: Arc<dyn Files>,
     /// Never empty.
     pub paths: Vec<PathBuf>,
     pub what_if: Shells,
     /// The shell that `--shell` names first, which fixes assume for a file that claims none.
     pub first_what_if: Option<Shell>,
-    /// Bytes to read in the place of these files: fixes that are not saved yet.
-    pub drafts: FxHashMap<PathBuf, Vec<u8>>,
-    /// Kept, since fixing reads the scripts more than once.
-    pub stdin: std::sync::OnceLock<Vec<u8>>,
     pub run_probes: bool,
     pub tier: Tier,
     pub baseline: Option<PathBuf>,
@@ -89,9 +87,11 @@ pub struct Settings {
 
 impl Settings {
     /// Fails when the configuration of one of the paths is broken.
-    pub fn new(flags: Flags, tier: Tier) -> Result<Settings> {
-        let given_config = flags.config.as_deref().map(Config::read).transpose()?;
+    pub fn new(flags: CheckFlags, tier: Tier, files: Arc<dyn Files>) -> Result<Settings> {
+        let given_config =
+            flags.config.as_deref().map(|it| Config::read(it, &*files)).transpose()?;
         let mut settings = Settings {
+            files: files.clone(),
             paths: if flags.paths.is_empty() { vec![".".into()] } else { flags.paths },
             first_what_if: flags.shell.first().map(|it| it.usual_shell()),
             what_if: flags.shell.into_iter().collect(),
@@ -103,26 +103,33 @@ impl Settings {
             select: flags.select,
             ignore: flags.ignore,
             given_config: given_config.map(|config| [Arc::new(config)].into()),
-            ..Settings::default()
+            named: FxHashSet::default(),
+            configs_by_folder: Mutex::default(),
+            problems: Mutex::default(),
         };
         for path in settings.paths.clone() {
             let is_stdin = path.as_os_str() == "-";
             // Discovery reports a path that is missing.
-            let Ok(real) = if is_stdin { Path::new(".") } else { &path }.canonicalize() else {
+            let Ok(real) = files.real_path(if is_stdin { Path::new(".") } else { &path }) else {
                 continue;
             };
             if settings.only_shell_files && settings.is_excluded(&real) {
                 continue;
             }
-            let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
+            let folder =
+                if files.is_folder(&real) { &real } else { real.parent().unwrap_or(&real) };
             let configs = settings.configs_in(folder);
-            settings.baseline = settings.baseline.or_else(|| configs.last()?.baseline());
+            settings.baseline = settings.baseline.or_else(|| configs.last()?.baseline(&*files));
             settings.named.insert(real);
         }
         if let Some(problem) = settings.problems().pop() {
             bail!(problem);
         }
         Ok(settings)
+    }
+
+    pub fn reads_stdin(&self) -> bool {
+        self.paths.iter().any(|path| path.as_os_str() == "-")
     }
 
     /// Faults in configuration files that were met since [`Settings::new`].
@@ -199,8 +206,9 @@ impl Settings {
         }
         let mut configs = folder.parent().map(|up| self.look_up(up, known)).unwrap_or_default();
         let path = folder.join(config::FILE_NAME);
-        if path.symlink_metadata().is_ok() {
-            match Config::read(&path) {
+        // A broken symlink is read too, and so is reported.
+        if self.files.is_symlink(&path).is_ok() {
+            match Config::read(&path, &*self.files) {
                 Ok(config) => configs = configs.iter().cloned().chain([config.into()]).collect(),
                 Err(error) => {
                     self.problems.lock().expect("no holder panics").push(format!("{error:#}"));

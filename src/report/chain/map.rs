@@ -7,8 +7,7 @@ use rustc_hash::FxHashSet;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::base::files;
-use crate::base::source::Location;
+use crate::base::files::Files;
 use crate::chain::path_word;
 use crate::discover;
 use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Site, Target, Unit, UnitId};
@@ -35,7 +34,7 @@ pub struct File {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum LinkKind {
     Source,
     Run,
 }
@@ -46,7 +45,7 @@ pub struct Link {
     pub path: PathBuf,
     pub line: usize,
     pub column: usize,
-    pub kind: Kind,
+    pub kind: LinkKind,
     /// The path as the caller spells it.
     pub word: String,
     #[serde(serialize_with = "lossy_if_any")]
@@ -63,7 +62,7 @@ pub struct Link {
 
 impl Map {
     /// The reported files, all that they lead to, and the paths by which callers get to them.
-    pub fn of(project: &Project) -> Map {
+    pub fn of(project: &Project, files: &dyn Files) -> Map {
         let reported = || project.reported().map(|unit| unit.id);
         let below = closure(reported(), |id| project.edges_from(project.unit(id)).map(Edge::unit));
         let above =
@@ -71,16 +70,16 @@ impl Map {
         let mut map = Map::default();
         for unit in below.union(&above).map(|&id| project.unit(id)).filter(|it| it.is_file()) {
             match unit.host {
-                Some(_) => map.add_other_file(&unit.source.real_path),
+                Some(_) => map.add_other_file(&unit.source.real_path, files),
                 None => drop(map.files.insert(unit.source.path.clone(), File::of_unit(unit))),
             }
         }
         for edge in &project.links.edges {
             let is_shown =
                 below.contains(&edge.from) || edge.unit().is_some_and(|id| above.contains(&id));
-            if let Some(link) = is_shown.then(|| Link::of_edge(project, edge)).flatten() {
+            if let Some(link) = is_shown.then(|| Link::of_edge(project, edge, files)).flatten() {
                 if let Target::File(real_path) = &edge.target {
-                    map.add_other_file(real_path);
+                    map.add_other_file(real_path, files);
                 }
                 map.add(link);
             }
@@ -91,18 +90,18 @@ impl Map {
                 && site.edges().next().is_none()
             {
                 let unresolved = Some("a directive says `source=/dev/null`".to_owned());
-                map.add(Link { unresolved, ..Link::of_site(site, Kind::Source, None) });
+                map.add(Link { unresolved, ..Link::of_site(site, LinkKind::Source, None) });
             }
         }
         map
     }
 
     /// Adds a file that was not parsed, unless it is there already.
-    fn add_other_file(&mut self, real_path: &Path) {
-        let path = files::relative(real_path);
+    fn add_other_file(&mut self, real_path: &Path, files: &dyn Files) {
+        let path = files.relative(real_path);
         self.files.entry(path.clone()).or_insert_with(|| File {
             path,
-            language: discover::language_of(real_path),
+            language: discover::language_of(real_path, files),
             written_for: None,
             runs_under: Shells::NONE,
             checked: false,
@@ -185,41 +184,25 @@ impl File {
 }
 
 impl Link {
-    fn new(at: &Location, kind: Kind, target: Option<PathBuf>) -> Link {
-        let start = at.start();
-        Link {
-            path: at.source.path.clone(),
-            line: start.line,
-            column: start.column,
-            kind,
-            word: at.text().into_owned(),
-            target,
-            unresolved: None,
-            interpreter: None,
-            guard: None,
-            inside: None,
-        }
-    }
-
     /// `None` for an edge to text inside the same file.
-    fn of_edge(project: &Project, edge: &Edge) -> Option<Link> {
+    fn of_edge(project: &Project, edge: &Edge, files: &dyn Files) -> Option<Link> {
         let (target, unresolved) = match &edge.target {
             Target::Unit(id) if !project.unit(*id).is_file() => return None,
             Target::Unit(id) => (Some(project.unit(*id).source.path.clone()), None),
-            Target::File(path) => (Some(files::relative(path)), None),
+            Target::File(path) => (Some(files.relative(path)), None),
             Target::Unresolved(reason) => (None, Some(reason.clone())),
         };
         let (kind, interpreter) = match edge.kind {
-            EdgeKind::Source => (Kind::Source, None),
-            EdgeKind::Execute => (Kind::Run, None),
-            EdgeKind::Under(shells) => (Kind::Run, shells.dialects().next()),
+            EdgeKind::Source => (LinkKind::Source, None),
+            EdgeKind::Execute => (LinkKind::Run, None),
+            EdgeKind::Under(shells) => (LinkKind::Run, shells.dialects().next()),
         };
         Some(Link { unresolved, interpreter, ..Link::of_site(edge.site(project), kind, target) })
     }
 
-    fn of_site(site: Site, kind: Kind, target: Option<PathBuf>) -> Link {
+    fn of_site(site: Site, kind: LinkKind, target: Option<PathBuf>) -> Link {
         let word = path_word(site).map_or(site.span(), |(_, word)| word.span);
-        let inside = site.unit.embedded_as().map(|host| match host {
+        let inside = site.unit.embedded_as().map(|kind| match kind {
             EmbeddedAs::Shell => "shell string",
             EmbeddedAs::WrittenFile => "written file",
             EmbeddedAs::Eval => "eval",
@@ -227,18 +210,26 @@ impl Link {
             EmbeddedAs::Hook => "tmux hook",
             EmbeddedAs::Pane | EmbeddedAs::Keys => "tmux pane",
         });
+        let at = site.location(site.span());
+        let start = at.start();
         Link {
+            path: at.source.path.clone(),
+            line: start.line,
+            column: start.column,
+            kind,
             word: site.location(word).text().into_owned(),
+            target,
+            unresolved: None,
+            interpreter: None,
             guard: Some(site.reach()).filter(|&reach| !(site.unit.runs_under - reach).is_empty()),
             inside,
-            ..Link::new(&site.location(site.span()), kind, target)
         }
     }
 
     pub fn verb(&self) -> &'static str {
         match self.kind {
-            Kind::Source => "sources",
-            Kind::Run => "runs",
+            LinkKind::Source => "sources",
+            LinkKind::Run => "runs",
         }
     }
 

@@ -6,7 +6,7 @@ mod tree;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use self::map::{File, Kind, Link, Map};
+pub use self::map::{File, Link, LinkKind, Map};
 pub use self::tree::{Row, draw, rows};
 use super::json::SCHEMA;
 use super::style::{self, paint};

@@ -3,7 +3,6 @@
 use super::evaluate::Evaluator;
 use super::value::{distinct, joined};
 use super::{PieceKind, Value};
-use crate::base::git;
 use crate::base::source::Span;
 use crate::semantic::{Site, Slot};
 use crate::syntax::{CommandKind, Connector, Word};
@@ -49,7 +48,7 @@ impl<'p> Evaluator<'p> {
             "realpath" | "readlink" | "greadlink" | "grealpath" => self.first_operand(site, ""),
             "pwd" => Some(vec![Value::of(PieceKind::Variable, "PWD", origin)]),
             "git" if site.arguments().iter().any(|it| it.plain() == Some("--show-toplevel")) => {
-                let root = git::work_tree_of(site.unit.source.real_path.parent()?)?;
+                let root = site.unit.source.work_tree.as_ref()?;
                 Some(vec![Value::of(PieceKind::Path, &root.to_string_lossy(), origin)])
             }
             "cat" if site.arguments().is_empty() => {

@@ -2,45 +2,19 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
-/// git sets these for hooks. They would turn a question about one repository on another.
+use crate::base::files::{Entry, EntryKind};
+
+/// git sets these for hooks. They would make git answer for the wrong repository.
 const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    File,
-    Symlink,
-    Submodule,
-    /// An untracked folder with a `.git` of its own, which git does not enter.
-    Repository,
-    /// A folder that git could not open, which it only warns about.
-    Unreadable,
-}
-
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub path: PathBuf,
-    pub kind: Kind,
-}
-
-pub fn is_work_tree(folder: &Path) -> bool {
-    let marker = folder.join(".git");
-    marker.metadata().is_ok_and(|found| found.is_file() || marker.join("HEAD").exists())
-}
-
-/// Found without git, so that a git that refuses to answer is not taken for "no repository".
-pub fn work_tree_of(real_path: &Path) -> Option<&Path> {
-    real_path.ancestors().find(|folder| is_work_tree(folder))
-}
-
-/// Everything that is tracked, or untracked and not ignored. A tracked file may be gone from disk.
-pub fn entries(root: &Path) -> Result<Vec<Entry>> {
+pub(super) fn entries(root: &Path) -> Result<Vec<Entry>> {
     let list = ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
     let output = run(git(root).args(list), &[0])?;
     let listed = output.stdout.split_str("\0").filter_map(|record| entry(root, record));
@@ -50,7 +24,7 @@ pub fn entries(root: &Path) -> Result<Vec<Entry>> {
 fn unreadable(root: &Path, warning: &[u8]) -> Option<Entry> {
     let quoted = warning.strip_prefix(b"warning: could not open directory '")?;
     let folder = quoted.rsplit_once_str("/': ")?.0;
-    Some(Entry { path: root.join(OsStr::from_bytes(folder)), kind: Kind::Unreadable })
+    Some(Entry { path: root.join(OsStr::from_bytes(folder)), kind: EntryKind::Unreadable })
 }
 
 /// A record is `? PATH` when untracked, else `TAG MODE OBJECT STAGE<tab>PATH`.
@@ -59,23 +33,22 @@ fn entry(root: &Path, record: &[u8]) -> Option<Entry> {
     if let Some(untracked) = record.strip_prefix(b"? ") {
         let path = absolute(untracked.strip_suffix(b"/").unwrap_or(untracked));
         let kind = match untracked.ends_with(b"/") {
-            true => Kind::Repository,
-            false if path.is_symlink() => Kind::Symlink,
-            false => Kind::File,
+            true => EntryKind::Repository,
+            false if path.is_symlink() => EntryKind::Symlink,
+            false => EntryKind::File,
         };
         return Some(Entry { path, kind });
     }
     let (details, tracked) = record.split_once_str("\t")?;
     let kind = match details.get(2..8)? {
-        b"120000" => Kind::Symlink,
-        b"160000" => Kind::Submodule,
-        _ => Kind::File,
+        b"120000" => EntryKind::Symlink,
+        b"160000" => EntryKind::Submodule,
+        _ => EntryKind::File,
     };
     Some(Entry { path: absolute(tracked), kind })
 }
 
-/// Whether git ignores the folder, or all that is in it.
-pub fn ignores_folder(root: &Path, folder: &Path) -> Result<bool> {
+pub(super) fn ignores_folder(root: &Path, folder: &Path) -> Result<bool> {
     // The final slash makes `build/*` match too.
     let output = run(
         git(root).args(["check-ignore", "-q", "--no-index", "--"]).arg(folder.join("")),
@@ -85,7 +58,7 @@ pub fn ignores_folder(root: &Path, folder: &Path) -> Result<bool> {
 }
 
 /// What one commit did to a file.
-pub struct Change {
+pub struct Revision {
     /// Its hash, shortened.
     pub commit: String,
     pub date: String,
@@ -96,7 +69,7 @@ pub struct Change {
 }
 
 /// The latest changes to a file, newest first and through renames.
-pub fn changes(root: &Path, file: &Path, most: usize) -> Result<Vec<Change>> {
+pub fn revisions(root: &Path, file: &Path, most: usize) -> Result<Vec<Revision>> {
     // Diff drivers, filters and a signature check would each start a program of the repository's choice.
     let inert =
         ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-merges", "--no-notes"];
@@ -105,14 +78,14 @@ pub fn changes(root: &Path, file: &Path, most: usize) -> Result<Vec<Change>> {
     let mut command = git(root);
     command.args(["--literal-pathspecs", "log", "--follow"]).args(inert).args(layout);
     let output = run(command.arg(format!("--max-count={most}")).arg("--").arg(file), &[0])?;
-    Ok(output.stdout.to_str_lossy().split('\0').filter_map(change).collect())
+    Ok(output.stdout.to_str_lossy().split('\0').filter_map(revision).collect())
 }
 
 /// A record is `HASH DATE SUBJECT`, and on a later line `:MODE MODE BLOB BLOB STATUS<tab>PATH`.
-fn change(record: &str) -> Option<Change> {
+fn revision(record: &str) -> Option<Revision> {
     let (title, raw) = record.split_once("\n:")?;
     let (mut title, mut blobs) = (title.trim_end().splitn(3, ' '), raw.split(' ').skip(2));
-    Some(Change {
+    Some(Revision {
         commit: title.next()?.get(..8)?.to_owned(),
         date: title.next()?.to_owned(),
         subject: title.next().unwrap_or_default().to_owned(),

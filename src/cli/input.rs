@@ -1,0 +1,38 @@
+//! What the commands that analyse scripts hand to the analysis: files, threads and a terminal.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::base::disk::Disk;
+use crate::base::files::{self, Overlay};
+use crate::base::rule::Tier;
+use crate::base::settings::{CheckFlags, Settings};
+use crate::pipeline::Observer;
+use crate::{discover, report};
+
+/// Walks recurse to the nesting limit, some of them inside each other.
+const STACK_SIZE: usize = 8 << 20;
+
+pub const TERMINAL: Observer = Observer {
+    progress: |activity, steps| {
+        let bar = report::progress_bar(activity, steps);
+        Box::new(move || bar.inc(1))
+    },
+    complain: |cause| report::complain(cause),
+};
+
+/// The settings for a run on the disk, and standard input if `-` is among the paths.
+pub fn prepare(flags: CheckFlags, tier: Tier) -> Result<(Settings, Vec<u8>)> {
+    // If this fails, rayon's default pool is tried when it is first needed.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global();
+    let disk = Arc::new(Disk::new(std::env::current_dir().ok()));
+    let (mut settings, mut stdin) = (Settings::new(flags, tier, disk)?, Vec::new());
+    if let Some(real_path) = discover::real_path_of_stdin(&settings) {
+        let read = files::read_rest(std::io::stdin().lock(), 0, &mut stdin);
+        let text = read.map(|()| stdin.clone()).map_err(|error| error.to_string());
+        let texts = [(real_path, text)].into_iter().collect();
+        settings.files = Arc::new(Overlay { below: settings.files, texts });
+    }
+    Ok((settings, stdin))
+}

@@ -1,0 +1,82 @@
+//! Discovery on in-memory projects.
+
+use std::sync::Arc;
+
+use super::{find, neighbours, real_path_of_stdin};
+use crate::base::files::Overlay;
+use crate::base::settings::Settings;
+use crate::chain::fixture::{settings, settings_with};
+
+/// The scripts, then what is not covered, then the problems.
+fn found(settings: &Settings) -> Vec<String> {
+    let found = find(settings);
+    let scripts = found.scripts.iter().map(|it| it.source.path.display().to_string());
+    let gaps = found.not_covered.iter().map(|it| format!("{}: {}", it.path.display(), it.reason));
+    scripts.chain(gaps).chain(found.problems.clone()).collect()
+}
+
+fn lay_over(settings: &mut Settings, real_path: &str, text: Result<&str, &str>) {
+    let texts = [(real_path.into(), text.map(Into::into).map_err(Into::into))];
+    let below = settings.files.clone();
+    settings.files = Arc::new(Overlay { below, texts: texts.into_iter().collect() });
+}
+
+#[test]
+fn a_name_or_a_shebang_marks_a_script_in_git_and_outside() {
+    let fixture = "--- a.sh\n--- bin/b\n#!/bin/bash\n--- c\n:\n--- d.py\n--- e.fish\n";
+    for fixture in [fixture.to_owned(), format!("{fixture}--- .git\n")] {
+        assert_eq!(found(&settings(&fixture)), ["a.sh", "bin/b", "e.fish: written for fish"]);
+    }
+    assert_eq!(found(&settings_with(fixture, "c d.py")), ["c", "d.py: a .py file"]);
+    assert_eq!(found(&settings_with(fixture, "--only-shell-files a.sh c d.py")), ["a.sh"]);
+    assert_eq!(found(&settings_with(fixture, "gone.sh")), ["gone.sh: entity not found"]);
+}
+
+#[test]
+fn an_excluded_folder_is_skipped_unless_it_is_named() {
+    let fixture = ":\n--- shdrift.toml\nexclude = ['vendor']\n--- vendor/a.sh\n--- .hg/b.sh\n";
+    assert_eq!(found(&settings(fixture)), ["main.sh"]);
+    assert_eq!(found(&settings_with(fixture, "vendor")), ["vendor/a.sh"]);
+}
+
+#[test]
+fn a_file_is_found_once_and_by_the_name_that_was_given() {
+    let fixture = "--- a.sh -> lib/z.sh\n--- b.sh -> gone\n--- c -> lib\n--- lib/z.sh\n";
+    assert_eq!(found(&settings(fixture)), ["lib/z.sh", "b.sh: a broken symlink: entity not found"]);
+    assert_eq!(found(&settings_with(fixture, "lib a.sh")), ["a.sh"]);
+}
+
+#[test]
+fn neighbours_come_from_the_nearest_work_tree_or_else_the_working_folder() {
+    let fixture = ":\n--- app/.git\n--- app/a.sh\n--- app/lib/b.sh\n";
+    let around = |arguments| {
+        let settings = settings_with(fixture, arguments);
+        let found = find(&settings);
+        let paths = neighbours(&found, &*settings.files).paths;
+        let paths = paths.iter().map(|it| settings.files.relative(it).display().to_string());
+        (found.scripts[0].source.work_tree.clone(), paths.collect::<Vec<_>>().join(" "))
+    };
+    assert_eq!(around("app/lib"), (Some("/project/app".into()), "app/a.sh".into()));
+    assert_eq!(around("main.sh"), (None, "app/a.sh app/lib/b.sh".into()));
+}
+
+#[test]
+fn the_topmost_overlay_gives_a_files_text() {
+    let mut settings = settings("--- a.sh\nsaved\n--- b.sh\nsaved\n--- c.sh\nsaved\n");
+    lay_over(&mut settings, "/project/a.sh", Ok("first"));
+    lay_over(&mut settings, "/project/b.sh", Ok("first"));
+    lay_over(&mut settings, "/project/b.sh", Ok("second"));
+    lay_over(&mut settings, "/project/unlisted.sh", Ok("first"));
+    let texts: Vec<_> = find(&settings).scripts.iter().map(|it| it.source.text.clone()).collect();
+    assert_eq!(texts, ["first", "second", "saved\n"].map(str::as_bytes));
+}
+
+#[test]
+fn standard_input_is_read_from_an_overlay() {
+    let mut settings = settings_with("--- lib/a.sh\n", "- --stdin-filename lib/../new.sh");
+    assert_eq!(real_path_of_stdin(&settings), Some("/project/new.sh".into()));
+    lay_over(&mut settings, "/project/new.sh", Ok(":\n"));
+    assert_eq!(found(&settings), ["new.sh"]);
+    lay_over(&mut settings, "/project/new.sh", Err("Is a directory"));
+    assert_eq!(found(&settings), ["new.sh: Is a directory"]);
+}

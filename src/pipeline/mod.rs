@@ -1,0 +1,128 @@
+//! The stages of a check, in order.
+
+mod report;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+pub use self::report::Report;
+use crate::base::finding::{Proof, Severity};
+use crate::base::rule::Rule;
+use crate::base::settings::Settings;
+use crate::checks::{self, Probe, Suspect};
+use crate::prove::compare::ShellRunner;
+use crate::prove::{self, Trials};
+use crate::semantic::{Project, Unit};
+use crate::suppress::{Baseline, Filter};
+use crate::{chain, discover};
+
+/// Who is told how the work goes.
+#[derive(Clone, Copy)]
+pub struct Observer {
+    /// Starts an activity of so many steps. Call the result after each, and drop it at the end.
+    pub progress: fn(&'static str, usize) -> Box<dyn Fn() + Sync>,
+    /// Takes the reason why a shell cannot be run.
+    pub complain: fn(&str),
+}
+
+/// The project, and the findings that stand in it with their probes and proofs.
+pub struct Analysis {
+    pub project: Project,
+    pub suspects: Vec<Suspect>,
+    /// All but the findings.
+    pub report: Report,
+    pub runner: ShellRunner,
+    pub observer: Observer,
+}
+
+/// Discovers, parses and links the scripts.
+pub fn load(settings: &Settings) -> (Project, Report) {
+    let found = discover::find(settings);
+    let project = chain::build(&found, settings);
+    let report = Report::new(&project, found, settings);
+    (project, report)
+}
+
+pub fn runner(settings: &Settings) -> ShellRunner {
+    ShellRunner::new().checking(&settings.paths)
+}
+
+impl Analysis {
+    pub fn of(settings: &Settings, observer: Observer) -> Result<Analysis> {
+        Analysis::on(runner(settings), settings, observer)
+    }
+
+    /// With a runner that remembers the probes of an earlier analysis.
+    pub fn on(runner: ShellRunner, settings: &Settings, observer: Observer) -> Result<Analysis> {
+        let baseline = Baseline::of(settings)?;
+        let (project, report) = load(settings);
+        let suspects = checks::run(&project, settings);
+        Ok(Analysis { project, suspects, report, runner, observer }
+            .filter_and_prove(baseline, settings))
+    }
+
+    /// Drops the suspects that are not to be reported, and runs the probes of the rest.
+    pub fn filter_and_prove(mut self, baseline: Baseline, settings: &Settings) -> Analysis {
+        let Analysis { project, suspects, report, runner, observer } = &mut self;
+        report.problems.extend(project.passed_limits());
+        let filter = Filter::new(project, settings, baseline);
+        let mut suppress = |suspects: &mut Vec<Suspect>| {
+            let (ignored, baselined) = filter.apply(suspects);
+            report.ignored += ignored;
+            report.baselined += baselined;
+        };
+        let faults_before = faults_by_file(suspects);
+        suppress(suspects);
+
+        if settings.run_probes {
+            let faults_after = faults_by_file(suspects);
+            let hides = |unit: &Unit| {
+                faults_before.get(&unit.source.real_path)
+                    != faults_after.get(&unit.source.real_path)
+            };
+            let mut late =
+                prove(project, suspects, &Trials::plan(project, hides), runner, observer);
+            suppress(&mut late);
+            suspects.extend(late);
+        } else {
+            let probed = suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None));
+            probed.for_each(|it| it.finding.proof = Proof::not_run("`--no-run` was given"));
+        }
+        suspects.extend(filter.leftover_notes().map(Suspect::from));
+        self
+    }
+
+    pub fn into_parts(self) -> (Project, Report) {
+        let findings = self.suspects.into_iter().map(|suspect| suspect.finding).collect();
+        let mut report = Report { findings, ..self.report };
+        report.sort();
+        (self.project, report)
+    }
+}
+
+/// Gives the findings that only the runs have revealed.
+fn prove(
+    project: &Project,
+    suspects: &mut Vec<Suspect>,
+    trials: &Trials,
+    runner: &ShellRunner,
+    observer: &Observer,
+) -> Vec<Suspect> {
+    let probes = suspects.iter().filter(|it| !matches!(it.probe, Probe::None)).count();
+    let progress = (observer.progress)("proving", probes.min(prove::MAX_PROBES));
+    prove::prove(project, suspects, runner, &progress);
+    let observed = trials.run(suspects, runner);
+    drop(progress);
+    runner.complaints().iter().for_each(|cause| (observer.complain)(cause));
+    let promoted = suspects.extract_if(.., |it| it.finding.rule == Rule::SyntaxError);
+    promoted.chain(observed.into_iter().map(Suspect::from)).collect()
+}
+
+fn faults_by_file(suspects: &[Suspect]) -> FxHashMap<std::path::PathBuf, usize> {
+    let mut counts = FxHashMap::default();
+    for Suspect { finding, .. } in suspects.iter().filter(|it| it.finding.severity > Severity::Note)
+    {
+        *counts.entry(finding.location.source.real_path.clone()).or_default() += 1;
+    }
+    counts
+}

@@ -1,0 +1,63 @@
+//! What a run found, before it is rendered.
+
+use crate::base::finding::{CheckedFile, Finding, Severity};
+use crate::base::settings::Settings;
+use crate::discover::{Found, NotCovered};
+use crate::semantic::{Project, Unit};
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub files: Vec<CheckedFile>,
+    pub findings: Vec<Finding>,
+    pub not_covered: Vec<NotCovered>,
+    /// What shdrift could not do. Any one makes the exit status 2.
+    pub problems: Vec<String>,
+    /// How many findings a directive hid.
+    pub ignored: usize,
+    /// How many findings the baseline hid.
+    pub baselined: usize,
+}
+
+impl Report {
+    /// What was read and what was not, with no findings yet.
+    pub fn new(project: &Project, found: Found, settings: &Settings) -> Report {
+        let checked = |unit: &Unit| CheckedFile {
+            source: unit.source.clone(),
+            written_for: unit.written_for,
+            runs_under: unit.runs_under,
+            unparsed: unit.unparsed.iter().map(|region| region.span).collect(),
+        };
+        let mut report = Report {
+            files: project.reported().filter(|unit| unit.is_shell_file()).map(checked).collect(),
+            not_covered: found.not_covered,
+            problems: [found.problems, project.problems.clone(), settings.problems()].concat(),
+            ..Report::default()
+        };
+        report.sort();
+        report
+    }
+
+    /// Puts everything in an order that does not depend on how threads were scheduled.
+    pub(super) fn sort(&mut self) {
+        self.files.sort_by(|a, b| a.source.path.cmp(&b.source.path));
+        self.findings.sort_by(|a, b| {
+            let order = |f: &Finding| (f.location.span, f.rule.name, f.shells);
+            (a.location.source.path.cmp(&b.location.source.path))
+                .then_with(|| order(a).cmp(&order(b)))
+                .then_with(|| a.message.cmp(&b.message))
+        });
+        self.not_covered.sort();
+        self.not_covered.dedup();
+        self.problems.sort();
+        self.problems.dedup();
+    }
+
+    /// The errors and warnings.
+    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity > Severity::Note)
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Note)
+    }
+}
