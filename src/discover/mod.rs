@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 use self::language::Language;
 use self::listing::Listing;
-use self::read::{Candidate, Evidence, Reading};
+use self::read::{Candidate, Evidence, ReadOutcome};
 pub use self::read::{SHELL, language_of, load, read_if_shell};
 pub use self::shebang::Shebang;
 use crate::base::directive::Directives;
@@ -89,7 +89,7 @@ pub fn find(settings: &Settings) -> Found {
     let readings: Vec<_> = candidates.par_iter().map(|it| it.read(files)).collect();
     let mut seen: FxHashSet<PathBuf> = found.real_paths().map(Path::to_owned).collect();
     for (candidate, reading) in candidates.into_iter().zip(readings) {
-        if !matches!(reading, Ok(Reading::Skipped)) && seen.insert(candidate.real_path) {
+        if !matches!(reading, Ok(ReadOutcome::Skipped)) && seen.insert(candidate.real_path) {
             found.record(&candidate.path, reading, files);
         }
     }
@@ -182,7 +182,7 @@ impl Found {
             }
         };
         let real_path = real_path
-            .map_err(|reason| self.record(&path, Ok(Reading::NotCovered(reason)), files))
+            .map_err(|reason| self.record(&path, Ok(ReadOutcome::NotCovered(reason)), files))
             .ok()?;
         let evidence = match settings.written_for(&real_path) {
             Some(_) => Evidence::Configured,
@@ -191,13 +191,13 @@ impl Found {
         Some(Candidate { path, real_path, evidence })
     }
 
-    fn record(&mut self, path: &Path, reading: Result<Reading>, files: &dyn Files) {
+    fn record(&mut self, path: &Path, reading: Result<ReadOutcome>, files: &dyn Files) {
         match reading {
-            Ok(Reading::Script(script)) => self.scripts.push(script),
-            Ok(Reading::NotCovered(reason)) => {
+            Ok(ReadOutcome::Script(script)) => self.scripts.push(script),
+            Ok(ReadOutcome::NotCovered(reason)) => {
                 self.not_covered.push(NotCovered { path: files.relative(path), reason });
             }
-            Ok(Reading::Skipped) => {}
+            Ok(ReadOutcome::Skipped) => {}
             Err(error) => {
                 self.problems.push(format!("{}: {error:#}", files.relative(path).display()));
             }

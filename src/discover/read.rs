@@ -29,7 +29,7 @@ pub enum Evidence {
     Own,
 }
 
-pub enum Reading {
+pub enum ReadOutcome {
     Script(Script),
     NotCovered(String),
     /// No script, and not worth a mention.
@@ -50,10 +50,10 @@ impl Candidate {
         Candidate { path, real_path, evidence: Evidence::Named }
     }
 
-    pub fn read(&self, files: &dyn Files) -> Result<Reading> {
+    pub fn read(&self, files: &dyn Files) -> Result<ReadOutcome> {
         let name = self.language_by_name();
         if self.evidence != Evidence::Named && matches!(name, Language::Other(_)) {
-            return Ok(Reading::Skipped);
+            return Ok(ReadOutcome::Skipped);
         }
         let (mut input, size) = match files.open(&self.real_path) {
             Ok(opened) => opened,
@@ -67,17 +67,17 @@ impl Candidate {
             Language::Shell(shell) => shell,
             Language::Unknown if self.evidence == Evidence::Named => None,
             Language::Unknown if self.is_configured_script() => None,
-            Language::Uncovered(reason) => return Ok(Reading::NotCovered(reason)),
+            Language::Uncovered(reason) => return Ok(ReadOutcome::NotCovered(reason)),
             Language::Other(reason) if self.evidence == Evidence::Named => {
-                return Ok(Reading::NotCovered(reason));
+                return Ok(ReadOutcome::NotCovered(reason));
             }
-            Language::Other(_) | Language::Unknown => return Ok(Reading::Skipped),
+            Language::Other(_) | Language::Unknown => return Ok(ReadOutcome::Skipped),
         };
         if is_binary(head) && !is_utf16(head) {
-            return Ok(Reading::NotCovered("a binary file".to_owned()));
+            return Ok(ReadOutcome::NotCovered("a binary file".to_owned()));
         }
         files::read_rest(input, size, &mut bytes).map_err(files::plain)?;
-        script(files, &self.path, &self.real_path, bytes, named_for).map(Reading::Script)
+        script(files, &self.path, &self.real_path, bytes, named_for).map(ReadOutcome::Script)
     }
 
     /// A link such as `~/.zshrc` may be the only one of the two names that tells.
@@ -92,16 +92,18 @@ impl Candidate {
         self.evidence == Evidence::Configured && self.path.extension().is_none()
     }
 
-    fn unopened(&self, error: io::Error, name: &Language) -> Result<Reading> {
+    fn unopened(&self, error: io::Error, name: &Language) -> Result<ReadOutcome> {
         let is_script = matches!(name, Language::Shell(_));
         match error.kind() {
             _ if self.evidence == Evidence::Named => Err(files::plain(error)),
             // git still lists a file that was deleted.
-            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(Reading::Skipped),
+            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(ReadOutcome::Skipped),
             ErrorKind::PermissionDenied if is_script => Err(files::plain(error)),
-            ErrorKind::PermissionDenied => Ok(Reading::NotCovered(files::plain(error).to_string())),
-            _ if is_script => Ok(Reading::NotCovered(files::plain(error).to_string())),
-            _ => Ok(Reading::Skipped),
+            ErrorKind::PermissionDenied => {
+                Ok(ReadOutcome::NotCovered(files::plain(error).to_string()))
+            }
+            _ if is_script => Ok(ReadOutcome::NotCovered(files::plain(error).to_string())),
+            _ => Ok(ReadOutcome::Skipped),
         }
     }
 }
@@ -121,8 +123,8 @@ pub fn load(real_path: &Path, files: &dyn Files) -> Result<Script> {
 pub fn read_if_shell(real_path: &Path, files: &dyn Files) -> Option<Script> {
     let path = real_path.to_owned();
     match (Candidate { real_path: path.clone(), path, evidence: Evidence::Own }).read(files) {
-        Ok(Reading::Script(script)) => Some(script),
-        Ok(Reading::NotCovered(_) | Reading::Skipped) | Err(_) => None,
+        Ok(ReadOutcome::Script(script)) => Some(script),
+        Ok(ReadOutcome::NotCovered(_) | ReadOutcome::Skipped) | Err(_) => None,
     }
 }
 

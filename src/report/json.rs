@@ -15,16 +15,16 @@ pub const SCHEMA: u32 = 1;
 #[derive(Serialize)]
 pub struct Document<'a> {
     schema: u32,
-    files: Vec<File<'a>>,
-    findings: Vec<Entry<'a>>,
-    not_covered: Vec<NotCovered<'a>>,
+    files: Vec<JsonFile<'a>>,
+    findings: Vec<JsonFinding<'a>>,
+    not_covered: Vec<JsonNotCovered<'a>>,
     problems: &'a [String],
     ignored: usize,
     baselined: usize,
 }
 
 #[derive(Serialize)]
-struct File<'a> {
+struct JsonFile<'a> {
     path: Cow<'a, str>,
     written_for: Option<Dialect>,
     runs_under: Shells,
@@ -32,7 +32,7 @@ struct File<'a> {
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct JsonFinding<'a> {
     rule: &'a str,
     group: Group,
     severity: Severity,
@@ -43,8 +43,8 @@ struct Entry<'a> {
     advice: &'a str,
     shells: Shells,
     why: Option<&'a str>,
-    chain: Vec<Step<'a>>,
-    related: Vec<Step<'a>>,
+    chain: Vec<JsonRemark<'a>>,
+    related: Vec<JsonRemark<'a>>,
     proof: &'a Proof,
     fix: Vec<Replacement<'a>>,
 }
@@ -58,7 +58,7 @@ struct Range {
 }
 
 #[derive(Serialize)]
-struct Step<'a> {
+struct JsonRemark<'a> {
     path: Cow<'a, str>,
     line: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,7 +73,7 @@ struct Replacement<'a> {
 }
 
 #[derive(Serialize)]
-pub struct NotCovered<'a> {
+pub struct JsonNotCovered<'a> {
     path: Cow<'a, str>,
     reason: &'a str,
 }
@@ -92,16 +92,16 @@ impl<'a> Document<'a> {
     }
 }
 
-pub fn not_covered(report: &Report) -> Vec<NotCovered<'_>> {
+pub fn not_covered(report: &Report) -> Vec<JsonNotCovered<'_>> {
     let files = report.not_covered.iter();
-    files.map(|it| NotCovered { path: it.path.to_string_lossy(), reason: &it.reason }).collect()
+    files.map(|it| JsonNotCovered { path: it.path.to_string_lossy(), reason: &it.reason }).collect()
 }
 
-fn file(file: &CheckedFile) -> File<'_> {
+fn file(file: &CheckedFile) -> JsonFile<'_> {
     let lines = |span: &Span| {
         [span.start, span.end.saturating_sub(1).max(span.start)].map(|at| file.source.line_of(at))
     };
-    File {
+    JsonFile {
         path: file.source.path.to_string_lossy(),
         written_for: file.written_for,
         runs_under: file.runs_under,
@@ -109,13 +109,13 @@ fn file(file: &CheckedFile) -> File<'_> {
     }
 }
 
-fn entry<'a>(finding: &'a Finding) -> Entry<'a> {
+fn entry<'a>(finding: &'a Finding) -> JsonFinding<'a> {
     let replacement = |edit: &'a Edit| Replacement {
         range: range(&Location { span: edit.span, ..finding.location.clone() }),
         replacement: String::from_utf8_lossy(&edit.replacement),
     };
-    let related = |remark: &'a Remark| Step { message: Some(&remark.text), ..step(remark) };
-    Entry {
+    let related = |remark: &'a Remark| JsonRemark { message: Some(&remark.text), ..step(remark) };
+    JsonFinding {
         rule: finding.rule.name,
         group: finding.rule.group,
         severity: finding.severity,
@@ -137,7 +137,7 @@ fn range(location: &Location) -> Range {
     Range { line: start.line, column: start.column, end_line: end.line, end_column: end.column }
 }
 
-fn step(remark: &Remark) -> Step<'_> {
+fn step(remark: &Remark) -> JsonRemark<'_> {
     let path = remark.location.source.path.to_string_lossy();
-    Step { path, line: remark.location.line(), message: None }
+    JsonRemark { path, line: remark.location.line(), message: None }
 }

@@ -104,7 +104,7 @@ fn findings_of(harm: Harm, findings: &[Finding]) -> Markup {
         section id=(anchor(harm)) {
             h2 { (harm.title()) }
             @for (first, all) in &by_rule {
-                h3 { code { (first.rule.name) } " " span.faint { (prose(&first.rule.summary)) } }
+                h3 { code { (first.rule.name) } " " span.faint { (prose(first.rule.summary)) } }
                 (folded(all, MOST_OPEN, "more finding"))
             }
         }

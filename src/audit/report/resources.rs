@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::base::source::Location;
 use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger};
-use crate::report::chain::{File, Link, LinkKind, Map};
+use crate::report::chain::{File, FileLink, LinkKind, Map};
 use crate::report::text::visible;
 use crate::semantic::Project;
 
@@ -100,14 +100,14 @@ impl Stop {
     fn of(stop: &inventory::Stop, map: &Map) -> Stop {
         let is_on_exit = stop.trigger == Trigger::OnExit;
         let path = &stop.location.source.path;
-        let leads_here = |link: &&Link| {
+        let leads_here = |link: &&FileLink| {
             link.kind == LinkKind::Run
                 && link.target.as_ref() == Some(path)
                 && link.path != *path
                 && is_on_exit == matches!(link.inside, Some("tmux pane" | "tmux hook" | "trap"))
         };
         let place =
-            |link: &Link| Place { path: link.path.to_string_lossy().into(), line: link.line };
+            |link: &FileLink| Place { path: link.path.to_string_lossy().into(), line: link.line };
         let mut through: Vec<Place> = map.links().filter(leads_here).map(place).collect();
         through.dedup_by(|later, first| later.path == first.path);
         let trigger = match stop.trigger {

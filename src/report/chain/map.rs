@@ -17,7 +17,7 @@ use crate::targets::{Dialect, Shells};
 pub struct Map {
     files: BTreeMap<PathBuf, File>,
     /// By caller, each list in the order of its lines.
-    links: BTreeMap<PathBuf, Vec<Link>>,
+    links: BTreeMap<PathBuf, Vec<FileLink>>,
 }
 
 #[derive(Serialize)]
@@ -40,7 +40,7 @@ pub enum LinkKind {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Link {
+pub struct FileLink {
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
     pub line: usize,
@@ -77,7 +77,8 @@ impl Map {
         for edge in &project.links.edges {
             let is_shown =
                 below.contains(&edge.from) || edge.unit().is_some_and(|id| above.contains(&id));
-            if let Some(link) = is_shown.then(|| Link::of_edge(project, edge, files)).flatten() {
+            if let Some(link) = is_shown.then(|| FileLink::of_edge(project, edge, files)).flatten()
+            {
                 if let Target::File(real_path) = &edge.target {
                     map.add_other_file(real_path, files);
                 }
@@ -90,7 +91,7 @@ impl Map {
                 && site.edges().next().is_none()
             {
                 let unresolved = Some("a directive says `source=/dev/null`".to_owned());
-                map.add(Link { unresolved, ..Link::of_site(site, LinkKind::Source, None) });
+                map.add(FileLink { unresolved, ..FileLink::of_site(site, LinkKind::Source, None) });
             }
         }
         map
@@ -109,9 +110,9 @@ impl Map {
     }
 
     /// Both of its ends must be on the map. One string read in several forms gives one link.
-    fn add(&mut self, link: Link) {
+    fn add(&mut self, link: FileLink) {
         let links = self.links.entry(link.path.clone()).or_default();
-        let order = |it: &Link| (it.line, it.column, it.kind, it.target.clone());
+        let order = |it: &FileLink| (it.line, it.column, it.kind, it.target.clone());
         if let Err(at) = links.binary_search_by_key(&order(&link), order) {
             links.insert(at, link);
         }
@@ -121,15 +122,15 @@ impl Map {
         self.files.values()
     }
 
-    pub fn links(&self) -> impl Iterator<Item = &Link> {
+    pub fn links(&self) -> impl Iterator<Item = &FileLink> {
         self.links.values().flatten()
     }
 
-    pub fn unresolved(&self) -> impl Iterator<Item = &Link> {
+    pub fn unresolved(&self) -> impl Iterator<Item = &FileLink> {
         self.links().filter(|link| link.target.is_none())
     }
 
-    pub fn links_from(&self, file: &File) -> &[Link] {
+    pub fn links_from(&self, file: &File) -> &[FileLink] {
         self.links.get(&file.path).map_or(&[], Vec::as_slice)
     }
 
@@ -137,7 +138,7 @@ impl Map {
         self.files.get(path)
     }
 
-    pub fn target_of(&self, link: &Link) -> Option<&File> {
+    pub fn target_of(&self, link: &FileLink) -> Option<&File> {
         self.file(link.target.as_ref()?)
     }
 }
@@ -183,9 +184,9 @@ impl File {
     }
 }
 
-impl Link {
+impl FileLink {
     /// `None` for an edge to text inside the same file.
-    fn of_edge(project: &Project, edge: &Edge, files: &dyn Files) -> Option<Link> {
+    fn of_edge(project: &Project, edge: &Edge, files: &dyn Files) -> Option<FileLink> {
         let (target, unresolved) = match &edge.target {
             Target::Unit(id) if !project.unit(*id).is_file() => return None,
             Target::Unit(id) => (Some(project.unit(*id).source.path.clone()), None),
@@ -197,10 +198,14 @@ impl Link {
             EdgeKind::Execute => (LinkKind::Run, None),
             EdgeKind::Under(shells) => (LinkKind::Run, shells.dialects().next()),
         };
-        Some(Link { unresolved, interpreter, ..Link::of_site(edge.site(project), kind, target) })
+        Some(FileLink {
+            unresolved,
+            interpreter,
+            ..FileLink::of_site(edge.site(project), kind, target)
+        })
     }
 
-    fn of_site(site: Site, kind: LinkKind, target: Option<PathBuf>) -> Link {
+    fn of_site(site: Site, kind: LinkKind, target: Option<PathBuf>) -> FileLink {
         let word = path_word(site).map_or(site.span(), |(_, word)| word.span);
         let inside = site.unit.embedded_as().map(|kind| match kind {
             EmbeddedAs::Shell => "shell string",
@@ -212,7 +217,7 @@ impl Link {
         });
         let at = site.location(site.span());
         let start = at.start();
-        Link {
+        FileLink {
             path: at.source.path.clone(),
             line: start.line,
             column: start.column,

@@ -6,7 +6,7 @@ mod tree;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use self::map::{File, Link, LinkKind, Map};
+pub use self::map::{File, FileLink, LinkKind, Map};
 pub use self::tree::{Row, draw, rows};
 use super::json::SCHEMA;
 use super::style::{self, paint};
@@ -26,7 +26,7 @@ struct Document<'a> {
     schema: u32,
     #[serde(flatten)]
     map: &'a Map,
-    not_covered: Vec<super::json::NotCovered<'a>>,
+    not_covered: Vec<super::json::JsonNotCovered<'a>>,
     problems: &'a [String],
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{File, Link, Map};
+use super::{File, FileLink, Map};
 use crate::report::Detail;
 use crate::report::style::{self, paint};
 use crate::report::text::{clipped, counted, visible, visible_path};
@@ -23,7 +23,7 @@ pub struct Row<'m> {
     /// For each level below the root, whether more rows follow at that level.
     pub stems: Vec<bool>,
     /// The links of the file above that lead here alike. Empty for a root.
-    pub links: Vec<&'m Link>,
+    pub links: Vec<&'m FileLink>,
     /// `None` where the link was not followed.
     pub file: Option<&'m File>,
     /// Why the file's own links are not drawn under this row.
@@ -99,8 +99,8 @@ impl<'m> Layout<'m> {
     }
 
     /// A loop over a folder of plugins would fill the screen. Files with links of their own stay.
-    fn fold(&self, groups: Vec<Vec<&'m Link>>) -> Vec<(Vec<&'m Link>, usize)> {
-        let mut kept: Vec<(Vec<&Link>, usize)> = Vec::new();
+    fn fold(&self, groups: Vec<Vec<&'m FileLink>>) -> Vec<(Vec<&'m FileLink>, usize)> {
+        let mut kept: Vec<(Vec<&FileLink>, usize)> = Vec::new();
         let mut shown: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for links in groups {
             let file = self.map.target_of(links[0]).filter(|_| self.detail == Detail::Brief);
@@ -136,8 +136,8 @@ impl<'m> Layout<'m> {
 }
 
 /// Links that differ only in their line, together.
-fn alike(links: &[Link]) -> Vec<Vec<&Link>> {
-    let mut groups: Vec<Vec<&Link>> = Vec::new();
+fn alike(links: &[FileLink]) -> Vec<Vec<&FileLink>> {
+    let mut groups: Vec<Vec<&FileLink>> = Vec::new();
     let mut positions = FxHashMap::default();
     for link in links {
         let word = link.target.is_none().then_some(&link.word);
