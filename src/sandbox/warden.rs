@@ -111,7 +111,12 @@ impl Runner {
         Ok(Runner { programs, path, launcher, scratch })
     }
 
-    fn run(&mut self, shell: Program, script: Vec<u8>, connection: &UnixStream) -> Result<Finished> {
+    fn run(
+        &mut self,
+        shell: Program,
+        script: Vec<u8>,
+        connection: &UnixStream,
+    ) -> Result<Finished> {
         self.scratch.put_script(script).context("cannot write the script")?;
         let command = self.command(shell)?;
         let Finished { mut exit, stdout, stderr } =

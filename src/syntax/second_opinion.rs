@@ -13,8 +13,8 @@ use walkdir::WalkDir;
 
 use super::Command;
 use super::soundness::lists_in;
-use crate::targets::Dialect;
 use crate::base::source::Span;
+use crate::targets::Dialect;
 
 /// A simple command, by where it starts and by its first word.
 type Commands = BTreeSet<(u32, Span)>;

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Language;
 use super::evaluate::{Fragment, StringFolder, Term, Text};
 use super::program::{Call, Expr, ExprKind, Program};
-use crate::targets::Dialect;
 use crate::base::source::Span;
+use crate::targets::Dialect;
 
 const MAX_COMMANDS: usize = 1000;
 /// How many functions deep, and for how many of their calls, a wrapper is read anew.
