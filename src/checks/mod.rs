@@ -26,7 +26,9 @@ impl From<Finding> for Suspect {
 pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let check = |unit: &Unit| {
         let mut suspects = portability::check(project, unit);
-        suspects.extend(lifecycle::check(project, unit, settings));
+        if unit.is_file() {
+            suspects.extend(lifecycle::check(project, unit, settings));
+        }
         suspects
     };
     // What was not parsed or followed is said even of a file that is past its budget.

@@ -1,6 +1,7 @@
 //! A command in its place: the handle through which checks ask all their questions.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::iter::successors;
 
 use super::index::{Index, Node, Nodes};
@@ -19,6 +20,14 @@ pub struct Site<'p> {
 impl PartialEq for Site<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.unit.id == other.unit.id && self.node == other.node
+    }
+}
+
+impl Eq for Site<'_> {}
+
+impl Hash for Site<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.unit.id, self.node).hash(state);
     }
 }
 

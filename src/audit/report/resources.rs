@@ -1,5 +1,9 @@
 //! Who starts and who stops each session, daemon and pid file, with the callers behind each stop.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::base::source::Location;
@@ -39,24 +43,33 @@ pub fn of(project: &Project, map: &Map) -> Vec<Resource> {
     let mut all = inventory::inventory(project);
     // A server ends with its last session, so it is listed only where something kills it.
     all.retain(|it| it.kind != ResourceKind::Server || !it.stops.is_empty());
+    // What signals the pid that a daemon has stored itself stops that daemon.
+    let mut own_pid_files: FxHashMap<&OsStr, Vec<&inventory::Resource>> = FxHashMap::default();
+    for file in all.iter().filter(|it| it.kind == ResourceKind::PidFile) {
+        let own = file.starts.iter().filter(|it| !it.text().contains("$!"));
+        own.filter_map(|it| it.source.path.file_name())
+            .for_each(|name| own_pid_files.entry(name).or_default().push(file));
+    }
+    let mut runs: FxHashMap<&Path, Vec<&FileLink>> = FxHashMap::default();
+    for link in map.links().filter(|it| it.kind == LinkKind::Run) {
+        link.target
+            .iter()
+            .filter(|it| **it != link.path)
+            .for_each(|it| runs.entry(it).or_default().push(link));
+    }
+    let stop = |it: &inventory::Stop| {
+        Stop::of(it, runs.get(&*it.location.source.path).map_or(&[], Vec::as_slice), map)
+    };
     let resource = |it: &inventory::Resource| {
-        let pid_files = all.iter().filter(|file| is_own_pid_file(it, file));
-        let stops = pid_files.chain([it]).flat_map(|it| &it.stops);
-        let mut stops: Vec<Stop> = stops.map(|stop| Stop::of(stop, map)).collect();
+        let pid_files =
+            own_pid_files.get(OsStr::new(&it.name)).filter(|_| it.kind == ResourceKind::Daemon);
+        let stops = pid_files.into_iter().flatten().copied().chain([it]).flat_map(|it| &it.stops);
+        let mut stops: Vec<Stop> = stops.map(stop).collect();
         stops.sort();
         stops.dedup();
         Resource::of(it, stops)
     };
     all.iter().map(resource).collect()
-}
-
-/// What signals the pid that a daemon has stored itself stops that daemon.
-fn is_own_pid_file(daemon: &inventory::Resource, file: &inventory::Resource) -> bool {
-    let is_own = |start: &Location| {
-        start.source.path.ends_with(&daemon.name) && !start.text().contains("$!")
-    };
-    (daemon.kind, file.kind) == (ResourceKind::Daemon, ResourceKind::PidFile)
-        && file.starts.iter().any(is_own)
 }
 
 impl Resource {
@@ -97,18 +110,16 @@ impl Resource {
 }
 
 impl Stop {
-    fn of(stop: &inventory::Stop, map: &Map) -> Stop {
+    /// `runs` are the commands of other files that run the stop's file.
+    fn of(stop: &inventory::Stop, runs: &[&FileLink], map: &Map) -> Stop {
         let is_on_exit = stop.trigger == Trigger::OnExit;
         let path = &stop.location.source.path;
         let leads_here = |link: &&FileLink| {
-            link.kind == LinkKind::Run
-                && link.target.as_ref() == Some(path)
-                && link.path != *path
-                && is_on_exit == matches!(link.inside, Some("tmux pane" | "tmux hook" | "trap"))
+            is_on_exit == matches!(link.inside, Some("tmux pane" | "tmux hook" | "trap"))
         };
         let place =
             |link: &FileLink| Place { path: link.path.to_string_lossy().into(), line: link.line };
-        let mut through: Vec<Place> = map.links().filter(leads_here).map(place).collect();
+        let mut through: Vec<Place> = runs.iter().copied().filter(leads_here).map(place).collect();
         through.dedup_by(|later, first| later.path == first.path);
         let trigger = match stop.trigger {
             Trigger::OnExit => "on-exit",

@@ -52,7 +52,7 @@ fn tests_of(site: Site) -> Vec<Site> {
 
 fn existence<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>, test: Site<'p>) {
     let Some(branches) = Branches::of(test).or_else(|| branches_on_status(test)) else { return };
-    let outlives = panes::outlives_its_work(tmux, context.in_sight());
+    let outlives = panes::outlives_its_work(tmux, context.sight());
     let present = calls::in_shell(branches.on_success.iter().copied());
     let absent = calls::with_scripts(branches.on_failure.iter().copied());
     let asked = calls::in_shell([branches.statement]).into_iter().chain(present.iter().copied());

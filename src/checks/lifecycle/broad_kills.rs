@@ -1,5 +1,7 @@
 //! `tmux-shared-server` and `kill-by-name`: kills that reach what the script did not start.
 
+use rustc_hash::FxHashSet;
+
 use super::CheckContext;
 use super::facts::kills::Kill;
 use super::facts::tmux::Tmux;
@@ -131,7 +133,7 @@ pub fn by_name(context: &CheckContext) {
             || kill.signal == "HUP"
                 && kill.arguments.iter().any(|it| matches!(it.plain(), Some("bash" | "zsh" | "sh")))
     };
-    let mut reported = Vec::new();
+    let mut reported = FxHashSet::default();
     for kill in
         context.sites().filter(|it| !it.words().is_empty()).filter_map(Kill::at).filter(ends)
     {
@@ -146,7 +148,7 @@ pub fn by_name(context: &CheckContext) {
         // TERM and then KILL to the same processes is one fault.
         let key = (kill.site.function(), name);
         if (is_generic || context.wants_all_of(BY_NAME)) && !reported.contains(&key) {
-            reported.push(key);
+            reported.insert(key);
             let message =
                 format!("this kills every process that matches `{pattern}`, whoever started it");
             context.report(

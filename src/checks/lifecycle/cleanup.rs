@@ -2,7 +2,7 @@
 
 use super::facts::jobs::Job;
 use super::facts::kills::{Kill, ends_something};
-use super::facts::traps::Trap;
+use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_work;
 use super::{CheckContext, probes};
 use crate::base::rule::Rule;
@@ -17,7 +17,11 @@ const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for surv
 const MOST_CALLERS: usize = 4;
 
 pub fn check(context: &CheckContext) {
-    let jobs = context.sites().filter_map(Job::at);
+    // Among more traps than are looked at, any may be the one that stops a job.
+    let jobs = context
+        .sites()
+        .filter_map(Job::at)
+        .filter(|it| it.site.calls("trap").nth(MOST_TRAPS).is_none());
     for job in jobs.filter(|it| !it.is_time_limited() && !it.watches_its_parent()) {
         let mut traps: Vec<Trap> = Trap::in_family(job.site).collect();
         traps.retain(|trap| trap.handler.is_some());

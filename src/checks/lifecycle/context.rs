@@ -1,7 +1,9 @@
 //! One unit as the lifecycle rules see it, and the place for what they find.
 
 use std::cell::{OnceCell, RefCell, RefMut};
+use std::rc::Rc;
 
+use super::facts::sight::Sight;
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
 use crate::base::finding::{Finding, Remark};
@@ -18,7 +20,8 @@ pub struct CheckContext<'p> {
     pub unit: &'p Unit,
     settings: &'p Settings,
     tmux: OnceCell<Vec<Tmux<'p>>>,
-    in_sight: OnceCell<Vec<Tmux<'p>>>,
+    /// A file shares it with the text embedded in it.
+    sight: Rc<OnceCell<Sight<'p>>>,
     suspects: RefCell<Vec<Suspect>>,
 }
 
@@ -27,8 +30,16 @@ pub struct Reported<'l>(RefMut<'l, Suspect>);
 
 impl<'p> CheckContext<'p> {
     pub fn new(project: &'p Project, unit: &'p Unit, settings: &'p Settings) -> CheckContext<'p> {
-        let (tmux, in_sight, suspects) = Default::default();
-        CheckContext { project, unit, settings, tmux, in_sight, suspects }
+        let (tmux, sight, suspects) = Default::default();
+        CheckContext { project, unit, settings, tmux, sight, suspects }
+    }
+
+    /// For this file, or for text that is embedded in it.
+    pub fn on(&self, unit: &'p Unit) -> CheckContext<'p> {
+        CheckContext {
+            sight: self.sight.clone(),
+            ..CheckContext::new(self.project, unit, self.settings)
+        }
     }
 
     pub fn into_suspects(self) -> Vec<Suspect> {
@@ -62,8 +73,8 @@ impl<'p> CheckContext<'p> {
         self.tmux.get_or_init(|| Tmux::in_unit(self.project, self.unit))
     }
 
-    pub fn in_sight(&self) -> &[Tmux<'p>] {
-        self.in_sight.get_or_init(|| Tmux::in_sight(self.project, self.unit))
+    pub fn sight(&self) -> &Sight<'p> {
+        self.sight.get_or_init(|| Sight::of(self.project, self.project.file_of(self.unit.id)))
     }
 
     pub fn report(

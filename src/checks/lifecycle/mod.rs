@@ -22,7 +22,7 @@ use self::context::CheckContext;
 use super::Suspect;
 use crate::base::rule::Rule;
 use crate::base::settings::Settings;
-use crate::semantic::{Project, Unit};
+use crate::semantic::{Project, Unit, calls};
 
 type Check = fn(&CheckContext);
 
@@ -44,10 +44,16 @@ const CHECKS: &[(Rule, Check)] = &[
     (Rule::UnhandledExitCode, exit_codes::unhandled_exit_code),
 ];
 
-/// Runs only the rules that are selected for the unit's file.
-pub fn check(project: &Project, unit: &Unit, settings: &Settings) -> Vec<Suspect> {
-    let context = CheckContext::new(project, unit, settings);
-    let is_selected = |rule| settings.severity(&unit.source.real_path, rule).is_some();
-    CHECKS.iter().filter(|(rule, _)| is_selected(*rule)).for_each(|(_, check)| check(&context));
-    context.into_suspects()
+/// Runs the rules that are selected for a file, on it and on the text that is embedded in it.
+pub fn check(project: &Project, file: &Unit, settings: &Settings) -> Vec<Suspect> {
+    let is_selected =
+        |(rule, _): &&(Rule, Check)| settings.severity(&file.source.real_path, *rule).is_some();
+    let (checks, whole): (Vec<_>, _) =
+        (CHECKS.iter().filter(is_selected).collect(), CheckContext::new(project, file, settings));
+    let check = |unit| {
+        let context = whole.on(unit);
+        checks.iter().for_each(|(_, check)| check(&context));
+        context.into_suspects()
+    };
+    calls::with_embedded(project, file).into_iter().flat_map(check).collect()
 }

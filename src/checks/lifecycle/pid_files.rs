@@ -1,5 +1,7 @@
 //! `stale-pidfile`: a pid file is trusted after the process that wrote it may be gone.
 
+use rustc_hash::FxHashSet;
+
 use super::CheckContext;
 use super::facts::comparisons::tested_file;
 use super::facts::jobs::pid_file_written;
@@ -17,7 +19,7 @@ pub fn check(context: &CheckContext) {
     if !["kill", "$$", "$!"].iter().any(|it| context.spells(it)) {
         return;
     }
-    let mut reported = Vec::new();
+    let mut reported = FxHashSet::default();
     let kills = context.sites().filter_map(Kill::at).filter(|it| !matches!(&*it.signal, "0" | "L"));
     for kill in kills.filter(|it| !is_in_test(it.site)) {
         let Some((reader, file)) = stored_pid(&kill) else { continue };
@@ -26,7 +28,7 @@ pub fn check(context: &CheckContext) {
             && !is_of_this_run(kill.site, reader, file)
             && !is_verified(kill.site)
         {
-            reported.push((reader, kill.site.function()));
+            reported.insert((reader, kill.site.function()));
             let message = "after a crash or a reboot the stored pid may be another process's, and this signals it";
             let advice = "compare `ps -p \"$pid\" -o args=` with the command first, or hold a `flock` for as long as it runs";
             context.report(RULE, kill.site, message, advice).relate(reader, "the pid is read here");

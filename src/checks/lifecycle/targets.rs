@@ -1,5 +1,7 @@
 //! `tmux-missing-target` and `tmux-prefix-target`: tmux picks another pane or session than meant.
 
+use rustc_hash::FxHashSet;
+
 use super::CheckContext;
 use super::facts::tmux::Tmux;
 use super::vocabulary::{self, has_word};
@@ -58,7 +60,7 @@ fn is_for_typing(site: Site) -> bool {
 
 /// On a server of the script's own with one pane, there is nothing else to hit.
 fn has_one_pane(context: &CheckContext, tmux: &Tmux) -> bool {
-    let mut panes = context.in_sight().iter().filter(|it| it.call.starts_pane());
+    let mut panes = context.sight().calls.iter().filter(|it| it.call.starts_pane());
     tmux.private_socket().is_some()
         && panes.next().is_some_and(|only| !only.site.repeats())
         && panes.next().is_none()
@@ -69,17 +71,22 @@ fn last_move<'l, 'p>(context: &'l CheckContext<'p>, tmux: &Tmux<'p>) -> Option<&
     let moves = |it: &&Tmux| {
         it.call.starts_pane() || it.call.command.starts_with("select-") || it.is("switch-client")
     };
-    let own =
-        |it: &&Tmux| it.site.node < tmux.site.node && it.site.function() == tmux.site.function();
-    let call = tmux.site.function().and_then(|function| function.callers().next());
-    let callers = |it: &&Tmux| {
-        call.is_some_and(|call| it.site.node < call.node && it.site.function() == call.function())
+    let before = |site: Site| {
+        context.tmux()[..context.tmux().partition_point(|it| it.site.node < site.node)]
+            .iter()
+            .filter(moves)
     };
-    let moves = || context.tmux().iter().filter(moves);
-    let elsewhere = |it: &&Tmux| {
-        it.site.function().is_some() && call.is_some() && it.site.node < tmux.site.node
+    let last_in_scope = |site: Site<'p>| {
+        let start = site.function().map(|it| it.node);
+        before(site)
+            .rev()
+            .take_while(|it| Some(it.site.node) > start)
+            .find(|it| it.site.function() == site.function())
     };
-    moves().rfind(own).or_else(|| moves().rfind(callers)).or_else(|| moves().rfind(elsewhere))
+    let call = || tmux.site.function()?.callers().next();
+    last_in_scope(tmux.site)
+        .or_else(|| last_in_scope(call()?))
+        .or_else(|| call().and(before(tmux.site).rfind(|it| it.site.function().is_some())))
 }
 
 fn untargeted_kill<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
@@ -246,7 +253,7 @@ fn is_checked(site: Site, name: &str) -> bool {
 }
 
 pub fn prefix(context: &CheckContext) {
-    let mut reported: Vec<(&str, &[String])> = Vec::new();
+    let mut reported = FxHashSet::default();
     for tmux in
         context.tmux().iter().filter(|it| !it.is("new-session") && !it.call.command.is_empty())
     {
@@ -263,7 +270,7 @@ pub fn prefix(context: &CheckContext) {
         {
             continue;
         }
-        reported.push(key);
+        reported.insert(key);
         let advice =
             "put `=` in front for an exact match: `-t \"=$name\"`, or `-t \"=$name:\"` for a pane";
         match collision {
@@ -307,16 +314,15 @@ fn longer_name<'p>(
         || tmux.targets().iter().any(|it| it.has_text(|c| c == ':'));
     // A name that ends in a dash comes from a variable that is still empty.
     let ends_in_text = name.pieces.last().filter(|_| !short.ends_with(['-', '_']))?.is_text();
-    let begins_so = |long: &&String| {
-        let rest = long.strip_prefix(&short).unwrap_or_default();
+    let begins_so = |long: &str| {
+        let rest = &long[short.len()..];
         !rest.is_empty()
             && (ends_in_text || !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
     };
-    let creations = context.in_sight().iter().filter(|it| is_session && it.is("new-session"));
-    let mut creations = creations.filter(|it| it.private_socket() == tmux.private_socket());
-    creations.find_map(|it| {
-        Some((short.clone(), it.sessions().iter().find(begins_so)?.clone(), it.site))
-    })
+    let mut creations = context.sight().creations_of(&short).take_while(|_| is_session);
+    let (long, creation) = creations
+        .find(|(long, it)| begins_so(long) && it.private_socket() == tmux.private_socket())?;
+    Some((short.clone(), long.to_owned(), creation.site))
 }
 
 /// Whether the name is one of a series, in which a longer one may exist.

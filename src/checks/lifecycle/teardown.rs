@@ -90,7 +90,7 @@ fn after_pane_work<'p>(context: &CheckContext<'p>, pane: &Tmux<'p>) {
         let hits_others = |&(_, site): &(Site, Site<'p>)| {
             Tmux::at(site).any(|kill| kill.is_kill() && ends_others(context, &kill, pane))
                 || kills_participants(context, site)
-                || is_unseen_teardown(site) && participants(context).nth(1).is_some()
+                || is_unseen_teardown(site) && context.sight().participants().nth(1).is_some()
         };
         if let Some((spelt, kill)) = following.into_iter().find(hits_others)
             && !is_in_test(pane.site)
@@ -109,13 +109,13 @@ fn in_hook<'p>(context: &CheckContext<'p>, hook: &Tmux<'p>) {
     let commands = calls::with_scripts(exit_hook(hook));
     let is_wide = |kill: &Tmux<'p>| {
         let is_own = kill.sessions().iter().any(|name| name.contains("#{"));
-        let hit = participants(context).filter(|it| {
+        let hit = context.sight().participants().filter(|it| {
             kill.is("kill-server")
                 || it.shares_session_with(if kill.target().is_some() { kill } else { hook })
         });
         let hit: usize = hit.map(|it| if it.site.repeats() { 2 } else { 1 }).sum();
         let is_elsewhere = kill.target().is_some() && !kill.shares_session_with(hook);
-        let is_unseen = !context.in_sight().iter().any(|it| it.is("new-session"));
+        let is_unseen = !context.sight().has_creation();
         (kill.is("kill-server") || kill.is("kill-session") && !is_own)
             && (hit > 1 || is_elsewhere || is_unseen)
     };
@@ -164,9 +164,12 @@ fn in_trap<'p>(context: &CheckContext<'p>, trap: &Trap<'p>) {
 /// A script that runs or watches one participant, and ends the others on its next line.
 fn in_sequence<'p>(context: &CheckContext<'p>, kill: &Tmux<'p>) {
     let lead = |site: Site<'p>| match watched_session(site) {
-        Some(name) => {
-            participants(context).nth(1).filter(|_| !kill.sessions().contains(&name)).map(|_| name)
-        }
+        Some(name) => context
+            .sight()
+            .participants()
+            .nth(1)
+            .filter(|_| !kill.sessions().contains(&name))
+            .map(|_| name),
         None => is_participant(context, site).then(|| program(site).into_owned()),
     };
     let earlier: Vec<Site> = kill.site.before().take(NEARBY).collect();
@@ -175,7 +178,7 @@ fn in_sequence<'p>(context: &CheckContext<'p>, kill: &Tmux<'p>) {
     let mut leads =
         earlier.iter().take_while(|it| !is_barrier(it)).filter_map(|it| Some((*it, lead(*it)?)));
     if let (Some((lead, name)), None) = (leads.next(), leads.next())
-        && participants(context).any(|it| it.site.node < lead.node)
+        && context.sight().participants().any(|it| it.site.node < lead.node)
         && ends_peers(context, kill)
     {
         context
@@ -196,40 +199,39 @@ fn after_end_of(lead: &str) -> String {
     format!("when `{lead}` ends, by a crash too, this kills the others in the middle of their work")
 }
 
-fn participants<'l, 'p>(context: &'l CheckContext<'p>) -> impl Iterator<Item = &'l Tmux<'p>> {
-    context.in_sight().iter().filter(|it| panes::starts_participant(it))
-}
-
 /// Whether the script runs here, in the foreground, what it also runs in panes, or an agent.
 fn is_participant(context: &CheckContext, site: Site) -> bool {
     let name = program(site).into_owned();
     is_work(site)
         && !site.is_in_subshell()
-        && (has_word(&name, vocabulary::AGENTS)
-            || participants(context).any(|it| panes::programs(it).contains(&name)))
+        && (has_word(&name, vocabulary::AGENTS) || context.sight().runs(&name))
 }
 
 /// For a kill outside any pane: whether it hits work, or sessions that the script did not make.
 fn ends_peers(context: &CheckContext, kill: &Tmux) -> bool {
-    let is_hit = |it: &&Tmux| kill.is("kill-server") || it.shares_session_with(kill);
-    let is_own = context.in_sight().iter().filter(is_hit).any(|it| it.is("new-session"));
+    let (sight, ends_all) = (context.sight(), kill.is("kill-server"));
+    let is_own =
+        ends_all && sight.has_creation() || sight.sharing(kill).any(|it| it.is("new-session"));
+    let hits_work = || {
+        ends_all && sight.participants().next().is_some()
+            || sight.sharing(kill).any(panes::starts_participant)
+    };
     kill.is_kill()
         && !is_in_test(kill.site)
-        && (participants(context).any(|it| is_hit(&it))
-            || !is_own && (kill.target().is_some() || kill.is("kill-server")))
+        && (hits_work() || !is_own && (kill.target().is_some() || kill.is("kill-server")))
 }
 
 /// Whether a kill that the pane of `own` runs hits other participants.
 fn ends_others(context: &CheckContext, kill: &Tmux, own: &Tmux) -> bool {
-    let others: Vec<&Tmux> = participants(context).filter(|it| !is_same_pane(it, own)).collect();
-    let creations = || context.in_sight().iter().filter(|it| it.is("new-session"));
+    let sight = context.sight();
+    let others = || sight.participants().filter(|it| !is_same_pane(it, own));
     let repeats = own.site.repeats();
     let is_here = kill.target().is_none_or(|word| word.mentions("TMUX_PANE"));
     if kill.is("kill-server") || kill.has('a') {
-        return repeats || !others.is_empty() || creations().next().is_none();
+        return repeats || others().next().is_some() || !sight.has_creation();
     }
     if !kill.is("kill-session") {
-        return !is_here && !others.is_empty() && !names_own_window(kill, own);
+        return !is_here && others().next().is_some() && !names_own_window(kill, own);
     }
     if is_here || names_own_session(kill, own) && !kill.site.lineage().any(Site::is_loop) {
         let is_fixed = matches!(own.sessions(), [name] if !name.contains('$'));
@@ -238,11 +240,11 @@ fn ends_others(context: &CheckContext, kill: &Tmux, own: &Tmux) -> bool {
             !are_two_sessions
                 && (it.shares_session_with(own) || it.target().is_none() || own.target().is_none())
         };
-        return repeats && is_fixed && !own.is("new-session") || others.iter().any(is_beside);
+        return repeats && is_fixed && !own.is("new-session") || others().any(|it| is_beside(&it));
     }
     repeats
-        || others.iter().any(|it| it.shares_session_with(kill))
-        || !creations().any(|it| it.shares_session_with(kill))
+        || sight.sharing(kill).any(|it| panes::starts_participant(it) && !is_same_pane(it, own))
+        || !sight.sharing(kill).any(|it| it.is("new-session"))
 }
 
 fn is_same_pane(one: &Tmux, other: &Tmux) -> bool {
@@ -273,7 +275,9 @@ fn kills_participants(context: &CheckContext, site: Site) -> bool {
     };
     let pattern = kill.arguments.last().and_then(|it| it.constant()).unwrap_or_default();
     let is_hit = |it: &&Tmux| panes::programs(it).iter().any(|name| pattern.contains(name));
-    participants(context)
+    context
+        .sight()
+        .participants()
         .filter(is_hit)
         .any(|it| it.site != calls::in_file(site) || it.site.repeats())
 }

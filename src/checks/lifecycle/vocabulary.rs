@@ -39,6 +39,7 @@ pub const HEALTHY: Words = "healthy ok okay success successful succeeded pass pa
 pub const HEDGES: Words = "not failed already if";
 pub const LEAVING: Words = "shutting shutdown exiting stopping stopped bye goodbye quitting \
     terminating cleaning aborting";
+pub const LOCKS: Words = "lock lockdir lockfile pid pidfile";
 pub const LOGS: Words = "log logfile";
 pub const LOUD: Words = "unknown unexpected unrecognized unrecognised unhandled warn warning \
     error err die fail failed fatal abort not invalid alert";

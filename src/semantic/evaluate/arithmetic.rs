@@ -1,7 +1,8 @@
 //! Arithmetic on known numbers.
 
-use super::Evaluator;
 use super::value::sole_constant;
+use super::{Evaluator, Value};
+use crate::base::source::Span;
 use crate::semantic::Site;
 use crate::syntax::arithmetic::{Expression, Operand, OperandKind};
 use crate::syntax::{Word, is_name};
@@ -66,14 +67,7 @@ impl<'p> Evaluator<'p> {
             OperandKind::Variable { name, subscript } => {
                 let index =
                     subscript.as_ref().map(|it| whole(self.expression(site, it)?)).transpose();
-                let values = self.element_at(
-                    site,
-                    name,
-                    index.map_err(|_| NoNumber::Unknown)?,
-                    operand.span,
-                );
-                let values: Vec<_> = values.into_iter().map(|it| it.or_empty()).collect();
-                self.number_in(site, &sole_constant(&values).ok_or(NoNumber::Unknown)?)
+                self.variable_number(site, name, index.or(Err(NoNumber::Unknown))?, operand.span)
             }
             // What is expanded before the expression is read can be any part of it, or nothing.
             _ => self.literal(site, &self.spelt(site, operand).ok_or(NoNumber::Unknown)?),
@@ -86,6 +80,19 @@ impl<'p> Evaluator<'p> {
             "~" => Ok(!whole(number)? as f64),
             _ => UNKNOWN,
         })
+    }
+
+    fn variable_number(
+        &self,
+        site: Site<'p>,
+        name: &str,
+        index: Option<i64>,
+        span: Span,
+    ) -> Number {
+        let values: Vec<_> =
+            self.element_at(site, name, index, span).into_iter().map(Value::or_empty).collect();
+        let text = sole_constant(&values).ok_or(NoNumber::Unknown)?;
+        self.deeper(|| self.number_in(site, &text)).unwrap_or(UNKNOWN)
     }
 
     fn spelt(&self, site: Site<'p>, operand: &Operand) -> Option<String> {
@@ -108,7 +115,7 @@ impl<'p> Evaluator<'p> {
         let digits = text.strip_prefix('-').unwrap_or(text);
         let is_version = digits.starts_with(|c: char| c.is_ascii_digit()) && digits.contains('.');
         let (radix, digits) = match digits.split_once('#') {
-            _ if is_name(text) => return UNKNOWN,
+            _ if is_name(text) => return self.variable_number(site, text, None, site.span()),
             _ if is_version && self.has(site, Feature::Fractions) => {
                 return text.parse().or(UNKNOWN);
             }

@@ -91,9 +91,20 @@ impl<'p> Evaluator<'p> {
             Condition::Any(parts) => (parts, true),
         };
         let truths: Vec<Truth> = parts.iter().map(|part| self.condition(site, part)).collect();
+        let may_be_error = |(part, truth): (&Condition, &Truth)| {
+            let mut compares = false;
+            part.each_primary(&mut |it, _| {
+                compares |= matches!(it, Primary::Binary { kind: Binary::Number(_), .. })
+            });
+            compares && *truth == UNKNOWN && decisive && site.command().simple().is_some()
+        };
         Ok(match () {
             // Some shells stop at a part that settles it, and some go on to the error.
-            () if truths.contains(&Err(Rejected)) => None,
+            () if truths.contains(&Err(Rejected))
+                || parts.iter().zip(&truths).any(may_be_error) =>
+            {
+                None
+            }
             () if truths.contains(&Ok(Some(decisive))) => Some(decisive),
             () if truths.contains(&UNKNOWN) => None,
             () => Some(!decisive),
@@ -200,7 +211,13 @@ impl<'p> Evaluator<'p> {
         match text.parse::<i32>() {
             Ok(number) => Ok(number.into()),
             Err(_) if text.is_empty() && self.has(site, Feature::EmptyOperandIsZero) => Ok(0.0),
-            Err(_) if text.is_empty() || text.contains(|c: char| c.is_alphabetic() || c == '.') => {
+            Err(_)
+                if text.is_empty()
+                    || text
+                        .trim()
+                        .trim_start_matches(['+', '-'])
+                        .contains(|c: char| !c.is_ascii_digit()) =>
+            {
                 Err(NoNumber::Error)
             }
             Err(_) => Err(NoNumber::Unknown),

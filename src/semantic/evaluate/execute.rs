@@ -10,7 +10,8 @@ use super::{Evaluator, Origin, PieceKind, Value};
 use crate::semantic::cfg::{Arrow, EXIT, Scope, VertexId, When};
 use crate::semantic::guards::Viewpoint;
 use crate::semantic::{Site, Slot, Written, writes_of};
-use crate::syntax::CommandKind;
+use crate::syntax::{CommandKind, Condition};
+use crate::targets::Feature;
 
 /// In commands. A larger function or subshell gives an unknown status and output.
 const LARGEST_RUN: usize = 60;
@@ -77,7 +78,11 @@ impl<'p> Evaluator<'p> {
         let is_read = matches!(slot, Slot::Substitution(_));
         let state = State { output: is_read.then(|| vec![Value::default()]), ..inherited };
         // An expansion that this shell lacks ends only the subshell.
-        match parent.children_in(slot).next().filter(|_| !self.may_stop_in(parent, slot)) {
+        match parent
+            .children_in(slot)
+            .next()
+            .filter(|_| !parent.children_in(slot).any(|it| self.may_stop(it)))
+        {
             Some(first) => self.run(parent, first, &state, true),
             None => state.after_unknown_code(),
         }
@@ -98,8 +103,17 @@ impl<'p> Evaluator<'p> {
             )
             .ok()?
         };
-        let end =
-            (whole.subtree().len() <= LARGEST_RUN).then(|| self.deeper(run)).flatten().flatten();
+        // Without `[[`, its `&&` and `||` are the shell's own, and bind to the commands before it.
+        let is_misread = |it: Site| {
+            matches!(it.kind(), CommandKind::Test(Condition::All(_) | Condition::Any(_)))
+                && (matches!(it.slot(), Slot::Operand(1..))
+                    || matches!(it.parent().map(Site::kind), Some(CommandKind::Not(_))))
+                && !self.has(it, Feature::DoubleBrackets)
+        };
+        let end = (whole.subtree().len() <= LARGEST_RUN && !whole.subtree().any(is_misread))
+            .then(|| self.deeper(run))
+            .flatten()
+            .flatten();
         end.unwrap_or_else(|| state.after_unknown_code())
     }
 
@@ -243,20 +257,26 @@ struct Supposing<'p> {
 
 impl<'p> Supposing<'p> {
     /// Executes the scope of the supposed command or of its call, and gives the state at its end.
-    fn through(&mut self, anchor: Site<'p>, state: State) -> Result<Option<State>, TooLong> {
+    fn through(&mut self, anchor: Site<'p>, mut state: State) -> Result<Option<State>, TooLong> {
         let scope = anchor.scope();
         let (own, end) = (scope.graph.vertex_of(anchor.node), scope.graph.end());
         // Only a test for a terminal can be known to keep a run from the command.
         if !self.supposition.has_terminal {
             let (mut arrives, ran) = (false, self.found.ran.len());
             let bypass = follow(scope, 0, state.clone(), end, |id, state| {
-                arrives |= id == own;
+                arrives |= id == own || !hands_on(scope, id) && scope.site(id).contains(anchor);
                 if arrives { Some(None) } else { self.step(scope, id, state) }
             });
             if !arrives {
                 return bypass;
             }
             self.found.ran.truncate(ran);
+        }
+        // A variable that is set on only some of the ways from here keeps this value on the others.
+        for write in anchor.later_in_scope().take(LARGEST_RUN).flat_map(writes_of) {
+            self.evaluator.steps.set(0);
+            let values = self.evaluator.variable(anchor, &write.name, anchor.span());
+            state.variables.entry(write.name).or_insert(values);
         }
         let mut is_first = true;
         follow(scope, own, state, end, |id, state| {
@@ -280,6 +300,7 @@ impl<'p> Supposing<'p> {
     fn suppose(&mut self, anchor: Site<'p>, mut state: State) -> Result<Step, TooLong> {
         let Supposition { site, call, status, text, .. } = self.supposition;
         if anchor == site {
+            writes_of(site).iter().for_each(|write| _ = state.variables.remove(&write.name));
             for (write, text) in
                 writes_of(site).into_iter().filter_map(|write| Some((write, text?)))
             {

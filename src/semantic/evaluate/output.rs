@@ -40,6 +40,7 @@ impl<'p> Evaluator<'p> {
     pub(super) fn piped_into(&self, site: Site<'p>) -> Vec<Value> {
         let Slot::Stage(stage @ 1..) = site.slot() else { return Vec::new() };
         let before = site.parent().and_then(|it| it.children_in(Slot::Stage(stage - 1)).next());
+        let before = before.filter(|it| !self.may_stop(*it));
         before.and_then(|it| self.deeper(|| self.printed(it))?).unwrap_or_default()
     }
 

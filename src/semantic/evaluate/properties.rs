@@ -160,7 +160,8 @@ fn decided_share(seed: u64, count: usize) -> f64 {
         "seed {seed}: {count} cases, {runs} runs, {answered} answered, {decided} decided, {} wrong",
         wrong.len()
     );
-    wrong.sort_by_key(String::len);
+    wrong.sort_by_key(|it| (it.len(), it.clone()));
+    wrong.dedup();
     assert!(wrong.is_empty(), "{}", wrong[..wrong.len().min(40)].join("\n"));
     f64::from(decided) / f64::from(answered)
 }

@@ -5,7 +5,7 @@ use super::condition::search;
 use super::value::sole_constant;
 use super::{Evaluator, Value};
 use crate::semantic::{Site, Slot};
-use crate::syntax::arithmetic::OperandKind;
+use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
 use crate::syntax::{CommandKind, Condition, Word};
 use crate::targets::{self, Feature};
 
@@ -106,20 +106,28 @@ impl<'p> Evaluator<'p> {
         }
         // It is then a command in two subshells, and is not found unless it reads as more than that.
         let expression = word.arithmetic();
-        let first = &expression.operands[0];
-        let has_name = match &first.kind {
+        let is_command = |operand: &Operand| match &operand.kind {
             OperandKind::Number(_) | OperandKind::Variable { .. } => true,
             OperandKind::Expansion(part) => {
                 self.part(site, part).iter().all(|it| it.is_filled() == Some(true))
             }
             _ => false,
         };
-        let is_list = expression
-            .operators
-            .iter()
-            .any(|it| it.assigns() || matches!(it.text, "||" | "|" | "&" | ";" | "<<"));
+        let stays_missing = |(operator, next): (&Symbol, &Operand)| match operator.text {
+            "||" | "|" | "&" | ";" => is_command(next) && next.prefixes.is_empty(),
+            symbol => symbol != "<<" && !operator.assigns(),
+        };
+        let (first, rest) = (&expression.operands[0], &expression.operands[1..]);
         match &first.prefixes[..] {
-            [] if has_name && !is_list => Status::Failure,
+            _ if !is_command(first)
+                || !expression.operators.iter().zip(rest).all(stays_missing) =>
+            {
+                Status::Unknown
+            }
+            [] => Status::Failure,
+            [not] if not.text == "!" && rest.is_empty() && !self.may_stop(site) => {
+                Status::of(not.span.end < first.span.start)
+            }
             _ => Status::Unknown,
         }
     }
@@ -189,9 +197,16 @@ impl<'p> Evaluator<'p> {
         let is_modelled =
             site.name() == "grep" && flags.flags.iter().all(|it| "qiEvs".contains(it.letter));
         let ([pattern], true) = (flags.operands, is_modelled) else { return Status::Unknown };
-        let is_extended =
-            |it: &String| flags.has('E') || !it.contains(['\\', '(', ')', '{', '+', '?', '|']);
-        let pattern = pattern.constant().map(String::from).filter(is_extended);
+        // In a basic expression, these characters are operators only after a backslash.
+        let extended = |basic: &str| {
+            basic
+                .chars()
+                .map(|it| if "(){}+?|".contains(it) { format!("[{it}]") } else { it.to_string() })
+                .collect()
+        };
+        let pattern = pattern.constant().filter(|it| flags.has('E') || !it.contains('\\'));
+        let pattern: Option<String> =
+            pattern.map(|it| if flags.has('E') { it.into() } else { extended(&it) });
         let status = |input: &Value| {
             let text = input.constant()?;
             let line = text.strip_suffix('\n').filter(|it| !it.contains('\n'))?;

@@ -121,11 +121,11 @@ impl<'p> Evaluator<'p> {
         (is_sure && may_stay == must_stay).then_some(usize::from(must_stay))
     }
 
-    /// Whether the commands in a slot hold an expansion that can end their shell.
-    pub(super) fn may_stop_in(&self, parent: Site<'p>, slot: Slot) -> bool {
+    /// Whether a command holds an expansion that can end its shell.
+    pub(super) fn may_stop(&self, site: Site<'p>) -> bool {
         let stops = |part: &Part| {
             let Some(parameter) = part.parameter() else {
-                return matches!(part.kind, PartKind::Arithmetic { .. });
+                return matches!(part.kind, PartKind::Arithmetic { expression, .. } if self.integer(site, expression).is_none() || !self.has(site, Feature::ArithmeticExtensions));
             };
             let needs = match parameter.operator_kind() {
                 _ if !parameter.is_unadorned() && parameter.marks != "#" => Feature::ParameterFlags,
@@ -149,9 +149,15 @@ impl<'p> Evaluator<'p> {
                 )
                 | None => return false,
             };
-            !self.has(parent, needs)
+            !self.has(site, needs)
         };
-        parent.children_in(slot).flat_map(Site::subtree).any(|site| site.any_part(stops))
+        let names_command =
+            |word: &Word| word.plain().is_some_and(|it| it.len() > 1 && it.starts_with('='));
+        site.subtree().any(|it| {
+            it.any_part(stops)
+                || it.arguments().iter().any(names_command)
+                    && self.has(it, Feature::EqualsExpansion)
+        })
     }
 
     /// The values of a word that the shell splits, so that no single one holds a whole list.

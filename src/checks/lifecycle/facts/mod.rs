@@ -6,6 +6,7 @@ pub mod jobs;
 pub mod kills;
 pub mod panes;
 pub mod releases;
+pub mod sight;
 pub mod status;
 pub mod tmux;
 pub mod traps;

@@ -1,5 +1,6 @@
 //! The work that a script puts into tmux panes.
 
+use super::sight::Sight;
 use super::tmux::{Tmux, pane_text};
 use super::wording::{is_work, names};
 use crate::checks::lifecycle::vocabulary::{self, has_word};
@@ -40,14 +41,12 @@ pub fn programs(tmux: &Tmux) -> Vec<String> {
 }
 
 /// Whether the session that a call names stays when its work is done; `None` if none is in sight.
-pub fn outlives_its_work(tmux: &Tmux, in_sight: &[Tmux]) -> Option<bool> {
-    let creations = || in_sight.iter().filter(|it| it.is("new-session"));
-    let creation = creations().find(|it| it.shares_session_with(tmux))?;
-    let is_kept = |it: &Tmux| it.asks_for("remain-on-exit") && !it.asks_for("off");
-    if in_sight.iter().any(is_kept) {
+pub fn outlives_its_work(tmux: &Tmux, sight: &Sight) -> Option<bool> {
+    let creation = sight.sharing(tmux).find(|it| it.is("new-session"))?;
+    if sight.keeps_dead_panes() {
         return Some(true);
     }
-    let typed = in_sight.iter().filter(|it| it.is("send-keys") && it.shares_session_with(tmux));
+    let typed = sight.sharing(tmux).filter(|it| it.is("send-keys"));
     let mut typed = typed.flat_map(commands);
     if typed.any(|site| site.exits() || Tmux::at(site).any(|it| it.is_kill())) {
         return Some(false);

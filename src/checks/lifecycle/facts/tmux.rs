@@ -7,8 +7,6 @@ use crate::semantic::trace::{Trace, outlines};
 use crate::semantic::{Assignment, EmbeddedAs, Project, Site, Unit, Value, Written, calls};
 use crate::syntax::Word;
 
-/// How many files of a family are searched for the sessions that a script can meet.
-const MOST_FILES_IN_SIGHT: usize = 12;
 const MOST_CALLER_LEVELS: usize = 4;
 
 pub struct Tmux<'p> {
@@ -35,14 +33,6 @@ impl<'p> Tmux<'p> {
 
     pub fn in_unit(project: &'p Project, unit: &'p Unit) -> Vec<Tmux<'p>> {
         Tmux::among(project.tmux_lookalikes(unit)).collect()
-    }
-
-    /// Those of the unit's file and of the files that share its shell, with their embedded text.
-    pub fn in_sight(project: &'p Project, unit: &'p Unit) -> Vec<Tmux<'p>> {
-        let files = project.family(project.file_of(unit.id)).filter(|it| it.is_file());
-        let units =
-            files.take(MOST_FILES_IN_SIGHT).flat_map(|it| calls::with_embedded(project, it));
-        units.flat_map(|unit| Tmux::in_unit(project, unit)).collect()
     }
 
     pub fn is(&self, command: &str) -> bool {

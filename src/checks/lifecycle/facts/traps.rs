@@ -6,6 +6,9 @@ use crate::semantic::trace::program;
 use crate::semantic::{EmbeddedAs, Site, calls};
 use crate::syntax::Word;
 
+/// How many traps of a family are looked at for one command.
+pub const MOST_TRAPS: usize = 64;
+
 #[derive(Clone)]
 pub struct Trap<'p> {
     pub site: Site<'p>,
@@ -33,7 +36,7 @@ impl<'p> Trap<'p> {
 
     /// Those in the files that share a shell with this command.
     pub fn in_family(site: Site<'p>) -> impl Iterator<Item = Trap<'p>> {
-        site.calls("trap").filter_map(Trap::at)
+        site.calls("trap").take(MOST_TRAPS).filter_map(Trap::at)
     }
 
     pub fn catches(&self, signal: &str) -> bool {
