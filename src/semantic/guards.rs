@@ -72,7 +72,7 @@ impl<'p> Site<'p> {
 
     pub(super) fn reach_at(self, level: usize) -> Shells {
         let scope = self.scope();
-        let id = scope.graph.vertex_of(self.node);
+        let id = self.vertex_id();
         budget::shared(|| scope.reach(id, level))
     }
 

@@ -58,6 +58,8 @@ pub(super) struct Node<'t> {
     pub end: u32,
     /// For a function definition, whether it holds a `return`.
     pub has_return: bool,
+    /// Its place in the graph of its function or top level.
+    pub vertex: u32,
     /// An index into [`Index::names`].
     name: u32,
     /// How many words of a simple command come before its arguments.
@@ -74,6 +76,8 @@ pub(super) struct Index<'t> {
     pub nodes: Vec<Node<'t>>,
     /// Each command name once, after the empty one.
     names: Vec<Cow<'t, str>>,
+    /// How many vertices the function or top level under construction has so far.
+    vertices: u32,
     /// All definitions, those with no name too.
     pub functions: Vec<NodeId>,
     pub definitions: FxHashMap<&'t str, Nodes>,
@@ -184,12 +188,14 @@ impl<'t> Index<'t> {
             function: MaybeNode::of(function),
             end: 0,
             has_return: false,
+            vertex: self.vertices,
             name,
             first_argument,
             first_launched: command
                 .simple()
                 .map_or(0, |it| launch::wrapping_length(it.words) as u32),
         });
+        self.vertices += if matches!(command.kind, CommandKind::For(_)) { 2 } else { 1 };
         self.functions.extend(matches!(command.kind, CommandKind::Function(_)).then_some(id));
         if !command.has_inert_words() {
             command.each_word(&mut |word, _| {
@@ -239,7 +245,9 @@ impl<'t> Index<'t> {
                 (0..).zip(*arms).for_each(|(n, arm)| add(arm.body, Slot::Body(n)));
             }
             CommandKind::Function(function) => {
-                add(alone(&function.body), Slot::Body(0));
+                let outer = std::mem::take(&mut self.vertices);
+                self.add_list(alone(&function.body), Some(id), Slot::Body(0));
+                self.vertices = outer;
                 for name in function.names.iter().filter_map(Word::plain) {
                     self.definitions.entry(name).or_default().push(id);
                 }

@@ -71,7 +71,7 @@ impl<'p> Site<'p> {
     /// Whether its failure only leads to a command that does nothing, as in `|| true`.
     pub fn shrugs_off_failure(self) -> bool {
         let scope = self.scope();
-        let arrows = scope.graph.arrows_from(scope.graph.vertex_of(self.node));
+        let arrows = scope.graph.arrows_from(self.vertex_id());
         let mut on_failure =
             arrows.filter(|it| it.when == When::Failure && it.to < scope.graph.end());
         on_failure.any(|it| {
@@ -84,8 +84,10 @@ impl<'p> Site<'p> {
     /// gets it when the function, the file or a subshell ends.
     pub fn status_takers(self) -> Vec<Option<Site<'p>>> {
         let scope = self.scope();
-        let (graph, own) = (scope.graph, scope.graph.vertex_of(self.node));
-        let inside = own..graph.vertex_of(super::NodeId(self.data().end));
+        let (graph, own) = (scope.graph, self.vertex_id());
+        let inside = own..(own..graph.end())
+            .find(|&id| !self.contains(scope.site(id)))
+            .unwrap_or(graph.end());
         let mut open: Vec<_> = inside.clone().flat_map(|id| graph.arrows_from(id)).collect();
         // What ends a substitution inside it gives no status to the code outside.
         open.retain(|it| {
@@ -110,7 +112,7 @@ impl<'p> Site<'p> {
     /// The simple command whose status `$?` holds when this one runs, if there is one such.
     pub fn status_giver(self) -> Option<Site<'p>> {
         let scope = self.scope();
-        let mut id = scope.graph.vertex_of(self.node);
+        let mut id = self.vertex_id();
         loop {
             // In `work && rc=0 || rc=$?`, the assignment in the middle cannot fail.
             let can_happen = |it: &&super::cfg::Arrow| {

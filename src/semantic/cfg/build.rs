@@ -55,8 +55,12 @@ pub fn graph(site: Site, function: Option<Site>) -> Graph {
     let mut ends = exits.all();
     ends.append(&mut builder.returns);
     builder.add(NodeId(u32::MAX), ends, context);
-    builder.graph.arrows.sort_by_key(|arrow| arrow.to);
-    builder.graph
+    let mut graph = builder.graph;
+    graph.arrows.sort_by_key(|arrow| arrow.to);
+    for (position, arrow) in graph.arrows.iter().enumerate().rev().filter(|it| it.1.to != EXIT) {
+        graph.vertices[arrow.to as usize].first_arrow = position as u32;
+    }
+    graph
 }
 
 fn arrow(from: VertexId, when: When) -> Arrow {
@@ -127,6 +131,7 @@ impl Builder {
             is_in_subshell: context.is_in_subshell,
             completes: true,
             same_paths_as: id,
+            first_arrow: 0,
             dominator,
             far_dominator: if is_even { farther } else { dominator },
             depth: depth + 1,
@@ -142,7 +147,9 @@ impl Builder {
             let (earlier, later) = (one.min(other), one.max(other));
             (one, other) = (
                 earlier,
-                self.graph.vertex(self.graph.dominator_from(earlier + 1, later)).dominator,
+                self.graph
+                    .vertex(self.graph.earliest_dominator(later, |it| it > earlier))
+                    .dominator,
             );
         }
         one
@@ -190,6 +197,7 @@ impl Builder {
 
     fn command(&mut self, site: Site, from: Loose, context: Context) -> Exits {
         let id = self.add(site.node, from, context);
+        debug_assert_eq!(id, site.vertex_id());
         // A `for` expands its items once, so its turns begin at a second vertex.
         let is_for = matches!(site.kind(), CommandKind::For(_));
         let head = if is_for {

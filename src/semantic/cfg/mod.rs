@@ -39,6 +39,7 @@ pub(super) struct Vertex {
     pub completes: bool,
     /// The first vertex that runs whenever this one does, and only then.
     pub same_paths_as: VertexId,
+    first_arrow: u32,
     dominator: VertexId,
     /// A dominator further up, placed so that climbing takes logarithmic time.
     far_dominator: VertexId,
@@ -85,19 +86,15 @@ impl Graph {
         &self.vertices[id as usize]
     }
 
-    pub fn vertex_of(&self, node: NodeId) -> VertexId {
-        self.vertices.partition_point(|it| it.node < node) as VertexId
-    }
-
     pub fn end(&self) -> VertexId {
         self.vertices.len() as VertexId - 1
     }
 
     /// Of a live vertex, only those that a run can take.
     pub fn arrows_to(&self, id: VertexId) -> impl Iterator<Item = &Arrow> + Clone {
-        let is_dead = !self.vertex(id).is_live;
-        let from = &self.arrows[self.arrows.partition_point(|it| it.to < id)..];
-        from.iter().take_while(move |it| it.to == id).filter(move |it| is_dead || self.is_live(it))
+        let Vertex { is_live, first_arrow, .. } = *self.vertex(id);
+        let arrows = self.arrows[first_arrow as usize..].iter().take_while(move |it| it.to == id);
+        arrows.filter(move |it| !is_live || self.is_live(it))
     }
 
     pub fn arrows_from(&self, id: VertexId) -> impl Iterator<Item = &Arrow> + Clone {
@@ -116,11 +113,11 @@ impl Graph {
         arrow.is_possible && self.vertex(arrow.from).is_live
     }
 
-    /// The earliest dominator of a vertex, or else itself, that is not before `floor`.
-    fn dominator_from(&self, floor: VertexId, mut id: VertexId) -> VertexId {
+    /// The earliest dominator of a vertex, or else itself, that is late enough.
+    fn earliest_dominator(&self, mut id: VertexId, is_late: impl Fn(VertexId) -> bool) -> VertexId {
         loop {
             let Vertex { dominator, far_dominator, .. } = *self.vertex(id);
-            match [far_dominator, dominator].into_iter().find(|&it| floor <= it && it < id) {
+            match [far_dominator, dominator].into_iter().find(|&it| it < id && is_late(it)) {
                 Some(earlier) => id = earlier,
                 None => return id,
             }
@@ -173,19 +170,20 @@ impl<'p> Site<'p> {
     }
 
     pub(super) fn vertex(self) -> &'p Vertex {
-        let graph = self.scope().graph;
-        graph.vertex(graph.vertex_of(self.node))
+        self.scope().graph.vertex(self.vertex_id())
+    }
+
+    pub(super) fn vertex_id(self) -> VertexId {
+        self.data().vertex
     }
 
     /// Whether this command has surely run by the time of `later`, and in its process.
     pub fn surely_runs_before(self, later: Site) -> bool {
-        self.unit.id == later.unit.id
+        let is_earlier = self.unit.id == later.unit.id
             && self.node < later.node
-            && self.function() == later.function()
-            && {
-                let graph = self.scope().graph;
-                let own = graph.vertex_of(self.node);
-                graph.dominator_from(own, graph.vertex_of(later.node)) == own
-            }
+            && self.function() == later.function();
+        let own = self.vertex_id();
+        is_earlier
+            && self.scope().graph.earliest_dominator(later.vertex_id(), |it| it >= own) == own
     }
 }

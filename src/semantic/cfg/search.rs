@@ -1,19 +1,17 @@
 //! The latest events, such as the writes of one variable, on each path to a command.
 
-use std::collections::BTreeSet;
-
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Arrow, Graph, Scope, VertexId, When};
 use crate::semantic::NodeId;
 use crate::semantic::guards::Viewpoint;
 
-/// A search that would look at more places than this is cut short.
-const MOST_VERTICES: usize = 400;
+/// A search that would follow more arrows than this is cut short.
+const MOST_ARROWS: usize = 400;
 
 #[derive(Clone, Copy)]
 pub enum Start {
-    Before(NodeId),
+    Before(VertexId),
     /// Where the last command of the scope ends.
     FallingOff,
     /// That, and every `return`.
@@ -41,25 +39,31 @@ impl Scope<'_> {
         mut visit: impl FnMut(&[T], bool) -> bool,
     ) -> Outcome {
         let graph = self.graph;
-        let position = |node: NodeId| events.partition_point(|it| node_of(it) < node);
-        let past_quiet_code = |id: VertexId| {
-            let (before, after) = events.split_at(position(graph.vertex(id).node));
-            graph.past_quiet_code(id, before.last().map(&node_of), after.first().map(&node_of))
+        // The events of a vertex, and the earliest vertex that has the same events before it.
+        let look_at = |id: VertexId| {
+            let node = graph.vertex(id).node;
+            let (before, rest) = events.split_at(events.partition_point(|it| node_of(it) < node));
+            let own = &rest[..rest.iter().take_while(|it| node_of(it) == node).count()];
+            (own, [before.last(), rest.first()].map(|it| it.map(&node_of)))
         };
         let first = match start {
-            Start::Before(node) => past_quiet_code(graph.vertex_of(node)),
+            Start::Before(id) => graph.past_quiet_code(id, look_at(id).1),
             Start::FallingOff | Start::Returning => graph.end(),
         };
-        let (mut open, mut seen) = (BTreeSet::from([first]), BTreeSet::from([first]));
-        let mut outcome = Outcome::default();
-        while let Some(id) = open.pop_last() {
-            if seen.len() > MOST_VERTICES {
+        // Going from the last vertex to the first visits each once, but for the turns of loops.
+        let mut open: SmallVec<[VertexId; 8]> = smallvec![first];
+        let mut turned: SmallVec<[VertexId; 4]> = SmallVec::new();
+        let (mut outcome, mut room) = (Outcome::default(), MOST_ARROWS);
+        while let Some(id) = open.pop() {
+            outcome.is_open |= id == 0;
+            let is_new = |it: &&Arrow| it.from < id || !turned.contains(&id);
+            let mut arrows: SmallVec<[&Arrow; 4]> =
+                graph.arrows_to(id).filter(is_new).take(room).collect();
+            room -= arrows.len();
+            if room == 0 {
                 return Outcome { is_open: true, is_cut_short: true };
             }
-            outcome.is_open |= id == 0;
-            let mut arrows: SmallVec<[&Arrow; 4]> =
-                graph.arrows_to(id).take(MOST_VERTICES).collect();
-            outcome.is_cut_short |= arrows.len() == MOST_VERTICES;
+            turned.extend(arrows.iter().any(|it| it.from >= id).then_some(id));
             // Where no arrow passes, the question is about code that never runs, so any will do.
             let mut prefer = |is_wanted: &dyn Fn(&Arrow) -> bool| {
                 if arrows.len() > 1 && arrows.iter().any(|it| is_wanted(it)) {
@@ -69,17 +73,19 @@ impl Scope<'_> {
             if let Some(viewpoint) = viewpoint {
                 prefer(&|arrow| self.taking(arrow, viewpoint.level).contains(viewpoint.shell));
             }
-            if let Start::FallingOff = start {
+            if let (Start::FallingOff, true) = (start, id == graph.end()) {
                 prefer(&|arrow| arrow.when != When::Leaves);
             }
             for arrow in arrows.into_iter().rev() {
-                let node = graph.vertex(arrow.from).node;
-                let own = &events[position(node)..position(NodeId(node.0 + 1))];
+                let (own, nearest) = look_at(arrow.from);
                 if own.is_empty()
                     || arrow.when == When::Pass
                     || !visit(own, arrow.when == When::Fork)
                 {
-                    open.extend(Some(past_quiet_code(arrow.from)).filter(|&it| seen.insert(it)));
+                    let next = graph.past_quiet_code(arrow.from, nearest);
+                    if let Err(position) = open.binary_search(&next) {
+                        open.insert(position, next);
+                    }
                 }
             }
         }
@@ -90,20 +96,17 @@ impl Scope<'_> {
 impl Graph {
     /// The earliest dominator from which no path to the vertex meets an event, given the nearest
     /// event on each side of it.
-    fn past_quiet_code(
-        &self,
-        id: VertexId,
-        before: Option<NodeId>,
-        after: Option<NodeId>,
-    ) -> VertexId {
-        let mut floor = before.map_or(0, |node| self.vertex_of(NodeId(node.0 + 1)));
+    fn past_quiet_code(&self, id: VertexId, [before, after]: [Option<NodeId>; 2]) -> VertexId {
+        let mut first_turn = 0;
         if let Some(after) = after {
             // A later event comes round again, through the head of a loop that holds both.
             let around = |&id: &VertexId| self.vertex(id).loop_head;
             let mut heads = std::iter::successors(Some(id), around);
             let head = heads.find(|&it| self.vertex(it).loop_end.is_some_and(|end| after < end));
-            floor = floor.max(head.unwrap_or(0));
+            first_turn = head.unwrap_or(0);
         }
-        self.dominator_from(floor, id)
+        self.earliest_dominator(id, |it| {
+            it >= first_turn && Some(self.vertices[it as usize].node) > before
+        })
     }
 }

@@ -93,7 +93,7 @@ impl<'p> Evaluator<'p> {
         let run = || {
             let scope = first.scope();
             let step = |id, state: State| self.deeper(|| self.step(scope, id, state));
-            let start = scope.graph.vertex_of(first.node);
+            let start = first.vertex_id();
             follow(
                 scope,
                 start,
@@ -259,7 +259,7 @@ impl<'p> Supposing<'p> {
     /// Executes the scope of the supposed command or of its call, and gives the state at its end.
     fn through(&mut self, anchor: Site<'p>, mut state: State) -> Result<Option<State>, TooLong> {
         let scope = anchor.scope();
-        let (own, end) = (scope.graph.vertex_of(anchor.node), scope.graph.end());
+        let (own, end) = (anchor.vertex_id(), scope.graph.end());
         // Only a test for a terminal can be known to keep a run from the command.
         if !self.supposition.has_terminal {
             let (mut arrives, ran) = (false, self.found.ran.len());

@@ -24,7 +24,7 @@ pub use self::execute::{Consequences, Supposition};
 pub use self::pattern::{edited, pattern_matches};
 pub use self::value::{Origin, Piece, PieceKind, Value};
 use super::guards::Viewpoint;
-use super::{Site, Write};
+use super::{Site, Write, budget};
 use crate::base::source::Span;
 use crate::syntax::{Part, Word};
 use crate::targets::Feature;
@@ -32,6 +32,8 @@ use crate::targets::Feature;
 /// Limits that keep one question cheap. Past them a value is unknown.
 const MOST_STEPS: usize = 400;
 const MOST_DEPTH: usize = 12;
+/// Copying values costs about as much as so many looks at a command.
+const BUDGET_FOR_A_STEP: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Evaluator<'p> {
@@ -73,6 +75,7 @@ impl<'p> Evaluator<'p> {
 
     /// Runs `evaluate` unless the limits are reached.
     fn deeper<T>(&self, evaluate: impl FnOnce() -> T) -> Option<T> {
+        budget::steps(BUDGET_FOR_A_STEP);
         self.steps.set(self.steps.get() + 1);
         if self.steps.get() > MOST_STEPS || self.depth.get() > MOST_DEPTH {
             return None;

@@ -6,6 +6,7 @@ use super::{Evaluator, PieceKind, Value};
 use crate::base::source::Span;
 use crate::semantic::{Site, Slot};
 use crate::syntax::{CommandKind, Connector};
+use crate::targets;
 
 /// A function with more commands than this is not searched for what it prints.
 const LARGEST_FUNCTION: usize = 60;
@@ -13,6 +14,22 @@ const LARGEST_FUNCTION: usize = 60;
 impl<'p> Evaluator<'p> {
     /// What a substitution gives.
     pub(super) fn output(&self, parent: Site<'p>, slot: Slot) -> Vec<Value> {
+        // Most substitutions end in a program whose output is unknown, and need no run.
+        let last = parent
+            .children_in(slot)
+            .last()
+            .map(|it| it.last_child().filter(|_| it.command().simple().is_none()).unwrap_or(it));
+        let is_program = |it: &Site| {
+            !it.name().is_empty()
+                && it.name() != "tr"
+                && !targets::is_common_builtin(it.name())
+                && it.callee().is_none()
+        };
+        if last.filter(is_program).is_some()
+            && !parent.children_in(slot).flat_map(Site::subtree).any(asks_process)
+        {
+            return Vec::new();
+        }
         let mut values = self.run_subshell(parent, slot).output.unwrap_or_default();
         for pieces in values.iter_mut().map(|value| &mut value.pieces) {
             while pieces
@@ -51,7 +68,6 @@ impl<'p> Evaluator<'p> {
             let state = State { output: Some(vec![Value::default()]), ..State::default() };
             return self.call(site, function, &state).output;
         }
-        let asks_process = |it: Site| matches!(it.name(), "ps" | "readlink") && it.reads("$");
         if site.subtree().any(asks_process) {
             // Whatever filters follow, they are there to leave the shell's name.
             self.ask_shell_if(true);
@@ -205,7 +221,7 @@ impl<'p> Evaluator<'p> {
                 site.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Substitution(_)));
             let is_silent = site.name() != "echo"
                 && site.name() != "printf"
-                && crate::targets::is_builtin(site.name());
+                && targets::is_builtin(site.name());
             !site.words().is_empty()
                 && !is_silent
                 && !is_captured
@@ -237,4 +253,9 @@ fn sequence(site: Site) -> Vec<Site> {
     let operands: Vec<Site> = site.children().collect();
     let fallback = connectors.iter().position(|it| *it == Connector::Or);
     operands[..fallback.map_or(operands.len(), |at| at + 1)].to_vec()
+}
+
+/// `ps -p $$` and `readlink /proc/$$/exe`
+fn asks_process(site: Site) -> bool {
+    matches!(site.name(), "ps" | "readlink") && site.reads("$")
 }

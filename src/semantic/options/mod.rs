@@ -119,7 +119,8 @@ impl<'p> Search<'p, '_> {
         if depth > MOST_DEPTH {
             return None;
         }
-        if let Some(setting) = self.in_scope(site, site.function(), Start::Before(site.node)) {
+        if let Some(setting) = self.in_scope(site, site.function(), Start::Before(site.vertex_id()))
+        {
             return Some(setting);
         }
         let Some(function) = site.function() else { return self.inherited(site.unit, depth) };

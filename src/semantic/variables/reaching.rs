@@ -55,7 +55,7 @@ impl<'p> Site<'p> {
     ) -> Reaching<'p> {
         let mut search = Search { name, viewpoint, found: Reaching::default() };
         search.everywhere(self, offset);
-        search.found
+        Reaching { is_closed: search.found.is_closed && !search.found.is_cut_short, ..search.found }
     }
 
     /// Only the writes of its own function, or of the top level.
@@ -206,7 +206,7 @@ impl<'p> Search<'p, '_> {
         let first = self.found.assignments.len();
         let own = site.project.variable(site.unit, self.name).since(site.node).through(site.node);
         let is_closed = self.add_latest(site, own.all().iter(), offset)
-            || self.back_from(site, site.function(), Start::Before(site.node), offset);
+            || self.back_from(site, site.function(), Start::Before(site.vertex_id()), offset);
         // Those that come round a loop go last.
         let order = |it: &Assignment| {
             (it.site.node >= site.node && it.write.span.end > offset).then_some(it.site.node)
@@ -228,7 +228,7 @@ impl<'p> Search<'p, '_> {
         };
         writes.filter(is_done).rev().any(|write| {
             self.add(Assignment { site: site.at(write.node), write });
-            write.replaces()
+            write.replaces() || self.found.is_cut_short
         })
     }
 
@@ -310,7 +310,14 @@ impl<'p> Search<'p, '_> {
             match call.function() {
                 Some(caller) => calls
                     .extend(calls_of(caller).filter(|it| !calls.contains(it)).collect::<Vec<_>>()),
-                None => _ = self.back_from(call, None, Start::Before(call.node), call.span().start),
+                None => {
+                    _ = self.back_from(
+                        call,
+                        None,
+                        Start::Before(call.vertex_id()),
+                        call.span().start,
+                    )
+                }
             }
         }
     }
