@@ -4,9 +4,11 @@ mod chain;
 pub mod lifecycle;
 mod portability;
 mod probe;
+pub mod rewrite;
 
 use rustc_hash::FxHashMap;
 
+pub use self::portability::facts;
 pub use self::probe::{Drift, Hazard, Probe, Scene, Sign};
 use crate::base::finding::Finding;
 use crate::base::settings::Settings;

@@ -1,5 +1,6 @@
 //! What to run in order to prove a finding.
 
+use super::rewrite::Rewriter;
 use crate::semantic::{NodeId, UnitId};
 use crate::targets::{Shell, Shells};
 
@@ -35,6 +36,10 @@ pub struct Drift {
     pub witness: Option<(String, String)>,
     /// Whether the construct is one that both shells accept, so that a script may not depend on it.
     pub is_ambiguous: bool,
+    /// The first that knows the construct offers the fix.
+    pub rewriters: &'static [Rewriter],
+    /// Findings of one rule in one function are one fault if they have the same cause.
+    pub cause: Option<String>,
 }
 
 /// The user's code in two scenes, each in a subshell: one in which all is well, and one with the
@@ -102,6 +107,11 @@ impl Drift {
 
     pub fn trying(&mut self, samples: &'static [&'static str]) -> &mut Drift {
         self.samples = samples;
+        self
+    }
+
+    pub fn fixed_by(&mut self, rewriters: &'static [Rewriter]) -> &mut Drift {
+        self.rewriters = rewriters;
         self
     }
 

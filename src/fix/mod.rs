@@ -1,12 +1,12 @@
 //! Rewrites flagged code, where the sandbox shows that the new code does what the old was meant to.
 //!
-//! `rewrites` offers spellings, `verify` runs them, and `review` checks the files that result.
+//! A check's rewriter offers spellings, `verify` runs them, and `review` checks the files that result.
 
 mod patch;
-mod plan;
+
 mod propose;
 mod review;
-mod rewrites;
+
 mod save;
 mod values;
 mod verify;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::plan::Fault;
-use super::{rewrites, verify};
+use super::verify;
 use crate::base::finding::{Edit, Severity, Verdict};
 use crate::base::settings::Settings;
 use crate::base::source::Span;
+use crate::checks::rewrite::Fault;
 use crate::checks::{Drift, Probe, Suspect};
 use crate::pipeline::Analysis;
 use crate::report;
@@ -44,7 +44,7 @@ pub fn rewrites(analysis: &Analysis, settings: &Settings) -> Vec<Rewrite> {
     let proven = eligible.into_par_iter().with_max_len(1).filter_map(|(index, suspect, drift)| {
         progress.inc(1);
         let fault = fault(analysis, suspect, drift, settings.first_what_if)?;
-        let plan = rewrites::plan(suspect.finding.rule, fault)?;
+        let plan = drift.rewriters.iter().find_map(|rewriter| rewriter(fault))?;
         let edits = verify::first_proven(fault, &plan, drift, &analysis.runner)?;
         Some(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits })
     });

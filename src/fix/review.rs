@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::plan::edited;
 use super::propose::Rewrite;
 use super::save::on_disk;
 use crate::base::finding::{Edit, Finding};
@@ -13,6 +12,7 @@ use crate::base::rule::Rule;
 use crate::base::settings::Settings;
 use crate::base::source::Span;
 use crate::checks;
+use crate::checks::rewrite::edited;
 use crate::pipeline::{self, Analysis};
 use crate::semantic::Project;
 

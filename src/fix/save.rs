@@ -8,10 +8,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
-use super::plan::{edited, insert};
 use crate::base::files::plain;
 use crate::base::finding::Edit;
 use crate::base::source::{Source, Span};
+use crate::checks::rewrite::{edited, insert};
 
 /// The file as it is saved, with its byte order mark and each line's own ending, after the edits.
 pub fn on_disk<'a>(source: &Source, edits: impl IntoIterator<Item = &'a Edit>) -> Vec<u8> {

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{Fault, Plan, quote};
-use crate::semantic::{Piece, PieceKind, Project, Shape, Site, Value, Written};
-use crate::syntax::{self, CommandKind, Element, OperatorKind, PartKind, Role, Word, arithmetic};
-use crate::targets;
+use crate::checks::facts::{self, array_literals, is_surely_set, may_be_set_unseen};
+use crate::checks::rewrite::{Fault, Plan, quote};
+use crate::prove::needs::ReadAs;
+use crate::semantic::{Piece, PieceKind, Project, Shape, Site, Value, writes_of};
+use crate::syntax::arithmetic::OperandKind;
+use crate::syntax::{self, CommandKind, Element, OperatorKind, Part, PartKind, Role, Word};
+use crate::targets::{self, Dialect};
 
 const AWKWARD: &[&str] = &[
     "/srv/My Files/Report.tar.GZ",
@@ -31,18 +34,10 @@ const AWKWARD: &[&str] = &[
 const NUMBERS: &[&str] = &["2", "0", "1", "3", "7", "-1", "12"];
 const MOST_VARIABLES: usize = 8;
 
-/// How code reads a variable.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reading {
-    Text,
-    Number,
-}
-
 /// Commands that each set all the variables which `code` reads. `None` if they are too many.
 pub fn settings(fault: Fault, plan: &Plan, code: &Project) -> Option<Vec<String>> {
-    let spelt = fault.text(plan.span);
     let mut read = variables_read(code);
-    read.retain(|name, _| spelt.contains(name.as_str()));
+    read.retain(|name, _| is_named(fault, plan, name));
     let named = read.iter().filter(|(name, _)| syntax::is_name(name));
     let mut choices: Vec<Vec<String>> =
         named.map(|(name, reading)| of_variable(fault, plan, name, *reading)).collect();
@@ -50,6 +45,23 @@ pub fn settings(fault: Fault, plan: &Plan, code: &Project) -> Option<Vec<String>
     choices.push(of_separators(fault.site));
     choices.retain(|lines| !lines.is_empty());
     (choices.len() <= MOST_VARIABLES).then(|| combined(&choices))
+}
+
+/// Whether the user's code names a variable, and not only the frame around it.
+fn is_named(fault: Fault, plan: &Plan, name: &str) -> bool {
+    let names = |part: &Part| {
+        let is_word = |text: &str| {
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
+        };
+        part.span.start < plan.span.end
+            && plan.span.start < part.span.end
+            && (part.parameter().is_some_and(|it| it.name == name)
+                || part.text().is_some_and(|it| is_word(&it)))
+    };
+    let sets =
+        |it: Site| writes_of(it).iter().any(|it| it.name == name && plan.span.contains(it.span));
+    let around = fault.site.lineage().find(|it| it.span().contains(plan.span));
+    around.unwrap_or(fault.site).subtree().any(|it| facts::any_part(it, names) || sets(it))
 }
 
 /// All variables in step, then each by itself.
@@ -69,7 +81,7 @@ fn combined(choices: &[Vec<String>]) -> Vec<String> {
     settings
 }
 
-fn variables_read(code: &Project) -> BTreeMap<String, Reading> {
+fn variables_read(code: &Project) -> BTreeMap<String, ReadAs> {
     let mut read = BTreeMap::new();
     let mut numbers: Vec<&Word> = Vec::new();
     for site in code.sites(&code.units[0]) {
@@ -78,73 +90,40 @@ fn variables_read(code: &Project) -> BTreeMap<String, Reading> {
             word.each_part(&mut |part| match &part.kind {
                 PartKind::Arithmetic { expression, .. } => numbers.push(expression),
                 PartKind::Parameter(parameter) => {
-                    read.entry(parameter.name.to_string()).or_insert(Reading::Text);
+                    read.entry(parameter.name.to_string()).or_insert(ReadAs::Text);
                     numbers.extend(&parameter.subscripts);
                     let offsets =
                         parameter.operator.iter().filter(|it| it.kind == OperatorKind::Colon);
+                    let offsets =
+                        offsets.flat_map(|it| std::iter::once(&it.operand).chain(&it.second));
                     // The letters of a modifier look like names, and must stay unset.
-                    let is_modifier =
-                        |word: &&Word| site.text(word.span).starts_with(char::is_alphabetic);
-                    let offsets = offsets.filter(|it| {
-                        code.units[0].written_for != Some(crate::targets::Dialect::Zsh)
-                            || !is_modifier(&&it.operand)
-                    });
+                    let is_zsh = code.units[0].written_for == Some(Dialect::Zsh);
+                    let modifier = parameter.modifiers.first().filter(|_| is_zsh);
                     numbers.extend(
-                        offsets.flat_map(|it| std::iter::once(&it.operand).chain(&it.second)),
+                        offsets.filter(|word| {
+                            modifier.is_none_or(|it| word.span.end <= it.span.start)
+                        }),
                     );
                 }
                 _ => {}
             });
         });
     }
-    for token in numbers.into_iter().flat_map(arithmetic::tokens) {
-        read.extend(token.variable().map(|name| (name.to_owned(), Reading::Number)));
+    for word in numbers {
+        read.extend(
+            word.arithmetic().variables().iter().map(|it| (it.to_string(), ReadAs::Number)),
+        );
     }
     read
 }
 
-fn samples(plan: &Plan, reading: Reading) -> Vec<&str> {
+fn samples(plan: &Plan, reading: ReadAs) -> Vec<&str> {
     match reading {
-        Reading::Number => NUMBERS.to_vec(),
-        Reading::Text => {
+        ReadAs::Number => NUMBERS.to_vec(),
+        ReadAs::Text | ReadAs::Array => {
             AWKWARD.iter().copied().chain(plan.samples.iter().map(String::as_str)).collect()
         }
     }
-}
-
-/// Whether the script spells every value that a variable can have here.
-pub fn is_settled(site: Site, name: &str) -> bool {
-    syntax::is_name(name)
-        && is_surely_set(site, name)
-        && !may_be_set_unseen(site, name)
-        && site.values_of_variable(name).iter().all(|value| value.constant().is_some())
-}
-
-/// Whether code that shdrift cannot follow may set a variable, or change how it is stored.
-pub fn may_be_set_unseen(site: Site, name: &str) -> bool {
-    let function = site.function().filter(|_| site.is_local(name));
-    let calls =
-        |command| site.calls(command).filter(move |it| function.is_none_or(|f| f.contains(*it)));
-    let is_computed = |word: &Word| word.constant().is_none();
-    let may_name_it = |word: &Word| word.constant().is_none_or(|text| text.contains(name));
-    let is_unresolved =
-        |it: Site| it.edges().next().is_none() || it.edges().any(|edge| edge.unit().is_none());
-    let declarations = ["declare", "typeset", "local", "export"].into_iter().flat_map(calls);
-    // Whoever sources a library may set its globals before calling its functions.
-    let is_librarys_global = function.is_none()
-        && site
-            .function()
-            .is_some_and(|it| site.unit.shebang.is_none() || it.callers().next().is_none());
-    is_librarys_global
-        || calls("eval").any(|it| it.arguments().iter().any(may_name_it))
-        || calls("trap").any(|it| it.text(it.span()).contains(&format!("{name}=")))
-        || calls(".").chain(calls("source")).any(is_unresolved)
-        || calls("read").any(|it| it.flags("adinNptu").operands.iter().any(is_computed))
-        || calls("printf").any(|it| it.flags("v").value('v').is_some_and(is_computed))
-        || declarations
-            .into_iter()
-            .any(|it| it.flags("").has('n') || it.arguments().iter().any(is_computed))
-        || "ulLRZ".chars().any(|letter| site.has_attribute(name, letter))
 }
 
 /// The first values of a loop's own counter, as in `for ((i = 1; …; i++))` and `for i in {1..9}`.
@@ -158,9 +137,18 @@ fn counted_values(site: Site, name: &str) -> Option<std::ops::RangeInclusive<u32
     }
     let first: u32 = match counting.kind() {
         CommandKind::Counted { header, .. } => {
-            let header = counting.text(header.span).replace(' ', "");
-            let (start, rest) = header.strip_prefix(name)?.strip_prefix('=')?.split_once(';')?;
-            start.parse().ok().filter(|_| rest.ends_with(&format!(";{name}++")))?
+            let header = header.arithmetic();
+            let ([counter, start, .., step], [sets, ends, .., last]) =
+                (&header.operands[..], &header.operators[..])
+            else {
+                return None;
+            };
+            let OperandKind::Number(digits) = start.kind else { return None };
+            let counts_up = [sets, ends, last, &step.postfix?].map(|it| it.text)
+                == ["=", ";", ";", "++"]
+                && [counter, step].iter().all(|it| it.variable() == Some(name))
+                && start.prefixes.is_empty();
+            digits.parse().ok().filter(|_| counts_up)?
         }
         CommandKind::For(each) => {
             let [range] = each.items? else { return None };
@@ -173,17 +161,7 @@ fn counted_values(site: Site, name: &str) -> Option<std::ops::RangeInclusive<u32
     Some(first..=first.checked_add(6)?)
 }
 
-fn is_surely_set(site: Site, name: &str) -> bool {
-    let reaching = site.reaching(name);
-    let is_cleared = |it: &crate::semantic::Assignment| match it.write.what {
-        Written::Unset => true,
-        Written::Declared => reaching.assignments.len() == 1,
-        _ => false,
-    };
-    reaching.is_closed && !reaching.assignments.iter().any(is_cleared)
-}
-
-fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: Reading) -> Vec<String> {
+fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: ReadAs) -> Vec<String> {
     let site = fault.site;
     let is_shells_own = targets::uneven_variable(name).is_some() || matches!(name, "IFS" | "PATH");
     if is_shells_own && site.all_writes(name).next().is_none() {
@@ -194,7 +172,7 @@ fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: Reading) -> Vec<S
         Shape::Indexed => return of_array(site, name),
         Shape::Scalar | Shape::Unknown => {}
     }
-    if let Some(counts) = counted_values(site, name).filter(|_| reading == Reading::Number) {
+    if let Some(counts) = counted_values(site, name).filter(|_| reading == ReadAs::Number) {
         return counts.map(|count| format!("{name}={count}")).collect();
     }
     let samples = samples(plan, reading);
@@ -227,28 +205,8 @@ fn instances(value: &Value, samples: &[&str]) -> Vec<String> {
     (0..samples.len()).map(spell).collect()
 }
 
-/// The literals that make up an array, if nothing else writes to it. It then has no gaps.
-pub fn array_literals<'p>(site: Site<'p>, name: &str) -> Option<Vec<&'p [Element<'p>]>> {
-    let reaching = site.reaching(name);
-    let writes =
-        reaching.assignments.iter().filter(|it| !matches!(it.write.what, Written::Declared));
-    let literals = writes.map(|it| match it.write.what {
-        Written::Array(elements) if elements.iter().all(|it| it.key.is_none()) => Some(elements),
-        _ => None,
-    });
-    literals
-        .collect::<Option<Vec<_>>>()
-        .filter(|all| reaching.is_closed && !all.is_empty() && !may_be_set_unseen(site, name))
-}
-
 fn of_array(site: Site, name: &str) -> Vec<String> {
-    let is_fixed = |word: &Word| {
-        !word
-            .parts
-            .iter()
-            .filter_map(|it| it.bare())
-            .any(|it| it.contains(['*', '?', '[', '{', '~']))
-    };
+    let is_fixed = |word: &Word| !facts::has_bare(word, &['*', '?', '[', '{', '~']);
     let spelt = |elements: &&[Element]| {
         let text =
             |it: &Element| Some(quote(&it.value.constant().filter(|_| is_fixed(&it.value))?));
@@ -285,19 +243,16 @@ fn of_separators(site: Site) -> Vec<String> {
 }
 
 /// Arguments are always open: a caller may be out of sight.
-fn of_positionals(fault: Fault, plan: &Plan, read: &BTreeMap<String, Reading>) -> Vec<String> {
+fn of_positionals(fault: Fault, plan: &Plan, read: &BTreeMap<String, ReadAs>) -> Vec<String> {
     let numbered = || read.iter().filter_map(|(name, it)| Some((name.parse::<usize>().ok()?, *it)));
     let spreads = ["@", "*", "#"].iter().any(|name| read.contains_key(*name));
-    let count = numbered().map(|(position, _)| position).max().unwrap_or(0).max(if spreads {
-        3
-    } else {
-        0
-    });
+    let least = if spreads { 3 } else { 0 };
+    let count = numbered().map(|(position, _)| position).fold(least, usize::max);
     if count == 0 || count > 20 {
         return Vec::new();
     }
     let word = |position: usize, nth: usize| {
-        let reading = read.get(&position.to_string()).copied().unwrap_or(Reading::Text);
+        let reading = read.get(&position.to_string()).copied().unwrap_or(ReadAs::Text);
         let samples = samples(plan, reading);
         quote(samples[nth % samples.len()])
     };
@@ -305,7 +260,7 @@ fn of_positionals(fault: Fault, plan: &Plan, read: &BTreeMap<String, Reading>) -
         let words: Vec<String> = (0..count).map(|at| word(at + 1, nth + at * step)).collect();
         format!("set -- {}", words.join(" "))
     };
-    let all = 0..samples(plan, Reading::Text).len();
+    let all = 0..samples(plan, ReadAs::Text).len();
     let mut lines: Vec<String> = all.flat_map(|nth| [line(nth, 0), line(nth, 1)]).collect();
     lines.dedup();
     let callers: Vec<Site> = fault.site.function().into_iter().flat_map(Site::callers).collect();

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::plan::{CODE, Fault, Plan, edited, quote};
 use super::values;
 use crate::base::finding::Edit;
-use crate::checks::Drift;
+use crate::checks::rewrite::{CODE, Fault, Plan, edited, quote};
+use crate::checks::{Drift, facts};
 use crate::prove::compare::ShellRunner;
 use crate::prove::drift;
 use crate::semantic::{Project, Slot};
@@ -27,7 +27,7 @@ const REAL_PROGRAMS: &[&str] =
     &["cat", "chmod", "grep", "ls", "mkdir", "rm", "sleep", "sort", "touch", "which"];
 
 /// The script around the code, the same for the old code and for each candidate.
-struct Stage<'a> {
+struct Harness<'a> {
     fault: Fault<'a>,
     runner: &'a ShellRunner,
     prelude: String,
@@ -44,14 +44,14 @@ pub fn first_proven(
     let old = framed(fault, plan, &[]);
     let parsed = Project::of_text(&old, fault.reference.dialect());
     let old_commands = commands(&parsed);
-    let stage = Stage {
+    let harness = Harness {
         fault,
         runner,
         needs_main_shell: plan.needs_main_shell,
         prelude: [PRELUDE, &stand_ins(&parsed)?, &options(fault, probe)?].concat(),
         scenes: scenes(plan, &values::settings(fault, plan, &parsed)?),
     };
-    let expected = stage.run(&old, fault.reference)?;
+    let expected = harness.run(&old, fault.reference)?;
     if !expected.iter().any(|scene| is_clean(scene)) {
         return None;
     }
@@ -63,12 +63,12 @@ pub fn first_proven(
             && (fault.shells - fault.reference.into())
                 .iter()
                 .chain([fault.reference])
-                .all(|shell| stage.gives(&new, shell, &expected))
+                .all(|shell| harness.gives(&new, shell, &expected))
     };
     plan.candidates
         .iter()
         .find(is_proven)
-        .filter(|_| stage.shows_the_fault(&old, &expected))
+        .filter(|_| harness.shows_the_fault(&old, &expected))
         .cloned()
 }
 
@@ -123,8 +123,8 @@ fn fits_its_place(fault: Fault, plan: &Plan, edits: &[Edit], brought_in: &BTreeS
     let is_redefined = |name: &&str| site.definitions(name).next().is_some();
     let resets_status = (any_holds("$(") || any_holds(";")) && {
         let body = site.children().find(|it| matches!(it.slot(), Slot::Body(_)));
-        let end = body.map_or(site.span().end, |it| it.span().start);
-        fault.text(crate::base::source::Span { end, ..site.span() }).contains("$?")
+        let mut head = site.subtree().take_while(|it| Some(*it) != body);
+        head.any(|it| facts::any_parameter(it, |it| it.name == "?"))
     };
     // Backquotes take one level of backslashes off before the code is read.
     let is_in_backquotes = site.lineage().any(|it| {
@@ -145,7 +145,7 @@ fn has_stopped(scene: &str) -> bool {
     !scene.trim_end_matches(COMPLAINED).ends_with(REACHED_END)
 }
 
-impl Stage<'_> {
+impl Harness<'_> {
     /// What the code prints in each scene. Each is a subshell, so that one failure ends only one.
     fn run(&self, code: &str, shell: Shell) -> Option<Vec<String>> {
         let code = match self.fault.site.function() {
@@ -174,8 +174,8 @@ impl Stage<'_> {
         })
     }
 
-    /// A frame in which the old code passes too would prove nothing. And where the file's own
-    /// shell runs the old code without complaint, the script may rely on what it does there.
+    /// The old code must fail in the frame, or the frame proves nothing. It must also be broken in
+    /// the file's own shell: if that runs it without complaint, the script may rely on the result.
     fn shows_the_fault(&self, old: &str, expected: &[String]) -> bool {
         let Fault { site, reference, shells, .. } = self.fault;
         let is_broken_in = |own: Shell| {

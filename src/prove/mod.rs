@@ -3,7 +3,7 @@
 pub mod compare;
 pub mod drift;
 mod hazard;
-mod needs;
+pub mod needs;
 mod slice;
 mod trial;
 

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::base::source::Span;
 use crate::semantic::{Project, Site, Slot, Written, writes_of};
-use crate::syntax::arithmetic::{self, TokenKind};
+use crate::syntax::arithmetic::OperandKind;
 use crate::syntax::{OperatorKind, Part, PartKind, Role, Word};
-use crate::targets;
-use crate::targets::Shell;
+use crate::targets::{self, Shell};
 
 /// Programs that a probe runs for real. They turn text into text, or touch only its scratch folder.
 const REAL_PROGRAMS: &[&str] = &[
@@ -44,7 +43,7 @@ pub fn is_pure(site: Site, span: Span) -> bool {
 
 /// How code reads a variable, which decides the sort of value to give an unknown one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Usage {
+pub enum ReadAs {
     Text,
     Number,
     Array,
@@ -53,7 +52,7 @@ pub enum Usage {
 #[derive(Default)]
 pub struct Needs {
     /// In the order in which the code first reads them.
-    pub variables: Vec<(String, Usage)>,
+    pub variables: Vec<(String, ReadAs)>,
     /// The commands that it calls and does not define.
     pub commands: BTreeSet<String>,
     /// Whether it only works inside a function.
@@ -75,11 +74,8 @@ impl Needs {
                 .iter()
                 .filter(|it| it.appends || matches!(it.what, Written::Element(..)))
             {
-                needs.read(
-                    site,
-                    &write.name,
-                    if write.appends { Usage::Text } else { Usage::Array },
-                );
+                let usage = if write.appends { ReadAs::Text } else { ReadAs::Array };
+                needs.read(site, &write.name, usage);
             }
             if !site.name().is_empty() && site.callee().is_none() {
                 needs.commands.insert(site.name().to_owned());
@@ -98,19 +94,18 @@ impl Needs {
         match &part.kind {
             PartKind::Parameter(parameter) if !parameter.name.is_empty() => {
                 let usage =
-                    if parameter.subscripts.is_empty() { Usage::Text } else { Usage::Array };
+                    if parameter.subscripts.is_empty() { ReadAs::Text } else { ReadAs::Array };
                 self.read(site, parameter.name, usage);
                 parameter.subscripts.iter().for_each(|subscript| self.arithmetic(site, subscript));
-                // The letters of a modifier look like names, and must stay unset.
-                for word in parameter.words().skip(parameter.subscripts.len()) {
-                    let is_offset = parameter.operator_kind() == Some(OperatorKind::Colon);
-                    let names = arithmetic::tokens(word)
-                        .into_iter()
-                        .filter(|it| matches!(it.kind, TokenKind::Expansion(_)));
-                    names
-                        .filter(|_| is_offset)
-                        .filter_map(|it| it.variable())
-                        .for_each(|name| self.read(site, name, Usage::Number));
+                // Bare names are left out: the letters of a modifier look like them, and must stay unset.
+                let offsets = parameter.words().skip(parameter.subscripts.len());
+                for word in
+                    offsets.filter(|_| parameter.operator_kind() == Some(OperatorKind::Colon))
+                {
+                    let expansions = word.flat_parts().filter_map(|(part, _)| part.parameter());
+                    expansions
+                        .filter(|it| it.is_plain())
+                        .for_each(|it| self.read(site, it.name, ReadAs::Number));
                 }
             }
             PartKind::Arithmetic { expression, .. } => self.arithmetic(site, expression),
@@ -118,24 +113,33 @@ impl Needs {
         }
     }
 
-    fn arithmetic(&mut self, site: Site, expression: &Word) {
-        let tokens = arithmetic::tokens(expression);
-        for (position, token) in tokens.iter().enumerate() {
-            let usage = match tokens.get(position + 1).and_then(|next| next.operator()) {
-                Some("(" | ")" | "=")
-                    if matches!(token.kind, TokenKind::Name(_))
-                        && is_flag_or_call(&tokens, position) =>
-                {
-                    continue;
-                }
-                Some("[") => Usage::Array,
-                _ => Usage::Number,
+    fn arithmetic(&mut self, site: Site, word: &Word) {
+        let expression = word.arithmetic();
+        let all = expression.all_operands();
+        // A subscript's flag, as in `(r)`, is not read.
+        let flag = all.iter().take(2).find_map(|it| match &it.kind {
+            OperandKind::Group(inner) if it.span.start == word.span.start => {
+                Some(inner.sole()?.span)
+            }
+            _ => None,
+        });
+        let is_subscripted = |end| {
+            all.iter()
+                .any(|it| matches!(it.kind, OperandKind::Subscript(_)) && it.span.start == end)
+        };
+        expression.each_operand(&mut |operand, next| {
+            let read_as = match operand.kind {
+                OperandKind::Variable { subscript: Some(_), .. } => ReadAs::Array,
+                OperandKind::Variable { .. } if flag == Some(operand.span) => return,
+                OperandKind::Variable { .. } if next.is_some_and(|it| it.text == "=") => return,
+                OperandKind::Expansion(_) if is_subscripted(operand.span.end) => ReadAs::Array,
+                _ => ReadAs::Number,
             };
-            token.variable().into_iter().for_each(|name| self.read(site, name, usage));
-        }
+            operand.variable().inspect(|name| self.read(site, name, read_as));
+        });
     }
 
-    fn read(&mut self, site: Site, name: &str, usage: Usage) {
+    fn read(&mut self, site: Site, name: &str, usage: ReadAs) {
         let is_positional = name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c));
         if site.reaching(name).is_closed
             || is_positional && name != "0" && site.function().is_some()
@@ -147,10 +151,4 @@ impl Needs {
             None => self.variables.push((name.to_owned(), usage)),
         }
     }
-}
-
-/// A name that is not read: a function, a target of `=`, or a subscript flag as in `(r)`.
-fn is_flag_or_call(tokens: &[arithmetic::Token], position: usize) -> bool {
-    tokens[position + 1].operator() != Some(")")
-        || position == 1 && tokens[0].operator() == Some("(")
 }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::needs::{self, Needs, Usage};
+use super::needs::{self, Needs, ReadAs};
 use crate::semantic::{Assignment, Piece, Shape, Site, Written};
 use crate::syntax::{self, Word};
-use crate::targets;
-use crate::targets::{Shell, Shells};
+use crate::targets::{self, Feature, Shell, Shells};
 
 const MOST_DEPTH: usize = 5;
 const LARGEST_FUNCTION: usize = 40;
@@ -17,21 +16,11 @@ const ARRAY_SAMPLE: &str = "(first/One.txt 'second two' third)";
 const IGNORED_OPTIONS: &[&str] =
     &["errexit", "errreturn", "xtrace", "verbose", "localoptions", "monitor", "exec", "f"];
 /// Options that change what an expansion gives, and that other files may have set.
+#[rustfmt::skip]
 const INHERITED_OPTIONS: &[&str] = &[
-    "unset",
-    "bashrematch",
-    "shwordsplit",
-    "ksharrays",
-    "globsubst",
-    "nomatch",
-    "nullglob",
-    "extendedglob",
-    "extglob",
-    "globstar",
+    "unset", "bashrematch", "shwordsplit", "ksharrays", "globsubst", "nomatch", "nullglob",
+    "extendedglob", "extglob", "globstar",
 ];
-/// Names that bash's `set -o` takes, as zsh's plain forms.
-const SET_OPTIONS: &[&str] =
-    &["unset", "glob", "clobber", "pipefail", "posix", "allexport", "errtrace", "braceexpand"];
 
 /// Which values one attempt uses.
 #[derive(Clone, Copy)]
@@ -70,7 +59,8 @@ pub fn quote(text: &str) -> String {
 /// A function that stands in for an outside command, if every shell can define one of that name.
 pub fn stub(name: &str, shells: Shells) -> Option<String> {
     let is_word = name.bytes().all(|byte| syntax::is_name_byte(byte) || b"-.:+".contains(&byte));
-    let is_definable = syntax::is_name(name) || is_word && !shells.contains(Shell::Sh);
+    let is_definable =
+        syntax::is_name(name) || is_word && shells.all_have(Feature::FreeFunctionNames);
     is_definable
         .then(|| format!("{name}() {{ printf '%s' '{name}'; printf ' [%s]' \"$@\"; echo; }}"))
 }
@@ -120,16 +110,12 @@ impl<'a> Slice<'a> {
                 .iter()
                 .take(MOST_OPTIONS)
                 .filter_map(|&name| Some((name, site.option(shell, name)?)));
-            let commands: Vec<String> =
-                settings.filter_map(|(name, is_on)| option_command(shell, name, is_on)).collect();
-            let commands = commands.join("; ");
-            let line = match shell {
-                _ if commands.is_empty() => continue,
-                _ if commands == "set -u" || shell == Shell::Sh => commands,
-                Shell::Zsh => format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {commands}; fi"),
-                _ => {
-                    format!("if [ -n \"${{BASH_VERSION-}}\" ]; then {commands}; fi")
-                }
+            let command = |(name, is_on)| shell.program().option_command(name, is_on);
+            let commands = settings.filter_map(command).collect::<Vec<_>>().join("; ");
+            let line = match commands.as_str() {
+                "" => continue,
+                "set -u" => commands,
+                _ => Shells::from(shell).only(&commands),
             };
             if !self.lines.contains(&line) {
                 self.lines.push(line);
@@ -161,7 +147,7 @@ impl<'a> Slice<'a> {
         self.is_open |= definition.is_some();
     }
 
-    fn variable(&mut self, site: Site, name: &str, usage: Usage, depth: usize) {
+    fn variable(&mut self, site: Site, name: &str, usage: ReadAs, depth: usize) {
         if !syntax::is_name(name) && name != "0" || !self.defined.insert(name.to_owned()) {
             return;
         }
@@ -191,7 +177,7 @@ impl<'a> Slice<'a> {
                     Shape::Indexed | Shape::Associative => {
                         self.array(site, name, assignments, depth)
                     }
-                    Shape::Unknown if usage == Usage::Array => {
+                    Shape::Unknown if usage == ReadAs::Array => {
                         self.array(site, name, assignments, depth)
                     }
                     Shape::Scalar | Shape::Unknown => {
@@ -202,14 +188,14 @@ impl<'a> Slice<'a> {
         }
     }
 
-    fn scalar(&mut self, site: Site, name: &str, usage: Usage, latest: Assignment, depth: usize) {
+    fn scalar(&mut self, site: Site, name: &str, usage: ReadAs, latest: Assignment, depth: usize) {
         let values = site.values_of_variable(name);
         self.alternatives = self.alternatives.max(values.len());
         let value = &values[self.choice.alternative % values.len()];
         let is_copyable = matches!(latest.write.what, Written::Scalar(_))
             && !latest.write.appends
             && self.choice.alternative == 0;
-        if site.has_attribute(name, 'i') && !self.shells.contains(Shell::Sh) {
+        if site.has_attribute(name, 'i') && self.shells.all_have(Feature::DeclaredTypes) {
             self.lines.push(format!("typeset -i {name}"));
         }
         if let Some(text) = value.constant() {
@@ -217,7 +203,7 @@ impl<'a> Slice<'a> {
             self.lines.push(format!("{name}={}", quote(&text)));
         } else if is_copyable && !self.choice.overrides && self.copy(latest, depth) {
             self.is_open = true;
-        } else if value.pieces.len() > 1 && usage == Usage::Text {
+        } else if value.pieces.len() > 1 && usage == ReadAs::Text {
             let known = |piece: &Piece| {
                 if piece.is_text() { piece.text.to_string() } else { self.choice.sample.to_owned() }
             };
@@ -228,9 +214,9 @@ impl<'a> Slice<'a> {
     }
 
     fn array(&mut self, site: Site, name: &str, assignments: &[Assignment], depth: usize) {
-        // dash has no arrays, and the finding is about the flagged code, not about its set-up.
-        if self.shells.contains(Shell::Sh) {
-            return self.choose(site, name, Usage::Text);
+        // The finding is about the flagged code, so the set-up must work in every shell.
+        if !self.shells.all_have(Feature::Arrays) {
+            return self.choose(site, name, ReadAs::Text);
         }
         let is_table = site.shape(name) == Shape::Associative;
         self.lines.push(if is_table { format!("typeset -A {name}") } else { format!("{name}=()") });
@@ -251,7 +237,7 @@ impl<'a> Slice<'a> {
             }
         }
         if !has_elements && self.is_open {
-            self.choose(site, name, Usage::Array);
+            self.choose(site, name, ReadAs::Array);
         }
     }
 
@@ -286,7 +272,7 @@ impl<'a> Slice<'a> {
             let own = values[self.choice.alternative % values.len()]
                 .constant()
                 .filter(|_| !self.choice.overrides);
-            let is_number = needs.variables.contains(&(name.clone(), Usage::Number));
+            let is_number = needs.variables.contains(&(name.clone(), ReadAs::Number));
             words.push(quote(&witness.map(|it| it.1.clone()).or(own).unwrap_or_else(|| {
                 let sample = if is_number { "1" } else { self.choice.sample };
                 self.chosen.push(format!("${name}={}", quote(sample)));
@@ -297,17 +283,17 @@ impl<'a> Slice<'a> {
         self.lines.push(format!("set -- {}", words.join(" ")));
     }
 
-    fn choose(&mut self, site: Site, name: &str, usage: Usage) {
-        let has_arrays = !self.shells.contains(Shell::Sh);
+    fn choose(&mut self, site: Site, name: &str, usage: ReadAs) {
+        let has_arrays = self.shells.all_have(Feature::Arrays);
         let value = match (site.shape(name), usage) {
             (Shape::Associative, _) if has_arrays => {
                 self.lines.push(format!("typeset -A {name}"));
                 "([key]=Value)".to_owned()
             }
-            (Shape::Indexed, _) | (Shape::Unknown, Usage::Array) if has_arrays => {
+            (Shape::Indexed, _) | (Shape::Unknown, ReadAs::Array) if has_arrays => {
                 ARRAY_SAMPLE.to_owned()
             }
-            (_, Usage::Number) if !self.choice.sample.starts_with('0') => "1".to_owned(),
+            (_, ReadAs::Number) if !self.choice.sample.starts_with('0') => "1".to_owned(),
             _ => quote(self.choice.sample),
         };
         self.assign_chosen(name, value);
@@ -323,8 +309,8 @@ impl<'a> Slice<'a> {
     fn choose_script_name(&mut self) {
         let path = "/srv/app/Run.sh";
         self.chosen.push(format!("$0={path}"));
-        self.lines
-            .push(format!("BASH_ARGV0={path}; if [ -n \"${{ZSH_VERSION-}}\" ]; then 0={path}; fi"));
+        let assigned = Feature::PositionalAssignment.shells().only(&format!("0={path}"));
+        self.lines.push(format!("BASH_ARGV0={path}; {assigned}"));
     }
 }
 
@@ -339,24 +325,4 @@ fn arguments(site: Site, alternative: usize) -> Option<usize> {
         }
     };
     (!words.is_empty() && words.iter().all(|word| word.constant().is_some())).then_some(words.len())
-}
-
-fn option_command(shell: Shell, name: &str, is_on: bool) -> Option<String> {
-    let negated = matches!(name, "unset" | "glob" | "clobber");
-    Some(match shell {
-        _ if name == "unset" => (!is_on).then(|| "set -u".to_owned())?,
-        Shell::Zsh => format!("{} {name} 2>/dev/null", if is_on { "setopt" } else { "unsetopt" }),
-        Shell::Bash | Shell::Sh if negated => {
-            format!("set {}o no{name}", if is_on { '+' } else { '-' })
-        }
-        Shell::Bash if SET_OPTIONS.contains(&name) => {
-            format!("set {}o {name}", if is_on { '-' } else { '+' })
-        }
-        Shell::Bash => {
-            let names = ["expand_aliases", "xpg_echo", "inherit_errexit", "patsub_replacement"];
-            let spelt = names.into_iter().find(|it| it.replace('_', "") == name).unwrap_or(name);
-            format!("shopt {} {spelt} 2>/dev/null", if is_on { "-s" } else { "-u" })
-        }
-        _ => return None,
-    })
 }

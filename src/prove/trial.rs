@@ -12,12 +12,11 @@ use super::{needs, slice};
 use crate::base::finding::{Finding, Proof, Run, Severity, Verdict};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
-use crate::checks::{Probe, Suspect};
+use crate::checks::{Probe, Suspect, facts};
 use crate::sandbox;
 use crate::semantic::{Project, Site, Slot, Unit, UnitId, Written, writes_of};
-use crate::syntax::{self, CommandKind};
-use crate::targets;
-use crate::targets::{Shell, Shells};
+use crate::syntax::{self, CommandKind, Parameter};
+use crate::targets::{self, Shell, Shells};
 
 /// In commands. Larger scripts depend on their surroundings in ways that a run cannot show.
 const LARGEST_SCRIPT: usize = 250;
@@ -43,7 +42,7 @@ impl<'p> Trials<'p> {
         Trials(files.filter_map(|unit| Trial::of(project, unit, hides(unit))).collect())
     }
 
-    /// Demotes the suspects that a script does not depend on; gives what no suspect explains.
+    /// Demotes the suspects that a script does not depend on, and reports unexplained differences.
     pub fn run(&self, suspects: &mut [Suspect], runner: &ShellRunner) -> Vec<Finding> {
         let Some(project) = self.0.first().map(|trial| trial.project) else { return Vec::new() };
         let mut standing: rustc_hash::FxHashMap<UnitId, Vec<&mut Suspect>> = Default::default();
@@ -132,7 +131,9 @@ impl<'p> Trial<'p> {
             Verdict::Same
                 if proof.runs.iter().all(|it| it.stderr.is_empty() && !it.stdout.is_empty()) =>
             {
-                standing.into_iter().for_each(|suspect| self.acquit(suspect, &proof, runner));
+                standing
+                    .into_iter()
+                    .for_each(|suspect| self.demote_if_reached(suspect, &proof, runner));
                 None
             }
             Verdict::Differs if standing.is_empty() && is_visible(&proof.runs) => {
@@ -150,42 +151,34 @@ impl<'p> Trial<'p> {
     /// Whether arguments, the environment and the user's files play no part, and it prints all it does.
     fn takes_no_input(&self) -> bool {
         let is_closed = |site: Site| {
-            let mut is_closed = true;
-            site.command().each_word(&mut |word, _| {
-                is_closed &= !word.any_part(|part| {
-                    let name = part.parameter().map_or("", |it| it.name);
-                    let is_set = || {
-                        site.all_writes(name).next().is_some()
-                            || targets::uneven_variable(name).is_some()
-                    };
-                    match name {
-                        "" | "0" | "?" | "$" | "!" | "-" => false,
-                        _ if syntax::is_name(name) => !is_set(),
-                        _ => site.function().is_none() && site.reaching("@").assignments.is_empty(),
-                    }
-                });
-            });
+            let is_input = |Parameter { name, .. }: &Parameter| match *name {
+                "" | "0" | "?" | "$" | "!" | "-" => false,
+                _ if syntax::is_name(name) => {
+                    site.all_writes(name).next().is_none()
+                        && targets::uneven_variable(name).is_none()
+                }
+                _ => site.function().is_none() && site.reaching("@").assignments.is_empty(),
+            };
             let is_fed = site.redirects_in_force().any(|it| it.feeds_standard_input())
                 || site.lineage().any(Site::starts_subshell);
-            is_closed && !is_outside(site) && (site.name() != "read" || is_fed)
+            !facts::any_parameter(site, is_input)
+                && !is_outside(site)
+                && (site.name() != "read" || is_fed)
         };
         self.sites().all(is_closed)
     }
 
     /// Demotes a finding, if the run got to its code and something reads what that code sets.
-    fn acquit(&self, suspect: &mut Suspect, proof: &Proof, runner: &ShellRunner) {
+    fn demote_if_reached(&self, suspect: &mut Suspect, proof: &Proof, runner: &ShellRunner) {
         let Probe::Drift(drift) = &suspect.probe else { return };
         let site = self.project.site(drift.unit, drift.node);
         let site = std::iter::successors(Some(site), |it| it.embedder()).last().unwrap_or(site);
         let text = self.text();
-        let is_read = |name: &str| {
-            ["$", "${", "${#", "(( ", "(("]
-                .iter()
-                .any(|mark| text.contains(&format!("{mark}{name}")))
-        };
+        let all = || self.project.family(self.unit).flat_map(|unit| self.project.sites(unit));
+        let is_read = |name: &str| all().any(|it| facts::reads(it, name));
         let writes_file = site
             .redirects_in_force()
-            .any(|it| it.diverts(1) && !site.text(it.target.span).starts_with("/dev/"));
+            .any(|it| it.diverts(1) && !it.target.leading_text().0.starts_with("/dev/"));
         // The user's folders hold other files than the probe's empty one.
         let depends_on_files = suspect.finding.rule.depends_on_files;
         if writes_file || depends_on_files || !writes_of(site).iter().all(|it| is_read(&it.name)) {
@@ -271,7 +264,7 @@ impl<'p> Trial<'p> {
     }
 }
 
-/// Whether a command stands in a list, where another can go before it, and runs by itself.
+/// Whether a marker can go before a command: it stands in a list, and runs beside no other.
 fn takes_mark(site: Site) -> bool {
     let is_in_list = |it: Site| match (it.slot(), it.parent().map(Site::kind)) {
         (Slot::Stage(_) | Slot::Operand(_), _) => false,

@@ -28,11 +28,11 @@ const MOST_BYTES: u32 = 2048;
 pub struct Baseline {
     /// The real path of the folder that holds it.
     folder: PathBuf,
-    counts: BTreeMap<Fault, usize>,
+    counts: BTreeMap<KnownFault, usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Fault {
+struct KnownFault {
     path: String,
     rule: String,
     /// The flagged text.
@@ -44,7 +44,7 @@ struct Fault {
 #[derive(Serialize, Deserialize)]
 struct Entry {
     #[serde(flatten)]
-    fault: Fault,
+    fault: KnownFault,
     count: usize,
 }
 
@@ -156,14 +156,14 @@ impl Baseline {
         ))
     }
 
-    fn faults<'a>(&self, findings: impl Iterator<Item = &'a Finding>) -> Vec<Fault> {
+    fn faults<'a>(&self, findings: impl Iterator<Item = &'a Finding>) -> Vec<KnownFault> {
         let mut paths: FxHashMap<&Path, String> = FxHashMap::default();
         let fault = |finding: &'a Finding| {
             let (source, span) = (&finding.location.source, finding.location.span);
             let path =
                 paths.entry(&source.real_path).or_insert_with(|| self.name(&source.real_path));
             let line = source.line_span(finding.location.line());
-            Fault {
+            KnownFault {
                 path: path.clone(),
                 rule: finding.rule.name.to_owned(),
                 code: squeezed(Span { end: span.end.min(line.end), ..span }, &source.text),
@@ -180,7 +180,7 @@ impl Baseline {
     }
 }
 
-impl Fault {
+impl KnownFault {
     fn without_context(&self) -> (&str, &str, &str) {
         (&self.path, &self.rule, &self.code)
     }

@@ -206,6 +206,10 @@ pub enum FormKind {
     StraySemicolon,
     /// `&!`, `&|`
     Disown,
+    /// Beside `Disown`: it is spelt `&!`.
+    DisownBang,
+    /// Beside `Disown`: a `;` follows with no space.
+    DisownSemicolon,
     /// `|&`
     PipeBoth,
     /// `;&`
@@ -393,6 +397,17 @@ impl<'t> Redirect<'t> {
             | RedirectKind::HereDocument
             | RedirectKind::HereString => false,
         }
+    }
+
+    /// Where the operator stands, unless that is after a variable's name.
+    pub fn symbol_span(&self) -> Option<Span> {
+        let start = self.span.start
+            + match self.descriptor {
+                Descriptor::Default => 0,
+                Descriptor::Number(number) => number.checked_ilog10().unwrap_or(0) + 1,
+                Descriptor::Variable => return None,
+            };
+        Some(Span { start, end: start + self.symbol.len() as u32 })
     }
 
     pub fn feeds_standard_input(&self) -> bool {

@@ -143,23 +143,15 @@ impl<'t> Primary<'t> {
 impl<'t> Condition<'t> {
     /// The arguments of `test`, each taken for one field. As in POSIX, their number decides first.
     pub fn of_arguments(words: &'t [Word<'t>], arena: &'t Bump) -> Condition<'t> {
-        let is = |word: &Word, text| word.constant().is_some_and(|it| it == text);
         let primary = Primary::of(words);
         if !matches!(primary, Primary::Other(_)) || words.len() > MOST_WORDS {
             return Condition::Primary(primary);
         }
         let is_short_negation = words.len() == 4 && is(&words[0], "!");
+        let connectors = if words.len() == 3 { vec![1] } else { connectors(words) };
         let joins = [("-o", Condition::Any as fn(_) -> _), ("-a", Condition::All)];
         for (symbol, join) in joins.into_iter().filter(|_| !is_short_negation) {
-            let mut depth = 0;
-            let is_connector = |&at: &usize| {
-                depth += i32::from(is(&words[at - 1], "(")) - i32::from(is(&words[at - 1], ")"));
-                let is_operand = Binary::of(&words[at - 1]).is_some()
-                    || words.len() > 3
-                        && ["!", "(", "-a", "-o"].iter().any(|it| is(&words[at - 1], it));
-                depth == 0 && is(&words[at], symbol) && !is_operand
-            };
-            if let Some(at) = (1..words.len().saturating_sub(1)).find(is_connector) {
+            if let Some(&at) = connectors.iter().find(|&&at| is(&words[at], symbol)) {
                 let sides = [&words[..at], &words[at + 1..]];
                 return join(arena.alloc(sides.map(|side| Condition::of_arguments(side, arena))));
             }
@@ -189,4 +181,28 @@ impl<'t> Condition<'t> {
             }
         }
     }
+}
+
+fn is(word: &Word, text: &str) -> bool {
+    word.constant().is_some_and(|it| it == text)
+}
+
+/// The positions between the terms of `test`, outside parentheses. An operand may be spelt like a
+/// connector, so the terms are read from the left.
+fn connectors(words: &[Word]) -> Vec<usize> {
+    let (mut found, mut at, mut depth) = (Vec::new(), 0, 0);
+    while let Some([first, rest @ ..]) = words.get(at..) {
+        let is_binary = rest.len() > 1 && Binary::of(&rest[0]).is_some();
+        if !is_binary && (is(first, "!") || is(first, "(")) {
+            (at, depth) = (at + 1, depth + i32::from(is(first, "(")));
+            continue;
+        }
+        at += if is_binary { 3 } else { 1 + usize::from(Unary::of(first).is_some()) };
+        while words.get(at).is_some_and(|it| is(it, ")")) {
+            (at, depth) = (at + 1, depth - 1);
+        }
+        found.extend((depth == 0 && at + 1 < words.len()).then_some(at));
+        at += 1;
+    }
+    found
 }

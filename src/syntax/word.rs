@@ -45,6 +45,7 @@ pub enum PartKind<'t> {
     Process {
         body: List<'t>,
         through_file: bool,
+        is_output: bool,
     },
     /// zsh's `<1-9>` or `<->`.
     NumberGlob,
@@ -79,6 +80,10 @@ pub struct Modifier {
     pub span: Span,
     pub letter: char,
     pub has_argument: bool,
+    /// With a `g` before the letter, and nothing else.
+    pub is_global: bool,
+    /// The old and the new text of an `s`, if nothing follows them.
+    pub substitution: Option<[Span; 2]>,
 }
 
 #[derive(Clone, Copy, Debug)]

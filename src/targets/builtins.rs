@@ -1,6 +1,7 @@
 //! Builtins that only some shells have.
 
-use crate::targets::Shells;
+use super::Shells;
+use super::shell::{BASH, DASH, ZSH};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Builtin {
@@ -16,94 +17,69 @@ pub const KEEP_TO_BASH: &str =
 /// common programs (`which`, `log`, `r`, `stat`, `time`) are left out.
 pub fn uneven_builtin(name: &str) -> Option<Builtin> {
     let (shells, advice) = match name {
-        "print" => (Shells::ZSH, "use `printf '%s\\n'`"),
-        "setopt" | "unsetopt" => {
-            (Shells::ZSH, "guard it, and give bash its own `shopt` or `set -o`")
-        }
-        "whence" | "where" => (Shells::ZSH, "use `command -v` or `type`"),
-        "unfunction" => (Shells::ZSH, "use `unset -f`"),
-        "functions" => (Shells::ZSH, "use `typeset -f`"),
-        "rehash" => (Shells::ZSH, "use `hash -r`"),
-        "integer" => (Shells::ZSH, "use `typeset -i`"),
-        "float" => (Shells::ZSH, "compute fractions with `awk`"),
-        "private" => (Shells::ZSH, "use `local`"),
-        "bye" => (Shells::ZSH, "use `exit`"),
-        "limit" | "unlimit" => (Shells::ZSH, "use `ulimit`"),
-        "zparseopts" => (Shells::ZSH, "use `getopts`, or a `case` in a loop"),
-        "vared" => (Shells::ZSH, "use `read`"),
-        "echotc" | "echoti" => (Shells::ZSH, "use `tput`"),
-        "noglob" => (Shells::ZSH, "quote the arguments"),
-        "nocorrect" | "-" => (Shells::ZSH, "leave the word out"),
-        "repeat" => (Shells::ZSH, "use a `for` or `while` loop"),
+        "print" => (ZSH, "use `printf '%s\\n'`"),
+        "setopt" | "unsetopt" => (ZSH, "guard it, and give bash its own `shopt` or `set -o`"),
+        "whence" | "where" => (ZSH, "use `command -v` or `type`"),
+        "unfunction" => (ZSH, "use `unset -f`"),
+        "functions" => (ZSH, "use `typeset -f`"),
+        "rehash" => (ZSH, "use `hash -r`"),
+        "integer" => (ZSH, "use `typeset -i`"),
+        "float" => (ZSH, "compute fractions with `awk`"),
+        "private" => (ZSH, "use `local`"),
+        "bye" => (ZSH, "use `exit`"),
+        "limit" | "unlimit" => (ZSH, "use `ulimit`"),
+        "zparseopts" => (ZSH, "use `getopts`, or a `case` in a loop"),
+        "vared" => (ZSH, "use `read`"),
+        "echotc" | "echoti" => (ZSH, "use `tput`"),
+        "noglob" => (ZSH, "quote the arguments"),
+        "nocorrect" | "-" => (ZSH, "leave the word out"),
+        "repeat" => (ZSH, "use a `for` or `while` loop"),
         "emulate" | "autoload" | "zmodload" | "zstyle" | "zle" | "bindkey" | "compdef"
         | "compadd" | "compctl" | "compset" | "compcall" | "compinit" | "bashcompinit"
         | "promptinit" | "zcompile" | "zformat" | "zregexparse" | "unhash" | "disable"
         | "sched" | "ttyctl" | "getln" | "pushln" | "add-zsh-hook" | "is-at-least" | "vcs_info"
         | "zmv" | "zargs" | "zstat" | "strftime" | "zselect" | "zsystem" | "sysread"
         | "syswrite" | "sysopen" | "zpty" | "zprof" | "zsocket" | "ztcp" | "pcre_compile"
-        | "pcre_match" | "regexp-replace" => (Shells::ZSH, KEEP_TO_ZSH),
-        "mapfile" | "readarray" => (Shells::BASH, "fill the array in a `while IFS= read -r` loop"),
-        "shopt" => (Shells::BASH, "guard it, and give zsh its own `setopt`"),
-        "complete" | "compgen" | "compopt" | "bind" | "caller" | "help" => {
-            (Shells::BASH, KEEP_TO_BASH)
-        }
-        "source" => (Shells::BASH_ZSH, "use `.`"),
-        "declare" | "typeset" => (Shells::BASH_ZSH, "use a plain assignment, or `local`"),
-        "let" => (Shells::BASH_ZSH, "use `name=$((…))`"),
-        "pushd" | "popd" | "dirs" => (Shells::BASH_ZSH, "use `cd` in a subshell"),
-        "builtin" => (Shells::BASH_ZSH, "use `command`"),
-        "disown" => (Shells::BASH_ZSH, "start the job with `nohup`"),
-        "enable" | "fc" | "history" | "suspend" | "logout" => (Shells::BASH_ZSH, KEEP_TO_BASH),
-        "chdir" => (Shells::ZSH_SH, "use `cd`"),
+        | "pcre_match" | "regexp-replace" => (ZSH, KEEP_TO_ZSH),
+        "mapfile" | "readarray" => (BASH, "fill the array in a `while IFS= read -r` loop"),
+        "shopt" => (BASH, "guard it, and give zsh its own `setopt`"),
+        "complete" | "compgen" | "compopt" | "bind" | "caller" | "help" => (BASH, KEEP_TO_BASH),
+        "source" => (BASH.and(ZSH), "use `.`"),
+        "declare" | "typeset" => (BASH.and(ZSH), "use a plain assignment, or `local`"),
+        "let" => (BASH.and(ZSH), "use `name=$((…))`"),
+        "pushd" | "popd" | "dirs" => (BASH.and(ZSH), "use `cd` in a subshell"),
+        "builtin" => (BASH.and(ZSH), "use `command`"),
+        "disown" => (BASH.and(ZSH), "start the job with `nohup`"),
+        "enable" | "fc" | "history" | "suspend" | "logout" => (BASH.and(ZSH), KEEP_TO_BASH),
+        "chdir" => (ZSH.and(DASH), "use `cd`"),
         _ => return None,
     };
     Some(Builtin { shells, advice })
 }
 
 /// A builtin of all three shells.
+#[rustfmt::skip]
 pub fn is_common_builtin(name: &str) -> bool {
     matches!(
         name,
-        "." | ":"
-            | "["
-            | "alias"
-            | "bg"
-            | "break"
-            | "cd"
-            | "command"
-            | "continue"
-            | "echo"
-            | "eval"
-            | "exec"
-            | "exit"
-            | "export"
-            | "false"
-            | "fg"
-            | "getopts"
-            | "hash"
-            | "jobs"
-            | "kill"
-            | "local"
-            | "printf"
-            | "pwd"
-            | "read"
-            | "readonly"
-            | "return"
-            | "set"
-            | "shift"
-            | "test"
-            | "times"
-            | "trap"
-            | "true"
-            | "type"
-            | "ulimit"
-            | "umask"
-            | "unalias"
-            | "unset"
-            | "wait"
+        "." | ":" | "[" | "alias" | "bg" | "break" | "cd" | "command" | "continue" | "echo" | "eval"
+        | "exec" | "exit" | "export" | "false" | "fg" | "getopts" | "hash" | "jobs" | "kill"
+        | "local" | "printf" | "pwd" | "read" | "readonly" | "return" | "set" | "shift" | "test"
+        | "times" | "trap" | "true" | "type" | "ulimit" | "umask" | "unalias" | "unset" | "wait"
     )
 }
 
 pub fn is_builtin(name: &str) -> bool {
     is_common_builtin(name) || uneven_builtin(name).is_some()
+}
+
+/// For a function that ships with a shell, the command that makes it known.
+#[rustfmt::skip]
+pub fn loader(name: &str) -> Option<String> {
+    match name {
+        "compdef" => Some(ZSH.only("autoload -Uz compinit; compinit -D -u")),
+        "compinit" | "bashcompinit" | "promptinit" | "add-zsh-hook" | "is-at-least" | "vcs_info"
+        | "zmv" | "zargs" | "regexp-replace" => Some(ZSH.only(&format!("autoload -Uz {name}"))),
+        _ => None,
+    }
 }

@@ -1,10 +1,7 @@
 //! The table of features: what code can depend on, and which shells have it.
 
+use super::shell::{BASH, DASH, ZSH};
 use super::{Program, Shell, Shells};
-
-const BASH: Shells = Shells::every(Program::Bash);
-const ZSH: Shells = Shells::every(Program::Zsh);
-const DASH: Shells = Shells::every(Program::Dash);
 
 const fn bash(major: u8, minor: u8) -> Shells {
     Shells::since(Program::Bash, [major, minor, 0])
@@ -20,7 +17,7 @@ macro_rules! features {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Feature { $($name),* }
 
-        const ROWS: &[(Shells, &[Switch])] = &[$((Shells::NONE$(.and($shells))*, &$switches)),*];
+        static ROWS: &[(Shells, &[Switch])] = &[$((Shells::NONE$(.and($shells))*, &$switches)),*];
 
         #[cfg(test)]
         pub(super) const EXAMPLES: &[(Feature, &str)] = &[$((Feature::$name, $example)),*];
@@ -54,12 +51,204 @@ features! {
     TestIsSet: [bash(4, 2), ZSH], [], "x=; [ -v x ]";
     UnbracedMarks: [ZSH], [], "x=abc; [ $#x = 3 ]";
     WordSplitting: [BASH, DASH], [(ZSH, "shwordsplit", true)], "x='a b'; set -- $x; [ $# = 2 ]";
+
+    // Arithmetic
+    BinaryLiterals: [ZSH], [], "[ $((0b11)) = 3 ]";
+    CharacterCodes: [ZSH], [], "[ $((##a)) = 97 ]";
+    DigitSeparators: [ZSH], [], "[ $((1_0)) = 10 ]";
+    Fractions: [ZSH], [], "[ $((0.5 * 4 > 1)) = 1 ]";
+    LogicalAssignment: [ZSH], [], "x=0; [ $((x ||= 1)) = 1 ]";
+    MathFunctions: [ZSH], [], "zmodload zsh/mathfunc; [ $((abs(-1))) = 1 ]";
+    OutputBase: [ZSH], [], "[ $(([##16] 10)) = A ]";
+
+    // Arrays and variables
+    AppendAssignment: [BASH, ZSH], [], "x=a; x+=b; [ $x = ab ]";
+    DeclarationSetsEmpty: [ZSH], [], r#"f() { local x; [ "${x+set}" ]; }; f"#;
+    DeclaredTypes: [BASH, ZSH], [], "typeset -i x";
+    ExportedDeclarationIsGlobal: [ZSH], [(ZSH, "globalexport", false)],
+        r#"f() { typeset -x x=1; }; f; [ "$x" ]"#;
+    FunctionArgZero: [ZSH], [(ZSH, "functionargzero", false), (ZSH, "posixargzero", true)],
+        "f() { [ $0 = f ]; }; f";
+    IndexZero: [BASH], [(ZSH, "ksharrays", true), (ZSH, "kshzerosubscript", true)],
+        r#"a=(x y); [ "${a[0]}" = x ]"#;
+    LocalAtTopLevel: [ZSH], [], "local x";
+    LocalInherits: [DASH], [], r#"x=1; f() { local x; [ "$x" ]; }; f"#;
+    LowerCaseSpecials: [ZSH], [], "path=(/a); [ $PATH = /a ]";
+    NameReferences: [bash(4, 3)], [], "x=1; declare -n y=x; [[ -R y ]]";
+    NamesSourcedFile: [BASH, ZSH], [], "echo '[ ${BASH_SOURCE:-$0} = ./a ]' >a; . ./a";
+    PositionalAssignment: [ZSH], [], "1=a";
+    QuotesInKeys: [ZSH], [], r#"typeset -A m; m['k']=v; [ -z "${m[k]}" ]"#;
+    ReadonlyIsLocal: [ZSH], [(ZSH, "posixbuiltins", true)],
+        r#"f() { readonly x=1; }; f; [ -z "$x" ]"#;
+    RedeclarationPrints: [ZSH], [(ZSH, "typesetsilent", true)],
+        r#"f() { local x=1; local x; }; [ "$(f)" ]"#;
+    ScalarReplacesArray: [ZSH], [], "a=(x y); a=z; [ ${a[0]-z}${a[1]} = zz ]";
+    StringSubscripts: [ZSH], [], r#"x=abc; [ "${x[2]}" = b ]"#;
+    SubscriptRanges: [ZSH], [], r#"a=(x y); a[1]=(v w); [ "${a[1,2]}" = 'v w' ]"#;
+    UnsetKeepsElement: [ZSH], [], "a=(x y); unset 'a[1]'; [ ${#a[@]} = 2 ]";
+
+    // Parameter expansion
+    AmpersandIsMatch: [bash(5, 2)], [], r#"x=a; [ "${x/a/&}" = a ]"#;
+    AnchorsBothEnds: [ZSH], [], "x=a; [ ${x/#%a/b} = b ]";
+    CountsArguments: [BASH, ZSH], [], "set -- ab; [ ${#@} = 1 ]";
+    EditsBeforeJoining: [BASH], [], r#"set -- ab ab; [ "${*#a}" = 'b b' ]"#;
+    EditsEachElement: [BASH, ZSH], [], r#"set -- ab ab; [ "$(echo ${@#a})" = 'b b' ]"#;
+    EmptyArrayIsSet: [bash(4, 4), ZSH], [], r#"set -u; a=(); : "${a[@]}""#;
+    Indirection: [BASH], [], "x=1; y=x; [ ${!y} = 1 ]";
+    ListOperators: [ZSH], [], r#"x=a; [ -z "${x:#a}" ]"#;
+    LongPositionals: [ZSH], [], "set -- 1 2 3 4 5 6 7 8 9 x; [ $10 = x ]";
+    NamesInOffsets: [BASH], [], "x=ab; from=1; [ ${x:from} = b ]";
+    NestedExpansion: [ZSH], [], "x=a; [ ${${x}} = a ]";
+    ReplacementIsAWord: [bash(4, 3)], [], r#"x=a; HOME=/h; [ "${x/a/'b'}${x/a/~}" = b/h ]"#;
+    Transformation: [bash(4, 4)], [], r#"x=a; [ "${x@Q}" = "'a'" ]"#;
+    UnbracedSuffixes: [ZSH], [(ZSH, "ksharrays", true)], r#"x=AB; [ "$x[1]$x:l" = Aab ]"#;
+
+    // Quotes, braces, tildes and substitutions
+    BraceExpansion: [BASH, ZSH], [], "set -- {a,b}; [ $# = 2 ]";
+    DollarQuotes: [BASH, ZSH], [], "[ $'a' = a ]";
+    EmptyAlternatives: [ZSH], [], "set -- {,a}; [ $# = 2 ]";
+    ErrexitInSubstitution: [ZSH, DASH], [(bash(4, 4), "inheriterrexit", true)],
+        "set -e; trap 'echo yes' EXIT; x=$(false; :); trap - EXIT; exit";
+    FileSubstitution: [BASH, ZSH], [], r#"echo a >f; [ "$(<f)" = a ]"#;
+    LetterRangeSteps: [bash(4, 0)], [], "set -- {a..c..2}; [ $# = 2 ]";
+    NamedFolders: [ZSH], [], "hash -d here=/usr; [ ~here = /usr ]";
+    NegativeStepReverses: [ZSH], [], "set -- {1..3..-1}; [ $1 = 3 ]";
+    ProcessFile: [ZSH], [], "[ -f =(:) ]";
+    ProcessSubstitution: [BASH, ZSH], [], "[ -e <(:) ]";
+    TildeInArgument: [BASH], [(ZSH, "magicequalsubst", true)], "HOME=/h; [ a=~ = a=/h ]";
+    TildeWorkingFolder: [BASH, ZSH], [], r#"[ ~+ = "$PWD" ]"#;
+    TranslatedStrings: [BASH], [], r#"[ $"a" = a ]"#;
+    UnknownUserIsError: [ZSH], [(ZSH, "nomatch", false)], "! (: ~1x)";
+    VariablesBeforeBraces: [ZSH], [], "x=2; set -- {1..$x}; [ $# = 2 ]";
+
+    // Patterns
+    ExtendedGlobs: [], [(BASH, "extglob", true), (ZSH, "kshglob", true)],
+        "case a in @(a)) ;; *) false ;; esac";
+    GlobGroups: [ZSH], [], "case a in a(|b)) ;; *) false ;; esac";
+    GlobQualifiers: [ZSH], [], "set -- none*(N); [ $# = 0 ]";
+    Globbing: [BASH, ZSH, DASH], [(Shells::ALL, "glob", false), (BASH.and(DASH), "f", true)],
+        "[ scrip? = script ]";
+    GroupsInOperands: [ZSH], [(ZSH, "shglob", true)], r#"x=a; [ -z "${x#(a|b)}" ]"#;
+    NoMatchIsError: [ZSH], [(ZSH, "nomatch", false), (ZSH, "nullglob", true), (ZSH, "glob", false)],
+        "! (: none*)";
+    NullGlob: [], [(BASH.and(ZSH), "nullglob", true)], "set -- none*; [ $# = 0 ]";
+    NumberGlobs: [ZSH], [], "case 7 in <->) ;; *) false ;; esac";
+    ParenthesesInPatterns: [BASH, ZSH], [], "shopt -s extglob; eval 'case a in @(a)) ;; esac'";
+    PatternOperators: [], [(ZSH, "extendedglob", true)], "case aa in a#) ;; *) false ;; esac";
+    RecursiveGlobs: [ZSH], [(bash(4, 0), "globstar", true)], "mkdir -p a/b/c; [ -d **/c ]";
+    SkipsDotEntries: [bash(5, 2), ZSH], [], "touch .a; set -- .*; [ $# = 1 ]";
+    TripleStarGlobs: [ZSH], [], "mkdir -p a/b/c; [ -d ***/c ]";
+
+    // Conditions
+    BareBarInRegex: [BASH], [], "[[ a =~ a|b ]]";
+    MatchVariables: [ZSH], [(ZSH, "bashrematch", true)], r#"[[ a =~ a ]]; [ "$MATCH" ]"#;
+    ModuleConditions: [ZSH], [], "zmodload zsh/regex; [[ a -regex-match a ]]";
+    NewerThanMissing: [BASH], [], "[ . -nt none ]";
+    TestBangAsOperand: [BASH, ZSH], [], "[ ! -a . ]";
+    TestModified: [BASH, ZSH], [], "[ -N . ]; [ $? != 2 ]";
+    TestRegex: [ZSH], [], "[ a '=~' a ]";
+    TestTextOrder: [BASH, DASH], [], "[ a '<' b ]";
+    TestUnaryConnectors: [BASH], [], "set -e; [ -a . ] && [ -o errexit ]";
+
+    // Commands and functions
+    AlwaysBlock: [ZSH], [], "{ :; } always { :; }";
+    AnonymousFunctions: [ZSH], [], "() { :; }";
+    ArithmeticFor: [BASH, ZSH], [], "for ((; 0;)); do :; done";
+    BracedLoopBody: [BASH, ZSH], [], "for x in a; { :; }";
+    CaseFallThrough: [bash(4, 0), ZSH], [], "case a in a) ;& b) ;; esac";
+    CaseRetestAmpersand: [bash(4, 0)], [], "case a in a) ;;& b) ;; esac";
+    CaseRetestBar: [ZSH], [], "case a in a) ;| b) ;; esac";
+    Coprocesses: [bash(4, 0), ZSH], [], "coproc true";
+    DisownOperator: [ZSH], [], ": &| :";
+    EmptyCommands: [ZSH], [], "if :; then fi; ; :";
+    FreeFunctionNames: [BASH, ZSH], [], "a-b() { :; }";
+    FunctionKeyword: [BASH, ZSH], [], "function f { :; }";
+    HookFunctions: [ZSH], [],
+        "chpwd() { x=1; }; TRAPUSR1() { y=2; }; cd /; kill -USR1 $$; [ $x$y = 12 ]";
+    LeadingRedirect: [ZSH], [], "<script while false; do :; done";
+    LoneBang: [BASH, ZSH], [], "eval '!'; [ $? != 2 ]";
+    LoopWordsAreNames: [BASH, DASH], [], "end() { :; }";
+    NamedCoprocesses: [bash(4, 0)], [], r#"coproc a { cat; }; [ "$a_PID" ]"#;
+    NotFoundHandle: [bash(4, 0)], [], "command_not_found_handle() { :; }; no-such-program";
+    NotFoundHandler: [ZSH], [], "command_not_found_handler() { :; }; no-such-program";
+    PipeBoth: [bash(4, 0), ZSH], [], ": |& :";
+    Select: [BASH, ZSH], [], "f() { select x in a; do :; done; }";
+    SeveralFunctionNames: [ZSH], [], "f g () { :; }";
+    ShortForms: [ZSH], [], "for x y (a b) :; repeat 1 { : }";
+    SimpleFunctionBody: [ZSH, DASH], [], "f() :";
+    TextBrace: [BASH, DASH], [(ZSH, "ignorebraces", true)], ": a }\n:";
+    TightBraces: [ZSH], [], "{true}";
+    TimeKeyword: [BASH, ZSH], [], "time { :; }";
+
+    // Redirections
+    AppendBoth: [bash(4, 0), ZSH], [], "(echo a >&2) &>>f; wait; [ -s f ]";
+    ClobberVariants: [ZSH], [], ": >! f; : >>| f; [ ! -e '!' ]";
+    CoprocessRedirect: [ZSH], [], "coproc cat; echo a >&p; [ ! -e p ]";
+    HereStrings: [BASH, ZSH], [], ": <<<a";
+    HighDescriptors: [BASH], [], "(exec 10>f)";
+    MovesDescriptors: [BASH], [], "exec 3>f; exec 4>&3-; ! true >&3";
+    Multios: [ZSH], [(ZSH, "multios", false)], "echo a >f >g; [ -s f ]";
+    NamedDescriptors: [bash(4, 1), ZSH], [], "(exec {x}>f)";
+    NullCommand: [ZSH], [(ZSH, "shnullcmd", true)], "echo a | { >f; }; [ -s f ]";
+    RedirectBoth: [BASH, ZSH], [], "(echo a >&2) &>f; wait; [ -s f ]";
+    SplitsTargets: [BASH], [(ZSH, "shwordsplit", true)], "x='a b'; true >$x; [ ! -e 'a b' ]";
+
+    // Builtins
+    AliasesInScripts: [ZSH, DASH], [(BASH, "expandaliases", true), (BASH, "posix", true)],
+        "alias a=:; eval a";
+    ArithmeticStatus: [ZSH], [], "f() { return 1+2; }; f; [ $? = 3 ]";
+    CdEditsPath: [ZSH], [], "cd /usr; cd usr etc; [ $PWD = /etc ]";
+    CommandRunsBuiltins: [BASH, DASH], [(ZSH, "posixbuiltins", true)], "command :";
+    DashFStopsGlobbing: [BASH, DASH], [], "set -f; [ scrip? != script ]";
+    DeclarationWidth: [ZSH], [], "typeset -i 16 x";
+    DotDiffersFromSource: [ZSH], [], "echo : >here; source here && ! . here";
+    EchoDashEndsOptions: [ZSH], [], r#"[ -z "$(echo -)" ]"#;
+    EchoEscapes: [ZSH, DASH], [(ZSH, "bsdecho", true), (BASH, "xpgecho", true)],
+        r#"[ -z "$(echo '\n')" ]"#;
+    EchoOptions: [BASH, ZSH], [], r#"[ -z "$(echo -e)" ]"#;
+    JobsInSubstitution: [BASH], [], r#"sleep 9 & x=$(jobs); kill $!; [ "$x" ]"#;
+    LocalDash: [bash(4, 4), DASH], [], "f() { local -; set -u; }; f; : $x";
+    MissingSourceIsFatal: [DASH], [], "! (. ./none; :)";
+    Modules: [ZSH], [], "zmodload zsh/datetime";
+    NegativeStatus: [BASH, ZSH], [], "(exit -1); [ $? = 255 ]";
+    OptindPersists: [BASH], [], "f() { getopts a x; }; f -a; ! f -a";
+    PrintfArithmetic: [ZSH], [], "[ $(printf %d 1+1) = 2 ]";
+    PrintfHexEscapes: [BASH, ZSH], [], r"[ $(printf '\x41') = A ]";
+    PrintfNumbered: [ZSH], [], "[ $(printf '%2$s' a b) = b ]";
+    PrintfQuote: [BASH, ZSH], [], "printf %q a >f";
+    PrintfTime: [bash(4, 2)], [], "printf '%(%Y)T' 0 >f";
+    PrintsNewFolder: [BASH, DASH], [], r#"cd /; [ "$(cd -)" ]"#;
+    ReadPromptOperand: [ZSH], [], "read 'x?prompt' <script";
+    ReadWithoutName: [BASH, ZSH], [], "read <script";
+    ReturnNeedsCaller: [BASH], [], "! (return 0)";
+    Setopt: [ZSH], [], "setopt nullglob; [[ -o nullglob ]]";
+    ShiftArrays: [ZSH], [], "a=(x y); shift a; [ ${#a[@]} = 1 ]";
+    SourceArguments: [BASH, ZSH], [], "echo '[ $# = 1 ]' >f; . ./f a";
+    SourceSearchesWorkingFolder: [BASH], [], "echo : >here; . here";
+    TypeFailsToStdout: [ZSH, DASH], [], r#"[ "$(type no-such-program)" ]"#;
+    TypeNamesOrigin: [ZSH], [], "f() { :; }; type f | grep -q 'function from'";
+    UnsetRemovesFunction: [BASH], [], "f() { :; }; unset f; ! f";
+    WhichIsBuiltin: [ZSH], [], "PATH=/nowhere; command -v which >f";
+
+    // Traps
+    FunctionExitTrap: [ZSH], [(ZSH, "posixtraps", true)],
+        r#"f() { trap x=1 EXIT; }; f; [ "$x" ]"#;
+    LowerCaseSignals: [BASH, DASH], [], "trap : int";
+    SignalPrefix: [BASH, ZSH], [], "trap : SIGINT";
+    TrapErr: [BASH, ZSH], [], "trap : ERR DEBUG";
+    TrapReturn: [BASH], [], "trap : RETURN";
+    TrapZerr: [ZSH], [], "trap : ZERR";
 }
 
 impl Feature {
     /// The shells that have it while no option is changed.
     pub fn shells(self) -> Shells {
         ROWS[self as usize].0
+    }
+
+    /// The usual shells that have it, and those that do not.
+    pub fn sides(self) -> (Shells, Shells) {
+        (self.shells().usual(), (Shells::ALL - self.shells()).usual())
     }
 
     /// The options that reverse the default in a shell, each with the state in which it does.

@@ -5,6 +5,7 @@
 mod builtins;
 mod dialect;
 mod features;
+mod options;
 mod releases;
 mod shell;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod variables;
 pub use builtins::*;
 pub use dialect::Dialect;
 pub use features::Feature;
+pub use options::*;
 pub use releases::Program;
 pub use shell::{Shell, Shells};
 pub use variables::*;

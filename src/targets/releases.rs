@@ -77,6 +77,15 @@ impl Program {
         }
     }
 
+    /// A variable that it alone sets.
+    pub(super) fn version_variable(self) -> Option<&'static str> {
+        match self {
+            Program::Bash => Some("BASH_VERSION"),
+            Program::Zsh => Some("ZSH_VERSION"),
+            Program::Dash => None,
+        }
+    }
+
     /// A script that prints its version.
     pub fn version_script(self) -> &'static str {
         match self {

@@ -6,7 +6,7 @@ use std::ops::{BitAnd, BitOr, Sub};
 use serde::{Serialize, Serializer};
 
 use super::releases::{RELEASES, Version};
-use super::{Dialect, Program};
+use super::{Dialect, Feature, Program};
 
 /// A row of the table of releases. Reports name it by its dialect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,8 +16,11 @@ pub struct Shell(u8);
 impl Shell {
     pub const Bash: Shell = Dialect::Bash.usual_shell();
     pub const Zsh: Shell = Dialect::Zsh.usual_shell();
-    pub const Sh: Shell = Dialect::Sh.usual_shell();
 }
+
+pub(super) const BASH: Shells = Shells::every(Program::Bash);
+pub(super) const ZSH: Shells = Shells::every(Program::Zsh);
+pub(super) const DASH: Shells = Shells::every(Program::Dash);
 
 impl Shell {
     pub(super) const fn release(program: Program, version: Version) -> Shell {
@@ -73,12 +76,11 @@ pub struct Shells(u64);
 impl Shells {
     pub const NONE: Shells = Shells(0);
     pub const ALL: Shells = Shells((1 << RELEASES.len()) - 1);
-    pub const BASH: Shells = Shells::every(Program::Bash);
-    pub const ZSH: Shells = Shells::every(Program::Zsh);
-    pub const SH: Shells = Shells::every(Program::Dash);
-    pub const BASH_ZSH: Shells = Shells::BASH.and(Shells::ZSH);
-    pub const BASH_SH: Shells = Shells::BASH.and(Shells::SH);
-    pub const ZSH_SH: Shells = Shells::ZSH.and(Shells::SH);
+    pub const BASH: Shells = BASH;
+    pub const ZSH: Shells = ZSH;
+    pub const BASH_ZSH: Shells = BASH.and(ZSH);
+    pub const ZSH_SH: Shells = ZSH.and(DASH);
+    pub const SH: Shells = DASH;
 
     pub(super) const fn every(program: Program) -> Shells {
         Shells::since(program, [0; 3])
@@ -150,6 +152,30 @@ impl Shells {
         self & Dialect::ALL.into_iter().collect()
     }
 
+    /// Whether all of them have the feature, while no option is changed.
+    pub fn all_have(self, feature: Feature) -> bool {
+        (self - feature.shells()).is_empty()
+    }
+
+    pub fn any_has(self, feature: Feature) -> bool {
+        !(self & feature.shells()).is_empty()
+    }
+
+    /// Shell code that runs the commands under these shells alone, if they can tell who they are.
+    pub fn only(self, commands: &str) -> String {
+        match self.test().as_str() {
+            "" => commands.to_owned(),
+            test => format!("if {test}; then {commands}; fi"),
+        }
+    }
+
+    /// Shell code that succeeds under their programs alone.
+    pub fn test(self) -> String {
+        let names =
+            self.in_any_version().usual().iter().filter_map(|it| it.program().version_variable());
+        names.map(|name| format!("[ -n \"${{{name}-}}\" ]")).collect::<Vec<_>>().join(" || ")
+    }
+
     pub fn dialects(self) -> impl Iterator<Item = Dialect> {
         Dialect::ALL.into_iter().filter(move |&it| self.iter().any(|shell| shell.dialect() == it))
     }
@@ -158,6 +184,12 @@ impl Shells {
 impl From<Shell> for Shells {
     fn from(shell: Shell) -> Shells {
         Shells(1 << shell.0)
+    }
+}
+
+impl From<Feature> for Shells {
+    fn from(feature: Feature) -> Shells {
+        feature.shells()
     }
 }
 

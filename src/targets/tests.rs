@@ -7,7 +7,8 @@ use super::*;
 
 /// A `match` cannot list its keys, so they are taken from the strings in the tables' source.
 fn rows<T>(table: impl Fn(&str) -> Option<T>) -> Vec<(&'static str, T)> {
-    let sources = [include_str!("builtins.rs"), include_str!("variables.rs")];
+    let sources =
+        [include_str!("builtins.rs"), include_str!("options.rs"), include_str!("variables.rs")];
     let strings: BTreeSet<&str> = sources.iter().flat_map(|text| text.split('"')).collect();
     strings.into_iter().filter_map(|name| Some((name, table(name)?))).collect()
 }
@@ -58,9 +59,9 @@ fn builtins_are_in_the_listed_shells_and_no_others() {
     };
     expect_shells(&rows(shells), |shell, name| {
         let is_known = format!("PATH=/nowhere; command -v -- '{name}' >/dev/null");
-        match (shell, name) {
-            (Shell::Zsh, "compdef") => format!("autoload compinit; compinit -D -u; {is_known}"),
-            (Shell::Zsh, _) => format!("{ZSH_MODULES}\n{is_known} || autoload +X -- '{name}'"),
+        match (shell.program(), name) {
+            (Program::Zsh, "compdef") => format!("autoload compinit; compinit -D -u; {is_known}"),
+            (Program::Zsh, _) => format!("{ZSH_MODULES}\n{is_known} || autoload +X -- '{name}'"),
             _ => is_known,
         }
     });
@@ -68,7 +69,7 @@ fn builtins_are_in_the_listed_shells_and_no_others() {
 
 #[test]
 fn every_builtin_of_bash_is_listed() {
-    let names = printed(Shell::Bash, "compgen -b");
+    let names = printed(Dialect::Bash.usual_shell(), "compgen -b");
     assert!(names.contains("mapfile"), "{names}");
     let missing: Vec<_> = names.lines().filter(|name| !is_builtin(name)).collect();
     assert!(missing.is_empty(), "{missing:?}");
@@ -76,16 +77,17 @@ fn every_builtin_of_bash_is_listed() {
 
 /// What has to happen before a shell sets this variable.
 fn occasion(shell: Shell, name: &str) -> &'static str {
-    match (shell, name) {
-        (Shell::Bash | Shell::Zsh, "BASH_REMATCH") => "[[ a =~ (a) ]]",
-        (Shell::Bash | Shell::Zsh, "match" | "MATCH" | "mbegin" | "mend" | "MBEGIN" | "MEND") => {
-            "[[ a =~ (a) ]]"
-        }
-        (Shell::Bash | Shell::Zsh, "COPROC" | "COPROC_PID") => "coproc cat",
-        (Shell::Bash, "BASH_ARGC" | "BASH_ARGV") => "shopt -s extdebug",
+    match (shell.program(), name) {
+        (Program::Bash | Program::Zsh, "BASH_REMATCH") => "[[ a =~ (a) ]]",
+        (
+            Program::Bash | Program::Zsh,
+            "match" | "MATCH" | "mbegin" | "mend" | "MBEGIN" | "MEND",
+        ) => "[[ a =~ (a) ]]",
+        (Program::Bash | Program::Zsh, "COPROC" | "COPROC_PID") => "coproc cat",
+        (Program::Bash, "BASH_ARGC" | "BASH_ARGV") => "shopt -s extdebug",
         (_, "BASH_ALIASES") => "alias a=b",
         (_, "BASH_CMDS") => "hash ls",
-        (Shell::Zsh, "sysparams") => "zmodload zsh/system",
+        (Program::Zsh, "sysparams") => "zmodload zsh/system",
         _ => ":",
     }
 }
@@ -93,8 +95,8 @@ fn occasion(shell: Shell, name: &str) -> &'static str {
 #[test]
 fn variables_are_set_by_the_listed_shells_and_no_others() {
     expect_shells(&rows(|name| Some(uneven_variable(name)?.shells)), |shell, name| {
-        let is_set = match shell {
-            Shell::Bash => format!("[ -n \"${{{name}[*]+set}}\" ]"),
+        let is_set = match shell.program() {
+            Program::Bash => format!("[ -n \"${{{name}[*]+set}}\" ]"),
             _ => format!("[ -n \"${{{name}+set}}\" ]"),
         };
         format!("{}\nwithin() {{ {is_set}; }}\nwithin argument", occasion(shell, name))
@@ -104,7 +106,7 @@ fn variables_are_set_by_the_listed_shells_and_no_others() {
 #[test]
 fn telltale_variables_have_a_value_only_in_their_own_shell() {
     let owners = |name: &str| {
-        telltale_value(name, Shell::Bash)?;
+        telltale_value(name, Dialect::Bash.usual_shell())?;
         Some(Shells::ALL.filter(|shell| telltale_value(name, shell) != Some("")))
     };
     expect_shells(&rows(owners), |_, name| format!("[ -n \"${name}\" ]"));
@@ -135,10 +137,10 @@ fn behaves_as(reserved: Reserved, shell: Shell, name: &str) -> bool {
 #[test]
 fn reserved_names_do_what_the_table_says() {
     let mut faults = Vec::new();
-    for shell in [Shell::Bash, Shell::Zsh] {
-        let rows = rows(|name| reserved_in(shell, name));
-        assert!(!rows.is_empty());
-        for (name, reserved) in rows {
+    let rows = rows(reservation);
+    assert!(!rows.is_empty());
+    for (name, Reservation { shells, kind: reserved, .. }) in rows {
+        for shell in shells.usual().iter() {
             if !behaves_as(reserved, shell, name) {
                 faults.push(format!("under {shell} `{name}` is not {reserved:?}"));
             }
@@ -150,26 +152,25 @@ fn reserved_names_do_what_the_table_says() {
 
 #[test]
 fn features_are_in_the_listed_shells_and_follow_their_options() {
+    let mut faults = Vec::new();
     for &(feature, example) in features::EXAMPLES {
-        expect_shells(&[(&format!("{feature:?}"), feature.shells())], |_, _| {
-            format!("{{ {example}\n}}")
-        });
         for shell in Shells::ALL.usual().iter() {
-            for (option, state) in feature.switches(shell) {
-                let switch = match shell.program() {
-                    Program::Zsh => format!("setopt {}{option}", if state { "" } else { "no" }),
-                    Program::Bash | Program::Dash => {
-                        format!("shopt -{} {option}", if state { 's' } else { 'u' })
-                    }
-                };
-                let has_it =
-                    printed(shell, &format!("{switch}\n{{ {example}\n}} && echo yes")) == "yes\n";
-                assert_ne!(
-                    has_it,
-                    shell.has(feature),
-                    "{feature:?} under {shell} after `{switch}`"
-                );
+            let command = |(option, state)| shell.program().option_command(option, state).unwrap();
+            for switch in feature.switches(shell).map(command).chain([String::new()]) {
+                let has_it = printed(shell, &format!("{switch}\n{example} && echo yes")) == "yes\n";
+                if has_it != (shell.has(feature) == switch.is_empty()) {
+                    faults.push(format!("{feature:?} is {has_it} under {shell} after `{switch}`"));
+                }
             }
         }
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn set_takes_the_listed_names() {
+    // Turned on, `noexec` and `onecmd` would end the script.
+    expect_shells(&rows(|name| Some(set_option(name)?.shells)), |_, name| {
+        format!("(set +o {name})")
+    });
 }

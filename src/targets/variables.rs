@@ -1,7 +1,7 @@
 //! Variables that only some shells set, and names that a shell keeps for itself.
 
-use super::{KEEP_TO_BASH, KEEP_TO_ZSH};
-use crate::targets::{Shell, Shells};
+use super::shell::{BASH, ZSH};
+use super::{KEEP_TO_BASH, KEEP_TO_ZSH, Shell, Shells};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SpecialVariable {
@@ -12,39 +12,39 @@ pub struct SpecialVariable {
 /// A variable that some shells set by themselves, and others leave empty.
 pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
     let (shells, advice) = match name {
-        "BASH_SOURCE" => (Shells::BASH, "use `${BASH_SOURCE[0]:-$0}`"),
-        "BASH_REMATCH" => (Shells::BASH, "cut the text with `${name#…}` and `${name%…}`, or `sed`"),
-        "PIPESTATUS" => (Shells::BASH, "use `set -o pipefail`, or run the stages one by one"),
-        "FUNCNAME" => (Shells::BASH, "write the function's name out"),
-        "HOSTNAME" => (Shells::BASH, "use `$(uname -n)`"),
-        "HOSTTYPE" => (Shells::BASH, "use `$(uname -m)`"),
-        "BASHPID" => (Shells::BASH, "use `$(exec sh -c 'echo $PPID')`"),
-        "GROUPS" => (Shells::BASH, "use `$(id -G)`"),
-        "EPOCHSECONDS" | "EPOCHREALTIME" => (Shells::BASH, "use `$(date +%s)`"),
+        "BASH_SOURCE" => (BASH, "use `${BASH_SOURCE[0]:-$0}`"),
+        "BASH_REMATCH" => (BASH, "cut the text with `${name#…}` and `${name%…}`, or `sed`"),
+        "PIPESTATUS" => (BASH, "use `set -o pipefail`, or run the stages one by one"),
+        "FUNCNAME" => (BASH, "write the function's name out"),
+        "HOSTNAME" => (BASH, "use `$(uname -n)`"),
+        "HOSTTYPE" => (BASH, "use `$(uname -m)`"),
+        "BASHPID" => (BASH, "use `$(exec sh -c 'echo $PPID')`"),
+        "GROUPS" => (BASH, "use `$(id -G)`"),
+        "EPOCHSECONDS" | "EPOCHREALTIME" => (BASH, "use `$(date +%s)`"),
         "BASH_LINENO" | "BASH_COMMAND" | "BASH_SUBSHELL" | "BASH_ARGC" | "BASH_ARGV"
         | "BASH_ARGV0" | "BASH_ALIASES" | "BASH_CMDS" | "BASHOPTS" | "SHELLOPTS" | "DIRSTACK"
         | "SRANDOM" | "OPTERR" | "COPROC" | "COPROC_PID" | "BASH" | "BASH_VERSION"
-        | "BASH_VERSINFO" => (Shells::BASH, KEEP_TO_BASH),
-        "UID" | "EUID" => (Shells::BASH_ZSH, "use `$(id -u)`"),
-        "RANDOM" => (Shells::BASH_ZSH, "use `mktemp`, or `awk`'s `rand()`"),
-        "SECONDS" => (Shells::BASH_ZSH, "subtract two values of `$(date +%s)`"),
-        "OSTYPE" | "MACHTYPE" => (Shells::BASH_ZSH, "use `$(uname)`"),
-        "LINENO" => (Shells::BASH_ZSH, "name the place in the message instead"),
-        "status" => (Shells::ZSH, "use `$?`"),
-        "pipestatus" => (Shells::ZSH, "use `set -o pipefail`, or run the stages one by one"),
-        "argv" => (Shells::ZSH, "use `\"$@\"`"),
-        "ARGC" => (Shells::ZSH, "use `$#`"),
-        "path" => (Shells::ZSH, "use `$PATH`"),
-        "commands" => (Shells::ZSH, "use `command -v`"),
-        "functions" => (Shells::ZSH, "use `typeset -f`"),
-        "HOST" => (Shells::ZSH, "use `$(uname -n)`"),
-        "CPUTYPE" => (Shells::ZSH, "use `$(uname -m)`"),
-        "USERNAME" => (Shells::ZSH, "use `$(id -un)`"),
-        "GID" | "EGID" => (Shells::ZSH, "use `$(id -g)`"),
-        "TTY" => (Shells::ZSH, "use `$(tty)`"),
-        "ZSH_ARGZERO" | "ZSH_SCRIPT" => (Shells::ZSH, "use `$0`"),
+        | "BASH_VERSINFO" => (BASH, KEEP_TO_BASH),
+        "UID" | "EUID" => (BASH.and(ZSH), "use `$(id -u)`"),
+        "RANDOM" => (BASH.and(ZSH), "use `mktemp`, or `awk`'s `rand()`"),
+        "SECONDS" => (BASH.and(ZSH), "subtract two values of `$(date +%s)`"),
+        "OSTYPE" | "MACHTYPE" => (BASH.and(ZSH), "use `$(uname)`"),
+        "LINENO" => (BASH.and(ZSH), "name the place in the message instead"),
+        "status" => (ZSH, "use `$?`"),
+        "pipestatus" => (ZSH, "use `set -o pipefail`, or run the stages one by one"),
+        "argv" => (ZSH, "use `\"$@\"`"),
+        "ARGC" => (ZSH, "use `$#`"),
+        "path" => (ZSH, "use `$PATH`"),
+        "commands" => (ZSH, "use `command -v`"),
+        "functions" => (ZSH, "use `typeset -f`"),
+        "HOST" => (ZSH, "use `$(uname -n)`"),
+        "CPUTYPE" => (ZSH, "use `$(uname -m)`"),
+        "USERNAME" => (ZSH, "use `$(id -un)`"),
+        "GID" | "EGID" => (ZSH, "use `$(id -g)`"),
+        "TTY" => (ZSH, "use `$(tty)`"),
+        "ZSH_ARGZERO" | "ZSH_SCRIPT" => (ZSH, "use `$0`"),
         "match" | "MATCH" | "mbegin" | "mend" | "MBEGIN" | "MEND" => {
-            (Shells::ZSH, "cut the text with `${name#…}` and `${name%…}`, or `sed`")
+            (ZSH, "cut the text with `${name#…}` and `${name%…}`, or `sed`")
         }
         "funcstack" | "functrace" | "funcfiletrace" | "funcsourcetrace" | "fpath" | "cdpath"
         | "manpath" | "dirstack" | "signals" | "options" | "parameters" | "aliases"
@@ -52,7 +52,7 @@ pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
         | "jobtexts" | "terminfo" | "termcap" | "widgets" | "sysparams" | "VENDOR"
         | "ZSH_SUBSHELL" | "ZSH_EVAL_CONTEXT" | "zsh_eval_context" | "ZSH_VERSION" | "ZSH_NAME"
         | "ZSH_PATCHLEVEL" | "TRY_BLOCK_ERROR" | "WORDCHARS" | "NULLCMD" | "READNULLCMD"
-        | "TMPPREFIX" | "TIMEFMT" => (Shells::ZSH, KEEP_TO_ZSH),
+        | "TMPPREFIX" | "TIMEFMT" => (ZSH, KEEP_TO_ZSH),
         _ => return None,
     };
     Some(SpecialVariable { shells, advice })
@@ -61,14 +61,14 @@ pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
 /// A typical value of a variable that scripts test to tell the shells apart.
 pub fn telltale_value(name: &str, shell: Shell) -> Option<&'static str> {
     let (owner, value) = match name {
-        "BASH_VERSION" => (Shells::BASH, "5.2.15(1)-release"),
-        "BASH_VERSINFO" => (Shells::BASH, "5"),
-        "BASH" => (Shells::BASH, "/bin/bash"),
-        "BASH_SOURCE" => (Shells::BASH, "script"),
-        "BASHPID" => (Shells::BASH, "100"),
-        "ZSH_VERSION" => (Shells::ZSH, "5.9"),
-        "ZSH_NAME" => (Shells::ZSH, "zsh"),
-        "ZSH_PATCHLEVEL" | "ZSH_ARGZERO" | "ZSH_EVAL_CONTEXT" => (Shells::ZSH, "set"),
+        "BASH_VERSION" => (BASH, "5.2.15(1)-release"),
+        "BASH_VERSINFO" => (BASH, "5"),
+        "BASH" => (BASH, "/bin/bash"),
+        "BASH_SOURCE" => (BASH, "script"),
+        "BASHPID" => (BASH, "100"),
+        "ZSH_VERSION" => (ZSH, "5.9"),
+        "ZSH_NAME" => (ZSH, "zsh"),
+        "ZSH_PATCHLEVEL" | "ZSH_ARGZERO" | "ZSH_EVAL_CONTEXT" => (ZSH, "set"),
         "KSH_VERSION" | "YASH_VERSION" | "FISH_VERSION" | "POSH_VERSION" => (Shells::NONE, ""),
         _ => return None,
     };
@@ -90,36 +90,40 @@ pub enum Reserved {
     Ignored,
 }
 
-pub fn reserved_in(shell: Shell, name: &str) -> Option<Reserved> {
-    Some(match (shell, name) {
-        (Shell::Zsh, "path") => Reserved::TiedTo("PATH"),
-        (Shell::Zsh, "cdpath") => Reserved::TiedTo("CDPATH"),
-        (Shell::Zsh, "fpath") => Reserved::TiedTo("FPATH"),
-        (Shell::Zsh, "manpath") => Reserved::TiedTo("MANPATH"),
-        (Shell::Zsh, "module_path") => Reserved::TiedTo("MODULE_PATH"),
-        (Shell::Zsh, "mailpath") => Reserved::TiedTo("MAILPATH"),
-        (Shell::Zsh, "fignore") => Reserved::TiedTo("FIGNORE"),
-        (Shell::Zsh, "psvar") => Reserved::TiedTo("PSVAR"),
-        (Shell::Zsh, "argv") => Reserved::TiedTo("@"),
-        (Shell::Zsh, "prompt" | "PROMPT") => Reserved::TiedTo("PS1"),
-        (
-            Shell::Zsh,
-            "status" | "ARGC" | "HISTCMD" | "LINENO" | "TTYIDLE" | "builtins" | "funcstack"
-            | "functrace" | "funcfiletrace" | "funcsourcetrace" | "history" | "historywords"
-            | "jobdirs" | "jobstates" | "jobtexts" | "keymaps" | "modules" | "parameters"
-            | "patchars" | "reswords" | "termcap" | "terminfo" | "userdirs" | "usergroups"
-            | "widgets",
-        ) => Reserved::ReadOnly,
-        (
-            Shell::Zsh,
-            "options" | "commands" | "functions" | "aliases" | "galiases" | "saliases"
-            | "nameddirs" | "signals" | "pipestatus" | "LINES" | "COLUMNS" | "histchars",
-        ) => Reserved::Typed,
-        (Shell::Zsh, "GID" | "EGID" | "USERNAME") => Reserved::Identity,
-        (Shell::Bash, "UID" | "EUID" | "PPID" | "SHELLOPTS" | "BASHOPTS") => Reserved::ReadOnly,
-        (Shell::Bash, "GROUPS" | "FUNCNAME" | "DIRSTACK" | "BASHPID" | "PIPESTATUS") => {
-            Reserved::Ignored
+#[derive(Clone, Copy, Debug)]
+pub struct Reservation {
+    pub shells: Shells,
+    pub kind: Reserved,
+    /// Whether it comes from a module, so that `local` hides it.
+    pub is_in_module: bool,
+}
+
+pub fn reservation(name: &str) -> Option<Reservation> {
+    let (shells, kind, is_in_module) = match name {
+        "path" => (ZSH, Reserved::TiedTo("PATH"), false),
+        "cdpath" => (ZSH, Reserved::TiedTo("CDPATH"), false),
+        "fpath" => (ZSH, Reserved::TiedTo("FPATH"), false),
+        "manpath" => (ZSH, Reserved::TiedTo("MANPATH"), false),
+        "module_path" => (ZSH, Reserved::TiedTo("MODULE_PATH"), false),
+        "mailpath" => (ZSH, Reserved::TiedTo("MAILPATH"), false),
+        "fignore" => (ZSH, Reserved::TiedTo("FIGNORE"), false),
+        "psvar" => (ZSH, Reserved::TiedTo("PSVAR"), false),
+        "argv" => (ZSH, Reserved::TiedTo("@"), false),
+        "prompt" | "PROMPT" => (ZSH, Reserved::TiedTo("PS1"), false),
+        "status" | "ARGC" | "HISTCMD" | "LINENO" | "TTYIDLE" => (ZSH, Reserved::ReadOnly, false),
+        "builtins" | "funcstack" | "functrace" | "funcfiletrace" | "funcsourcetrace"
+        | "history" | "historywords" | "jobdirs" | "jobstates" | "jobtexts" | "keymaps"
+        | "modules" | "parameters" | "patchars" | "reswords" | "termcap" | "terminfo"
+        | "userdirs" | "usergroups" | "widgets" => (ZSH, Reserved::ReadOnly, true),
+        "pipestatus" | "LINES" | "COLUMNS" | "histchars" => (ZSH, Reserved::Typed, false),
+        "options" | "commands" | "functions" | "aliases" | "galiases" | "saliases"
+        | "nameddirs" | "signals" => (ZSH, Reserved::Typed, true),
+        "GID" | "EGID" | "USERNAME" => (ZSH, Reserved::Identity, false),
+        "UID" | "EUID" | "PPID" | "SHELLOPTS" | "BASHOPTS" => (BASH, Reserved::ReadOnly, false),
+        "GROUPS" | "FUNCNAME" | "DIRSTACK" | "BASHPID" | "PIPESTATUS" => {
+            (BASH, Reserved::Ignored, false)
         }
         _ => return None,
-    })
+    };
+    Some(Reservation { shells, kind, is_in_module })
 }

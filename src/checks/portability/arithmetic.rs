@@ -1,242 +1,224 @@
 //! Arithmetic: operators that a shell lacks, octal numbers, precedence and fractions.
 
-use super::look::Look;
-use super::{frame, subscripts};
+use super::context::CheckContext;
+use super::spot::{Spot, word_at};
+use super::{frame, subscripts, variables};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
-use crate::semantic::{Piece, PieceKind, Shape, Value};
-use crate::syntax::arithmetic::{Token, TokenKind, tokens};
-use crate::syntax::{CommandKind, Part, PartKind, Role, Word};
-use crate::targets::{Shell, Shells};
+use crate::checks::rewrite::{CODE, Fault, Plan, replace};
+use crate::semantic::{Piece, PieceKind, Shape, Value, writes_of};
+use crate::syntax::arithmetic::{Expression, Operand, OperandKind, Symbol};
+use crate::syntax::{CommandKind, Part, PartKind, Role, Word, is_name};
+use crate::targets::{Dialect, Feature};
 
 /// `expansion` is the `$((…))` around the expression, unless it is a command's own.
-pub fn check(look: Look, expression: &Word, expansion: Option<&Part>) {
-    let tokens = tokens(expression);
-    let code = || match (expansion, look.site.kind()) {
-        (Some(part), _) => frame::quoted(look.site, part.span),
-        (None, CommandKind::Counted { .. }) => frame::command(look.site, expression.span),
-        (None, _) => format!("show \"$(({}))\"", look.text(expression.span)),
+pub fn check(cx: CheckContext, word: &Word, expansion: Option<&Part>) {
+    let expression = word.arithmetic();
+    let code = || match (expansion, cx.site.kind()) {
+        (Some(part), _) => frame::quoted(cx.site, part.span),
+        (None, CommandKind::Counted { .. }) => frame::command(cx.site, word.span),
+        (None, _) => format!("show \"$(({}))\"", cx.text(word.span)),
     };
-    if let Some((span, meaning, advice)) = zsh_only(look, &tokens)
-        && let Some(clash) = look.only_in(Shells::ZSH)
+    if let Some((span, feature, meaning, advice)) =
+        first_in(&expression, |it, next| rare_form(cx, it, next))
+        && let Some(diff) = cx.lacking(feature)
     {
-        let mut probe =
-            clash.report(Rule::ZshArithmetic, span, clash.bad_substitution(span, meaning), advice);
-        probe.running(code()).after(if meaning.contains("function") {
-            frame::only_in_zsh("zmodload zsh/mathfunc")
-        } else {
-            String::new()
-        });
+        let loads = feature == Feature::MathFunctions;
+        let setup =
+            if loads { feature.shells().only("zmodload zsh/mathfunc") } else { String::new() };
+        let message = diff.bad_substitution(span, meaning);
+        diff.report(Rule::ZshArithmetic, span, message, advice).running(code()).after(setup);
         return;
     }
-    for token in &tokens {
-        if let TokenKind::Name(name) = token.kind {
-            super::variables::check_name(look, name, token.span, Role::Arithmetic);
+    expression.each_operand(&mut |operand, _| {
+        if let OperandKind::Variable { name, .. } = operand.kind {
+            variables::check_name(cx, name, operand.head, Role::Arithmetic);
         }
+    });
+    if let Some(part) = expansion.filter(|_| !cx.running.all_have(Feature::ArithmeticExtensions)) {
+        extensions(cx, part, &expression, code());
     }
-    if let Some(part) = expansion.filter(|_| look.running.contains(Shell::Sh)) {
-        missing_in_sh(look, part, &tokens, code());
-    }
-    if look.is_crossed() && look.involved().contains(Shell::Zsh) {
-        octal(look, &tokens, code());
-        precedence(look, &tokens, code());
-        elements(look, &tokens, code());
+    if cx.is_crossed() {
+        octal(cx, &expression, code);
+        precedence(cx, &expression, code);
+        elements(cx, &expression, code);
     }
 }
 
-fn zsh_only(look: Look, tokens: &[Token]) -> Option<(Span, &'static str, &'static str)> {
+/// The first answer that `find` has for an operand and the operator after it.
+fn first_in<'a, T>(
+    expression: &Expression<'a>,
+    mut find: impl FnMut(&Operand<'a>, Option<Symbol>) -> Option<T>,
+) -> Option<T> {
+    let mut found = None;
+    expression
+        .each_operand(&mut |operand, next| found = found.take().or_else(|| find(operand, next)));
+    found
+}
+
+/// Its place, its feature, what it does, and the advice.
+type RareForm = (Span, Feature, &'static str, &'static str);
+
+fn rare_form(cx: CheckContext, operand: &Operand, next: Option<Symbol>) -> Option<RareForm> {
     const USE_AWK: &str = "compute it with `awk`";
-    let is_fraction = |text: &str| {
-        !text.contains('#')
-            && !text.starts_with("0x")
-            && text.contains(['.', 'e'])
-            && text.parse::<f64>().is_ok()
+    let is_fraction = |text: &str| text.contains(['.', 'e']) && text.parse::<f64>().is_ok();
+    let holds_fraction = |name| {
+        cx.is_written_for(Dialect::Zsh)
+            && cx.is_crossed()
+            && cx
+                .site
+                .values_of_variable(name)
+                .iter()
+                .filter_map(Value::constant)
+                .any(|it| is_fraction(&it))
     };
-    tokens.iter().enumerate().find_map(|(at, token)| {
-        let (before, next) = (at.checked_sub(1).map(|it| &tokens[it]), tokens.get(at + 1));
-        let starts_operand = before
-            .is_none_or(|it| it.operator().is_some_and(|symbol| symbol != ")" && symbol != "]"));
-        let (meaning, advice) = match token.kind {
-            TokenKind::Number(text) if is_fraction(text) => ("is a fraction", USE_AWK),
-            TokenKind::Number(text) if text.contains('_') && !text.contains('#') => {
-                ("is a number with separators", "leave out the `_`")
-            }
-            TokenKind::Number(text) if text.starts_with("0b") => {
-                ("is a binary number", "use `2#…`")
-            }
-            TokenKind::Name(_)
-                if next.is_some_and(|it| {
-                    it.operator() == Some("(") && it.span.start == token.span.end
-                }) =>
-            {
-                ("calls a mathematical function", USE_AWK)
-            }
-            TokenKind::Operator("[") if starts_operand => {
-                ("sets the base of the output", "use `printf %x` or `printf %o`")
-            }
-            TokenKind::Operator("#" | "##") if starts_operand && next.is_some() => {
-                ("gives a character's code", "use `printf %d \"'c\"`")
-            }
-            TokenKind::Operator("^^" | "^^=" | "&&=" | "||=" | "**=") => {
-                ("is an operator", "spell it out with `=`, `!=`, `&&`, `||` or `**`")
-            }
-            TokenKind::Name(_) | TokenKind::Expansion(_)
-                if look.written_for() == Some(Shell::Zsh) && look.is_crossed() =>
-            {
-                let values = look.site.values_of_variable(token.variable()?);
-                values
-                    .iter()
-                    .any(|it| it.constant().is_some_and(|text| is_fraction(&text)))
-                    .then_some(("holds a fraction", USE_AWK))?
-            }
-            _ => return None,
-        };
-        Some((token.span, meaning, advice))
+    let prefix = operand.prefixes.iter().find(|it| matches!(it.text, "[" | "#" | "##"));
+    let next = next.filter(|it| matches!(it.text, "^^" | "^^=" | "&&=" | "||=" | "**="));
+    let span = operand.head;
+    Some(match (prefix, &operand.kind) {
+        (Some(&Symbol { span, text: "[" }), _) => (
+            span,
+            Feature::OutputBase,
+            "sets the base of the output",
+            "use `printf %x` or `printf %o`",
+        ),
+        (Some(it), _) => {
+            (it.span, Feature::CharacterCodes, "gives a character's code", "use `printf %d \"'c\"`")
+        }
+        (_, OperandKind::Number(text)) if is_fraction(text) => {
+            (span, Feature::Fractions, "is a fraction", USE_AWK)
+        }
+        (_, OperandKind::Number(text)) if text.contains('_') && !text.contains('#') => {
+            (span, Feature::DigitSeparators, "is a number with separators", "leave out the `_`")
+        }
+        (_, OperandKind::Number(text)) if text.starts_with("0b") => {
+            (span, Feature::BinaryLiterals, "is a binary number", "use `2#…`")
+        }
+        (_, OperandKind::Call(_)) => {
+            (span, Feature::MathFunctions, "calls a mathematical function", USE_AWK)
+        }
+        _ if operand.variable().is_some_and(holds_fraction) => {
+            (span, Feature::Fractions, "holds a fraction", USE_AWK)
+        }
+        _ => {
+            let advice = "spell it out with `=`, `!=`, `&&`, `||` or `**`";
+            (next?.span, Feature::LogicalAssignment, "is an operator", advice)
+        }
     })
 }
 
-fn missing_in_sh(look: Look, part: &Part, tokens: &[Token], code: String) {
-    // In `5--3` the signs are two operators.
-    let has_name = tokens.iter().any(|token| matches!(token.kind, TokenKind::Name(_)));
-    let lacking = |token: &&Token| match token.kind {
-        TokenKind::Operator("++" | "--") => has_name,
-        TokenKind::Operator(symbol) => matches!(symbol, "**" | "," | "["),
-        TokenKind::Number(text) => text.contains('#'),
-        TokenKind::Name(_) | TokenKind::Expansion(_) => false,
-    };
-    let is_bracketed = matches!(part.kind, PartKind::Arithmetic { bracketed: true, .. });
-    let PartKind::Arithmetic { expression, .. } = &part.kind else { return };
-    let quotes = expression
-        .parts
-        .iter()
-        .find(|it| matches!(it.kind, PartKind::DoubleQuoted { .. }))
-        .map(|it| it.span);
-    let Some(span) = tokens
-        .iter()
-        .find(lacking)
-        .map(|token| token.span)
-        .or(quotes)
-        .or(is_bracketed.then_some(part.span))
-    else {
+/// What goes beyond POSIX: `++`, `**`, commas, bases, subscripts, quotes and `$[…]`.
+fn extensions(cx: CheckContext, part: &Part, expression: &Expression, code: String) {
+    let PartKind::Arithmetic { expression: word, bracketed } = part.kind else { return };
+    let lacking = first_in(expression, |operand, next| {
+        // Beside anything but a name, `--` is two signs.
+        let is_name = matches!(operand.kind, OperandKind::Variable { .. });
+        let step = operand.prefixes.iter().chain(&operand.postfix).find(|it| it.text.len() == 2);
+        let own = match operand.kind {
+            OperandKind::Number(text) if text.contains('#') => Some(operand.head),
+            OperandKind::Subscript(_) => Some(operand.head),
+            OperandKind::Variable { subscript: Some(_), .. } => {
+                Some(Span { start: operand.head.end, end: operand.head.end + 1 })
+            }
+            _ => None,
+        };
+        let next = next.filter(|it| matches!(it.text, "**" | ","));
+        step.filter(|_| is_name).copied().into_iter().chain(next).map(|it| it.span).chain(own).min()
+    });
+    let quotes = word.parts.iter().find(|it| matches!(it.kind, PartKind::DoubleQuoted { .. }));
+    let Some(span) = lacking.or(quotes.map(|it| it.span)).or(bracketed.then_some(part.span)) else {
         return;
     };
-    let Some(clash) = look.only_in(Shells::BASH_ZSH) else { return };
+    let Some(diff) = cx.lacking(Feature::ArithmeticExtensions) else { return };
     let message = format!(
-        "sh's arithmetic has no {}, so it stops with an error or gives a wrong value",
-        look.quote(span)
+        "{}'s arithmetic has no {}, so it stops with an error or gives a wrong value",
+        diff.wrong,
+        cx.quote(span)
     );
-    clash
-        .report(
-            Rule::BashArithmetic,
-            span,
-            message,
-            "use `$((…))` with C's binary operators only, such as `n += 1`",
-        )
-        .running(code);
+    let advice = "use `$((…))` with C's binary operators only, such as `n += 1`";
+    diff.report(Rule::BashArithmetic, span, message, advice)
+        .running(code)
+        .fixed_by(&[fix_increment]);
 }
 
-fn octal(look: Look, tokens: &[Token], code: String) {
-    let is_octal = |text: &str| {
-        text.len() > 1
-            && text.starts_with('0')
-            && text.parse::<u64>().is_ok_and(|number| number > 7)
-    };
-    let found = tokens.iter().enumerate().find_map(|(at, token)| {
-        let has_base = at.checked_sub(1).is_some_and(
-            |it| matches!(tokens[it].kind, TokenKind::Number(text) if text.ends_with('#')),
-        );
-        let is_target = tokens.get(at + 1).and_then(Token::operator) == Some("=");
-        match token.kind {
-            TokenKind::Number(text) => is_octal(text).then_some((token, None)),
-            _ if has_base || is_target => None,
-            _ => {
-                let values = look.site.values_of_variable(token.variable()?);
-                let padded = values.iter().find_map(|value| {
-                    value.constant().filter(|it| is_octal(it)).or_else(|| padded_date(look, value))
-                });
-                padded.map(|text| (token, Some(text)))
-            }
+fn octal(cx: CheckContext, expression: &Expression, code: impl Fn() -> String) {
+    if !cx.is_divided_on(Feature::OctalNumbers) {
+        return;
+    }
+    let is_octal = |text: &str| text.starts_with('0') && text.parse::<u64>().is_ok_and(|it| it > 7);
+    let mut follows_base = false;
+    let found = first_in(expression, |operand, next| {
+        let has_base = std::mem::take(&mut follows_base);
+        if let OperandKind::Number(text) = operand.kind {
+            follows_base = text.ends_with('#');
+            return is_octal(text).then_some((operand.head, None));
         }
+        let name =
+            operand.variable().filter(|_| !has_base && next.is_none_or(|it| it.text != "="))?;
+        let padded = cx.site.values_of_variable(name).iter().find_map(|value| {
+            value.constant().filter(|it| is_octal(it)).or_else(|| padded_date(cx, value))
+        });
+        Some((operand.head, Some((name, padded?))))
     });
-    let Some((token, value)) = found else { return };
-    let Some(clash) = look.peculiar_to_zsh_unless("octalzeroes", true) else { return };
-    let message = clash.contrast(
-        token.span,
-        "is decimal",
-        "is octal because of its leading zero, and an error with an 8 or a 9",
-    );
-    let mut probe = clash.report(
-        Rule::OctalLiteral,
-        token.span,
-        message,
-        "name the base: `8#755` or `10#$name`",
-    );
-    probe.running(code).or_running(format!("show \"$(({}))\"", look.text(token.span)));
-    if let (Some(name), Some(value)) = (token.variable(), value) {
+    let Some((span, witness)) = found else { return };
+    let Some(diff) = cx.differing_on(Feature::OctalNumbers) else { return };
+    let with = "is octal because of its leading zero, and an error with an 8 or a 9";
+    let message = diff.contrast(span, with, "is decimal");
+    let advice = "name the base: `8#755` or `10#$name`";
+    let mut probe = diff.report(Rule::OctalLiteral, span, message, advice);
+    probe
+        .running(code())
+        .or_running(format!("show \"$(({}))\"", cx.text(span)))
+        .fixed_by(&[fix_octal]);
+    if let Some((name, value)) = witness {
         probe.given(name, value);
     }
 }
 
 /// `date +%m` and its like print `08`, which bash rejects as octal.
-fn padded_date(look: Look, value: &Value) -> Option<String> {
+fn padded_date(cx: CheckContext, value: &Value) -> Option<String> {
     let [Piece { kind: PieceKind::Output(unit, node), .. }] = value.pieces[..] else {
         return None;
     };
-    let date = look.site.project.site(unit, node);
+    let date = cx.site.project.site(unit, node);
     let is_padded = |word: &Word| {
         matches!(word.constant().as_deref(), Some("+%m" | "+%d" | "+%H" | "+%M" | "+%S" | "+%j"))
     };
     (date.name() == "date"
         && date.arguments().iter().any(is_padded)
-        && look.written_for() == Some(Shell::Zsh))
+        && cx.is_written_for(Dialect::Zsh))
     .then(|| "08".to_owned())
 }
 
 /// zsh binds shifts and bit operators tighter than `*`, `+` and the comparisons; C does not.
-fn precedence(look: Look, tokens: &[Token], code: String) {
-    let mut groups: Vec<Vec<&Token>> = vec![Vec::new()];
-    for (at, token) in tokens.iter().enumerate() {
-        let is_binary = at > 0
-            && tokens[at - 1].operator().is_none_or(|it| matches!(it, ")" | "]" | "++" | "--"));
-        let depth = groups.len() - 1;
-        match token.operator() {
-            Some("(" | "[") => groups.push(Vec::new()),
-            Some(")" | "]") if depth > 0 => _ = groups.pop(),
-            Some("&&" | "||" | "?" | ":" | "," | ";") => groups[depth].clear(),
-            Some(symbol) if is_binary => {
-                let clashes = |other: &&&Token| {
-                    other.operator().is_some_and(|other| {
-                        binds_differently(symbol, other) || binds_differently(other, symbol)
-                    })
-                };
-                if let Some(other) = groups[depth].iter().find(clashes) {
-                    let Some(clash) = look.peculiar_to_zsh_unless("cprecedences", true) else {
-                        return;
-                    };
-                    let message = format!(
-                        "zsh and {} apply {} and {} in a different order",
-                        if clash.involves(Shell::Bash) { "bash" } else { "sh" },
-                        look.quote(other.span),
-                        look.quote(token.span)
-                    );
-                    clash
-                        .report(
-                            Rule::ArithmeticPrecedence,
-                            other.span.to(token.span),
-                            message,
-                            "add parentheses",
-                        )
-                        .running(code)
-                        .trying(&["6", "03"]);
-                    return;
-                }
-                if groups[depth].iter().all(|it| it.operator() != Some(symbol)) {
-                    groups[depth].push(token);
-                }
-            }
-            Some(_) | None => {}
-        }
-    }
+fn precedence(cx: CheckContext, expression: &Expression, code: impl Fn() -> String) {
+    let is_loosest = |it: &Symbol| matches!(it.text, "&&" | "||" | "?" | ":" | "," | ";");
+    // A pattern in a subscript, such as `(a*|b)`, has operators with nothing between them.
+    let is_sound = |level: &&Expression| {
+        let is_header = level.operators.iter().any(|it| it.text == ";");
+        is_header || !level.operands.iter().any(|it| matches!(it.kind, OperandKind::Missing))
+    };
+    let runs =
+        expression.levels().filter(is_sound).flat_map(|level| level.operators.split(is_loosest));
+    let pairs = runs.filter_map(|run| {
+        let mut seen: Vec<&Symbol> = Vec::new();
+        run.iter().find_map(|later| {
+            let conflicts = |it: &&&Symbol| {
+                binds_differently(it.text, later.text) || binds_differently(later.text, it.text)
+            };
+            let earlier = seen.iter().find(conflicts).map(|it| (it.span, later.span));
+            seen.extend(seen.iter().all(|it| it.text != later.text).then_some(later));
+            earlier
+        })
+    });
+    let Some((first, second)) = pairs.min_by_key(|pair| pair.1) else { return };
+    let Some(diff) = cx.differing_on(Feature::CPrecedence) else { return };
+    let ((with, without), quoted) = (diff.sides(), [first, second].map(|it| cx.quote(it)));
+    let message =
+        format!("{without} and {with} apply {} in a different order", quoted.join(" and "));
+    diff.report(Rule::ArithmeticPrecedence, first.to(second), message, "add parentheses")
+        .running(code())
+        .trying(&["6", "03"]);
 }
 
 fn binds_differently(bitwise: &str, other: &str) -> bool {
@@ -250,31 +232,147 @@ fn binds_differently(bitwise: &str, other: &str) -> bool {
     }
 }
 
-fn elements(look: Look, tokens: &[Token], code: String) {
-    for (at, pair) in tokens.windows(2).enumerate() {
-        let (TokenKind::Name(name), Some("[")) = (pair[0].kind, pair[1].operator()) else {
-            continue;
-        };
-        let Some(length) = tokens[at + 2..].iter().position(|it| it.operator() == Some("]")) else {
-            return;
-        };
-        if look.site.shape(name) == Shape::Indexed {
-            let span = pair[0].span.to(tokens[at + 2 + length].span);
-            return subscripts::index(
-                look,
-                name,
-                Shape::Indexed,
-                &tokens[at + 2..at + 2 + length],
-                span,
-                code,
-            );
+fn elements(cx: CheckContext, expression: &Expression, code: impl Fn() -> String) {
+    for operand in expression.all_operands() {
+        if let OperandKind::Variable { name, subscript: Some(subscript) } = &operand.kind
+            && cx.is_divided_on(Feature::OneBasedArrays)
+            && cx.site.shape(name) == Shape::Indexed
+        {
+            return subscripts::index(cx, name, Shape::Indexed, subscript, operand.span, code());
         }
     }
 }
 
 /// An operand of `-eq` and its like inside `[[ … ]]`, which is an expression too.
-pub fn check_operand(look: Look, operand: &Word) {
-    if look.involved().contains(Shell::Zsh) {
-        octal(look, &tokens(operand), frame::word(look.site, operand, Role::TestOperand));
+pub fn check_operand(cx: CheckContext, operand: &Word) {
+    octal(cx, &operand.arithmetic(), || frame::word(cx.site, operand, Role::TestOperand));
+}
+
+/// `(( … ))` under sh.
+pub fn fix_command(fault: Fault) -> Option<Plan> {
+    let CommandKind::Arithmetic(expression) = fault.site.kind() else { return None };
+    statement(fault, expression, &fault.text(expression.span))
+}
+
+/// `let expression` under sh.
+pub fn fix_let(fault: Fault) -> Option<Plan> {
+    let [expression] = fault.site.arguments() else { return None };
+    let text = expression.constant().filter(|_| fault.site.name() == "let")?;
+    let mut plan = statement(fault, expression, &text)?;
+    // This tells the verifier which names the expression reads.
+    plan.frame += &format!("\nif false; then : $(({text})); fi");
+    Some(plan)
+}
+
+fn statement(fault: Fault, expression: &Word, text: &str) -> Option<Plan> {
+    let site = Some(fault.site).filter(|it| it.command().redirects.is_empty())?;
+    let (text, expression) = (text.trim(), expression.arithmetic());
+    let shown: String =
+        writes_of(site).iter().map(|it| format!("\nshow \"${{{}-}}\"", it.name)).collect();
+    let is_status_used = fault.is_status_used();
+    let status = if is_status_used { "\noutcome" } else { "" };
+    let plan = Plan::new(site.span(), format!("{CODE}{status}{shown}"));
+    let step = step(&expression);
+    let plain = match &step {
+        Some((name, sign, _)) => Some(format!("{name}=$(({name} {sign} 1))")),
+        None => assignment(fault, &expression),
+    };
+    let value =
+        step.map_or(text.to_owned(), |(name, sign, is_postfix)| stepped(name, sign, is_postfix));
+    let tested = format!("[ \"$(({value}))\" -ne 0 ]");
+    let untested =
+        plain.into_iter().chain([format!(": \"$(({value}))\"")]).filter(|_| !is_status_used);
+    Some(plan.offer_each(untested.chain([tested])))
+}
+
+/// `name = value` or `name += value`, as a shell assignment.
+fn assignment(fault: Fault, expression: &Expression) -> Option<String> {
+    let ([target, first, rest @ ..], [operator, ..]) =
+        (&expression.operands[..], &expression.operators[..])
+    else {
+        return None;
+    };
+    let OperandKind::Variable { name, subscript: None } = target.kind else { return None };
+    let last = rest.last().unwrap_or(first);
+    let end = last.postfix.map_or(last.span, |it| it.span).end;
+    let value = fault.text(Span { start: operator.span.end, end }).trim().to_owned();
+    let is_one_token = rest.is_empty() && first.span == first.head && first.prefixes.is_empty();
+    let value = match operator.text.strip_suffix('=').filter(|_| operator.assigns())? {
+        "" => value,
+        sign if is_one_token => format!("{name} {sign} {value}"),
+        sign => format!("{name} {sign} ({value})"),
+    };
+    Some(format!("{name}=$(({value}))"))
+}
+
+/// For `name++` and its like: the name, the sign, and whether the old value is the result.
+fn step<'a>(expression: &Expression<'a>) -> Option<(&'a str, &'a str, bool)> {
+    let [only] = &expression.operands[..] else { return None };
+    let OperandKind::Variable { name, subscript: None } = only.kind else { return None };
+    let (([symbol], None) | ([], Some(symbol))) = (&only.prefixes[..], &only.postfix) else {
+        return None;
+    };
+    only.is_assigned(None).then(|| (name, &symbol.text[1..], only.postfix.is_some()))
+}
+
+fn stepped(name: &str, sign: &str, is_postfix: bool) -> String {
+    match is_postfix {
+        true => format!("({name} {sign}= 1) {} 1", if sign == "+" { '-' } else { '+' }),
+        false => format!("{name} {sign}= 1"),
     }
+}
+
+/// `$((name++))` under sh.
+fn fix_increment(fault: Fault) -> Option<Plan> {
+    let (word, _) = word_at(fault)?;
+    let mut found = None;
+    word.each_part(&mut |part| match &part.kind {
+        PartKind::Arithmetic { expression, .. } if part.span.contains(fault.span) => {
+            found = Some((part.span, &**expression))
+        }
+        _ => {}
+    });
+    let (span, expression) = found?;
+
+    let (value, shown) = match step(&expression.arithmetic()) {
+        Some((name, sign, is_postfix)) => {
+            (stepped(name, sign, is_postfix), format!(" \"${name}\""))
+        }
+        None => (fault.text(expression.span).into_owned(), String::new()),
+    };
+    Some(Plan::new(span, format!("show \"{CODE}\"{shown}")).offer(format!("$(({value}))")))
+}
+
+/// A number with a leading zero, spelt or in a variable.
+fn fix_octal(fault: Fault) -> Option<Plan> {
+    let expansion = Spot::of(fault)?.part.parameter();
+    let text = fault.text(fault.span);
+    let plan = Plan::new(fault.span, format!("show \"$(( {CODE} ))\""));
+    if let Some(name) = expansion.map(|it| it.name).or(is_name(&text).then_some(&text)) {
+        let value = if expansion.is_some() { text.to_string() } else { format!("${text}") };
+        // A name that is assigned to must stay a name.
+        let is_written = writes_of(fault.site).iter().any(|it| it.name == name);
+        return (!is_written)
+            .then(|| plan.offer(format!("10#{value}")).offer(format!("8#{value}")));
+    }
+    let digits = text.trim_start_matches('0');
+    let zeros = Span { end: fault.span.end - digits.len() as u32, ..fault.span };
+    let plan = match !fault.shells.all_have(Feature::ArithmeticExtensions) {
+        true => plan.offer_each(i64::from_str_radix(digits, 8).map(|it| it.to_string())),
+        false => plan.offer_edits([replace(zeros, "8#")]),
+    };
+    Some(plan.offer(digits))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &[": $((1.5))", ": $(([#16] 9))", "((x ||= 1))"];
+    expect(Rule::ZshArithmetic, "zsh under bash", hits, &[": $(($b#$n))"]);
+    let hits = &[": $((i++))", ": $((2 ** 3))"];
+    expect(Rule::BashArithmetic, "bash under sh", hits, &[": $((5--3))"]);
+    expect(Rule::OctalLiteral, "bash under zsh", &[": $((010))"], &["x=08; : $((10#$x))"]);
+    let hits = &[": $((1 << 2 + 3))"];
+    expect(Rule::ArithmeticPrecedence, "bash under zsh", hits, &[": $(((1 << 2) + 3))"]);
 }

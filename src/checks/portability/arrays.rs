@@ -1,90 +1,86 @@
 //! Writing arrays: literals, elements, appends and `unset`.
 
-use bstr::ByteSlice;
-
-use super::look::Look;
-use super::subscripts::{self, between_bash_and_zsh, zsh_arrays};
+use super::context::CheckContext;
+use super::facts::opens_with;
+use super::{facts, subscripts};
 use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::checks::rewrite::{CODE, Fault, Plan, replace};
 use crate::semantic::{Shape, Site, Written};
-use crate::syntax::{Assigned, Assignment, Word, arithmetic, is_name};
-use crate::targets::{Shell, Shells};
+use crate::syntax::arithmetic::OperandKind;
+use crate::syntax::{Assigned, Assignment, Parameter, Word, is_name};
+use crate::targets::Feature;
 
-pub fn check_assignment(look: Look, assignment: &Assignment) {
+pub fn check_assignment(cx: CheckContext, assignment: &Assignment) {
     let (span, name) = (assignment.span, assignment.name);
     let is_array = matches!(assignment.value, Assigned::Array(_));
     if name.starts_with(|c: char| c.is_ascii_digit()) {
-        if let Some(clash) = look.only_in(Shells::ZSH) {
+        if let Some(diff) = cx.lacking(Feature::PositionalAssignment) {
             let message = format!(
                 "under {} {} is a command that is not found, and `${name}` keeps its value",
-                clash.wrong,
-                look.quote(span)
+                diff.wrong,
+                cx.quote(span)
             );
-            clash
-                .report(Rule::ArrayAssignment, span, message, "use `set --`, or a named variable")
-                .running(format!("{}\nshow \"${name}\"", look.text(span)));
+            let advice = "use `set --`, or a named variable";
+            diff.report(Rule::ArrayAssignment, span, message, advice)
+                .running(format!("{}\nshow \"${name}\"", cx.text(span)));
         }
         return;
     }
     if is_array || assignment.appends || assignment.subscript.is_some() {
-        missing_in_sh(look, assignment, is_array);
+        missing_syntax(cx, assignment, is_array);
     }
-    let code = || format!("{}\nshow \"${{{name}[@]}}\"", look.text(span));
+    let code = || format!("{}\nshow \"${{{name}[@]}}\"", cx.text(span));
     if assignment.subscript.is_some() && is_array {
-        if let Some(clash) =
-            look.only_in(Shells::ZSH).and_then(|it| it.unless(|shell| shell == Shell::Sh))
-        {
-            let message =
-                format!("bash cannot assign a list to an element, so {} fails", look.quote(span));
-            clash
-                .report(
-                    Rule::ArrayAssignment,
-                    span,
-                    message,
-                    "build the array anew from `${name[@]:offset:length}` parts",
-                )
-                .running(code());
+        if let Some(diff) = cx.among(Feature::Arrays).lacking(Feature::SubscriptRanges) {
+            let message = format!(
+                "{} cannot assign a list to an element, so {} fails",
+                diff.wrong,
+                cx.quote(span)
+            );
+            let advice = "build the array anew from `${name[@]:offset:length}` parts";
+            diff.report(Rule::ArrayAssignment, span, message, advice).running(code());
         }
         return;
     }
-    if !look.involved().contains(Shell::Zsh) || !look.is_crossed() && assignment.subscript.is_none()
+    if !cx.involved().any_has(Feature::OneBasedArrays)
+        || !cx.is_crossed() && assignment.subscript.is_none()
     {
         return;
     }
     match (&assignment.subscript, &assignment.value) {
-        (Some(subscript), _) => element(look, assignment, subscript, code()),
+        (Some(subscript), _) => element(cx, assignment, subscript, code()),
         (None, Assigned::Array(elements))
             if elements.iter().any(|it| it.key.as_ref().and_then(Word::plain) == Some("0")) =>
         {
-            let is_table = look.site.has_attribute(name, 'A');
-            let Some(clash) = zsh_arrays(look).filter(|_| !is_table) else { return };
-            let message =
-                "arrays start at 1 under zsh, so the key `[0]` stops the script with an error";
-            clash
-                .report(Rule::ArrayIndex, span, message, "list the elements without keys")
-                .running(code());
+            let is_table = cx.site.has_attribute(name, 'A');
+            let Some(diff) = subscripts::differing_base(cx).filter(|_| !is_table) else { return };
+            let message = format!(
+                "arrays start at 1 under {}, so the key `[0]` stops the script with an error",
+                diff.sides().0
+            );
+            let advice = "list the elements without keys";
+            diff.report(Rule::ArrayIndex, span, message, advice).running(code());
         }
-        (None, Assigned::Array(_)) if assignment.appends => appended_to_declared(look, assignment),
+        (None, Assigned::Array(_)) if assignment.appends => appended_to_declared(cx, assignment),
         (None, Assigned::Scalar(_))
-            if look.site.name().is_empty() && look.site.shape(name) == Shape::Indexed =>
+            if cx.site.name().is_empty() && cx.site.shape(name) == Shape::Indexed =>
         {
-            let latest = look.site.reaching(name).assignments.first().map(|it| it.site);
-            let is_settled = latest.is_some_and(|it| it.function() == look.site.function());
-            let Some(clash) = between_bash_and_zsh(look, |shell| shell).filter(|_| is_settled)
+            let latest = cx.site.reaching(name).assignments.first().map(|it| it.site);
+            let is_settled = latest.is_some_and(|it| it.function() == cx.site.function());
+            let Some(diff) = cx
+                .among(Feature::Arrays)
+                .differing_on(Feature::ScalarReplacesArray)
+                .filter(|_| is_settled)
             else {
                 return;
             };
-            let (in_zsh, elsewhere) = match assignment.appends {
+            let (with, without) = match assignment.appends {
                 true => ("adds an element", "lengthens the first element"),
                 false => ("replaces the whole array", "replaces only the first element"),
             };
             let advice = "use parentheses: `name=(value)` or `name+=(value)`";
-            clash
-                .report(
-                    Rule::ArrayAssignment,
-                    span,
-                    clash.contrast(span, in_zsh, elsewhere),
-                    advice,
-                )
+            diff.report(Rule::ArrayAssignment, span, diff.contrast(span, with, without), advice)
                 .running(code())
                 .after(format!(": \"${{{name}[@]}}\""));
         }
@@ -92,73 +88,59 @@ pub fn check_assignment(look: Look, assignment: &Assignment) {
     }
 }
 
-fn missing_in_sh(look: Look, assignment: &Assignment, is_array: bool) {
+fn missing_syntax(cx: CheckContext, assignment: &Assignment, is_array: bool) {
     let span = assignment.span;
-    let clash = if is_array {
-        look.only_parsed_by(Shells::BASH_ZSH)
-    } else {
-        look.only_in(Shells::BASH_ZSH)
-    };
-    let Some(clash) = clash else { return };
-    let not_found = format!(
-        "under sh {} is a command that is not found, so nothing is assigned",
-        look.quote(span)
-    );
-    let (rule, message, advice) = match (is_array, assignment.subscript.is_some()) {
-        (false, false) => (Rule::BashExpansion, not_found, "use `name=\"$name…\"`"),
-        (false, true) => {
-            (Rule::ArraySyntax, not_found, "use the positional parameters, or separate variables")
-        }
-        (true, _) => (
-            Rule::ArraySyntax,
-            clash.syntax_error(span),
-            "use the positional parameters, or separate variables",
+    let feature =
+        if assignment.subscript.is_some() { Feature::Arrays } else { Feature::AppendAssignment };
+    let diff = if is_array { cx.unable_to_parse(Feature::Arrays) } else { cx.lacking(feature) };
+    let Some(diff) = diff else { return };
+    let message = match is_array {
+        true => diff.syntax_error(span),
+        false => format!(
+            "under {} {} is a command that is not found, so nothing is assigned",
+            diff.wrong,
+            cx.quote(span)
         ),
     };
-    clash.report(rule, span, message, advice).running(format!("{}\noutcome", look.text(span)));
+    let (rule, advice) = match is_array || feature == Feature::Arrays {
+        true => (Rule::ArraySyntax, "use the positional parameters, or separate variables"),
+        false => (Rule::BashExpansion, "use `name=\"$name…\"`"),
+    };
+    diff.report(rule, span, message, advice)
+        .running(format!("{}\noutcome", cx.text(span)))
+        .fixed_by(&[fix_append]);
 }
 
-fn element(look: Look, assignment: &Assignment, subscript: &Word, code: String) {
-    let (site, span, name) = (look.site, assignment.span, assignment.name);
-    let tokens = arithmetic::tokens(subscript);
+fn element(cx: CheckContext, assignment: &Assignment, subscript: &Word, code: String) {
+    let (site, span, name) = (cx.site, assignment.span, assignment.name);
+    let index = subscript.arithmetic();
     let shape = site.shape(name);
     if shape == Shape::Associative {
-        let key = look.text(subscript.span).replace(['"', '\''], "");
-        return subscripts::quoted_key(
-            look,
-            name,
-            subscript,
-            span,
-            format!("{}\nshow \"${{{name}[{key}]}}\"", look.text(span)),
-        );
+        let key = cx.text(subscript.span).replace(['"', '\''], "");
+        let code = format!("{}\nshow \"${{{name}[{key}]}}\"", cx.text(span));
+        return subscripts::quoted_key(cx, name, subscript, span, code);
     }
     let is_scalar = site
         .reaching(name)
         .assignments
         .first()
         .is_some_and(|it| matches!(it.write.what, Written::Scalar(_)));
-    if is_scalar && let Some(clash) = between_bash_and_zsh(look, |shell| shell) {
-        let message = clash.contrast(
+    if is_scalar
+        && let Some(diff) = cx.among(Feature::Arrays).differing_on(Feature::StringSubscripts)
+    {
+        let message = diff.contrast(
             span,
             "replaces characters of the string",
             "turns the string into an array",
         );
-        clash
-            .report(
-                Rule::ZshSubscript,
-                span,
-                message,
-                "put the string together from `${name:offset:length}` parts",
-            )
-            .running(code);
+        let advice = "put the string together from `${name:offset:length}` parts";
+        diff.report(Rule::ZshSubscript, span, message, advice).running(code);
         return;
     }
     let can_be_zero = can_be_zero(site, name, subscript);
-    let is_mistake = subscript.plain() == Some("0")
-        && shape == Shape::Indexed
-        && !site.has_option(Shell::Zsh, "ksharrays");
-    let Some(clash) =
-        zsh_arrays(look).or_else(|| look.only_in(Shells::BASH_SH).filter(|_| is_mistake))
+    let is_mistake = subscript.plain() == Some("0") && shape == Shape::Indexed;
+    let Some(diff) = subscripts::differing_base(cx)
+        .or_else(|| subscripts::lacking_zero(cx).filter(|_| is_mistake))
     else {
         return;
     };
@@ -169,96 +151,117 @@ fn element(look: Look, assignment: &Assignment, subscript: &Word, code: String) 
         .any(|it| matches!(it.write.what, Written::Array([_, ..]) | Written::InputArray));
     let shape = if can_be_zero { Shape::Indexed } else { shape };
     if !(can_be_zero || has_elements || leaves_gap(site, name, subscript))
-        || !subscripts::counts_from_front(site, shape, &tokens)
+        || !subscripts::counts_from_front(site, shape, &index)
     {
         return;
     }
-    let message = match can_be_zero && clash.wrong.contains(Shell::Zsh) {
-        true => format!(
-            "arrays start at 1 under zsh, so with the index 0 {} stops the script with an error",
-            look.quote(span)
-        ),
-        false => clash.contrast(span, "counts from 1", "counts from 0"),
-    };
-    let mut probe = clash.report(
-        Rule::ArrayIndex,
-        span,
-        message,
-        "add elements with `name+=(value)`, or work out the first index by shell",
-    );
-    probe.running(code);
-    if let Some(counter) = tokens.first().and_then(|it| it.variable()).filter(|_| can_be_zero) {
+    let at_zero = can_be_zero
+        .then(|| format!("with the index 0 {} stops the script with an error", cx.quote(span)));
+    let advice = "add elements with `name+=(value)`, or work out the first index by shell";
+    let mut probe = subscripts::report_index(diff, span, at_zero, advice);
+    probe.running(code).cause = subscripts::counter(cx, &index).map(|it| it + "=");
+    if let Some(counter) = index.operands[0].variable().filter(|_| can_be_zero) {
         probe.given(counter, "0".to_owned());
     }
 }
 
 fn can_be_zero(site: Site, name: &str, subscript: &Word) -> bool {
-    let values = match &arithmetic::tokens(subscript)[..] {
-        [only] => {
-            only.variable().map_or_else(|| site.values(subscript), |it| site.values_of_variable(it))
-        }
-        _ => Vec::new(),
+    let index = subscript.arithmetic();
+    let values = match subscripts::sole_variable(&index) {
+        Some(counter) => site.values_of_variable(counter),
+        None if index.sole().is_some() => site.values(subscript),
+        None => Vec::new(),
     };
-    let is_own_length = site.text(subscript.span).starts_with(&format!("${{#{name}["));
-    is_own_length || values.iter().any(|value| value.constant().as_deref() == Some("0"))
+    let is_length =
+        |it: &Parameter| it.marks == "#" && it.name == name && !it.subscripts.is_empty();
+    matches!(index.operands[0].kind, OperandKind::Expansion(it) if it.parameter().is_some_and(is_length))
+        || values.iter().any(|value| value.constant().as_deref() == Some("0"))
 }
 
 /// zsh fills the gap below an index with empty elements; bash leaves it out.
 fn leaves_gap(site: Site, name: &str, subscript: &Word) -> bool {
     let index = subscript.plain().and_then(|it| it.parse::<usize>().ok());
-    let rest = &site.unit.source.text[site.span().end as usize..];
+    let is_whole = |it: &Parameter| it.name == name && it.is_whole_list();
+    let mut later = site.project.sites(site.unit).skip_while(|it| it.node <= site.node);
     index.is_some_and(|index| index > 1 + site.all_writes(name).count())
-        && rest.contains_str(format!("{name}[@]"))
+        && later.any(|it| facts::any_parameter(it, is_whole))
 }
 
 /// `local list; list+=(a)`: zsh has made `list` an empty string, which becomes the first element.
-fn appended_to_declared(look: Look, assignment: &Assignment) {
+fn appended_to_declared(cx: CheckContext, assignment: &Assignment) {
     let (span, name) = (assignment.span, assignment.name);
-    let writes = look.site.reaching(name).assignments;
+    let writes = cx.site.reaching(name).assignments;
     let first = writes
         .iter()
         .find(|it| it.write.replaces())
         .filter(|it| matches!(it.write.what, Written::Declared) && it.write.attributes.is_empty());
-    let Some(clash) = first.and_then(|_| between_bash_and_zsh(look, |shell| shell)) else { return };
-    let message = clash.contrast(
+    let Some(diff) =
+        first.and_then(|_| cx.among(Feature::Arrays).differing_on(Feature::DeclarationSetsEmpty))
+    else {
+        return;
+    };
+    let message = diff.contrast(
         span,
         "comes after an empty first element, since the declaration made a string",
         "starts the array",
     );
     let code = format!(
         "unset {name}\nadd() {{ local {name}; {}; show \"${{{name}[@]}}\"; }}\nadd",
-        look.text(span)
+        cx.text(span)
     );
-    clash.report(Rule::ArrayAssignment, span, message, "declare it with `local -a`").running(code);
+    diff.report(Rule::ArrayAssignment, span, message, "declare it with `local -a`").running(code);
 }
 
-pub fn check_unset(look: Look) {
-    for word in look.site.flags("").operands {
+pub fn check_unset(cx: CheckContext) {
+    for word in cx.site.flags("").operands {
         let text = word.leading_text().0;
         let Some((name, _)) = text.split_once('[').filter(|(name, _)| is_name(name)) else {
             continue;
         };
         // Without quotes it is a pattern to zsh, which the glob rules report.
-        let is_quoted =
-            !word.parts.iter().any(|part| part.bare().is_some_and(|it| it.contains('[')));
-        let Some(clash) = between_bash_and_zsh(look, |shell| shell)
-            .filter(|_| is_quoted && look.site.shape(name) == Shape::Indexed)
+        let is_quoted = !facts::has_bare(word, &['[']);
+        let Some(diff) = cx
+            .among(Feature::Arrays)
+            .differing_on(Feature::UnsetKeepsElement)
+            .filter(|_| is_quoted && cx.site.shape(name) == Shape::Indexed)
         else {
             continue;
         };
-        let message = clash.contrast(
-            look.site.span(),
+        let message = diff.contrast(
+            cx.site.span(),
             "leaves an empty element, counting from 1",
             "removes the element, counting from 0",
         );
-        let code = format!("{}\nshow \"${{{name}[@]}}\"", look.text(look.site.span()));
-        clash
-            .report(
-                Rule::ArrayAssignment,
-                word.span,
-                message,
-                "build the array anew from `${name[@]:offset:length}` parts",
-            )
-            .running(code);
+        let code = format!("{}\nshow \"${{{name}[@]}}\"", cx.text(cx.site.span()));
+        let advice = "build the array anew from `${name[@]:offset:length}` parts";
+        diff.report(Rule::ArrayAssignment, word.span, message, advice).running(code);
     }
+}
+
+/// `name+=text` under sh.
+fn fix_append(fault: Fault) -> Option<Plan> {
+    let assignments = &fault.site.command().simple()?.assignments;
+    let assignment = assignments
+        .iter()
+        .find(|it| it.span == fault.span && it.appends && it.subscript.is_none())?;
+    let Assigned::Scalar(value) = &assignment.value else { return None };
+    let name = assignment.name;
+    let is_text = !fault.site.has_attribute(name, 'i') && fault.site.shape(name) != Shape::Indexed;
+    let start = fault.span.start as usize + name.len();
+    let operator = Span::new(start, start + 2);
+    let mut plan = Plan::new(fault.span, format!("{CODE}\nshow \"${name}\""));
+    if !value.parts.is_empty() && !opens_with(value, |c| c == '~') {
+        plan = plan.standing_in(value.span, "more");
+    }
+    let plan = plan.offer_edits([replace(operator, format!("=${{{name}}}"))]);
+    is_text.then(|| plan.offer_edits([replace(operator, format!("=${{{name}-}}"))]))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &["a[0]=x", r#"a[5]=x; : "${a[@]}""#];
+    expect(Rule::ArrayIndex, "bash under zsh", hits, &["a[5]=x # ${a[@]}"]);
+    expect(Rule::ArraySyntax, "bash under sh", &["a=(x)"], &["a=x"]);
 }

@@ -1,98 +1,92 @@
 //! Builtins that every shell has, and that do different things.
 
-use super::look::Look;
+use super::context::{CheckContext, Divergence};
+use super::facts::has_literal;
 use super::{facts, frame};
 use crate::base::rule::Rule;
+use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{Site, Slot};
-use crate::syntax::{self, CommandKind};
-use crate::targets::{self};
-use crate::targets::{Shell, Shells};
+use crate::syntax::{CommandKind, Word};
+use crate::targets::{self, Feature, Shell};
 
 /// zsh's `command` looks only for programs.
-pub fn behind_command(look: Look) {
-    let (site, name) = (look.site, look.site.name());
+pub fn behind_command(cx: CheckContext) {
+    let (site, name) = (cx.site, cx.site.name());
     let is_program_too = matches!(
         name,
         "echo" | "printf" | "test" | "[" | "true" | "false" | "pwd" | "kill" | "command" | "which"
     );
-    let Some(clash) = look
-        .peculiar_to_zsh_unless("posixbuiltins", true)
+    let Some(diff) = cx
+        .differing_on(Feature::CommandRunsBuiltins)
         .filter(|_| !is_program_too && targets::is_common_builtin(name))
     else {
         return;
     };
     let span = site.words()[0].span.to(site.words()[1].span);
-    let message = clash.contrast(
-        span,
-        "looks for a program of that name, and finds none",
-        "runs the builtin",
-    );
-    clash
-        .report(Rule::BuiltinBehaviour, span, message, "use `builtin`, or the bare name")
-        .trying(&["/usr"]);
+    let message =
+        diff.contrast(span, "runs the builtin", "looks for a program of that name, and finds none");
+    let advice = "use `builtin`, or the bare name";
+    diff.report(Rule::BuiltinBehaviour, span, message, advice).trying(&["/usr"]);
 }
 
-pub fn source(look: Look) {
-    let site = look.site;
+pub fn source(cx: CheckContext) {
+    let site = cx.site;
     let Some((file, arguments)) = site.arguments().split_first() else { return };
-    let spelt = look.text(site.span());
+    let spelt = cx.text(site.span());
     if site.name() == "."
         && facts::chain_with_fallback(site)
             .is_some_and(|chain| chain.children().next() == Some(site))
         && site.words().len() == site.arguments().len() + 1
         && site.command().redirects.iter().any(|it| it.diverts(2))
-        && let Some(clash) = look.peculiar_to(Shells::SH)
+        && let Some(diff) = cx.differing_on(Feature::MissingSourceIsFatal)
     {
-        let message =
-            "when the file is missing, `.` ends the script under sh, so the fallback never runs";
+        let message = format!(
+            "when the file is missing, `.` ends the script under {}, so the fallback never runs",
+            diff.sides().0
+        );
         let code = format!("{spelt} || echo 'the fallback runs'");
-        clash
-            .report(
-                Rule::BuiltinBehaviour,
-                site.span(),
-                message,
-                "test the file with `[ -r … ]` first",
-            )
-            .running(code);
+        let advice = "test the file with `[ -r … ]` first";
+        diff.report(Rule::BuiltinBehaviour, site.span(), message, advice).running(code);
     }
     if site.name() == "."
         && !arguments.is_empty()
         && file.plain() != Some("--")
-        && let Some(clash) = look.only_in(Shells::BASH_ZSH)
+        && let Some(diff) = cx.lacking(Feature::SourceArguments)
     {
         let span = arguments[0].span.to(arguments[arguments.len() - 1].span);
-        let message = "under sh `.` drops its arguments, so the file sees those of its caller";
-        let code = format!(
-            "echo 'echo \"$# arguments\"' > library.sh\n. ./library.sh {}",
-            look.text(span)
+        let message = format!(
+            "under {} `.` drops its arguments, so the file sees those of its caller",
+            diff.wrong
         );
-        clash
-            .report(Rule::SourceArguments, span, message, "use `set -- …` before it, or a variable")
-            .running(code);
+        let code =
+            format!("echo 'echo \"$# arguments\"' > library.sh\n. ./library.sh {}", cx.text(span));
+        let advice = "use `set -- …` before it, or a variable";
+        diff.report(Rule::SourceArguments, span, message, advice).running(code);
     }
     let Some(name) = file.plain().filter(|name| {
         !name.contains(['/', '~', '*']) && site.name() == "." && !name.starts_with('-')
     }) else {
         return;
     };
-    let Some(clash) = look.peculiar_to(Shells::BASH).filter(|it| it.reference == Shell::Bash)
+    let Some(diff) =
+        cx.differing_on(Feature::SourceSearchesWorkingFolder).filter(|it| it.reference_has_it)
     else {
         return;
     };
     let message = format!(
         "under {} `.` looks for `{name}` only in PATH, and not in the working folder",
-        clash.wrong
+        diff.wrong
     );
-    clash
-        .report(Rule::SourceLookup, file.span, message, format!("use `./{name}`"))
+    diff.report(Rule::SourceLookup, file.span, message, format!("use `./{name}`"))
         .after(format!("echo 'echo found' > {name}"))
-        .running(spelt);
+        .running(spelt)
+        .fixed_by(&[fix_source_lookup]);
 }
 
 /// Scripts expand aliases under zsh and sh, and under bash only with `expand_aliases`.
-pub fn alias(look: Look) {
-    let site = look.site;
-    if !look.is_crossed()
+pub fn alias(cx: CheckContext) {
+    let site = cx.site;
+    if !cx.is_crossed()
         || site.unit.shebang.is_none()
         || site.project.sourcing_sites(site.unit).next().is_some()
     {
@@ -103,33 +97,27 @@ pub fn alias(look: Look) {
         let Some((name, _)) = text.split_once('=') else { continue };
         let is_later_use =
             |it: &Site| it.node > site.node && it.lineage().last() != site.lineage().last();
-        let is_bare = |it: &Site| it.words().first().and_then(syntax::Word::plain) == Some(name);
+        let is_bare = |it: &Site| it.words().first().and_then(Word::plain) == Some(name);
         let mut uses = site
             .calls_in_unit(name)
             .filter(is_bare)
             .chain(site.definitions(name).filter(|it| it.unit.id == site.unit.id));
         let Some(using) = uses.find(is_later_use) else { continue };
-        let expands = |shell| {
-            Some(
-                shell != Shell::Bash
-                    || using.has_option(shell, "expandaliases")
-                    || using.has_option(shell, "posix"),
-            )
-        };
-        let at_use = Look { site: using, ..look };
-        let Some(clash) = at_use.differing(expands) else { continue };
+        let at_use = CheckContext { site: using, ..cx };
+        let Some(diff) = at_use.differing_on(Feature::AliasesInScripts) else { continue };
         let span = using.name_word().map_or(using.span(), |it| it.span);
+        let (with, without) = Feature::AliasesInScripts.sides();
         let message = format!(
-            "`{name}` is an alias here under zsh and sh; bash does not expand aliases in a script"
+            "`{name}` is an alias here under {with}; {without} does not expand aliases in a script"
         );
-        let code = format!("{}\n{}\noutcome", look.text(site.span()), frame::spelt(using));
-        clash.report(Rule::AliasExpansion, span, message, "use a function").running(code);
+        let code = format!("{}\n{}\noutcome", cx.text(site.span()), frame::spelt(using));
+        diff.report(Rule::AliasExpansion, span, message, "use a function").running(code);
     }
 }
 
 /// Builtins whose output the script reads, and that print something else in each shell.
-pub fn output(look: Look) {
-    let site = look.site;
+pub fn output(cx: CheckContext) {
+    let site = cx.site;
     let flags = site.flags("");
     let is_substituted = matches!(site.slot(), Slot::Substitution(_));
     let checks_status = site.parent().is_some_and(|it| {
@@ -138,7 +126,8 @@ pub fn output(look: Look) {
             && it.words().is_empty()
             && it.command().simple().is_some()
     });
-    let (peculiar, in_zsh, elsewhere, advice) = match site.name() {
+    const QUIET: &str = "prints nothing in a script";
+    let (feature, with, without, advice) = match site.name() {
         _ if !facts::is_output_read(site) => return,
         "which"
             if site.words().len() == site.arguments().len() + 1
@@ -146,7 +135,7 @@ pub fn output(look: Look) {
                 && expects_absence(site) =>
         {
             (
-                Shells::ZSH,
+                Feature::WhichIsBuiltin,
                 "prints \"not found\", or a function's text, to standard output",
                 "prints a path or nothing",
                 "use `command -v`",
@@ -154,44 +143,43 @@ pub fn output(look: Look) {
         }
         "type"
             if flags.flags.is_empty()
-                && look.involved().contains(Shell::Sh)
+                && (cx.involved() - Feature::TypeNamesOrigin.shells())
+                    .any_has(Feature::TypeFailsToStdout)
                 && expects_wording(site) =>
         {
             (
-                Shells::ZSH_SH,
+                Feature::TypeFailsToStdout,
                 "prints \"not found\" to standard output",
                 "prints nothing for a missing command",
                 "use `command -v`",
             )
         }
         "type" if flags.has('p') || flags.flags.is_empty() && expects_wording(site) => (
-            Shells::ZSH,
+            Feature::TypeNamesOrigin,
             "words its answer in zsh's way, and prints failures to standard output",
             "words it in another way",
             "use `command -v`, or `typeset -f` for a function",
         ),
         // At a prompt, zsh does list its jobs there.
         "jobs" if is_substituted && site.unit.shebang.is_some() => (
-            Shells::ZSH_SH,
-            "lists nothing, since a substitution has no jobs",
+            Feature::JobsInSubstitution,
             "lists the jobs",
+            "lists nothing, since a substitution has no jobs",
             "collect each `$!` in a variable",
         ),
         "pushd" | "popd" if !is_substituted => {
-            (Shells::ZSH, "prints nothing in a script", "prints the stack", "add `>/dev/null`")
+            (Feature::PrintsNewFolder, "prints the stack", QUIET, "add `>/dev/null`")
         }
-        "cd" if site.arguments().first().and_then(syntax::Word::plain) == Some("-") => {
-            (Shells::ZSH, "prints nothing in a script", "prints the folder", "use `cd \"$OLDPWD\"`")
+        "cd" if site.arguments().first().and_then(Word::plain) == Some("-") => {
+            (Feature::PrintsNewFolder, "prints the folder", QUIET, "use `cd \"$OLDPWD\"`")
         }
         _ => return,
     };
-    let Some(clash) = look.peculiar_to(peculiar) else { return };
-    let message = match clash.involves(Shell::Zsh) {
-        true => clash.contrast(site.span(), in_zsh, elsewhere),
-        false => format!("under sh {} {in_zsh}", look.quote(site.span())),
-    };
-    let code = look.text(site.span());
-    let mut probe = clash.report(Rule::BuiltinBehaviour, site.span(), message, advice);
+    let Some(diff) = cx.differing_on(feature) else { return };
+    let message = diff.contrast(site.span(), with, without);
+    let code = cx.text(site.span());
+    let mut probe = diff.report(Rule::BuiltinBehaviour, site.span(), message, advice);
+    probe.fixed_by(&[fix_which]);
     match site.name() {
         "jobs" => probe.running(format!(
             "sleep 1 &\nvalue=$({code})\nshow \"${{value:+lists a job}}\"\nkill $!"
@@ -211,10 +199,7 @@ pub fn output(look: Look) {
 /// Whether the script is ready for `which` to find nothing.
 fn expects_absence(which: Site) -> bool {
     let Some(user) = which.parent() else { return false };
-    let tests_emptiness = |it: Site| {
-        facts::is_test(it)
-            && !["-x ", "-f ", "-e "].iter().any(|flag| it.text(it.span()).contains(flag))
-    };
+    let tests_emptiness = |it: Site| facts::is_test(it) && !facts::tests_file(it, "xfe");
     tests_emptiness(user)
         || !facts::is_test(user)
             && user
@@ -227,26 +212,27 @@ fn expects_absence(which: Site) -> bool {
 /// Whether the script looks at the words of `type`'s answer, or at its mere presence.
 fn expects_wording(site: Site) -> bool {
     site.parent().is_some_and(|user| {
-        let text = user.text(user.span());
-        let knows_both = text.contains("an alias for")
-            || text.contains("is a function") == text.contains("shell function");
-        !knows_both
-            || text.contains("-n ") && text.starts_with('[')
-            || text.contains("-z ") && text.starts_with('[')
+        let says = |text| user.subtree().any(|it| has_literal(it, text));
+        let knows_both = says("an alias for") || says("is a function") == says("shell function");
+        !knows_both || facts::tested_for_text(user).next().is_some()
     })
 }
 
-/// zsh resets `OPTIND` for each function call; bash and sh carry on where the last call ended.
-pub fn getopts(look: Look) {
-    let site = look.site;
+/// Some shells reset `OPTIND` for each call of a function, and others carry on from the last call.
+pub fn getopts(cx: CheckContext) {
+    let site = cx.site;
     let Some(function) = site.function() else { return };
     let resets = site.all_writes("OPTIND").next().is_some();
-    let Some(clash) =
-        look.peculiar_to(Shells::ZSH_SH).filter(|_| !resets && function.callers().nth(1).is_some())
+    let Some(diff) = cx
+        .differing_on(Feature::OptindPersists)
+        .filter(|_| !resets && function.callers().nth(1).is_some())
     else {
         return;
     };
-    let message = "bash does not reset `OPTIND` when the function is called again, so the second call skips its options; zsh and sh do";
+    let (with, without) = Feature::OptindPersists.sides();
+    let message = format!(
+        "{with} does not reset `OPTIND` when the function is called again, so the second call skips its options; {without} do"
+    );
     let letter = site
         .arguments()
         .first()
@@ -254,16 +240,14 @@ pub fn getopts(look: Look) {
         .unwrap_or('a');
     let code = format!(
         "parse() {{ {}; outcome; }}\nparse -{letter} value\nparse -{letter} value",
-        look.text(site.span())
+        cx.text(site.span())
     );
-    clash
-        .report(Rule::BuiltinBehaviour, site.span(), message, "add `local OPTIND=1`")
-        .running(code);
+    diff.report(Rule::BuiltinBehaviour, site.span(), message, "add `local OPTIND=1`").running(code);
 }
 
 /// `(return 0 2>/dev/null)` asks bash whether the file is sourced; zsh and sh always say yes.
-pub fn sourced_test(look: Look) {
-    let site = look.site;
+pub fn sourced_test(cx: CheckContext) {
+    let site = cx.site;
     let is_alone =
         |it: &Site| matches!(it.kind(), CommandKind::Subshell(_)) && it.subtree().len() == 2;
     let Some(subshell) = site
@@ -273,52 +257,82 @@ pub fn sourced_test(look: Look) {
     else {
         return;
     };
-    let Some(clash) = look.peculiar_to(Shells::BASH).filter(|_| site.unit.shebang.is_some()) else {
+    let Some(diff) =
+        cx.differing_on(Feature::ReturnNeedsCaller).filter(|_| site.unit.shebang.is_some())
+    else {
         return;
     };
+    let (with, without) = Feature::ReturnNeedsCaller.sides();
     let message = format!(
-        "{} fails outside a sourced file only under bash; under zsh and sh it always succeeds",
-        look.quote(subshell.span())
+        "{} fails outside a sourced file only under {with}; under {without} it always succeeds",
+        cx.quote(subshell.span())
     );
     let advice = "under zsh, look for `:file` in `$ZSH_EVAL_CONTEXT`";
-    clash
-        .report(Rule::BuiltinBehaviour, subshell.span(), message, advice)
-        .running(format!("{}\noutcome", look.text(subshell.span())));
+    diff.report(Rule::BuiltinBehaviour, subshell.span(), message, advice)
+        .running(format!("{}\noutcome", cx.text(subshell.span())));
 }
 
-pub fn return_status(look: Look) {
-    let Some(word) = look.site.arguments().first() else { return };
+pub fn return_status(cx: CheckContext) {
+    let Some(word) = cx.site.arguments().first() else { return };
     let Some(text) = word.plain().filter(|text| text.parse::<u8>().is_err() && *text != "--")
     else {
         return;
     };
-    let Some(clash) =
-        look.differing(Some).filter(|it| it.involves(Shell::Zsh) || text.starts_with('-'))
-    else {
-        return;
-    };
+    let meaning =
+        |it: Shell| [Feature::ArithmeticStatus, Feature::NegativeStatus].map(|that| it.has(that));
+    let matters =
+        |it: &Divergence| it.shells().any_has(Feature::ArithmeticStatus) || text.starts_with('-');
+    let Some(diff) = cx.differing(meaning).filter(matters) else { return };
     let message = format!(
         "a status of {} is not a number from 0 to 255, and {} and {} make different things of it",
-        look.quote(word.span),
-        clash.reference,
-        clash.wrong
+        cx.quote(word.span),
+        diff.reference,
+        diff.wrong
     );
-    let code =
-        format!("within() {{ {}; }}\nwithin\necho \"status $?\"", look.text(look.site.span()));
-    clash
-        .report(Rule::BuiltinBehaviour, word.span, message, "return a number from 0 to 255")
-        .running(code);
+    let code = format!("within() {{ {}; }}\nwithin\necho \"status $?\"", cx.text(cx.site.span()));
+    let advice = "return a number from 0 to 255";
+    diff.report(Rule::BuiltinBehaviour, word.span, message, advice).running(code);
 }
 
-pub fn negative_exit(look: Look) {
-    let is_negative = |word: &&syntax::Word| {
+pub fn negative_exit(cx: CheckContext) {
+    let is_negative = |word: &&Word| {
         word.plain().is_some_and(|it| it.parse::<i32>().is_ok_and(|status| status < 0))
     };
-    let Some(word) = look.site.arguments().first().filter(is_negative) else { return };
-    let Some(clash) = look.peculiar_to(Shells::SH) else { return };
-    let message = "sh rejects a negative status with an error, and exits with 2";
-    let code = format!("( {} )\necho \"status $?\"", look.text(look.site.span()));
-    clash
-        .report(Rule::BuiltinBehaviour, word.span, message, "exit with a number from 0 to 255")
-        .running(code);
+    let Some(word) = cx.site.arguments().first().filter(is_negative) else { return };
+    let Some(diff) = cx.differing_on(Feature::NegativeStatus) else { return };
+    let message =
+        format!("{} rejects a negative status with an error, and exits with 2", diff.sides().1);
+    let code = format!("( {} )\necho \"status $?\"", cx.text(cx.site.span()));
+    let advice = "exit with a number from 0 to 255";
+    diff.report(Rule::BuiltinBehaviour, word.span, message, advice).running(code);
+}
+
+/// `. name`, where the name is one of the project's files and not one in `PATH`.
+fn fix_source_lookup(fault: Fault) -> Option<Plan> {
+    fault.site.edges().find_map(|edge| edge.unit())?;
+    let name = fault.text(fault.span);
+    let plan = Plan::new(fault.span, format!("echo 'echo sourced' >{name}\n. {CODE}"));
+    Some(plan.offer(format!("./{name}")))
+}
+
+/// zsh's `which` is a builtin, and `command` passes it over for the program that bash runs.
+fn fix_which(fault: Fault) -> Option<Plan> {
+    let name = fault
+        .site
+        .name_word()
+        .filter(|it| it.plain() == Some("which") && fault.site.arguments().len() == 1)?;
+    let frame = format!(
+        "helper() {{ :; }}\nfor asked in ls no-such-program helper cd; do show \"$({CODE} $asked)\"; done"
+    );
+    Some(Plan::new(name.span, frame).offer("command which"))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &["command cd /", r#"[ -n "$(which a)" ]"#, r#"test -n "$(which a)""#];
+    let misses = &["command echo", r#"[ -x "$(which a)" ]"#];
+    expect(Rule::BuiltinBehaviour, "bash under zsh", hits, misses);
+    expect(Rule::BuiltinBehaviour, "bash under sh", &[r#"test -n "$(type a)""#], &["type a"]);
 }

@@ -1,106 +1,90 @@
-//! Builtins that a shell lacks, and the way to the checks of each builtin.
+//! Builtins that a shell lacks, and the dispatch to each builtin's own checks.
 
-use super::builtin_behaviour::{
-    alias, behind_command, getopts, negative_exit, output, return_status, source, sourced_test,
+use super::context::CheckContext;
+use super::{
+    arithmetic, arrays, builtin_behaviour, builtin_options, conditions, declarations, echo, facts,
+    frame, traps,
 };
-use super::look::Look;
-use super::{arrays, builtin_options, conditions, declarations, echo, facts, frame, traps};
 use crate::base::rule::Rule;
+use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::Site;
-use crate::syntax::{self};
-use crate::targets::{self, Builtin};
-use crate::targets::{Shell, Shells};
+use crate::syntax::{Word, is_declaration, is_name};
+use crate::targets::{self, Builtin, Dialect, Feature, Shells};
 
-pub fn check(look: Look) {
-    let (site, name) = (look.site, look.site.name());
+/// Builtins whose names a script may well give to functions of its own.
+#[rustfmt::skip]
+const EVERYDAY_WORDS: &[&str] = &[
+    "print", "where", "functions", "integer", "float", "private", "bye", "limit", "repeat",
+    "disable", "sched", "complete", "bind", "caller", "help", "enable", "history", "suspend",
+    "logout", "dirs", "-", "strftime", "fc", "chdir",
+];
+
+pub fn check(cx: CheckContext) {
+    let (site, name) = (cx.site, cx.site.name());
     if site.words().len() > site.arguments().len() + 1
         && site.words()[0].plain() == Some("builtin")
-        && let Some(clash) = look.only_in(Shells::BASH_ZSH)
+        && let Some(Builtin { shells, advice }) = targets::uneven_builtin("builtin")
+        && let Some(diff) = cx.lacking_row(shells)
     {
-        clash.report(
-            Rule::BashBuiltin,
-            site.words()[0].span,
-            "`builtin` is not found under sh, so the command does not run",
-            "use `command`",
-        );
+        let message =
+            format!("`builtin` is not found under {}, so the command does not run", diff.wrong);
+        diff.report(Rule::BashBuiltin, site.words()[0].span, message, advice);
     }
     if !targets::is_builtin(name) && name != "which" {
         return;
     }
-    let suspects = look.suspects.borrow().len();
+    let suspects = cx.report_count();
     if let Some(builtin) = targets::uneven_builtin(name) {
-        missing(look, name, builtin);
+        missing(cx, name, builtin);
     }
     // Where the builtin is missing, its options need no finding of their own.
     let having = targets::uneven_builtin(name).map_or(Shells::ALL, |builtin| builtin.shells);
-    let look = Look { admitted: look.admitted & having, ..look };
-    builtin_options::check(look);
+    let cx = cx.among(having);
+    builtin_options::check(cx);
     match name {
-        "[" | "test" => conditions::check_test_command(look),
-        "echo" => echo::check_echo(look),
-        "printf" => echo::check_printf(look),
-        "trap" => traps::check(look),
-        "." | "source" => source(look),
-        "alias" => alias(look),
-        _ if !look.is_crossed() => {}
+        "[" | "test" => conditions::check(cx),
+        "echo" => echo::check_echo(cx),
+        "printf" => echo::check_printf(cx),
+        "trap" => traps::check(cx),
+        "." | "source" => builtin_behaviour::source(cx),
+        "alias" => builtin_behaviour::alias(cx),
+        _ if !cx.is_crossed() => {}
         "unset" => {
-            arrays::check_unset(look);
-            declarations::check_unset(look);
+            arrays::check_unset(cx);
+            declarations::check_unset(cx);
         }
-        "which" | "type" | "jobs" | "pushd" | "popd" | "cd" | "umask" => output(look),
-        "getopts" => getopts(look),
-        "exit" => negative_exit(look),
+        "which" | "type" | "jobs" | "pushd" | "popd" | "cd" | "umask" => {
+            builtin_behaviour::output(cx)
+        }
+        "getopts" => builtin_behaviour::getopts(cx),
+        "exit" => builtin_behaviour::negative_exit(cx),
         "return" => {
-            return_status(look);
-            sourced_test(look);
+            builtin_behaviour::return_status(cx);
+            builtin_behaviour::sourced_test(cx);
         }
-        _ if syntax::is_declaration(name) => declarations::check(look),
+        _ if is_declaration(name) => declarations::check(cx),
         _ => {}
     }
-    if look.is_crossed() && site.words().first().and_then(syntax::Word::plain) == Some("command") {
-        behind_command(look);
+    if cx.is_crossed() && site.words().first().and_then(Word::plain) == Some("command") {
+        builtin_behaviour::behind_command(cx);
     }
     // Asked last, since it searches every file that shares the process.
-    if look.suspects.borrow().len() > suspects && site.callee().is_some() {
-        look.suspects.borrow_mut().truncate(suspects);
+    if cx.report_count() > suspects && site.callee().is_some() {
+        cx.state.reported.borrow_mut().truncate(suspects);
     }
 }
 
-fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
-    let site = look.site;
-    let Some(clash) = look.only_in(shells) else { return };
-    let is_everyday_word = matches!(
-        name,
-        "print"
-            | "where"
-            | "functions"
-            | "integer"
-            | "float"
-            | "private"
-            | "bye"
-            | "limit"
-            | "repeat"
-            | "disable"
-            | "sched"
-            | "complete"
-            | "bind"
-            | "caller"
-            | "help"
-            | "enable"
-            | "history"
-            | "suspend"
-            | "logout"
-            | "dirs"
-            | "-"
-            | "strftime"
-            | "fc"
-            | "chdir"
-    );
-    let is_claimed = look.written_for().is_some_and(|shell| shells.contains(shell))
-        || look.written_for().is_none() && !(look.running & shells).is_empty();
+fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
+    let site = cx.site;
+    let Some(diff) = cx.lacking_row(shells) else { return };
+
+    let is_claimed = cx.intended().is_some_and(|shell| shells.contains(shell))
+        || cx.intended().is_none() && !(cx.running & shells).is_empty();
     let has_zsh_flags = name == "print" && site.flags("").has_any("rlPn");
-    let is_defined_out_of_sight =
-        is_everyday_word && !is_claimed && !has_zsh_flags && !facts::is_self_contained(site);
+    let is_defined_out_of_sight = EVERYDAY_WORDS.contains(&name)
+        && !is_claimed
+        && !has_zsh_flags
+        && !facts::is_self_contained(site);
 
     // zsh has bash's completion builtins once `bashcompinit` has run.
     let is_emulated =
@@ -109,49 +93,35 @@ fn missing(look: Look, name: &str, Builtin { shells, advice }: Builtin) {
     let is_setting = matches!(name, "setopt" | "unsetopt" | "emulate" | "shopt" | "zmodload");
     let is_optional = is_setting
         && site.command().redirects.iter().any(|it| it.diverts(2))
-        && !clash.wrong.iter().any(|shell| site.has_option(shell, "errexit"));
+        && !diff.wrong.iter().any(|shell| site.has_option(shell, "errexit"));
     if is_defined_out_of_sight
         || is_optional
-        || look.is_tolerated()
-        || has_fallback(site, clash.wrong)
+        || facts::is_tolerated(cx.site)
+        || has_fallback(site, diff.wrong)
         || is_emulated
         || site.has_alias(name)
     {
         return;
     }
     let Some(word) = site.name_word() else { return };
-    let rule = if shells.contains(Shell::Bash) { Rule::BashBuiltin } else { Rule::ZshBuiltin };
-    let stops = clash.wrong.iter().all(|shell| site.has_option(shell, "errexit"))
+    let is_from_bash = shells.dialects().any(|it| it == Dialect::Bash);
+    let rule = if is_from_bash { Rule::BashBuiltin } else { Rule::ZshBuiltin };
+    let stops = diff.wrong.iter().all(|shell| site.has_option(shell, "errexit"))
         && !facts::is_status_tested(site);
     let effect =
         if stops { "`set -e` stops the script" } else { "the script goes on without its effect" };
-    let message = format!("`{name}` is not found under {}, and {effect}", clash.wrong);
-    let mut probe = clash.report(rule, word.span, message, advice);
+    let message = format!("`{name}` is not found under {}, and {effect}", diff.wrong);
+    let mut probe = diff.report(rule, word.span, message, advice);
     if matches!(name, "mapfile" | "readarray") {
-        let shown = if clash.involves(Shell::Sh) { String::new() } else { frame::assigned(site) };
-        let words = look.text(word.span.to(site.words().last().unwrap_or(word).span));
+        let has_arrays = diff.shells().all_have(Feature::Arrays);
+        let shown = if has_arrays { frame::assigned(site) } else { String::new() };
+        let words = cx.text(word.span.to(site.words().last().unwrap_or(word).span));
         probe.running(format!("{words} <<END\none\ntwo\nEND\noutcome{shown}"));
     }
     probe.or_running(format!("command -v {name} >/dev/null\noutcome"));
-    if matches!(
-        name,
-        "compdef"
-            | "compinit"
-            | "bashcompinit"
-            | "promptinit"
-            | "add-zsh-hook"
-            | "is-at-least"
-            | "vcs_info"
-            | "zmv"
-            | "zargs"
-            | "regexp-replace"
-    ) {
-        let load = if name == "compdef" {
-            "autoload -Uz compinit; compinit -D -u".to_owned()
-        } else {
-            format!("autoload -Uz {name}")
-        };
-        probe.after(frame::only_in_zsh(&load));
+    probe.fixed_by(&[fix_source, fix_mapfile, fix_option, arithmetic::fix_let, echo::fix_print]);
+    if let Some(loader) = targets::loader(name) {
+        probe.after(loader);
     }
 }
 
@@ -163,4 +133,84 @@ fn has_fallback(site: Site, wrong: Shells) -> bool {
             .is_some_and(|builtin| (wrong - builtin.shells).is_empty())
     };
     chain.children().any(|other| other != site && other.subtree().any(is_theirs))
+}
+
+fn fix_source(fault: Fault) -> Option<Plan> {
+    let site = fault.site;
+    let [file] = site.arguments() else { return None };
+    // With no slash in the name, zsh's `.` does not look where its `source` does.
+    let has_slash = site.values(file).iter().all(|it| it.with_unknowns_as("").contains('/'));
+    let frame = format!("echo 'echo sourced' >library.sh\n{CODE} ./library.sh\noutcome");
+    (site.name() == "source" && (has_slash || !fault.shells.any_has(Feature::DotDiffersFromSource)))
+        .then(|| Plan::new(fault.span, frame).offer("."))
+}
+
+/// `mapfile -t name`
+fn fix_mapfile(fault: Fault) -> Option<Plan> {
+    let site = fault.site;
+    let [option, array] = site.arguments() else { return None };
+    let name = array.plain().filter(|it| is_name(it) && option.plain() == Some("-t"))?;
+    if !matches!(site.name(), "mapfile" | "readarray") {
+        return None;
+    }
+    let line = fault.fresh_name("line");
+    let reader =
+        format!("while IFS= read -r {line} || [ -n \"${line}\" ]; do {name}+=(\"${line}\"); done");
+    let frame = format!("{name}=(stale)\n{CODE} <input\noutcome\nshow \"${{{name}[@]}}\"");
+    let inputs =
+        [r"printf ' one  two \n\n*\nback\\slash\n' >input", "printf 'unended' >input", ": >input"];
+    let plan =
+        inputs.into_iter().fold(Plan::new(builtin_options::words_span(site)?, frame), Plan::when);
+    Some(plan.offer(format!("{{ {name}=(); {reader}; }}")))
+}
+
+/// Options that bash and zsh both have: bash's name, zsh's, and code that shows the effect.
+const OPTIONS: &[(&str, &str, &str)] = &[
+    ("nullglob", "nullglob", "( show *.none ) 2>/dev/null || show '*.none'"),
+    ("dotglob", "globdots", ": >.hidden.txt; show *.txt"),
+    ("nocaseglob", "nocaseglob", ": >c3.TXT; show *.TXT"),
+];
+
+/// `setopt nullglob` and `shopt -s nullglob`
+fn fix_option(fault: Fault) -> Option<Plan> {
+    let site = Some(fault.site).filter(|it| it.command().redirects.is_empty())?;
+    let words = site.arguments().iter().map(Word::plain).collect::<Option<Vec<_>>>()?;
+    let (is_on, names) = match (site.name(), &words[..]) {
+        ("shopt", [switch @ ("-s" | "-u"), names @ ..]) => (*switch == "-s", names),
+        (command @ ("setopt" | "unsetopt"), names) => (command == "setopt", names),
+        _ => return None,
+    };
+    let find = |name: &&str| {
+        let name = name.to_lowercase().replace('_', "");
+        OPTIONS.iter().find(|(in_bash, in_zsh, _)| name == *in_bash || name == *in_zsh)
+    };
+    let options = names.iter().map(find).collect::<Option<Vec<_>>>()?;
+    // zsh would undo it when the function returns, and bash would not.
+    if site.function().is_some()
+        && fault.shells.iter().any(|it| site.has_option(it, "localoptions"))
+    {
+        return None;
+    }
+    let switched = |is_on: bool| {
+        let (in_bash, in_zsh): (Vec<_>, Vec<_>) = options.iter().map(|it| (it.0, it.1)).unzip();
+        let (zsh, bash) = if is_on { ("setopt", "-s") } else { ("unsetopt", "-u") };
+        format!(
+            "if {}; then {zsh} {}; else shopt {bash} {}; fi",
+            Feature::Setopt.shells().test(),
+            in_zsh.join(" "),
+            in_bash.join(" ")
+        )
+    };
+    let effects: Vec<&str> = options.iter().map(|it| it.2).collect();
+    let plan = Plan::new(site.span(), format!("{CODE}\noutcome\n{}", effects.join("\n")));
+    Some(plan.when(switched(!is_on)).offer(switched(is_on)))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &["whence a"];
+    let misses = &["whence() { :; }; whence a", r#"[ -z "$ZSH_VERSION" ] || whence a"#];
+    expect(Rule::ZshBuiltin, "zsh under bash", hits, misses);
 }

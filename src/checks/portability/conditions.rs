@@ -1,224 +1,185 @@
-//! `[ … ]` and `[[ … ]]`: operators, and regular expressions.
+//! The operators of `[ … ]`, `test` and `[[ … ]]`.
 
-use bstr::ByteSlice;
-
-use super::facts::{reads, shown, value_where};
-use super::frame;
-use super::look::Look;
-use super::subscripts::between_bash_and_zsh;
+use super::context::CheckContext;
+use super::examples::files_for;
+use super::{arithmetic, facts, frame, regexes};
 use crate::base::rule::Rule;
-use crate::syntax::{Condition, Part, PartKind, Role, Word};
-use crate::targets::{Shell, Shells};
+use crate::checks::rewrite::{CODE, Fault, Plan};
+use crate::semantic::{Site, Value};
+use crate::syntax::{Binary, CommandKind, Condition, Part, Primary, Role, Unary, Word, is_name};
+use crate::targets::{self, Feature};
 
-const REGEX_SPECIALS: &str = r".[]()*+?^$|{}\";
-
-pub fn check_test_command(look: Look) {
-    let words = look.site.arguments();
-    let words =
-        if look.site.name() == "[" { &words[..words.len().saturating_sub(1)] } else { words };
-    for (at, word) in words.iter().enumerate() {
-        let opens =
-            at == 0 || matches!(words[at - 1].constant().as_deref(), Some("!" | "(" | "-a" | "-o"));
-        let has_operand =
-            words.get(at + 1).is_some_and(|next| !matches!(next.plain(), Some("=" | "!=" | "==")));
-        let (having, advice) = match (word.constant().as_deref(), opens) {
-            (Some("=="), false) => (Shells::BASH_ZSH, "use a single `=`"),
-            (Some("-v"), true) if has_operand => (Shells::BASH_ZSH, "use `[ -n \"${name+x}\" ]`"),
-            (Some("-a"), true) if has_operand && words.len() < 4 => (Shells::BASH_ZSH, "use `-e`"),
-            (Some("-o"), true) if has_operand && words.len() < 4 => {
-                (Shells::BASH_ZSH, "look in `$-`")
-            }
-            (Some("-N"), true) if has_operand => (Shells::BASH_ZSH, "compare times with `-nt`"),
-            (Some("<" | ">"), false) => (Shells::BASH_SH, "use `[[ … ]]`, `expr` or `sort`"),
-            (Some("=~"), false) => (Shells::ZSH, "use `[[ … =~ … ]]` or `grep`"),
-            (Some("-nt"), false) if look.is_crossed() => {
-                words.get(at + 1).into_iter().for_each(|older| missing_older_file(look, older));
-                continue;
-            }
-            (Some("-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge"), false) if look.is_crossed() => {
-                empty_number(look, [&words[at - 1]].into_iter().chain(words.get(at + 1)));
-                continue;
-            }
-            _ => continue,
-        };
-        missing_operator(look, word, having, advice);
+pub fn check(cx: CheckContext) {
+    let Some(condition) = cx.site.command().condition() else { return };
+    let is_command = cx.site.command().simple().is_some();
+    let check = if is_command { in_test_command } else { in_double_brackets };
+    condition.each_primary(&mut |primary, _| check(cx, primary));
+    // `! -a file` is meant as a negation, though its three words make `-a` a connector.
+    if let Condition::All([Condition::Primary(Primary::Word(not)), _]) = condition
+        && is_command
+        && not.plain() == Some("!")
+    {
+        missing_operator(cx, &cx.site.arguments()[1], Feature::TestBangAsOperand, "use `-e`");
     }
 }
 
-fn missing_operator(look: Look, operator: &Word, having: Shells, advice: &str) {
-    let Some(clash) = look.only_in(having) else { return };
-    let message = format!(
-        "under {} the test has no {} operator, so it fails with an error",
-        clash.wrong,
-        look.quote(operator.span)
-    );
-    let test = look.text(look.site.span()).into_owned();
-    let mut probe = clash.report(Rule::TestOperator, operator.span, message, advice);
-    // A test that is false anyway fails in both shells, but with another status.
-    probe.running(format!("{test}\necho \"status $?\""));
+fn in_test_command(cx: CheckContext, primary: Primary) {
+    let (operator, feature, advice) = match primary {
+        Primary::Unary { kind, operator, .. } => match kind {
+            Unary::IsSet => (operator, Feature::TestIsSet, "use `[ -n \"${name+x}\" ]`"),
+            Unary::File('a') => (operator, Feature::TestUnaryConnectors, "use `-e`"),
+            Unary::OptionIsOn => (operator, Feature::TestUnaryConnectors, "look in `$-`"),
+            Unary::File('N') => (operator, Feature::TestModified, "compare times with `-nt`"),
+            _ => return,
+        },
+        Primary::Binary { kind, left, operator, right } => {
+            match (kind, operator.constant().as_deref()) {
+                (_, Some("==")) => (operator, Feature::TestDoubleEquals, "use a single `=`"),
+                (Binary::TextOrder(_), _) => {
+                    (operator, Feature::TestTextOrder, "use `[[ … ]]`, `expr` or `sort`")
+                }
+                (Binary::Matches, _) => {
+                    (operator, Feature::TestRegex, "use `[[ … =~ … ]]` or `grep`")
+                }
+                (_, Some("-nt")) => return missing_older_file(cx, left, right),
+                (Binary::Number(_), _) => {
+                    return [left, right].iter().for_each(|it| empty_number(cx, it));
+                }
+                _ => return,
+            }
+        }
+        Primary::Word(_) | Primary::Other(_) => return,
+    };
+    missing_operator(cx, operator, feature, advice);
 }
 
-/// Only bash counts any file as newer than one that is missing.
-fn missing_older_file(look: Look, older: &Word) {
-    let is_named_once = |name: &str| look.site.unit.source.text.find_iter(name).nth(1).is_none();
-    let Some(clash) =
-        look.peculiar_to(Shells::BASH).filter(|_| older.plain().is_some_and(is_named_once))
+fn in_double_brackets(cx: CheckContext, primary: Primary) {
+    let parsing = cx.among(Feature::DoubleBrackets);
+    match primary {
+        Primary::Unary { kind: Unary::IsReference, operator, .. } => {
+            missing_operator(parsing, operator, Feature::NameReferences, "avoid name references");
+        }
+        Primary::Unary { kind: Unary::OptionIsOn, operand, .. } => unknown_option(parsing, operand),
+        Primary::Binary { kind: Binary::ModuleMatch, operator, .. } => {
+            missing_operator(parsing, operator, Feature::ModuleConditions, "use `=~` or `grep`");
+        }
+        _ if !cx.is_crossed() => {}
+        Primary::Binary { kind: Binary::Matches, left, right, .. } => {
+            regexes::check(cx, left, right)
+        }
+        Primary::Binary { kind: Binary::Number(_), left, right, .. } => {
+            [left, right].iter().for_each(|operand| arithmetic::check_operand(cx, operand));
+        }
+        _ => {}
+    }
+}
+
+/// `[[ -o name ]]`, with a name that only `setopt` knows.
+fn unknown_option(cx: CheckContext, option: &Word) {
+    let Some(name) = option.plain().filter(|it| targets::set_option(it).is_none()) else { return };
+    let Some(diff) = cx.lacking(Feature::Setopt).filter(|_| cx.is_meant_for(Feature::Setopt))
     else {
         return;
     };
     let message = format!(
-        "nothing here makes or tests for {}; while it is missing, `-nt` is true under bash and false under zsh and sh",
-        look.quote(older.span)
+        "{} has no option {}, so the test is always false",
+        diff.wrong,
+        cx.quote(option.span)
     );
-    let newer = look.site.arguments().iter().take_while(|it| it.plain() != Some("-nt")).last();
-    let mut probe =
-        clash.report(Rule::TestOperator, older.span, message, "test `[ ! -e file ] ||` first");
-    probe
+    diff.report(Rule::TestOperator, option.span, message, "test `$-`, or `shopt -q` under bash")
+        .running(frame::word(cx.site, option, Role::TestOperand))
+        .after(Feature::Setopt.shells().only(&format!("setopt {name} 2>/dev/null")));
+}
+
+fn missing_operator(cx: CheckContext, operator: &Word, feature: Feature, advice: &str) {
+    let Some(diff) = cx.lacking(feature) else { return };
+    let message = format!(
+        "under {} the test has no {} operator, so it fails with an error",
+        diff.wrong,
+        cx.quote(operator.span)
+    );
+    let test = cx.text(cx.site.span()).into_owned();
+    let mut probe = diff.report(Rule::TestOperator, operator.span, message, advice);
+    // A test that is false anyway fails in both shells, but with another status.
+    probe.running(format!("{test}\necho \"status $?\"")).fixed_by(&[fix_operator]);
+}
+
+/// Some shells count any file as newer than one that is missing.
+fn missing_older_file(cx: CheckContext, newer: &Word, older: &Word) {
+    let Some(name) = older.plain().and_then(|it| it.rsplit('/').next()) else { return };
+    let Some(diff) = cx.differing_on(Feature::NewerThanMissing) else { return };
+    let is_between_names = |c: char| c.is_whitespace() || "/=;'\"<>".contains(c);
+    let holds_name =
+        |part: &Part| part.text().is_some_and(|it| it.split(is_between_names).any(|it| it == name));
+    let names_it = |it: Site| {
+        facts::any_part(it, |part| (it != cx.site || part.span != older.span) && holds_name(part))
+    };
+    if cx.site.project.sites(cx.site.unit).any(names_it) {
+        return;
+    }
+    let (with, without) = Feature::NewerThanMissing.sides();
+    let message = format!(
+        "nothing here makes or tests for {}; while it is missing, `-nt` is true under {with} and false under {without}",
+        cx.quote(older.span)
+    );
+    diff.report(Rule::TestOperator, older.span, message, "test `[ ! -e file ] ||` first")
         .trying(&["file"])
-        .after(super::examples::files_for(&look.text(newer.unwrap_or(older).span)));
+        .after(files_for(&cx.text(newer.span)));
 }
 
 /// zsh takes an empty operand for 0, where bash and sh fail.
-fn empty_number<'p>(look: Look<'p>, operands: impl Iterator<Item = &'p Word<'p>>) {
-    for word in operands.filter(|word| word.sole_parameter().is_some() && word.plain().is_none()) {
-        let is_empty =
-            look.site.values(word).iter().all(|value| value.constant().as_deref() == Some(""));
-        let Some(clash) = look.peculiar_to(Shells::ZSH).filter(|_| is_empty) else { continue };
-        let message =
-            clash.contrast(word.span, "is empty and counts as 0", "is empty and fails the test");
-        clash.report(Rule::TestOperator, word.span, message, "give it a default: `${name:-0}`");
-    }
-}
-
-pub fn check_double_brackets(look: Look, condition: &Condition) {
-    condition.each_primary(&mut |words, _| match &words.words().copied().collect::<Vec<_>>()[..] {
-        [operator, _] if operator.plain() == Some("-R") => {
-            missing_operator(look, operator, Shells::BASH_SH, "avoid name references")
-        }
-        [subject, operator, regex] if operator.plain() == Some("=~") && look.is_crossed() => {
-            regex_parsing(look, regex);
-            regex_quoting(look, subject, regex);
-            captures(look, regex);
-        }
-        [_, operator, _] if matches!(operator.plain(), Some("-pcre-match" | "-regex-match")) => {
-            missing_operator(look, operator, Shells::ZSH_SH, "use `=~` or `grep`");
-        }
-        [operator, option] if operator.plain() == Some("-o") => {
-            let is_known = option.plain().is_none_or(super::builtin_options::is_bash_set_option);
-            let Some(clash) =
-                look.only_in(Shells::ZSH_SH).filter(|_| !is_known && look.is_meant_for(Shell::Zsh))
-            else {
-                return;
-            };
-            let message = format!(
-                "bash has no option {}, so the test is always false",
-                look.quote(option.span)
-            );
-            let set = frame::only_in_zsh(&format!("setopt {} 2>/dev/null", look.text(option.span)));
-            let advice = "test `$-`, or `shopt -q` under bash";
-            clash
-                .report(Rule::TestOperator, option.span, message, advice)
-                .running(frame::word(look.site, option, Role::TestOperand))
-                .after(set);
-        }
-        [left, operator, right]
-            if matches!(operator.plain(), Some("-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge"))
-                && look.is_crossed() =>
-        {
-            [left, right]
-                .into_iter()
-                .for_each(|operand| super::arithmetic::check_operand(look, operand));
-        }
-        _ => {}
-    });
-}
-
-const KEEP_IN_VARIABLE: &str = "keep the expression in a variable, and use that without quotes";
-
-/// zsh reads the expression as an ordinary word, in which a bare `|` ends the command.
-fn regex_parsing(look: Look, regex: &Word) {
-    let mut depth = 0;
-    let has_bare_bar = regex.parts.iter().filter_map(Part::bare).flat_map(str::chars).any(|c| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        c == '|' && depth == 0 || matches!(c, '<' | '>' | ';' | '&')
-    });
-    let Some(clash) = look.only_parsed_by(Shells::BASH_SH).filter(|_| has_bare_bar) else { return };
-    clash
-        .report(Rule::RegexSyntax, regex.span, clash.syntax_error(regex.span), KEEP_IN_VARIABLE)
-        .running(frame::word(look.site, regex, Role::Regex));
-}
-
-/// bash makes quoted characters literal; zsh only takes the quotes off.
-fn regex_quoting(look: Look, subject: &Word, regex: &Word) {
-    // An unquoted dot still matches a dot, so that takes a subject with something else in its place.
-    let has_dotless_subject = look
-        .site
-        .values(subject)
-        .iter()
-        .any(|it| it.constant().is_some_and(|text| !text.is_empty() && !text.contains('.')));
-    let is_special = |c| REGEX_SPECIALS.contains(c) && (c != '.' || has_dotless_subject);
-    let mut is_in_class = false;
-    let quoted_special = regex.flat_parts().find_map(|(part, in_quotes)| match &part.kind {
-        PartKind::Bare(text) => {
-            is_in_class =
-                text.rfind(['[', ']']).map_or(is_in_class, |at| text.as_bytes()[at] == b'[');
-            None
-        }
-        PartKind::Parameter(_) if in_quotes => {
-            value_where(look.site, part, |it| it.has_text(is_special))
-        }
-        _ => part.text().filter(|text| !is_in_class && text.contains(is_special)).map(String::from),
-    });
-    let Some(text) = quoted_special else { return };
-    let Some(clash) = between_bash_and_zsh(look, |shell| shell) else { return };
-    let message = clash.contrast(
-        regex.span,
-        &format!("has {} as part of the expression, in spite of the quoting", shown(&text)),
-        &format!("has {} as plain text", shown(&text)),
-    );
-    let spelt = look.text(regex.span);
-    let example = super::examples::example_match(
-        &regex
-            .flat_parts()
-            .map(|(part, _)| part.text().unwrap_or(text.as_str().into()))
-            .collect::<String>()
-            .replace(['^', '$', '+', '*', '?'], ""),
-    );
-    let literal: String = regex
-        .flat_parts()
-        .map(|(part, quoted)| match part.bare().filter(|_| !quoted) {
-            Some(bare) => {
-                super::examples::example_match(&bare.replace(['^', '$', '+', '*', '?'], ""))
-            }
-            None => part.text().map_or(text.clone(), String::from),
-        })
-        .collect();
-    let mut probe = clash.report(Rule::RegexQuoting, regex.span, message, KEEP_IN_VARIABLE);
-    probe.running(frame::word(look.site, regex, Role::Regex));
-    // Where the script's own subject is settled, no other one matters.
-    let is_settled = look.site.constant(subject).is_some();
-    for subject in [literal.replace('.', "x"), literal, example].into_iter().filter(|_| !is_settled)
+fn empty_number(cx: CheckContext, word: &Word) {
+    let is_empty = |value: &Value| value.constant().as_deref() == Some("");
+    if word.sole_parameter().is_some()
+        && let Some(diff) = cx.differing_on(Feature::EmptyOperandIsZero)
+        && cx.site.values(word).iter().all(is_empty)
     {
-        probe.or_running(format!("[[ '{}' =~ {spelt} ]]\noutcome", subject.replace('\'', "")));
+        let message =
+            diff.contrast(word.span, "is empty and counts as 0", "is empty and fails the test");
+        diff.report(Rule::TestOperator, word.span, message, "give it a default: `${name:-0}`");
     }
 }
 
-/// A match overwrites `match` and `MATCH` in zsh.
-fn captures(look: Look, regex: &Word) {
-    let site = look.site;
-    let is_own = |name| {
-        site.reaching(name).is_closed && site.later_in_scope().take(100).any(|it| reads(it, name))
-    };
-    let Some(name) = ["match", "MATCH"]
-        .into_iter()
-        .find(|name| look.written_for() != Some(Shell::Zsh) && is_own(name))
-    else {
-        return;
-    };
-    let Some(clash) = look.peculiar_to_zsh_unless("bashrematch", true) else { return };
-    let message = format!("under zsh a successful `=~` overwrites the script's own `{name}`");
-    let code = format!("{}\nshow \"${name}\"", frame::word(site, regex, Role::Regex));
-    clash
-        .report(Rule::ReservedVariable, regex.span, message, format!("rename `{name}`"))
-        .running(code);
+/// `==`, `-a` and `-v` in `[ … ]`.
+pub fn fix_operator(fault: Fault) -> Option<Plan> {
+    let site = Some(fault.site).filter(|it| matches!(it.name(), "[" | "test"))?;
+    let at = site.arguments().iter().position(|word| word.span == fault.span)?;
+    match site.arguments()[at].plain()? {
+        "==" if at > 0 => {
+            let frame = format!("[ a {CODE} a ]\noutcome\n[ a {CODE} '*' ]\noutcome");
+            Some(Plan::new(fault.span, frame).offer("="))
+        }
+        "-a" => Some(
+            Plan::new(fault.span, format!("[ {CODE} . ]\noutcome\n[ {CODE} missing ]\noutcome"))
+                .offer("-e"),
+        ),
+        "-v" => {
+            let operand = site.arguments().get(at + 1)?;
+            let name = operand.plain().filter(|it| is_name(it))?;
+            let plan = Plan::new(fault.span.to(operand.span), format!("[ {CODE} ]\noutcome"));
+            Some(plan.when("").when(format!("{name}=")).offer(format!("-n \"${{{name}+x}}\"")))
+        }
+        _ => None,
+    }
+}
+
+/// The `left operator right` whose right side holds the flagged code, in `[[ … ]]`.
+pub fn comparison(fault: Fault<'_>) -> Option<[&Word<'_>; 3]> {
+    let CommandKind::Test(_) = fault.site.kind() else { return None };
+    fault.site.command().primaries().into_iter().find_map(|primary| match primary {
+        Primary::Binary { left, operator, right, .. } if right.span.contains(fault.span) => {
+            Some([left, operator, right])
+        }
+        _ => None,
+    })
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &[r#"[ "$1" = -o -o a == b ]"#, "test -v x", "[ ! -a f ]"];
+    expect(Rule::TestOperator, "bash under sh", hits, &[r#"[ "$1" = == ]"#, r#"[ -v = "$1" ]"#]);
+    let hits = &["[ a -nt b ] # b", "test about -nt b"];
+    expect(Rule::TestOperator, "bash under zsh", hits, &["touch b; [ a -nt b ]"]);
 }

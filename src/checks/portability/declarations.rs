@@ -1,56 +1,51 @@
 //! `local`, `typeset`, `readonly` and `unset`: where their scope and side effects differ.
 
-use super::facts::reads;
-use super::look::Look;
+use super::context::CheckContext;
+use super::facts::{self, reads};
 use crate::base::rule::Rule;
+use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{Assignment, Site, Write, Written, writes_of};
-use crate::syntax::{CommandKind, OperatorKind, Part};
-use crate::targets::{Shell, Shells};
+use crate::syntax::{CommandKind, Operator};
+use crate::targets::{Dialect, Feature, Shell};
 
-pub fn check(look: Look) {
-    let site = look.site;
+pub fn check(cx: CheckContext) {
+    let site = cx.site;
     if site.name() == "local" && site.function().is_none() && site.unit.embedded_as().is_none() {
-        return outside_function(look);
+        return outside_function(cx);
     }
-    let reported = look.suspects.borrow().len();
+    let reported = cx.report_count();
     // One finding is enough for a declaration of many names.
-    for write in
-        writes_of(site).into_iter().take_while(|_| look.suspects.borrow().len() == reported)
-    {
+    for write in writes_of(site).into_iter().take_while(|_| cx.report_count() == reported) {
         match write.what {
-            Written::Declared if write.attributes.is_empty() => without_value(look, &write),
+            Written::Declared if write.attributes.is_empty() => without_value(cx, &write),
             Written::Scalar(_) | Written::Array(_) if site.function().is_some() => {
-                scope(look, &write)
+                scope(cx, &write)
             }
             _ => {}
         }
     }
 }
 
-fn outside_function(look: Look) {
-    let site = look.site;
+fn outside_function(cx: CheckContext) {
+    let site = cx.site;
     // An autoloaded file, or one that a function sources, is a function's body.
     let is_body = site.unit.shebang.is_none()
-        && look.written_for() == Some(Shell::Zsh)
+        && cx.is_written_for(Dialect::Zsh)
         && site.unit.source.text.starts_with(b"#compdef")
         || site.project.sourcing_sites(site.unit).any(|it| it.function().is_some());
-    let Some(clash) = look.peculiar_to(Shells::ZSH).filter(|_| !is_body) else { return };
+    let Some(diff) = cx.differing_on(Feature::LocalAtTopLevel).filter(|_| !is_body) else { return };
     let span = site.words()[0].span;
-    let message = clash.contrast(
+    let message = diff.contrast(
         span,
         "declares a global, outside a function",
         "is an error outside a function, and assigns nothing",
     );
-    clash.report(
-        Rule::DeclarationScope,
-        span,
-        message,
-        "drop `local`, or move the code into a function",
-    );
+    let advice = "drop `local`, or move the code into a function";
+    diff.report(Rule::DeclarationScope, span, message, advice);
 }
 
-fn without_value(look: Look, write: &Write) {
-    let (site, name, span) = (look.site, write.name.as_str(), write.span);
+fn without_value(cx: CheckContext, write: &Write) {
+    let (site, name, span) = (cx.site, write.name.as_str(), write.span);
     let keyword = site.name();
     let earlier = site.reaching(name).assignments;
     let is_declared = |it: &Assignment| {
@@ -69,20 +64,15 @@ fn without_value(look: Look, write: &Write) {
             it.starts_subshell() && around.is_some_and(|around| around != it && around.contains(it))
         });
     let is_repeated = is_in_loop || earlier.iter().any(is_declared);
-    if is_repeated && let Some(clash) = look.peculiar_to_zsh_unless("typesetsilent", true) {
+    if is_repeated && let Some(diff) = cx.differing_on(Feature::RedeclarationPrints) {
         let message = format!(
-            "`{name}` is declared already, so under zsh `{keyword} {name}` prints `{name}=value` to standard output"
+            "`{name}` is declared already, so under {} `{keyword} {name}` prints `{name}=value` to standard output",
+            diff.sides().0
         );
         let code =
             format!("within() {{ {keyword} {name}; {name}=value; {keyword} {name}; }}\nwithin");
-        clash
-            .report(
-                Rule::DeclarationOutput,
-                span,
-                message,
-                format!("declare it once, or give it a value: `{keyword} {name}=`"),
-            )
-            .running(code);
+        let advice = format!("declare it once, or give it a value: `{keyword} {name}=`");
+        diff.report(Rule::DeclarationOutput, span, message, advice).running(code);
         return;
     }
     let first_use = site
@@ -96,90 +86,68 @@ fn without_value(look: Look, write: &Write) {
         it.site.function() != site.function() && !matches!(it.write.what, Written::Declared)
     });
     let asks_if_set = asks_if_set(reader, name);
-    let state = |shell| {
-        Some(match shell {
-            Shell::Sh if has_outer_value => "keeps the value from outside",
-            Shell::Zsh if asks_if_set => "is set and empty",
-            _ => "has no value",
-        })
+    let state = |shell: Shell| match () {
+        () if has_outer_value && shell.has(Feature::LocalInherits) => {
+            "keeps the value from outside"
+        }
+        () if asks_if_set && shell.has(Feature::DeclarationSetsEmpty) => "is set and empty",
+        () => "has no value",
     };
-    let Some(clash) = look.differing(state) else { return };
-    let describe = |shell| state(shell).unwrap_or_default();
-    let message = format!(
-        "after `{keyword} {name}` the variable {} under {}, and {} under {}",
-        describe(clash.wrong.first().unwrap_or(clash.reference)),
-        clash.wrong,
-        describe(clash.reference),
-        clash.reference
-    );
+    let Some(diff) = cx.differing(state) else { return };
+    let states: Vec<_> =
+        diff.grouped(state).iter().map(|(shells, it)| format!("{it} under {shells}")).collect();
+    let message = format!("after `{keyword} {name}` the variable {}", states.join(", and "));
     let code = format!(
         "{name}=outside\nwithin() {{ {keyword} {name}; show \"${{{name}-unset}}\"; }}\nwithin"
     );
-    clash
-        .report(
-            Rule::DeclarationScope,
-            span,
-            message,
-            format!("give it a value: `{keyword} {name}=`"),
-        )
-        .running(code);
+    let advice = format!("give it a value: `{keyword} {name}=`");
+    diff.report(Rule::DeclarationScope, span, message, advice).running(code);
 }
 
 fn asks_if_set(site: Site, name: &str) -> bool {
-    let asks = |part: &Part| {
-        let operator =
-            part.parameter().filter(|it| it.name == name).and_then(|it| it.operator.as_ref());
-        operator.is_some_and(|it| {
-            !it.symbol.starts_with(':')
-                && !it.operand.parts.is_empty()
-                && matches!(it.kind, OperatorKind::Default | OperatorKind::Alternative)
-        })
-    };
-    let mut found = false;
-    site.command().each_word(&mut |word, _| found |= word.any_part(asks));
-    found
+    let asks = |it: &Operator| matches!(it.symbol, "-" | "+") && !it.operand.parts.is_empty();
+    facts::any_parameter(site, |it| it.name == name && it.operator.is_some_and(asks))
 }
 
 /// In a function, zsh's `readonly` makes a local and its `typeset -x` a global. bash does the reverse.
-fn scope(look: Look, write: &Write) {
-    let (site, name) = (look.site, write.name.as_str());
-    let (in_zsh, elsewhere, advice) = match site.name() {
+fn scope(cx: CheckContext, write: &Write) {
+    let (site, name) = (cx.site, write.name.as_str());
+    let (feature, with, without, advice) = match site.name() {
         "readonly" => (
+            Feature::ReadonlyIsLocal,
             "is local to the function",
             "is global",
             "assign it here, and make it `readonly` outside the function",
         ),
-        "declare" | "typeset" if write.attributes.contains('x') && write.is_local => {
-            ("is global", "is local to the function", "use `export` or `local -x`")
-        }
+        "declare" | "typeset" if write.attributes.contains('x') && write.is_local => (
+            Feature::ExportedDeclarationIsGlobal,
+            "is global",
+            "is local to the function",
+            "use `export` or `local -x`",
+        ),
         _ => return,
     };
     let is_read_outside = || {
         site.project.sites(site.unit).any(|it| it.function() != site.function() && reads(it, name))
     };
     let is_declared_local = site.name() == "readonly" && site.is_local(name);
-    let Some(clash) = look
-        .peculiar_to_zsh_unless("posixbuiltins", true)
+    let Some(diff) = cx
+        .differing_by(|it| cx.has(it, feature) && !cx.is_emulating(it))
         .filter(|_| !is_declared_local && is_read_outside())
     else {
         return;
     };
     let code =
-        format!("within() {{ {}; }}\nwithin\nshow \"${{{name}-unset}}\"", look.text(site.span()));
-    clash
-        .report(
-            Rule::DeclarationScope,
-            write.span,
-            clash.contrast(write.span, in_zsh, elsewhere),
-            advice,
-        )
+        format!("within() {{ {}; }}\nwithin\nshow \"${{{name}-unset}}\"", cx.text(site.span()));
+    let message = diff.contrast(write.span, with, without);
+    diff.report(Rule::DeclarationScope, write.span, message, advice)
         .running(code)
         .after(format!("unset {name}"));
 }
 
 /// bash's `unset name` falls back on a function of that name.
-pub fn check_unset(look: Look) {
-    let (site, flags) = (look.site, look.site.flags(""));
+pub fn check_unset(cx: CheckContext) {
+    let (site, flags) = (cx.site, cx.site.flags(""));
     for word in flags.operands.iter().filter(|_| flags.flags.is_empty()) {
         let Some(name) = word.plain().filter(|it| {
             site.definitions(it).next().is_some()
@@ -191,13 +159,33 @@ pub fn check_unset(look: Look) {
             it.name() == name
                 || it.name() != "unset" && it.arguments().iter().any(|it| it.plain() == Some(name))
         });
-        let Some(clash) = look.peculiar_to(Shells::BASH).filter(|_| is_used_later) else {
+        let Some(diff) = cx.differing_on(Feature::UnsetRemovesFunction).filter(|_| is_used_later)
+        else {
             continue;
         };
+        let (with, without) = Feature::UnsetRemovesFunction.sides();
         let message = format!(
-            "only bash's `unset` removes the function `{name}`; zsh and sh leave it defined"
+            "only {with}'s `unset` removes the function `{name}`; {without} leave it defined"
         );
         let code = format!("{name}() {{ :; }}\nunset {name}\ncommand -v {name}");
-        clash.report(Rule::BuiltinBehaviour, word.span, message, "use `unset -f`").running(code);
+        diff.report(Rule::BuiltinBehaviour, word.span, message, "use `unset -f`")
+            .running(code)
+            .fixed_by(&[fix_unset]);
     }
+}
+
+fn fix_unset(fault: Fault) -> Option<Plan> {
+    let site = Some(fault.site).filter(|it| it.name() == "unset")?;
+    let [word] = site.arguments() else { return None };
+    let name = word.plain().filter(|name| site.all_writes(name).all(|it| it.site == site))?;
+    let plan = Plan::new(word.span, format!("{name}() {{ :; }}\nunset {CODE}\ncommand -v {name}"));
+    Some(plan.offer(format!("-f {name}")))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &["f() { local x; local x; }"];
+    expect(Rule::DeclarationOutput, "bash under zsh", hits, &["f() { local x; local x=; }"]);
 }

@@ -1,11 +1,13 @@
 //! `echo` and `printf`: backslashes, options and formats.
 
-use super::facts::shown;
-use super::look::Look;
+use super::context::CheckContext;
+use super::facts::{self, shown};
 use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
 use crate::semantic::Value;
 use crate::syntax::Word;
-use crate::targets::{Shell, Shells};
+use crate::targets::{Feature, Shell};
 
 /// The first escape that an `echo` which interprets them would change.
 fn escape_in(text: &str) -> Option<&str> {
@@ -15,127 +17,115 @@ fn escape_in(text: &str) -> Option<&str> {
     })
 }
 
-fn is_option(word: &Word) -> bool {
-    word.plain()
-        .and_then(|it| it.strip_prefix('-'))
-        .is_some_and(|it| !it.is_empty() && it.chars().all(|c| "neE".contains(c)))
-}
-
-pub fn check_echo(look: Look) {
-    let (site, arguments) = (look.site, look.site.arguments());
-    let (options, texts) =
-        arguments.split_at(arguments.iter().take_while(|word| is_option(word)).count());
+pub fn check_echo(cx: CheckContext) {
+    let (site, arguments) = (cx.site, cx.site.arguments());
+    let (options, texts) = arguments
+        .split_at(arguments.iter().take_while(|word| letters(word, "neE").is_some()).count());
     let letters: String = options.iter().filter_map(Word::plain).collect();
-    let command = || {
-        look.text(site.words()[0].span.to(site.words()[site.words().len() - 1].span)).into_owned()
-    };
+    let command =
+        || cx.text(site.words()[0].span.to(site.words()[site.words().len() - 1].span)).into_owned();
     if !letters.is_empty()
         && letters != "-n"
-        && let Some(clash) = look.only_in(Shells::BASH_ZSH)
+        && let Some(diff) = cx.lacking(Feature::EchoOptions)
     {
-        let message = format!("under sh `echo` prints {} as text", look.quote(options[0].span));
-        clash
-            .report(
-                Rule::EchoOption,
-                options[0].span,
-                message,
-                "use `printf '%b\\n'` or `printf '%s\\n'`",
-            )
-            .running(command());
+        let message =
+            format!("under {} `echo` prints {} as text", diff.wrong, cx.quote(options[0].span));
+        let advice = "use `printf '%b\\n'` or `printf '%s\\n'`";
+        diff.report(Rule::EchoOption, options[0].span, message, advice)
+            .running(command())
+            .fixed_by(&[fix_echo]);
         return;
     }
-    if !look.is_crossed() {
+    if !cx.is_crossed() {
         return;
     }
     if let Some(dash) = texts.first().filter(|it| it.constant().as_deref() == Some("-"))
-        && let Some(clash) = look.peculiar_to(Shells::ZSH)
+        && let Some(diff) = cx.differing_on(Feature::EchoDashEndsOptions)
     {
         let message =
-            clash.contrast(dash.span, "ends the options, and is not printed", "is printed");
-        clash
-            .report(Rule::EchoOption, dash.span, message, "use `printf '%s\\n'`")
-            .running(command());
+            diff.contrast(dash.span, "ends the options, and is not printed", "is printed");
+        diff.report(Rule::EchoOption, dash.span, message, "use `printf '%s\\n'`")
+            .running(command())
+            .fixed_by(&[fix_echo]);
     }
-    let interprets = |shell| {
-        Some(match (shell, letters.rfind(['e', 'E']).map(|at| &letters[at..=at])) {
-            (Shell::Sh, _) | (_, Some("e")) => true,
-            (_, Some(_)) => false,
-            (Shell::Bash, None) => site.has_option(shell, "xpgecho"),
-            (_, None) => !site.has_option(shell, "bsdecho"),
-        })
+    let interprets = |shell: Shell| match letters.chars().rfind(|it| "eE".contains(*it)) {
+        Some(letter) if shell.has(Feature::EchoOptions) => letter == 'e',
+        Some(_) | None => cx.has(shell, Feature::EchoEscapes),
     };
     let has_escape = |value: &Value| escape_in(&value.with_unknowns_as(" ")).is_some();
-    let is_program =
-        site.words()[0].plain() == Some("command") && look.involved().contains(Shell::Zsh);
+    let is_program = site.words()[0].plain() == Some("command")
+        && !cx.involved().all_have(Feature::CommandRunsBuiltins);
     let Some((word, value)) = texts
         .iter()
         .filter(|_| !is_program)
-        .find_map(|word| Some((word, spread_values(look, word).into_iter().find(has_escape)?)))
+        .find_map(|word| Some((word, spread_values(cx, word).into_iter().find(has_escape)?)))
     else {
         return;
     };
-    let Some(clash) = look.differing(interprets) else { return };
+    let Some(diff) = cx.differing_by(interprets) else { return };
     let text = value.with_unknowns_as(" ");
-    let (turning, keeping) = if interprets(clash.reference) == Some(true) {
-        (clash.reference.into(), clash.wrong)
-    } else {
-        (clash.wrong, clash.reference.into())
-    };
+    let (turning, keeping) = diff.sides();
     let message = format!(
         "`echo` interprets {} under {turning}, and prints it as it is under {keeping}",
         shown(escape_in(&text).unwrap_or_default())
     );
     let advice = "use `printf '%s\\n'` to keep backslashes, or `printf '%b\\n'` to interpret them";
-    let mut probe = clash.report(Rule::EchoEscapes, word.span, message, advice);
-    probe.running(command()).trying(&[r"one\ttwo"]);
+    let mut probe = diff.report(Rule::EchoEscapes, word.span, message, advice);
+    probe.running(command()).trying(&[r"one\ttwo"]).fixed_by(&[fix_echo]);
     if let Some(parameter) = word.sole_parameter().filter(|it| it.is_plain()) {
         probe.given(if parameter.is_whole_list() { "@" } else { parameter.name }, text);
     }
 }
 
 /// A word's values, and those of the arguments behind a `$*` in it.
-fn spread_values(look: Look, word: &Word) -> Vec<Value> {
-    let mut values = look.site.values(word);
+fn spread_values(cx: CheckContext, word: &Word) -> Vec<Value> {
+    let mut values = cx.site.values(word);
     if word.mentions("*") {
-        values.extend(look.site.values_of_variable("@"));
+        values.extend(cx.site.values_of_variable("@"));
     }
     values
 }
 
-pub fn check_printf(look: Look) {
-    if look.running == Shells::BASH.usual() && !look.is_crossed() {
+pub fn check_printf(cx: CheckContext) {
+    // A shell with `%(…)T` has all the rest that a script written for it would use.
+    if !cx.is_crossed() && cx.running.all_have(Feature::PrintfTime) {
         return;
     }
-    let [format, values @ ..] = look.site.flags("v").operands else { return };
+    let [format, values @ ..] = cx.site.flags("v").operands else { return };
     let text = format.leading_text().0.replace("%%", "").replace("\\\\", "");
     let has_hex =
         text.split("\\x").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_hexdigit()))
             || text.contains("\\u");
-    let (having, what, advice) = match () {
-        () if text.contains("%(") && text.contains(")T") => (Shells::BASH, "`%(…)T`", "use `date`"),
-        () if text.contains("%q") => (Shells::BASH_ZSH, "`%q`", "quote the text with `sed`"),
+    let (feature, what, advice) = match () {
+        () if text.contains("%(") && text.contains(")T") => {
+            (Feature::PrintfTime, "`%(…)T`", "use `date`")
+        }
+        () if text.contains("%q") => (Feature::PrintfQuote, "`%q`", "quote the text with `sed`"),
         () if text.contains("$s") && text.contains("%1$") || text.contains("%2$") => {
-            (Shells::ZSH, "numbered arguments", "put the arguments in order")
+            (Feature::PrintfNumbered, "numbered arguments", "put the arguments in order")
         }
-        () if has_hex => {
-            (Shells::BASH_ZSH, "`\\x` or `\\u` escapes", "use octal escapes such as `\\033`")
-        }
-        () => return numbers(look, &text, values),
+        () if has_hex => (
+            Feature::PrintfHexEscapes,
+            "`\\x` or `\\u` escapes",
+            "use octal escapes such as `\\033`",
+        ),
+        () => return numbers(cx, &text, values),
     };
     // `[ "$(printf '\x41')" = A ]` is how a script asks what its `printf` can do.
-    let is_compared = values.is_empty() && look.site.parent().is_some_and(super::facts::is_test);
-    let Some(clash) = look.only_in(having).filter(|_| !is_compared && !look.is_tolerated()) else {
+    let is_compared = values.is_empty() && cx.site.parent().is_some_and(facts::is_test);
+    let Some(diff) = cx.lacking(feature).filter(|_| !is_compared && !facts::is_tolerated(cx.site))
+    else {
         return;
     };
     let message = format!(
         "under {} `printf` has no {what}, so it fails or prints the format as it is",
-        clash.wrong
+        diff.wrong
     );
-    clash.report(Rule::PrintfFormat, format.span, message, advice).trying(&["86400"]);
+    diff.report(Rule::PrintfFormat, format.span, message, advice).trying(&["86400"]);
 }
 
 /// zsh reads the argument of `%d` as arithmetic; bash and sh read it as C does.
-fn numbers(look: Look, format: &str, values: &[Word]) {
+fn numbers(cx: CheckContext, format: &str, values: &[Word]) {
     let [value] = values else { return };
     let is_decimal = format.split('%').nth(1).is_some_and(|rest| {
         rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-').starts_with('d')
@@ -145,21 +135,86 @@ fn numbers(look: Look, format: &str, values: &[Word]) {
             || text.starts_with(char::is_alphabetic)
             || text.contains(['+', '*']) && !text.starts_with('+')
     };
-    let Some(clash) = look
-        .peculiar_to(Shells::ZSH)
-        .filter(|_| is_decimal && look.site.constant(value).is_some_and(|it| is_uneven(&it)))
+    let Some(diff) = cx
+        .differing_on(Feature::PrintfArithmetic)
+        .filter(|_| is_decimal && cx.site.constant(value).is_some_and(|it| is_uneven(&it)))
     else {
         return;
     };
-    let message = clash.contrast(
+    let message = diff.contrast(
         value.span,
         "is an arithmetic expression",
         "is a C number, octal after a leading zero",
     );
-    clash.report(
-        Rule::PrintfFormat,
-        value.span,
-        message,
-        "pass `$((…))`, with the base named as in `10#$name`",
-    );
+    let advice = "pass `$((…))`, with the base named as in `10#$name`";
+    diff.report(Rule::PrintfFormat, value.span, message, advice);
+}
+
+fn fix_echo(fault: Fault) -> Option<Plan> {
+    let arguments = fault.site.arguments();
+    let options: Vec<&str> = arguments.iter().map_while(|word| letters(word, "neE")).collect();
+    let ending = if options.concat().contains('n') { "" } else { r"\n" };
+    printf(fault, &arguments[options.len()..], |conversion, count| {
+        format!("{}{ending}", vec![conversion; count].join(" "))
+    })
+}
+
+pub fn fix_print(fault: Fault) -> Option<Plan> {
+    let arguments = Some(fault.site.arguments()).filter(|_| fault.site.name() == "print")?;
+    let options: Vec<&str> = arguments.iter().map_while(|word| letters(word, "rnlu2")).collect();
+    let (letters, mut texts) = (options.concat(), &arguments[options.len()..]);
+    match texts.first().and_then(Word::plain) {
+        Some("--" | "-") => texts = &texts[1..],
+        Some(option) if option.starts_with('-') => return None,
+        Some(_) | None => {}
+    }
+    let ending = if letters.contains('n') { "" } else { r"\n" };
+    let mut plan = printf(fault, texts, |conversion, count| {
+        let count = if letters.contains('l') { 1 } else { count };
+        format!("{}{ending}", vec![conversion; count].join(" "))
+    })?;
+    if letters.contains('u') {
+        // It would have to come after the command's own redirections.
+        fault.site.command().redirects.is_empty().then_some(())?;
+        plan.frame = format!("{{ {CODE}\n}} 2>&1 >/dev/null\noutcome");
+        plan.candidates.iter_mut().for_each(|edits| edits.push(insert(plan.span.end, " >&2")));
+    }
+    Some(plan)
+}
+
+fn letters<'p>(word: &'p Word<'p>, known: &str) -> Option<&'p str> {
+    let letters = word.plain()?.strip_prefix('-')?;
+    (!letters.is_empty() && letters.chars().all(|c| known.contains(c))).then_some(letters)
+}
+
+/// Replaces the name and the options. `format` takes a conversion and the number of texts.
+fn printf(fault: Fault, texts: &[Word], format: impl Fn(&str, usize) -> String) -> Option<Plan> {
+    let site = fault.site;
+    let (name, words) = (site.name_word()?, site.words());
+    let head = name.span.to(words[words.len() - texts.len() - 1].span);
+    let span = Span { end: words.last()?.span.end, ..head };
+    let is_interrupted = site.command().redirects.iter().any(|it| span.contains(it.span));
+    let mut plan = Plan::new(span, format!("{CODE}\noutcome"));
+    let is_bare =
+        |word: &&Word| word.parts.iter().all(|it| it.bare().is_some() || it.parameter().is_some());
+    let unquoted = texts.iter().filter(is_bare).filter(|word| word.sole_parameter().is_some());
+    let quotes: Vec<_> =
+        unquoted.map(|word| replace(word.span, format!("\"{}\"", fault.text(word.span)))).collect();
+    for added in [&[][..], &quotes] {
+        for conversion in ["%s", "%b"] {
+            let command = replace(head, format!("printf '{}'", format(conversion, texts.len())));
+            plan = plan.offer_edits(added.iter().cloned().chain([command]));
+        }
+    }
+    // No probe can know how many files a pattern matches, and so how many conversions it takes.
+    let is_pattern = |word: &Word| facts::has_bare(word, &['*', '?', '[']);
+    (!is_interrupted && !texts.iter().any(is_pattern)).then_some(plan)
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    expect(Rule::EchoEscapes, "bash under zsh", &[r"echo 'a\tb'"], &[r"echo -E 'a\tb'"]);
+    expect(Rule::PrintfFormat, "bash under sh", &["printf %q a"], &["printf %%q"]);
 }

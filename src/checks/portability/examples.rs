@@ -1,6 +1,6 @@
 //! Text and files for a probe to match a pattern against.
 
-/// Some text that a pattern matches, as far as a glance can tell.
+/// Some text that a pattern matches, found without backtracking, so it may be wrong.
 pub fn example_match(pattern: &str) -> String {
     let mut example = String::new();
     let mut chars = pattern.chars().peekable();

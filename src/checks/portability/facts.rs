@@ -1,9 +1,17 @@
 //! Facts about a command that several portability checks share.
 
+use rustc_hash::FxHashSet;
+
 use crate::base::source::Span;
-use crate::semantic::{EmbeddedAs, Piece, PieceKind, Site, Slot, Value};
+use crate::semantic::{
+    Assignment, EmbeddedAs, Piece, PieceKind, Site, Slot, Value, Written, writes_of,
+};
 use crate::syntax::arithmetic::tokens;
-use crate::syntax::{CommandKind, OperatorKind, Parameter, Part, PartKind, Role, Word};
+use crate::syntax::{
+    CommandKind, Connector, Element, OperatorKind, Parameter, Part, PartKind, Primary, Role, Unary,
+    Word, is_name,
+};
+use crate::targets;
 
 /// Whether the script expects that this command may fail, and hides its complaint.
 pub fn is_tolerated(site: Site) -> bool {
@@ -118,16 +126,10 @@ pub fn has_other_free_variable(site: Site, name: &str) -> bool {
     let is_free = |other: &str| {
         other != name
             && other.starts_with(|c: char| c.is_ascii_lowercase())
-            && crate::targets::uneven_variable(other).is_none()
+            && targets::uneven_variable(other).is_none()
             && site.all_writes(other).next().is_none()
     };
-    site.project.sites(site.unit).take(1000).any(|it| {
-        let mut found = false;
-        it.command().each_word(&mut |word, _| {
-            found |= word.any_part(|part| part.parameter().is_some_and(|it| is_free(it.name)))
-        });
-        found
-    })
+    site.project.sites(site.unit).take(1000).any(|it| any_parameter(it, |it| is_free(it.name)))
 }
 
 /// Whether this is a try at a feature, as in `(eval '…') 2>/dev/null && …`, or runs only after one succeeded.
@@ -136,8 +138,7 @@ pub fn is_behind_feature_test(site: Site) -> bool {
         let is_small_subshell = matches!(it.kind(), CommandKind::Subshell(_))
             && it.subtree().len() <= 3
             && it.subtree().all(|inner| {
-                inner.name().is_empty()
-                    || crate::targets::is_builtin(inner.name()) && inner.name() != "cd"
+                inner.name().is_empty() || targets::is_builtin(inner.name()) && inner.name() != "cd"
             });
         (it.name() == "eval" || is_small_subshell) && is_tolerated(it)
     };
@@ -157,5 +158,162 @@ pub fn is_behind_feature_test(site: Site) -> bool {
 pub fn chain_with_fallback(site: Site) -> Option<Site> {
     let chain = site.parent()?;
     let CommandKind::AndOr { connectors, .. } = chain.kind() else { return None };
-    connectors.contains(&crate::syntax::Connector::Or).then_some(chain)
+    connectors.contains(&Connector::Or).then_some(chain)
+}
+
+/// Whether any part of the command's own words passes a test.
+pub fn any_part(site: Site, mut test: impl FnMut(&Part) -> bool) -> bool {
+    let mut found = false;
+    site.command().each_word(&mut |word, _| found = found || word.any_part(&mut test));
+    found
+}
+
+pub fn any_parameter(site: Site, test: impl Fn(&Parameter) -> bool) -> bool {
+    any_part(site, |part| part.parameter().is_some_and(&test))
+}
+
+/// Whether the command, or one inside it, expands this variable.
+pub fn mentions(site: Site, name: &str) -> bool {
+    site.subtree().any(|it| any_parameter(it, |it| it.name == name))
+}
+
+/// Whether a literal part of the command's own words holds this text.
+pub fn has_literal(site: Site, text: &str) -> bool {
+    any_part(site, |part| part.text().is_some_and(|it| it.contains(text)))
+}
+
+/// Whether the command tests a file with one of these letters, as in `-f`.
+pub fn tests_file(site: Site, letters: &str) -> bool {
+    let is_it = |it: &Primary| matches!(it, Primary::Unary { kind: Unary::File(c), .. } if letters.contains(*c));
+    site.command().primaries().iter().any(is_it)
+}
+
+/// The operands of the command's `-n` and `-z`.
+pub fn tested_for_text(site: Site<'_>) -> impl Iterator<Item = &Word<'_>> {
+    site.command().primaries().into_iter().filter_map(|primary| match primary {
+        Primary::Unary { kind: Unary::Empty | Unary::NonEmpty, operand, .. } => Some(operand),
+        _ => None,
+    })
+}
+
+/// The word with `_` for each part that is quoted or expanded.
+pub fn bare_text(word: &Word) -> String {
+    word.parts.iter().map(|part| part.bare().unwrap_or("_")).collect()
+}
+
+/// Whether a word has one of these characters outside quotes.
+pub fn has_bare(word: &Word, characters: &[char]) -> bool {
+    word.parts.iter().filter_map(Part::bare).any(|it| it.contains(characters))
+}
+
+/// The text of a part that is no expansion and has no quotes or escapes of its own.
+pub fn literal<'p>(part: &Part<'p>) -> Option<&'p str> {
+    if let PartKind::Bare(text) | PartKind::Text(text) = part.kind { Some(text) } else { None }
+}
+
+/// Whether a word begins with such a character, with no quote of its own around it.
+pub fn opens_with(word: &Word, test: impl Fn(char) -> bool) -> bool {
+    word.parts.first().and_then(literal).is_some_and(|it| it.starts_with(test))
+}
+
+/// Each name that a unit subscripts, with each quote that a key of it begins with.
+pub type KeyQuotes = FxHashSet<(String, Option<char>)>;
+
+pub fn quote_of(part: &Part) -> Option<char> {
+    match part.kind {
+        PartKind::SingleQuoted(_) => Some('\''),
+        PartKind::DoubleQuoted { .. } => Some('"'),
+        _ => literal(part)?.chars().next().filter(|it| "'\"".contains(*it)),
+    }
+}
+
+pub fn key_quotes(site: Site) -> KeyQuotes {
+    let mut found = KeyQuotes::default();
+    let mut note = |name: &str, quote| _ = found.insert((name.to_owned(), quote));
+    let first_quote = |key: &Word| key.parts.first().and_then(quote_of);
+    for site in site.project.sites(site.unit) {
+        for write in writes_of(site) {
+            if let Written::Element(key, _) = write.what {
+                note(&write.name, first_quote(key));
+            }
+        }
+        // In `$name[key]`, in arithmetic and after `unset`, the brackets are text.
+        let (mut expanded, mut open) = ("".to_owned(), None::<String>);
+        any_part(site, |part| {
+            open.take().inspect(|name| note(name, quote_of(part)));
+            let text = std::mem::take(&mut expanded) + &part.text().unwrap_or_default();
+            for (at, _) in text.match_indices('[') {
+                let name = text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
+                match text[at + 1..].chars().next() {
+                    None => open = name.map(str::to_owned),
+                    next => note(name.unwrap_or_default(), next.filter(|it| "'\"".contains(*it))),
+                }
+            }
+            if let Some(it) = part.parameter() {
+                it.subscripts.first().inspect(|key| note(it.name, first_quote(key)));
+                expanded = if it.braced { "" } else { it.name }.to_owned();
+            }
+            false
+        });
+    }
+    found
+}
+
+/// Whether the script spells every value that a variable can have here.
+pub fn is_settled(site: Site, name: &str) -> bool {
+    is_name(name)
+        && is_surely_set(site, name)
+        && !may_be_set_unseen(site, name)
+        && site.values_of_variable(name).iter().all(|value| value.constant().is_some())
+}
+
+/// Whether code that shdrift cannot follow may set a variable, or change how it is stored.
+pub fn may_be_set_unseen(site: Site, name: &str) -> bool {
+    let function = site.function().filter(|_| site.is_local(name));
+    let calls =
+        |command| site.calls(command).filter(move |it| function.is_none_or(|f| f.contains(*it)));
+    let is_computed = |word: &Word| word.constant().is_none();
+    let may_name_it = |word: &Word| word.constant().is_none_or(|text| text.contains(name));
+    let is_unresolved =
+        |it: Site| it.edges().next().is_none() || it.edges().any(|edge| edge.unit().is_none());
+    let declarations = ["declare", "typeset", "local", "export"].into_iter().flat_map(calls);
+    // Whoever sources a library may set its globals before calling its functions.
+    let is_librarys_global = function.is_none()
+        && site
+            .function()
+            .is_some_and(|it| site.unit.shebang.is_none() || it.callers().next().is_none());
+    is_librarys_global
+        || calls("eval").any(|it| it.arguments().iter().any(may_name_it))
+        || calls("trap").any(|it| has_literal(it, &format!("{name}=")))
+        || calls(".").chain(calls("source")).any(is_unresolved)
+        || calls("read").any(|it| it.flags("adinNptu").operands.iter().any(is_computed))
+        || calls("printf").any(|it| it.flags("v").value('v').is_some_and(is_computed))
+        || declarations
+            .into_iter()
+            .any(|it| it.flags("").has('n') || it.arguments().iter().any(is_computed))
+        || "ulLRZ".chars().any(|letter| site.has_attribute(name, letter))
+}
+
+pub fn is_surely_set(site: Site, name: &str) -> bool {
+    let reaching = site.reaching(name);
+    let is_cleared = |it: &Assignment| match it.write.what {
+        Written::Unset => true,
+        Written::Declared => reaching.assignments.len() == 1,
+        _ => false,
+    };
+    reaching.is_closed && !reaching.assignments.iter().any(is_cleared)
+}
+
+/// The literals that make up an array, if nothing else writes to it. It then has no gaps.
+pub fn array_literals<'p>(site: Site<'p>, name: &str) -> Option<Vec<&'p [Element<'p>]>> {
+    let reaching = site.reaching(name);
+    let writes =
+        reaching.assignments.iter().filter(|it| !matches!(it.write.what, Written::Declared));
+    let literals = writes.map(|it| match it.write.what {
+        Written::Array(elements) if elements.iter().all(|it| it.key.is_none()) => Some(elements),
+        _ => None,
+    });
+    literals
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| reaching.is_closed && !all.is_empty() && !may_be_set_unseen(site, name))
 }

@@ -2,7 +2,7 @@
 
 use crate::base::source::Span;
 use crate::semantic::{Site, Written, writes_of};
-use crate::syntax::{CommandKind, Redirect, RedirectKind, Role, Word};
+use crate::syntax::{CommandKind, Primary, Redirect, RedirectKind, Role, Word};
 
 /// A command longer than this is only parsed by its probe, not run.
 const LARGEST_RUN: usize = 60;
@@ -77,7 +77,7 @@ pub fn quoted(site: Site, span: Span) -> String {
     format!("show \"{}\"", site.text(span))
 }
 
-/// Uses a word as its command does.
+/// Code that expands a word in the way that its command does, and prints the result.
 pub fn word(site: Site, word: &Word, role: Role) -> String {
     let text = site.text(word.span);
     match (role, site.kind()) {
@@ -89,19 +89,11 @@ pub fn word(site: Site, word: &Word, role: Role) -> String {
                 site.text(subject.span)
             )
         }
-        (Role::TestOperand | Role::TestPattern | Role::Regex, CommandKind::Test(condition)) => {
-            let mut span = word.span;
-            condition.each_primary(&mut |primary, _| {
-                let whole = primary.span();
-                span = if whole.contains(word.span) { whole } else { span };
-            });
+        (Role::TestOperand | Role::TestPattern | Role::Regex, CommandKind::Test(_)) => {
+            let mut spans = site.command().primaries().into_iter().map(Primary::span);
+            let span = spans.find(|it| it.contains(word.span)).unwrap_or(word.span);
             format!("[[ {} ]]\noutcome", site.text(span))
         }
         _ => command(site, word.span),
     }
-}
-
-/// A line that only this shell runs.
-pub fn only_in_zsh(line: &str) -> String {
-    format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {line}; fi")
 }

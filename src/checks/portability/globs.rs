@@ -1,53 +1,58 @@
 //! Patterns: zsh's own operators and qualifiers, and bash's extended globs.
 
+use super::context::CheckContext;
 use super::examples::{example_match, files_for};
-use super::frame;
-use super::look::Look;
-use super::unmatched::no_match;
+use super::facts::bare_text;
+use super::spot::word_at;
 use super::words::Expansion;
+use super::{conditions, facts, frame, unmatched};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
-use crate::syntax::{Operator, OperatorKind, Part, PartKind, Role, Word};
-use crate::targets::{Shell, Shells};
+use crate::checks::rewrite::{CODE, Fault, Plan, insert, quote, replace};
+use crate::syntax::{Condition, Operator, OperatorKind, Part, PartKind, Role, Word};
+use crate::targets::{Dialect, Feature, Shell};
 
-pub fn check(look: Look, word: &Word, role: Role) {
+pub fn check(cx: CheckContext, word: &Word, role: Role) {
     let special = word
         .parts
         .iter()
         .find(|part| matches!(part.kind, PartKind::NumberGlob | PartKind::Group { .. }));
     match special.map(|part| (part, &part.kind)) {
         Some((part, PartKind::Group { prefix, inner })) => {
-            group(look, word, role, part, *prefix, inner)
+            group(cx, word, role, part, *prefix, inner)
         }
-        Some((part, _)) => number_glob(look, word, role, part.span),
-        None if look.is_crossed() && role != Role::Value && role != Role::TestOperand => {
-            zsh_operators(look, word, role);
-            negated_class(look, word, word.span, || frame::word(look.site, word, role));
+        Some((part, _)) => number_glob(cx, word, role, part.span),
+        None if cx.is_crossed() && role != Role::Value && role != Role::TestOperand => {
+            zsh_operators(cx, word, role);
+            negated_class(cx, word, word.span, || frame::word(cx.site, word, role));
             if role.is_split() {
-                recursive(look, word);
-                dot_entries(look, word);
-                no_match(look, word, role);
+                recursive(cx, word);
+                dot_entries(cx, word);
+                unmatched::no_match(cx, word, role);
             }
         }
         None => {}
     }
 }
 
-fn number_glob(look: Look, word: &Word, role: Role, span: Span) {
-    let Some(clash) = look.only_parsed_by(Shells::ZSH) else { return };
+fn number_glob(cx: CheckContext, word: &Word, role: Role, span: Span) {
+    let Some(diff) = cx.unable_to_parse(Feature::NumberGlobs) else { return };
     let message = match role {
         Role::Argument if word.span.end > span.end => format!(
             "under {} {} is two redirections, not a pattern for numbers",
-            clash.wrong,
-            look.quote(span)
+            diff.wrong,
+            cx.quote(span)
         ),
-        _ => clash.syntax_error(span),
+        _ => diff.syntax_error(span),
     };
     let advice = "use `case $name in '' | *[!0-9]*) …`, or `[[ $name =~ ^[0-9]+$ ]]`";
-    let mut probe = clash.report(Rule::NumberGlob, span, message, advice);
-    probe.running(frame::word(look.site, word, role)).trying(&["4242", "text"]);
+    let mut probe = diff.report(Rule::NumberGlob, span, message, advice);
+    probe
+        .running(frame::word(cx.site, word, role))
+        .trying(&["4242", "text"])
+        .fixed_by(&[fix_number_glob]);
     if role.is_split() {
-        probe.after(files_for(&example_match(&look.text(word.span))));
+        probe.after(files_for(&example_match(&cx.text(word.span))));
     }
 }
 
@@ -64,31 +69,38 @@ fn is_qualifier(inside: &str) -> bool {
             || inside.starts_with(['e', '+']))
 }
 
-fn group(look: Look, word: &Word, role: Role, part: &Part, prefix: Option<u8>, inner: &Word) {
-    let site = look.site;
-    let inside = look.text(inner.span);
+fn group(cx: CheckContext, word: &Word, role: Role, part: &Part, prefix: Option<u8>, inner: &Word) {
+    let site = cx.site;
+    // An expansion among qualifiers stands for a number, as in `(m+$days)`.
+    let filler = if inner.parts.iter().any(|it| it.bare().is_some()) { "0" } else { "_" };
+    let inside: String = inner.parts.iter().map(|it| it.bare().unwrap_or(filler)).collect();
     // bash takes `name=(…)` as an argument of these too.
-    if matches!(site.name(), "eval" | "let" | "alias") && look.text(word.span).contains("=(") {
+    let follows_equals =
+        |it: &Part| it.span.end == part.span.start && it.bare().is_some_and(|it| it.ends_with('='));
+    if matches!(site.name(), "eval" | "let" | "alias")
+        && prefix.is_none()
+        && word.parts.iter().any(follows_equals)
+    {
         return;
     }
     let qualifies = part.span.end == word.span.end
         && is_qualifier(&inside)
         && (!role.is_pattern() || inside.starts_with("#q"))
         && (prefix.is_some() || word.parts.len() > 1);
-    let has_extglob = site.has_option(Shell::Bash, "extglob");
-    let is_zsh_spelling = look.written_for() == Some(Shell::Zsh)
-        && !site.has_option(Shell::Zsh, "kshglob")
+    let has_extglob = prefix.is_some() && has_extglob(cx);
+    let is_zsh_spelling = cx.is_written_for(Dialect::Zsh)
+        && !cx.intended().is_some_and(|it| cx.has(it, Feature::ExtendedGlobs))
         || qualifies
             && prefix == Some(b'*')
             && !has_extglob
             && (inside.contains(['N', '.', '/']) && inside.len() <= 4 || inside.contains("om"));
     if prefix.is_some() && !is_zsh_spelling {
-        return extended_glob(look, word, role, part.span, has_extglob);
+        return extended_glob(cx, word, role, part.span);
     }
     let reads_as_extglob = prefix.is_some() && (has_extglob || role == Role::TestPattern);
-    let clash =
-        if reads_as_extglob { look.only_in(Shells::ZSH) } else { look.only_parsed_by(Shells::ZSH) };
-    let Some(clash) = clash else { return };
+    let feature = if qualifies { Feature::GlobQualifiers } else { Feature::GlobGroups };
+    let diff = if reads_as_extglob { cx.lacking(feature) } else { cx.unable_to_parse(feature) };
+    let Some(diff) = diff else { return };
     let span = Span { start: part.span.start + u32::from(prefix.is_some()), ..part.span };
     let (rule, advice) = match qualifies {
         true => (
@@ -102,64 +114,67 @@ fn group(look: Look, word: &Word, role: Role, part: &Part, prefix: Option<u8>, i
     };
     let message = match reads_as_extglob {
         true => format!(
-            "under {} {} is an extended glob, and matches other text than in zsh",
-            clash.wrong,
-            look.quote(part.span)
+            "under {} {} is an extended glob, and matches other text than in {}",
+            diff.wrong,
+            cx.quote(part.span),
+            diff.reference
         ),
-        false => clash.syntax_error(span),
+        false => diff.syntax_error(span),
     };
-    let mut probe = clash.report(rule, span, message, advice);
-    probe.running(frame::word(site, word, role));
+    let mut probe = diff.report(rule, span, message, advice);
+    probe.running(frame::word(site, word, role)).fixed_by(&[fix_null_loop]);
     if role.is_split() {
         let pattern =
-            look.text(if qualifies { Span { end: span.start, ..word.span } } else { word.span });
+            cx.text(if qualifies { Span { end: span.start, ..word.span } } else { word.span });
         probe.trying(&["folder"]).after(files_for(&example_match(&pattern)));
     } else if reads_as_extglob {
         probe.or_running(format!(
             "[[ '{}' == {} ]]\noutcome",
-            example_match(&look.text(word.span)),
-            look.text(word.span)
+            example_match(&cx.text(word.span)),
+            cx.text(word.span)
         ));
     }
 }
 
-fn extended_glob(look: Look, word: &Word, role: Role, span: Span, has_extglob: bool) {
-    let code = frame::word(look.site, word, role);
+/// Whether the script turns on extended globs for a shell that has no other use for parentheses.
+fn has_extglob(cx: CheckContext) -> bool {
+    !cx.switched_on(Feature::ExtendedGlobs).all_have(Feature::GlobGroups)
+}
+
+fn extended_glob(cx: CheckContext, word: &Word, role: Role, span: Span) {
+    let code = frame::word(cx.site, word, role);
     let advice = "list the alternatives as separate patterns, or use `[[ … =~ … ]]`";
-    if let Some(clash) = look.only_parsed_by(Shells::BASH_ZSH) {
-        clash
-            .report(Rule::ExtendedGlob, span, clash.syntax_error(span), advice)
+    if let Some(diff) = cx.unable_to_parse(Feature::ParenthesesInPatterns) {
+        diff.report(Rule::ExtendedGlob, span, diff.syntax_error(span), advice)
             .running(&code)
             .after("command shopt -s extglob 2>/dev/null");
     }
-    let is_on_in_bash =
-        has_extglob || role == Role::TestPattern || look.written_for() != Some(Shell::Zsh);
-    let understands = |shell| {
-        if shell == Shell::Zsh { look.site.has_option(shell, "kshglob") } else { is_on_in_bash }
+    // A shell with no groups of its own has these in `[[`, and a file written for it has them on.
+    let is_presumed = role == Role::TestPattern || !cx.is_written_for(Dialect::Zsh);
+    let understands = |it: Shell| {
+        is_presumed && !it.has(Feature::GlobGroups) || cx.has(it, Feature::ExtendedGlobs)
     };
-    let Some(clash) = super::subscripts::between_bash_and_zsh(look, understands) else { return };
+    let Some(diff) = cx.among(Feature::ParenthesesInPatterns).differing_by(understands) else {
+        return;
+    };
+    let (with, without) = diff.sides();
     let message = format!(
-        "{} is an extended glob under {}; under {} it matches other text, or is an error",
-        look.quote(span),
-        clash.reference,
-        clash.wrong
+        "{} is an extended glob under {with}; under {without} it matches other text, or is an error",
+        cx.quote(span)
     );
-    let example = example_match(&look.text(word.span));
-    let mut probe = clash.report(Rule::ExtendedGlob, span, message, advice);
-    probe.running(code).after("if [ -n \"${BASH_VERSION-}\" ]; then shopt -s extglob; fi");
-    probe.or_running(format!("[[ '{example}' == {} ]]\noutcome", look.text(word.span)));
+    let example = example_match(&cx.text(word.span));
+    let mut probe = diff.report(Rule::ExtendedGlob, span, message, advice);
+    probe
+        .running(code)
+        .after((diff.shells() - Feature::GlobGroups.shells()).only("shopt -s extglob"));
+    probe.or_running(format!("[[ '{example}' == {} ]]\noutcome", cx.text(word.span)));
     if role.is_split() {
         probe.after(files_for(&example));
     }
 }
 
-/// The word with `_` for each part that is quoted or expanded.
-pub fn bare_text(word: &Word) -> String {
-    word.parts.iter().map(|part| part.bare().unwrap_or("_")).collect()
-}
-
 /// `^a`, `a~b` and `a#`, once `extendedglob` is on.
-fn zsh_operators(look: Look, word: &Word, role: Role) {
+fn zsh_operators(cx: CheckContext, word: &Word, role: Role) {
     let text = bare_text(word).replace("[^", "[");
     let has_operator = text.contains('^')
         || text
@@ -168,51 +183,42 @@ fn zsh_operators(look: Look, word: &Word, role: Role) {
     if !has_operator {
         return;
     }
-    let Some(clash) = look.differing(|shell| {
-        Some(shell == Shell::Zsh && look.site.has_option(shell, "extendedglob"))
-    }) else {
-        return;
-    };
-    let message = clash.contrast(
+    let Some(diff) = cx.differing_on(Feature::PatternOperators) else { return };
+    let message = diff.contrast(
         word.span,
         "has a pattern operator, as `extendedglob` is on",
         "has a plain `^`, `~` or `#`",
     );
-    let mut probe = clash.report(
-        Rule::ZshGlobOperator,
-        word.span,
-        message,
-        "quote it if it is text; else filter with `case` or `[[ … =~ … ]]`",
-    );
-    probe.running(frame::word(look.site, word, role)).after(if role.is_split() {
-        "touch a.c b.o"
-    } else {
-        ""
-    });
+    let advice = "quote it if it is text; else filter with `case` or `[[ … =~ … ]]`";
+    let mut probe = diff.report(Rule::ZshGlobOperator, word.span, message, advice);
+    let files = if role.is_split() { "touch a.c b.o" } else { "" };
+    probe.running(frame::word(cx.site, word, role)).after(files);
 }
 
 /// dash takes only `!` for "none of".
-fn negated_class(look: Look, pattern: &Word, span: Span, code: impl Fn() -> String) {
-    let has_caret = pattern.parts.iter().filter_map(Part::bare).any(|text| text.contains('^'));
-    let is_negated = has_caret && bare_text(pattern).contains("[^");
-    let Some(clash) = is_negated.then(|| look.peculiar_to(Shells::SH)).flatten() else {
+fn negated_class(cx: CheckContext, pattern: &Word, span: Span, code: impl Fn() -> String) {
+    let is_negated = facts::has_bare(pattern, &['^']) && bare_text(pattern).contains("[^");
+    let Some(diff) = is_negated.then(|| cx.differing_on(Feature::CaretNegation)).flatten() else {
         return;
     };
+    let (with, without) = Feature::CaretNegation.sides();
     let message = format!(
-        "`[^…]` in {} negates under bash and zsh; under sh it matches a `^`",
-        look.quote(span)
+        "`[^…]` in {} negates under {with}; under {without} it matches a `^`",
+        cx.quote(span)
     );
-    clash.report(Rule::ExtendedGlob, span, message, "use `[!…]`").running(code());
+    diff.report(Rule::ExtendedGlob, span, message, "use `[!…]`")
+        .running(code())
+        .fixed_by(&[fix_negated_class]);
 }
 
 /// The pattern of `${name#pattern}` or `${name/pattern/…}`.
-pub fn check_operand(look: Look, it: Expansion, operator: &Operator) {
+pub fn check_operand(cx: CheckContext, it: Expansion, operator: &Operator) {
     if !matches!(operator.kind, OperatorKind::Trim | OperatorKind::Replace) {
         return;
     }
     let (span, text) = (it.part.span, bare_text(&operator.operand));
-    let code = || frame::quoted(look.site, span);
-    negated_class(look, &operator.operand, span, code);
+    let code = || frame::quoted(cx.site, span);
+    negated_class(cx, &operator.operand, span, code);
     let outside_classes: String = text
         .split('[')
         .enumerate()
@@ -220,92 +226,150 @@ pub fn check_operand(look: Look, it: Expansion, operator: &Operator) {
         .collect();
     let is_extglob =
         ["+(", "*(", "?(", "@(", "!("].iter().any(|opener| outside_classes.contains(opener))
-            && look.site.has_option(Shell::Bash, "extglob");
+            && has_extglob(cx);
     let has_number =
         operator.operand.parts.iter().any(|part| matches!(part.kind, PartKind::NumberGlob));
     let has_repeat = outside_classes.get(1..).is_some_and(|it| it.contains('#'))
-        && look.site.has_option(Shell::Zsh, "extendedglob");
-    let (rule, clash, in_zsh, elsewhere) = if is_extglob {
-        (
-            Rule::ExtendedGlob,
-            look.peculiar_to_zsh_unless("kshglob", true),
-            "has a plain character and a group",
-            "has an extended glob",
-        )
+        && !cx.switched_on(Feature::PatternOperators).is_empty();
+    const TEXT: &str = "matches the characters themselves";
+    let (rule, diff, with, without) = if is_extglob {
+        let diff = cx
+            .differing_by(|it| it.has(Feature::GlobGroups) && !cx.has(it, Feature::ExtendedGlobs));
+        (Rule::ExtendedGlob, diff, "has a plain character and a group", "has an extended glob")
     } else if has_number {
-        (
-            Rule::NumberGlob,
-            look.peculiar_to(Shells::ZSH),
-            "matches a number",
-            "matches the characters themselves",
-        )
+        (Rule::NumberGlob, cx.differing_on(Feature::NumberGlobs), "matches a number", TEXT)
     } else if has_repeat || outside_classes.contains(['(', ')']) && outside_classes != ")" {
-        (
-            Rule::ZshGlobOperator,
-            look.peculiar_to_zsh_unless("shglob", true),
-            "has pattern operators, and fails if they do not pair up",
-            "matches the characters themselves",
-        )
+        let with = "has pattern operators, and fails if they do not pair up";
+        (Rule::ZshGlobOperator, cx.differing_on(Feature::GroupsInOperands), with, TEXT)
     } else {
         return;
     };
-    let Some(clash) = clash else { return };
+    let Some(diff) = diff else { return };
     let advice = "quote what is text; use `sed`, or several expansions, for the rest";
-    let mut probe = clash.report(rule, span, clash.contrast(span, in_zsh, elsewhere), advice);
+    let mut probe = diff.report(rule, span, diff.contrast(span, with, without), advice);
     probe.running(code());
-    if look
-        .site
-        .values_of_variable(it.parameter.name)
-        .iter()
-        .any(|value| value.constant().is_none())
+    if cx.site.values_of_variable(it.parameter.name).iter().any(|value| value.constant().is_none())
     {
-        probe.given(it.parameter.name, example_match(&look.text(operator.operand.span)));
+        probe.given(it.parameter.name, example_match(&cx.text(operator.operand.span)));
     }
 }
 
 /// bash from 5.2 on and zsh leave `.` and `..` out of every match; dash does not.
-fn dot_entries(look: Look, word: &Word) {
+fn dot_entries(cx: CheckContext, word: &Word) {
     let text = bare_text(word);
-    let Some(clash) =
-        look.peculiar_to(Shells::SH).filter(|_| text == ".*" || text.ends_with("/.*"))
-    else {
+    if text != ".*" && !text.ends_with("/.*") {
         return;
-    };
-    let message = format!("under sh {} also matches `.` and `..`", look.quote(word.span));
-    let mut probe = clash.report(Rule::ExtendedGlob, word.span, message, "use `.[!.]*`");
+    }
+    let Some(diff) = cx.differing_on(Feature::SkipsDotEntries) else { return };
+    let message =
+        format!("under {} {} also matches `.` and `..`", diff.sides().1, cx.quote(word.span));
+    let mut probe = diff.report(Rule::ExtendedGlob, word.span, message, "use `.[!.]*`");
     probe
-        .running(frame::fields(look.site, word.span))
+        .running(frame::fields(cx.site, word.span))
         .trying(&["folder"])
-        .after(files_for(&example_match(&look.text(word.span))));
+        .after(files_for(&example_match(&cx.text(word.span))));
 }
 
-fn recursive(look: Look, word: &Word) {
+fn recursive(cx: CheckContext, word: &Word) {
     let text = bare_text(word);
     let has_folders = text.starts_with("**/") || text.contains("/**/") || text.contains("***/");
     if !has_folders && !text.ends_with("**") {
         return;
     }
-    let recurses = |shell| {
-        Some(match shell {
-            Shell::Zsh => has_folders,
-            Shell::Bash => look.site.has_option(shell, "globstar") && !text.contains("***"),
-            _ => false,
-        })
+    let recurses = |shell: Shell| {
+        let is_spelt =
+            if shell.has(Feature::TripleStarGlobs) { has_folders } else { !text.contains("***") };
+        is_spelt && cx.has(shell, Feature::RecursiveGlobs)
     };
-    let Some(clash) = look.differing(recurses) else { return };
-    let depth = |shell| if recurses(shell) == Some(true) { "to any depth" } else { "one level" };
-    let (meant, other) = (depth(clash.reference), clash.wrong.first().map_or("", depth));
+    let Some(diff) = cx.differing_by(recurses) else { return };
+    let depth = |recurses| if recurses { "to any depth" } else { "one level" };
+    let (meant, other) = (depth(diff.reference_has_it), depth(!diff.reference_has_it));
+    let (wrong, reference, code) = (diff.wrong, diff.reference, cx.quote(word.span));
     let message = format!(
-        "under {} `**` in {} goes down {other}; under {} it goes down {meant}",
-        clash.wrong,
-        look.quote(word.span),
-        clash.reference
+        "under {wrong} `**` in {code} goes down {other}; under {reference} it goes down {meant}"
     );
-    let example =
-        example_match(&look.text(word.span).replace("***", "**").replace("**", "one/two"));
-    let mut probe = clash.report(Rule::RecursiveGlob, word.span, message, "use `find`");
-    probe
-        .running(frame::fields(look.site, word.span))
-        .trying(&["folder"])
-        .after(files_for(&example));
+    let example = example_match(&cx.text(word.span).replace("***", "**").replace("**", "one/two"));
+    let mut probe = diff.report(Rule::RecursiveGlob, word.span, message, "use `find`");
+    probe.running(frame::fields(cx.site, word.span)).trying(&["folder"]).after(files_for(&example));
+}
+
+/// `[[ $name == <-> ]]`
+fn fix_number_glob(fault: Fault) -> Option<Plan> {
+    let [left, operator, right] = conditions::comparison(fault)?;
+    let is_alone = matches!(fault.site.command().condition()?, Condition::Primary(_));
+    // The subject is spelt twice, so it must do nothing.
+    left.sole_parameter().filter(|it| it.is_plain())?;
+    // Only `<->` is this short: any other range has a bound.
+    right.sole_part().filter(|it| matches!(it.kind, PartKind::NumberGlob) && it.span.len() == 3)?;
+    let subject = fault.text(left.span);
+    let test = match operator.plain()? {
+        "!=" => format!("-z {subject} || {subject} == *[!0-9]*"),
+        _ => format!("-n {subject} && {subject} != *[!0-9]*"),
+    };
+    let plan = Plan::new(left.span.to(right.span), format!("[[ {CODE} ]]\noutcome"));
+    let plan = plan.trying(["007", "-1", "1.5", "4x", "1 2", "1\n2"].map(String::from));
+    Some(plan.offer(if is_alone { test } else { format!("( {test} )") }))
+}
+
+/// `for name in pattern(N)`. Only `eval` hides the qualifier from bash's parser.
+fn fix_null_loop(fault: Fault) -> Option<Plan> {
+    let (item, head) = unmatched::pattern_loop(fault)?;
+    let spelt = fault.text(item.span);
+    let [rest @ .., Part { kind: PartKind::Group { inner, .. }, .. }] = &*item.parts else {
+        return None;
+    };
+    let is_portable = |part: &Part| {
+        part.parameter()
+            .map_or(part.text().is_some() || facts::quote_of(part).is_some(), |it| it.is_plain())
+    };
+    let text = bare_text(item);
+    if inner.plain() != Some("N")
+        || text.contains(['{', '^', '#'])
+        || text.contains("**")
+        || !rest.iter().all(is_portable)
+        || item.any_part(|it| it.commands().is_some())
+    {
+        return None;
+    }
+    let pattern = fault.text(Span { end: inner.span.start - 1, ..item.span });
+    let list = fault.fresh_name("matches");
+    let first = format!("\"${{{list}[0]-}}\"");
+    let in_zsh = format!("eval {}", quote(&format!("{list}=({spelt})")));
+    let in_bash = format!("{list}=({pattern}); [ -e {first} ] || [ -L {first} ] || {list}=()");
+    let test = Feature::GlobQualifiers.shells().test();
+    let edits = [
+        insert(head.start, format!("if {test}; then {in_zsh}; else {in_bash}; fi; ")),
+        replace(item.span, format!("${{{list}[@]+\"${{{list}[@]}}\"}}")),
+    ];
+    let example = pattern.replace('*', "'one two'").replace('?', "x");
+    let made =
+        format!("{{ mkdir -p \"./$(dirname -- {example})\" && touch ./{example}; }} 2>/dev/null");
+    Some(
+        Plan::new(head, unmatched::loop_frame(fault.site)?)
+            .when("mkdir -p empty; cd empty")
+            .when(made)
+            .offer_edits(edits),
+    )
+}
+
+/// `[^…]` under sh.
+fn fix_negated_class(fault: Fault) -> Option<Plan> {
+    let mut start = None;
+    word_at(fault)?.0.each_part(&mut |part| {
+        let at =
+            part.bare().filter(|_| fault.span.contains(part.span)).and_then(|it| it.find("[^"));
+        start = start.or(at.map(|at| part.span.start as usize + at));
+    });
+    let frame = format!(
+        "for letter in a b '^' '!'; do case $letter in {CODE}a]) show \"$letter\" ;; esac; done"
+    );
+    Some(Plan::new(Span::new(start?, start? + 2), frame).offer("[!"))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    expect(Rule::GlobQualifier, "zsh under bash", &[": *(N)", ": a(m+${n:-1})"], &[": '*(N)'"]);
+    expect(Rule::RecursiveGlob, "zsh under bash", &[": **/a"], &[": */a"]);
 }

@@ -2,108 +2,102 @@
 
 mod arithmetic;
 mod arrays;
+mod bare_arrays;
 mod braces;
 mod builtin_behaviour;
 mod builtin_options;
 mod builtins;
 mod conditions;
+mod context;
 mod declarations;
+mod double_brackets;
 mod echo;
 mod examples;
-mod facts;
+pub mod facts;
 mod forms;
 mod frame;
+mod functions;
 mod globs;
-mod look;
 mod modifiers;
 mod parameters;
 mod pipelines;
 mod redirects;
+mod regexes;
+mod replacements;
 mod reserved;
 mod splitting;
+mod spot;
 mod subscripts;
+#[cfg(test)]
+mod tests;
 mod traps;
+mod unbraced;
 mod unmatched;
 mod variables;
 mod words;
 
-use std::cell::RefCell;
+use rustc_hash::FxHashMap;
 
-use self::look::Look;
-use super::Suspect;
+use self::context::{CheckContext, UnitState};
+use super::{Probe, Suspect};
 use crate::base::finding::Remark;
-use crate::base::rule::Rule;
+
 use crate::semantic::{Project, Unit};
 use crate::syntax::CommandKind;
-use crate::targets::Shells;
+use crate::targets::{Dialect, Shells};
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if !unit.runs_under.is_empty() {
         return under(project, unit, unit.runs_under);
     }
-    // Nothing says which shell it is, so give the file the benefit of the doubt.
-    let under_bash = under(project, unit, Shells::BASH.usual());
+    // The file does not say what it is written for, so take the dialect that fits it best.
+    let under_bash = under(project, unit, Dialect::Bash.into());
     if under_bash.is_empty() {
         return under_bash;
     }
-    let under_zsh = under(project, unit, Shells::ZSH.usual());
+    let under_zsh = under(project, unit, Dialect::Zsh.into());
     if under_zsh.len() < under_bash.len() { under_zsh } else { under_bash }
 }
 
 fn under(project: &Project, unit: &Unit, running: Shells) -> Vec<Suspect> {
-    let suspects = RefCell::new(Vec::new());
+    let state = UnitState::default();
     for site in project.sites(unit) {
-        command(Look { site, running, admitted: Shells::ALL, suspects: &suspects });
+        let (admitted, compared) = (Shells::ALL, Shells::ALL);
+        command(CheckContext { site, running, admitted, compared, state: &state });
     }
-    let mut suspects = suspects.into_inner();
-    suspects.retain(|suspect| !suspect.finding.shells.is_empty());
-    fold_repeats(project, suspects)
-}
-
-/// One variable that needs splitting, or one loop that counts from the wrong end, is one fault
-/// however often its function uses it.
-fn fold_repeats(project: &Project, suspects: Vec<Suspect>) -> Vec<Suspect> {
-    let mut kept: Vec<Suspect> = Vec::with_capacity(suspects.len());
-    let mut first_uses = rustc_hash::FxHashMap::default();
-    for suspect in suspects {
-        let Suspect { finding, probe: super::Probe::Drift(drift) } = &suspect else { continue };
+    let (mut kept, mut first_uses) = (Vec::<Suspect>::new(), FxHashMap::default());
+    for (finding, mut drift) in
+        state.reported.take().into_iter().filter(|it| !it.0.shells.is_empty())
+    {
         let function = project.site(drift.unit, drift.node).function().map(|it| it.node);
-        let text = finding.location.text();
-        let cause = match finding.rule {
-            Rule::WordSplitting => Some(text.to_string()),
-            Rule::ArrayIndex => text
-                .split_once('[')
-                .map(|(_, index)| index.to_owned())
-                .filter(|it| it.contains(char::is_alphabetic)),
-            _ => None,
-        };
-        let first = function.zip(cause).map(|key| *first_uses.entry(key).or_insert(kept.len()));
+        let key = function.zip(drift.cause.take()).map(|it| (finding.rule, it));
+        let first = key.map(|key| *first_uses.entry(key).or_insert(kept.len()));
         match first.and_then(|index| kept.get_mut(index)) {
-            Some(first) => first
-                .finding
-                .related
-                .push(Remark { location: suspect.finding.location, text: "and here".to_owned() }),
-            None => kept.push(suspect),
+            Some(first) => {
+                let text = "and here".to_owned();
+                first.finding.related.push(Remark { location: finding.location, text });
+            }
+            None => kept.push(Suspect { finding, probe: Probe::Drift(Box::new(drift)) }),
         }
     }
     kept
 }
 
-fn command(look: Look) {
-    forms::check(look);
-    redirects::check(look);
-    look.site.command().each_word(&mut |word, role| words::check(look, word, role));
-    reserved::check(look);
-    match look.site.kind() {
+fn command(cx: CheckContext) {
+    forms::check(cx);
+    redirects::check(cx);
+    cx.site.command().each_word(&mut |word, role| words::check(cx, word, role));
+    reserved::check(cx);
+    match cx.site.kind() {
         CommandKind::Simple(simple) => {
             for assignment in simple.assignments.iter().chain(&simple.declared) {
-                arrays::check_assignment(look, assignment);
+                arrays::check_assignment(cx, assignment);
             }
-            builtins::check(look);
+            builtins::check(cx);
         }
-        CommandKind::Test(condition) => conditions::check_double_brackets(look, condition),
-        CommandKind::Pipeline(_) => pipelines::check(look),
-        CommandKind::Function(function) => forms::check_function_names(look, function),
+        CommandKind::Test(_) => conditions::check(cx),
+        CommandKind::Pipeline(_) => pipelines::check(cx),
+        CommandKind::Function(function) => functions::check(cx, function),
         _ => {}
     }
 }

@@ -1,107 +1,89 @@
 //! `${name:letter}`: a modifier to zsh, and an offset to bash.
 
-use super::look::Look;
+use super::context::CheckContext;
+use super::facts::opens_with;
+use super::spot::{LOWER, Spot, UPPER, filtered, is_inert, is_scalar, reference_to};
 use super::words::Expansion;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::Drift;
+use crate::checks::rewrite::{CODE, Fault, Plan, replace};
 use crate::semantic::Value;
-use crate::syntax::arithmetic::{self, TokenKind};
-use crate::syntax::{Operator, Part, Word};
-use crate::targets::{Shell, Shells};
+use crate::syntax::arithmetic::OperandKind;
+use crate::syntax::{Modifier, Operator, Word, is_name};
+use crate::targets::{Dialect, Feature};
 
 /// `${name:…}`: a modifier to zsh if it begins with a letter, and always an offset to bash.
-pub fn colon(look: Look, it: Expansion, operator: &Operator) -> bool {
+pub fn colon(cx: CheckContext, it: Expansion, operator: &Operator) -> bool {
     let span = it.part.span;
     let fields = [Some(&operator.operand), operator.second.as_ref()];
-    let leading_name = |word: &Word| {
-        word.parts
-            .first()
-            .and_then(Part::bare)
-            .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_alphabetic() || c == '&'))
-    };
-    let Some(field) = fields.into_iter().flatten().find(|word| leading_name(word)) else {
-        return false;
-    };
-    let text = look.text(Span { start: field.span.start - 1, end: span.end - 1 });
-    let rest = &text[modifiers_length(&text)..];
-    let is_modifier = rest.len() < text.len()
-        && rest.trim_start_matches(|c: char| c.is_ascii_digit()).split(':').next() == Some("");
-    let is_substitution = text.trim_start_matches([':', 'g']).strip_prefix('s').is_some_and(|it| {
-        match it.chars().next() {
-            // An offset can be followed by one colon at most.
-            Some(':') => it.matches(':').count() > 1,
-            Some(mark @ ('_' | '+' | '-' | '*')) => {
-                look.written_for() == Some(Shell::Zsh) && it.matches(mark).count() > 1
-            }
-            first => first.is_some_and(|it| it.is_ascii_punctuation()),
-        }
-    });
-    let is_modifier =
-        is_modifier && (is_substitution || !text.trim_start_matches([':', 'g']).starts_with('s'));
+    let is_named = |word: &&Word| opens_with(word, |c| c.is_ascii_alphabetic() || c == '&');
+    let Some(field) = fields.into_iter().flatten().find(is_named) else { return false };
     let is_number = || {
-        let Some(TokenKind::Name(name)) = arithmetic::tokens(field).first().map(|token| token.kind)
-        else {
+        let expression = field.arithmetic();
+        let Some(name) = expression.all_operands().iter().find_map(|it| it.variable()) else {
             return false;
         };
         let is_numeric = |value: &Value| {
             value.constant().is_none_or(|it| it.is_empty() || it.trim().parse::<i64>().is_ok())
         };
-        !look.site.reaching(name).assignments.is_empty()
-            && look.site.values_of_variable(name).iter().all(is_numeric)
+        !cx.site.reaching(name).assignments.is_empty()
+            && cx.site.values_of_variable(name).iter().all(is_numeric)
     };
-    if is_modifier && (look.written_for() == Some(Shell::Zsh) || is_substitution || !is_number()) {
-        return modifier(look, it, &text);
+    if let Some(first) = it.parameter.modifiers.first()
+        && (cx.is_written_for(Dialect::Zsh) || first.letter == 's' || !is_number())
+    {
+        return modifier(cx, it, first);
     }
-    let Some(clash) = look.only_in(Shells::BASH_SH) else { return false };
+    let Some(diff) = cx.among(Feature::Substring).lacking(Feature::NamesInOffsets) else {
+        return false;
+    };
     let message = format!(
-        "under zsh a name after the colon in {} is a modifier, so it stops with an error or gives other text",
-        look.quote(span)
+        "under {} a name after the colon in {} is a modifier, so it stops with an error or gives other text",
+        diff.wrong,
+        cx.quote(span)
     );
-    clash
-        .report(
-            Rule::SubstringOffset,
-            span,
-            message,
-            "put `$` before the name, as in `${name:$start:$length}`",
-        )
-        .running(it.place.shows(look, span))
-        .after(offsets(look, operator));
+    let advice = "put `$` before the name, as in `${name:$start:$length}`";
+    diff.report(Rule::SubstringOffset, span, message, advice)
+        .running(it.place.shows(cx, span))
+        .after(offsets(cx, operator))
+        .fixed_by(&[fix_offsets]);
     true
 }
 
 /// The names in an offset are read as numbers, which the slice does not take them for.
-fn offsets(look: Look, operator: &Operator) -> String {
-    let tokens =
-        std::iter::once(&operator.operand).chain(&operator.second).flat_map(arithmetic::tokens);
-    let names = tokens
-        .filter_map(|token| if let TokenKind::Name(name) = token.kind { Some(name) } else { None });
+fn offsets(cx: CheckContext, operator: &Operator) -> String {
+    let mut names = Vec::new();
+    for word in std::iter::once(&operator.operand).chain(&operator.second) {
+        word.arithmetic().each_operand(&mut |operand, _| {
+            if let OperandKind::Variable { name, .. } = operand.kind {
+                names.push(name);
+            }
+        });
+    }
     let value = |name| {
-        look.site
+        cx.site
             .values_of_variable(name)
             .iter()
             .find_map(|it| it.constant()?.parse::<i64>().ok())
             .unwrap_or(1)
     };
-    names.map(|name| format!("{name}={}", value(name))).collect::<Vec<_>>().join("; ")
+    names.into_iter().map(|name| format!("{name}={}", value(name))).collect::<Vec<_>>().join("; ")
 }
 
-fn modifier(look: Look, it: Expansion, modifiers: &str) -> bool {
-    let Some(clash) = look.only_in(Shells::ZSH) else { return false };
-    let span = it.part.span;
-    let letter = after_prefixes(modifiers.trim_start_matches(':')).chars().next().unwrap_or('s');
-    let (effect, advice) = modifier_meaning(letter);
-    let first: String = modifiers.chars().take(2).collect();
-    let message = if !clash.wrong.contains(Shell::Bash) || letter == 's' {
-        clash.bad_substitution(span, "applies a modifier")
-    } else if look.site.option(Shell::Bash, "unset") == Some(false) {
-        format!(
-            "bash reads `{first}` as an offset, so the value is not {effect}: under `set -u` it stops with \"{letter}: unbound variable\""
-        )
+fn modifier(cx: CheckContext, it: Expansion, first: &Modifier) -> bool {
+    let Some(diff) = cx.lacking(Feature::Modifiers) else { return false };
+    let (span, letter) = (it.part.span, first.letter);
+    let (effect, advice) = meaning(letter);
+    let (readers, start) = (diff.wrong & Feature::Substring.shells(), first.span.start);
+    let first = cx.text(Span { start, end: start + 2 });
+    let misread = format!("{readers} reads `{first}` as an offset, so the value is not {effect}");
+    let message = if readers.is_empty() || letter == 's' {
+        diff.bad_substitution(span, "applies a modifier")
+    } else if readers.iter().any(|shell| cx.site.option(shell, "unset") == Some(false)) {
+        format!("{misread}: under `set -u` it stops with \"{letter}: unbound variable\"")
     } else {
-        format!(
-            "bash reads `{first}` as an offset, so the value is not {effect}, and the script goes on with it"
-        )
+        format!("{misread}, and the script goes on with it")
     };
     let samples: &[&str] = match letter {
         'c' => &["ls"],
@@ -110,49 +92,15 @@ fn modifier(look: Look, it: Expansion, modifiers: &str) -> bool {
         'l' | 'u' => &["Mixed-Case"],
         _ => Drift::SAMPLES,
     };
-    clash
-        .report(Rule::ZshModifier, span, message, advice)
-        .running(it.place.shows(look, span))
-        .trying(samples);
+    diff.report(Rule::ZshModifier, span, message, advice)
+        .running(it.place.shows(cx, span))
+        .trying(samples)
+        .fixed_by(&[fix]);
     true
 }
 
-/// The length of the modifiers at the start of `text`, each with its colon.
-pub fn modifiers_length(text: &str) -> usize {
-    let mut done = 0;
-    while let Some(rest) = text[done..].strip_prefix(':') {
-        let body = after_prefixes(rest);
-        let length = match body.as_bytes() {
-            [b's', _, ..] => rest.len(),
-            [
-                b'a' | b'A' | b'c' | b'e' | b'h' | b'l' | b'P' | b'q' | b'Q' | b'r' | b't' | b'u'
-                | b'&',
-                ..,
-            ] => rest.len() - body.len() + 1,
-            _ => break,
-        };
-        done += 1 + length;
-    }
-    done
-}
-
-/// Without what says how often a modifier applies, such as `g` or `F[2]`.
-fn after_prefixes(mut modifier: &str) -> &str {
-    loop {
-        modifier = modifier.trim_start_matches(['g', 'f', 'w']);
-        let after_argument = modifier.strip_prefix(['F', 'W']).and_then(|argument| {
-            let opener =
-                argument.chars().next().filter(|&it| it.is_ascii_punctuation() && it != '_')?;
-            let closer = "([{".find(opener).map_or(opener, |at| [')', ']', '}'][at]);
-            Some(argument[1..].split_once(closer)?.1)
-        });
-        let Some(rest) = after_argument else { return modifier };
-        modifier = rest;
-    }
-}
-
 /// What a modifier does, and how to do that in any shell.
-pub fn modifier_meaning(letter: char) -> (&'static str, &'static str) {
+pub fn meaning(letter: char) -> (&'static str, &'static str) {
     match letter {
         'l' => ("lower-cased", "use `$(printf %s \"$name\" | tr '[:upper:]' '[:lower:]')`"),
         'u' => ("upper-cased", "use `$(printf %s \"$name\" | tr '[:lower:]' '[:upper:]')`"),
@@ -165,4 +113,87 @@ pub fn modifier_meaning(letter: char) -> (&'static str, &'static str) {
         'q' | 'Q' => ("quoted or unquoted", "use `printf %q`, or `eval`"),
         _ => ("edited", "use `${name/old/new}`"),
     }
+}
+
+pub fn fix(fault: Fault) -> Option<Plan> {
+    let (spot, parameter) = Spot::expansion(fault)?;
+    let name = parameter.name;
+    let ([first, .., last] | [first @ last]) = &*parameter.modifiers else { return None };
+    // Nothing but the modifiers may stand in the expansion, and no offset either.
+    let name_end = spot.part.span.start + u32::from(parameter.braced) + 1 + name.len() as u32;
+    let is_all = first.span.start == name_end
+        && last.span.end + u32::from(parameter.braced) == spot.span().end;
+    if !is_all || !is_scalar(fault, parameter) {
+        return None;
+    }
+    if let Some([old, new]) = first.substitution.map(|it| it.map(|span| fault.text(span))) {
+        let operator = if first.is_global { "//" } else { "/" };
+        let plan = spot.offering([format!("${{{name}{operator}{old}/{new}}}")]);
+        return (is_inert(&old) && is_inert(&new)).then(|| plan.trying([format!("a{old}b{old}")]));
+    }
+    let letter = |it: &Modifier| (it.span.len() == 2).then_some(it.letter);
+    let letters = parameter.modifiers.iter().map(letter).collect::<Option<Vec<_>>>()?;
+    let trim = match letters[..] {
+        ['t'] => Some("##*/"),
+        // No probe can vary `$0`, which may have no slash or dot.
+        _ if name == "0" => None,
+        ['h'] => Some("%/*"),
+        ['r'] => Some("%.*"),
+        ['e'] => Some("##*."),
+        _ => None,
+    };
+    let mut forms = vec![reference_to(name)];
+    for modifier in letters {
+        forms = forms.iter().flat_map(|value| applied(modifier, value)).take(6).collect();
+    }
+    let mut plan = spot.offering_filters(name, forms);
+    let trims = spot.offering(trim.map(|trim| format!("${{{name}{trim}}}")));
+    plan.candidates.splice(..0, trims.candidates);
+    Some(plan)
+}
+
+fn applied(modifier: char, value: &str) -> Vec<String> {
+    // `-n` and `$p` keep `sed` to the last line, which is where a name with a line break ends.
+    let sed = |script: &str| filtered(value, &format!("sed {script}"));
+    match modifier {
+        'l' => vec![filtered(value, LOWER)],
+        'u' => vec![filtered(value, UPPER)],
+        'h' => vec![format!("$(dirname -- \"{value}\")")],
+        't' => vec![
+            format!("$(basename -- \"{value}\")"),
+            format!("$(basename -- \"{value}\" | tr -d /)"),
+        ],
+        'r' => vec![sed(r"'$s|\.[^./]*$||'")],
+        'e' => vec![sed(r"-n '$s|.*\.\([^./]*\)$|\1|p'")],
+        'A' | 'P' => vec![format!("$(realpath -- \"{value}\")")],
+        'q' => vec![format!("$(printf '%q' \"{value}\")")],
+        _ => Vec::new(),
+    }
+}
+
+/// `${name:start:length}`, where zsh takes the names for modifiers.
+fn fix_offsets(fault: Fault) -> Option<Plan> {
+    let (spot, parameter) = Spot::expansion(fault)?;
+    let operator = parameter.operator.as_ref()?;
+    let fields = std::iter::once(&operator.operand).chain(&operator.second);
+    let named: Vec<_> = fields
+        .filter(|it| opens_with(it, char::is_alphabetic))
+        .map(|it| (it.span, fault.text(it.span)))
+        .collect();
+    let spelt = |is_short: bool| {
+        named.iter().map(move |(span, text)| match is_short && is_name(text) {
+            true => replace(*span, format!("${text}")),
+            false => replace(*span, format!("$(({text}))")),
+        })
+    };
+    let plan = Plan::new(spot.span(), format!("show \"{CODE}\""));
+    Some(plan.offer_edits(spelt(true)).offer_edits(spelt(false)))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    expect(Rule::ZshModifier, "zsh under bash", &[": ${x:l}", ": ${x:${y:-1}:l}"], &[": ${x:1}"]);
+    expect(Rule::SubstringOffset, "bash under zsh", &[r#"l=1; : "${x:l}""#], &[r#": "${x:$l}""#]);
 }

@@ -1,44 +1,33 @@
 //! The last stage of a pipeline, which zsh runs in the current shell and bash in a subshell.
 
+use super::context::CheckContext;
 use super::facts::reads;
-use super::frame;
-use super::look::Look;
+use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::semantic::{Site, Write, Written, writes_of};
-use crate::targets::Shell;
+use crate::targets::Feature;
 
 /// How many commands after a pipeline are searched for a read of what it set.
 const SEARCHED_COMMANDS: usize = 300;
 
-pub fn check(look: Look) {
-    let site = look.site;
-    let Some(stage) = site.children().last().filter(|_| look.is_crossed()) else { return };
+pub fn check(cx: CheckContext) {
+    let site = cx.site;
+    let Some(stage) = site.children().last().filter(|_| cx.is_crossed()) else { return };
     let is_last_in_subshell = site.starts_subshell() && site.later_siblings().next().is_none();
-    let keeps_effects = |shell| {
-        Some(shell == Shell::Zsh || shell == Shell::Bash && site.has_option(shell, "lastpipe"))
-    };
-    let Some((effect, code)) = lasting_effect(look, stage).filter(|_| !is_last_in_subshell) else {
+    let Some((effect, code)) = lasting_effect(cx, stage).filter(|_| !is_last_in_subshell) else {
         return;
     };
-    let Some(clash) = look.differing(keeps_effects) else { return };
-    let (keeping, losing) = if keeps_effects(clash.reference) == Some(true) {
-        (clash.reference.into(), clash.wrong)
-    } else {
-        (clash.wrong, clash.reference.into())
-    };
+    let Some(diff) = cx.differing_on(Feature::LastStageInShell) else { return };
+    let (keeping, losing) = diff.sides();
     let message = format!(
         "the last stage of this pipeline {effect} under {keeping}; under {losing} it is a subshell, and does not"
     );
     let advice =
         "feed the command with `< <(…)` to keep its effect, or put it in `( … )` to drop it";
-    let head = Span {
-        end: stage.span().end.min(
-            look.site.unit.source.line_span(look.site.unit.source.line_of(stage.span().start)).end,
-        ),
-        ..stage.span()
-    };
-    let mut probe = clash.report(Rule::LastPipelineStage, head, message, advice);
+    let first_line = site.unit.source.line_span(site.unit.source.line_of(stage.span().start));
+    let head = Span { end: stage.span().end.min(first_line.end), ..stage.span() };
+    let mut probe = diff.report(Rule::LastPipelineStage, head, message, advice);
     probe.running(code(&frame::spelt(site)));
     probe.or_running(code(&format!("printf '%s\\n' 1 2 | {}", frame::spelt(stage))));
 }
@@ -46,7 +35,7 @@ pub fn check(look: Look) {
 type Frame = Box<dyn Fn(&str) -> String>;
 
 /// What the stage does to the shell that later code can tell, and a frame that shows it.
-fn lasting_effect(look: Look, stage: Site) -> Option<(String, Frame)> {
+fn lasting_effect(cx: CheckContext, stage: Site) -> Option<(String, Frame)> {
     let inside = in_same_process(stage);
     let callees = inside
         .iter()
@@ -57,7 +46,7 @@ fn lasting_effect(look: Look, stage: Site) -> Option<(String, Frame)> {
     let mut writes =
         inside.iter().flat_map(|it| writes_of(*it)).filter(|it| !it.is_local).chain(global_writes);
     if let Some(Write { name, what, .. }) = writes.find(|write| {
-        write.name != "@" && write.name != "IFS" && is_read_later(look.site, &write.name)
+        write.name != "@" && write.name != "IFS" && is_read_later(cx.site, &write.name)
     }) {
         let value =
             if matches!(what, Written::Array(_) | Written::Element(..) | Written::InputArray) {
@@ -71,14 +60,17 @@ fn lasting_effect(look: Look, stage: Site) -> Option<(String, Frame)> {
             Box::new(move |code| format!("{before}\n{code} >/dev/null\nshow \"{value}\"")),
         ));
     }
-    let has_sequel = look.site.lineage_in_scope().any(|it| it.later_siblings().next().is_some());
+    let has_sequel = cx.site.lineage_in_scope().any(|it| it.later_siblings().next().is_some());
     let leaver = inside
         .iter()
         .find(|it| matches!(it.name(), "exit" | "return" | "cd"))
         .filter(|_| has_sequel)?;
     // `… | while …; do exit 1; done || exit 1` ends the script either way.
-    if super::facts::is_status_tested(look.site)
-        || leaver.name() == "exit" && look.site.has_option(Shell::Bash, "errexit")
+    if facts::is_status_tested(cx.site)
+        || leaver.name() == "exit"
+            && (cx.involved() - Feature::LastStageInShell.shells())
+                .iter()
+                .any(|it| cx.site.has_option(it, "errexit"))
     {
         return None;
     }
@@ -135,4 +127,12 @@ fn is_read_later(pipeline: Site, name: &str) -> bool {
             !call.lineage_in_scope().any(Site::starts_subshell) && first_use(call) == Some(true)
         })
     })
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &[r#"a | read x; : "$x""#];
+    expect(Rule::LastPipelineStage, "zsh under bash", hits, &[r#"a | read x; x=1; : "$x""#]);
 }

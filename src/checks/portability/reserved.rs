@@ -1,51 +1,33 @@
 //! Assignments to names that a shell keeps for itself.
 
-use super::look::Look;
+use super::context::CheckContext;
 use crate::base::rule::Rule;
 use crate::semantic::{PieceKind, Site, Value, Write, Written, writes_of};
 use crate::syntax::CommandKind;
-use crate::targets::{self, Reserved};
-use crate::targets::{Shell, Shells};
+use crate::targets::{self, Dialect, Feature, KEEP_TO_ZSH, Reservation, Reserved, Shells};
 
-/// zsh's other tables come from modules, and `local` hides those.
-const BUILT_INTO_ZSH: &[&str] = &[
-    "status",
-    "ARGC",
-    "HISTCMD",
-    "LINENO",
-    "TTYIDLE",
-    "pipestatus",
-    "psvar",
-    "fignore",
-    "mailpath",
-    "LINES",
-    "COLUMNS",
-    "histchars",
-];
-
-pub fn check(look: Look) {
-    let may_write = match look.site.kind() {
+pub fn check(cx: CheckContext) {
+    let may_write = match cx.site.kind() {
         CommandKind::Simple(simple) => {
-            !simple.assignments.is_empty() || targets::is_builtin(look.site.name())
+            !simple.assignments.is_empty() || targets::is_builtin(cx.site.name())
         }
         CommandKind::For(_) | CommandKind::Arithmetic(_) | CommandKind::Counted { .. } => true,
         _ => false,
     };
-    if !may_write || !look.is_crossed() && look.running != Shells::ZSH.usual() {
+    // Under its own shell, a script only stumbles on special names that look like ordinary ones.
+    if !may_write || !cx.is_crossed() && !cx.running.all_have(Feature::LowerCaseSpecials) {
         return;
     }
-    for write in writes_of(look.site) {
-        let owned = |shell| Some((shell, targets::reserved_in(shell, &write.name)?));
-        let Some((owner, reserved)) = owned(Shell::Zsh).or_else(|| owned(Shell::Bash)) else {
-            continue;
-        };
-        if owner == Shell::Zsh && is_harmless_in_zsh(look.site, &write, reserved) {
+    for write in writes_of(cx.site) {
+        let Some(row) = targets::reservation(&write.name) else { continue };
+        let looks_ordinary = row.shells.all_have(Feature::LowerCaseSpecials);
+        if looks_ordinary && is_harmless(cx.site, &write, row) {
             continue;
         }
-        if owner == Shell::Zsh && is_deliberate(look, &write, reserved) {
-            without_effect(look, &write, reserved);
-        } else if !is_repeat(look.site, &write) {
-            collision(look, &write, owner, reserved);
+        if looks_ordinary && is_deliberate(cx, &write, row.kind) {
+            without_effect(cx, &write, row);
+        } else if !is_repeat(cx.site, &write) {
+            collision(cx, &write, row);
         }
     }
 }
@@ -54,16 +36,14 @@ fn is_list(write: &Write) -> bool {
     matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray)
 }
 
-fn is_harmless_in_zsh(site: Site, write: &Write, reserved: Reserved) -> bool {
+fn is_harmless(site: Site, write: &Write, row: Reservation) -> bool {
     let name = write.name.as_str();
     if write.attributes.contains('h') || site.has_attribute(name, 'h') {
         return true;
     }
-    match (reserved, write.what) {
+    match (row.kind, write.what) {
         (_, Written::Unset) => true,
-        (Reserved::ReadOnly | Reserved::Typed, _)
-            if !BUILT_INTO_ZSH.contains(&name) && site.is_local(name) =>
-        {
+        (Reserved::ReadOnly | Reserved::Typed, _) if row.is_in_module && site.is_local(name) => {
             true
         }
         (Reserved::TiedTo("PATH") | Reserved::ReadOnly, _) => false,
@@ -94,13 +74,13 @@ fn is_no_number(site: Site, value: &Value) -> bool {
         })
 }
 
-/// In a zsh script, only a string in `path` or a write to what is read-only is a slip.
-fn is_deliberate(look: Look, write: &Write, reserved: Reserved) -> bool {
-    let is_slip = (reserved == Reserved::ReadOnly || write.name == "path")
+/// In a zsh script, only a string in `path` or a write to what is read-only is a mistake.
+fn is_deliberate(cx: CheckContext, write: &Write, reserved: Reserved) -> bool {
+    let is_mistake = (reserved == Reserved::ReadOnly || write.name == "path")
         && !is_list(write)
         && !matches!(write.what, Written::Declared)
-        && look.site.name() != "export";
-    look.written_for() == Some(Shell::Zsh) && !is_slip
+        && cx.site.name() != "export";
+    cx.is_written_for(Dialect::Zsh) && !is_mistake
 }
 
 /// One finding in a function is enough: renaming the variable mends the rest.
@@ -112,9 +92,11 @@ fn is_repeat(site: Site, write: &Write) -> bool {
 }
 
 /// The write as an assignment, also where a loop or `read` makes it.
-fn as_assignment(look: Look, write: &Write) -> String {
-    let spelt = look.text(write.span);
-    if spelt.contains('=') { spelt.into_owned() } else { format!("{}=value", write.name) }
+fn as_assignment(cx: CheckContext, write: &Write) -> String {
+    let simple = cx.site.command().simple();
+    let mut all = simple.iter().flat_map(|it| it.assignments.iter().chain(&it.declared));
+    let is_assignment = all.any(|it| it.span == write.span);
+    if is_assignment { cx.text(write.span).into_owned() } else { format!("{}=value", write.name) }
 }
 
 fn watching(other: &str, assignment: &str) -> String {
@@ -122,8 +104,9 @@ fn watching(other: &str, assignment: &str) -> String {
     format!("before=\"${other}\"\n{assignment}\n[ \"${other}\" = \"$before\" ] && {verdict}")
 }
 
-fn collision(look: Look, write: &Write, owner: Shell, reserved: Reserved) {
-    let Some(clash) = look.only_in(Shells::ALL - owner.any_version()) else { return };
+fn collision(cx: CheckContext, write: &Write, row: Reservation) {
+    let Some(diff) = cx.lacking_row(Shells::ALL - row.shells) else { return };
+    let (owner, reserved) = (diff.wrong, row.kind);
     let name = write.name.as_str();
     let effect = match reserved {
         Reserved::ReadOnly => "is read-only, so the assignment stops the script",
@@ -138,46 +121,52 @@ fn collision(look: Look, write: &Write, owner: Shell, reserved: Reserved) {
         }
         Reserved::Ignored => "is set by the shell, so the assignment is ignored",
     };
-    let assignment = as_assignment(look, write);
+    let assignment = as_assignment(cx, write);
     let code = if let Reserved::TiedTo(other) = reserved {
         watching(other, &assignment)
     } else {
         // The same assignment to an ordinary name shows what the author expects.
-        let whole = if clash.involves(Shell::Sh) { "" } else { "[*]" };
+        let whole = if diff.shells().all_have(Feature::Arrays) { "[*]" } else { "" };
         let ordinary = assignment.replacen(name, "ordinary", 1);
         format!(
             "{assignment}\n{ordinary}\n[ \"${{{name}{whole}}}\" = \"${{ordinary{whole}}}\" ]\noutcome"
         )
     };
     let message = format!("under {owner} `{name}` {effect}");
-    let mut probe =
-        clash.report(Rule::ReservedVariable, write.span, message, "rename the variable");
+    let mut probe = diff.report(Rule::ReservedVariable, write.span, message, "rename the variable");
     probe.running(code).trying(&["value"]);
 }
 
 /// `path+=(…)` and `functions[name]=…` do their work only in zsh.
-fn without_effect(look: Look, write: &Write, reserved: Reserved) {
-    let (name, assignment) = (write.name.as_str(), as_assignment(look, write));
+fn without_effect(cx: CheckContext, write: &Write, row: Reservation) {
+    let (name, assignment) = (write.name.as_str(), as_assignment(cx, write));
     let defines = matches!(name, "functions" | "aliases" | "options" | "commands");
-    let code = match (reserved, write.what) {
+    let code = match (row.kind, write.what) {
         (Reserved::TiedTo(other), _)
             if is_list(write) && !matches!(other, "PS1" | "MODULE_PATH") =>
         {
             watching(other, &assignment)
         }
         (Reserved::Typed, Written::Element(key, _)) if defines => {
-            let key = look.text(key.span);
+            let key = cx.text(key.span);
             format!(
                 "{assignment}\n{{ command -v {key} || [[ -o {key} ]]; }} >/dev/null 2>&1\noutcome"
             )
         }
         _ => return,
     };
-    let Some(clash) = look.only_in(Shells::ZSH) else { return };
+    let Some(diff) = cx.lacking_row(row.shells) else { return };
     let message = format!(
         "under {} `{name}` is an ordinary variable, so the assignment has no effect on the shell",
-        clash.wrong
+        diff.wrong
     );
-    let advice = if name == "path" { "assign to `PATH`" } else { targets::KEEP_TO_ZSH };
-    clash.report(Rule::ZshVariable, write.span, message, advice).running(code);
+    let advice = if name == "path" { "assign to `PATH`" } else { KEEP_TO_ZSH };
+    diff.report(Rule::ZshVariable, write.span, message, advice).running(code);
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    expect(Rule::ReservedVariable, "bash under zsh", &["status=1"], &["f() { local history=1; }"]);
 }

@@ -1,35 +1,41 @@
 //! What bash and sh do to an unquoted expansion and zsh does not: split it, and treat it as a pattern.
 
+use super::context::{CheckContext, Divergence};
+use super::examples::{example_match, files_for};
 use super::facts::{shown, value_where};
-use super::frame;
-use super::look::Look;
-use super::words::{Expansion, Place};
+use super::spot::{Quoting, Spot, is_scalar};
+use super::words::{Expansion, WordPlace};
+use super::{facts, frame};
 use crate::base::rule::Rule;
+use crate::checks::rewrite::{Fault, Plan};
 use crate::semantic::{PieceKind, Shape, Site, Value, pattern_matches};
-use crate::syntax::{Assigned, CommandKind, Condition, OperatorKind, Part, Role};
-use crate::targets::Shell;
+use crate::syntax::{Assigned, CommandKind, Condition, OperatorKind, Parameter, Part, Role};
+use crate::targets::{Dialect, Feature};
 
 const SPLIT_ADVICE: &str =
     "keep the words in an array and use `\"${name[@]}\"`; if it is one word, quote it";
 
-pub fn check(look: Look, it: Expansion) {
+pub fn check(cx: CheckContext, it: Expansion) {
     let Expansion { parameter, place, .. } = it;
     let is_in_pattern = place.role.is_pattern() && place.within.is_none()
         || matches!(place.within, Some(OperatorKind::Trim | OperatorKind::Replace));
-    if !parameter.is_unadorned() || place.is_quoted || !look.involved().contains(Shell::Zsh) {
+    if !parameter.is_unadorned()
+        || place.is_quoted
+        || cx.involved().all_have(Feature::WordSplitting)
+    {
         return;
     }
     let is_target = place.role == Role::Target && place.within.is_none();
     if place.is_split() || is_target {
-        split(look, it);
+        split(cx, it);
     }
     if place.is_split() || is_in_pattern {
-        pattern_in_value(look, it, is_in_pattern);
+        pattern_in_value(cx, it, is_in_pattern);
     }
 }
 
 /// Whether the command takes a list here, which is itself a sign that the value is one.
-fn wants_list(site: Site, place: Place) -> bool {
+fn wants_list(site: Site, place: WordPlace) -> bool {
     let is_alone = place.word.parts.len() == 1;
     is_alone
         && match site.kind() {
@@ -54,17 +60,11 @@ fn rejoins(site: Site) -> bool {
         return matches!(site.name(), "echo" | "eval" | "print" | ":");
     };
     function.subtree().all(|inner| {
-        let mut is_joined = true;
-        inner.command().each_word(&mut |word, _| {
-            let tells_apart = |part: &Part| {
-                part.parameter().is_some_and(|it| {
-                    it.name.starts_with(|c: char| c.is_ascii_digit() || c == '#')
-                        || it.name == "@" && inner.name() != "echo"
-                })
-            };
-            is_joined &= !word.any_part(tells_apart);
-        });
-        is_joined
+        let tells_apart = |it: &Parameter| {
+            it.name.starts_with(|c: char| c.is_ascii_digit() || c == '#')
+                || it.name == "@" && inner.name() != "echo"
+        };
+        !facts::any_parameter(inner, tells_apart)
             && !matches!(inner.kind(), CommandKind::For(each) if each.items.is_none())
             && !matches!(inner.name(), "getopts" | "shift")
     })
@@ -98,8 +98,8 @@ fn prints_list(site: Site) -> bool {
     }
 }
 
-fn split(look: Look, it: Expansion) {
-    let (site, Expansion { part, parameter, place, .. }) = (look.site, it);
+fn split(cx: CheckContext, it: Expansion) {
+    let (site, Expansion { part, parameter, place, .. }) = (cx.site, it);
     let name = parameter.name;
     let is_list = parameter.is_whole_list();
     if matches!(name, "$" | "!" | "?" | "#" | "-" | "0")
@@ -152,7 +152,7 @@ fn split(look: Look, it: Expansion) {
             value.pieces.iter().any(|it| !it.is_known() && it.kind != PieceKind::Number)
         };
         !is_list
-            && look.written_for() != Some(Shell::Zsh)
+            && !cx.is_written_for(Dialect::Zsh)
             && wants_list(site, place)
             && site.values_of_part(part).iter().any(is_open)
     };
@@ -161,23 +161,21 @@ fn split(look: Look, it: Expansion) {
     if witness.is_none() && !makes_separators && !is_unknown_list() || is_adapted() {
         return;
     }
-    let splits_here = |shell| {
-        Some(if shell == Shell::Zsh {
-            site.has_option(shell, "shwordsplit")
-        } else {
-            shell == Shell::Bash || place.role != Role::Target
-        })
-    };
-    let Some(clash) = look.differing(splits_here) else { return };
+    let feature =
+        if place.role == Role::Target { Feature::SplitsTargets } else { Feature::WordSplitting };
+    let Some(diff) = cx.differing_on(feature) else { return };
     let holding = witness
         .as_ref()
         .filter(|it| splits(it))
         .map_or(String::new(), |value| format!(" (it can hold {})", shown(value)));
-    let message = clash.contrast(part.span, "stays one word", "is split into words") + &holding;
-    let mut probe = clash.report(Rule::WordSplitting, part.span, message, SPLIT_ADVICE);
+    let message = diff.contrast(part.span, "is split into words", "stays one word") + &holding;
+    let mut probe = diff.report(Rule::WordSplitting, part.span, message, SPLIT_ADVICE);
     probe
         .running(frame::fields(site, part.span))
-        .trying(&["one two", "one,two:three/4.5=6\nseven"]);
+        .trying(&["one two", "one,two:three/4.5=6\nseven"])
+        .fixed_by(&[fix_splitting]);
+    // One variable that needs splitting is one fault, however often its function uses it.
+    probe.cause = Some(cx.text(part.span).into_owned());
     if let Some(value) = witness
         .filter(|it| splits(it) && parameter.subscripts.is_empty() && parameter.operator.is_none())
     {
@@ -185,8 +183,8 @@ fn split(look: Look, it: Expansion) {
     }
 }
 
-fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
-    let (site, Expansion { part, parameter, place, .. }) = (look.site, it);
+fn pattern_in_value(cx: CheckContext, it: Expansion, is_in_pattern: bool) {
+    let (site, Expansion { part, parameter, place, .. }) = (cx.site, it);
     // As an argument, only a pattern that is meant to match files can make a difference.
     let is_pattern = |value: &Value| match is_in_pattern {
         true => value.has_text(|c| matches!(c, '*' | '?' | '[')),
@@ -215,25 +213,22 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
     let Some(value) = value_where(site, part, is_pattern).filter(|_| !is_bare_array()) else {
         return;
     };
-    let Some(clash) = look.peculiar_to_zsh_unless("globsubst", true).filter(|_| {
-        is_in_pattern
-            || !site.has_option(Shell::Bash, "f") && site.option(Shell::Bash, "glob") != Some(false)
-    }) else {
-        return;
-    };
-    let message = clash.contrast(part.span, "is plain text", "is a pattern")
+    let globs = |it: &Divergence| it.sides().0.iter().any(|it| cx.has(it, Feature::Globbing));
+    let diff = cx.differing_on(Feature::PatternInVariable);
+    let Some(diff) = diff.filter(|it| is_in_pattern || globs(it)) else { return };
+    let message = diff.contrast(part.span, "is a pattern", "is plain text")
         + &format!(" (it can hold {})", shown(&value));
     let advice = "spell the pattern out where it is used, or turn on `globsubst` for zsh; if it is text, quote it";
-    let mut probe = clash.report(Rule::PatternInVariable, part.span, message, advice);
-    let example = super::examples::example_match(&value);
-    let code = look.text(part.span);
+    let mut probe = diff.report(Rule::PatternInVariable, part.span, message, advice);
+    let example = example_match(&value);
+    let code = cx.text(part.span);
     if is_in_pattern {
         probe.running(format!(
             "case '{}' in {code}) echo matches ;; *) echo 'does not match' ;; esac",
             example.replace('\'', "")
         ));
     } else {
-        probe.running(frame::fields(site, part.span)).after(super::examples::files_for(&example));
+        probe.running(frame::fields(site, part.span)).after(files_for(&example));
     }
     if place.within.is_none() && is_in_pattern {
         probe.or_running(frame::word(site, place.word, place.role));
@@ -241,4 +236,24 @@ fn pattern_in_value(look: Look, it: Expansion, is_in_pattern: bool) {
     if parameter.is_plain() {
         probe.given(parameter.name, value);
     }
+}
+
+/// An unquoted `$name` that bash splits and zsh does not. Both split a command's output.
+fn fix_splitting(fault: Fault) -> Option<Plan> {
+    let (spot, parameter) =
+        Spot::expansion(fault).filter(|(it, _)| it.quoting == Quoting::Split)?;
+    let spelt = fault.text(spot.span()).into_owned();
+    if !fault.reference.has(Feature::WordSplitting) {
+        return Some(spot.offering([spelt]));
+    }
+    let split = format!("$(printf '%s' \"{spelt}\")");
+    is_scalar(fault, parameter).then(|| Plan::new(spot.span(), spot.frame()).offer(split))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &["f() { x='a b'; g $x; g $x; }"];
+    expect(Rule::WordSplitting, "bash under zsh", hits, &["x=a; g $x", r#"x='a b'; g "$x""#]);
 }

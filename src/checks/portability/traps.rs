@@ -1,36 +1,43 @@
 //! How failure is caught: the conditions of `trap`, how long an EXIT trap lasts, and `set -e`.
 
-use super::look::Look;
+use super::context::CheckContext;
+use super::facts;
 use crate::base::rule::Rule;
+use crate::checks::rewrite::{CODE, Fault, Plan, replace};
 use crate::semantic::{Site, Slot};
-use crate::syntax::{CommandKind, Part};
-use crate::targets::{Shell, Shells};
+use crate::syntax::{CommandKind, Part, Word};
+use crate::targets::Feature;
 
-pub fn check(look: Look) {
-    let site = look.site;
+pub fn check(cx: CheckContext) {
+    let site = cx.site;
     let [handler, conditions @ ..] = site.flags("").operands else { return };
     for word in conditions {
         let Some(name) = word.plain() else { continue };
-        let (having, advice) = match name {
+        let (feature, advice) = match name {
             "ERR" | "DEBUG" => {
-                (Shells::BASH_ZSH, "use `set -e` with an EXIT trap that looks at `$?`")
+                (Feature::TrapErr, "use `set -e` with an EXIT trap that looks at `$?`")
             }
-            "RETURN" => {
-                (Shells::BASH, "clean up before each `return`, or use a subshell with an EXIT trap")
+            "RETURN" => (
+                Feature::TrapReturn,
+                "clean up before each `return`, or use a subshell with an EXIT trap",
+            ),
+            "ZERR" => (Feature::TrapZerr, "use `ERR`"),
+            _ if name.starts_with("SIG") => (Feature::SignalPrefix, "leave out the `SIG`"),
+            _ if name.starts_with(char::is_lowercase) => {
+                (Feature::LowerCaseSignals, "write it in capitals")
             }
-            "ZERR" => (Shells::ZSH, "use `ERR`"),
-            _ if name.starts_with("SIG") => (Shells::BASH_ZSH, "leave out the `SIG`"),
-            _ if name.starts_with(char::is_lowercase) => (Shells::BASH_SH, "write it in capitals"),
             _ => continue,
         };
-        let Some(clash) = look.only_in(having).filter(|_| !look.is_tolerated()) else { continue };
+        let Some(diff) = cx.lacking(feature).filter(|_| !facts::is_tolerated(cx.site)) else {
+            continue;
+        };
         let message = format!(
             "under {} `trap` does not know `{name}`, so the handler is never set",
-            clash.wrong
+            diff.wrong
         );
-        clash
-            .report(Rule::TrapCondition, word.span, message, advice)
-            .running(format!("trap : {name}\noutcome"));
+        diff.report(Rule::TrapCondition, word.span, message, advice)
+            .running(format!("trap : {name}\noutcome"))
+            .fixed_by(&[fix_conditions]);
         return;
     }
     let exit = conditions.iter().find(|word| matches!(word.plain(), Some("EXIT" | "0")));
@@ -45,31 +52,24 @@ pub fn check(look: Look) {
     };
     let ends_process = site.lineage_in_scope().any(Site::starts_subshell)
         || function.callers().next().is_some() && function.callers().all(is_last);
-    let Some(clash) = look
-        .peculiar_to_zsh_unless("posixtraps", true)
-        .filter(|it| !ends_process && it.involves(Shell::Zsh))
-    else {
+    let Some(diff) = cx.differing_on(Feature::FunctionExitTrap).filter(|_| !ends_process) else {
         return;
     };
     let span = site.span().to(exit.span);
     let message =
-        clash.contrast(span, "fires when the function returns", "fires when the script ends");
+        diff.contrast(span, "fires when the function returns", "fires when the script ends");
     let code = format!(
         "within() {{ {}; }}\n( within; echo 'the function has returned'; trap > traps; grep -c EXIT traps; trap - EXIT )",
-        look.text(site.span())
+        cx.text(site.span())
     );
-    let mut probe = clash.report(
-        Rule::FunctionExitTrap,
-        span,
-        message,
-        "set the trap outside the function, or run the function in a subshell",
-    );
+    let advice = "set the trap outside the function, or run the function in a subshell";
+    let mut probe = diff.report(Rule::FunctionExitTrap, span, message, advice);
     probe.running(code);
 }
 
 /// bash alone turns `set -e` off inside a command substitution.
-pub fn check_errexit(look: Look, substitution: &Part) {
-    let site = look.site;
+pub fn check_errexit(cx: CheckContext, substitution: &Part) {
+    let site = cx.site;
     let commands: Vec<Site> =
         site.children_in(Slot::Substitution(substitution.span.start)).collect();
     let fails_in_normal_use = |it: &Site| {
@@ -80,26 +80,42 @@ pub fn check_errexit(look: Look, substitution: &Part) {
     else {
         return;
     };
-    let stops = |shell| {
-        Some(
-            site.has_option(shell, "errexit")
-                && (shell != Shell::Bash || site.has_option(shell, "inheriterrexit")),
-        )
-    };
-    let Some(clash) = look.differing(stops) else { return };
+    let stops = |it| site.has_option(it, "errexit") && cx.has(it, Feature::ErrexitInSubstitution);
+    let Some(diff) = cx.differing_by(stops) else { return };
+    let ((with, without), failure) =
+        (Feature::ErrexitInSubstitution.sides(), cx.quote(failing.span()));
     let message = format!(
-        "when {} fails, `set -e` ends the substitution under zsh and sh; bash goes on",
-        look.quote(failing.span())
+        "when {failure} fails, `set -e` ends the substitution under {with}; {without} goes on"
     );
-    let code = format!("set -e\nvalue={}\nshow \"$value\"", look.text(substitution.span));
-    clash
-        .report(
-            Rule::ErrexitInSubstitution,
-            failing.span(),
-            message,
-            "add `|| true` to go on, or `|| exit` to stop",
-        )
+    let code = format!("set -e\nvalue={}\nshow \"$value\"", cx.text(substitution.span));
+    let advice = "add `|| true` to go on, or `|| exit` to stop";
+    diff.report(Rule::ErrexitInSubstitution, failing.span(), message, advice)
         .running(code)
         .after(": > file")
         .trying(&["file"]);
+}
+
+/// `SIGINT`, `int` and `ZERR`. One finding stands for all the conditions of a command.
+fn fix_conditions(fault: Fault) -> Option<Plan> {
+    let conditions = fault.site.flags("").operands.get(1..)?;
+    let portable = |word: &Word| {
+        let name = word.plain()?.to_uppercase();
+        Some(replace(
+            word.span,
+            if name == "ZERR" { "ERR" } else { name.trim_start_matches("SIG") },
+        ))
+    };
+    let span = conditions.first()?.span.to(conditions.last()?.span);
+    let frame = format!("trap ': handler' {CODE}\noutcome\ntrap >traps\ngrep -c handler traps");
+    Some(
+        Plan::new(span, frame)
+            .offer_edits(conditions.iter().map(portable).collect::<Option<Vec<_>>>()?),
+    )
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    expect(Rule::TrapCondition, "bash under sh", &["trap : SIGINT"], &["trap : INT"]);
 }

@@ -1,16 +1,24 @@
 //! Patterns that match no file, which zsh takes for an error.
 
-use super::facts::is_test;
-use super::frame;
-use super::globs::bare_text;
-use super::look::Look;
+use super::context::CheckContext;
+use super::facts::{bare_text, has_literal};
+use super::{facts, frame};
 use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::checks::rewrite::{CODE, Fault, Plan, insert};
 use crate::semantic::{EmbeddedAs, Site, Slot, pattern_matches};
 use crate::syntax::{CommandKind, Role, Word};
-use crate::targets::{Shell, Shells};
+use crate::targets::{Dialect, Feature, Shells};
 
-pub fn no_match(look: Look, word: &Word, role: Role) {
-    let (site, text) = (look.site, bare_text(word));
+/// Arguments after which a command takes a pattern of its own.
+#[rustfmt::skip]
+const BEFORE_PATTERN: &[&str] = &[
+    "-name", "-iname", "-path", "--include", "--exclude", "-e", "install", "remove", "purge",
+    "--list", "-l",
+];
+
+pub fn no_match(cx: CheckContext, word: &Word, role: Role) {
+    let (site, text) = (cx.site, bare_text(word));
     let has_class = text.find('[').is_some_and(|at| text.len() > at + 1 && text != "[[");
     let is_name = site.words().first().is_some_and(|name| std::ptr::eq(name, word));
     let follows_parameter = word.parts.windows(2).any(|pair| {
@@ -26,8 +34,8 @@ pub fn no_match(look: Look, word: &Word, role: Role) {
     {
         return;
     }
-    if look.written_for() == Some(Shell::Zsh) {
-        return dropped_only_in_zsh(look, word);
+    if cx.is_written_for(Dialect::Zsh) {
+        return one_sided_nullglob(cx, word);
     }
     let is_made = |pattern: &str| {
         site.calls_in_unit("touch")
@@ -37,60 +45,35 @@ pub fn no_match(look: Look, word: &Word, role: Role) {
             .any(|file| pattern_matches(pattern, file))
     };
     let Some(reason) =
-        expects_no_match(site, word, role).filter(|_| !word.plain().is_some_and(is_made))
+        expects_no_match(cx, word, role).filter(|_| !word.plain().is_some_and(is_made))
     else {
         return;
     };
-    let outcome = |shell| {
-        let is_off = |name| site.option(shell, name) == Some(false);
-        Some(match shell {
-            _ if is_off("glob") || shell != Shell::Zsh && site.has_option(shell, "f") => "kept",
-            _ if site.has_option(shell, "nullglob") => "dropped",
-            Shell::Zsh if !is_off("nomatch") => "fatal",
-            _ => "kept",
-        })
-    };
     // A script that tests for the leftover pattern is right whether it is kept or dropped.
-    let Some(clash) = look.differing(|shell| outcome(shell).map(|it| it == "fatal")) else {
-        return;
-    };
+    let Some(diff) = cx.differing_on(Feature::NoMatchIsError) else { return };
     let message = format!(
-        "when {} matches no file, zsh stops with \"no matches found\", though {reason}",
-        look.quote(word.span)
+        "when {} matches no file, {} stops with \"no matches found\", though {reason}",
+        cx.quote(word.span),
+        diff.sides().0
     );
     let advice =
         "quote it if it is text; else use `find`, or `setopt local_options no_nomatch` under zsh";
-    clash
-        .report(Rule::GlobNoMatch, word.span, message, advice)
+    diff.report(Rule::GlobNoMatch, word.span, message, advice)
         .running(frame::fields(site, word.span))
-        .trying(&["folder"]);
+        .trying(&["folder"])
+        .fixed_by(&[fix_loop]);
 }
 
 /// Why the script seems to expect that a pattern may match nothing.
-fn expects_no_match(site: Site, word: &Word, role: Role) -> Option<&'static str> {
-    let (text, whole) = (bare_text(word), word.leading_text().0);
+fn expects_no_match(cx: CheckContext, word: &Word, role: Role) -> Option<String> {
+    let (site, text, whole) = (cx.site, bare_text(word), word.leading_text().0);
     let position = site.arguments().iter().position(|it| std::ptr::eq(it, word));
     let previous = position.and_then(|at| site.arguments().get(at.checked_sub(1)?)?.plain());
     let is_for_command = whole.starts_with('-')
         || whole.contains("://")
         || whole.contains(":/")
         || text.contains("=")
-        || matches!(
-            previous,
-            Some(
-                "-name"
-                    | "-iname"
-                    | "-path"
-                    | "--include"
-                    | "--exclude"
-                    | "-e"
-                    | "install"
-                    | "remove"
-                    | "purge"
-                    | "--list"
-                    | "-l"
-            )
-        )
+        || previous.is_some_and(|it| BEFORE_PATTERN.contains(&it))
         || matches!(
             site.name(),
             "tr" | "unset" | "apt" | "apt-get" | "yum" | "dnf" | "pip" | "pip3" | "expr" | "let"
@@ -100,16 +83,10 @@ fn expects_no_match(site: Site, word: &Word, role: Role) -> Option<&'static str>
             && role == Role::Argument
             && (text.ends_with([']', '?']) || text.starts_with('[') || !text.contains(']'));
     if is_for_command {
-        return Some("it is meant as text for the command");
+        return Some("it is meant as text for the command".to_owned());
     }
-    let tests_existence = |it: Site| {
-        let text = it.text(it.span());
-        is_test(it)
-            && (["-e ", "-f ", "-d ", "-r ", "-x ", "-L ", "-s "]
-                .iter()
-                .any(|flag| text.contains(flag))
-                || text.contains('*'))
-    };
+    let tests_existence =
+        |it: Site| facts::tests_file(it, "efdrxLs") || facts::is_test(it) && has_literal(it, "*");
     let opening = match site.kind() {
         CommandKind::For(_) => site.children_in(Slot::Body(0)).next(),
         _ if role == Role::Item || site.name() == "set" => site.later_siblings().next(),
@@ -120,48 +97,86 @@ fn expects_no_match(site: Site, word: &Word, role: Role) -> Option<&'static str>
     if opening
         .is_some_and(|first| hides_failure(first) || first.subtree().take(4).any(tests_existence))
     {
-        return Some("the script tests for that case");
+        return Some("the script tests for that case".to_owned());
     }
     let is_silenced = site.redirects_in_force().any(|it| {
         it.diverts(2) && it.target.plain().is_some_and(|it| it == "/dev/null" || it == "1")
     });
     let is_forced = site.name() == "rm" && site.flags("").has('f');
-    // zsh skips a whole command for one pattern, so its other files go unserved.
+    // zsh skips a whole command for one pattern, so its other files are not handled either.
     if is_forced
         || is_silenced
             && site.flags("").operands.iter().filter(|it| bare_text(it).contains('*')).count() > 1
     {
-        return Some("the command is meant to put up with that");
+        return Some("the command is meant to put up with that".to_owned());
     }
-    site.has_option(Shell::Bash, "nullglob").then_some("`nullglob` is on only in bash")
+    let dropping = cx.switched_on(Feature::NullGlob) - Feature::NoMatchIsError.shells();
+    (!dropping.is_empty()).then(|| format!("`nullglob` is on only in {dropping}"))
 }
 
 /// For a `setopt nullglob` that is guarded or silenced, with nothing in its place for bash.
-fn dropped_only_in_zsh(look: Look, word: &Word) {
-    let setter = look
-        .site
-        .option_setter(Shell::Zsh, "nullglob")
-        .and_then(|(is_on, setter)| setter.filter(|_| is_on));
+fn one_sided_nullglob(cx: CheckContext, word: &Word) {
+    let setter = cx.intended().and_then(|it| cx.site.option_setter(it, "nullglob"));
+    let setter = setter.and_then(|(is_on, setter)| setter.filter(|_| is_on));
     let is_quiet = |it: Site| it.reach() != Shells::ALL || !it.command().redirects.is_empty();
-    let is_tested = expects_no_match(look.site, word, Role::Item).is_some();
-    let Some(clash) = look
-        .differing(|shell| Some(look.site.has_option(shell, "nullglob")))
-        .filter(|_| setter.is_some_and(is_quiet) && !is_tested)
+    let is_tested = expects_no_match(cx, word, Role::Item).is_some();
+    let Some(diff) =
+        cx.differing_on(Feature::NullGlob).filter(|_| setter.is_some_and(is_quiet) && !is_tested)
     else {
         return;
     };
-    let message = clash.contrast(
+    let message = diff.contrast(
         word.span,
         "vanishes when it matches no file, as `nullglob` is on",
         "stays as it is spelt when it matches no file",
     );
-    clash
-        .report(
-            Rule::GlobNoMatch,
-            word.span,
-            message,
-            "give bash `shopt -s nullglob`, or test each name with `[ -e … ]`",
-        )
-        .running(frame::fields(look.site, word.span))
+    let advice = "give bash `shopt -s nullglob`, or test each name with `[ -e … ]`";
+    diff.report(Rule::GlobNoMatch, word.span, message, advice)
+        .running(frame::fields(cx.site, word.span))
         .trying(&["folder"]);
+}
+
+/// The loop's only item, and its head up to there.
+pub fn pattern_loop(fault: Fault<'_>) -> Option<(&Word<'_>, Span)> {
+    let site =
+        Some(fault.site).filter(|it| it.command().forms.is_empty() && fault.is_statement())?;
+    let CommandKind::For(each) = site.kind() else { return None };
+    let [item] = each.items? else { return None };
+    site.children_in(Slot::Body(0)).next()?;
+    Some((item, Span { end: item.span.end, ..site.span() }))
+}
+
+pub fn loop_frame(site: Site) -> Option<String> {
+    let CommandKind::For(each) = site.kind() else { return None };
+    Some(format!("{CODE}; do show \"${{{}}}\"; done", each.names.first()?.plain()?))
+}
+
+/// `for name in pattern`, where bash goes on with the pattern itself and zsh stops.
+fn fix_loop(fault: Fault) -> Option<Plan> {
+    let site = fault.site;
+    let (item, head) = pattern_loop(fault)?;
+    let sets_options = |it: Site| {
+        it.subtree().any(|it| matches!(it.name(), "set" | "setopt" | "unsetopt" | "emulate"))
+    };
+    // The option must not reach a shell that only sources the file, nor undo the function's own.
+    let options = match site.function() {
+        Some(function) if !sets_options(function) => "local_options no_nomatch",
+        None if !fault.is_sourced() && site.unit.shebang.is_some() => "no_nomatch",
+        Some(_) | None => return None,
+    };
+    let plan = Plan::new(head, loop_frame(site)?)
+        .standing_in(item.span, "*.txt")
+        .when("")
+        .when("mkdir -p empty; cd empty");
+    let setting = Feature::Setopt.shells().only(&format!("setopt {options}"));
+    Some(plan.offer_edits([insert(head.start, setting + "; ")]))
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &[r#"for f in *; do [ -e "$f" ]; done"#, r#"for f in *; do test -e "$f"; done"#];
+    let misses = &[r#"for f in *; do [ "$f" = "-e " ]; done"#];
+    expect(Rule::GlobNoMatch, "bash under zsh", hits, misses);
 }

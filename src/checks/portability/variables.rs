@@ -1,20 +1,22 @@
 //! Variables that only some shells set, and `$0`.
 
-use super::facts;
-use super::look::Look;
+use super::context::CheckContext;
+use super::facts::{self, has_literal, reads};
+use super::spot::{Quoting, Spot};
 use super::words::Expansion;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
+use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{EmbeddedAs, Site, Written};
-use crate::syntax::{CommandKind, OperatorKind, Parameter, Role, is_name};
-use crate::targets::{self};
-use crate::targets::{Shell, Shells};
+use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
+use crate::syntax::{CommandKind, OperatorKind, Parameter, Part, Role, is_name, is_name_byte};
+use crate::targets::{self, Dialect, Feature, Shell, Shells};
 
 /// Says whether the variable is one of a shell's own, which no array rule should judge.
-pub fn check_read(look: Look, it: Expansion) -> bool {
+pub fn check_read(cx: CheckContext, it: Expansion) -> bool {
     let name = it.parameter.name;
-    if name == "0" && look.is_crossed() {
-        dollar_zero(look, it);
+    if name == "0" && cx.is_crossed() {
+        dollar_zero(cx, it);
     }
     if targets::uneven_variable(name).is_none() {
         return false;
@@ -29,15 +31,14 @@ pub fn check_read(look: Look, it: Expansion) -> bool {
     ) || it.parameter.operator_kind() == Some(OperatorKind::Alternative)
         && is_presence_test(it);
     let is_own = if has_fallback {
-        look.site.all_writes(name).next().is_some()
+        cx.site.all_writes(name).next().is_some()
     } else {
-        check_name(look, name, it.part.span, it.place.role)
+        check_name(cx, name, it.part.span, it.place.role)
     };
-    // sh still rejects the subscript, and zsh numbers bash's captures from 1.
-    let is_shifted = name == "BASH_REMATCH"
-        && look.running.contains(Shell::Zsh)
-        && look.site.has_option(Shell::Zsh, "bashrematch");
-    !(is_own || is_shifted || has_fallback && look.running == Shells::SH.usual())
+    // A shell with no arrays still rejects a subscript, and zsh numbers bash's captures from 1.
+    let is_shifted =
+        name == "BASH_REMATCH" && cx.running.iter().any(|it| cx.site.has_option(it, "bashrematch"));
+    !(is_own || is_shifted || has_fallback && !cx.running.any_has(Feature::Arrays))
 }
 
 /// `${name+x}` asks whether the shell has the variable, and `${ZSH_VERSION:+…}` which shell it is.
@@ -51,42 +52,44 @@ fn is_presence_test(it: Expansion) -> bool {
 }
 
 /// Reports the read of a variable that a running shell leaves empty. True if the script sets it.
-pub fn check_name(look: Look, name: &str, span: Span, role: Role) -> bool {
-    let site = look.site;
+pub fn check_name(cx: CheckContext, name: &str, span: Span, role: Role) -> bool {
+    let site = cx.site;
     let Some(variable) = targets::uneven_variable(name) else { return false };
-    if (look.running - variable.shells).is_empty() && !look.is_crossed() {
+    if (cx.running - variable.shells).is_empty() && !cx.is_crossed() {
         return false;
     }
     let is_extended = |what| {
         matches!(what, Written::Array(_))
-            && targets::reserved_in(Shell::Zsh, name).is_some()
-            && look.written_for() == Some(Shell::Zsh)
+            && targets::reservation(name)
+                .is_some_and(|it| it.shells.all_have(Feature::LowerCaseSpecials))
+            && cx.is_written_for(Dialect::Zsh)
     };
     if site.all_writes(name).any(|it| !is_extended(it.write.what)) {
         return true;
     }
-    let Some(clash) = look.only_in(variable.shells) else { return false };
-    let is_provided = |shell| match name {
+    let Some(diff) = cx.lacking_row(variable.shells) else { return false };
+    let is_provided = |shell: Shell| match name {
         "BASH_REMATCH" if site.has_option(shell, "bashrematch") => true,
         "EPOCHSECONDS" | "EPOCHREALTIME" => {
-            shell == Shell::Zsh
-                && (look.written_for() == Some(shell) || site.calls("zmodload").next().is_some())
+            shell.has(Feature::Modules)
+                && (cx.intended() == Some(shell) || site.calls("zmodload").next().is_some())
         }
         _ => has_counterpart(site, name, shell),
     };
-    let Some(clash) = clash.unless(is_provided).filter(|_| {
-        is_shells_own(look, name, variable.shells) && !asks_for_shell(look, name, role)
-    }) else {
+    let Some(diff) = diff
+        .unless(is_provided)
+        .filter(|_| is_shells_own(cx, name, variable.shells) && !asks_for_shell(cx, name, role))
+    else {
         return false;
     };
-    let rule = if variable.shells == Shells::ZSH { Rule::ZshVariable } else { Rule::BashVariable };
-    let stops = clash.wrong.iter().any(|shell| site.option(shell, "unset") == Some(false));
+    let rule = if is_from_zsh(variable.shells) { Rule::ZshVariable } else { Rule::BashVariable };
+    let stops = diff.wrong.iter().any(|shell| site.option(shell, "unset") == Some(false));
     let effect = if stops {
         "so `set -u` stops the script"
     } else {
         "so the script goes on with an empty value"
     };
-    let message = format!("`{name}` is not set under {}, {effect}", clash.wrong);
+    let message = format!("`{name}` is not set under {}, {effect}", diff.wrong);
     let prelude = match name {
         "BASH_REMATCH" | "match" | "MATCH" | "mbegin" | "mend" | "MBEGIN" | "MEND" => {
             "[[ abcd =~ (a)(b)(c)(d) ]] 2>/dev/null; "
@@ -98,13 +101,11 @@ pub fn check_name(look: Look, name: &str, span: Span, role: Role) -> bool {
     };
     // Values such as paths and process ids differ from run to run.
     let shows = |code: &str| format!("{prelude}value=\"{code}\"\nshow \"${{value:+has a value}}\"");
-    let mut probe = clash.report(rule, span, message, variable.advice);
-    let spelt = look.text(span);
-    probe.running(shows(&if spelt.starts_with('$') {
-        spelt.to_string()
-    } else {
-        format!("${spelt}")
-    }));
+    let mut probe = diff.report(rule, span, message, variable.advice);
+    let spelt = cx.text(span);
+    let is_bare = span.len() == name.len();
+    probe.running(shows(&format!("{}{spelt}", if is_bare { "$" } else { "" })));
+    probe.fixed_by(&[fix_lookup, fix_script_path, fix_special]);
     probe.or_running(format!(
         "# {spelt}\nwithin() {{ {prelude}show \"${{{name}+is set}}\"; }}\nwithin",
         spelt = spelt.replace('\n', " ")
@@ -112,47 +113,40 @@ pub fn check_name(look: Look, name: &str, span: Span, role: Role) -> bool {
     false
 }
 
+fn is_from_zsh(owners: Shells) -> bool {
+    owners.dialects().eq([Dialect::Zsh])
+}
+
 /// Whether the name can only mean the shell's variable, and not one from the environment or
 /// from a file that is out of sight.
-fn is_shells_own(look: Look, name: &str, owners: Shells) -> bool {
+fn is_shells_own(cx: CheckContext, name: &str, owners: Shells) -> bool {
     let is_distinctive = name.starts_with("BASH")
         || name.starts_with("ZSH_")
         || name.starts_with("func") && name != "functions"
-        || matches!(
-            name,
-            "pipestatus"
-                | "PIPESTATUS"
-                | "FUNCNAME"
-                | "RANDOM"
-                | "UID"
-                | "EUID"
-                | "OSTYPE"
-                | "SECONDS"
-                | "EPOCHSECONDS"
-                | "SRANDOM"
-        );
+        || matches!(name, "pipestatus" | "PIPESTATUS" | "FUNCNAME" | "RANDOM" | "SRANDOM")
+        || matches!(name, "UID" | "EUID" | "OSTYPE" | "SECONDS" | "EPOCHSECONDS");
     let is_lower_case = name.starts_with(|c: char| c.is_ascii_lowercase());
     is_distinctive
-        || look.written_for().is_some_and(|shell| owners.contains(shell))
-        || look.written_for().is_none()
-            && !(owners & look.running).is_empty()
+        || cx.intended().is_some_and(|shell| owners.contains(shell))
+        || cx.intended().is_none()
+            && !(owners & cx.running).is_empty()
             && !is_lower_case
-            && owners != Shells::ZSH
+            && !is_from_zsh(owners)
         || (is_lower_case || matches!(name, "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "ARGC"))
-            && facts::is_self_contained(look.site)
-            && !facts::has_other_free_variable(look.site, name)
+            && facts::is_self_contained(cx.site)
+            && !facts::has_other_free_variable(cx.site, name)
 }
 
 /// Whether the read is a test of which shell this is, or of whether it has the variable.
-fn asks_for_shell(look: Look, name: &str, role: Role) -> bool {
-    let site = look.site;
+fn asks_for_shell(cx: CheckContext, name: &str, role: Role) -> bool {
+    let site = cx.site;
     let is_test =
         |site: Site| facts::is_test(site) || matches!(site.kind(), CommandKind::Case { .. });
-    let tests_presence = |site: Site| {
-        let text = site.text(site.span()).replace(['"', '{'], "");
-        is_test(site)
-            && [format!("-n ${name}"), format!("-z ${name}")].iter().any(|test| text.contains(test))
+    let is_read = |(part, _): (&Part, _)| {
+        part.parameter().is_some_and(|it| it.name == name && it.is_unadorned())
     };
+    let tests_presence =
+        |site: Site| facts::tested_for_text(site).any(|word| word.flat_parts().any(is_read));
     let is_version =
         matches!(name, "BASH_VERSION" | "ZSH_VERSION" | "ZSH_NAME" | "ZSH_EVAL_CONTEXT" | "BASH");
     let is_under_test = || {
@@ -163,35 +157,28 @@ fn asks_for_shell(look: Look, name: &str, role: Role) -> bool {
         })
     };
     is_version
-        && (is_test(site) && !look.text(site.span()).contains("-x ")
+        && (is_test(site) && !facts::tests_file(site, "x")
             || name != "BASH"
             || role == Role::Arithmetic)
-        || targets::telltale_value(name, Shell::Bash).is_some() && tests_presence(site)
+        || cx.running.iter().any(|it| targets::telltale_value(name, it).is_some())
+            && tests_presence(site)
         || is_under_test()
 }
 
 /// Whether the same command also reads what `shell` has in its place.
 fn has_counterpart(site: Site, name: &str, shell: Shell) -> bool {
-    let mut found = false;
+    let is_theirs = |it: &Parameter| {
+        let owners = targets::uneven_variable(it.name).map(|it| it.shells.in_any_version());
+        it.name != name && !it.name.ends_with("_VERSION") && owners == Some(shell.any_version())
+    };
     let whole =
         site.parent().filter(|it| matches!(it.kind(), CommandKind::AndOr { .. })).unwrap_or(site);
-    for command in whole.subtree().take(8) {
-        command.command().each_word(&mut |word, _| {
-            found |= word.any_part(|part| {
-                let other =
-                    part.parameter().filter(|it| it.name != name && !it.name.ends_with("_VERSION"));
-                other
-                    .and_then(|it| targets::uneven_variable(it.name))
-                    .is_some_and(|it| it.shells == shell.any_version())
-            });
-        });
-    }
-    found
+    whole.subtree().take(8).any(|it| facts::any_parameter(it, is_theirs))
 }
 
 /// In a function or a sourced file, zsh gives that one's name; bash and sh give the script's.
-fn dollar_zero(look: Look, it: Expansion) {
-    let (site, span) = (look.site, it.part.span);
+fn dollar_zero(cx: CheckContext, it: Expansion) {
+    let (site, span) = (cx.site, it.part.span);
     let is_sourced = site.unit.embedded_as().is_none_or(|host| host == EmbeddedAs::WrittenFile)
         && site.project.sourcing_sites(site.unit).next().is_some();
     if site.function().is_none() && !is_sourced {
@@ -210,28 +197,22 @@ fn dollar_zero(look: Look, it: Expansion) {
         })
         .last()
         .unwrap_or(site);
-    let text = look.text(statement.span());
-    let knows_better = text.contains("ZSH_EVAL_CONTEXT")
-        || text.contains("ZSH_ARGZERO")
-        || text.contains("BASH_SOURCE") && !(text.contains(":-$0") && site.function().is_some());
+    let names = |name| statement.subtree().any(|it| reads(it, name) || has_literal(it, name));
+    let is_fallback = || !facts::fallbacks_around(site, span).is_empty();
+    let is_adapted = names("ZSH_EVAL_CONTEXT")
+        || names("ZSH_ARGZERO")
+        || names("BASH_SOURCE") && !(site.function().is_some() && is_fallback());
     // At a prompt, bash has no useful name to put in a message either.
     let is_library_message = site.function().is_some()
         && site.unit.shebang.is_none()
         && matches!(site.name(), "echo" | "printf" | "cat");
-    if knows_better
-        || is_library_message
-        || facts::fallbacks_around(site, span).iter().any(is_unused)
+    if is_adapted || is_library_message || facts::fallbacks_around(site, span).iter().any(is_unused)
     {
         return;
     }
-    let Some(clash) = look
-        .peculiar_to_zsh_unless("functionargzero", false)
-        .and_then(|it| it.unless(|_| site.has_option(Shell::Zsh, "posixargzero")))
-    else {
-        return;
-    };
-    let code = format!("show \"{}\"", look.text(span));
-    let (in_zsh, probe) = match site.function() {
+    let Some(diff) = cx.differing_on(Feature::FunctionArgZero) else { return };
+    let code = format!("show \"{}\"", cx.text(span));
+    let (with, probe) = match site.function() {
         Some(function) => {
             let name = function.function_name().filter(|it| is_name(it)).unwrap_or("within");
             ("is the function's name", format!("{name}() {{ {code}; }}\n{name}"))
@@ -243,12 +224,121 @@ fn dollar_zero(look: Look, it: Expansion) {
     };
     let advice =
         "take `${BASH_SOURCE[0]:-$0}` into a variable at the top of the file, and use that";
-    clash
-        .report(
-            Rule::DollarZero,
-            span,
-            clash.contrast(span, in_zsh, "is the name of the script that was started"),
-            advice,
-        )
-        .running(probe);
+    let message = diff.contrast(span, with, "is the name of the script that was started");
+    diff.report(Rule::DollarZero, span, message, advice).running(probe);
+}
+
+/// `$UID`, `$HOSTNAME`, `$status` and their like.
+fn fix_special(fault: Fault) -> Option<Plan> {
+    let spot = Spot::of(fault)?;
+    let spelt = fault.text(fault.span);
+    let name = match spot.part.parameter() {
+        Some(parameter) if parameter.is_plain() => parameter.name,
+        None if spot.quoting == Quoting::Arithmetic => &spelt,
+        Some(_) | None => return None,
+    };
+    let form = match name {
+        _ if fault.site.all_writes(name).next().is_some() || spot.quoting == Quoting::Regex => {
+            return None;
+        }
+        "UID" => "$(id -ru)",
+        "EUID" => "$(id -u)",
+        "GID" => "$(id -rg)",
+        "EGID" => "$(id -g)",
+        "USERNAME" => "$(id -un)",
+        // The environment may set these, and the shells then keep its value.
+        "HOSTNAME" => "${HOSTNAME:-$(uname -n)}",
+        "HOST" => "${HOST:-$(uname -n)}",
+        "status" => "$?",
+        "ARGC" => "$#",
+        _ => return None,
+    };
+    let span = if spot.part.parameter().is_some() { spot.part.span } else { fault.span };
+    Some(Plan::new(span, format!("(exit 3)\n{}", spot.frame())).offer(form))
+}
+
+/// `${BASH_SOURCE[0]}`, in a file that is run and in one that is sourced.
+fn fix_script_path(fault: Fault) -> Option<Plan> {
+    let (spot, parameter) = Spot::expansion(fault)?;
+    let is_first = parameter.subscripts.iter().all(|it| it.plain() == Some("0"));
+    if parameter.name != "BASH_SOURCE"
+        || !is_first
+        || !parameter.is_unadorned()
+        || parameter.operator.is_some()
+    {
+        return None;
+    }
+    let show = format!("show \"{CODE}\"");
+    let in_place = if fault.site.function().is_some() {
+        format!("located() {{ {show}; }}; located")
+    } else {
+        show.clone()
+    };
+    let frame = match !fault.shells.all_have(Feature::NamesSourcedFile) && !fault.is_sourced() {
+        true => in_place,
+        false => format!("{show}\ncat >library.sh <<'END'\n{in_place}\nEND\n. ./library.sh"),
+    };
+    // A comparison with `$0` asks whether the file is sourced, and the fallback would always say no.
+    let compares = |it: Site| facts::is_test(it) && facts::mentions(it, "0");
+    let forms = ["${BASH_SOURCE[0]:-$0}", "${BASH_SOURCE:-$0}", "${BASH_SOURCE[0]:-${(%):-%x}}"];
+    let plan = Plan::new(spot.part.span, frame).offer_each(forms.map(String::from));
+    (!fault.site.project.sites(fault.site.unit).any(compares)).then_some(plan)
+}
+
+/// `(( ${+name} ))`, `(( $+commands[name] ))` and `(( $+functions[name] ))`
+pub fn fix_lookup(fault: Fault) -> Option<Plan> {
+    let site = fault.site;
+    let CommandKind::Arithmetic(expression) = site.kind() else { return None };
+    let expression = expression.arithmetic();
+    let [only] = &expression.operands[..] else { return None };
+    let is_negated = matches!(only.prefixes[..], [Symbol { text: "!", .. }]);
+    let (expansion, unbraced_key) = match &only.kind {
+        OperandKind::Joined(parts) => match &parts[..] {
+            [name, Operand { kind: OperandKind::Subscript(key), .. }] => (name, Some(key)),
+            _ => return None,
+        },
+        _ => (only, None),
+    };
+    let OperandKind::Expansion(part) = expansion.kind else { return None };
+    let parameter = part.parameter().filter(|it| it.marks == "+" && it.operator.is_none())?;
+    if only.prefixes.len() > usize::from(is_negated) || !site.command().redirects.is_empty() {
+        return None;
+    }
+    let (table, plan) =
+        (parameter.name, Plan::new(site.span(), format!("{CODE}\noutcome")).when(""));
+    let unbraced_key =
+        unbraced_key.map(|_| Span { start: part.span.end + 1, end: only.span.end - 1 });
+    let Some(key) = parameter.subscripts.first().map(|it| it.span).or(unbraced_key) else {
+        let test = format!("[ -{} \"${{{table}+x}}\" ]", if is_negated { 'z' } else { 'n' });
+        return is_name(table).then(|| plan.when(format!("unset {table}")).offer(test));
+    };
+    let key = &*fault.text(Span { start: key.start.min(key.end), ..key });
+    let is_word = key.bytes().all(|byte| is_name_byte(byte) || b"-.".contains(&byte));
+    // `command -v` also finds what is not a program.
+    let is_shadowed = || {
+        targets::is_builtin(key) || site.definitions(key).next().is_some() || site.has_alias(key)
+    };
+    let not = if is_negated { "! " } else { "" };
+    match table {
+        _ if !is_word => None,
+        "commands" if !is_shadowed() => Some(
+            plan.when("PATH=/nowhere")
+                .when(format!("mkdir -p bin; touch bin/{key}; chmod +x bin/{key}; PATH=$PWD/bin"))
+                .offer(format!("{not}command -v {key} >/dev/null")),
+        ),
+        "functions" => Some(
+            plan.when(format!("{key}() {{ :; }}"))
+                .offer(format!("{not}typeset -f {key} >/dev/null")),
+        ),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    let hits = &[r#": "$FUNCNAME""#];
+    expect(Rule::BashVariable, "bash under zsh", hits, &[r#"test  -n  "$BASH_SOURCE""#]);
+    expect(Rule::DollarZero, "bash under zsh", &[r#"f() { g "$0"; }"#], &[r#"g "$0""#]);
 }

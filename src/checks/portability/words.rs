@@ -1,25 +1,29 @@
-//! The walk through one word, and the quoting forms that need no more than a glance.
+//! The walk through one word, with the checks of quoting and substitution forms.
 
-use super::look::Look;
-use super::{arithmetic, braces, frame, globs, parameters, splitting, subscripts, variables};
+use super::context::CheckContext;
+use super::spot::{Quoting, Spot};
+use super::{
+    arithmetic, braces, frame, globs, parameters, replacements, splitting, subscripts, traps,
+    unbraced, variables,
+};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
+use crate::checks::rewrite::{CODE, Fault, Plan, insert, quote};
 use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word};
-use crate::targets;
-use crate::targets::{Shell, Shells};
+use crate::targets::{self, Feature};
 
-/// An expansion in its place.
+/// A parameter expansion, with where it stands in its word.
 #[derive(Clone, Copy)]
 pub struct Expansion<'p> {
     pub part: &'p Part<'p>,
     pub parameter: &'p Parameter<'p>,
     /// The part right after it, which zsh may read as a subscript or a modifier.
     pub next: Option<&'p Part<'p>>,
-    pub place: Place<'p>,
+    pub place: WordPlace<'p>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Place<'p> {
+pub struct WordPlace<'p> {
     /// The command's word that holds it, at whatever depth.
     pub word: &'p Word<'p>,
     pub role: Role,
@@ -28,31 +32,27 @@ pub struct Place<'p> {
     pub within: Option<OperatorKind>,
 }
 
-impl Place<'_> {
+impl WordPlace<'_> {
     /// Whether bash splits and globs what an expansion here gives.
     pub fn is_split(self) -> bool {
         self.role.is_split() && !self.is_quoted && self.within.is_none()
     }
 
     /// The probe for the code at `span`, which stands in this place.
-    pub fn shows(self, look: Look, span: Span) -> String {
-        if self.is_split() {
-            frame::fields(look.site, span)
-        } else {
-            frame::quoted(look.site, span)
-        }
+    pub fn shows(self, cx: CheckContext, span: Span) -> String {
+        if self.is_split() { frame::fields(cx.site, span) } else { frame::quoted(cx.site, span) }
     }
 }
 
-pub fn check(look: Look, word: &Word, role: Role) {
-    // Most words are bare names and options, in which no shell sees anything.
+pub fn check(cx: CheckContext, word: &Word, role: Role) {
+    // Most words are bare names and options, which every shell reads alike.
     if word.plain().is_some_and(|text| {
         role != Role::Arithmetic && !text.contains(['*', '?', '[', '{', '}', '=', '~', '^', '#'])
     }) {
         return;
     }
     match role {
-        Role::Arithmetic => arithmetic::check(look, word, None),
+        Role::Arithmetic => arithmetic::check(cx, word, None),
         Role::Argument
         | Role::Item
         | Role::Target
@@ -60,16 +60,16 @@ pub fn check(look: Look, word: &Word, role: Role) {
         | Role::TestPattern
         | Role::TestOperand
         | Role::Value => {
-            globs::check(look, word, role);
-            braces::check(look, word, role);
+            globs::check(cx, word, role);
+            braces::check(cx, word, role);
         }
         Role::Subscript | Role::Subject | Role::Regex | Role::HereDocument => {}
     }
     let is_quoted = matches!(role, Role::HereDocument | Role::Arithmetic | Role::Subscript);
-    parts(look, &word.parts, Place { word, role, is_quoted, within: None });
+    parts(cx, &word.parts, WordPlace { word, role, is_quoted, within: None });
 }
 
-fn parts(look: Look, all: &[Part], place: Place) {
+fn parts(cx: CheckContext, all: &[Part], place: WordPlace) {
     for (position, part) in all.iter().enumerate() {
         match &part.kind {
             PartKind::Bare(_)
@@ -77,124 +77,158 @@ fn parts(look: Look, all: &[Part], place: Place) {
             | PartKind::Escaped(_)
             | PartKind::SingleQuoted(_)
             | PartKind::NumberGlob => {}
-            PartKind::DollarQuoted(_) => dollar_quoted(look, part),
+            PartKind::DollarQuoted(_) => dollar_quoted(cx, part),
             PartKind::DoubleQuoted { parts: inner, translated } => {
                 if *translated {
-                    translated_string(look, part, place);
+                    translated_string(cx, part, place);
                 }
-                parts(look, inner, Place { is_quoted: true, ..place });
+                parts(cx, inner, WordPlace { is_quoted: true, ..place });
             }
             PartKind::Parameter(parameter) => {
-                expansion(look, Expansion { part, parameter, next: all.get(position + 1), place });
+                expansion(cx, Expansion { part, parameter, next: all.get(position + 1), place });
             }
             PartKind::Substitution(body) => {
-                file_substitution(look, part);
-                if body.len() > 1 && look.is_crossed() {
-                    super::traps::check_errexit(look, part);
+                file_substitution(cx, part);
+                if body.len() > 1 && cx.is_crossed() {
+                    traps::check_errexit(cx, part);
                 }
             }
             PartKind::Arithmetic { expression, .. } => {
-                arithmetic::check(look, expression, Some(part));
-                parts(look, &expression.parts, Place { is_quoted: true, ..place });
+                arithmetic::check(cx, expression, Some(part));
+                parts(cx, &expression.parts, WordPlace { is_quoted: true, ..place });
             }
-            PartKind::Process { through_file, .. } => process(look, part, *through_file),
-            PartKind::Group { inner, .. } => parts(look, &inner.parts, place),
+            PartKind::Process { through_file, is_output, .. } => {
+                process(cx, part, *through_file, *is_output)
+            }
+            PartKind::Group { inner, .. } => parts(cx, &inner.parts, place),
         }
     }
 }
 
-fn expansion(look: Look, it: Expansion) {
+fn expansion(cx: CheckContext, it: Expansion) {
     // What is inside an expansion that the shell rejects whole needs no finding of its own.
-    if parameters::check_foreign(look, it) {
+    if parameters::check_foreign(cx, it) {
         return;
     }
-    if !variables::check_read(look, it) {
-        subscripts::check(look, it);
+    if !variables::check_read(cx, it) {
+        subscripts::check(cx, it);
     }
-    if look.is_crossed() {
-        parameters::check_ambiguous(look, it);
-        splitting::check(look, it);
+    if cx.is_crossed() {
+        replacements::check(cx, it);
+        unbraced::check_suffix(cx, it);
+        splitting::check(cx, it);
     }
     let Expansion { parameter, place, .. } = it;
     for subscript in &parameter.subscripts {
-        parts(look, &subscript.parts, Place { is_quoted: true, ..place });
+        parts(cx, &subscript.parts, WordPlace { is_quoted: true, ..place });
     }
     let Some(operator) = &parameter.operator else { return };
     let setters = targets::uneven_variable(parameter.name).map(|variable| variable.shells);
     let admitted = match (operator.kind, setters) {
-        (OperatorKind::Default, Some(setters)) => look.admitted - setters,
-        (OperatorKind::Alternative, Some(setters)) => look.admitted & setters,
-        _ => look.admitted,
+        (OperatorKind::Default, Some(setters)) => cx.admitted - setters,
+        (OperatorKind::Alternative, Some(setters)) => cx.admitted & setters,
+        _ => cx.admitted,
     };
     let is_pattern = matches!(operator.kind, OperatorKind::Trim | OperatorKind::Replace);
     let within = Some(operator.kind);
     parts(
-        Look { admitted, ..look },
+        CheckContext { admitted, ..cx },
         &operator.operand.parts,
-        Place { within, is_quoted: place.is_quoted && !is_pattern, ..place },
+        WordPlace { within, is_quoted: place.is_quoted && !is_pattern, ..place },
     );
     if let Some(second) = &operator.second {
-        parts(look, &second.parts, Place { within, is_quoted: true, ..place });
+        parts(cx, &second.parts, WordPlace { within, is_quoted: true, ..place });
     }
 }
 
-fn dollar_quoted(look: Look, part: &Part) {
-    let Some(clash) = look.only_in(Shells::BASH_ZSH) else { return };
-    let message =
-        format!("under sh {} is a `$` and the text with its backslashes", look.quote(part.span));
-    clash
-        .report(
-            Rule::DollarQuoting,
-            part.span,
-            message,
-            "use `printf`, or a real line break or tab inside quotes",
-        )
-        .running(frame::fields(look.site, part.span));
+fn dollar_quoted(cx: CheckContext, part: &Part) {
+    let Some(diff) = cx.lacking(Feature::DollarQuotes) else { return };
+    let message = format!(
+        "under {} {} is a `$` and the text with its backslashes",
+        diff.wrong,
+        cx.quote(part.span)
+    );
+    let advice = "use `printf`, or a real line break or tab inside quotes";
+    diff.report(Rule::DollarQuoting, part.span, message, advice)
+        .running(frame::fields(cx.site, part.span))
+        .fixed_by(&[fix_dollar_quoted]);
 }
 
-fn translated_string(look: Look, part: &Part, place: Place) {
-    let Some(clash) = look
-        .only_in(Shells::BASH)
-        .filter(|_| look.is_meant_for(Shell::Bash) && place.role != Role::Regex)
+fn translated_string(cx: CheckContext, part: &Part, place: WordPlace) {
+    let Some(diff) = cx
+        .lacking(Feature::TranslatedStrings)
+        .filter(|_| cx.is_meant_for(Feature::TranslatedStrings) && place.role != Role::Regex)
     else {
         return;
     };
-    let message = format!("under {} `$\"…\"` leaves a `$` in front of the text", clash.wrong);
-    clash
-        .report(Rule::DollarQuoting, part.span, message, "drop the `$`")
-        .running(frame::fields(look.site, part.span));
+    let message = format!("under {} `$\"…\"` leaves a `$` in front of the text", diff.wrong);
+    diff.report(Rule::DollarQuoting, part.span, message, "drop the `$`")
+        .running(frame::fields(cx.site, part.span))
+        .fixed_by(&[fix_dollar_quoted]);
 }
 
-fn process(look: Look, part: &Part, through_file: bool) {
-    let (having, advice) = match through_file {
-        true => (Shells::ZSH, "use `<(…)`, or a file from `mktemp`"),
-        false => (Shells::BASH_ZSH, "use a pipe, or a file from `mktemp`"),
+fn process(cx: CheckContext, part: &Part, through_file: bool, is_output: bool) {
+    let (feature, advice) = match through_file {
+        true => (Feature::ProcessFile, "use `<(…)`, or a file from `mktemp`"),
+        false => (Feature::ProcessSubstitution, "use a pipe, or a file from `mktemp`"),
     };
-    let Some(clash) = look.only_parsed_by(having) else { return };
-    let code = look.text(part.span);
-    let probe =
-        if code.starts_with('>') { format!(": {code}\noutcome") } else { format!("cat {code}") };
-    clash
-        .report(Rule::ProcessSubstitution, part.span, clash.syntax_error(part.span), advice)
-        .running(probe);
+    let Some(diff) = cx.unable_to_parse(feature) else { return };
+    let code = cx.text(part.span);
+    let probe = if is_output { format!(": {code}\noutcome") } else { format!("cat {code}") };
+    let message = diff.syntax_error(part.span);
+    diff.report(Rule::ProcessSubstitution, part.span, message, advice).running(probe);
 }
 
 /// `$(<file)`
-fn file_substitution(look: Look, part: &Part) {
+fn file_substitution(cx: CheckContext, part: &Part) {
     let PartKind::Substitution(body) = &part.kind else { return };
     if let [only] = &**body
         && only
             .simple()
             .is_some_and(|simple| simple.words.is_empty() && simple.assignments.is_empty())
         && !only.redirects.is_empty()
-        && let Some(clash) = look.only_in(Shells::BASH_ZSH)
+        && let Some(diff) = cx.lacking(Feature::FileSubstitution)
     {
-        let message = format!("under sh {} reads nothing, and is empty", look.quote(part.span));
-        let file = look.text(only.redirects[0].target.span);
-        let mut probe = clash.report(Rule::BashExpansion, part.span, message, "use `$(cat file)`");
+        let message =
+            format!("under {} {} reads nothing, and is empty", diff.wrong, cx.quote(part.span));
+        let file = cx.text(only.redirects[0].target.span);
+        let mut probe = diff.report(Rule::BashExpansion, part.span, message, "use `$(cat file)`");
         probe
-            .running(frame::quoted(look.site, part.span))
+            .running(frame::quoted(cx.site, part.span))
             .trying(&["file"])
-            .after(format!("mkdir -p \"$(dirname {file})\"; echo text > {file}"));
+            .after(format!("mkdir -p \"$(dirname {file})\"; echo text > {file}"))
+            .fixed_by(&[fix_file_substitution]);
     }
+}
+
+/// `$'\t'` and `$"text"`
+fn fix_dollar_quoted(fault: Fault) -> Option<Plan> {
+    let spot = Spot::of(fault)
+        .filter(|it| matches!(it.quoting, Quoting::Split | Quoting::Whole | Quoting::Pattern))?;
+    let plan = Plan::new(spot.part.span, format!("show {CODE}"));
+    let PartKind::DollarQuoted(text) = &spot.part.kind else {
+        return Some(plan.offer(&fault.text(spot.part.span)[1..]));
+    };
+    let format = text.replace('%', "%%").replace(r"\e", r"\033").replace(r"\x1b", r"\033");
+    Some(plan.offer(quote(text)).offer(format!("\"$(printf {})\"", quote(&format))))
+}
+
+/// `$(<file)`
+fn fix_file_substitution(fault: Fault) -> Option<Plan> {
+    let spot = Spot::of(fault)?;
+    let PartKind::Substitution(body) = &spot.part.kind else { return None };
+    let [redirect] = &*body.first()?.redirects else { return None };
+    let plan = Plan::new(spot.part.span, format!("echo text >file\nshow \"{CODE}\""));
+    Some(
+        plan.standing_in(redirect.target.span, "file")
+            .offer_edits([insert(redirect.span.start, "cat ")]),
+    )
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    expect(Rule::ProcessSubstitution, "bash under sh", &["a <(b)"], &[r#"a "<(b)""#]);
+    expect(Rule::DollarQuoting, "bash under sh", &["a $'b'"], &[r#"a "$'b'""#]);
 }

@@ -30,6 +30,8 @@ pub struct Symbol<'a> {
 pub struct Operand<'a> {
     /// Without the unary operators.
     pub span: Span,
+    /// Its first token, such as the name in `name[…]`.
+    pub head: Span,
     /// Outermost first. Among them are zsh's `#` and `##`, and `[` for its output base.
     pub prefixes: Vec<Symbol<'a>>,
     pub kind: OperandKind<'a>,
@@ -48,6 +50,8 @@ pub enum OperandKind<'a> {
     Group(Expression<'a>),
     /// zsh's `name(arguments)`
     Call(Expression<'a>),
+    /// The brackets in `$name[…]`, as a part of [`Self::Joined`].
+    Subscript(Expression<'a>),
     /// Several with no operator between them, as in `10#$name`.
     Joined(Vec<Operand<'a>>),
     /// As in `((;;))`, in a mistake, or past the limit on nesting.
@@ -56,7 +60,7 @@ pub enum OperandKind<'a> {
 
 impl Word<'_> {
     pub fn arithmetic(&self) -> Expression<'_> {
-        Parser { tokens: &tokens(self), end: self.span.start, depth: 0 }.expression(None)
+        ExpressionParser { tokens: &tokens(self), end: self.span.start, depth: 0 }.expression(None)
     }
 }
 
@@ -68,10 +72,22 @@ impl<'a> Expression<'a> {
     }
 
     /// Visits the operands at any depth, each with the operator that follows it.
-    pub fn each_operand(&self, visit: &mut impl FnMut(&Operand<'a>, Option<Symbol<'a>>)) {
+    pub fn each_operand<'s>(&'s self, visit: &mut impl FnMut(&'s Operand<'a>, Option<Symbol<'a>>)) {
         for (position, operand) in self.operands.iter().enumerate() {
             operand.each(self.operators.get(position).copied(), visit);
         }
+    }
+
+    /// The operands at any depth, in the order of the text.
+    pub fn all_operands(&self) -> Vec<&Operand<'a>> {
+        let mut all = Vec::new();
+        self.each_operand(&mut |operand, _| all.push(operand));
+        all
+    }
+
+    /// Itself, then each expression in parentheses or brackets within it.
+    pub fn levels(&self) -> impl Iterator<Item = &Expression<'a>> {
+        std::iter::once(self).chain(self.all_operands().into_iter().filter_map(Operand::inner))
     }
 
     /// The variables that it names, as `name` or as `$name`.
@@ -98,21 +114,28 @@ impl<'a> Operand<'a> {
             || next.is_some_and(Symbol::assigns)
     }
 
-    fn each(
-        &self,
+    fn inner(&self) -> Option<&Expression<'a>> {
+        match &self.kind {
+            OperandKind::Variable { subscript, .. } => subscript.as_ref(),
+            OperandKind::Group(inner)
+            | OperandKind::Call(inner)
+            | OperandKind::Subscript(inner) => Some(inner),
+            OperandKind::Number(_)
+            | OperandKind::Expansion(_)
+            | OperandKind::Joined(_)
+            | OperandKind::Missing => None,
+        }
+    }
+
+    fn each<'s>(
+        &'s self,
         next: Option<Symbol<'a>>,
-        visit: &mut impl FnMut(&Operand<'a>, Option<Symbol<'a>>),
+        visit: &mut impl FnMut(&'s Self, Option<Symbol<'a>>),
     ) {
         visit(self, next);
-        match &self.kind {
-            OperandKind::Variable { subscript: Some(inner), .. }
-            | OperandKind::Group(inner)
-            | OperandKind::Call(inner) => inner.each_operand(visit),
-            OperandKind::Joined(parts) => parts.iter().for_each(|part| part.each(None, visit)),
-            OperandKind::Number(_)
-            | OperandKind::Variable { subscript: None, .. }
-            | OperandKind::Expansion(_)
-            | OperandKind::Missing => {}
+        self.inner().inspect(|inner| inner.each_operand(visit));
+        if let OperandKind::Joined(parts) = &self.kind {
+            parts.iter().for_each(|part| part.each(None, visit));
         }
     }
 }
@@ -124,14 +147,14 @@ impl Symbol<'_> {
     }
 }
 
-struct Parser<'p, 'a> {
+struct ExpressionParser<'p, 'a> {
     tokens: &'p [Token<'a>],
     /// Where the last token that was taken ends.
     end: u32,
     depth: usize,
 }
 
-impl<'a> Parser<'_, 'a> {
+impl<'a> ExpressionParser<'_, 'a> {
     fn take(&mut self, is_wanted: impl Fn(&Token) -> bool) -> Option<Token<'a>> {
         let token = *self.tokens.first().filter(|token| is_wanted(token))?;
         (self.tokens, self.end) = (&self.tokens[1..], token.span.end);
@@ -173,19 +196,21 @@ impl<'a> Parser<'_, 'a> {
             {}
         }
         let mut parts: Vec<Operand> = std::iter::from_fn(|| self.primary()).collect();
+        let head = parts.first().map_or(Span { start: self.end, end: self.end }, |it| it.head);
         let (span, kind) = match &parts[..] {
-            [] => (Span { start: self.end, end: self.end }, OperandKind::Missing),
+            [] => (head, OperandKind::Missing),
             [only] => (only.span, parts.remove(0).kind),
             [first, .., last] => (first.span.to(last.span), OperandKind::Joined(parts)),
         };
-        // In `5--3` the signs are two operators.
-        let is_number = matches!(kind, OperandKind::Number(_));
-        let postfix = self.symbol(|text| !is_number && matches!(text, "++" | "--"));
-        Operand { span, prefixes, kind, postfix }
+        // In `5--3` and `$a--3` the signs are two operators.
+        let is_sign = matches!(kind, OperandKind::Number(_))
+            || self.tokens.get(1).is_some_and(|it| it.operator().is_none_or(|it| it == "("));
+        let postfix = self.symbol(|text| !is_sign && matches!(text, "++" | "--"));
+        Operand { span, head, prefixes, kind, postfix }
     }
 
     fn primary(&mut self) -> Option<Operand<'a>> {
-        let start = self.tokens.first()?.span.start;
+        let head = self.tokens.first()?.span;
         let kind = match self.take(|token| token.operator().is_none()).map(|token| token.kind) {
             Some(TokenKind::Number(text)) => OperandKind::Number(text),
             Some(TokenKind::Expansion(part)) => OperandKind::Expansion(part),
@@ -196,9 +221,23 @@ impl<'a> Parser<'_, 'a> {
                     None => OperandKind::Variable { name, subscript: self.enclosed("[", "]") },
                 }
             }
-            Some(TokenKind::Operator(_)) | None => OperandKind::Group(self.enclosed("(", ")")?),
+            Some(TokenKind::Operator(_)) | None => match self.enclosed("[", "]") {
+                Some(inner) => OperandKind::Subscript(inner),
+                None => OperandKind::Group(self.enclosed("(", ")")?),
+            },
         };
-        let span = Span { start, end: self.end };
-        Some(Operand { span, prefixes: Vec::new(), kind, postfix: None })
+        let span = Span { end: self.end, ..head };
+        Some(Operand { span, head, prefixes: Vec::new(), kind, postfix: None })
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn every_name_is_an_operand_whatever_stands_before_it() {
+    use super::PartKind;
+    for text in ["a--b+c", "a[b]-c", "(a)++ +b*c", "a?b:c", "[#16] a,f(b,c)", "a)b]c", "a[1][b]+c"]
+    {
+        let word = Word::of_part(Span::new(0, text.len()), PartKind::Bare(text));
+        assert_eq!(word.arithmetic().variables(), ["a", "b", "c"], "{text}");
     }
 }

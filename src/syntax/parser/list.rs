@@ -110,8 +110,15 @@ impl<'t> Parser<'t> {
                 let operator = self.at;
                 self.at += 1;
                 if self.sees_disown_mark() {
+                    let is_bang = self.peek() == b'!';
                     self.at += 1;
                     self.form(FormKind::Disown, operator);
+                    if is_bang {
+                        self.form(FormKind::DisownBang, operator);
+                    }
+                    if self.peek() == b';' {
+                        self.form(FormKind::DisownSemicolon, operator);
+                    }
                 }
                 let span = command.span.to(self.span_from(operator));
                 let is_disowned = self.forms.len() > forms;

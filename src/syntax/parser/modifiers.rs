@@ -1,21 +1,22 @@
 //! zsh's modifiers, as in `${name:t:r}` and `$name:h`.
 
 use super::{Gathered, Parser, ends_word};
-use crate::syntax::{Modifier, Rare};
+use crate::base::source::Span;
+use crate::syntax::{Modifier, Operator, Rare};
 
 /// More text than this is no modifier that anyone typed, and nested ones would be read over and over.
 const LONGEST: usize = 1000;
 
 impl<'t> Parser<'t> {
     /// Those in the text from `start` to the `}` at the cursor, unless it can only be an offset.
-    pub(super) fn braced_modifiers(&self, start: usize) -> Rare<'t, Modifier> {
+    pub(super) fn braced_modifiers(&self, start: usize, operator: &Operator) -> Rare<'t, Modifier> {
         let text = &self.text[start..self.at.min(start + LONGEST)];
         // One may follow an offset, as in `${name:1:l}`.
         let is_named = |at: &usize| {
-            text[*at] == b':'
+            text.get(*at) == Some(&b':')
                 && text.get(at + 1).is_some_and(|it| it.is_ascii_alphabetic() || *it == b'&')
         };
-        let first = [Some(0), text.iter().skip(1).position(|it| *it == b':').map(|at| at + 1)];
+        let first = [Some(0), operator.second.map(|_| operator.operand.span.end as usize - start)];
         let Some(first) = first.into_iter().flatten().find(is_named) else {
             return Rare::default();
         };
@@ -59,10 +60,23 @@ impl<'t> Parser<'t> {
                 span,
                 letter: char::from(*letter),
                 has_argument: length > 0,
+                is_global: rest[1] == b'g' && rest.len() == after.len() + 3,
+                substitution: self
+                    .halves(end - length, &after[..length])
+                    .filter(|_| *letter == b's'),
             });
             rest = &after[length..];
         }
         (modifiers, rest)
+    }
+
+    /// Where `old` and `new` lie in `/old/new` or `/old/new/`, which lies at `start`.
+    fn halves(&self, start: usize, text: &[u8]) -> Option<[Span; 2]> {
+        let (delimiter, rest) = text.split_first()?;
+        let fields: Vec<&[u8]> = rest.split(|it| it == delimiter).collect();
+        let ([old, new] | [old, new, []]) = fields[..] else { return None };
+        let middle = start + 1 + old.len();
+        Some([self.span(start + 1, middle), self.span(middle + 1, middle + 1 + new.len())])
     }
 
     /// Whether what follows an `s` is `/old/new/`, and not the rest of an offset such as `s+1`.

@@ -147,9 +147,10 @@ impl<'t> Parser<'t> {
         parameter.subscripts = Rare::new(&subscripts, self.arena);
         if self.peek() != b'}' {
             let start = self.at;
-            parameter.operator = Some(self.kept(|parser| parser.operator(quoted))?);
-            if parameter.operator_kind() == Some(OperatorKind::Colon) {
-                parameter.modifiers = self.braced_modifiers(start);
+            let operator = self.kept(|parser| parser.operator(quoted))?;
+            parameter.operator = Some(operator);
+            if operator.kind == OperatorKind::Colon {
+                parameter.modifiers = self.braced_modifiers(start, operator);
             }
         }
         self.expect("}")?;

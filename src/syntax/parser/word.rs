@@ -253,7 +253,8 @@ impl<'t> Parser<'t> {
             b'`' => self.nested(|parser| parser.backquoted(mode == Mode::DoubleQuoted)),
             b'$' => self.nested(|parser| parser.expansion(mode.is_quoted())),
             b'(' if prefix == Some(b'=') => {
-                Ok(PartKind::Process { body: self.substitution()?, through_file: true })
+                let body = self.substitution()?;
+                Ok(PartKind::Process { body, through_file: true, is_output: false })
             }
             b'(' => {
                 self.at += 1;
@@ -267,8 +268,10 @@ impl<'t> Parser<'t> {
                     Ok(PartKind::NumberGlob)
                 }
                 None => {
+                    let is_output = self.peek() == b'>';
                     self.at += 1;
-                    Ok(PartKind::Process { body: self.substitution()?, through_file: false })
+                    let body = self.substitution()?;
+                    Ok(PartKind::Process { body, through_file: false, is_output })
                 }
             },
         }

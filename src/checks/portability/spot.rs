@@ -1,12 +1,13 @@
 //! A part of a word with the quoting around it, which decides how other text must be put there.
 
 use crate::base::source::Span;
-use crate::fix::plan::{CODE, Fault, Plan};
-use crate::syntax::{self, OperatorKind, Parameter, Part, PartKind, Role, Word};
-use crate::targets::Shell;
+use crate::checks::rewrite::{CODE, Fault, Plan};
+use crate::semantic::{Assignment, Shape, Written};
+use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word, is_name};
+use crate::targets::Feature;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Context {
+pub enum Quoting {
     Quoted,
     /// Unquoted, where bash splits and globs.
     Split,
@@ -21,7 +22,7 @@ pub enum Context {
 pub struct Spot<'p> {
     pub fault: Fault<'p>,
     pub part: &'p Part<'p>,
-    pub context: Context,
+    pub quoting: Quoting,
     /// The command's word that holds it.
     pub word: &'p Word<'p>,
 }
@@ -30,16 +31,16 @@ impl<'p> Spot<'p> {
     /// The innermost part in which the flagged code begins.
     pub fn of(fault: Fault<'p>) -> Option<Spot<'p>> {
         let (word, role) = word_at(fault)?;
-        let context = match role {
-            Role::Argument | Role::Item | Role::Target => Context::Split,
-            Role::Value | Role::Subject | Role::TestOperand => Context::Whole,
-            Role::CasePattern | Role::TestPattern => Context::Pattern,
-            Role::Regex => Context::Regex,
-            Role::Arithmetic | Role::Subscript => Context::Arithmetic,
-            Role::HereDocument => Context::Quoted,
+        let quoting = match role {
+            Role::Argument | Role::Item | Role::Target => Quoting::Split,
+            Role::Value | Role::Subject | Role::TestOperand => Quoting::Whole,
+            Role::CasePattern | Role::TestPattern => Quoting::Pattern,
+            Role::Regex => Quoting::Regex,
+            Role::Arithmetic | Role::Subscript => Quoting::Arithmetic,
+            Role::HereDocument => Quoting::Quoted,
         };
-        let (part, context) = descend(&word.parts, fault.span.start, context)?;
-        Some(Spot { fault, part, context, word })
+        let (part, quoting) = descend(&word.parts, fault.span.start, quoting)?;
+        Some(Spot { fault, part, quoting, word })
     }
 
     /// The expansion that the flagged code begins with.
@@ -49,10 +50,10 @@ impl<'p> Spot<'p> {
         // `$0` is another thing in each shell, in a function or a sourced file.
         let is_uneven =
             parameter.name == "0" && (fault.site.function().is_some() || fault.is_sourced());
-        (!is_uneven && spot.context != Context::Regex).then_some((spot, parameter))
+        (!is_uneven && spot.quoting != Quoting::Regex).then_some((spot, parameter))
     }
 
-    /// The part, with any text after it that zsh reads as belonging to it.
+    /// The part, with any subscript or modifier that follows it outside braces.
     pub fn span(self) -> Span {
         Span { end: self.part.span.end.max(self.fault.span.end), ..self.part.span }
     }
@@ -67,16 +68,16 @@ impl<'p> Spot<'p> {
         let is_joined = site.name() == "echo" && site.arguments().len() == 1;
         let glue = if has_text { "," } else { "" };
         let value = format!("shdrift_value={CODE}\nshow \"$shdrift_value\"");
-        match self.context {
-            Context::Quoted if is_joined => format!("printf '%s ' \"{CODE}\"; echo"),
-            Context::Split if is_joined => format!("printf '%s ' {glue}{CODE}{glue}; echo"),
-            Context::Quoted => format!("show \"{glue}{CODE}{glue}\""),
-            Context::Split => format!("show {glue}{CODE}{glue}"),
-            Context::Whole => value,
-            Context::Pattern | Context::Regex => {
+        match self.quoting {
+            Quoting::Quoted if is_joined => format!("printf '%s ' \"{CODE}\"; echo"),
+            Quoting::Split if is_joined => format!("printf '%s ' {glue}{CODE}{glue}; echo"),
+            Quoting::Quoted => format!("show \"{glue}{CODE}{glue}\""),
+            Quoting::Split => format!("show {glue}{CODE}{glue}"),
+            Quoting::Whole => value,
+            Quoting::Pattern | Quoting::Regex => {
                 format!("{value}\ncase a1.txt in {CODE}) echo matches ;; esac")
             }
-            Context::Arithmetic => format!("show \"$(( {CODE} ))\""),
+            Quoting::Arithmetic => format!("show \"$(( {CODE} ))\""),
         }
     }
 
@@ -86,17 +87,17 @@ impl<'p> Spot<'p> {
         Plan::new(self.span(), self.frame()).offer_each(texts)
     }
 
-    pub fn spellings(self, expansion: String) -> Vec<String> {
+    fn spellings(self, expansion: String) -> Vec<String> {
         let quoted = format!("\"{expansion}\"");
         let name = self.part.parameter().filter(|it| it.subscripts.is_empty()).map(|it| &it.name);
-        match self.context {
-            Context::Quoted | Context::Whole | Context::Arithmetic => vec![expansion],
+        match self.quoting {
+            Quoting::Quoted | Quoting::Whole | Quoting::Arithmetic => vec![expansion],
             // zsh does not split an unquoted value, but drops an empty one.
-            Context::Split if self.fault.reference == Shell::Zsh => {
+            Quoting::Split if !self.fault.reference.has(Feature::WordSplitting) => {
                 let unless_empty = name.map(|name| format!("${{{name}:+{quoted}}}"));
                 [quoted].into_iter().chain(unless_empty).chain([expansion]).collect()
             }
-            Context::Split | Context::Pattern | Context::Regex => vec![expansion, quoted],
+            Quoting::Split | Quoting::Pattern | Quoting::Regex => vec![expansion, quoted],
         }
     }
 
@@ -120,56 +121,62 @@ pub fn word_at(fault: Fault<'_>) -> Option<(&Word<'_>, Role)> {
     found
 }
 
-fn descend<'p>(parts: &'p [Part], at: u32, context: Context) -> Option<(&'p Part<'p>, Context)> {
+fn descend<'p>(parts: &'p [Part], at: u32, quoting: Quoting) -> Option<(&'p Part<'p>, Quoting)> {
     let holds = |span: Span| span.range().contains(&(at as usize));
     let part = parts.iter().find(|part| holds(part.span))?;
     match &part.kind {
-        _ if part.span.start == at => Some((part, context)),
-        PartKind::DoubleQuoted { parts, .. } => descend(parts, at, Context::Quoted),
+        _ if part.span.start == at => Some((part, quoting)),
+        PartKind::DoubleQuoted { parts, .. } => descend(parts, at, Quoting::Quoted),
         PartKind::Arithmetic { expression, .. } => {
-            descend(&expression.parts, at, Context::Arithmetic)
+            descend(&expression.parts, at, Quoting::Arithmetic)
         }
         PartKind::Parameter(parameter) => {
             let word = parameter.words().find(|word| holds(word.span))?;
             let operator = parameter.operator.as_ref().filter(|it| it.operand.span.start <= at);
-            let context = match operator.map(|it| (it.kind, holds(it.operand.span))) {
-                Some((OperatorKind::Trim | OperatorKind::Replace, true)) => Context::Pattern,
+            let quoting = match operator.map(|it| (it.kind, holds(it.operand.span))) {
+                Some((OperatorKind::Trim | OperatorKind::Replace, true)) => Quoting::Pattern,
                 Some((
                     OperatorKind::Default | OperatorKind::Alternative | OperatorKind::AssignDefault,
                     _,
-                )) => context,
-                Some((OperatorKind::Colon, _)) => Context::Arithmetic,
-                None if parameter.nested.is_none() => Context::Arithmetic,
+                )) => quoting,
+                Some((OperatorKind::Colon, _)) => Quoting::Arithmetic,
+                None if parameter.nested.is_none() => Quoting::Arithmetic,
                 Some(_) | None => return None,
             };
-            descend(&word.parts, at, context)
+            descend(&word.parts, at, quoting)
         }
-        _ => Some((part, context)),
+        _ => Some((part, quoting)),
     }
 }
 
 /// `$name`, with braces where it needs them.
 pub fn reference_to(name: &str) -> String {
-    if syntax::is_name(name) || name.len() == 1 {
-        format!("${name}")
-    } else {
-        format!("${{{name}}}")
-    }
+    if is_name(name) || name.len() == 1 { format!("${name}") } else { format!("${{{name}}}") }
 }
 
 /// A variable that is not an array, or one positional parameter.
 pub fn is_scalar(fault: Fault, parameter: &Parameter) -> bool {
-    use crate::semantic::Shape;
     let name = parameter.name;
-    let is_single = syntax::is_name(name) || name.parse::<u32>().is_ok();
-    let may_be_list = || {
-        fault.site.reaching(name).assignments.iter().any(|it| {
-            use crate::semantic::Written::{Array, Element, InputArray};
-            matches!(it.write.what, Array(_) | Element(..) | InputArray)
-        })
+    let is_single = is_name(name) || name.parse::<u32>().is_ok();
+    let is_list = |it: &Assignment| {
+        matches!(it.write.what, Written::Array(_) | Written::Element(..) | Written::InputArray)
     };
     is_single
         && parameter.subscripts.is_empty()
         && matches!(fault.site.shape(name), Shape::Scalar | Shape::Unknown)
-        && !may_be_list()
+        && !fault.site.reaching(name).assignments.iter().any(is_list)
+}
+
+pub const LOWER: &str = "tr '[:upper:]' '[:lower:]'";
+
+pub const UPPER: &str = "tr '[:lower:]' '[:upper:]'";
+
+/// A value that has gone through a program.
+pub fn filtered(value: &str, program: &str) -> String {
+    format!("$(printf '%s' \"{value}\" | {program})")
+}
+
+/// Whether no shell, and no `sed`, sees anything special in text that is copied into new code.
+pub fn is_inert(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || " _-.,=+@".contains(c))
 }

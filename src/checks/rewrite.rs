@@ -5,13 +5,16 @@ use std::borrow::Cow;
 use crate::base::finding::Edit;
 use crate::base::source::Span;
 use crate::semantic::{Site, Slot};
-use crate::syntax::CommandKind;
-use crate::targets::{Shell, Shells};
+use crate::syntax::{CommandKind, FormKind};
+use crate::targets::{Feature, Shell, Shells};
 
 /// Marks where the user's code goes in a frame.
 pub const CODE: &str = "‹code›";
 
-/// A finding in its place.
+/// Offers portable spellings of flagged code, if it knows the construct. The sandbox decides.
+pub type Rewriter = fn(Fault) -> Option<Plan>;
+
+/// A finding, with the command that holds it and the shells that a fix must serve.
 #[derive(Clone, Copy)]
 pub struct Fault<'p> {
     pub site: Site<'p>,
@@ -115,25 +118,25 @@ impl<'p> Fault<'p> {
         self.site.text(span)
     }
 
-    pub fn includes(self, shell: Shell) -> bool {
-        self.shells.contains(shell)
+    /// Whether the old code is to be read as a shell with this feature reads it.
+    pub fn is_read_with(self, feature: Feature) -> bool {
+        self.site.has_feature(self.reference, feature)
+    }
+
+    pub fn spans_lines(self, span: Span) -> bool {
+        let source = &self.site.unit.source;
+        source.line_of(span.start) != source.line_of(span.end)
     }
 
     pub fn is_sourced(self) -> bool {
         self.site.project.sourcing_sites(self.site.unit).next().is_some()
     }
 
-    /// Whether any file that shares the process holds this text.
-    pub fn is_spelt_anywhere(self, text: &str) -> bool {
-        let mut family = self.site.project.family(self.site.unit);
-        family.any(|unit| memchr::memmem::find(&unit.source.text, text.as_bytes()).is_some())
-    }
-
-    /// A name that begins so, and that the script does not use.
+    /// A name with this stem that the script does not hold, not even in text that it may evaluate.
     pub fn fresh_name(self, stem: &str) -> String {
-        let line = self.site.unit.source.line_of(self.span.start);
-        let mut name = format!("{stem}_{line}");
-        while self.is_spelt_anywhere(&name) {
+        let mut name = format!("{stem}_{}", self.site.unit.source.line_of(self.span.start));
+        let family = || self.site.project.family(self.site.unit);
+        while family().any(|it| memchr::memmem::find(&it.source.text, name.as_bytes()).is_some()) {
             name.push('_');
         }
         name
@@ -148,11 +151,7 @@ impl<'p> Fault<'p> {
             | CommandKind::If { .. }
             | CommandKind::While { .. }
             | CommandKind::For(_)
-            | CommandKind::Counted { .. } => parent
-                .command()
-                .forms
-                .iter()
-                .all(|form| form.kind != crate::syntax::FormKind::ShortBody),
+            | CommandKind::Counted { .. } => !parent.command().has_form(FormKind::ShortBody),
             _ => false,
         };
         matches!(self.site.slot(), Slot::Substitution(_)) || self.site.parent().is_none_or(in_list)

@@ -1,0 +1,305 @@
+//! What a portability check is given: one command, the shells that run it, and the questions
+//! that find the shells in which it goes wrong.
+
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell, RefMut};
+
+use super::facts::{self, KeyQuotes};
+use super::frame;
+use crate::base::finding::Finding;
+use crate::base::rule::Rule;
+use crate::base::source::Span;
+use crate::checks::Drift;
+use crate::semantic::{Site, budget};
+use crate::targets::{Dialect, Feature, Shell, Shells};
+
+/// What the checks of one unit share.
+#[derive(Default)]
+pub struct UnitState {
+    pub reported: RefCell<Vec<(Finding, Drift)>>,
+    pub key_quotes: OnceCell<KeyQuotes>,
+}
+
+#[derive(Clone, Copy)]
+pub struct CheckContext<'a> {
+    pub site: Site<'a>,
+    /// The shells that run the unit, or that are tried on it when nothing says.
+    pub running: Shells,
+    /// The shells that get to this part of the command. `${ZSH_VERSION:+…}` lets in only one.
+    pub admitted: Shells,
+    /// The shells that questions are about. See [`Self::among`].
+    pub compared: Shells,
+    pub state: &'a UnitState,
+}
+
+/// Shells that do something else with a construct than the `reference` does.
+#[derive(Clone, Copy)]
+pub struct Divergence<'a> {
+    cx: CheckContext<'a>,
+    pub wrong: Shells,
+    pub reference: Shell,
+    /// Whether the reference is the one with the feature, and the wrong shells are without it.
+    pub reference_has_it: bool,
+    kind: DivergenceKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DivergenceKind {
+    Missing,
+    Unparsable,
+    Ambiguous,
+}
+
+impl<'a> CheckContext<'a> {
+    pub fn text(self, span: Span) -> Cow<'a, str> {
+        self.site.text(span)
+    }
+
+    /// The code for a message: in backquotes, and cut if it is long.
+    pub fn quote(self, span: Span) -> String {
+        let text = self.text(span);
+        let line = text.lines().next().unwrap_or_default();
+        let shown: String = line.chars().take(40).collect();
+        format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
+    }
+
+    /// A file that makes no claim is taken to be written for the one shell that runs it.
+    pub fn intended(self) -> Option<Shell> {
+        self.site.unit.intended_shell().or(self.running.first().filter(|_| self.running.len() == 1))
+    }
+
+    pub fn is_written_for(self, dialect: Dialect) -> bool {
+        self.intended().is_some_and(|it| it.dialect() == dialect)
+    }
+
+    fn reach(self) -> Shells {
+        self.admitted & self.compared & self.site.reach()
+    }
+
+    /// Every shell whose reading of this unit matters.
+    pub fn involved(self) -> Shells {
+        self.running | self.intended().into_iter().collect()
+    }
+
+    /// Whether the unit runs under a shell that it was not written for, or under two.
+    pub fn is_crossed(self) -> bool {
+        self.involved().len() > 1
+    }
+
+    /// Whether some involved shells have the feature by default and some do not. It costs nothing,
+    /// so it spares a check the search for values.
+    pub fn is_divided_on(self, feature: Feature) -> bool {
+        self.involved().any_has(feature) && !self.involved().all_have(feature)
+    }
+
+    /// Whether the author may have had in mind, here, a shell with this feature.
+    pub fn is_meant_for(self, feature: Feature) -> bool {
+        (self.involved() & self.reach()).any_has(feature)
+    }
+
+    /// With the options that are in force here.
+    pub fn has(self, shell: Shell, feature: Feature) -> bool {
+        self.site.has_feature(shell, feature)
+    }
+
+    /// The shells in which an option has turned the feature on, whether or not they are involved.
+    pub fn switched_on(self, feature: Feature) -> Shells {
+        feature.sides().1.filter(|shell| self.has(shell, feature))
+    }
+
+    /// `emulate sh` sets more options than are tracked, so this one stands for the rest.
+    pub fn is_emulating(self, shell: Shell) -> bool {
+        self.site.has_option(shell, "shglob")
+    }
+
+    /// Leaves out the shells that lack the construct around this one: that is a finding of its own.
+    pub fn among(self, shells: impl Into<Shells>) -> CheckContext<'a> {
+        CheckContext { compared: self.compared & shells.into(), ..self }
+    }
+
+    /// Behind a test for another version of a shell, only what holds for all its versions counts.
+    fn holds_here(self, shell: Shell, having: Shells) -> bool {
+        let versions = shell.any_version();
+        [Shells::NONE, versions].contains(&(versions & having))
+            || self.site.exact_reach().contains(shell)
+    }
+
+    /// The running shells that get here without the feature.
+    pub fn lacking(self, feature: Feature) -> Option<Divergence<'a>> {
+        self.missing(feature.shells(), self.running.filter(|it| !self.has(it, feature)))
+    }
+
+    /// [`Self::lacking`], for a row of the tables of builtins, options and variables.
+    pub fn lacking_row(self, having: Shells) -> Option<Divergence<'a>> {
+        self.missing(having, self.running - having)
+    }
+
+    fn missing(self, having: Shells, without: Shells) -> Option<Divergence<'a>> {
+        if (without & self.compared).is_empty() || facts::is_behind_feature_test(self.site) {
+            return None;
+        }
+        let wrong = (without & self.reach()).filter(|it| self.holds_here(it, having));
+        self.against(having - without, wrong, DivergenceKind::Missing)
+    }
+
+    /// The running shells that cannot parse the feature. A guard around it keeps none of them away.
+    pub fn unable_to_parse(self, feature: Feature) -> Option<Divergence<'a>> {
+        let without = (self.running & self.compared).filter(|it| !self.has(it, feature));
+        if without.is_empty() || self.site.embedder().is_some_and(facts::is_behind_feature_test) {
+            return None;
+        }
+        let statement = CheckContext { site: self.site.lineage().last()?, ..self };
+        let wrong = (without & self.site.parsing_reach())
+            .filter(|it| statement.holds_here(it, feature.shells()));
+        self.against(feature.shells() - without, wrong, DivergenceKind::Unparsable)
+    }
+
+    fn against(
+        self,
+        having: Shells,
+        wrong: Shells,
+        kind: DivergenceKind,
+    ) -> Option<Divergence<'a>> {
+        let reference =
+            self.intended().filter(|&it| having.contains(it)).or(having.usual().first())?;
+        Divergence { cx: self, wrong, reference, reference_has_it: true, kind }.unless(|_| false)
+    }
+
+    /// For a construct that the shells accept, and read in one way with the feature and in another
+    /// without it: the running shells that do not read it as the intended one does.
+    pub fn differing_on(self, feature: Feature) -> Option<Divergence<'a>> {
+        let involved = Some(self.involved()).filter(|it| it.len() > 1)?;
+        let known = involved.filter(|it| self.holds_here(it, feature.shells()));
+        self.among(known).differing_by(|it| self.has(it, feature))
+    }
+
+    /// [`Self::differing_on`], where several features decide together.
+    pub fn differing_by(self, has_it: impl Fn(Shell) -> bool) -> Option<Divergence<'a>> {
+        let found = self.differing(&has_it)?;
+        Some(Divergence { reference_has_it: has_it(found.reference), ..found })
+    }
+
+    /// [`Self::differing_on`], where the construct has more than two meanings.
+    pub fn differing<T: PartialEq>(self, meaning: impl Fn(Shell) -> T) -> Option<Divergence<'a>> {
+        let here = Some(self.involved()).filter(|it| it.len() > 1)? & self.reach();
+        let reference = self.intended().filter(|&it| here.contains(it)).or(here.first())?;
+        let (meant, wrong) = (meaning(reference), here - reference.into());
+        let kind = DivergenceKind::Ambiguous;
+        Divergence { cx: self, wrong, reference, reference_has_it: true, kind }
+            .unless(|it| meaning(it) == meant)
+    }
+
+    pub fn report_count(self) -> usize {
+        self.state.reported.borrow().len()
+    }
+}
+
+impl<'a> Divergence<'a> {
+    pub fn shells(self) -> Shells {
+        self.wrong | self.reference.into()
+    }
+
+    /// Its shells with the feature, and those without it.
+    pub fn sides(self) -> (Shells, Shells) {
+        let with = if self.reference_has_it { self.reference.into() } else { self.wrong };
+        (with, self.shells() - with)
+    }
+
+    /// The message for code that the wrong shells cannot parse.
+    pub fn syntax_error(self, span: Span) -> String {
+        format!(
+            "{} is a syntax error under {}, so the script stops before this command",
+            self.cx.quote(span),
+            self.wrong
+        )
+    }
+
+    /// The message for an expansion that the wrong shells reject when they get to it.
+    pub fn bad_substitution(self, span: Span, meaning: &str) -> String {
+        let code = self.cx.quote(span);
+        format!(
+            "{code} {meaning} in {}; under {} it stops the command with an error",
+            self.reference, self.wrong
+        )
+    }
+
+    /// The message for code that does one thing with the feature, and another without it.
+    pub fn contrast(self, span: Span, with: &str, without: &str) -> String {
+        self.describe(span, |shell| if self.sides().0.contains(shell) { with } else { without })
+    }
+
+    /// The message that says what the code does under each shell, the reference last.
+    pub fn describe<'t>(self, span: Span, does: impl Fn(Shell) -> &'t str) -> String {
+        let subjects = std::iter::once(self.cx.quote(span)).chain(std::iter::repeat("it".into()));
+        let clauses = self.grouped(does).into_iter().zip(subjects);
+        let clauses = clauses.map(|((shells, does), it)| format!("under {shells} {it} {does}"));
+        clauses.collect::<Vec<_>>().join("; ")
+    }
+
+    /// The wrong shells by what they do, and then the reference.
+    pub fn grouped<'t>(self, does: impl Fn(Shell) -> &'t str) -> Vec<(Shells, &'t str)> {
+        let (mut groups, mut rest) = (Vec::new(), self.wrong);
+        while let Some(outcome) = rest.first().map(&does) {
+            let alike = rest.filter(|it| does(it) == outcome);
+            groups.push((alike, outcome));
+            rest = rest - alike;
+        }
+        groups.push((self.reference.into(), does(self.reference)));
+        groups
+    }
+
+    /// Without the shells in which the code is fine after all.
+    pub fn unless(self, is_fine: impl Fn(Shell) -> bool) -> Option<Divergence<'a>> {
+        let wrong = self.wrong.filter(|shell| !is_fine(shell));
+        (!wrong.is_empty()).then_some(Divergence { wrong, ..self })
+    }
+
+    /// Reports the code at `span`. Its probe runs the whole command, unless the check changes that.
+    pub fn report(
+        self,
+        rule: Rule,
+        span: Span,
+        message: impl Into<String>,
+        advice: impl Into<String>,
+    ) -> RefMut<'a, Drift> {
+        let Divergence { cx: CheckContext { site, state, .. }, wrong, reference, kind, .. } = self;
+        let is_unparsable = kind == DivergenceKind::Unparsable;
+        budget::keep_probe_code(site.command().extent().len());
+        let mut finding = Finding::new(rule, site.location(span), message);
+        (finding.advice, finding.shells) = (advice.into(), wrong);
+        if let Some(shell) = wrong.first() {
+            (finding.chain, finding.why) = crate::chain::explain(site.project, site.unit, shell);
+        }
+        let drift = Drift {
+            unit: site.unit.id,
+            node: site.node,
+            reference,
+            wrong,
+            code: frame::command(site, span),
+            fallbacks: Vec::from_iter(is_unparsable.then(|| frame::parsed_only(site))),
+            setup: String::new(),
+            samples: Drift::SAMPLES,
+            witness: None,
+            is_ambiguous: kind == DivergenceKind::Ambiguous,
+            rewriters: &[],
+            cause: None,
+        };
+        // If the file's own shell rejects text that we rebuilt, assume that we rebuilt it wrongly.
+        // That does not hold for a file that names sh, whose author may only have tried bash.
+        let own_shell = site
+            .project
+            .file_of(site.unit.id)
+            .intended_shell()
+            .filter(|it| it.dialect() != Dialect::Sh);
+        let relevant = if is_unparsable { Span { start: 0, end: site.unit.end } } else { span };
+        let is_bad_guess =
+            own_shell.is_some_and(|it| wrong.contains(it)) && site.unit.is_doubtful(relevant);
+        if site.unit.is_placeholder(span) || is_bad_guess {
+            finding.shells = Shells::NONE;
+        }
+        let mut reported = state.reported.borrow_mut();
+        let at = reported.len();
+        reported.push((finding, drift));
+        RefMut::map(reported, |all| &mut all[at].1)
+    }
+}

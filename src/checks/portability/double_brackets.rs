@@ -1,0 +1,119 @@
+//! `[[ … ]]` under a shell that lacks it.
+
+use super::context::CheckContext;
+use super::{facts, forms};
+use crate::checks::rewrite::{CODE, Fault, Plan};
+use crate::syntax::{Binary, CommandKind, Condition, Part, PartKind, Primary, Word};
+use crate::targets::Feature;
+
+pub fn check(cx: CheckContext) {
+    let Some(diff) = cx.lacking(Feature::DoubleBrackets) else { return };
+    if !facts::is_tolerated(cx.site) {
+        let effect = "is a command that is not found, so the test is false";
+        forms::report_opener(cx, diff, "[[", effect, "use `[ … ]`, or `case` for patterns")
+            .fixed_by(&[fix]);
+    }
+}
+
+/// `[[ … ]]` under sh.
+fn fix(fault: Fault) -> Option<Plan> {
+    let site = Some(fault.site).filter(|it| it.command().redirects.is_empty())?;
+    let CommandKind::Test(condition) = site.kind() else { return None };
+    let mut samples = Vec::new();
+    condition.each_primary(&mut |primary, _| {
+        let literals = primary
+            .words()
+            .filter_map(Word::constant)
+            .filter(|it| !it.starts_with(['-', '=', '!']));
+        samples.extend(literals.flat_map(|it| [it.replace(['*', '?'], "x"), it.into_owned()]));
+    });
+    let is_list = !matches!(**condition, Condition::Primary(_));
+    let text = portable(fault, condition, is_list && !fault.is_statement())?;
+    let plan = Plan::new(site.span(), format!("{CODE}\noutcome"))
+        .trying(samples)
+        .trying(["a1.txt".to_owned()]);
+    (!fault.spans_lines(site.span())).then(|| plan.offer(text))
+}
+
+fn portable(fault: Fault, condition: &Condition, needs_braces: bool) -> Option<String> {
+    let joined = |parts: &[Condition], connector| {
+        let texts = parts.iter().map(|part| portable(fault, part, true));
+        let text = texts.collect::<Option<Vec<_>>>()?.join(connector);
+        Some(if needs_braces { format!("{{ {text}; }}") } else { text })
+    };
+    match condition {
+        Condition::Primary(it) => primary(fault, *it),
+        // `! command` would escape `set -e`.
+        Condition::Not(inner) => match &**inner {
+            Condition::Primary(it) => {
+                Some(format!("[ ! {}", primary(fault, *it)?.strip_prefix("[ ")?))
+            }
+            Condition::Not(_) | Condition::All(_) | Condition::Any(_) => None,
+        },
+        // So would all but the last command of a list.
+        Condition::All(_) if fault.is_unguarded_under_errexit() => None,
+        Condition::All(parts) => joined(parts, " && "),
+        Condition::Any(parts) => joined(parts, " || "),
+    }
+}
+
+fn primary(fault: Fault, primary: Primary) -> Option<String> {
+    let operand = |word| one_word(fault, word);
+    let is_pattern = |word: &Word| {
+        word.parts.iter().any(|part| {
+            part.parameter().is_some() && fault.reference.has(Feature::PatternInVariable)
+                || part.commands().is_some()
+                || part.bare().is_some_and(|it| it.contains(['*', '?', '[']))
+        })
+    };
+    match primary {
+        Primary::Word(word) => Some(format!("[ -n {} ]", operand(word)?)),
+        Primary::Unary { operator, operand: word, .. } => {
+            let is_posix = |it: &&str| it.ends_with(|c| "bcdefghLnprSstuwxz".contains(c));
+            Some(format!("[ {} {} ]", operator.plain().filter(is_posix)?, operand(word)?))
+        }
+        Primary::Binary {
+            kind: kind @ (Binary::Equal | Binary::NotEqual), left, right, ..
+        } if is_pattern(right) => {
+            let (matched, other) = (kind == Binary::Equal, kind == Binary::NotEqual);
+            let (subject, pattern) = (fault.text(left.span), fault.text(right.span));
+            // bash 3.2 needs the opening parentheses inside `$(…)`.
+            Some(format!("case {subject} in ({pattern}) {matched} ;; (*) {other} ;; esac"))
+        }
+        Primary::Binary {
+            kind: Binary::Equal | Binary::NotEqual | Binary::Number(_),
+            left,
+            operator,
+            right,
+        } => {
+            let operator = operator.plain()?.replace("==", "=");
+            Some(format!("[ {} {operator} {} ]", operand(left)?, operand(right)?))
+        }
+        Primary::Binary { .. } | Primary::Other(_) => None,
+    }
+}
+
+/// The word, quoted so that `[` gets it whole.
+fn one_word(fault: Fault, word: &Word) -> Option<String> {
+    let spell = |part: &Part| match &part.kind {
+        PartKind::Bare(text) if text.contains(['*', '?', '[', '{']) => None,
+        PartKind::Parameter(parameter)
+            if parameter.is_whole_list() && parameter.marks.is_empty() =>
+        {
+            None
+        }
+        PartKind::Parameter(_) | PartKind::Substitution(_) | PartKind::Arithmetic { .. } => {
+            Some(format!("\"{}\"", fault.text(part.span)))
+        }
+        _ => Some(fault.text(part.span).into_owned()),
+    };
+    word.parts.iter().map(spell).collect()
+}
+
+#[cfg(test)]
+#[test]
+fn hits_and_near_misses() {
+    use super::tests::expect;
+    use crate::base::rule::Rule;
+    expect(Rule::BashCommandForm, "bash under sh", &["[[ a ]]"], &["[[ a ]] 2>/dev/null && :"]);
+}

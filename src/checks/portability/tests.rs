@@ -1,0 +1,39 @@
+//! Runs the checks on snippets, for the tests that stand beside them.
+
+use crate::base::rule::Rule;
+use crate::checks::Suspect;
+use crate::semantic::Project;
+use crate::targets::Dialect;
+
+/// `direction` says what the code is written for and what runs it: "zsh under bash,sh".
+pub fn suspects(direction: &str, code: &str) -> Vec<Suspect> {
+    let dialect = |name| Dialect::of_program(name).unwrap();
+    let (written_for, running) = direction.split_once(" under ").unwrap();
+    let mut project = Project::of_text(code, dialect(written_for));
+    project.units[0].runs_under = running.split(',').map(dialect).collect();
+    assert!(project.units[0].unparsed.is_empty(), "{code}");
+    super::check(&project, &project.units[0])
+}
+
+/// Each hit has one finding, of this rule. No miss has any finding.
+#[track_caller]
+pub fn expect(rule: Rule, direction: &str, hits: &[&str], misses: &[&str]) {
+    for code in hits.iter().chain(misses) {
+        let found: Vec<Rule> = suspects(direction, code).iter().map(|it| it.finding.rule).collect();
+        assert_eq!(found, Vec::from_iter(hits.contains(code).then_some(rule)), "{code}");
+    }
+}
+
+#[test]
+fn wrong_shells_are_grouped_by_what_they_do() {
+    let code = "x=1; f() { local x; echo \"${x-unset}\"; }";
+    assert_eq!(
+        suspects("bash under zsh,sh", code)[0].finding.message,
+        "after `local x` the variable is set and empty under zsh, and keeps the value from \
+         outside under sh, and has no value under bash"
+    );
+    assert_eq!(
+        suspects("bash under zsh,sh", "ls a=~")[0].finding.message,
+        "under zsh and sh `a=~` keeps the `~`; under bash it has the home folder for the `~`"
+    );
+}

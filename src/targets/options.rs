@@ -1,0 +1,108 @@
+//! The options of builtins and of the shells themselves.
+
+use super::shell::{BASH, DASH, ZSH};
+use super::{Builtin, KEEP_TO_BASH, KEEP_TO_ZSH, Program, Shells};
+
+const DECLARE: &[&str] = &["declare", "typeset", "local"];
+
+/// The commands, the letters, the shells in which those work as meant, and the advice.
+const OPTIONS: &[(&[&str], &str, Shells, &str)] = &[
+    (&["read"], "p", BASH.and(DASH), "print the prompt with `printf` first"),
+    (&["read"], "a", BASH, "read the line, then split it in a loop"),
+    (&["read"], "nN", BASH, "read the line and cut it, or use `dd`"),
+    (&["read"], "ei", BASH, "leave it out"),
+    (&["read"], "A", ZSH, "read the line, then split it in a loop"),
+    (&["read"], "kq", ZSH, "read the line, and look at its first character"),
+    (&["read"], "zclEepn", ZSH, KEEP_TO_ZSH),
+    (
+        &["read"],
+        "dstu",
+        BASH.and(ZSH),
+        "use `stty`, `timeout` or a redirection; sh's `read` has only `-r` and `-p`",
+    ),
+    (&["type"], "tP", BASH, "use `command -v`, or `typeset -f` for a function"),
+    (&["type"], "wmsS", ZSH, "use `command -v`"),
+    (&["type"], "apf", BASH.and(ZSH), "use `command -v`"),
+    (DECLARE, "n", BASH, "pass the name, and use `eval`"),
+    (DECLARE, "F", BASH, "use `typeset -f name >/dev/null`"),
+    (DECLARE, "Ic", BASH, "leave it out"),
+    (DECLARE, "FE", ZSH, "compute fractions with `awk`"),
+    (DECLARE, "LRZ", ZSH, "pad with `printf`"),
+    (DECLARE, "UThHm", ZSH, KEEP_TO_ZSH),
+    (&["local"], "aAilrux", BASH.and(ZSH), "use `local` with no option"),
+    (&["export"], "f", BASH, "source the function's file in the child"),
+    (&["export"], "n", BASH, "unset the variable, and assign it again"),
+    (&["export"], "UT", ZSH, KEEP_TO_ZSH),
+    (&["readonly"], "f", BASH, "leave the line out"),
+    (&["unset"], "m", ZSH, "name each variable"),
+    (&["unset"], "n", BASH, "avoid name references"),
+    (&["unalias"], "ms", ZSH, KEEP_TO_ZSH),
+    (&["alias"], "gsLm", ZSH, "use a function"),
+    (&["alias"], "p", BASH, "leave it out"),
+    (&["wait"], "nfp", BASH, "wait for each process id in turn"),
+    (&["disown"], "har", BASH, "use `disown` with no option, or `nohup`"),
+    (&["hash"], "tpl", BASH, "use `command -v`"),
+    (&["hash"], "dfmL", ZSH, "keep the folder in a variable"),
+    (&["hash"], "d", BASH, "use `hash -r`"),
+    (&["cd", "pushd", "popd"], "qs", ZSH, "redirect the output instead"),
+    (&["pushd", "popd"], "n", BASH, KEEP_TO_BASH),
+    (&["printf"], "v", BASH.and(ZSH), "use `name=$(printf …)`"),
+    (&["trap"], "pl", BASH, "use `trap` or `kill -l` with no option"),
+    (&["shift"], "p", ZSH, "use `set -- \"${@:1:$#-1}\"`"),
+    (&["exec"], "acl", BASH.and(ZSH), "use `env`, or a link with that name"),
+    (&["enable"], "n", BASH, "call the program by its path, or through `env`"),
+    (&["history"], "acrswp", BASH, KEEP_TO_BASH),
+    (&["jobs"], "rs", BASH.and(ZSH), "collect each `$!` in a variable"),
+    (&["ulimit"], "u", BASH.and(ZSH), "dash calls it `-p`"),
+    (&["set"], "AGNJKLwy", ZSH, "use `name=(…)`, or `set -o` with a name that both shells have"),
+    (&["set"], "BHPTp", BASH.and(ZSH), "leave it out"),
+];
+
+/// The meanings of a builtin's option that some shell lacks. One letter can have two.
+pub fn uneven_option(command: &str, letter: char) -> impl Iterator<Item = Builtin> + Clone {
+    let rows = OPTIONS.iter().filter(move |row| row.0.contains(&command) && row.1.contains(letter));
+    rows.map(|&(_, _, shells, advice)| Builtin { shells, advice })
+}
+
+/// A name that `set -o` takes. One that is not listed is among those of `setopt`, or a mistake.
+pub fn set_option(name: &str) -> Option<Builtin> {
+    let (shells, advice) = match name {
+        "allexport" | "emacs" | "errexit" | "ignoreeof" | "monitor" | "noclobber" | "noexec"
+        | "noglob" | "nolog" | "notify" | "nounset" | "privileged" | "verbose" | "vi"
+        | "xtrace" => (Shells::ALL, ""),
+        "pipefail" | "braceexpand" | "hashall" | "histexpand" | "onecmd" | "physical" => (
+            BASH.and(ZSH),
+            "leave it out, or ask first: `(set -o name) 2>/dev/null && set -o name`",
+        ),
+        "errtrace" | "functrace" | "history" | "keyword" | "posix" | "interactive-comments" => {
+            (BASH, KEEP_TO_BASH)
+        }
+        _ => return None,
+    };
+    Some(Builtin { shells, advice })
+}
+
+impl Program {
+    /// The command that sets an option, which is named as zsh would: `unset` is off under `set -u`.
+    pub fn option_command(self, name: &str, is_on: bool) -> Option<String> {
+        let sign = |is_on| if is_on { '-' } else { '+' };
+        Some(match (self, name) {
+            (_, "unset") => (!is_on).then(|| "set -u".to_owned())?,
+            (Program::Zsh, _) => {
+                format!("{} {name} 2>/dev/null", if is_on { "setopt" } else { "unsetopt" })
+            }
+            (_, "f") => format!("set {}f", sign(is_on)),
+            (_, "glob" | "clobber") => format!("set {}o no{name}", sign(!is_on)),
+            (Program::Bash, "pipefail" | "posix" | "allexport" | "errtrace" | "braceexpand") => {
+                format!("set {}o {name}", sign(is_on))
+            }
+            (Program::Bash, _) => {
+                let names = ["expand_aliases", "xpg_echo", "inherit_errexit", "patsub_replacement"];
+                let spelt =
+                    names.into_iter().find(|it| it.replace('_', "") == name).unwrap_or(name);
+                format!("shopt {} {spelt} 2>/dev/null", if is_on { "-s" } else { "-u" })
+            }
+            (Program::Dash, _) => return None,
+        })
+    }
+}
