@@ -50,13 +50,20 @@ features! {
     TestDoubleEquals: [BASH, ZSH], [], "[ a '==' a ]";
     TestIsSet: [bash(4, 2), ZSH], [], "x=; [ -v x ]";
     UnbracedMarks: [ZSH], [], "x=abc; [ $#x = 3 ]";
+    Emulation: [ZSH], [], "emulate sh";
+    ExitTrapOnReturn: [ZSH], [(ZSH, "posixtraps", true)],
+        "f() { trap 'x=1' EXIT; }; x=0; f; [ $x = 1 ]";
+    ExitTrapOnSignal: [BASH], [],
+        "[ \"$(trap 'echo ran' EXIT; sh -c 'kill -TERM $PPID'; :)\" = ran ]";
+    Fractions: [ZSH], [], "[ $((1.5 > 1)) = 1 ]";
+    TypeWord: [BASH], [], "type -t cd >/dev/null";
+    WhichBuiltin: [ZSH], [], "which setopt >/dev/null";
     WordSplitting: [BASH, DASH], [(ZSH, "shwordsplit", true)], "x='a b'; set -- $x; [ $# = 2 ]";
 
     // Arithmetic
     BinaryLiterals: [ZSH], [], "[ $((0b11)) = 3 ]";
     CharacterCodes: [ZSH], [], "[ $((##a)) = 97 ]";
     DigitSeparators: [ZSH], [], "[ $((1_0)) = 10 ]";
-    Fractions: [ZSH], [], "[ $((0.5 * 4 > 1)) = 1 ]";
     LogicalAssignment: [ZSH], [], "x=0; [ $((x ||= 1)) = 1 ]";
     MathFunctions: [ZSH], [], "zmodload zsh/mathfunc; [ $((abs(-1))) = 1 ]";
     OutputBase: [ZSH], [], "[ $(([##16] 10)) = A ]";
@@ -228,11 +235,8 @@ features! {
     TypeFailsToStdout: [ZSH, DASH], [], r#"[ "$(type no-such-program)" ]"#;
     TypeNamesOrigin: [ZSH], [], "f() { :; }; type f | grep -q 'function from'";
     UnsetRemovesFunction: [BASH], [], "f() { :; }; unset f; ! f";
-    WhichIsBuiltin: [ZSH], [], "PATH=/nowhere; command -v which >f";
 
     // Traps
-    FunctionExitTrap: [ZSH], [(ZSH, "posixtraps", true)],
-        r#"f() { trap x=1 EXIT; }; f; [ "$x" ]"#;
     LowerCaseSignals: [BASH, DASH], [], "trap : int";
     SignalPrefix: [BASH, ZSH], [], "trap : SIGINT";
     TrapErr: [BASH, ZSH], [], "trap : ERR DEBUG";

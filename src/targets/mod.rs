@@ -5,6 +5,7 @@
 mod builtins;
 mod dialect;
 mod features;
+mod identity;
 mod options;
 mod releases;
 mod shell;
@@ -15,6 +16,7 @@ mod variables;
 pub use builtins::*;
 pub use dialect::Dialect;
 pub use features::Feature;
+pub use identity::{Identity, identity, tells_version};
 pub use options::*;
 pub use releases::Program;
 pub use shell::{Shell, Shells};

@@ -12,12 +12,6 @@ use super::{Dialect, Feature, Program};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Shell(u8);
 
-#[allow(non_upper_case_globals)]
-impl Shell {
-    pub const Bash: Shell = Dialect::Bash.usual_shell();
-    pub const Zsh: Shell = Dialect::Zsh.usual_shell();
-}
-
 pub(super) const BASH: Shells = Shells::every(Program::Bash);
 pub(super) const ZSH: Shells = Shells::every(Program::Zsh);
 pub(super) const DASH: Shells = Shells::every(Program::Dash);
@@ -78,8 +72,7 @@ impl Shells {
     pub const ALL: Shells = Shells((1 << RELEASES.len()) - 1);
     pub const BASH: Shells = BASH;
     pub const ZSH: Shells = ZSH;
-    pub const BASH_ZSH: Shells = BASH.and(ZSH);
-    pub const ZSH_SH: Shells = ZSH.and(DASH);
+
     pub const SH: Shells = DASH;
 
     pub(super) const fn every(program: Program) -> Shells {
@@ -105,14 +98,6 @@ impl Shells {
     /// `|`, for tables.
     pub(super) const fn and(self, other: Shells) -> Shells {
         Shells(self.0 | other.0)
-    }
-
-    pub fn bits(self) -> u64 {
-        self.0
-    }
-
-    pub fn from_bits(bits: u64) -> Shells {
-        Shells(bits)
     }
 
     pub fn contains(self, shell: Shell) -> bool {

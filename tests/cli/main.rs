@@ -1,6 +1,7 @@
 //! Tests that run the built program, one module per topic.
 
 mod action;
+mod architecture;
 mod audit;
 mod chain;
 mod compare;
@@ -17,7 +18,9 @@ mod install;
 mod lifecycle;
 mod limits;
 mod measure;
+mod neutral_edits;
 mod packaging;
+mod pins;
 mod pre_commit;
 mod quiet;
 mod rule_pages;

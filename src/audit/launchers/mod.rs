@@ -5,11 +5,14 @@
 
 mod commands;
 mod evaluate;
+mod grammars;
 mod infix;
 mod lisp;
 mod program;
+#[cfg(test)]
+mod properties;
+mod reader;
 mod script;
-mod tokens;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,12 +21,11 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use crate::base::directive::Directives;
-use crate::base::files;
+use crate::base::files::Files;
 use crate::base::finding::Finding;
 use crate::base::rule::Group;
 use crate::base::rule::Rule;
 use crate::base::settings::Settings;
-use crate::base::source::Source;
 use crate::checks::{Probe, Suspect};
 use crate::discover::{self, Found, HostFile, NotCovered, Script, Shebang};
 use crate::semantic::commands::launch::Invocation;
@@ -55,7 +57,7 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
         reached
             .drain(..)
             .filter(|path| tried.insert(path.clone()))
-            .for_each(|path| add(found, &path));
+            .for_each(|path| add(found, &path, &*settings.files));
         if found.scripts.len() == scripts {
             return project;
         }
@@ -64,15 +66,16 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
 }
 
 fn named_files(found: &Found, settings: &Settings) -> Vec<PathBuf> {
-    let named = settings.paths.iter().filter_map(|path| path.canonicalize().ok());
+    let named = settings.paths.iter().filter_map(|path| settings.files.real_path(path).ok());
     named
-        .filter(|path| found.not_covered.iter().any(|it| it.path == files::relative(path)))
+        .filter(|path| found.not_covered.iter().any(|it| it.path == settings.files.relative(path)))
         .collect()
 }
 
 /// Adds the script for a launcher, and says how much of any program that is run was covered.
-fn add(found: &mut Found, real_path: &Path) {
-    let Some(name) = discover::language_of(real_path).filter(|it| it != discover::SHELL) else {
+fn add(found: &mut Found, real_path: &Path, files: &dyn Files) {
+    let Some(name) = discover::language_of(real_path, files).filter(|it| it != discover::SHELL)
+    else {
         return;
     };
     let language = match &*name {
@@ -81,36 +84,29 @@ fn add(found: &mut Found, real_path: &Path) {
         "JavaScript" | "TypeScript" => Some(Language::JavaScript),
         _ => None,
     };
-    let reading = language.map(|language| read(real_path, language));
+    let reading = language.map(|language| read(real_path, language, files));
     let reason = match &reading {
         Some(Ok(_)) => format!("{name}: string literals only"),
         Some(Err(error)) => format!("{name}: {error:#}"),
         None => format!("written for {name}"),
     };
-    let path = files::relative(real_path);
+    let path = files.relative(real_path);
     found.not_covered.retain(|known| known.path != path);
     found.not_covered.push(NotCovered { path, reason });
     found.scripts.extend(reading.and_then(Result::ok).filter(|it| !it.source.text.is_empty()));
 }
 
-fn read(real_path: &Path, language: Language) -> Result<Script> {
-    let mut bytes = Vec::new();
-    let read = |(file, size)| files::read_rest(file, size, &mut bytes);
-    files::open(real_path).and_then(read).map_err(files::plain)?;
+fn read(real_path: &Path, language: Language, files: &dyn Files) -> Result<Script> {
+    let bytes = files.read(real_path)?;
     ensure!(bytes.len() <= LARGEST_KIB << 10, "larger than {LARGEST_KIB} KiB");
-    let original = Arc::new(Source::new(files::relative(real_path), real_path.into(), bytes));
-    let tokens::Tokens { tokens, comments, mut groups } = tokens::read(&original.text, language);
-    let program = match language {
-        Language::Babashka => lisp::read(&tokens),
-        Language::Python | Language::JavaScript => infix::read(&tokens, &original, language),
-    };
+    let original = Arc::new(files.source(real_path, real_path, bytes));
+    let reader::Parsed { program, comments, brackets } = reader::read(&original.text, language)?;
     let mut written = script::Script::new(&original);
-    commands::find(&program, &original, language).iter().for_each(|command| written.add(command));
+    commands::find(&program, language).iter().for_each(|command| written.add(command));
     let source = Arc::new(written.into_source());
-    groups.sort();
     let directives = Directives::read(&original.text, &comments);
     let shebang = Some(Shebang { dialect: Dialect::Sh, options: Vec::new() });
-    let host = Some(Arc::new(HostFile { source: original, directives, statements: groups }));
+    let host = Some(Arc::new(HostFile { source: original, directives, statements: brackets }));
     Ok(Script { source, shebang, named_for: None, host })
 }
 

@@ -135,7 +135,7 @@ pub fn output(cx: CheckContext) {
                 && expects_absence(site) =>
         {
             (
-                Feature::WhichIsBuiltin,
+                Feature::WhichBuiltin,
                 "prints \"not found\", or a function's text, to standard output",
                 "prints a path or nothing",
                 "use `command -v`",

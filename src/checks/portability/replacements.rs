@@ -104,7 +104,8 @@ fn whole_list(cx: CheckContext, it: Expansion, operator: &Operator) {
 
 /// False where the script shows every value, and the pattern matches none.
 fn may_change(cx: CheckContext, it: Expansion, operator: &Operator) -> bool {
-    let stays = |text: String| edited(&text, operator) == Some(text);
+    let removal = Operator { second: None, ..*operator };
+    let stays = |text: String| edited(&text, &removal) == Some(text);
     !cx.site
         .values_of_variable(it.parameter.name)
         .iter()

@@ -37,3 +37,12 @@ fn wrong_shells_are_grouped_by_what_they_do() {
         "under zsh and sh `a=~` keeps the `~`; under bash it has the home folder for the `~`"
     );
 }
+
+#[test]
+fn behind_a_test_for_another_version_only_what_no_version_has_is_missing() {
+    let hits = &["if ((BASH_VERSINFO[0] < 4)); then : ${(U)x}; fi"];
+    expect(Rule::ZshParameterFlag, "bash under bash", hits, &[]);
+    // The usual bash has `&` in replacements, but not the one that gets here.
+    let (hit, miss) = (r#": "${1/a/&}""#, r#"[[ $BASH_VERSION == 5* ]] || : "${1/a/&}""#);
+    expect(Rule::PatternReplacement, "bash under zsh", &[hit], &[miss]);
+}

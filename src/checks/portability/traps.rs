@@ -52,7 +52,7 @@ pub fn check(cx: CheckContext) {
     };
     let ends_process = site.lineage_in_scope().any(Site::starts_subshell)
         || function.callers().next().is_some() && function.callers().all(is_last);
-    let Some(diff) = cx.differing_on(Feature::FunctionExitTrap).filter(|_| !ends_process) else {
+    let Some(diff) = cx.differing_on(Feature::ExitTrapOnReturn).filter(|_| !ends_process) else {
         return;
     };
     let span = site.span().to(exit.span);

@@ -38,14 +38,6 @@ impl<'a> Token<'a> {
             TokenKind::Number(_) | TokenKind::Operator(_) => None,
         }
     }
-
-    /// Whether this operator stores into the name beside it.
-    pub fn assigns(&self) -> bool {
-        self.operator().is_some_and(|symbol| {
-            matches!(symbol, "++" | "--")
-                || symbol.ends_with('=') && !matches!(symbol, "==" | "!=" | "<=" | ">=")
-        })
-    }
 }
 
 pub fn tokens<'a>(expression: &'a Word) -> Vec<Token<'a>> {
