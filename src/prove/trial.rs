@@ -293,7 +293,6 @@ fn takes_mark(site: Site) -> bool {
 
 fn is_outside(site: Site) -> bool {
     let name = site.name();
-
     let is_harmless = matches!(name, "" | "sleep" | "mktemp" | "mkfifo")
         || !syntax::is_name_byte(name.as_bytes()[0]);
     !is_harmless && !needs::runs_for_real(name) && site.callee().is_none() && !site.has_alias(name)

@@ -333,7 +333,6 @@ fn fix_increment(fault: Fault) -> Option<Plan> {
         _ => {}
     });
     let (span, expression) = found?;
-
     let (value, shown) = match step(&expression.arithmetic()) {
         Some((name, sign, is_postfix)) => {
             (stepped(name, sign, is_postfix), format!(" \"${name}\""))

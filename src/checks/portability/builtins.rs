@@ -77,7 +77,6 @@ pub fn check(cx: CheckContext) {
 fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
     let site = cx.site;
     let Some(diff) = cx.lacking_row(shells) else { return };
-
     let is_claimed = cx.intended().is_some_and(|shell| shells.contains(shell))
         || cx.intended().is_none() && !(cx.running & shells).is_empty();
     let has_zsh_flags = name == "print" && site.flags("").has_any("rlPn");
@@ -85,7 +84,6 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
         && !is_claimed
         && !has_zsh_flags
         && !facts::is_self_contained(site);
-
     // zsh has bash's completion builtins once `bashcompinit` has run.
     let is_emulated =
         matches!(name, "complete" | "compgen") && site.calls("bashcompinit").next().is_some();

@@ -154,14 +154,8 @@ impl<'a> CheckContext<'a> {
         self.against(feature.shells() - without, wrong, DivergenceKind::Unparsable)
     }
 
-    fn against(
-        self,
-        having: Shells,
-        wrong: Shells,
-        kind: DivergenceKind,
-    ) -> Option<Divergence<'a>> {
-        let reference =
-            self.intended().filter(|&it| having.contains(it)).or(having.usual().first())?;
+    fn against(self, with: Shells, wrong: Shells, kind: DivergenceKind) -> Option<Divergence<'a>> {
+        let reference = self.intended().filter(|&it| with.contains(it)).or(with.usual().first())?;
         Divergence { cx: self, wrong, reference, reference_has_it: true, kind }.unless(|_| false)
     }
 
@@ -207,11 +201,8 @@ impl<'a> Divergence<'a> {
 
     /// The message for code that the wrong shells cannot parse.
     pub fn syntax_error(self, span: Span) -> String {
-        format!(
-            "{} is a syntax error under {}, so the script stops before this command",
-            self.cx.quote(span),
-            self.wrong
-        )
+        let (code, wrong) = (self.cx.quote(span), self.wrong);
+        format!("{code} is a syntax error under {wrong}, so the script stops before this command")
     }
 
     /// The message for an expansion that the wrong shells reject when they get to it.
@@ -286,11 +277,8 @@ impl<'a> Divergence<'a> {
         };
         // If the file's own shell rejects text that we rebuilt, assume that we rebuilt it wrongly.
         // That does not hold for a file that names sh, whose author may only have tried bash.
-        let own_shell = site
-            .project
-            .file_of(site.unit.id)
-            .intended_shell()
-            .filter(|it| it.dialect() != Dialect::Sh);
+        let file = site.project.file_of(site.unit.id);
+        let own_shell = file.intended_shell().filter(|it| it.dialect() != Dialect::Sh);
         let relevant = if is_unparsable { Span { start: 0, end: site.unit.end } } else { span };
         let is_bad_guess =
             own_shell.is_some_and(|it| wrong.contains(it)) && site.unit.is_doubtful(relevant);

@@ -1,7 +1,7 @@
 //! Frames: the lines around flagged code that make a probe print its effect.
 
 use crate::base::source::Span;
-use crate::semantic::{Site, Written, writes_of};
+use crate::semantic::{Site, Write, Written, writes_of};
 use crate::syntax::{CommandKind, Primary, Redirect, RedirectKind, Role, Word};
 
 /// A command longer than this is only parsed by its probe, not run.
@@ -49,14 +49,7 @@ pub fn assigned(site: Site) -> String {
     let in_scope = site.subtree().filter(|it| it.function() == site.function());
     let mut lines: Vec<String> = Vec::new();
     for write in in_scope.flat_map(writes_of).filter(|write| write.name != "@").take(4) {
-        let is_array = matches!(
-            write.what,
-            Written::Array(_) | Written::Element(..) | Written::InputArray | Written::Words(_)
-        );
-        let line = match is_array {
-            true => format!("\nshow \"${{{}[@]}}\"", write.name),
-            false => format!("\nshow \"${{{}-}}\"", write.name),
-        };
+        let line = format!("\nshow \"{}\"", value_of(&write));
         if !lines.contains(&line) {
             lines.push(line);
         }
@@ -96,4 +89,14 @@ pub fn word(site: Site, word: &Word, role: Role) -> String {
         }
         _ => command(site, word.span),
     }
+}
+
+pub fn is_list(write: &Write) -> bool {
+    matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray)
+}
+
+/// The expansion that gives all of what a write has set.
+pub fn value_of(write: &Write) -> String {
+    let is_whole = is_list(write) || matches!(write.what, Written::Words(_));
+    format!("${{{}{}}}", write.name, if is_whole { "[@]" } else { "-" })
 }

@@ -5,7 +5,7 @@ use super::facts::reads;
 use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
-use crate::semantic::{Site, Write, Written, writes_of};
+use crate::semantic::{Site, writes_of};
 use crate::targets::Feature;
 
 /// How many commands after a pipeline are searched for a read of what it set.
@@ -45,15 +45,10 @@ fn lasting_effect(cx: CheckContext, stage: Site) -> Option<(String, Frame)> {
         .flat_map(|it| writes_of(it).into_iter().filter(move |write| !it.is_local(&write.name)));
     let mut writes =
         inside.iter().flat_map(|it| writes_of(*it)).filter(|it| !it.is_local).chain(global_writes);
-    if let Some(Write { name, what, .. }) = writes.find(|write| {
+    if let Some(write) = writes.find(|write| {
         write.name != "@" && write.name != "IFS" && is_read_later(cx.site, &write.name)
     }) {
-        let value =
-            if matches!(what, Written::Array(_) | Written::Element(..) | Written::InputArray) {
-                format!("${{{name}[@]}}")
-            } else {
-                format!("${{{name}-}}")
-            };
+        let (name, value) = (&write.name, frame::value_of(&write));
         let before = format!(": \"{value}\"");
         return Some((
             format!("sets `{name}` for the code after it"),

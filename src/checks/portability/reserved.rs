@@ -1,6 +1,7 @@
 //! Assignments to names that a shell keeps for itself.
 
 use super::context::CheckContext;
+use super::frame::is_list;
 use crate::base::rule::Rule;
 use crate::semantic::{PieceKind, Site, Value, Write, Written, writes_of};
 use crate::syntax::CommandKind;
@@ -30,10 +31,6 @@ pub fn check(cx: CheckContext) {
             collision(cx, &write, row);
         }
     }
-}
-
-fn is_list(write: &Write) -> bool {
-    matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray)
 }
 
 fn is_harmless(site: Site, write: &Write, row: Reservation) -> bool {

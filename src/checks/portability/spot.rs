@@ -1,8 +1,9 @@
 //! A part of a word with the quoting around it, which decides how other text must be put there.
 
+use super::frame::is_list;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan};
-use crate::semantic::{Assignment, Shape, Written};
+use crate::semantic::Shape;
 use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word, is_name};
 use crate::targets::Feature;
 
@@ -158,13 +159,10 @@ pub fn reference_to(name: &str) -> String {
 pub fn is_scalar(fault: Fault, parameter: &Parameter) -> bool {
     let name = parameter.name;
     let is_single = is_name(name) || name.parse::<u32>().is_ok();
-    let is_list = |it: &Assignment| {
-        matches!(it.write.what, Written::Array(_) | Written::Element(..) | Written::InputArray)
-    };
     is_single
         && parameter.subscripts.is_empty()
         && matches!(fault.site.shape(name), Shape::Scalar | Shape::Unknown)
-        && !fault.site.reaching(name).assignments.iter().any(is_list)
+        && !fault.site.reaching(name).assignments.iter().any(|it| is_list(it.write))
 }
 
 pub const LOWER: &str = "tr '[:upper:]' '[:lower:]'";
