@@ -142,7 +142,7 @@ fn draw_row(table: &mut String, row: &Row, widths: &[usize], most_pieces: usize)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::targets::Shell;
+    use crate::targets::Dialect;
 
     fn table(bash: &str, zsh: &str, most_lines: Option<usize>) -> String {
         let run = |shell, stdout: &str| Run {
@@ -152,7 +152,9 @@ mod tests {
             stderr: String::new(),
             status: 0,
         };
-        let styled = side_by_side(&[run(Shell::Bash, bash), run(Shell::Zsh, zsh)], 80, most_lines);
+        let runs = [(Dialect::Bash, bash), (Dialect::Zsh, zsh)];
+        let styled =
+            side_by_side(&runs.map(|(it, text)| run(it.usual_shell(), text)), 80, most_lines);
         style::unstyled(&styled)
     }
 

@@ -6,6 +6,7 @@ mod builtins;
 mod dialect;
 mod features;
 mod identity;
+mod options;
 mod releases;
 mod shell;
 #[cfg(test)]
@@ -16,6 +17,7 @@ pub use builtins::*;
 pub use dialect::Dialect;
 pub use features::Feature;
 pub use identity::{Identity, identity, tells_version};
+pub use options::*;
 pub use releases::Program;
 pub use shell::{Shell, Shells};
 pub use variables::*;

@@ -1,8 +1,8 @@
 //! Frames: the lines around flagged code that make a probe print its effect.
 
 use crate::base::source::Span;
-use crate::semantic::{Site, Written, writes_of};
-use crate::syntax::{CommandKind, Redirect, RedirectKind, Role, Word};
+use crate::semantic::{Site, Write, Written, writes_of};
+use crate::syntax::{CommandKind, Primary, Redirect, RedirectKind, Role, Word};
 
 /// A command longer than this is only parsed by its probe, not run.
 const LARGEST_RUN: usize = 60;
@@ -49,14 +49,7 @@ pub fn assigned(site: Site) -> String {
     let in_scope = site.subtree().filter(|it| it.function() == site.function());
     let mut lines: Vec<String> = Vec::new();
     for write in in_scope.flat_map(writes_of).filter(|write| write.name != "@").take(4) {
-        let is_array = matches!(
-            write.what,
-            Written::Array(_) | Written::Element(..) | Written::InputArray | Written::Words(_)
-        );
-        let line = match is_array {
-            true => format!("\nshow \"${{{}[@]}}\"", write.name),
-            false => format!("\nshow \"${{{}-}}\"", write.name),
-        };
+        let line = format!("\nshow \"{}\"", value_of(&write));
         if !lines.contains(&line) {
             lines.push(line);
         }
@@ -77,7 +70,7 @@ pub fn quoted(site: Site, span: Span) -> String {
     format!("show \"{}\"", site.text(span))
 }
 
-/// Uses a word as its command does.
+/// Code that expands a word in the way that its command does, and prints the result.
 pub fn word(site: Site, word: &Word, role: Role) -> String {
     let text = site.text(word.span);
     match (role, site.kind()) {
@@ -89,19 +82,21 @@ pub fn word(site: Site, word: &Word, role: Role) -> String {
                 site.text(subject.span)
             )
         }
-        (Role::TestOperand | Role::TestPattern | Role::Regex, CommandKind::Test(condition)) => {
-            let mut span = word.span;
-            condition.each_primary(&mut |primary, _| {
-                let whole = primary.span();
-                span = if whole.contains(word.span) { whole } else { span };
-            });
+        (Role::TestOperand | Role::TestPattern | Role::Regex, CommandKind::Test(_)) => {
+            let mut spans = site.command().primaries().into_iter().map(Primary::span);
+            let span = spans.find(|it| it.contains(word.span)).unwrap_or(word.span);
             format!("[[ {} ]]\noutcome", site.text(span))
         }
         _ => command(site, word.span),
     }
 }
 
-/// A line that only this shell runs.
-pub fn only_in_zsh(line: &str) -> String {
-    format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {line}; fi")
+pub fn is_list(write: &Write) -> bool {
+    matches!(write.what, Written::Array(_) | Written::Element(..) | Written::InputArray)
+}
+
+/// The expansion that gives all of what a write has set.
+pub fn value_of(write: &Write) -> String {
+    let is_whole = is_list(write) || matches!(write.what, Written::Words(_));
+    format!("${{{}{}}}", write.name, if is_whole { "[@]" } else { "-" })
 }
