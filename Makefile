@@ -38,7 +38,7 @@ lint:
 	shellcheck .ci/run $$(grep -l '^#!/bin/sh' scripts/*)
 	env actionlint
 
-.PHONY: pin score differential neutral-edits
+.PHONY: pin score differential neutral-edits evaluator
 
 # Records what shdrift now says about each case of the corpus. Read the diff before committing it.
 pin:
@@ -55,6 +55,10 @@ differential:
 # Edits that change no meaning must change no finding. Takes SEED= and COUNT=; see corpus/README.md.
 neutral-edits:
 	cargo test --quiet --test cli many_copies_keep -- --ignored --nocapture
+
+# The evaluator beside bash, zsh and dash, on generated conditions and words. Takes SEED= and COUNT=.
+evaluator:
+	COUNT=$${COUNT:-20000} cargo test --quiet --lib evaluator -- --nocapture
 
 .PHONY: ecosystem
 

@@ -159,31 +159,16 @@ impl<'p> Fault<'p> {
 
     /// Whether `set -e` may end the script when this command fails.
     pub fn is_unguarded_under_errexit(self) -> bool {
-        let is_tested = |it: Site| match it.slot() {
-            Slot::Condition(_) => true,
-            Slot::Operand(_) => it.parent().and_then(|list| list.children().last()) != Some(it),
-            Slot::Top | Slot::Body(_) | Slot::Stage(_) | Slot::Substitution(_) => false,
-        };
         self.shells.iter().any(|shell| self.site.has_option(shell, "errexit"))
-            && !self.site.lineage_in_scope().any(is_tested)
+            && !self.site.ignores_errexit()
     }
 
     /// Whether something may act on the command's exit status.
     pub fn is_status_used(self) -> bool {
-        let site = self.site;
-        for around in site.lineage() {
-            let is_plain = Fault { site: around, ..self }.is_statement();
-            if !is_plain || !matches!(around.slot(), Slot::Top | Slot::Body(_)) {
-                return true;
-            }
-            if let Some(next) = around.later_siblings().next() {
-                let passes_it_on =
-                    matches!(next.name(), "return" | "exit") || next.callee().is_some();
-                return self.is_unguarded_under_errexit()
-                    || passes_it_on
-                    || next.text(next.span()).contains("$?");
-            }
-        }
-        true
+        let takes_it = |next: Option<Site>| next.is_none_or(|it| it.reads_status() || it.callee().is_some());
+        !self.is_statement()
+            || self.site.is_status_tested()
+            || self.is_unguarded_under_errexit()
+            || self.site.status_takers().into_iter().any(takes_it)
     }
 }

@@ -61,7 +61,7 @@ fn is_named(fault: Fault, plan: &Plan, name: &str) -> bool {
     let sets =
         |it: Site| writes_of(it).iter().any(|it| it.name == name && plan.span.contains(it.span));
     let around = fault.site.lineage().find(|it| it.span().contains(plan.span));
-    around.unwrap_or(fault.site).subtree().any(|it| facts::any_part(it, names) || sets(it))
+    around.unwrap_or(fault.site).subtree().any(|it| it.any_part(names) || sets(it))
 }
 
 /// All variables in step, then each by itself.

@@ -175,7 +175,7 @@ impl<'p> Trial<'p> {
         let site = std::iter::successors(Some(site), |it| it.embedder()).last().unwrap_or(site);
         let text = self.text();
         let all = || self.project.family(self.unit).flat_map(|unit| self.project.sites(unit));
-        let is_read = |name: &str| all().any(|it| facts::reads(it, name));
+        let is_read = |name: &str| all().any(|it| it.reads(name));
         let writes_file = site
             .redirects_in_force()
             .any(|it| it.diverts(1) && !it.target.leading_text().0.starts_with("/dev/"));

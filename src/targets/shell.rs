@@ -70,10 +70,6 @@ pub struct Shells(u64);
 impl Shells {
     pub const NONE: Shells = Shells(0);
     pub const ALL: Shells = Shells((1 << RELEASES.len()) - 1);
-    pub const BASH: Shells = BASH;
-    pub const ZSH: Shells = ZSH;
-
-    pub const SH: Shells = DASH;
 
     pub(super) const fn every(program: Program) -> Shells {
         Shells::since(program, [0; 3])

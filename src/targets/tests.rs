@@ -8,7 +8,7 @@ use super::*;
 /// A `match` cannot list its keys, so they are taken from the strings in the tables' source.
 fn rows<T>(table: impl Fn(&str) -> Option<T>) -> Vec<(&'static str, T)> {
     let sources =
-        [include_str!("builtins.rs"), include_str!("options.rs"), include_str!("variables.rs")];
+        [include_str!("builtins.rs"), include_str!("identity.rs"), include_str!("options.rs"), include_str!("variables.rs")];
     let strings: BTreeSet<&str> = sources.iter().flat_map(|text| text.split('"')).collect();
     strings.into_iter().filter_map(|name| Some((name, table(name)?))).collect()
 }
@@ -106,8 +106,8 @@ fn variables_are_set_by_the_listed_shells_and_no_others() {
 #[test]
 fn telltale_variables_have_a_value_only_in_their_own_shell() {
     let owners = |name: &str| {
-        telltale_value(name, Dialect::Bash.usual_shell())?;
-        Some(Shells::ALL.filter(|shell| telltale_value(name, shell) != Some("")))
+        identity(name, Dialect::Bash.usual_shell())?;
+        Some(Shells::ALL.filter(|shell| !matches!(identity(name, shell), Some(Identity::Unset))))
     };
     expect_shells(&rows(owners), |_, name| format!("[ -n \"${name}\" ]"));
 }

@@ -58,23 +58,6 @@ pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
     Some(SpecialVariable { shells, advice })
 }
 
-/// A typical value of a variable that scripts test to tell the shells apart.
-pub fn telltale_value(name: &str, shell: Shell) -> Option<&'static str> {
-    let (owner, value) = match name {
-        "BASH_VERSION" => (BASH, "5.2.15(1)-release"),
-        "BASH_VERSINFO" => (BASH, "5"),
-        "BASH" => (BASH, "/bin/bash"),
-        "BASH_SOURCE" => (BASH, "script"),
-        "BASHPID" => (BASH, "100"),
-        "ZSH_VERSION" => (ZSH, "5.9"),
-        "ZSH_NAME" => (ZSH, "zsh"),
-        "ZSH_PATCHLEVEL" | "ZSH_ARGZERO" | "ZSH_EVAL_CONTEXT" => (ZSH, "set"),
-        "KSH_VERSION" | "YASH_VERSION" | "FISH_VERSION" | "POSH_VERSION" => (Shells::NONE, ""),
-        _ => return None,
-    };
-    Some(if owner.contains(shell) { value } else { "" })
-}
-
 /// What a shell does when a script uses one of its own names as an ordinary variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reserved {

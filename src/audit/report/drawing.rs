@@ -12,7 +12,6 @@ use super::html::folded;
 use crate::report::Detail;
 use crate::report::chain::{self, File, LinkKind, Row};
 use crate::report::text::{clipped, counted, visible, visible_path};
-use crate::targets::Shells;
 
 /// In pixels. Monospaced letters are about 0.6 of the font's size, which `page.css` sets to 13.
 const LETTER: usize = 8;
@@ -64,11 +63,9 @@ pub fn of(audit: &Audit, detail: Detail) -> Markup {
 
 fn class(file: Option<&File>) -> String {
     let Some(file) = file else { return "missing".to_owned() };
-    let shell = match file.runs_under.in_any_version() {
-        Shells::NONE => "other",
-        Shells::BASH => "bash",
-        Shells::ZSH => "zsh",
-        Shells::SH => "sh",
+    let shell = match file.runs_under.dialects().collect::<Vec<_>>()[..] {
+        [] => "other",
+        [dialect] => dialect.name(),
         _ => "several",
     };
     format!("{shell}{}", if file.overruled_claim().is_some() { " crossed" } else { "" })

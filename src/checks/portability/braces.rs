@@ -116,7 +116,7 @@ fn brace_expansion<'w>(cx: CheckContext, word: &Word<'w>) {
 
 fn equals(cx: CheckContext, word: &Word, role: Role) {
     let Some(diff) = cx.differing_on(Feature::EqualsExpansion) else { return };
-    let is_operator = facts::is_test(cx.site);
+    let is_operator = cx.site.is_test();
     let advice = match diff.reference_has_it {
         _ if is_operator => "use a single `=`",
         true => "use `$(command -v name)`",

@@ -122,7 +122,7 @@ pub fn output(cx: CheckContext) {
     let is_substituted = matches!(site.slot(), Slot::Substitution(_));
     let checks_status = site.parent().is_some_and(|it| {
         is_substituted
-            && facts::is_status_tested(it)
+            && it.is_status_tested()
             && it.words().is_empty()
             && it.command().simple().is_some()
     });
@@ -182,7 +182,7 @@ pub fn output(cx: CheckContext) {
     probe.fixed_by(&[fix_which]);
     match site.name() {
         "jobs" => probe.running(format!(
-            "sleep 1 &\nvalue=$({code})\nshow \"${{value:+lists a job}}\"\nkill $!"
+            "command sleep 1 &\nvalue=$({code})\nshow \"${{value:+lists a job}}\"\nkill $!"
         )),
         "pushd" | "popd" | "cd" => {
             probe.after("cd /usr; cd /").running(format!("show \"$({code})\"")).trying(&["/usr"])
@@ -199,9 +199,9 @@ pub fn output(cx: CheckContext) {
 /// Whether the script is ready for `which` to find nothing.
 fn expects_absence(which: Site) -> bool {
     let Some(user) = which.parent() else { return false };
-    let tests_emptiness = |it: Site| facts::is_test(it) && !facts::tests_file(it, "xfe");
+    let tests_emptiness = |it: Site| it.is_test() && !facts::tests_file(it, "xfe");
     tests_emptiness(user)
-        || !facts::is_test(user)
+        || !user.is_test()
             && user
                 .later_siblings()
                 .take(1)
@@ -253,7 +253,7 @@ pub fn sourced_test(cx: CheckContext) {
     let Some(subshell) = site
         .parent()
         .filter(is_alone)
-        .filter(|it| site.function().is_none() && facts::is_status_tested(*it))
+        .filter(|it| site.function().is_none() && it.is_status_tested())
     else {
         return;
     };

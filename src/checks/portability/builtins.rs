@@ -105,7 +105,7 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
     let is_from_bash = shells.dialects().any(|it| it == Dialect::Bash);
     let rule = if is_from_bash { Rule::BashBuiltin } else { Rule::ZshBuiltin };
     let stops = diff.wrong.iter().all(|shell| site.has_option(shell, "errexit"))
-        && !facts::is_status_tested(site);
+        && !site.is_status_tested();
     let effect =
         if stops { "`set -e` stops the script" } else { "the script goes on without its effect" };
     let message = format!("`{name}` is not found under {}, and {effect}", diff.wrong);

@@ -112,7 +112,7 @@ fn missing_older_file(cx: CheckContext, newer: &Word, older: &Word) {
     let holds_name =
         |part: &Part| part.text().is_some_and(|it| it.split(is_between_names).any(|it| it == name));
     let names_it = |it: Site| {
-        facts::any_part(it, |part| (it != cx.site || part.span != older.span) && holds_name(part))
+        it.any_part(|part| (it != cx.site || part.span != older.span) && holds_name(part))
     };
     if cx.site.project.sites(cx.site.unit).any(names_it) {
         return;

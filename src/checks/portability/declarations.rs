@@ -1,7 +1,7 @@
 //! `local`, `typeset`, `readonly` and `unset`: where their scope and side effects differ.
 
 use super::context::CheckContext;
-use super::facts::{self, reads};
+use super::facts::{self};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{Assignment, Site, Write, Written, writes_of};
@@ -78,8 +78,8 @@ fn without_value(cx: CheckContext, write: &Write) {
     let first_use = site
         .later_in_scope()
         .take(100)
-        .find(|it| reads(*it, name) || writes_of(*it).iter().any(|it| it.name == name));
-    let Some(reader) = first_use.filter(|it| reads(*it, name) && site.function().is_some()) else {
+        .find(|it| it.reads(name) || writes_of(*it).iter().any(|it| it.name == name));
+    let Some(reader) = first_use.filter(|it| it.reads(name) && site.function().is_some()) else {
         return;
     };
     let has_outer_value = site.all_writes(name).any(|it| {
@@ -128,7 +128,7 @@ fn scope(cx: CheckContext, write: &Write) {
         _ => return,
     };
     let is_read_outside = || {
-        site.project.sites(site.unit).any(|it| it.function() != site.function() && reads(it, name))
+        site.project.sites(site.unit).any(|it| it.function() != site.function() && it.reads(name))
     };
     let is_declared_local = site.name() == "readonly" && site.is_local(name);
     let Some(diff) = cx

@@ -112,7 +112,7 @@ pub fn check_printf(cx: CheckContext) {
         () => return numbers(cx, &text, values),
     };
     // `[ "$(printf '\x41')" = A ]` is how a script asks what its `printf` can do.
-    let is_compared = values.is_empty() && cx.site.parent().is_some_and(facts::is_test);
+    let is_compared = values.is_empty() && cx.site.parent().is_some_and(|it| it.is_test());
     let Some(diff) = cx.lacking(feature).filter(|_| !is_compared && !facts::is_tolerated(cx.site))
     else {
         return;

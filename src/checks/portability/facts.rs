@@ -6,7 +6,6 @@ use crate::base::source::Span;
 use crate::semantic::{
     Assignment, EmbeddedAs, Piece, PieceKind, Site, Slot, Value, Written, writes_of,
 };
-use crate::syntax::arithmetic::tokens;
 use crate::syntax::{
     CommandKind, Connector, Element, OperatorKind, Parameter, Part, PartKind, Primary, Role, Unary,
     Word, is_name,
@@ -15,22 +14,7 @@ use crate::targets;
 
 /// Whether the script expects that this command may fail, and hides its complaint.
 pub fn is_tolerated(site: Site) -> bool {
-    site.redirects_in_force().any(|redirect| redirect.diverts(2)) && is_status_tested(site)
-}
-
-/// Whether something other than `set -e` acts on the command's failure.
-pub fn is_status_tested(site: Site) -> bool {
-    let Some(parent) = site.parent() else { return false };
-    match (site.slot(), parent.kind()) {
-        (Slot::Condition(_), _) | (_, CommandKind::Not(_)) => true,
-        (Slot::Operand(n), CommandKind::AndOr { connectors, .. }) => {
-            (n as usize) < connectors.len() || is_status_tested(parent)
-        }
-        (Slot::Body(_), CommandKind::Group(_) | CommandKind::Subshell(_)) => {
-            is_status_tested(parent)
-        }
-        _ => false,
-    }
+    site.redirects_in_force().any(|redirect| redirect.diverts(2)) && site.is_status_tested()
 }
 
 /// Whether a substitution or a pipe takes the command's output.
@@ -42,31 +26,9 @@ pub fn is_output_read(site: Site) -> bool {
             || site.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Substitution(_))))
 }
 
-/// `[[ … ]]`, `[ … ]` or `test`.
-pub fn is_test(site: Site) -> bool {
-    matches!(site.kind(), CommandKind::Test(_)) || matches!(site.name(), "[" | "test")
-}
-
 pub fn is_last_stage(site: Site) -> bool {
     let last_of = |site: Site| site.subtree().next_back().map(|last| last.node);
     site.parent().is_some_and(|pipeline| last_of(pipeline) == last_of(site))
-}
-
-/// Whether the command itself reads a variable, by an expansion or in arithmetic.
-pub fn reads(site: Site, name: &str) -> bool {
-    let in_arithmetic =
-        |word: &Word| tokens(word).iter().any(|token| token.variable() == Some(name));
-    let mut found = false;
-    site.command().each_word(&mut |word, role| {
-        found = found
-            || role == Role::Arithmetic && in_arithmetic(word)
-            || word.any_part(|part| match &part.kind {
-                PartKind::Parameter(parameter) => parameter.name == name,
-                PartKind::Arithmetic { expression, .. } => in_arithmetic(expression),
-                _ => false,
-            });
-    });
-    found
 }
 
 /// Whether all the code that shares this script's process is in sight, so that a name which it
@@ -161,25 +123,13 @@ pub fn chain_with_fallback(site: Site) -> Option<Site> {
     connectors.contains(&Connector::Or).then_some(chain)
 }
 
-/// Whether any part of the command's own words passes a test.
-pub fn any_part(site: Site, mut test: impl FnMut(&Part) -> bool) -> bool {
-    let mut found = false;
-    site.command().each_word(&mut |word, _| found = found || word.any_part(&mut test));
-    found
-}
-
 pub fn any_parameter(site: Site, test: impl Fn(&Parameter) -> bool) -> bool {
-    any_part(site, |part| part.parameter().is_some_and(&test))
-}
-
-/// Whether the command, or one inside it, expands this variable.
-pub fn mentions(site: Site, name: &str) -> bool {
-    site.subtree().any(|it| any_parameter(it, |it| it.name == name))
+    site.any_part(|part| part.parameter().is_some_and(&test))
 }
 
 /// Whether a literal part of the command's own words holds this text.
 pub fn has_literal(site: Site, text: &str) -> bool {
-    any_part(site, |part| part.text().is_some_and(|it| it.contains(text)))
+    site.any_part(|part| part.text().is_some_and(|it| it.contains(text)))
 }
 
 /// Whether the command tests a file with one of these letters, as in `-f`.
@@ -239,7 +189,7 @@ pub fn key_quotes(site: Site) -> KeyQuotes {
         }
         // In `$name[key]`, in arithmetic and after `unset`, the brackets are text.
         let (mut expanded, mut open) = ("".to_owned(), None::<String>);
-        any_part(site, |part| {
+        site.any_part(|part| {
             open.take().inspect(|name| note(name, quote_of(part)));
             let text = std::mem::take(&mut expanded) + &part.text().unwrap_or_default();
             for (at, _) in text.match_indices('[') {

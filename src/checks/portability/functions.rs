@@ -98,7 +98,7 @@ pub fn fix_anonymous(fault: Fault) -> Option<Plan> {
     let (body, name) = (function.body.span, fault.fresh_name("block"));
     let head = Span { end: body.start, ..site.span() };
     let is_simple = site.command().redirects.is_empty() && function.body.redirects.is_empty();
-    if !fault.is_statement() || !is_simple || fault.spans_lines(head) || facts::mentions(site, "0")
+    if !fault.is_statement() || !is_simple || fault.spans_lines(head) || site.mentions("0")
     {
         return None;
     }

@@ -1,7 +1,6 @@
 //! The last stage of a pipeline, which zsh runs in the current shell and bash in a subshell.
 
 use super::context::CheckContext;
-use super::facts::reads;
 use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
@@ -61,7 +60,7 @@ fn lasting_effect(cx: CheckContext, stage: Site) -> Option<(String, Frame)> {
         .find(|it| matches!(it.name(), "exit" | "return" | "cd"))
         .filter(|_| has_sequel)?;
     // `… | while …; do exit 1; done || exit 1` ends the script either way.
-    if facts::is_status_tested(cx.site)
+    if cx.site.is_status_tested()
         || leaver.name() == "exit"
             && (cx.involved() - Feature::LastStageInShell.shells())
                 .iter()
@@ -109,7 +108,7 @@ fn is_read_later(pipeline: Site, name: &str) -> bool {
             .find_map(|it| {
                 let sets =
                     || writes_of(it).iter().any(|write| write.name == name && write.replaces());
-                if reads(it, name) { Some(true) } else { sets().then_some(false) }
+                if it.reads(name) { Some(true) } else { sets().then_some(false) }
             })
     };
     first_use(pipeline).unwrap_or_else(|| {

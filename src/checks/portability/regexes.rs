@@ -2,7 +2,7 @@
 
 use super::context::CheckContext;
 use super::examples::example_match;
-use super::facts::{has_literal, reads, shown, value_where};
+use super::facts::{has_literal, shown, value_where};
 use super::{conditions, frame};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert};
@@ -91,7 +91,7 @@ fn regex_quoting(cx: CheckContext, subject: &Word, regex: &Word) {
 fn captures(cx: CheckContext, regex: &Word) {
     let site = cx.site;
     let is_own = |name| {
-        site.reaching(name).is_closed && site.later_in_scope().take(100).any(|it| reads(it, name))
+        site.reaching(name).is_closed && site.later_in_scope().take(100).any(|it| it.reads(name))
     };
     let Some(name) = ["match", "MATCH"]
         .into_iter()
@@ -110,7 +110,7 @@ fn captures(cx: CheckContext, regex: &Word) {
 /// `=~ a|b`. The parentheses renumber the groups, so nothing may read those.
 fn fix_bar(fault: Fault) -> Option<Plan> {
     let Fault { site: Site { project, unit, .. }, .. } = fault;
-    let reads_groups = |it: Site| reads(it, "BASH_REMATCH") || has_literal(it, "BASH_REMATCH");
+    let reads_groups = |it: Site| it.reads("BASH_REMATCH") || has_literal(it, "BASH_REMATCH");
     let is_read = project.family(unit).flat_map(|it| project.sites(it)).any(reads_groups);
     let [left, _, regex] = conditions::comparison(fault).filter(|_| !is_read)?;
     let spelt = fault.text(regex.span).replace(['^', '$', '(', ')', '\\'], "");

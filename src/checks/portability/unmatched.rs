@@ -86,7 +86,7 @@ fn expects_no_match(cx: CheckContext, word: &Word, role: Role) -> Option<String>
         return Some("it is meant as text for the command".to_owned());
     }
     let tests_existence =
-        |it: Site| facts::tests_file(it, "efdrxLs") || facts::is_test(it) && has_literal(it, "*");
+        |it: Site| facts::tests_file(it, "efdrxLs") || it.is_test() && has_literal(it, "*");
     let opening = match site.kind() {
         CommandKind::For(_) => site.children_in(Slot::Body(0)).next(),
         _ if role == Role::Item || site.name() == "set" => site.later_siblings().next(),

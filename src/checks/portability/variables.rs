@@ -1,7 +1,7 @@
 //! Variables that only some shells set, and `$0`.
 
 use super::context::CheckContext;
-use super::facts::{self, has_literal, reads};
+use super::facts::{self, has_literal};
 use super::spot::{Quoting, Spot};
 use super::words::Expansion;
 use crate::base::rule::Rule;
@@ -141,7 +141,7 @@ fn is_shells_own(cx: CheckContext, name: &str, owners: Shells) -> bool {
 fn asks_for_shell(cx: CheckContext, name: &str, role: Role) -> bool {
     let site = cx.site;
     let is_test =
-        |site: Site| facts::is_test(site) || matches!(site.kind(), CommandKind::Case { .. });
+        |site: Site| site.is_test() || matches!(site.kind(), CommandKind::Case { .. });
     let is_read = |(part, _): (&Part, _)| {
         part.parameter().is_some_and(|it| it.name == name && it.is_unadorned())
     };
@@ -160,7 +160,7 @@ fn asks_for_shell(cx: CheckContext, name: &str, role: Role) -> bool {
         && (is_test(site) && !facts::tests_file(site, "x")
             || name != "BASH"
             || role == Role::Arithmetic)
-        || cx.running.iter().any(|it| targets::telltale_value(name, it).is_some())
+        || cx.running.iter().any(|it| targets::identity(name, it).is_some())
             && tests_presence(site)
         || is_under_test()
 }
@@ -197,7 +197,7 @@ fn dollar_zero(cx: CheckContext, it: Expansion) {
         })
         .last()
         .unwrap_or(site);
-    let names = |name| statement.subtree().any(|it| reads(it, name) || has_literal(it, name));
+    let names = |name| statement.subtree().any(|it| it.reads(name) || has_literal(it, name));
     let is_fallback = || !facts::fallbacks_around(site, span).is_empty();
     let is_adapted = names("ZSH_EVAL_CONTEXT")
         || names("ZSH_ARGZERO")
@@ -279,7 +279,7 @@ fn fix_script_path(fault: Fault) -> Option<Plan> {
         false => format!("{show}\ncat >library.sh <<'END'\n{in_place}\nEND\n. ./library.sh"),
     };
     // A comparison with `$0` asks whether the file is sourced, and the fallback would always say no.
-    let compares = |it: Site| facts::is_test(it) && facts::mentions(it, "0");
+    let compares = |it: Site| it.is_test() && it.mentions("0");
     let forms = ["${BASH_SOURCE[0]:-$0}", "${BASH_SOURCE:-$0}", "${BASH_SOURCE[0]:-${(%):-%x}}"];
     let plan = Plan::new(spot.part.span, frame).offer_each(forms.map(String::from));
     (!fault.site.project.sites(fault.site.unit).any(compares)).then_some(plan)

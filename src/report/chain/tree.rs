@@ -10,7 +10,7 @@ use super::{File, FileLink, Map};
 use crate::report::Detail;
 use crate::report::style::{self, paint};
 use crate::report::text::{clipped, counted, visible, visible_path};
-use crate::targets::Shells;
+use crate::targets::Dialect;
 
 /// A deeper branch goes on as a tree of its own, so that it stays on the screen.
 const DEEPEST: usize = 10;
@@ -195,12 +195,12 @@ fn line(row: &Row) -> String {
 
 fn shells(file: &File) -> String {
     let colour = |colour: AnsiColor| colour.on_default();
-    let style: Style = match file.runs_under.in_any_version() {
+    let style: Style = match file.runs_under.dialects().collect::<Vec<_>>()[..] {
         _ if file.overruled_claim().is_some() => style::DOUBT,
-        Shells::NONE => style::FAINT,
-        Shells::BASH => colour(AnsiColor::Green),
-        Shells::ZSH => colour(AnsiColor::Blue),
-        Shells::SH => colour(AnsiColor::Cyan),
+        [] => style::FAINT,
+        [Dialect::Bash] => colour(AnsiColor::Green),
+        [Dialect::Zsh] => colour(AnsiColor::Blue),
+        [_] => colour(AnsiColor::Cyan),
         _ => colour(AnsiColor::Magenta),
     };
     paint(style, format_args!("[{}]", visible(&file.shells_in_words())))

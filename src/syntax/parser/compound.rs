@@ -439,13 +439,19 @@ impl<'t> Parser<'t> {
     fn coprocess(&mut self) -> Parsed<CommandKind<'t>> {
         self.skip_blanks();
         let name = self.count_ahead(0, is_name_byte);
-        let after = self.rest()[name..].trim_ascii_start();
-        let openers = ["{", "(", "while ", "until ", "for ", "if ", "case "];
-        let is_name = name > 0 && !openers.iter().any(|it| self.sees(it));
-        if is_name && openers.iter().any(|it| after.starts_with(it.as_bytes())) {
-            self.form_ahead(FormKind::NamedCoprocess, name);
+        let start = self.at;
+        let opens = |it: &Self| {
+            ["{", "(", "while ", "until ", "for ", "if ", "case "].iter().any(|word| it.sees(word))
+        };
+        if name > 0 && !opens(self) {
             self.at += name;
             self.skip_blanks();
+            let body = opens(self).then_some(self.at);
+            self.at = start;
+            if let Some(body) = body {
+                self.form_ahead(FormKind::NamedCoprocess, name);
+                self.at = body;
+            }
         }
         Ok(CommandKind::Coprocess(self.kept(Parser::command)?))
     }
