@@ -1,6 +1,7 @@
 //! Commits that gave a `case` one more arm and left its default alone.
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 
 use crate::base::disk::git::{self, Revision};
 use crate::base::finding::{Finding, Remark};
@@ -23,7 +24,7 @@ struct Case {
     /// Of all arms but the default.
     patterns: Vec<(String, Span)>,
     /// The words of the default's commands; `None` without such an arm.
-    default: Option<Vec<String>>,
+    default: Option<String>,
 }
 
 /// Adds the remark, if the history shows enough such commits. Where git has no answer, the finding stays as it is.
@@ -37,11 +38,10 @@ pub fn remark_on(finding: &mut Finding) {
     if widenings.len() < LEAST_WIDENINGS {
         return;
     }
-    let commits: Vec<&str> = widenings.iter().map(|(revision, _)| &*revision.commit).collect();
     finding.message += &format!(
         "; its arms were widened {} times while the default stayed the same, in commits {}",
-        commits.len(),
-        commits.join(", ")
+        widenings.len(),
+        widenings.iter().map(|(revision, _)| &revision.commit).join(", ")
     );
     for (Revision { commit, date, subject, .. }, added) in &widenings {
         let pattern = today.patterns.iter().find(|(text, _)| added.contains(text));
@@ -111,10 +111,8 @@ fn case_at(site: Site) -> Option<Case> {
     let spelt = |span: Span| site.text(span).replace(['"', '\'', '{', '}'], "");
     let default = arms.iter().position(|arm| arm.patterns.iter().any(|it| it.plain() == Some("*")));
     let words = |arm: usize| {
-        let commands = arms[arm].body.iter().map(|command| site.text(command.span));
-        commands
-            .flat_map(|text| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>())
-            .collect()
+        let code = arms[arm].body.iter().map(|command| site.text(command.span)).join(" ");
+        code.split_whitespace().join(" ")
     };
     let patterns = arms.iter().take(default.unwrap_or(arms.len())).flat_map(|arm| arm.patterns);
     Some(Case {

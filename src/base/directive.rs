@@ -40,11 +40,7 @@ impl Directives {
             header_end = header_end.filter(is_blank_to_here).map(|_| comment.end as usize);
             let body = text[comment.range()].trim_start_with(|c| "#;/".contains(c)).trim_ascii();
             if body.starts_with(b"shdrift") || body.starts_with(b"shellcheck") {
-                directives.read_comment(
-                    &String::from_utf8_lossy(body),
-                    comment,
-                    header_end.is_some(),
-                );
+                directives.read_comment(&body.to_str_lossy(), comment, header_end.is_some());
             }
         }
         directives

@@ -1,11 +1,12 @@
 //! What shdrift has to say about a piece of code, and the evidence for it.
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::files;
 use crate::base::rule::Rule;
-use crate::base::source::{Location, Source, Span};
+use crate::base::source::{Location, Span};
 use crate::targets::{Dialect, Shell, Shells};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -114,10 +115,12 @@ pub struct Run {
 }
 
 /// A file that was checked.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct CheckedFile {
-    pub source: Arc<Source>,
+    #[serde(serialize_with = "files::lossy")]
+    pub path: PathBuf,
     pub written_for: Option<Dialect>,
     pub runs_under: Shells,
-    pub unparsed: Vec<Span>,
+    /// The first and the last line of each region.
+    pub unparsed: Vec<[usize; 2]>,
 }

@@ -124,6 +124,11 @@ impl Source {
         self.line_starts().partition_point(|&start| start <= offset)
     }
 
+    /// The first and the last line that a span touches.
+    pub fn lines_of(&self, span: Span) -> [usize; 2] {
+        [span.start, span.end.saturating_sub(1).max(span.start)].map(|at| self.line_of(at))
+    }
+
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_of(offset);
         let before = Span { start: self.line_starts()[line - 1], end: offset };

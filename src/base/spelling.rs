@@ -1,4 +1,9 @@
-//! Wording for a name that is not known, with the nearest one that is.
+//! Lists of known names, and the wording for a name that is not among them.
+
+/// Whether a space-separated list holds the word.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
 
 /// "unknown rule `zsh-modifer`; did you mean `zsh-modifier`?"
 pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {

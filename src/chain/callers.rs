@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
+use super::reachable;
 use crate::base::files::Files;
 use crate::discover::{self, Script};
 use crate::semantic::{Project, Unit, UnitId, searcher};
@@ -94,16 +95,14 @@ impl<'f> CallerSearch<'f> {
     }
 
     /// Adds these units and all their known callers to the search.
-    fn search_above(&mut self, project: &Project, mut queue: Vec<UnitId>) {
-        let mut seen: FxHashSet<UnitId> = queue.iter().copied().collect();
-        while let Some(id) = queue.pop() {
-            let unit = project.unit(id);
+    fn search_above(&mut self, project: &Project, units: Vec<UnitId>) {
+        for id in reachable::above(project, units) {
             if self.searched.insert(id) {
-                let paths = [&unit.source.real_path, &unit.source.path];
-                self.names.extend(paths.into_iter().filter_map(|path| search_term(path)));
+                let source = &project.unit(id).source;
+                self.names.extend(
+                    [&source.real_path, &source.path].into_iter().filter_map(|it| search_term(it)),
+                );
             }
-            let callers = project.edges_to(unit).map(|edge| edge.from);
-            queue.extend(callers.filter(|&caller| seen.insert(caller)));
         }
     }
 }

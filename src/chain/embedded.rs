@@ -13,7 +13,7 @@ use crate::semantic::commands::tmux::TmuxCall;
 use crate::semantic::{
     EdgeKind, EmbeddedAs, Embedding, Origin, Piece, PieceKind, Project, Site, Slot, Unit, Value,
 };
-use crate::syntax::{self, PartKind, RedirectKind, Word, is_name_byte};
+use crate::syntax::{self, PartKind, Redirect, RedirectKind, Word, is_name_byte};
 use crate::targets::Dialect;
 
 /// Of the values that one string can have, how many are parsed.
@@ -34,10 +34,8 @@ pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
         for Handover { form, kind, values } in handovers(site, &written) {
             let mut covered = FxHashSet::default();
             let adds_text = |value: &Value| {
-                let texts = value
-                    .pieces
-                    .iter()
-                    .filter(|piece| piece.is_text() && !piece.text.trim().is_empty());
+                let texts =
+                    value.pieces.iter().filter(|it| it.is_text() && !it.text.trim().is_empty());
                 texts.fold(false, |any, piece| covered.insert(piece.origin) | any)
             };
             let is_readable =
@@ -63,12 +61,11 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
             return in_process(EmbeddedAs::Eval, site.values_spaced(words));
         }
         ("trap", _) => {
-            let [handler, _, ..] = site.flags("").operands else { return Vec::new() };
-            let is_reset = handler.plain() == Some("-");
-            return if is_reset {
-                Vec::new()
-            } else {
-                in_process(EmbeddedAs::Trap, site.values(handler))
+            return match site.flags("").operands {
+                [handler, _, ..] if handler.plain() != Some("-") => {
+                    in_process(EmbeddedAs::Trap, site.values(handler))
+                }
+                _ => Vec::new(),
             };
         }
         ("emulate", [.., flag, text]) if flag.plain() == Some("-c") => {
@@ -78,13 +75,10 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
         _ => {}
     }
     if let Some((kind, word)) = path_word(site) {
-        let writer = written
-            .iter()
-            .rev()
-            .find(|(file, at)| at.node < site.node && *file == file_key(site, word));
-        let values = writer.map(|(_, writer)| printed(*writer));
-        if let Some(values) = values {
-            return vec![Handover { form: EmbeddedAs::WrittenFile, kind, values }];
+        let writes_it =
+            |(file, at): &&(_, Site)| at.node < site.node && *file == file_key(site, word);
+        if let Some(&(_, writer)) = written.iter().rfind(writes_it) {
+            return vec![Handover { form: EmbeddedAs::WrittenFile, kind, values: printed(writer) }];
         }
     }
     if let Some(handover) = to_shell(site, site.launched()) {
@@ -106,30 +100,22 @@ fn to_shell(site: Site, words: &[Word]) -> Option<Handover> {
             site.parent()?.children_in(Slot::Stage(stage - 1)).next().map(printed)
         })?,
     };
-    Some(Handover {
-        form: EmbeddedAs::Shell,
-        kind: EdgeKind::Under(invocation.dialect.into()),
-        values,
-    })
+    let kind = EdgeKind::Under(invocation.dialect.into());
+    Some(Handover { form: EmbeddedAs::Shell, kind, values })
 }
 
 /// A pane runs the user's own shell, which may be bash or zsh. `run-shell` runs `/bin/sh`.
 fn to_pane(site: Site, call: &TmuxCall) -> Option<Handover> {
-    let (kind, by_tmux) = (
-        EdgeKind::Under(LOGIN_DIALECTS.into_iter().collect()),
-        EdgeKind::Under(Dialect::Sh.into()),
-    );
+    let kind = EdgeKind::Under(LOGIN_DIALECTS.into_iter().collect());
+    let by_tmux = EdgeKind::Under(Dialect::Sh.into());
+    let hand = |form, kind, word| Some(Handover { form, kind, values: site.values(word) });
     match call.flags.operands {
-        [command] if call.starts_pane() => {
-            Some(Handover { form: EmbeddedAs::Pane, kind, values: site.values(command) })
-        }
+        [command] if call.starts_pane() => hand(EmbeddedAs::Pane, kind, command),
         // tmux runs several operands directly, with no shell in between.
         words if call.starts_pane() => to_shell(site, words),
-        [_, commands] if call.command == "set-hook" => {
-            Some(Handover { form: EmbeddedAs::Hook, kind: by_tmux, values: site.values(commands) })
-        }
+        [_, commands] if call.command == "set-hook" => hand(EmbeddedAs::Hook, by_tmux, commands),
         [command, ..] if call.command == "run-shell" && !call.flags.has('C') => {
-            Some(Handover { form: EmbeddedAs::Shell, kind: by_tmux, values: site.values(command) })
+            hand(EmbeddedAs::Shell, by_tmux, command)
         }
         keys if call.command == "send-keys" => {
             let typed =
@@ -161,10 +147,9 @@ fn fed(site: Site) -> Option<Vec<Value>> {
 /// What a `cat`, `tee`, `echo` or `printf` puts out.
 fn printed(site: Site) -> Vec<Value> {
     let with_newlines = |mut value: Value| {
-        value
-            .pieces
-            .iter_mut()
-            .for_each(|piece| piece.text = piece.text.replace("\\n", " \n").into());
+        for piece in &mut value.pieces {
+            piece.text = piece.text.replace("\\n", " \n").into();
+        }
         value
     };
     match (site.name(), site.arguments()) {
@@ -186,13 +171,12 @@ fn printed(site: Site) -> Vec<Value> {
 /// The files that the unit writes whole, each with the command that does.
 fn written_files<'p>(project: &'p Project, unit: &'p Unit) -> Vec<(String, Site<'p>)> {
     let writer = |site: Site<'p>| {
-        let redirects = site.command().redirects.iter();
-        let mut files = redirects
-            .filter(|it| it.kind == RedirectKind::Write && it.diverts(1))
-            .map(|it| &it.target);
+        let is_output = |it: &&Redirect| it.kind == RedirectKind::Write && it.diverts(1);
         let file = match site.name() {
             "tee" => site.flags("").operands.first(),
-            "cat" | "echo" | "printf" => files.next(),
+            "cat" | "echo" | "printf" => {
+                site.command().redirects.iter().find(is_output).map(|it| &it.target)
+            }
             _ => None,
         };
         file.map(|file| (file_key(site, file), site))
@@ -260,12 +244,8 @@ fn is_command_line(project: &Project, unit: &Unit) -> bool {
         let name = words.first().and_then(program_name).unwrap_or_default();
         let is_capitalised =
             name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-        let has_aside = words.iter().any(|word| {
-            matches!(
-                word.parts.first().map(|it| &it.kind),
-                Some(PartKind::Group { prefix: None, .. })
-            )
-        });
+        let mut starts = words.iter().filter_map(|word| word.parts.first());
+        let has_aside = starts.any(|it| matches!(it.kind, PartKind::Group { prefix: None, .. }));
         let is_word = |word: &&Word| word.plain().is_some_and(|it| it.bytes().all(is_name_byte));
         is_capitalised
             || has_aside

@@ -1,5 +1,7 @@
 //! What is uncertain in embedded text that was joined from the values of variables.
 
+use itertools::Itertools;
+
 use crate::semantic::{EmbeddedAs, Origin, Piece, Project, Site, Unit};
 
 /// Notes what is uncertain in the text that `site` hands over.
@@ -8,33 +10,26 @@ pub fn mark(site: Site, text: &mut Unit, is_one_of_several: bool) {
     let is_eval = embedding.kind == EmbeddedAs::Eval;
     // For `eval`, a variable that seems empty is one that is set out of sight.
     let is_own = |it: Origin| it.unit == site.unit.id && site.span().contains(it.span);
-    let is_doubtful = |it: &Joint| is_one_of_several || is_eval && it.sides.into_iter().all(is_own);
-    let joints = joints(site.project, &embedding.pieces).into_iter();
-    embedding.doubtful_joints = joints.filter(is_doubtful).map(|it| it.offset).collect();
+    let is_doubtful =
+        |first, second| is_one_of_several || is_eval && is_own(first) && is_own(second);
+    let solid =
+        embedding.pieces.iter().filter(|(_, it)| !(it.is_text() && it.text.trim().is_empty()));
+    let joints = solid.tuple_windows().filter(|((_, first), (_, second))| {
+        is_joint(site.project, first, second) && is_doubtful(first.origin, second.origin)
+    });
+    embedding.doubtful_joints = joints.map(|(_, (offset, _))| *offset).collect();
     if !embedding.doubtful_joints.is_empty() || is_one_of_several && is_eval {
         text.unparsed.clear();
     }
 }
 
-/// Where known text meets known text that the script spells elsewhere.
-struct Joint {
-    offset: u32,
-    sides: [Origin; 2],
-}
-
-fn joints(project: &Project, pieces: &[(u32, Piece)]) -> Vec<Joint> {
-    let follows = |first: Origin, second: Origin| {
-        let gap = first.span.end as usize..second.span.start as usize;
-        let gap =
-            project.unit(first.unit).source.text.get(gap).filter(|_| first.unit == second.unit);
+/// Whether known text meets known text that the script spells elsewhere.
+fn is_joint(project: &Project, first: &Piece, second: &Piece) -> bool {
+    let (before, after) = (first.origin, second.origin);
+    let follows = || {
+        let gap = before.span.end as usize..after.span.start as usize;
+        let gap = project.unit(before.unit).source.text.get(gap);
         gap.is_some_and(|gap| gap.iter().all(|byte| b"\"'\\$ \t\n".contains(byte)))
     };
-    let solid: Vec<_> =
-        pieces.iter().filter(|(_, it)| !(it.is_text() && it.text.trim().is_empty())).collect();
-    let joint = |pair: &[&(u32, Piece)]| {
-        let [(_, first), (offset, second)] = pair else { return None };
-        (first.is_text() && second.is_text() && !follows(first.origin, second.origin))
-            .then_some(Joint { offset: *offset, sides: [first.origin, second.origin] })
-    };
-    solid.windows(2).filter_map(joint).collect()
+    first.is_text() && second.is_text() && !(before.unit == after.unit && follows())
 }

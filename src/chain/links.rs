@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::listings;
 use super::paths::{KnownFiles, PathPattern};
 use crate::base::files::Files;
@@ -226,9 +228,7 @@ impl Resolver<'_> {
                 can_be_run(file, &*self.settings.files) && !(names_function && file == own_path)
             });
         }
-        files.sort();
-        files.dedup();
-        files
+        files.into_iter().sorted().dedup().collect()
     }
 
     fn directed_file(&self, site: Site, target: &str) -> Option<PathBuf> {

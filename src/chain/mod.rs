@@ -9,6 +9,7 @@ mod guesses;
 mod links;
 mod listings;
 mod paths;
+pub mod reachable;
 mod shells;
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,11 @@
 //! From a partly known path to the files that fit it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use globset::GlobBuilder;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::files::{EntryKind, Files, last_segment};
@@ -74,11 +75,9 @@ impl PathPattern {
     /// For a path from the configuration, in which `$name` may still stand.
     pub fn of_path(path: &Path) -> PathPattern {
         let unknown = regex::Regex::new(r"\$(\w+|\(…\))").expect("the pattern is valid");
-        let segments = path
-            .iter()
-            .skip(1)
-            .map(|it| unknown.replace_all(&it.to_string_lossy(), "*").into_owned());
-        PathPattern { start: Start::Folder("/".into()), segments: segments.collect() }
+        let segment = |it: &OsStr| unknown.replace_all(&it.to_string_lossy(), "*").into_owned();
+        let segments = path.iter().skip(1).map(segment).collect();
+        PathPattern { start: Start::Folder("/".into()), segments }
     }
 
     /// One pattern for each choice of `{a,b}`, since each may lie in a place of its own.
@@ -136,11 +135,8 @@ fn is_dynamic(segment: &str) -> bool {
 /// A name as it is once a dotfiles repository is installed, less its leading dot.
 pub fn installed_name(name: &str) -> &str {
     let name = name.strip_suffix(".symlink").unwrap_or(name);
-    [".", "dot_", "dot-"]
-        .iter()
-        .find_map(|mark| name.strip_prefix(mark))
-        .filter(|it| !it.is_empty())
-        .unwrap_or(name)
+    let undotted = [".", "dot_", "dot-"].iter().find_map(|mark| name.strip_prefix(mark));
+    undotted.filter(|it| !it.is_empty()).unwrap_or(name)
 }
 
 /// The files of the project.
@@ -196,10 +192,8 @@ impl<'f> KnownFiles<'f> {
 
     /// The files that fit the segments below a folder.
     fn expand(&self, folder: &Path, segments: &[String]) -> Vec<PathBuf> {
-        fitting(folder, segments, self.files)
-            .iter()
-            .filter_map(|path| self.real_file(path))
-            .collect()
+        let paths = fitting(folder, segments, self.files);
+        paths.iter().filter_map(|path| self.real_file(path)).collect()
     }
 
     pub fn root_of(&self, path: &Path) -> Option<&Path> {
@@ -217,17 +211,15 @@ impl<'f> KnownFiles<'f> {
         let mut files = match &pattern.start {
             Start::Folder(folder) => self.expand(folder, segments),
             // The system's own files are no part of the project.
-            Start::Root => {
-                let path = format!("/{}", segments.join("/"));
-                self.root_of(Path::new(&path))
-                    .map_or_else(Vec::new, |_| self.expand(Path::new("/"), segments))
+            Start::Root if self.root_of(&Path::new("/").join(segments.join("/"))).is_none() => {
+                Vec::new()
             }
+            Start::Root => self.expand(Path::new("/"), segments),
             Start::Relative if segments.is_empty() => Vec::new(),
-            Start::Relative => folders()
-                .iter()
-                .map(|it| self.expand(it, segments))
-                .find(|it| !it.is_empty())
-                .unwrap_or_default(),
+            Start::Relative => {
+                let mut found = folders().into_iter().map(|it| self.expand(&it, segments));
+                found.find(|it| !it.is_empty()).unwrap_or_default()
+            }
             Start::Home => self.installed_from(segments, caller),
             Start::Unknown => self.ending_in(segments, caller, false),
         };
@@ -278,17 +270,12 @@ impl<'f> KnownFiles<'f> {
         if !says_enough {
             return Vec::new();
         }
-        let tests: Vec<_> = segments
-            .iter()
-            .map(|it| matcher(if is_installed { installed_name(it) } else { it }))
-            .collect();
+        let as_compared: fn(&str) -> &str = if is_installed { installed_name } else { |name| name };
+        let tests: Vec<_> = segments.iter().map(|it| matcher(as_compared(it))).collect();
         let base_of = |file: &'_ PathBuf| -> Option<usize> {
             let mut names = file.iter().rev().map(|name| name.to_str().unwrap_or_default());
-            let fits = tests.iter().rev().all(|test| {
-                names.next().is_some_and(|name| {
-                    test(if is_installed { installed_name(name) } else { name })
-                })
-            });
+            let fits =
+                tests.iter().rev().all(|test| names.next().map(as_compared).is_some_and(test));
             let base = file.ancestors().nth(tests.len()).filter(|_| fits && file != caller)?;
             let shared = common_folder(base, caller).components().count();
             Some(shared * 1000 + 999 - (base.components().count() - shared).min(999))
@@ -298,26 +285,19 @@ impl<'f> KnownFiles<'f> {
                 let fits = &tests[tests.len() - 1];
                 let may_fit = |file: &&PathBuf| {
                     let name = last_segment(file.to_str().unwrap_or_default());
-                    name.is_empty() || fits(if is_installed { installed_name(name) } else { name })
+                    name.is_empty() || fits(as_compared(name))
                 };
                 self.paths.iter().filter(may_fit).collect()
             }
-            false => self
-                .by_installed_name
-                .get(installed_name(name))
-                .into_iter()
-                .flatten()
-                .map(|&it| &self.paths[it])
-                .collect(),
+            false => {
+                let named = self.by_installed_name.get(installed_name(name));
+                named.into_iter().flatten().map(|&it| &self.paths[it]).collect()
+            }
         };
-        let scored: Vec<(usize, &PathBuf)> =
-            candidates.into_iter().filter_map(|it| Some((base_of(it)?, it))).collect();
-        let best = scored.iter().map(|(nearness, _)| *nearness).max();
-        let nearest: Vec<&PathBuf> =
-            scored.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
-        let base = |file: &PathBuf| file.ancestors().nth(tests.len()).map(Path::to_owned);
-        let is_one_place = nearest.windows(2).all(|pair| base(pair[0]) == base(pair[1]));
-        if is_one_place { nearest.into_iter().cloned().collect() } else { Vec::new() }
+        let scored = candidates.into_iter().filter_map(|it| Some((base_of(it)?, it)));
+        let nearest = scored.max_set_by_key(|&(nearness, _)| nearness);
+        let is_one_place = nearest.iter().map(|it| it.1.ancestors().nth(tests.len())).all_equal();
+        if is_one_place { nearest.into_iter().map(|it| it.1.clone()).collect() } else { Vec::new() }
     }
 }
 

@@ -2,11 +2,9 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashSet;
-
-use super::path_word;
+use super::{path_word, reachable};
 use crate::base::settings::Settings;
-use crate::semantic::{Edge, EdgeKind, Project, Reason, Unit, UnitId};
+use crate::semantic::{Edge, EdgeKind, Project, Reason, UnitId};
 use crate::targets::{Dialect, Feature, Shell, Shells};
 
 pub fn assign(project: &mut Project, settings: &Settings) {
@@ -68,16 +66,8 @@ fn has_caller(project: &Project, id: UnitId, what_if: Shells) -> bool {
 
 /// Whether this unit has callers, and all of them are in turn called by it.
 fn is_in_closed_cycle(project: &Project, id: UnitId) -> bool {
-    let closure = |next: &dyn Fn(&Unit) -> Vec<UnitId>| {
-        let (mut seen, mut queue) = (FxHashSet::default(), vec![id]);
-        while let Some(unit) = queue.pop() {
-            queue.extend(next(project.unit(unit)).into_iter().filter(|&other| seen.insert(other)));
-        }
-        seen
-    };
-    let above = closure(&|unit| project.edges_to(unit).map(|edge| edge.from).collect());
-    let below = || closure(&|unit| project.edges_from(unit).filter_map(Edge::unit).collect());
-    above.contains(&id) && above.is_subset(&below())
+    let above = reachable::above(project, project.edges_to(project.unit(id)).map(|it| it.from));
+    above.contains(&id) && above.is_subset(&reachable::below(project, [id]))
 }
 
 /// Passes shells down the edges, breadth first, so that each reason is a shortest chain.
@@ -144,12 +134,8 @@ impl Propagation<'_> {
                 let program = site.words().get(usize::from(site.name() == "exec"));
                 let is_direct =
                     program.zip(path_word(site)).is_some_and(|(a, b)| a.span == b.1.span);
-                let reader = |shell: Shell| match is_direct
-                    && shell.has(Feature::ReadsScriptWithoutShebang)
-                {
-                    true => shell,
-                    false => Dialect::Sh.usual_shell(),
-                };
+                let reads = |it: Shell| is_direct && it.has(Feature::ReadsScriptWithoutShebang);
+                let reader = |it| if reads(it) { it } else { Dialect::Sh.usual_shell() };
                 self.give(target.id, shells.iter().map(reader).collect(), Reason::Edge(index))
             }
         }

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
+use itertools::Itertools;
 
 use super::{Exit, audit, chain, check, compare, completions, drill, explain, man};
 
@@ -84,9 +85,6 @@ fn in_one_line(message: &str) -> String {
     let is_kept = |paragraph: &&str| {
         !paragraph.starts_with("Usage:") && !paragraph.starts_with("For more information")
     };
-    let paragraphs: Vec<String> = (message.trim_start_matches("error: ").split("\n\n"))
-        .filter(is_kept)
-        .map(|paragraph| paragraph.lines().map(str::trim).collect::<Vec<_>>().join(" "))
-        .collect();
-    paragraphs.join("; ")
+    let paragraphs = message.trim_start_matches("error: ").split("\n\n").filter(is_kept);
+    paragraphs.map(|paragraph| paragraph.lines().map(str::trim).join(" ")).join("; ")
 }

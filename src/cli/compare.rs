@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::Exit;
@@ -54,7 +55,6 @@ enum Format {
 
 #[derive(Serialize)]
 struct Json<'a> {
-    schema: u32,
     verdict: Verdict,
     reason: &'a Option<String>,
     runs: &'a [Run],
@@ -65,15 +65,9 @@ pub fn run(args: Args) -> Result<Exit> {
         Some(file) => read(file)?,
         None => args.text.unwrap_or_default().into_vec(),
     };
-    let mut shells = Vec::new();
-    for shell in args.shell {
-        if !shells.contains(&shell) {
-            shells.push(shell);
-        }
-    }
+    let shells = args.shell.iter().map(|it| it.usual_shell()).unique().collect_vec();
     let runner = ShellRunner::new().checking(args.file.as_slice());
-    let proof =
-        runner.compare(script, &shells.iter().map(|it| it.usual_shell()).collect::<Vec<_>>());
+    let proof = runner.compare(script, &shells);
     match args.format {
         Format::Pretty => {
             let most_lines = (proof.verdict == Verdict::Inconclusive).then_some(LINES_IN_DOUBT);
@@ -84,7 +78,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Short => report::print(&format!("{}\n", conclusion(&proof)))?,
         Format::Json => {
             let Proof { verdict, reason, runs, .. } = &proof;
-            report::print_json(&Json { schema: 1, verdict: *verdict, reason, runs })?;
+            report::json::print(Json { verdict: *verdict, reason, runs })?;
         }
     }
     runner.complaints().iter().for_each(report::complain);
@@ -129,8 +123,8 @@ fn conclusion(proof: &Proof) -> String {
 
 fn observation(proof: &Proof) -> String {
     let shells: Shells = proof.runs.iter().map(|run| run.shell).collect();
-    let has_one_status = proof.runs.windows(2).all(|pair| pair[0].status == pair[1].status);
-    let has_one_output = proof.runs.windows(2).all(|pair| pair[0].stdout == pair[1].stdout);
+    let has_one_status = proof.runs.iter().map(|run| run.status).all_equal();
+    let has_one_output = proof.runs.iter().map(|run| &run.stdout).all_equal();
     if shells.len() == 1 {
         format!("only {shells} ran")
     } else if proof.verdict == Verdict::Same {

@@ -1,10 +1,13 @@
 //! Telling a file's language from its name and its first bytes.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 
 use super::shebang::{Interpreter, interpreter};
+use crate::base::spelling::is_listed;
 use crate::targets::Dialect;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,26 +41,16 @@ const OTHER_NAMES: &str = "authors changelog codeowners containerfile copying do
     gitattributes gitignore gnumakefile jenkinsfile justfile licence license makefile notice \
     procfile rakefile readme vagrantfile";
 
-fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
 /// These are most of a repository's files, and are never opened unless named.
+const OTHER_EXTENSIONS: &str = "a adoc awk bat bmp bz2 c cc cjs class clj cmake cpp cs css csv \
+    dart diff dll dylib el erl ex exe exs gif go gz h hpp hs htm html ico ini ipynb jar java jpeg \
+    jpg js json jsonl jsx kt lock log lua map markdown md mdx mjs mk mp3 mp4 nix o patch pdf php \
+    pl plist pm png proto ps1 py pyc r rb rs rst scala scss snap so sql svg swift swp tar tcl tex \
+    tf tgz toml ts tsv tsx ttf txt vim vue wasm wav webp woff woff2 xml xz yaml yml zig zip zwc";
+
 fn is_other_extension(extension: &str) -> bool {
-    #[rustfmt::skip]
-    const SORTED: &[&str] = &[
-        "a", "adoc", "awk", "bat", "bmp", "bz2", "c", "cc", "cjs", "class", "clj", "cmake", "cpp",
-        "cs", "css", "csv", "dart", "diff", "dll", "dylib", "el", "erl", "ex", "exe", "exs", "gif",
-        "go", "gz", "h", "hpp", "hs", "htm", "html", "ico", "ini", "ipynb", "jar", "java", "jpeg",
-        "jpg", "js", "json", "jsonl", "jsx", "kt", "lock", "log", "lua", "map", "markdown", "md",
-        "mdx", "mjs", "mk", "mp3", "mp4", "nix", "o", "patch", "pdf", "php", "pl", "plist", "pm",
-        "png", "proto", "ps1", "py", "pyc", "r", "rb", "rs", "rst", "scala", "scss", "snap", "so",
-        "sql", "svg", "swift", "swp", "tar", "tcl", "tex", "tf", "tgz", "toml", "ts", "tsv", "tsx",
-        "ttf", "txt", "vim", "vue", "wasm", "wav", "webp", "woff", "woff2", "xml", "xz", "yaml",
-        "yml", "zig", "zip", "zwc",
-    ];
-    debug_assert!(SORTED.is_sorted());
-    SORTED.binary_search(&extension).is_ok()
+    static SET: LazyLock<FxHashSet<&str>> = LazyLock::new(|| OTHER_EXTENSIONS.split(' ').collect());
+    SET.contains(extension)
 }
 
 pub fn by_name(path: &Path) -> Language {
@@ -76,16 +69,18 @@ pub fn by_name(path: &Path) -> Language {
         "dash" => Language::Shell(Some(Dialect::Sh)),
         "sh" => Language::Shell(None),
         _ if is_other_extension(extension) => Language::Other(format!("a .{extension} file")),
-        _ if lists(OTHER_SHELL_EXTENSIONS, extension) => other_shell(extension),
-        _ if lists(TEMPLATE_EXTENSIONS, extension) => match by_name(Path::new(stem)) {
+        _ if is_listed(OTHER_SHELL_EXTENSIONS, extension) => other_shell(extension),
+        _ if is_listed(TEMPLATE_EXTENSIONS, extension) => match by_name(Path::new(stem)) {
             Language::Shell(_) => Language::Uncovered("a template of a script".to_owned()),
             _ => Language::Other("a template".to_owned()),
         },
         _ if starts_with_one_of(BASH_NAMES) => Language::Shell(Some(Dialect::Bash)),
         _ if starts_with_one_of(ZSH_NAMES) => Language::Shell(Some(Dialect::Zsh)),
         _ if undotted.is_some() && starts_with_one_of(ANY_SHELL_NAMES) => Language::Shell(None),
-        _ if lists("kshrc mkshrc cshrc tcshrc", bare) => other_shell(bare.trim_end_matches("rc")),
-        _ if lists(OTHER_NAMES, bare) => Language::Other("not a shell script".to_owned()),
+        _ if is_listed("kshrc mkshrc cshrc tcshrc", bare) => {
+            other_shell(bare.trim_end_matches("rc"))
+        }
+        _ if is_listed(OTHER_NAMES, bare) => Language::Other("not a shell script".to_owned()),
         _ => Language::Unknown,
     }
 }
@@ -103,7 +98,7 @@ pub fn of_file(name: &Language, head: &[u8]) -> Language {
         (Some(Interpreter::Shell(_)), _) => Language::Shell(None),
         (Some(Interpreter::Other(program)), claim) => {
             let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit());
-            if lists(OTHER_SHELLS, unversioned) || matches!(claim, Language::Shell(_)) {
+            if is_listed(OTHER_SHELLS, unversioned) || matches!(claim, Language::Shell(_)) {
                 other_shell(&program)
             } else {
                 Language::Other(format!("written for {program}"))

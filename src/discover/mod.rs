@@ -13,6 +13,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use serde::Serialize;
 
 use self::language::Language;
 use self::listing::Listing;
@@ -45,8 +46,9 @@ pub struct HostFile {
 }
 
 /// A file that may be a script, and that shdrift did not check.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct NotCovered {
+    #[serde(serialize_with = "files::lossy")]
     pub path: PathBuf,
     pub reason: String,
 }
@@ -143,10 +145,8 @@ impl Found {
             entries
         } else if settings.only_shell_files {
             let is_link = files.is_symlink(&located).map_err(files::plain)?;
-            vec![Entry {
-                path: located,
-                kind: if is_link { EntryKind::Symlink } else { EntryKind::File },
-            }]
+            let kind = if is_link { EntryKind::Symlink } else { EntryKind::File };
+            vec![Entry { path: located, kind }]
         } else {
             files.metadata(&located).map_err(files::plain)?;
             return Ok(vec![Candidate::named(located, files)]);

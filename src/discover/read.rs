@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
 use super::Script;
@@ -51,8 +51,8 @@ impl Candidate {
     }
 
     pub fn read(&self, files: &dyn Files) -> Result<ReadOutcome> {
-        let name = self.language_by_name();
-        if self.evidence != Evidence::Named && matches!(name, Language::Other(_)) {
+        let (name, is_named) = (self.language_by_name(), self.evidence == Evidence::Named);
+        if !is_named && matches!(name, Language::Other(_)) {
             return Ok(ReadOutcome::Skipped);
         }
         let (mut input, size) = match files.open(&self.real_path) {
@@ -65,12 +65,9 @@ impl Candidate {
         let head = head_of(&bytes);
         let named_for = match language::of_file(&name, &ascii_only(head)) {
             Language::Shell(shell) => shell,
-            Language::Unknown if self.evidence == Evidence::Named => None,
-            Language::Unknown if self.is_configured_script() => None,
+            Language::Unknown if is_named || self.is_configured_script() => None,
             Language::Uncovered(reason) => return Ok(ReadOutcome::NotCovered(reason)),
-            Language::Other(reason) if self.evidence == Evidence::Named => {
-                return Ok(ReadOutcome::NotCovered(reason));
-            }
+            Language::Other(reason) if is_named => return Ok(ReadOutcome::NotCovered(reason)),
             Language::Other(_) | Language::Unknown => return Ok(ReadOutcome::Skipped),
         };
         if is_binary(head) && !is_utf16(head) {
@@ -94,15 +91,14 @@ impl Candidate {
 
     fn unopened(&self, error: io::Error, name: &Language) -> Result<ReadOutcome> {
         let is_script = matches!(name, Language::Shell(_));
-        match error.kind() {
-            _ if self.evidence == Evidence::Named => Err(files::plain(error)),
+        let (kind, cause) = (error.kind(), files::plain(error));
+        match kind {
+            _ if self.evidence == Evidence::Named => Err(cause),
             // git still lists a file that was deleted.
             ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(ReadOutcome::Skipped),
-            ErrorKind::PermissionDenied if is_script => Err(files::plain(error)),
-            ErrorKind::PermissionDenied => {
-                Ok(ReadOutcome::NotCovered(files::plain(error).to_string()))
-            }
-            _ if is_script => Ok(ReadOutcome::NotCovered(files::plain(error).to_string())),
+            ErrorKind::PermissionDenied if is_script => Err(cause),
+            ErrorKind::PermissionDenied => Ok(ReadOutcome::NotCovered(cause.to_string())),
+            _ if is_script => Ok(ReadOutcome::NotCovered(cause.to_string())),
             _ => Ok(ReadOutcome::Skipped),
         }
     }
@@ -161,12 +157,8 @@ fn script(
     bytes: Vec<u8>,
     named_for: Option<Dialect>,
 ) -> Result<Script> {
-    if is_utf16(&bytes) {
-        bail!("saved as UTF-16 or UTF-32, which no shell reads; save it as UTF-8");
-    }
-    if is_binary(&bytes) {
-        bail!("a binary file");
-    }
+    ensure!(!is_utf16(&bytes), "saved as UTF-16 or UTF-32, which no shell reads; save it as UTF-8");
+    ensure!(!is_binary(&bytes), "a binary file");
     if !bytes.trim_ascii_end().contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
         bail!("its lines end in CR alone, so a shell sees one line; save it with LF line ends");
     }

@@ -8,44 +8,16 @@ mod inside;
 mod outcome;
 mod outside;
 mod protocol;
+mod request;
 mod signal;
 mod sockets;
-
-use std::ffi::OsString;
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 #[cfg(target_os = "linux")]
 pub use inside::take_role;
 pub use outcome::{Failure, Fate, Listed, Scenario, Snapshot};
 pub use outside::run;
+pub use request::{Format, Request};
 pub use signal::Signal;
-
-/// What the user asked for. The patterns are valid regular expressions.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Request {
-    pub command: Vec<OsString>,
-    /// Without one, the victim is the command itself.
-    pub victim: Option<String>,
-    pub signals: Vec<Signal>,
-    pub stubs: Vec<String>,
-    pub keep: Vec<String>,
-    pub read_only: Vec<OsString>,
-    pub after: Option<Duration>,
-    pub ready: Option<String>,
-    pub grace: Duration,
-    pub caps: Caps,
-}
-
-/// What one run may use.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Caps {
-    pub time: Duration,
-    pub processes: usize,
-    pub memory_mib: u32,
-    pub disk_mib: u32,
-}
 
 /// What a drill tells while it runs.
 pub trait Progress: Sync {

@@ -38,6 +38,11 @@ impl Snapshot {
         self.processes.iter().find(|other| Some(other.pid) == process.parent)
     }
 
+    /// The process, its parent, and so on.
+    pub fn lineage<'a>(&'a self, process: &'a Listed) -> impl Iterator<Item = &'a Listed> {
+        std::iter::successors(Some(process), |process| self.parent_of(process))
+    }
+
     /// The session that has this very process as a pane.
     pub fn session_of(&self, process: &Listed) -> Option<&str> {
         let session =

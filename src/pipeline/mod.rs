@@ -2,8 +2,11 @@
 
 mod report;
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 
 pub use self::report::Report;
 use crate::base::finding::{Proof, Severity};
@@ -118,11 +121,7 @@ fn prove(
     promoted.chain(observed.into_iter().map(Suspect::from)).collect()
 }
 
-fn faults_by_file(suspects: &[Suspect]) -> FxHashMap<std::path::PathBuf, usize> {
-    let mut counts = FxHashMap::default();
-    for Suspect { finding, .. } in suspects.iter().filter(|it| it.finding.severity > Severity::Note)
-    {
-        *counts.entry(finding.location.source.real_path.clone()).or_default() += 1;
-    }
-    counts
+fn faults_by_file(suspects: &[Suspect]) -> HashMap<PathBuf, usize> {
+    let faults = suspects.iter().filter(|it| it.finding.severity > Severity::Note);
+    faults.counts_by(|it| it.finding.location.source.real_path.clone())
 }

@@ -1,11 +1,14 @@
 //! What a run found, before it is rendered.
 
+use serde::Serialize;
+
 use crate::base::finding::{CheckedFile, Finding, Severity};
 use crate::base::settings::Settings;
 use crate::discover::{Found, NotCovered};
 use crate::semantic::{Project, Unit};
 
-#[derive(Debug, Default)]
+/// Its fields are those of the JSON report.
+#[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub files: Vec<CheckedFile>,
     pub findings: Vec<Finding>,
@@ -22,10 +25,10 @@ impl Report {
     /// What was read and what was not, with no findings yet.
     pub fn new(project: &Project, found: Found, settings: &Settings) -> Report {
         let checked = |unit: &Unit| CheckedFile {
-            source: unit.source.clone(),
+            path: unit.source.path.clone(),
             written_for: unit.written_for,
             runs_under: unit.runs_under,
-            unparsed: unit.unparsed.iter().map(|region| region.span).collect(),
+            unparsed: unit.unparsed.iter().map(|it| unit.source.lines_of(it.span)).collect(),
         };
         let mut report = Report {
             files: project.reported().filter(|unit| unit.is_shell_file()).map(checked).collect(),
@@ -39,7 +42,7 @@ impl Report {
 
     /// Puts everything in an order that does not depend on how threads were scheduled.
     pub(super) fn sort(&mut self) {
-        self.files.sort_by(|a, b| a.source.path.cmp(&b.source.path));
+        self.files.sort_by(|a, b| a.path.cmp(&b.path));
         self.findings.sort_by(|a, b| {
             let order = |f: &Finding| (f.location.span, f.rule.name, f.shells);
             (a.location.source.path.cmp(&b.location.source.path))

@@ -1,10 +1,10 @@
 //! The report of a drill: a table of scenarios, the processes around each fault, and advice.
 
-use serde::Serialize;
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, paint};
-use super::text::pieces;
+use super::text::{branches, pieces};
 use super::{counted, terminal_width, visible};
 use crate::drill::{Failure, Fate, Listed, Scenario, Signal, Snapshot};
 
@@ -34,25 +34,13 @@ A victim ran on after the signal, so its teardown was not seen. It may ignore th
 background jobs do with INT, or its trap may lack an `exit`. A shell also puts off a trap until
 its foreground command ends, whereas `command & wait $!` is interrupted at once.";
 
-#[derive(Serialize)]
-struct Json<'a> {
-    schema: u32,
-    scenarios: &'a [Scenario],
-}
-
-pub fn json(scenarios: &[Scenario]) -> impl Serialize {
-    Json { schema: 1, scenarios }
-}
-
 pub fn pretty(scenarios: &[Scenario]) -> String {
     let width = terminal_width();
-    let mut sections = Vec::new();
     let faulty: Vec<&Scenario> = scenarios.iter().filter(|one| !one.is_clean()).collect();
     let shown = if faulty.is_empty() { scenarios.iter().take(1).collect() } else { faulty.clone() };
     // Signals that had the same effect share one pair of trees.
-    for alike in shown.chunk_by(|one, other| has_same_effect(one, other)) {
-        sections.push(details(alike, width));
-    }
+    let alike = shown.chunk_by(|one, other| has_same_effect(one, other));
+    let mut sections: Vec<String> = alike.map(|alike| details(alike, width)).collect();
     sections.push(table(scenarios, width));
     for advice in advice(scenarios) {
         let text = advice.replace('\n', "\n      ");
@@ -60,16 +48,13 @@ pub fn pretty(scenarios: &[Scenario]) -> String {
     }
     let total = counted(scenarios.len(), "scenario");
     let unmoved = scenarios.iter().filter(|scenario| !scenario.victim_ended).count();
-    sections.push(match faulty.len() {
-        0 if unmoved > 0 => {
-            let verdict = format!("No survivors and no casualties in {total}");
-            paint(style::DOUBT, format!("{verdict}, but in {unmoved} the victim ran on.")) + "\n"
-        }
-        0 => paint(style::GOOD, format!("No survivors and no casualties in {total}.")) + "\n",
-        count => {
-            paint(style::BAD, format!("Survivors or casualties in {count} of {total}.")) + "\n"
-        }
-    });
+    let clean = format!("No survivors and no casualties in {total}");
+    let verdict = match (faulty.len(), unmoved) {
+        (0, 0) => paint(style::GOOD, format!("{clean}.")),
+        (0, _) => paint(style::DOUBT, format!("{clean}, but in {unmoved} the victim ran on.")),
+        (count, _) => paint(style::BAD, format!("Survivors or casualties in {count} of {total}.")),
+    };
+    sections.push(verdict + "\n");
     sections.join("\n")
 }
 
@@ -115,8 +100,7 @@ fn table(scenarios: &[Scenario], width: usize) -> String {
 
 fn details(alike: &[&Scenario], width: usize) -> String {
     let scenario = alike[0];
-    let signals: Vec<String> = alike.iter().map(|scenario| scenario.signal.to_string()).collect();
-    let lead = format!("{} to ", signals.join(", "));
+    let lead = format!("{} to ", alike.iter().map(|scenario| scenario.signal).join(", "));
     let victim = victim(scenario, width.saturating_sub(lead.len()));
     let mut text = paint(style::STRONG, lead + &victim) + "\n";
     text += &snapshot("Before", &scenario.before, width);
@@ -130,11 +114,7 @@ fn details(alike: &[&Scenario], width: usize) -> String {
 }
 
 fn heading(title: &str, is_empty: bool) -> String {
-    format!(
-        "{}{}\n",
-        paint(style::ACCENT, format!("{title}:")),
-        if is_empty { " none" } else { "" }
-    )
+    paint(style::ACCENT, format!("{title}:")) + if is_empty { " none\n" } else { "\n" }
 }
 
 fn snapshot(title: &str, snapshot: &Snapshot, width: usize) -> String {
@@ -150,8 +130,8 @@ fn snapshot(title: &str, snapshot: &Snapshot, width: usize) -> String {
         text += &format!("  and {left_out} more\n");
     }
     for server in snapshot.tmux_sessions.chunk_by(|one, other| one.socket == other.socket) {
-        let names: Vec<&str> = server.iter().map(|session| session.name.as_str()).collect();
-        text += &format!("  tmux sessions: {}\n", visible(&names.join(", ")));
+        let names = server.iter().map(|session| &session.name).join(", ");
+        text += &format!("  tmux sessions: {}\n", visible(&names));
     }
     text
 }
@@ -161,18 +141,10 @@ fn process_line(snapshot: &Snapshot, process: &Listed, width: usize) -> String {
     let is_last = |child: &Listed| {
         all.iter().rfind(|other| other.parent == child.parent).is_some_and(|p| p.pid == child.pid)
     };
-    let mut branches = String::new();
-    let mut below = process;
-    while let Some(above) = snapshot.parent_of(below) {
-        let branch = match (below.pid == process.pid, is_last(below)) {
-            (true, true) => "└─ ",
-            (true, false) => "├─ ",
-            (false, true) => "   ",
-            (false, false) => "│  ",
-        };
-        branches.insert_str(0, branch);
-        below = above;
-    }
+    let lineage = snapshot.lineage(process).filter(|it| snapshot.parent_of(it).is_some());
+    let mut stems: Vec<bool> = lineage.map(|it| !is_last(it)).collect();
+    stems.reverse();
+    let branches = branches(&stems);
     let (label, colour) = match process.fate {
         Some(Fate::Victim) => ("victim", style::DOUBT),
         Some(Fate::Survivor) => ("survivor", style::BAD),
@@ -207,8 +179,8 @@ fn advice(scenarios: &[Scenario]) -> Vec<&'static str> {
 fn victim(scenario: &Scenario, width: usize) -> String {
     let before = &scenario.before;
     let victim = before.processes.iter().find(|process| process.fate == Some(Fate::Victim));
-    let mut lineage = std::iter::successors(victim, |process| before.parent_of(process));
-    in_session(lineage.find_map(|process| before.session_of(process)), &scenario.victim, width)
+    let session = victim.and_then(|it| before.lineage(it).find_map(|it| before.session_of(it)));
+    in_session(session, &scenario.victim, width)
 }
 
 fn in_session(session: Option<&str>, command: &str, width: usize) -> String {
@@ -227,7 +199,7 @@ fn shortened(text: &str, width: usize) -> String {
         Some((folders, name)) if folders.starts_with('/') => format!("…/{name}"),
         Some(_) | None => word.to_owned(),
     };
-    let text = text.split(' ').map(without_folders).collect::<Vec<_>>().join(" ");
+    let text = text.split(' ').map(without_folders).join(" ");
     if text.width() <= width {
         return text;
     }

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::style::{self, paint};
 use super::text::{clipped, place, visible};
 use crate::base::finding::{Finding, Severity};
-use crate::base::source::Span;
+use crate::base::source::{Location, Span};
 
 /// Columns that the line number and the frame take.
 const MARGIN: usize = 12;
@@ -55,11 +55,8 @@ fn label(finding: &Finding) -> String {
         true => "here".to_owned(),
         false => format!("under {}", finding.shells),
     };
-    let span = finding.location.span;
-    match finding.location.source.line_of(span.end.saturating_sub(1).max(span.start)) {
-        last if last > finding.location.line() => format!("{shells}, down to line {last}"),
-        _ => shells,
-    }
+    let [first, last] = finding.location.source.lines_of(finding.location.span);
+    if last > first { format!("{shells}, down to line {last}") } else { shells }
 }
 
 /// The visible line, and which of its characters are flagged.
@@ -94,6 +91,7 @@ fn shown_part(code: &[u8], width: usize) -> String {
 }
 
 /// The start of a line of code, for a list.
-pub fn line_start(line: &[u8], width: usize) -> String {
-    shown_part(line.trim_ascii(), width)
+pub fn line_start(location: &Location, width: usize) -> String {
+    let line = location.source.line_span(location.line());
+    shown_part(location.source.text[line.range()].trim_ascii(), width)
 }

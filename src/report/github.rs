@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::text::{counted, place, repository_path, sentence, visible, without_log_commands};
 use super::{Detail, Report, output, pretty, step_summary, style};
@@ -18,12 +19,9 @@ const PROOF_WIDTH: usize = 80;
 /// GitHub keeps ten annotations of each level, so the chain lines go before the notes.
 pub fn print(report: &Report, detail: Detail) -> Result<()> {
     let mut log = inert(&pretty::render(report, detail));
-    log.extend(
-        report
-            .problems
-            .iter()
-            .map(|problem| format!("::error title=shdrift::{}\n", data(&visible(problem)))),
-    );
+    for problem in &report.problems {
+        log += &format!("::error title=shdrift::{}\n", data(&visible(problem)));
+    }
     log.extend(report.faults().map(of_finding));
     log += &of_chain_lines(report);
     log.extend(report.notes().map(of_finding));
@@ -45,11 +43,10 @@ fn of_finding(finding: &Finding) -> String {
         Severity::Warning => "warning",
         Severity::Note => "notice",
     };
-    let chain: Vec<String> = finding.chain.iter().map(|step| place(&step.location)).collect();
     let proof = style::unstyled(&pretty::proof(&finding.proof, PROOF_WIDTH, Detail::Brief));
     let details = [
         ("Why", sentence(finding.why.as_deref().unwrap_or_default())),
-        ("Chain", chain.join(" → ")),
+        ("Chain", finding.chain.iter().map(|step| place(&step.location)).join(" → ")),
         ("Proof", proof.trim_end().to_owned()),
         ("Help", sentence(&finding.advice)),
     ];

@@ -2,33 +2,25 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
+use anyhow::Result;
+use serde::{Serialize, Serializer};
 
-use super::Report;
-use crate::base::finding::{CheckedFile, Edit, Finding, Proof, Remark, Severity};
+use crate::base::finding::{Edit, Finding, Proof, Remark, Severity};
 use crate::base::rule::Group;
-use crate::base::source::{Location, Span};
-use crate::targets::{Dialect, Shells};
+use crate::base::source::Location;
+use crate::targets::Shells;
 
-pub const SCHEMA: u32 = 1;
+const SCHEMA: u32 = 1;
 
-#[derive(Serialize)]
-pub struct Document<'a> {
-    schema: u32,
-    files: Vec<JsonFile<'a>>,
-    findings: Vec<JsonFinding<'a>>,
-    not_covered: Vec<JsonNotCovered<'a>>,
-    problems: &'a [String],
-    ignored: usize,
-    baselined: usize,
-}
-
-#[derive(Serialize)]
-struct JsonFile<'a> {
-    path: Cow<'a, str>,
-    written_for: Option<Dialect>,
-    runs_under: Shells,
-    unparsed: Vec<[usize; 2]>,
+/// Prints the schema's number, and then the fields of `body`.
+pub fn print(body: impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct Document<T> {
+        schema: u32,
+        #[serde(flatten)]
+        body: T,
+    }
+    super::output::print_json(&Document { schema: SCHEMA, body })
 }
 
 #[derive(Serialize)]
@@ -72,40 +64,9 @@ struct Replacement<'a> {
     replacement: Cow<'a, str>,
 }
 
-#[derive(Serialize)]
-pub struct JsonNotCovered<'a> {
-    path: Cow<'a, str>,
-    reason: &'a str,
-}
-
-impl<'a> Document<'a> {
-    pub fn of(report: &'a Report) -> Document<'a> {
-        Document {
-            schema: SCHEMA,
-            files: report.files.iter().map(file).collect(),
-            findings: report.findings.iter().map(entry).collect(),
-            not_covered: not_covered(report),
-            problems: &report.problems,
-            ignored: report.ignored,
-            baselined: report.baselined,
-        }
-    }
-}
-
-pub fn not_covered(report: &Report) -> Vec<JsonNotCovered<'_>> {
-    let files = report.not_covered.iter();
-    files.map(|it| JsonNotCovered { path: it.path.to_string_lossy(), reason: &it.reason }).collect()
-}
-
-fn file(file: &CheckedFile) -> JsonFile<'_> {
-    let lines = |span: &Span| {
-        [span.start, span.end.saturating_sub(1).max(span.start)].map(|at| file.source.line_of(at))
-    };
-    JsonFile {
-        path: file.source.path.to_string_lossy(),
-        written_for: file.written_for,
-        runs_under: file.runs_under,
-        unparsed: file.unparsed.iter().map(lines).collect(),
+impl Serialize for Finding {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        entry(self).serialize(serializer)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Putting text from scripts into Markdown so that it stays text.
 
-use super::text::visible;
+use super::text::{split_at_code, visible};
 
 /// Text on one line, in which no character is markup.
 pub fn escaped(text: &str) -> String {
@@ -26,16 +26,11 @@ pub fn escaped(text: &str) -> String {
 
 /// One of our messages, in which backquotes mark code. Not for table cells, where `|` ends code.
 pub fn prose(text: &str) -> String {
-    let parts: Vec<&str> = text.split('`').collect();
-    // The quoted code holds backquotes of its own, so there is no telling where it ends.
-    if parts.len().is_multiple_of(2) || text.contains("``") {
-        return escaped(text);
-    }
     let part = |(index, part): (usize, &str)| match index % 2 {
         0 => escaped(part),
         _ => format!("`{}`", visible(part)),
     };
-    parts.into_iter().enumerate().map(part).collect()
+    split_at_code(text).into_iter().enumerate().map(part).collect()
 }
 
 /// A block of lines that are already visible, in a fence longer than any run of backquotes in them.

@@ -20,7 +20,7 @@ pub mod text;
 
 use anyhow::Result;
 
-pub use self::output::{complain, print, print_bytes, print_json, tell, terminal_width};
+pub use self::output::{complain, print, print_bytes, tell, terminal_width};
 pub use self::progress::progress_bar;
 pub use self::side_by_side::side_by_side;
 pub use self::text::{counted, visible, visible_path};
@@ -48,9 +48,9 @@ impl Report {
         match format {
             Format::Pretty => print(&pretty::render(self, detail)),
             Format::Short => print(&short::render(self, detail)),
-            Format::Json => print_json(&json::Document::of(self)),
+            Format::Json => json::print(self),
             Format::Github => github::print(self, detail),
-            Format::Sarif => print_json(&sarif::log(self)),
+            Format::Sarif => output::print_json(&sarif::log(self)),
         }
     }
 }

@@ -1,16 +1,17 @@
 //! A rule's page, and the list of rules, set for a terminal.
 
+use itertools::Itertools;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
 use super::style::{self, paint};
-use super::text::severity_name;
+use super::text::{grouped, severity_name};
 use crate::base::rule::{Rule, Tier};
 use crate::base::settings::Selector;
 
 pub fn rule(rule: Rule, width: usize) -> String {
     let group = Selector::Group(rule.group);
     let mut text = format!("{} ({group}, {})\n", paint(style::STRONG, rule.name), standing(rule));
-    text += &filled(&rule.summary, "", width);
+    text += &filled(rule.summary, "", width);
     // Only blocks are laid out. Backquotes and other inline marks read well as they are.
     let mut events = Parser::new_ext(rule.page, Options::ENABLE_TABLES).into_offset_iter();
     while let Some((event, range)) = events.next() {
@@ -45,7 +46,7 @@ fn filled(prose: &str, indent: &str, width: usize) -> String {
         .subsequent_indent(indent)
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&prose.lines().map(str::trim).collect::<Vec<_>>().join(" "), options) + "\n"
+    textwrap::fill(&prose.lines().map(str::trim).join(" "), options) + "\n"
 }
 
 /// `info` is what follows the fence: `sh flagged written-for=zsh under=bash`, or `text zsh`.
@@ -79,13 +80,11 @@ fn standing(rule: Rule) -> String {
 
 /// One line for each rule, under its group.
 pub fn index() -> String {
-    let mut rules: Vec<Rule> = Rule::all().collect();
-    rules.sort_by_key(|rule| rule.group);
-    let name_width = rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
+    let name_width = Rule::all().map(|rule| rule.name.len()).max().unwrap_or(0);
     let mut text = String::new();
-    for group in rules.chunk_by(|a, b| a.group == b.group) {
-        text += &format!("{}\n", paint(style::STRONG, Selector::Group(group[0].group)));
-        for &rule in group {
+    for (group, rules) in grouped(Rule::all(), |rule| rule.group) {
+        text += &format!("{}\n", paint(style::STRONG, Selector::Group(group)));
+        for rule in rules {
             let name = paint(style::ACCENT, format_args!("{:name_width$}", rule.name));
             let standing = paint(style::FAINT, format_args!("({})", standing(rule)));
             text += &format!("  {name}  {} {standing}\n", rule.summary);

@@ -1,5 +1,6 @@
 //! The report for people: each fault with its code, its chain and what each shell printed.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
@@ -74,8 +75,7 @@ fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
     if let (Some(script), Detail::Full) = (&finding.proof.script, detail) {
         text += &field("probe", &copyable(script));
     }
-    let advice: Vec<String> = finding.advice.lines().map(sentence).collect();
-    text += &field("help", &advice.join("\n"));
+    text += &field("help", &finding.advice.lines().map(sentence).join("\n"));
     if !finding.fix.is_empty() {
         text += &field("fix", "proven; --fix applies it, and --diff shows it");
     }
@@ -103,13 +103,11 @@ fn remarks(remarks: &[Remark], width: usize, detail: Detail) -> String {
         }
         Detail::Brief | Detail::Full => 0..0,
     };
-    let places: Vec<String> = remarks.iter().map(|remark| place(&remark.location)).collect();
     let mut text = String::new();
-    for (index, (remark, place)) in remarks.iter().zip(&places).enumerate() {
+    for (index, remark) in remarks.iter().enumerate() {
         if !hidden.contains(&index) {
-            let (source, part) = (&remark.location.source, sentence(&remark.text));
-            let line = &source.text[source.line_span(remark.location.line()).range()];
-            let code = excerpt::line_start(line, width - 3);
+            let (place, part) = (place(&remark.location), sentence(&remark.text));
+            let code = excerpt::line_start(&remark.location, width - 3);
             let gap = |used: usize| if used <= width { "  " } else { "\n  " };
             let described = place.width() + 2 + part.width();
             let (first, second) = (gap(described), gap(described + 2 + code.width()));
@@ -148,6 +146,6 @@ pub fn proof(proof: &Proof, width: usize, detail: Detail) -> String {
 
 /// Keeps tabs and line feeds, which a copy of the script needs.
 pub fn copyable(script: &str) -> String {
-    let line = |line: &str| line.split('\t').map(visible).collect::<Vec<_>>().join("\t") + "\n";
+    let line = |line: &str| line.split('\t').map(visible).join("\t") + "\n";
     script.split_terminator('\n').map(line).collect()
 }

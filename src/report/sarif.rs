@@ -2,6 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
+use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
@@ -22,9 +23,8 @@ const ESCAPED_IN_URI: &AsciiSet =
 
 pub fn log(report: &Report) -> Value {
     let kept: Vec<&Finding> = report.faults().chain(report.notes()).take(MOST_RESULTS).collect();
-    let mut rules: Vec<Rule> = kept.iter().map(|finding| finding.rule).collect();
-    rules.sort_by_key(|rule| rule.name);
-    rules.dedup_by_key(|rule| rule.name);
+    let rules = kept.iter().map(|finding| finding.rule).sorted_by_key(|rule| rule.name);
+    let rules: Vec<Rule> = rules.dedup().collect();
     let index = |finding: &Finding| rules.partition_point(|rule| rule.name < finding.rule.name);
     json!({
         "$schema": SCHEMA,

@@ -1,9 +1,11 @@
 //! One line for each finding, in the form that editors read.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+
+use itertools::Itertools;
 
 use super::style::{self, paint};
-use super::text::{place, sentence, severity_name};
+use super::text::{grouped, place, sentence, severity_name};
 use super::{Detail, Report, summary};
 use crate::base::finding::{Finding, Verdict};
 
@@ -41,14 +43,9 @@ pub fn notes(report: &Report) -> String {
     if notes.len() <= MOST_NOTES {
         return notes.into_iter().map(line).collect();
     }
-    let mut by_rule: BTreeMap<&str, (&Finding, usize)> = BTreeMap::new();
-    for &note in &notes {
-        by_rule.entry(note.rule.name).or_insert((note, 0)).1 += 1;
-    }
-    let mut kinds: Vec<_> = by_rule.into_values().collect();
-    kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    kinds.truncate(MOST_NOTES);
-    let rest = super::counted(notes.len() - kinds.len(), "more note");
-    let firsts: String = kinds.into_iter().map(|(first, _)| line(first)).collect();
+    let by_rule = grouped(&notes, |note| note.rule.name).into_values();
+    let commonest = by_rule.sorted_by_key(|alike| Reverse(alike.len())).take(MOST_NOTES);
+    let rest = super::counted(notes.len() - commonest.len(), "more note");
+    let firsts: String = commonest.map(|alike| line(alike[0])).collect();
     format!("{firsts}{}\n", paint(style::FAINT, format_args!("… and {rest}; --verbose lists all")))
 }

@@ -1,6 +1,7 @@
 //! The outputs of several shells in adjacent columns.
 
 use anstyle::Style;
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, paint};
@@ -40,7 +41,10 @@ pub fn side_by_side(runs: &[Run], width: usize, most_lines: Option<usize>) -> St
         rows.push(compared_row(statuses.collect(), style::DOUBT));
     }
     let widths = widths(&rows, width.saturating_sub(DIVIDER.width() * (runs.len() - 1)));
-    draw(&rows, &widths, most_lines.map_or(usize::MAX, |_| MOST_PIECES))
+    let most_pieces = most_lines.map_or(usize::MAX, |_| MOST_PIECES);
+    let mut lines = rows.iter().map(|row| draw(row, &widths, most_pieces));
+    let rule = paint(style::FAINT, widths.iter().map(|&width| "─".repeat(width)).join("─┼─"));
+    format!("{}{rule}\n{}", lines.next().unwrap_or_default(), lines.join(""))
 }
 
 /// Shares out the room evenly; what a narrow column does not need goes to the others.
@@ -103,20 +107,8 @@ fn compared_row(cells: Vec<String>, unlike: Style) -> Row {
     Row { cells, style: if agree { Style::new() } else { unlike } }
 }
 
-fn draw(rows: &[Row], widths: &[usize], most_pieces: usize) -> String {
+fn draw(row: &Row, widths: &[usize], most_pieces: usize) -> String {
     let mut table = String::new();
-    for (index, row) in rows.iter().enumerate() {
-        draw_row(&mut table, row, widths, most_pieces);
-        if index == 0 {
-            let rules: Vec<String> = widths.iter().map(|&width| "─".repeat(width)).collect();
-            table += &paint(style::FAINT, rules.join("─┼─"));
-            table.push('\n');
-        }
-    }
-    table
-}
-
-fn draw_row(table: &mut String, row: &Row, widths: &[usize], most_pieces: usize) {
     let cells: Vec<Vec<&str>> =
         row.cells.iter().zip(widths).map(|(cell, &width)| pieces(cell, width).collect()).collect();
     let height = cells.iter().map(Vec::len).max().unwrap_or(0);
@@ -124,19 +116,20 @@ fn draw_row(table: &mut String, row: &Row, widths: &[usize], most_pieces: usize)
         for (column, cell) in cells.iter().enumerate() {
             let piece = cell.get(level).map_or("", |p| if level == most_pieces { "…" } else { p });
             if column > 0 {
-                *table += &paint(style::FAINT, DIVIDER.trim_end());
+                table += &paint(style::FAINT, DIVIDER.trim_end());
             }
             let is_last = column + 1 == cells.len();
             if column > 0 && !(is_last && piece.is_empty()) {
                 table.push(' ');
             }
-            *table += &paint(row.style, piece);
+            table += &paint(row.style, piece);
             if !is_last {
-                *table += &" ".repeat(widths[column].saturating_sub(piece.width()));
+                table += &" ".repeat(widths[column].saturating_sub(piece.width()));
             }
         }
         table.push('\n');
     }
+    table
 }
 
 #[cfg(test)]

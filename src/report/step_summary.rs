@@ -50,11 +50,10 @@ fn render(report: &Report, room: usize) -> String {
 
 pub fn section(finding: &Finding) -> String {
     let (location, severity) = (&finding.location, severity_name(finding.severity));
-    let line = &location.source.text[location.source.line_span(location.line()).range()];
     let mut blocks = vec![
         format!("\n### {}: {severity} `{}`\n", escaped(&place(location)), finding.rule.name),
         prose(&sentence(&finding.message)) + "\n",
-        fenced("sh", &excerpt::line_start(line, 2 * WIDTH)),
+        fenced("sh", &excerpt::line_start(location, 2 * WIDTH)),
     ];
     blocks.extend(finding.why.iter().map(|why| format!("**Why:** {}\n", prose(&sentence(why)))));
     let steps = finding.chain.iter().chain(&finding.related).map(|remark| {

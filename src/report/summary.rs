@@ -1,11 +1,9 @@
 //! The closing lines: what was checked, proven, hidden and not covered.
 
-use std::collections::BTreeMap;
-
 use super::style::{self, paint};
-use super::text::{counted, sentence, severity_name, visible_path};
+use super::text::{counted, grouped, sentence, severity_name, visible_path};
 use super::{Detail, Report};
-use crate::base::finding::{Proof, Severity, Verdict};
+use crate::base::finding::{CheckedFile, Severity, Verdict};
 use crate::base::rule::Group;
 
 /// Names or reasons that a brief summary lists before it only counts.
@@ -63,14 +61,10 @@ fn proofs(report: &Report) -> Vec<String> {
         (count(Verdict::Same), "showed no difference (now notes)"),
         (count(Verdict::Inconclusive), "inconclusive"),
     ];
-    let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
-    for Proof { verdict, reason, .. } in report.faults().map(|finding| &finding.proof) {
-        if *verdict == Verdict::NotRun {
-            *reasons.entry(reason.as_deref().unwrap_or("no reason given")).or_default() += 1;
-        }
-    }
+    let not_run = report.faults().map(|it| &it.proof).filter(|it| it.verdict == Verdict::NotRun);
+    let reasons = grouped(not_run, |it| it.reason.as_deref().unwrap_or("no reason given"));
     let not_run =
-        reasons.into_iter().map(|(why, count)| format!("{count} not run ({})", sentence(why)));
+        reasons.iter().map(|(why, all)| format!("{} not run ({})", all.len(), sentence(why)));
     nonzero(&ran).into_iter().chain(not_run).collect()
 }
 
@@ -85,22 +79,22 @@ fn nonzero(counts: &[(usize, &str)]) -> Vec<String> {
 
 pub fn not_covered(report: &Report, detail: Detail) -> Vec<String> {
     let most = if detail == Detail::Full { usize::MAX } else { MOST_LISTED };
-    let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for file in &report.not_covered {
-        by_reason.entry(sentence(&file.reason)).or_default().push(visible_path(&file.path));
+    let mut parts = Vec::new();
+    for (reason, files) in grouped(&report.not_covered, |file| sentence(&file.reason)) {
+        let paths: Vec<String> = files.iter().map(|file| visible_path(&file.path)).collect();
+        parts.push(format!("{} ({reason})", listed(&paths, most)));
     }
-    let mut parts: Vec<String> = (by_reason.into_iter())
-        .map(|(reason, paths)| format!("{} ({reason})", listed(&paths, most)))
-        .collect();
-    let regions: Vec<String> = (report.files.iter())
-        .flat_map(|file| file.unparsed.iter().map(|span| (&file.source, span.start)))
-        .map(|(source, start)| format!("{}:{}", visible_path(&source.path), source.line_of(start)))
-        .collect();
+    let regions: Vec<String> = report.files.iter().flat_map(unparsed).collect();
     if !regions.is_empty() {
         let count = counted(regions.len(), "unparsed region");
         parts.push(format!("{count} at {}", listed(&regions, most)));
     }
     parts
+}
+
+/// Where each region that could not be parsed starts.
+pub fn unparsed(file: &CheckedFile) -> impl Iterator<Item = String> {
+    file.unparsed.iter().map(|[first, _]| format!("{}:{first}", visible_path(&file.path)))
 }
 
 pub fn listed(names: &[String], most: usize) -> String {

@@ -1,6 +1,7 @@
 //! Making text from scripts and file names safe to show, and fitting it to a width.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
@@ -52,6 +53,13 @@ pub fn clipped(text: &str, width: usize) -> String {
     format!("{}{}", visible(start), if start.len() < text.len() { "…" } else { "" })
 }
 
+/// A message's parts, of which every second one is code that stood in backquotes.
+pub fn split_at_code(text: &str) -> Vec<&str> {
+    // If the code holds backquotes of its own, there is no telling where it ends.
+    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    if is_paired { text.split('`').collect() } else { vec![text] }
+}
+
 /// `path:line`.
 pub fn place(location: &Location) -> String {
     format!("{}:{}", visible_path(&location.source.path), location.line())
@@ -73,6 +81,23 @@ pub fn severity_name(severity: Severity) -> &'static str {
 /// GitHub's runner obeys `##[command]` anywhere in a line of its log.
 pub fn without_log_commands(text: &str) -> String {
     text.replace("##[", "## [")
+}
+
+/// The lines before a row of a tree. Each stem says whether more rows follow at its level.
+pub fn branches(stems: &[bool]) -> String {
+    let Some((&goes_on, above)) = stems.split_last() else { return String::new() };
+    let above: String = above.iter().map(|&goes_on| if goes_on { "│  " } else { "   " }).collect();
+    above + if goes_on { "├─ " } else { "└─ " }
+}
+
+/// Items with the same key together, each group in its old order.
+pub fn grouped<K: Ord, T>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> BTreeMap<K, Vec<T>> {
+    let mut groups: BTreeMap<K, Vec<T>> = BTreeMap::new();
+    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    groups
 }
 
 /// "1 file", "2 files".

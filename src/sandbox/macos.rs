@@ -21,22 +21,9 @@ pub const OPEN_FILES: &str = "/dev/fd";
 pub const RUSAGE_UNIT: u64 = 1;
 
 /// Not all of `/System`, under which `Volumes/Data` leads to the home folders.
-pub const SYSTEM_FILES: &[&str] = &[
-    "/bin",
-    "/sbin",
-    "/usr/bin",
-    "/usr/sbin",
-    "/usr/lib",
-    "/usr/libexec",
-    "/usr/share",
-    "/System/Library",
-    "/System/Volumes/Preboot/Cryptexes",
-    "/private/var/db/dyld",
-    "/private/var/db/timezone",
-    "/private/var/select",
-    "/private/etc/passwd",
-    "/private/etc/group",
-];
+pub const SYSTEM_FILES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/lib /usr/libexec /usr/share \
+    /System/Library /System/Volumes/Preboot/Cryptexes /private/var/db/dyld \
+    /private/var/db/timezone /private/var/select /private/etc/passwd /private/etc/group";
 
 /// Whatever is not named here is denied: the network, Mach services, IPC and the terminal.
 /// The loader reads `/` itself. A probe has to stay in its process group to be killed with it.

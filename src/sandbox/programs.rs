@@ -53,7 +53,7 @@ impl Programs {
             .filter(|real| STORES.iter().any(|store| real.starts_with(store)));
         let path = SYSTEM_PATH.iter().map(PathBuf::from).chain(in_store).collect();
 
-        let system = platform::SYSTEM_FILES.iter().chain(&STORES).map(PathBuf::from);
+        let system = platform::SYSTEM_FILES.split(' ').chain(STORES).map(PathBuf::from);
         let mut readable: Vec<PathBuf> = system
             .chain(shells.iter().flat_map(|(_, program)| installation(program, home)))
             .filter_map(|path| path.canonicalize().ok())

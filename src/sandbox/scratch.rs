@@ -37,15 +37,8 @@ impl Scratch {
             DirBuilder::new().mode(0o700).create(folder)?;
         }
         let script = File::create(work.join(SCRIPT))?;
-        Ok(Scratch {
-            root,
-            work,
-            home,
-            temporary,
-            script,
-            script_text: Vec::new(),
-            _folder: folder,
-        })
+        let script_text = Vec::new();
+        Ok(Scratch { root, work, home, temporary, script, script_text, _folder: folder })
     }
 
     pub fn writable(&self) -> [&Path; 3] {

@@ -134,8 +134,7 @@ impl Runner {
             .args(shell.no_startup_files())
             .arg(scratch::SCRIPT)
             .stdin(Stdio::null())
-            .process_group(0);
-        command
+            .process_group(0)
             .env_clear()
             .env("PATH", &self.path)
             .env("HOME", &self.scratch.home)

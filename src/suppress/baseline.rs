@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -195,5 +196,5 @@ fn spend(count: Option<&mut usize>) -> bool {
 /// The start of the text, with each run of blanks as one space, so that indenting changes nothing.
 fn squeezed(span: Span, text: &[u8]) -> String {
     let start = Span { end: span.end.min(span.start + MOST_BYTES), ..span }.of(text);
-    start.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MOST_CHARACTERS).collect()
+    start.split_whitespace().join(" ").chars().take(MOST_CHARACTERS).collect()
 }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use itertools::Itertools;
+
 use crate::base::directive::{Directives, Ignore};
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
@@ -36,8 +38,7 @@ impl Ignores {
         });
         let malformed = directives.malformed.clone();
         let scoped: Vec<ScopedIgnore> = scoped.collect();
-        let mut by_start: Vec<usize> = (0..scoped.len()).collect();
-        by_start.sort_by_key(|&at| scoped[at].scope.start);
+        let by_start = (0..scoped.len()).sorted_by_key(|&at| scoped[at].scope.start).collect();
         Ignores { source: source.clone(), scoped, by_start, malformed }
     }
 
@@ -57,11 +58,8 @@ impl Ignores {
     /// Selection and severity are already applied.
     pub fn leftover_notes(&self, settings: &Settings) -> Vec<Finding> {
         let malformed = self.malformed.iter().map(|(comment, fault)| {
-            self.note(
-                Rule::MalformedDirective,
-                *comment,
-                format!("this directive has no effect: {fault}"),
-            )
+            let message = format!("this directive has no effect: {fault}");
+            self.note(Rule::MalformedDirective, *comment, message)
         });
         let mut notes: Vec<Finding> = malformed.filter(|note| self.keeps(note)).collect();
         let unused = (self.scoped.iter())
@@ -70,10 +68,8 @@ impl Ignores {
             .map(|scoped| self.unused_note(&scoped.ignore));
         notes.extend(unused.filter(|note| self.keeps(note)));
         let configured = |note: Finding| {
-            Some(Finding {
-                severity: settings.severity(&self.source.real_path, note.rule)?,
-                ..note
-            })
+            let severity = settings.severity(&self.source.real_path, note.rule)?;
+            Some(Finding { severity, ..note })
         };
         notes.into_iter().filter_map(configured).collect()
     }
@@ -91,10 +87,8 @@ impl Ignores {
         let place = if ignore.whole_file { "in this file" } else { "here" };
         let message = format!("there is no `{}` finding to ignore {place}", ignore.selector);
         let advice = "Remove the name from the directive, or move it to the command that needs it.";
-        Finding {
-            advice: advice.to_owned(),
-            ..self.note(Rule::UnusedIgnore, ignore.comment, message)
-        }
+        let note = self.note(Rule::UnusedIgnore, ignore.comment, message);
+        Finding { advice: advice.to_owned(), ..note }
     }
 
     fn note(&self, rule: Rule, span: Span, message: String) -> Finding {

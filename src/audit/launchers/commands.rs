@@ -6,6 +6,7 @@ use super::Language;
 use super::evaluate::{Fragment, StringFolder, Term, Text};
 use super::program::{Call, Expr, ExprKind, Program};
 use crate::base::source::Span;
+use crate::base::spelling::is_listed;
 use crate::targets::Dialect;
 
 const MAX_COMMANDS: usize = 1000;
@@ -23,10 +24,6 @@ const WRITERS: &str = "spit write_text writeFile writeFileSync open";
 /// Words that show a list of arguments to be tmux's, whatever function gets it.
 const TMUX_COMMANDS: &str = "send-keys new-session new-window split-window respawn-pane set-hook \
     kill-session kill-server";
-
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 pub fn starts_process(function: &str) -> bool {
     is_listed(TAKE_A_SHELL_STRING, function) || is_listed(TAKE_ARGUMENTS, function)
@@ -75,11 +72,8 @@ pub fn find(program: &Program, language: Language) -> Vec<Command> {
     for (expr, usage) in exprs.filter_map(|it| Some((it, finder.use_of(it)?))).take(MAX_COMMANDS) {
         for command in finder.contexts(expr).iter().filter_map(|term| finder.command(term, usage)) {
             // A list that was handed to a call has been found with that call.
-            let is_repeat = expr.call().is_none()
-                && command
-                    .words
-                    .iter()
-                    .any(|it| used.contains(&it.span) && expr.span.contains(it.span));
+            let is_used = |it: &Word| used.contains(&it.span) && expr.span.contains(it.span);
+            let is_repeat = expr.call().is_none() && command.words.iter().any(is_used);
             let texts = command.words.iter().flat_map(|word| word.texts.concat());
             let key: Vec<_> = texts.map(|fragment| (fragment.text, fragment.span)).collect();
             if !is_repeat && seen.insert(key) {
@@ -99,14 +93,10 @@ fn use_by_words<'e>(items: impl Iterator<Item = &'e Expr>) -> Option<Use> {
     let words: Vec<String> = items.take(6).map(|it| it.literal().unwrap_or_default()).collect();
     let [first, second, rest @ ..] = &words[..] else { return None };
     let is_tmux = |word: &String| is_listed(TMUX_COMMANDS, word);
+    let is_shell = Dialect::of_program(first).is_some();
     match &**first {
         "tmux" if second.contains('-') || second == "new" => Some(Use::Process),
-        _ if Dialect::of_program(first).is_some()
-            && second.starts_with('-')
-            && !rest.is_empty() =>
-        {
-            Some(Use::Process)
-        }
+        _ if is_shell && second.starts_with('-') && !rest.is_empty() => Some(Use::Process),
         _ if (is_tmux(first) || first.starts_with('-')) && words.iter().any(is_tmux) => {
             Some(Use::Tmux)
         }
@@ -129,16 +119,13 @@ impl<'p> Finder<'p> {
         let is_library = call.receiver_name().is_none_or(|it| is_listed(MODULES, it))
             || required.is_some_and(|it| it.name == "require");
         let name = call.name.to_ascii_lowercase();
+        let names_pane = ["keys", "pane", "tmux"].iter().any(|it| name.contains(it));
         let usage = match use_by_words(call.positional()) {
             Some(usage) => usage,
             None if starts_process(&call.name) && is_library => Use::Process,
             None if name == "tmux" => Use::Tmux,
             None if is_listed(WRITERS, &call.name) => Use::Write,
-            None if name.contains("send")
-                && ["keys", "pane", "tmux"].iter().any(|it| name.contains(it)) =>
-            {
-                Use::Keys
-            }
+            None if name.contains("send") && names_pane => Use::Keys,
             None => return None,
         };
         self.program.callee(call).is_none().then_some(usage)
@@ -247,8 +234,7 @@ fn detaches(call: &Call, words: &[Word]) -> bool {
 
 impl Word {
     fn of(text: &str, span: Span) -> Word {
-        let fragment = Fragment { text: text.to_owned(), is_hole: false, span };
-        Word { texts: vec![vec![fragment]], name: None, span }
+        Word { texts: vec![vec![Fragment::literal(text, span)]], name: None, span }
     }
 
     /// The literal parts of its first reading.

@@ -75,9 +75,7 @@ impl<'p> StringFolder<'p> {
     pub fn texts(&self, term: &Term<'p>) -> Vec<Text> {
         let span = term.expr.span;
         let mut texts = self.deeper(|| match &term.expr.kind {
-            ExprKind::Text(text) => {
-                vec![vec![Fragment { text: text.clone(), is_hole: false, span }]]
-            }
+            ExprKind::Text(text) => vec![vec![Fragment::literal(text, span)]],
             ExprKind::Concat(parts) => self.concatenated(&term.each(parts)),
             ExprKind::Either(choices) => self.any_of(&term.each(choices)),
             ExprKind::Join { separator, list } => {
@@ -98,12 +96,8 @@ impl<'p> StringFolder<'p> {
                     if choices.is_empty() { vec![hole(term)] } else { self.any_of(&choices) };
                 product(start, &self.concatenated(&appended))
             }
-            ExprKind::List(_)
-            | ExprKind::Keyword(..)
-            | ExprKind::Options(_)
-            | ExprKind::Unknown => {
-                vec![]
-            }
+            ExprKind::List(_) | ExprKind::Keyword(..) => vec![],
+            ExprKind::Options(_) | ExprKind::Unknown => vec![],
         });
         // A value that is wholly unknown is named as it is written here, not as its source is.
         let is_unknown = |text: &Text| matches!(&text[..], [fragment] if fragment.is_hole);
@@ -284,13 +278,9 @@ impl<'p> StringFolder<'p> {
                 if !is_escape {
                     let argument =
                         slot.get(1).map_or_else(|| unnamed.next(), |it| named(it.as_str()));
-                    let unknown = Fragment {
-                        text: String::new(),
-                        is_hole: true,
-                        ..fragment.part(whole.range())
-                    };
-                    texts =
-                        product(texts, &argument.map_or(vec![vec![unknown]], |it| self.texts(&it)));
+                    let span = fragment.part(whole.range()).span;
+                    let unknown = vec![vec![Fragment::hole("", span)]];
+                    texts = product(texts, &argument.map_or(unknown, |it| self.texts(&it)));
                 }
                 done = whole.end();
             }
@@ -301,6 +291,14 @@ impl<'p> StringFolder<'p> {
 }
 
 impl Fragment {
+    pub fn literal(text: &str, span: Span) -> Fragment {
+        Fragment { text: text.to_owned(), is_hole: false, span }
+    }
+
+    fn hole(name: &str, span: Span) -> Fragment {
+        Fragment { text: name.to_owned(), is_hole: true, span }
+    }
+
     /// Whether each byte of the text is the byte at the same place of its span.
     pub fn is_verbatim(&self) -> bool {
         !self.is_hole && self.text.len() == self.span.len()
@@ -316,7 +314,7 @@ impl Fragment {
 
 fn hole(term: &Term) -> Text {
     let name = term.expr.name().or(term.expr.call().map(|call| &*call.name)).unwrap_or_default();
-    vec![Fragment { text: name.to_owned(), is_hole: true, span: term.expr.span }]
+    vec![Fragment::hole(name, term.expr.span)]
 }
 
 fn quotes(function: &str) -> bool {
@@ -327,7 +325,7 @@ fn quotes(function: &str) -> bool {
 }
 
 fn quoted(text: Text, span: Span) -> Text {
-    let glue = |text: &str| Fragment { text: text.to_owned(), is_hole: false, span };
+    let glue = |text| Fragment::literal(text, span);
     let mut fragments = vec![glue("'")];
     for fragment in text {
         let mut start = 0;

@@ -8,6 +8,16 @@ use super::Language;
 use super::program::{Call, Expr, ExprKind, Function};
 use super::reader::{Reader, children, span_of};
 use crate::base::source::Span;
+use crate::base::spelling::is_listed;
+
+/// Nodes whose value is that of their first part.
+const WRAPPERS: &str = "parenthesized_expression await await_expression list_splat spread_element \
+    as_expression satisfies_expression non_null_expression";
+const ASSIGNMENTS: &str = "assignment augmented_assignment assignment_expression \
+    augmented_assignment_expression variable_declarator object_assignment_pattern \
+    field_definition public_field_definition";
+/// Methods that are taken to leave their receiver as it is.
+const NEUTRAL_METHODS: &str = "strip trim replace replaceAll resolve filter";
 
 fn field<'t>(node: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
     names.iter().find_map(|name| node.child_by_field_name(name))
@@ -66,17 +76,7 @@ impl<'t> Reader<'t> {
             ("call" | "call_expression" | "new_expression", &[callee, .., arguments]) => {
                 return self.call(span, callee, arguments);
             }
-            (
-                "parenthesized_expression"
-                | "await"
-                | "await_expression"
-                | "list_splat"
-                | "spread_element"
-                | "as_expression"
-                | "satisfies_expression"
-                | "non_null_expression",
-                &[inner, ..],
-            ) => return self.expr(inner),
+            (kind, &[inner, ..]) if is_listed(WRAPPERS, kind) => return self.expr(inner),
             ("conditional_expression", &[first, condition, second])
             | ("ternary_expression", &[condition, first, second]) => {
                 self.expr(condition);
@@ -92,17 +92,9 @@ impl<'t> Reader<'t> {
                     _ => ExprKind::Unknown,
                 }
             }
-            (
-                "assignment"
-                | "augmented_assignment"
-                | "assignment_expression"
-                | "augmented_assignment_expression"
-                | "variable_declarator"
-                | "object_assignment_pattern"
-                | "field_definition"
-                | "public_field_definition",
-                _,
-            ) => return self.assignment(node).unwrap_or(Expr::new(span, ExprKind::Unknown)),
+            (kind, _) if is_listed(ASSIGNMENTS, kind) => {
+                return self.assignment(node).unwrap_or(Expr::new(span, ExprKind::Unknown));
+            }
             ("function_definition" | "function_declaration" | "method_definition", _) => {
                 let name = field(node, &["name"]).map(|it| self.spelling(it));
                 self.function(name.unwrap_or_default(), node)
@@ -218,11 +210,7 @@ impl<'t> Reader<'t> {
             (_, "str" | "String" | "dedent" | "abspath" | "realpath", [value]) => {
                 return value.clone();
             }
-            (
-                Some(value),
-                "strip" | "trim" | "replace" | "replaceAll" | "resolve" | "filter",
-                _,
-            ) => return value,
+            (Some(value), method, _) if is_listed(NEUTRAL_METHODS, method) => return value,
             (receiver, ..) => {
                 if matches!(&*name, "forEach" | "map") {
                     self.program.loops.push(span);

@@ -19,12 +19,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use crate::base::directive::Directives;
 use crate::base::files::Files;
 use crate::base::finding::Finding;
-use crate::base::rule::Group;
-use crate::base::rule::Rule;
+use crate::base::rule::{Group, Rule};
 use crate::base::settings::Settings;
 use crate::checks::{Probe, Suspect};
 use crate::discover::{self, Found, HostFile, NotCovered, Script, Shebang};
@@ -54,10 +54,9 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
             Target::File(_) | Target::Unit(_) | Target::Unresolved(_) => None,
         }));
         let scripts = found.scripts.len();
-        reached
-            .drain(..)
-            .filter(|path| tried.insert(path.clone()))
-            .for_each(|path| add(found, &path, &*settings.files));
+        for path in reached.drain(..).filter(|path| tried.insert(path.clone())) {
+            add(found, &path, &*settings.files);
+        }
         if found.scripts.len() == scripts {
             return project;
         }
@@ -116,10 +115,8 @@ pub fn review(project: &Project, suspects: &mut Vec<Suspect>, settings: &Setting
     let units: Vec<&Unit> = project.reported().filter(is_translated).collect();
     if !settings.what_if.is_empty() && !settings.what_if.contains(Dialect::Zsh.usual_shell()) {
         let findings = units.iter().flat_map(|unit| hard_coded_zsh(project, unit, settings));
-        let mut findings: Vec<Finding> = findings.collect();
-        findings.sort_by_key(|it| (it.location.source.path.clone(), it.location.span));
-        findings.dedup_by_key(|it| (it.location.source.path.clone(), it.location.span));
-        suspects.extend(findings.into_iter().map(Suspect::from));
+        let place = |it: &Finding| (it.location.source.path.clone(), it.location.span);
+        suspects.extend(findings.unique_by(place).sorted_by_key(place).map(Suspect::from));
     }
     suspects.retain_mut(|Suspect { finding, probe }| {
         let path = &finding.location.source.real_path;

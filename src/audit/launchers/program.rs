@@ -107,10 +107,8 @@ impl Expr {
     /// The segments with a slash between each two.
     pub fn path(span: Span, segments: Vec<Rc<Expr>>) -> Rc<Expr> {
         let separator = Expr::new(span, ExprKind::Text("/".to_owned()));
-        Expr::new(
-            span,
-            ExprKind::Join { separator, list: Expr::new(span, ExprKind::List(segments)) },
-        )
+        let list = Expr::new(span, ExprKind::List(segments));
+        Expr::new(span, ExprKind::Join { separator, list })
     }
 }
 

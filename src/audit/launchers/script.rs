@@ -45,11 +45,8 @@ impl Script {
 
     fn put(&mut self, text: &str, span: Span, is_verbatim: bool) {
         if !text.is_empty() {
-            self.map.push(
-                self.text.len(),
-                Location { source: self.original.clone(), span },
-                is_verbatim,
-            );
+            let origin = Location { source: self.original.clone(), span };
+            self.map.push(self.text.len(), origin, is_verbatim);
             self.text += text;
         }
     }
@@ -61,10 +58,8 @@ impl Script {
         for word in words.iter().chain(file) {
             let Some(variable) = word.variable() else { continue };
             for (reading, text) in word.texts.iter().enumerate() {
-                glue(
-                    self,
-                    &format!("{}{variable}=", if reading > 0 { "[ \"$1\" ] && " } else { "" }),
-                );
+                let condition = if reading > 0 { "[ \"$1\" ] && " } else { "" };
+                glue(self, &format!("{condition}{variable}="));
                 self.add_text(text, word.span);
                 glue(self, "\n");
             }
@@ -109,14 +104,10 @@ impl Script {
                 self.put(quote, part.span, false);
                 self.put(&part.text, part.span, part.is_verbatim());
                 self.put(quote, part.span, false);
-                if run.ends_with('\'') {
-                    self.put(
-                        "\\'",
-                        piece.part(start + run.len() - 1..start + run.len()).span,
-                        false,
-                    );
-                }
                 start += run.len();
+                if run.ends_with('\'') {
+                    self.put("\\'", piece.part(start - 1..start).span, false);
+                }
             }
         }
     }

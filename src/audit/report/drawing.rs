@@ -1,10 +1,10 @@
 //! The chain as SVG: a box for each file, in the colour of the shell that runs it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::Path;
 
+use itertools::Itertools;
 use maud::{Markup, html};
-use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::Audit;
@@ -35,15 +35,14 @@ const LEGEND: [(&str, &str); 6] = [
     ("other crossed", "outlined: written for another shell"),
 ];
 
-type Faults<'a> = FxHashMap<&'a Path, usize>;
+type Faults<'a> = HashMap<&'a Path, usize>;
 
 pub fn of(audit: &Audit, detail: Detail) -> Markup {
-    let mut faults = Faults::default();
-    audit.report.faults().for_each(|it| *faults.entry(&it.location.source.path).or_default() += 1);
+    let faults = audit.report.faults().counts_by(|it| &*it.location.source.path);
     let (mut trees, loners) = chain::rows(&audit.map, detail);
-    let faults_in = |file: &File| faults.get(&*file.path).copied().unwrap_or(0);
+    let is_faulty = |file: &&File| faults.contains_key(&*file.path);
     let faulty_files =
-        |tree: &[Row]| tree.iter().filter(|it| it.file.is_some_and(|it| faults_in(it) > 0)).count();
+        |tree: &[Row]| tree.iter().filter_map(|it| it.file).filter(is_faulty).count();
     trees.sort_by_key(|tree| std::cmp::Reverse((faulty_files(tree), tree.len())));
     let mut shown = 0;
     let is_open = |tree: &&Vec<Row>| {
@@ -58,7 +57,7 @@ pub fn of(audit: &Audit, detail: Detail) -> Markup {
             span.faint { "A solid line sources a file, a dashed one runs it. Numbers are the caller's lines, and … is its folder." }
         }
         (folded(&drawn, open, "more tree"))
-        (unlinked(loners))
+        @for files in &loners { (unlinked(files)) }
     }
 }
 
@@ -82,8 +81,7 @@ fn texts(row: &Row, faults: &Faults) -> [String; 3] {
     let reworded =
         |it: String| if it.starts_with("see ") { "drawn elsewhere".to_owned() } else { it };
     let remarks = row.file.map(File::shells_in_words).into_iter().chain(row.remarks());
-    let remarks: Vec<String> = remarks.map(reworded).collect();
-    [name(row), count, visible(&remarks.join(" · ")).into_owned()]
+    [name(row), count, visible(&remarks.map(reworded).join(" · ")).into_owned()]
 }
 
 /// With `…/` for the caller's folder, so that deep trees stay on the page.
@@ -122,18 +120,12 @@ fn tree(rows: &[Row], faults: &Faults) -> Markup {
     html! { div.tree { svg width=(width) height=(height) { @for shape in shapes { (shape) } } } }
 }
 
-fn unlinked(files: Vec<&File>) -> Markup {
+/// Files that all run under the same shells.
+fn unlinked(files: &[&File]) -> Markup {
     const MOST_OPEN: usize = 12;
-    let mut by_shells: BTreeMap<String, Vec<Markup>> = BTreeMap::new();
-    for file in files {
-        let chip =
-            html! { span class={ "chip " (class(Some(file))) } { (visible_path(&file.path)) } " " };
-        by_shells.entry(file.shells_in_words()).or_default().push(chip);
-    }
+    let chip = |file: &&File| html! { span class={ "chip " (class(Some(file))) } { (visible_path(&file.path)) } " " };
     html! {
-        @for (shells, chips) in by_shells {
-            h3 { "Linked to no other file: " (visible(&shells)) }
-            div { (folded(&chips, MOST_OPEN, "more file")) }
-        }
+        h3 { "Linked to no other file: " (visible(&files[0].shells_in_words())) }
+        div { (folded(&files.iter().map(chip).collect_vec(), MOST_OPEN, "more file")) }
     }
 }

@@ -1,14 +1,19 @@
 //! The audit as one page that loads nothing and runs nothing. maud escapes all text put into it.
 
+use std::fmt::Display;
+
+use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::resources::Resource;
-use super::{Audit, NO_RESOURCES, TRIGGERS, drawing};
+use super::{Audit, Gaps, NO_RESOURCES, TRIGGERS, drawing};
 use crate::audit::harm;
 use crate::base::finding::{Finding, Proof, Remark, Run, Verdict};
 use crate::base::rule::Harm;
 use crate::base::source::{Location, Span};
-use crate::report::text::{clipped, counted, place, sentence, severity_name, visible};
+use crate::report::text::{
+    clipped, counted, place, sentence, severity_name, split_at_code, visible,
+};
 use crate::report::{Detail, pretty, style, summary};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -42,7 +47,7 @@ pub fn render(audit: &Audit, detail: Detail) -> String {
                         }
                         (tile("chain", audit.map.files().count(), "Files in the chain", false))
                         (tile("resources", audit.resources.len(), "Sessions, daemons and pid files", false))
-                        (tile("gaps", gaps.iter().map(|it| it.places.len()).sum(), "Not covered", false))
+                        (tile("gaps", gaps.values().map(Vec::len).sum(), "Not covered", false))
                     }
                 }
                 main {
@@ -72,8 +77,7 @@ fn tile(anchor: &str, count: usize, title: &str, is_fault: bool) -> Markup {
 /// One of our messages, in which backquotes mark code.
 fn prose(text: &str) -> Markup {
     let text = sentence(text);
-    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
-    let parts: Vec<&str> = if is_paired { text.split('`').collect() } else { vec![&text] };
+    let parts = split_at_code(&text);
     html! { @for (at, part) in parts.iter().enumerate() { @if at % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
@@ -92,20 +96,14 @@ pub fn folded(items: &[Markup], most_open: usize, noun: &str) -> Markup {
 }
 
 fn findings_of(harm: Harm, findings: &[Finding]) -> Markup {
-    let mut by_rule: Vec<(&Finding, Vec<Markup>)> = Vec::new();
-    for finding in findings {
-        let shown = if harm == Harm::Note { note(finding) } else { card(finding) };
-        match by_rule.iter_mut().find(|(first, _)| first.rule.name == finding.rule.name) {
-            Some((_, all)) => all.push(shown),
-            None => by_rule.push((finding, vec![shown])),
-        }
-    }
+    let show = if harm == Harm::Note { note } else { card };
     html! {
         section id=(anchor(harm)) {
             h2 { (harm.title()) }
-            @for (first, all) in &by_rule {
-                h3 { code { (first.rule.name) } " " span.faint { (prose(first.rule.summary)) } }
-                (folded(all, MOST_OPEN, "more finding"))
+            @for rule in findings.iter().map(|it| it.rule).unique_by(|rule| rule.name) {
+                h3 { code { (rule.name) } " " span.faint { (prose(rule.summary)) } }
+                @let all = findings.iter().filter(|it| it.rule == rule).map(show).collect_vec();
+                (folded(&all, MOST_OPEN, "more finding"))
             }
         }
     }
@@ -141,7 +139,7 @@ fn card(finding: &Finding) -> Markup {
 
 /// The flagged lines, with the flagged code marked.
 fn excerpt(Location { source, span }: &Location) -> Markup {
-    let last = source.line_of(span.end.saturating_sub(1).max(span.start));
+    let [first, last] = source.lines_of(*span);
     let line = |number: usize| {
         let whole = source.line_span(number);
         let [from, to] = [span.start, span.end].map(|at| at.clamp(whole.start, whole.end));
@@ -156,7 +154,7 @@ fn excerpt(Location { source, span }: &Location) -> Markup {
             (clipped(&text(to, whole.end), LONGEST_LINE)) "\n"
         }
     };
-    html! { pre.code { @for number in (source.line_of(span.start)..=last).take(MOST_CODE_LINES) { (line(number)) } } }
+    html! { pre.code { @for number in (first..=last).take(MOST_CODE_LINES) { (line(number)) } } }
 }
 
 fn remarks(title: &str, remarks: &[Remark]) -> Markup {
@@ -214,7 +212,7 @@ fn resources(resources: &[Resource]) -> Markup {
                             span.faint { (it.kind_in_words()) } " " code { (sentence(&it.name)) }
                             @if let Some(socket) = it.socket_in_words() { div.faint { (socket) } }
                         }
-                        (cell(it.starts.iter().map(|place| html! { div.place { (place) } }).collect()))
+                        (cell(places(&it.starts)))
                         (cell(it.stops.iter().map(|stop| html! {
                             div { span.tag.(stop.trigger) { (stop.trigger) } " " span.place { (stop.route()) } }
                         }).collect()))
@@ -225,12 +223,13 @@ fn resources(resources: &[Resource]) -> Markup {
     }
 }
 
-fn not_covered(gaps: &[super::Gap]) -> Markup {
-    let places = |gap: &super::Gap| -> Vec<Markup> {
-        gap.places.iter().map(|place| html! { div.place { (place) } }).collect()
-    };
+fn not_covered(gaps: &Gaps) -> Markup {
     html! {
         @if gaps.is_empty() { p { (prose("Every script was parsed, and every `source` followed.")) } }
-        @for gap in gaps { h3 { (gap.reason) } (folded(&places(gap), 2 * MOST_OPEN, "more place")) }
+        @for (reason, all) in gaps { h3 { (reason) } (folded(&places(all), 2 * MOST_OPEN, "more place")) }
     }
+}
+
+fn places(places: &[impl Display]) -> Vec<Markup> {
+    places.iter().map(|place| html! { div.place { (place.to_string()) } }).collect()
 }

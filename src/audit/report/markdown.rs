@@ -54,12 +54,9 @@ fn row(resource: &Resource) -> String {
     let starts = resource.starts.iter().map(|place| escaped(&place.to_string()));
     let stops =
         resource.stops.iter().map(|it| format!("**{}** {}", it.trigger, escaped(&it.route())));
-    let cells = [
-        cell(name.map(|it| escaped(&it)).collect()),
-        cell(starts.collect()),
-        cell(stops.collect()),
-    ];
-    format!("| {} | {} |\n", resource.kind_in_words(), cells.join(" | "))
+    let name = cell(name.map(|it| escaped(&it)).collect());
+    let (starts, stops) = (cell(starts.collect()), cell(stops.collect()));
+    format!("| {} | {name} | {starts} | {stops} |\n", resource.kind_in_words())
 }
 
 fn gaps(audit: &Audit) -> String {
@@ -68,9 +65,9 @@ fn gaps(audit: &Audit) -> String {
     if gaps.is_empty() {
         text += "Every script was parsed, and every `source` followed.\n";
     }
-    for gap in gaps {
-        text += &format!("- {}\n", escaped(&gap.reason));
-        text.extend(gap.places.iter().map(|place| format!("  - {}\n", escaped(place))));
+    for (reason, places) in gaps {
+        text += &format!("- {}\n", escaped(&reason));
+        text.extend(places.iter().map(|place| format!("  - {}\n", escaped(place))));
     }
     text
 }

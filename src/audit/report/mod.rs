@@ -18,8 +18,8 @@ use crate::base::finding::Verdict;
 use crate::base::settings::Settings;
 use crate::pipeline::Report;
 use crate::report::chain::Map;
-use crate::report::text::{clipped, sentence, visible_path};
-use crate::report::{Detail, json};
+use crate::report::text::{clipped, place, sentence, visible_path};
+use crate::report::{self, Detail, json, summary};
 use crate::semantic::Project;
 
 const NO_RESOURCES: &str = "The scripts start no tmux session, daemon or pid file.";
@@ -47,16 +47,13 @@ pub struct Audit {
     resources: Vec<Resource>,
 }
 
-/// Things that the audit cannot vouch for, for one reason. All its text is visible.
-struct Gap {
-    reason: String,
-    places: Vec<String>,
-}
+/// The places that the audit cannot vouch for, by reason. All its text is visible.
+type Gaps = BTreeMap<String, Vec<String>>;
 
 #[derive(Serialize)]
 struct Document<'a> {
     #[serde(flatten)]
-    check: json::Document<'a>,
+    check: &'a Report,
     chain: &'a Map,
     resources: &'a [Resource],
 }
@@ -70,25 +67,20 @@ impl Audit {
     }
 
     pub fn print(&self, format: Format, detail: Detail) -> Result<()> {
+        let Audit { report: check, map: chain, resources, .. } = self;
         match format {
-            Format::Pretty => crate::report::print(&terminal::render(self, detail)),
-            Format::Short => self.report.print(crate::report::Format::Short, detail),
-            Format::Github => self.report.print(crate::report::Format::Github, detail),
-            Format::Sarif => self.report.print(crate::report::Format::Sarif, detail),
-            Format::Json => crate::report::print_json(&Document {
-                check: json::Document::of(&self.report),
-                chain: &self.map,
-                resources: &self.resources,
-            }),
-            Format::Markdown => {
-                crate::report::print_bytes(markdown::render(self, detail).as_bytes())
-            }
-            Format::Html => crate::report::print_bytes(html::render(self, detail).as_bytes()),
+            Format::Pretty => report::print(&terminal::render(self, detail)),
+            Format::Short => check.print(report::Format::Short, detail),
+            Format::Github => check.print(report::Format::Github, detail),
+            Format::Sarif => check.print(report::Format::Sarif, detail),
+            Format::Json => json::print(Document { check, chain, resources }),
+            Format::Markdown => report::print_bytes(markdown::render(self, detail).as_bytes()),
+            Format::Html => report::print_bytes(html::render(self, detail).as_bytes()),
         }
     }
 
-    fn gaps(&self) -> Vec<Gap> {
-        let (report, mut gaps) = (&self.report, BTreeMap::<String, Vec<String>>::new());
+    fn gaps(&self) -> Gaps {
+        let (report, mut gaps) = (&self.report, Gaps::new());
         let mut add =
             |reason: &str, place: String| gaps.entry(sentence(reason)).or_default().push(place);
         report.problems.iter().for_each(|it| add("Could not be done", sentence(it)));
@@ -96,12 +88,9 @@ impl Audit {
             add(&format!("Not read as shell ({})", file.reason), visible_path(&file.path));
         }
         for file in &report.files {
-            let path = visible_path(&file.source.path);
-            for region in &file.unparsed {
-                add("Not parsed", format!("{path}:{}", file.source.line_of(region.start)));
-            }
+            summary::unparsed(file).for_each(|place| add("Not parsed", place));
             if file.runs_under.is_empty() {
-                add("Shell unknown", path);
+                add("Shell unknown", visible_path(&file.path));
             }
         }
         for link in self.map.unresolved() {
@@ -109,9 +98,9 @@ impl Audit {
             add("Sourced file not followed", format!("{path}:{} {word}", link.line));
         }
         for finding in report.faults().filter(|it| it.proof.verdict == Verdict::Inconclusive) {
-            add("Proof inconclusive", crate::report::text::place(&finding.location));
+            add("Proof inconclusive", place(&finding.location));
         }
-        gaps.into_iter().map(|(reason, places)| Gap { reason, places }).collect()
+        gaps
     }
 }
 
@@ -121,5 +110,5 @@ fn subject(settings: &Settings) -> String {
         let path = settings.files.real_path(path).unwrap_or_else(|_| path.clone());
         path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
     };
-    crate::report::summary::listed(&settings.paths.iter().map(name).collect::<Vec<_>>(), 3)
+    summary::listed(&settings.paths.iter().map(name).collect::<Vec<_>>(), 3)
 }

@@ -1,14 +1,14 @@
 //! Who starts and who stops each session, daemon and pid file, with the callers behind each stop.
 
 use std::ffi::OsStr;
-use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::base::source::Location;
 use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger};
 use crate::report::chain::{File, FileLink, LinkKind, Map};
+use crate::report::summary;
 use crate::report::text::visible;
 use crate::semantic::Project;
 
@@ -44,19 +44,15 @@ pub fn of(project: &Project, map: &Map) -> Vec<Resource> {
     // A server ends with its last session, so it is listed only where something kills it.
     all.retain(|it| it.kind != ResourceKind::Server || !it.stops.is_empty());
     // What signals the pid that a daemon has stored itself stops that daemon.
-    let mut own_pid_files: FxHashMap<&OsStr, Vec<&inventory::Resource>> = FxHashMap::default();
-    for file in all.iter().filter(|it| it.kind == ResourceKind::PidFile) {
+    let pid_files = all.iter().filter(|it| it.kind == ResourceKind::PidFile);
+    let by_writer = pid_files.flat_map(|file| {
         let own = file.starts.iter().filter(|it| !it.text().contains("$!"));
-        own.filter_map(|it| it.source.path.file_name())
-            .for_each(|name| own_pid_files.entry(name).or_default().push(file));
-    }
-    let mut runs: FxHashMap<&Path, Vec<&FileLink>> = FxHashMap::default();
-    for link in map.links().filter(|it| it.kind == LinkKind::Run) {
-        link.target
-            .iter()
-            .filter(|it| **it != link.path)
-            .for_each(|it| runs.entry(it).or_default().push(link));
-    }
+        own.filter_map(move |it| Some((it.source.path.file_name()?, file)))
+    });
+    let own_pid_files = by_writer.into_group_map();
+    let runs =
+        map.links().filter(|it| it.kind == LinkKind::Run && it.target.as_ref() != Some(&it.path));
+    let runs = runs.filter_map(|link| Some((link.target.as_deref()?, link))).into_group_map();
     let stop = |it: &inventory::Stop| {
         Stop::of(it, runs.get(&*it.location.source.path).map_or(&[], Vec::as_slice), map)
     };
@@ -64,10 +60,7 @@ pub fn of(project: &Project, map: &Map) -> Vec<Resource> {
         let pid_files =
             own_pid_files.get(OsStr::new(&it.name)).filter(|_| it.kind == ResourceKind::Daemon);
         let stops = pid_files.into_iter().flatten().copied().chain([it]).flat_map(|it| &it.stops);
-        let mut stops: Vec<Stop> = stops.map(stop).collect();
-        stops.sort();
-        stops.dedup();
-        Resource::of(it, stops)
+        Resource::of(it, stops.map(stop).sorted().dedup().collect())
     };
     all.iter().map(resource).collect()
 }
@@ -133,13 +126,8 @@ impl Stop {
     pub fn route(&self) -> String {
         const MOST_CALLERS: usize = 3;
         let callers: Vec<String> = self.through.iter().map(Place::to_string).collect();
-        match callers.is_empty() {
-            true => self.place.to_string(),
-            false => {
-                let callers = crate::report::summary::listed(&callers, MOST_CALLERS);
-                format!("{}, through {callers}", self.place)
-            }
-        }
+        let through = if callers.is_empty() { "" } else { ", through " };
+        format!("{}{through}{}", self.place, summary::listed(&callers, MOST_CALLERS))
     }
 }
 

@@ -40,11 +40,8 @@ fn section(title: &str, body: &str) -> String {
         return String::new();
     }
     let rule = "━".repeat(terminal_width().min(80).saturating_sub(title.len() + 4));
-    format!(
-        "{}\n\n{}\n\n",
-        paint(style::STRONG, format_args!("━━ {title} {rule}")),
-        body.trim_end()
-    )
+    let heading = paint(style::STRONG, format_args!("━━ {title} {rule}"));
+    format!("{heading}\n\n{}\n\n", body.trim_end())
 }
 
 fn cut(body: String, detail: Detail) -> String {
@@ -66,7 +63,7 @@ fn resources(audit: &Audit, detail: Detail) -> String {
 fn resource(resource: &Resource, detail: Detail) -> String {
     let name = paint(style::STRONG, clipped(&resource.name, 70));
     let socket = resource.socket_in_words().map(|it| format!("  ({it})")).unwrap_or_default();
-    let starts = resource.starts.iter().map(ToString::to_string);
+    let starts = resource.starts.iter().map(ToString::to_string).collect();
     let stops = resource.stops.iter().map(|stop| {
         let style = match stop.trigger {
             "explicit" => style::GOOD,
@@ -75,12 +72,12 @@ fn resource(resource: &Resource, detail: Detail) -> String {
         };
         format!("{}  {}", paint(style, format_args!("{:8}", stop.trigger)), stop.route())
     });
-    let (starts, stops) = (lines("  start  ", starts, detail), lines("  stop   ", stops, detail));
+    let (starts, stops) =
+        (lines("  start  ", starts, detail), lines("  stop   ", stops.collect(), detail));
     format!("{} {name}{socket}\n{starts}{stops}", resource.kind_in_words())
 }
 
-fn lines(label: &str, items: impl Iterator<Item = String>, detail: Detail) -> String {
-    let mut items: Vec<String> = items.collect();
+fn lines(label: &str, mut items: Vec<String>, detail: Detail) -> String {
     if items.is_empty() {
         items.push(paint(style::FAINT, "none in sight"));
     } else if detail == Detail::Brief && items.len() > MOST_PLACES + 1 {
@@ -91,8 +88,6 @@ fn lines(label: &str, items: impl Iterator<Item = String>, detail: Detail) -> St
 }
 
 fn gaps(audit: &Audit, detail: Detail) -> String {
-    let gap = |gap: super::Gap| {
-        format!("{}:\n{}", gap.reason, lines("  ", gap.places.into_iter(), detail))
-    };
+    let gap = |(reason, places)| format!("{reason}:\n{}", lines("  ", places, detail));
     audit.gaps().into_iter().map(gap).collect()
 }

@@ -7,6 +7,7 @@ use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
+use itertools::Itertools;
 
 use crate::base::files::{Entry, EntryKind};
 
@@ -50,11 +51,8 @@ fn entry(root: &Path, record: &[u8]) -> Option<Entry> {
 
 pub(super) fn ignores_folder(root: &Path, folder: &Path) -> Result<bool> {
     // The final slash makes `build/*` match too.
-    let output = run(
-        git(root).args(["check-ignore", "-q", "--no-index", "--"]).arg(folder.join("")),
-        &[0, 1],
-    );
-    Ok(output?.status.success())
+    let check = ["check-ignore", "-q", "--no-index", "--"];
+    Ok(run(git(root).args(check).arg(folder.join("")), &[0, 1])?.status.success())
 }
 
 /// What one commit did to a file.
@@ -114,9 +112,8 @@ fn git(root: &Path) -> Command {
 fn run(command: &mut Command, answers: &[i32]) -> Result<Output> {
     let output = command.output().context("cannot start git")?;
     if !output.status.code().is_some_and(|code| answers.contains(&code)) {
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        let words: Vec<&str> = complaint.split_whitespace().collect();
-        bail!("git failed ({}): {}", output.status, words.join(" "));
+        let complaint = output.stderr.to_str_lossy().split_whitespace().join(" ");
+        bail!("git failed ({}): {complaint}", output.status);
     }
     Ok(output)
 }

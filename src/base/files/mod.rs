@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use serde::Serializer;
 
 #[cfg(test)]
 pub use self::memory::Memory;
@@ -138,6 +139,11 @@ pub fn read_rest(input: impl Read, size: u64, bytes: &mut Vec<u8>) -> io::Result
 pub fn plain(error: io::Error) -> anyhow::Error {
     let message = error.to_string();
     anyhow!(message.split(" (os error").next().unwrap_or_default().to_owned())
+}
+
+/// For serde, which would refuse a path that is not UTF-8.
+pub fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
 }
 
 pub fn relative_to(folder: &Path, path: &Path) -> PathBuf {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::patterns::Pattern;
@@ -97,7 +98,7 @@ impl Config {
 
 /// `${ZSH}` is `$ZSH`, and `$HOME` is `~`.
 fn one_spelling(path: &str) -> PathBuf {
-    let parts = path.split('/').map(|part| {
+    let mut parts = path.split('/').map(|part| {
         let braced = part.strip_prefix("${").and_then(|name| name.strip_suffix('}'));
         match braced.or(part.strip_prefix('$')) {
             Some("HOME") => "~".to_owned(),
@@ -105,7 +106,7 @@ fn one_spelling(path: &str) -> PathBuf {
             None => part.to_owned(),
         }
     });
-    parts.collect::<Vec<_>>().join("/").into()
+    parts.join("/").into()
 }
 
 /// toml blames a whole list for one bad item, which the message quotes.

@@ -210,9 +210,7 @@ impl Settings {
         if self.files.is_symlink(&path).is_ok() {
             match Config::read(&path, &*self.files) {
                 Ok(config) => configs = configs.iter().cloned().chain([config.into()]).collect(),
-                Err(error) => {
-                    self.problems.lock().expect("no holder panics").push(format!("{error:#}"));
-                }
+                Err(error) => self.problems.lock().unwrap().push(format!("{error:#}")),
             }
         }
         known.insert(folder.into(), configs.clone());

@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit};
 
 use super::history::{History, Load};
 use super::procfs;
-use crate::drill::Caps;
+use crate::drill::request::Caps;
 
 const MIB: u64 = 1024 * 1024;
 const THREADS_PER_PROCESS: usize = 16;
@@ -26,26 +26,26 @@ impl CapChecker {
     pub fn new(caps: Caps, writable: &[OsString], command: i32) -> Result<CapChecker> {
         // One `fallocate` could take all memory between two measurements.
         let inherited = rustix::process::getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
-        let largest_file = Some(inherited.min(2 * u64::from(caps.disk_mib) * MIB));
+        let largest_file = Some(inherited.min(2 * u64::from(caps.max_disk) * MIB));
         let limit = Rlimit { current: largest_file, maximum: largest_file };
         rustix::process::prlimit(rustix::process::Pid::from_raw(command), Resource::Fsize, limit)?;
         Ok(CapChecker { caps, writable: writable.to_vec(), disk_at_start: disk_used(writable) })
     }
 
     pub fn check(&self, history: &History, load: &Load) -> Result<()> {
-        let Caps { processes, memory_mib, disk_mib, .. } = self.caps;
+        let Caps { max_processes, max_memory, max_disk, .. } = self.caps;
         ensure!(
-            history.peak <= processes && load.threads / THREADS_PER_PROCESS <= processes,
-            "the command ran more than {processes} processes at once; --max-processes allows more"
+            history.peak <= max_processes && load.threads / THREADS_PER_PROCESS <= max_processes,
+            "the command ran more than {max_processes} processes at once; --max-processes allows more"
         );
         let pids = history.running().map(|id| history[id].pid);
         ensure!(
-            pids.filter_map(procfs::private_memory).sum::<u64>() <= u64::from(memory_mib) * MIB,
-            "the command used more than {memory_mib} MiB of memory; --max-memory allows more"
+            pids.filter_map(procfs::private_memory).sum::<u64>() <= u64::from(max_memory) * MIB,
+            "the command used more than {max_memory} MiB of memory; --max-memory allows more"
         );
         ensure!(
-            disk_used(&self.writable) <= self.disk_at_start + u64::from(disk_mib) * MIB,
-            "the command wrote more than {disk_mib} MiB of files; --max-disk allows more"
+            disk_used(&self.writable) <= self.disk_at_start + u64::from(max_disk) * MIB,
+            "the command wrote more than {max_disk} MiB of files; --max-disk allows more"
         );
         Ok(())
     }

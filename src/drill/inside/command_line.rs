@@ -1,35 +1,26 @@
 //! What a command line tells about the kind of process behind it.
 
-use crate::base::files::last_segment;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use regex::Regex;
 
+use crate::base::files::last_segment;
+use crate::base::spelling::is_listed;
+
 /// A longer `sleep` stands for work, or for a server.
 const LONGEST_PAUSE: Duration = Duration::from_millis(9999);
 
-const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "tcsh"];
+const SHELLS: &str = "sh bash zsh dash ash ksh mksh fish tcsh";
 
 /// Programs that start one other and wait for it.
-const WRAPPERS: [&str; 10] =
-    ["timeout", "flock", "time", "xargs", "make", "just", "script", "setsid", "unbuffer", "stdbuf"];
+const WRAPPERS: &str = "timeout flock time xargs make just script setsid unbuffer stdbuf";
 
 /// Programs that only pass on another's output, and end with it.
-const LOG_FILTERS: [&str; 4] = ["tee", "cat", "ts", "logger"];
+const LOG_FILTERS: &str = "tee cat ts logger";
 
-const PANE_COMMANDS: [&str; 10] = [
-    "new-session",
-    "new",
-    "new-window",
-    "neww",
-    "split-window",
-    "splitw",
-    "respawn-pane",
-    "respawnp",
-    "respawn-window",
-    "respawnw",
-];
+const PANE_COMMANDS: &str = "new-session new new-window neww split-window splitw respawn-pane \
+    respawnp respawn-window respawnw";
 
 /// Counters, process numbers, times and the names that `mktemp` makes.
 static VARYING: LazyLock<Regex> =
@@ -59,12 +50,8 @@ impl CommandLine {
     /// The command line without its numbers, so the same for each round of a loop.
     /// Typing into or killing one numbered tmux session after another is progress, so those stay.
     pub fn shape(&self) -> String {
-        if self.is_tmux()
-            && self
-                .arguments()
-                .iter()
-                .any(|word| word.starts_with("send") || word.starts_with("kill"))
-        {
+        let is_progress = |word: &String| word.starts_with("send") || word.starts_with("kill");
+        if self.is_tmux() && self.arguments().iter().any(is_progress) {
             return self.text.clone();
         }
         VARYING.replace_all(&self.text, "#").into_owned()
@@ -82,7 +69,7 @@ impl CommandLine {
     }
 
     pub fn is_shell(&self) -> bool {
-        SHELLS.contains(&self.program())
+        is_listed(SHELLS, self.program())
     }
 
     /// A shell with no script, as in a tmux pane.
@@ -91,11 +78,11 @@ impl CommandLine {
     }
 
     pub fn is_wrapper(&self) -> bool {
-        WRAPPERS.contains(&self.program())
+        is_listed(WRAPPERS, self.program())
     }
 
     pub fn is_log_filter(&self) -> bool {
-        LOG_FILTERS.contains(&self.program())
+        is_listed(LOG_FILTERS, self.program())
     }
 
     /// A server keeps the command line of the client that started it.
@@ -109,7 +96,7 @@ impl CommandLine {
     }
 
     pub fn asks_tmux_for_pane(&self) -> bool {
-        self.is_tmux() && self.arguments().iter().any(|word| PANE_COMMANDS.contains(&&**word))
+        self.is_tmux() && self.arguments().iter().any(|word| is_listed(PANE_COMMANDS, word))
     }
 
     pub fn has_last_word_of(&self, other: &CommandLine) -> bool {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use ::procfs::process::Stat;
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::process::WaitStatus;
 
@@ -108,6 +109,10 @@ impl History {
         self.running.values().copied()
     }
 
+    pub fn is_over(&self) -> bool {
+        self.running.is_empty()
+    }
+
     pub fn is_running(&self, id: Id) -> bool {
         self[id].ended.is_none()
     }
@@ -126,13 +131,9 @@ impl History {
 
     /// Parents first and siblings by age, an order that does not depend on scheduling.
     pub fn running_in_tree_order(&self) -> Vec<Id> {
-        let mut ids: Vec<Id> = self.running().collect();
-        ids.sort_by_cached_key(|&id| {
-            let mut path: Vec<Id> = self.lineage(id).collect();
-            path.reverse();
-            path
-        });
-        ids
+        // A parent is born before its child.
+        let path_from_root = |&id: &Id| self.lineage(id).sorted().collect_vec();
+        self.running().sorted_by_cached_key(path_from_root).collect()
     }
 
     /// Whether this pause is just another round of a loop that has started nothing since the last.
@@ -167,11 +168,9 @@ impl History {
     /// Catches up with untraced processes, and with those that have become long-lived.
     pub fn refresh_all(&mut self) -> Result<Load> {
         let mut load = Load::default();
-        let mut pids = procfs::numbered_entries("/proc")?;
-        pids.extend(self.running.keys());
-        pids.sort_unstable();
-        pids.dedup();
-        for pid in pids.into_iter().filter(|&pid| pid != 1) {
+        let pids =
+            procfs::numbered_entries("/proc")?.into_iter().chain(self.running.keys().copied());
+        for pid in pids.filter(|&pid| pid != 1).sorted().dedup() {
             match self.refresh(pid) {
                 Some(stat) => {
                     // Running, or waiting for a processor, a disk or the tracer.

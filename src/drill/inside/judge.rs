@@ -110,11 +110,8 @@ impl AtSignal {
         suspects.filter_map(|process| death(&history[process.id], &process.command)).collect()
     }
 
-    fn only_waited(
-        &self,
-        history: &History,
-        ProcessAtSignal { id, command, .. }: &ProcessAtSignal,
-    ) -> bool {
+    fn only_waited(&self, history: &History, process: &ProcessAtSignal) -> bool {
+        let ProcessAtSignal { id, command, .. } = process;
         let was_signalled = history[*id].was_signalled;
         // A tmux server ends with its last pane, and a client with its session.
         if command.is_tmux() || (command.is_log_filter() && !was_signalled) {

@@ -45,21 +45,17 @@ fn leave_undisturbed(watch: &mut Watch, stop_time: &Receiver<Duration>) -> Resul
     Ok(Answer::Undisturbed(judge::undisturbed_outcome(&watch.history())))
 }
 
-fn signal_and_observe(
-    watch: &mut Watch,
-    request: &Request,
-    signal_plan: &SignalPlan,
-) -> Result<Answer> {
+fn signal_and_observe(watch: &mut Watch, request: &Request, plan: &SignalPlan) -> Result<Answer> {
     await_start(watch, request)?;
-    let (victim, victim_commands) = await_victim(watch, request, signal_plan)?;
+    let (victim, victim_commands) = await_victim(watch, request, plan)?;
     let tmux_sessions = sessions(watch);
 
     let history = watch.history();
     let victim_command = history[victim].command.text.clone();
     let mut before = Snapshot { processes: listing(&history, &[]), tmux_sessions };
-    let at_signal = AtSignal::record(victim, signal_plan.signal, &history);
+    let at_signal = AtSignal::record(victim, plan.signal, &history);
     let running_at_signal = history.running().collect();
-    victims::send(&history, victim, signal_plan.signal)
+    victims::send(&history, victim, plan.signal)
         .with_context(|| format!("`{victim_command}` ended by itself just before the signal"))?;
     drop(history);
 
@@ -73,7 +69,7 @@ fn signal_and_observe(
     let fates = [&[(victim, Fate::Victim)], &left[..]].concat();
     before.mark(history[victim].pid, Fate::Victim);
     let scenario = Scenario {
-        signal: signal_plan.signal,
+        signal: plan.signal,
         victim: victim_command,
         survivors: survivors.map(|&(id, _)| history[id].command.text.clone()).collect(),
         casualties: Vec::new(),
@@ -88,19 +84,18 @@ fn signal_and_observe(
 
 /// `--after` counts from the ready line if there is one.
 fn await_start(watch: &mut Watch, request: &Request) -> Result<()> {
-    let is_over = |watch: &Watch| watch.history().running().next().is_none();
     if let Some(pattern) = &request.ready {
-        while !watch.terminal.showed_ready_line() && !is_over(watch) {
+        while !watch.terminal.showed_ready_line() && !watch.history().is_over() {
             watch.tick_awaiting(&format!("a line of output that matches `{pattern}`"))?;
         }
     }
     if let Some(delay) = request.after {
         let due = watch.history().now() + delay;
-        while watch.history().now() < due && !is_over(watch) {
+        while watch.history().now() < due && !watch.history().is_over() {
             watch.tick_awaiting("the time given with --after")?;
         }
     } else if request.ready.is_none() {
-        while !watch.is_settled() && !is_over(watch) {
+        while !watch.is_settled() && !watch.history().is_over() {
             watch.tick_awaiting("a settled set of processes; say when with --ready or --after")?;
         }
     }
@@ -111,7 +106,7 @@ fn await_start(watch: &mut Watch, request: &Request) -> Result<()> {
 fn await_victim(
     watch: &mut Watch,
     request: &Request,
-    signal_plan: &SignalPlan,
+    plan: &SignalPlan,
 ) -> Result<(Id, Vec<String>)> {
     let pattern = request.victim.as_deref().map(Regex::new).transpose()?;
     let has_start_condition = request.ready.is_some() || request.after.is_some();
@@ -121,32 +116,25 @@ fn await_victim(
         let matches = victims::matching(&history, pattern.as_ref());
         // A process that had started by then needs a moment to show that it is long-lived.
         let is_clear = pattern.is_none() || history.has_classified(began);
-        if let Some(victim) = victims::choose(&history, &matches, signal_plan)
+        if let Some(victim) = victims::choose(&history, &matches, plan)
             && (if has_start_condition { is_clear } else { watch.is_settled() })
         {
-            let victim_commands =
-                matches.iter().map(|&id| history[id].command.text.clone()).collect();
-            return Ok((victim, victim_commands));
+            let commands = matches.iter().map(|&id| history[id].command.text.clone());
+            return Ok((victim, commands.collect()));
         }
-        let is_over = history.running().next().is_none();
-        let gives_up = is_over || pattern.is_none() || watch.adjusted_time > give_up;
-        let is_missing = matches.len() < signal_plan.victim_commands.len().max(1);
+        let gives_up = history.is_over() || pattern.is_none() || watch.adjusted_time > give_up;
+        let is_missing = matches.len() < plan.victim_commands.len().max(1);
         drop(history);
         if is_missing && gives_up {
             // The command's status and its last output may still be on their way.
             watch.tick()?;
-            bail!(why_no_victim(&watch.history(), request, signal_plan, matches.len()));
+            bail!(why_no_victim(&watch.history(), request, plan, matches.len()));
         }
         watch.tick_awaiting("a process that matches --victim")?;
     }
 }
 
-fn why_no_victim(
-    history: &History,
-    request: &Request,
-    signal_plan: &SignalPlan,
-    found: usize,
-) -> String {
+fn why_no_victim(history: &History, request: &Request, plan: &SignalPlan, found: usize) -> String {
     let status = history[COMMAND].status;
     let ending = match status.map(|status| (status.exit_status(), status.terminating_signal())) {
         Some((Some(code), _)) => format!("the command exited with status {code}"),
@@ -155,22 +143,22 @@ fn why_no_victim(
     };
     let is_success = status.is_some_and(|status| status.exit_status() == Some(0));
     match &request.victim {
-        _ if history.running().next().is_none() && history.turnover > 0 && is_success => {
+        _ if history.is_over() && history.turnover > 0 && is_success => {
             format!("{ending} before any signal was sent; send it sooner with --after or --ready")
         }
-        _ if history.running().next().is_none() => {
+        _ if history.is_over() => {
             format!("{ending} before any signal was sent, and left nothing running")
         }
         None => format!(
             "{ending} before any signal was sent; name a process that it left running with --victim"
         ),
-        Some(pattern) if signal_plan.victim_commands.is_empty() => {
+        Some(pattern) if plan.victim_commands.is_empty() => {
             format!("no long-lived process matches --victim `{pattern}`")
         }
         Some(pattern) => format!(
             "--victim `{pattern}` matched {} processes in the first run and {found} in this one; \
              say when the command is up with --ready or --after",
-            signal_plan.victim_commands.len()
+            plan.victim_commands.len()
         ),
     }
 }

@@ -29,16 +29,16 @@ pub fn matching(history: &History, pattern: Option<&Regex>) -> Vec<Id> {
 }
 
 /// By command line where that is the same as in the first run, and otherwise by position.
-pub fn choose(history: &History, matches: &[Id], signal_plan: &SignalPlan) -> Option<Id> {
-    if matches.len() < signal_plan.victim_commands.len() {
+pub fn choose(history: &History, matches: &[Id], plan: &SignalPlan) -> Option<Id> {
+    if matches.len() < plan.victim_commands.len() {
         return None;
     }
-    let by_command_line = signal_plan.victim_commands.get(signal_plan.turn).and_then(|wanted| {
+    let by_command_line = plan.victim_commands.get(plan.turn).and_then(|wanted| {
         let earlier_twins =
-            signal_plan.victim_commands[..signal_plan.turn].iter().filter(|c| *c == wanted).count();
+            plan.victim_commands[..plan.turn].iter().filter(|c| *c == wanted).count();
         matches.iter().filter(|&&id| history[id].command.text == *wanted).nth(earlier_twins)
     });
-    by_command_line.or(matches.get(signal_plan.turn)).copied()
+    by_command_line.or(matches.get(plan.turn)).copied()
 }
 
 /// INT also goes to the command that a shell is waiting for, as it does from Ctrl-C. bash takes an
@@ -46,7 +46,8 @@ pub fn choose(history: &History, matches: &[Id], signal_plan: &SignalPlan) -> Op
 pub fn send(history: &History, victim: Id, signal: Signal) -> Option<()> {
     let send_to = |id: Id| {
         let pid = Pid::from_raw(history[id].pid).filter(|_| history.is_running(id))?;
-        rustix::process::kill_process(pid, signal.raw()).ok()
+        rustix::process::kill_process(pid, rustix::process::Signal::from_named_raw(signal as i32)?)
+            .ok()
     };
     let is_ctrl_c = signal == Signal::Int && history[victim].command.is_shell();
     let foreground = if is_ctrl_c { foreground_of(history, victim) } else { None };

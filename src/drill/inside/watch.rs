@@ -52,7 +52,7 @@ impl Watch {
             history,
             terminal,
             caps: CapChecker::new(plan.request.caps, &plan.writable, command)?,
-            time_cap: plan.request.caps.time,
+            time_cap: plan.request.caps.timeout,
             turnover: 0,
             new_commands: 0,
             adjusted_time: Duration::ZERO,
@@ -91,10 +91,8 @@ impl Watch {
             (self.turnover, self.new_commands) = (history.turnover, history.new_commands.len());
             self.settled_at = self.adjusted_time + SETTLING_TIME;
         }
-        if history
-            .running()
-            .any(|id| history.is_undecided(id) || self.is_awaited_pause(&history, id))
-        {
+        let is_awaited = |id| history.is_undecided(id) || self.is_awaited_pause(&history, id);
+        if history.running().any(is_awaited) {
             self.settled_at = self.settled_at.max(self.adjusted_time + AFTER_PAUSE);
         }
         Ok(())

@@ -5,20 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+use crate::base::spelling::is_listed;
+
 /// Prefixes of variables that name a session or a socket of the host.
-const HOST_SESSION_PREFIXES: [&str; 7] =
-    ["DBUS_", "ZELLIJ", "KITTY_", "WEZTERM_", "SSH_A", "GPG_AGENT_", "WAYLAND_"];
-const HOST_SESSION_NAMES: [&str; 9] = [
-    "TMUX",
-    "TMUX_PANE",
-    "STY",
-    "DISPLAY",
-    "XAUTHORITY",
-    "SESSION_MANAGER",
-    "DOCKER_HOST",
-    "CONTAINER_HOST",
-    "NOTIFY_SOCKET",
-];
+const HOST_SESSION_PREFIXES: &str = "DBUS_ ZELLIJ KITTY_ WEZTERM_ SSH_A GPG_AGENT_ WAYLAND_";
+const HOST_SESSION_NAMES: &str = "TMUX TMUX_PANE STY DISPLAY XAUTHORITY SESSION_MANAGER \
+    DOCKER_HOST CONTAINER_HOST NOTIFY_SOCKET";
 
 /// Variables that name a folder which programs expect to be able to write to.
 const SCRATCH_FOLDERS: [&str; 5] = ["HOME", "TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR", "ZDOTDIR"];
@@ -45,8 +37,8 @@ pub fn carried_over() -> Vec<(OsString, OsString)> {
 }
 
 fn points_at_host(name: &str, value: &OsStr) -> bool {
-    HOST_SESSION_NAMES.contains(&name)
-        || HOST_SESSION_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    is_listed(HOST_SESSION_NAMES, name)
+        || HOST_SESSION_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
         || value.as_encoded_bytes().starts_with(b"unix:/")
         || value.as_encoded_bytes().starts_with(b"unix:path=")
         || Path::new(value).is_absolute()

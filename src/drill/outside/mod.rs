@@ -12,11 +12,12 @@ use std::num::NonZero;
 use std::thread;
 
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use self::namespace::Namespace;
 use super::protocol::{Answer, SignalPlan, Signalled};
-use super::{Progress, Request, Scenario};
+use super::{Progress, Request, Scenario, Signal};
 
 /// Runs mostly wait, but each holds its own copy of the working folder in memory.
 const MAX_RUNS_AT_ONCE: usize = 4;
@@ -36,10 +37,10 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
         Answer::Undisturbed(_) | Answer::Failed(_) => bail!("the observer hit nobody"),
     };
 
+    let signals = if request.signal.is_empty() { &Signal::USUAL[..] } else { &request.signal };
     // The first run also finds out who the victims are.
-    let first =
-        hit(&SignalPlan { signal: request.signals[0], victim_commands: Vec::new(), turn: 0 })?;
-    let signal_plans = all_signal_plans(request, &first.victim_commands);
+    let first = hit(&SignalPlan { signal: signals[0], victim_commands: Vec::new(), turn: 0 })?;
+    let signal_plans = all_signal_plans(signals, &first.victim_commands);
     progress.finished(&first.scenario, signal_plans.len());
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cores.clamp(2, MAX_RUNS_AT_ONCE));
@@ -58,13 +59,7 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
     Ok(runs.into_iter().map(|run| run.scenario).collect())
 }
 
-fn all_signal_plans(request: &Request, victim_commands: &[String]) -> Vec<SignalPlan> {
-    let at_turn = |turn| {
-        request.signals.iter().map(move |&signal| SignalPlan {
-            signal,
-            victim_commands: victim_commands.to_vec(),
-            turn,
-        })
-    };
-    (0..victim_commands.len()).flat_map(at_turn).collect()
+fn all_signal_plans(signals: &[Signal], victims: &[String]) -> Vec<SignalPlan> {
+    let plan = |(turn, &signal)| SignalPlan { signal, victim_commands: victims.to_vec(), turn };
+    (0..victims.len()).cartesian_product(signals.iter().unique()).map(plan).collect()
 }

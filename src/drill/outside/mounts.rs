@@ -13,20 +13,8 @@ use rustix::io::FdFlags;
 
 use crate::drill::sockets::named_sockets;
 
-const SYSTEM_FOLDERS: [&str; 12] = [
-    "/usr",
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/libx32",
-    "/etc",
-    "/opt",
-    "/snap",
-    "/nix/store",
-    "/gnu/store",
-];
+const SYSTEM_FOLDERS: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /snap \
+    /nix/store /gnu/store";
 
 #[derive(Clone)]
 pub enum Mount {
@@ -62,7 +50,7 @@ pub struct Arguments {
 impl Mounts {
     pub fn of_system(working_folder: PathBuf, home: Option<PathBuf>) -> Mounts {
         let mut mounts = Mounts { table: BTreeMap::new(), working_folder, home };
-        for folder in SYSTEM_FOLDERS.map(Path::new).into_iter().filter(|folder| folder.exists()) {
+        for folder in SYSTEM_FOLDERS.split(' ').map(Path::new).filter(|folder| folder.exists()) {
             let mount = fs::read_link(folder).map_or(Mount::ReadOnly(folder.into()), Mount::Link);
             mounts.put(folder, mount);
         }
@@ -74,7 +62,7 @@ impl Mounts {
     }
 
     pub fn is_system_folder(path: &Path) -> bool {
-        SYSTEM_FOLDERS.iter().any(|folder| Path::new(folder).starts_with(path))
+        SYSTEM_FOLDERS.split(' ').any(|folder| Path::new(folder).starts_with(path))
     }
 
     pub fn put(&mut self, place: impl Into<PathBuf>, mount: Mount) {

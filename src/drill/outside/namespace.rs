@@ -16,23 +16,9 @@ use crate::drill::{Progress, Request};
 
 /// Not `--unshare-all`, which goes on without a user namespace. Root keeps its capabilities unless
 /// they are dropped, and could then make the read-only mounts writable.
-const ISOLATION: [&str; 15] = [
-    "--unshare-user",
-    "--unshare-pid",
-    "--unshare-net",
-    "--unshare-ipc",
-    "--unshare-uts",
-    "--unshare-cgroup-try",
-    "--cap-drop",
-    "ALL",
-    "--new-session",
-    "--die-with-parent",
-    "--as-pid-1",
-    "--proc",
-    "/proc",
-    "--dev",
-    "/dev",
-];
+const ISOLATION: &str = "--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts \
+    --unshare-cgroup-try --cap-drop ALL --new-session --die-with-parent --as-pid-1 --proc /proc \
+    --dev /dev";
 
 const EMPTY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/run/lock"];
 
@@ -66,12 +52,12 @@ impl Namespace<'_> {
         let mut mounts = host_mounts(request)?;
         let mut copy = WorkingCopy::pack(&mut mounts)?;
         add_scratch_folders(&mounts, &mut copy)?;
-        stubs::place(&request.stubs, &mut mounts, &mut copy)?;
+        stubs::place(&request.stub, &mut mounts, &mut copy)?;
         copy.notes.iter().for_each(|note| progress.note(note));
 
         let mut environment = environment::carried_over();
         environment.push(("PWD".into(), mounts.working_folder.clone().into()));
-        if !request.stubs.is_empty() {
+        if !request.stub.is_empty() {
             let folders = [stubs::STUB_FOLDER.into()].into_iter().chain(environment::search_path());
             environment.push(("PATH".into(), env::join_paths(folders)?));
         }
@@ -83,7 +69,7 @@ impl Namespace<'_> {
         let mut mounts = self.mounts.clone();
         mounts.hide_open_sockets();
         let arguments = mounts.arguments()?;
-        let words = ISOLATION.map(OsString::from).into_iter().chain(arguments.words);
+        let words = ISOLATION.split(' ').map(OsString::from).chain(arguments.words);
         let (reader, input) = io::pipe()?;
         let bubblewrap = duct::cmd(bubblewrap()?, words.chain([OBSERVER.into()]))
             .full_env(self.environment.iter().cloned())
@@ -101,7 +87,7 @@ impl Namespace<'_> {
             writable: arguments.writable,
             archive_bytes: self.archive.len() as u64,
         };
-        let patience = self.request.caps.time + OBSERVER_EXTRA_TIME;
+        let patience = self.request.caps.timeout + OBSERVER_EXTRA_TIME;
         let mut run = NamespaceRun { bubblewrap, input, patience };
         let plan = serde_json::to_string(&plan)?;
         match writeln!(run.input, "{plan}").and_then(|()| run.input.write_all(&self.archive)) {

@@ -12,21 +12,8 @@ use super::mounts::{Mount, Mounts};
 
 /// What installers and version managers put beside `bin` or `shims`. The rest of such a folder is
 /// left out, since it may hold tokens, as `~/.cargo` does.
-const SUPPORT: [&str; 13] = [
-    "lib",
-    "lib64",
-    "libexec",
-    "share",
-    "pyvenv.cfg",
-    "version",
-    "versions",
-    "installs",
-    "plugins",
-    "pyenv.d",
-    "rbenv.d",
-    "Cellar",
-    "opt",
-];
+const SUPPORT: &str = "lib lib64 libexec share pyvenv.cfg version versions installs plugins \
+    pyenv.d rbenv.d Cellar opt";
 
 /// Deeper sockets are found in the kernel's list, as long as they were bound by a full path.
 const SOCKET_SEARCH_DEPTH: usize = 3;
@@ -99,7 +86,7 @@ impl ProgramMounter<'_> {
         {
             // `~/.local/share` is where keyrings and histories live.
             let is_personal = prefix.ends_with(".local") || self.holds_more_than_programs(prefix);
-            for name in SUPPORT.iter().filter(|name| !is_personal || name.starts_with("lib")) {
+            for name in SUPPORT.split(' ').filter(|name| !is_personal || name.starts_with("lib")) {
                 self.mounts.show(&prefix.join(name));
             }
         }

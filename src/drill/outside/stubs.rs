@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 use super::environment;
 use super::mounts::{Mount, Mounts};
@@ -52,9 +53,7 @@ fn places_of(stub: &str, mounts: &Mounts) -> Result<Vec<PathBuf>> {
     let mut places: Vec<PathBuf> = folders.map(|folder| located(&folder.join(name))).collect();
     places.retain(|place| place.is_file() && !is_link_in_large_folder(place));
     places.extend([STUB_FOLDER, LOGIN_FOLDER].map(|folder| located(&Path::new(folder).join(name))));
-    places.sort();
-    places.dedup();
-    Ok(places)
+    Ok(places.into_iter().sorted().dedup().collect())
 }
 
 fn is_link_in_large_folder(place: &Path) -> bool {

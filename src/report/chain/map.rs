@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::base::files::Files;
-use crate::chain::path_word;
+use crate::base::files::{Files, lossy};
+use crate::chain::{path_word, reachable};
 use crate::discover;
-use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Site, Target, Unit, UnitId};
+use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Site, Target, Unit};
 use crate::targets::{Dialect, Shells};
 
 #[derive(Default)]
@@ -64,9 +63,8 @@ impl Map {
     /// The reported files, all that they lead to, and the paths by which callers get to them.
     pub fn of(project: &Project, files: &dyn Files) -> Map {
         let reported = || project.reported().map(|unit| unit.id);
-        let below = closure(reported(), |id| project.edges_from(project.unit(id)).map(Edge::unit));
-        let above =
-            closure(reported(), |id| project.edges_to(project.unit(id)).map(|it| Some(it.from)));
+        let below = reachable::below(project, reported());
+        let above = reachable::above(project, reported());
         let mut map = Map::default();
         for unit in below.union(&above).map(|&id| project.unit(id)).filter(|it| it.is_file()) {
             match unit.host {
@@ -198,11 +196,8 @@ impl FileLink {
             EdgeKind::Execute => (LinkKind::Run, None),
             EdgeKind::Under(shells) => (LinkKind::Run, shells.dialects().next()),
         };
-        Some(FileLink {
-            unresolved,
-            interpreter,
-            ..FileLink::of_site(edge.site(project), kind, target)
-        })
+        let link = FileLink::of_site(edge.site(project), kind, target);
+        Some(FileLink { unresolved, interpreter, ..link })
     }
 
     fn of_site(site: Site, kind: LinkKind, target: Option<PathBuf>) -> FileLink {
@@ -252,22 +247,6 @@ impl FileLink {
         ];
         remarks.into_iter().flatten().collect()
     }
-}
-
-fn closure<I: Iterator<Item = Option<UnitId>>>(
-    start: impl Iterator<Item = UnitId>,
-    next: impl Fn(UnitId) -> I,
-) -> FxHashSet<UnitId> {
-    let mut queue: Vec<UnitId> = start.collect();
-    let mut seen: FxHashSet<UnitId> = queue.iter().copied().collect();
-    while let Some(id) = queue.pop() {
-        queue.extend(next(id).flatten().filter(|&other| seen.insert(other)));
-    }
-    seen
-}
-
-fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    path.to_string_lossy().serialize(serializer)
 }
 
 fn lossy_if_any<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {

@@ -8,10 +8,10 @@ use serde::Serialize;
 
 pub use self::map::{File, FileLink, LinkKind, Map};
 pub use self::tree::{Row, draw, rows};
-use super::json::SCHEMA;
 use super::style::{self, paint};
 use super::text::{counted, sentence, visible, visible_path};
 use super::{Detail, Report, summary};
+use crate::discover::NotCovered;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -23,10 +23,9 @@ pub enum Format {
 
 #[derive(Serialize)]
 struct Document<'a> {
-    schema: u32,
     #[serde(flatten)]
     map: &'a Map,
-    not_covered: Vec<super::json::JsonNotCovered<'a>>,
+    not_covered: &'a [NotCovered],
     problems: &'a [String],
 }
 
@@ -34,12 +33,10 @@ pub fn print(map: &Map, report: &Report, format: Format, detail: Detail) -> Resu
     match format {
         Format::Pretty => super::print(&(draw(map, detail) + &closing(map, report, detail))),
         Format::Short => super::print(&lines(map)),
-        Format::Json => super::print_json(&Document {
-            schema: SCHEMA,
-            map,
-            not_covered: super::json::not_covered(report),
-            problems: &report.problems,
-        }),
+        Format::Json => {
+            let Report { not_covered, problems, .. } = report;
+            super::json::print(Document { map, not_covered, problems })
+        }
     }
 }
 

@@ -1,15 +1,15 @@
 //! Lays the map out as trees, in which what lies under a file is drawn once.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::path::Path;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{File, FileLink, Map};
 use crate::report::Detail;
 use crate::report::style::{self, paint};
-use crate::report::text::{clipped, counted, visible, visible_path};
+use crate::report::text::{branches, clipped, counted, grouped, visible, visible_path};
 use crate::targets::Shells;
 
 /// A deeper branch goes on as a tree of its own, so that it stays on the screen.
@@ -46,8 +46,8 @@ impl Row<'_> {
     }
 }
 
-/// The trees, and the files that are linked to no other.
-pub fn rows(map: &Map, detail: Detail) -> (Vec<Vec<Row<'_>>>, Vec<&File>) {
+/// The trees, and the files that are linked to no other, grouped by their shells.
+pub fn rows(map: &Map, detail: Detail) -> (Vec<Vec<Row<'_>>>, Vec<Vec<&File>>) {
     let others = map.links().filter(|link| link.target.as_ref() != Some(&link.path));
     let called: FxHashSet<&Path> = others.filter_map(|link| link.target.as_deref()).collect();
     let (callers, ends): (Vec<&File>, Vec<&File>) =
@@ -69,7 +69,8 @@ pub fn rows(map: &Map, detail: Detail) -> (Vec<Vec<Row<'_>>>, Vec<&File>) {
             trees.push(tree);
         }
     }
-    (trees, ends.into_iter().filter(|file| !called.contains(&*file.path)).collect())
+    let loners = ends.into_iter().filter(|file| !called.contains(&*file.path));
+    (trees, grouped(loners, |file| file.shells_in_words()).into_values().collect())
 }
 
 struct Layout<'m> {
@@ -156,9 +157,7 @@ pub fn draw(map: &Map, detail: Detail) -> String {
     let (trees, loners) = rows(map, detail);
     let mut text: String =
         trees.iter().map(|tree| tree.iter().map(line).collect::<String>() + "\n").collect();
-    let mut by_shells: BTreeMap<String, Vec<&File>> = BTreeMap::new();
-    loners.iter().for_each(|file| by_shells.entry(file.shells_in_words()).or_default().push(file));
-    for files in by_shells.values() {
+    for files in loners {
         let mut paths: Vec<String> = files.iter().map(|file| visible_path(&file.path)).collect();
         if detail == Detail::Brief && paths.len() > 2 * MOST_ALIKE {
             paths.truncate(MOST_ALIKE);
@@ -171,13 +170,7 @@ pub fn draw(map: &Map, detail: Detail) -> String {
 }
 
 fn line(row: &Row) -> String {
-    let stem = |(level, &goes_on): (usize, &bool)| match (level + 1 == row.stems.len(), goes_on) {
-        (true, true) => "├─ ",
-        (true, false) => "└─ ",
-        (false, true) => "│  ",
-        (false, false) => "   ",
-    };
-    let mut lead: String = row.stems.iter().enumerate().map(stem).collect();
+    let mut lead = branches(&row.stems);
     lead.extend(row.links.first().map(|link| format!("{} {} ", link.line, link.verb())));
     let subject = match row.file {
         Some(file) if row.links.is_empty() => {
@@ -194,14 +187,13 @@ fn line(row: &Row) -> String {
 }
 
 fn shells(file: &File) -> String {
-    let colour = |colour: AnsiColor| colour.on_default();
-    let style: Style = match file.runs_under.in_any_version() {
+    let style = match file.runs_under.in_any_version() {
         _ if file.overruled_claim().is_some() => style::DOUBT,
         Shells::NONE => style::FAINT,
-        Shells::BASH => colour(AnsiColor::Green),
-        Shells::ZSH => colour(AnsiColor::Blue),
-        Shells::SH => colour(AnsiColor::Cyan),
-        _ => colour(AnsiColor::Magenta),
+        Shells::BASH => AnsiColor::Green.on_default(),
+        Shells::ZSH => AnsiColor::Blue.on_default(),
+        Shells::SH => AnsiColor::Cyan.on_default(),
+        _ => AnsiColor::Magenta.on_default(),
     };
     paint(style, format_args!("[{}]", visible(&file.shells_in_words())))
 }

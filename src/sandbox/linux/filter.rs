@@ -191,12 +191,8 @@ impl Bpf {
     fn for_this_architecture() -> Bpf {
         let mut program = Bpf(Vec::new());
         program.load(offset_of!(seccomp_data, arch));
-        program.0.push(sock_filter {
-            code: (BPF_JMP | BPF_JEQ) as u16,
-            jt: 1,
-            jf: 0,
-            k: AUDIT_ARCH,
-        });
+        let code = (BPF_JMP | BPF_JEQ) as u16;
+        program.0.push(sock_filter { code, jt: 1, jf: 0, k: AUDIT_ARCH });
         program.push(BPF_RET, SECCOMP_RET_KILL_PROCESS, 0);
         program.load(offset_of!(seccomp_data, nr));
         program
@@ -211,11 +207,8 @@ impl Bpf {
     fn rule(&mut self, call: c_long, conditions: &[ArgumentTest], action: u32) {
         const CONDITION_LENGTH: usize = 3;
         let reloads = usize::from(!conditions.is_empty());
-        self.push(
-            BPF_JMP | BPF_JEQ,
-            call as u32,
-            CONDITION_LENGTH * conditions.len() + 1 + reloads,
-        );
+        let length = CONDITION_LENGTH * conditions.len() + 1 + reloads;
+        self.push(BPF_JMP | BPF_JEQ, call as u32, length);
         for (index, condition) in conditions.iter().enumerate() {
             let later = conditions.len() - index - 1;
             self.load(offset_of!(seccomp_data, args) + size_of::<u64>() * condition.argument);

@@ -28,27 +28,9 @@ pub const OPEN_FILES: &str = "/proc/self/fd";
 pub const RUSAGE_UNIT: u64 = 1024;
 
 /// Not all of `/usr` and `/etc`: projects live in `/usr/src`, and secrets in `/etc`.
-pub const SYSTEM_FILES: &[&str] = &[
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib64",
-    "/usr/bin",
-    "/usr/sbin",
-    "/usr/lib",
-    "/usr/lib64",
-    "/usr/libexec",
-    "/usr/share",
-    "/usr/local/lib",
-    "/usr/local/share/zsh",
-    "/etc/group",
-    "/etc/ld.so.cache",
-    "/etc/localtime",
-    "/etc/nsswitch.conf",
-    "/etc/passwd",
-    "/dev/random",
-    "/dev/urandom",
-];
+pub const SYSTEM_FILES: &str = "/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 \
+    /usr/libexec /usr/share /usr/local/lib /usr/local/share/zsh /etc/group /etc/ld.so.cache \
+    /etc/localtime /etc/nsswitch.conf /etc/passwd /dev/random /dev/urandom";
 const WRITABLE_DEVICES: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 
 /// The newest Landlock whose rights are used. Version 1 is enough: the filter and the supervisor
