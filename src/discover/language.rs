@@ -42,7 +42,7 @@ const OTHER_NAMES: &str = "authors changelog codeowners containerfile copying do
     procfile rakefile readme vagrantfile";
 
 /// These are most of a repository's files, and are never opened unless named.
-const OTHER_EXTENSIONS: &str = "a adoc awk bat bmp bz2 c cc cjs class clj cmake cpp cs css csv \
+const OTHER_EXTENSIONS: &str = "a adoc awk bat bb bmp bz2 c cc cjs class clj cmake cpp cs css csv \
     dart diff dll dylib el erl ex exe exs gif go gz h hpp hs htm html ico ini ipynb jar java jpeg \
     jpg js json jsonl jsx kt lock log lua map markdown md mdx mjs mk mp3 mp4 nix o patch pdf php \
     pl plist pm png proto ps1 py pyc r rb rs rst scala scss snap so sql svg swift swp tar tcl tex \

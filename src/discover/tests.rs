@@ -33,6 +33,12 @@ fn a_name_or_a_shebang_marks_a_script_in_git_and_outside() {
 }
 
 #[test]
+fn a_named_babashka_file_is_no_script_even_without_a_shebang() {
+    let fixture = "--- tasks.bb\n(println 1)\n";
+    assert_eq!(found(&settings_with(fixture, "tasks.bb")), ["tasks.bb: a .bb file"]);
+}
+
+#[test]
 fn an_excluded_folder_is_skipped_unless_it_is_named() {
     let fixture = ":\n--- shdrift.toml\nexclude = ['vendor']\n--- vendor/a.sh\n--- .hg/b.sh\n";
     assert_eq!(found(&settings(fixture)), ["main.sh"]);
