@@ -13,6 +13,8 @@ mod prompt;
 mod silenced;
 mod targets;
 mod teardown;
+#[cfg(test)]
+mod tests;
 mod trap_local;
 mod trap_no_exit;
 mod trap_overwritten;

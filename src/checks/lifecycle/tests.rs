@@ -1,0 +1,117 @@
+//! Each rule on a script held in memory, beside the smallest change that makes it safe.
+
+use crate::base::rule::Rule;
+use crate::chain::fixture;
+
+/// `script` has its `@@` replaced by each of `hazards`, which get one finding, and of `safe`.
+#[track_caller]
+fn expect(rule: Rule, script: &str, hazards: &[&str], safe: &[&str]) {
+    for part in hazards.iter().chain(safe) {
+        let text = format!("#!/bin/bash\n{}\n", script.replace("@@", part));
+        let settings = fixture::settings_with(&text, &format!("--select {}", rule.name));
+        let project = fixture::project_of(&settings);
+        let suspects = super::check(&project, fixture::file(&project, "main.sh"), &settings);
+        let found: Vec<Rule> = suspects.iter().map(|it| it.finding.rule).collect();
+        assert_eq!(found, Vec::from_iter(hazards.contains(part).then_some(rule)), "in:\n{text}");
+    }
+}
+
+#[test]
+fn a_target_may_be_empty_however_the_failure_is_ignored() {
+    let hazards = [
+        "pane=$(grep lead panes.txt) || true",
+        "pane=$(grep lead panes.txt) || :",
+        "pane=$(grep lead echo-panes.txt) || true",
+    ];
+    let safe = ["pane=$(grep lead panes.txt) || exit", "pane=%1"];
+    expect(Rule::TmuxMissingTarget, "@@; tmux send-keys -t \"$pane\" go", &hazards, &safe);
+}
+
+#[test]
+fn a_target_is_a_prefix_unless_it_is_exact() {
+    let script = "for n in 1 10; do tmux new-session -d -s w-$n a; done; tmux kill-session -t @@";
+    expect(Rule::TmuxPrefixTarget, script, &["w-1"], &["=w-1"]);
+}
+
+#[test]
+fn only_the_users_own_server_is_shared() {
+    expect(Rule::TmuxSharedServer, "tmux @@ kill-server", &[""], &["-L team", "-S ./socket"]);
+}
+
+#[test]
+fn a_kill_by_name_is_safe_among_own_children() {
+    expect(Rule::KillByName, "pkill @@ node", &["", "-f"], &["-P $$"]);
+}
+
+#[test]
+fn a_signal_handler_must_exit() {
+    let script = "stop() { rm -f a.pid; @@; }; trap stop INT; while :; do work; done";
+    expect(Rule::TrapNoExit, script, &["echo bye"], &["exit 130"]);
+}
+
+#[test]
+fn a_trap_is_overwritten_only_in_its_own_process() {
+    let script = "a & pid=$!; trap 'kill $pid' EXIT; @@; work";
+    expect(Rule::TrapOverwritten, script, &["trap 'rm x' EXIT"], &["(trap 'rm x' EXIT; work)"]);
+}
+
+#[test]
+fn a_local_is_gone_when_the_trap_runs() {
+    let script = "start() { a & @@ pid=$!; trap 'kill \"$pid\"' EXIT; }; start; work";
+    expect(Rule::TrapLocalVariable, script, &["local"], &[""]);
+}
+
+#[test]
+fn a_kill_that_an_error_skips_needs_a_trap() {
+    let script = "set -e; ./server & pid=$!; @@; ./checks.sh; kill $pid";
+    expect(Rule::HappyPathCleanup, script, &[":"], &["trap 'kill $pid' EXIT"]);
+}
+
+#[test]
+fn a_stored_pid_needs_a_look_at_its_process() {
+    let script = "pid=$(cat run/a.pid); @@ kill \"$pid\"";
+    expect(Rule::StalePidfile, script, &[""], &["ps -p \"$pid\" -o args= | grep -q relay &&"]);
+}
+
+#[test]
+fn a_job_with_no_output_is_not_known_to_have_started() {
+    let script = "nohup ./listener.sh >@@ 2>&1 &\necho 'listener started'";
+    expect(Rule::SilencedFailure, script, &["/dev/null"], &["listener.log"]);
+}
+
+#[test]
+fn an_unknown_status_is_not_health() {
+    let script = "probe-agent; case $? in 3) echo dead ;; @@) echo healthy ;; esac";
+    expect(Rule::DefaultVotesHealthy, script, &["*"], &["0"]);
+}
+
+#[test]
+fn each_code_of_a_callee_needs_an_arm() {
+    let script = "./probe.sh; case $? in 0) echo working ;; @@) echo gone ;; esac
+--- probe.sh
+#!/bin/bash
+[ -e a ] && exit 4
+[ -e b ] && exit 5
+exit 0";
+    expect(Rule::UnhandledExitCode, script, &["4"], &["4|5"]);
+}
+
+#[test]
+fn the_end_of_input_must_not_mean_yes() {
+    let script = "read -r -p 'Stop all? ' answer; @@ tmux -L team kill-server";
+    expect(Rule::PromptAsGuard, script, &["[[ $answer == n ]] ||"], &["[[ $answer == y ]] &&"]);
+}
+
+#[test]
+fn a_session_that_exists_is_not_busy() {
+    let script = "if tmux has-session -t =a; then echo 'a @@'; fi";
+    expect(Rule::ExistenceAsActivity, script, &["is busy"], &["exists"]);
+}
+
+#[test]
+fn one_windows_end_must_not_kill_the_others() {
+    let script = "tmux -L c new-session -d -s c -n lead
+tmux -L c new-window -d -t =c: -n build agent
+tmux -L c send-keys -t =c:lead 'agent; @@' Enter";
+    expect(Rule::TeardownOnExit, script, &["tmux -L c kill-session -t =c"], &["echo done"]);
+}
