@@ -165,7 +165,8 @@ impl<'p> Fault<'p> {
 
     /// Whether something may act on the command's exit status.
     pub fn is_status_used(self) -> bool {
-        let takes_it = |next: Option<Site>| next.is_none_or(|it| it.reads_status() || it.callee().is_some());
+        let takes_it =
+            |next: Option<Site>| next.is_none_or(|it| it.reads_status() || it.callee().is_some());
         !self.is_statement()
             || self.site.is_status_tested()
             || self.is_unguarded_under_errexit()

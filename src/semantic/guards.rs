@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::cfg::{Arrow, Scope, VertexId, When};
 use super::evaluate::Evaluator;
 use super::{EmbeddedAs, Site, Written, budget};
-use crate::targets::{self, Shell, Shells};
+use crate::syntax::CommandKind;
+use crate::targets::{self, Feature, Shell, Shells};
 
 /// Guards lean on other guards: a flag is set under one, a function is called under another.
 /// Each level may ask the level below, which cuts every cycle and keeps answers independent of
@@ -111,7 +112,14 @@ impl<'p> Site<'p> {
                 *shells = *shells | shell.into();
             }
         }
-        Some(outcomes.into())
+        // A `[[` or `((` that decides nothing where it exists is a fault elsewhere, and no guard.
+        let needs = match self.kind() {
+            CommandKind::Test(_) => Feature::DoubleBrackets,
+            CommandKind::Arithmetic(_) => Feature::ArithmeticCommand,
+            _ => return Some(outcomes.into()),
+        };
+        let decided = Shells::ALL - (outcomes[0] & outcomes[1]);
+        (decided.any_has(needs) || !self.command().redirects.is_empty()).then(|| outcomes.into())
     }
 
     /// The shells that call this function definition.

@@ -49,6 +49,8 @@ fn guards_keep_shells_away() {
             ". ./lib.sh; $is_zsh && here\n--- lib.sh\nis_zsh=false; [ \"$ZSH_NAME\" ] && is_zsh=true",
             "zsh",
         ),
+        ("init() { z=${ZSH_NAME:+1}; }; f() { [ \"$z\" ] && here; }", "zsh"),
+        ("[[ -f x ]] && here", ALL),
         ("debug=0; [ $debug = 1 ] && here", ALL),
         ("exit; here", ALL),
     ];
@@ -68,6 +70,15 @@ fn a_test_of_the_version_lets_only_other_versions_in() {
             if (site.exact_reach() & usual).is_empty() { ", but not the usual one" } else { "" };
         format!("{}{remark}", site.reach() & usual)
     });
+}
+
+#[test]
+fn a_declaration_counts_for_the_shells_that_get_to_it() {
+    let cases = [
+        ("if t; then declare -A x; else x=a; fi; here", "Associative"),
+        ("if ((${BASH_VERSINFO[0]} > 3)); then declare -A x; else x=a; here; fi", "Scalar"),
+    ];
+    expect(&cases, |site| format!("{:?}", site.shape("x")));
 }
 
 #[test]

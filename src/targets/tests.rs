@@ -7,8 +7,12 @@ use super::*;
 
 /// A `match` cannot list its keys, so they are taken from the strings in the tables' source.
 fn rows<T>(table: impl Fn(&str) -> Option<T>) -> Vec<(&'static str, T)> {
-    let sources =
-        [include_str!("builtins.rs"), include_str!("identity.rs"), include_str!("options.rs"), include_str!("variables.rs")];
+    let sources = [
+        include_str!("builtins.rs"),
+        include_str!("identity.rs"),
+        include_str!("options.rs"),
+        include_str!("variables.rs"),
+    ];
     let strings: BTreeSet<&str> = sources.iter().flat_map(|text| text.split('"')).collect();
     strings.into_iter().filter_map(|name| Some((name, table(name)?))).collect()
 }

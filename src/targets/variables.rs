@@ -1,7 +1,7 @@
 //! Variables that only some shells set, and names that a shell keeps for itself.
 
 use super::shell::{BASH, ZSH};
-use super::{KEEP_TO_BASH, KEEP_TO_ZSH, Shell, Shells};
+use super::{KEEP_TO_BASH, KEEP_TO_ZSH, Shells};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SpecialVariable {

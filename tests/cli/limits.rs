@@ -35,8 +35,7 @@ fn check(shape: &str, count: usize) -> [Outcome; 2] {
     outcomes
 }
 
-/// Ends with a full report, or else with the limit that stopped it. Which of the two depends on
-/// the build and the machine.
+/// Ends with a full report, or else with the limit that stopped it.
 fn assert_ends(count: usize, shapes: &[&str]) {
     for shape in shapes {
         for outcome in check(shape, count) {

@@ -99,7 +99,7 @@ fn is_probed(later: &[Site]) -> bool {
         tested_file(site).is_some() || is_command && site.ignores_errexit()
     };
     let is_probe = |site: Site| {
-        is_one_of(&*program(site), vocabulary::PROBES)
+        is_one_of(&program(site), vocabulary::PROBES)
             || Kill::at(site).is_some_and(|kill| kill.signal == "0")
             || matches!(site.kind(), CommandKind::While { .. })
                 && !site.is_endless()

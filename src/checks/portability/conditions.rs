@@ -2,7 +2,7 @@
 
 use super::context::CheckContext;
 use super::examples::files_for;
-use super::{arithmetic, facts, frame, regexes};
+use super::{arithmetic, frame, regexes};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{Site, Value};

@@ -7,8 +7,8 @@ use crate::semantic::{
     Assignment, EmbeddedAs, Piece, PieceKind, Site, Slot, Value, Written, writes_of,
 };
 use crate::syntax::{
-    CommandKind, Connector, Element, OperatorKind, Parameter, Part, PartKind, Primary, Role, Unary,
-    Word, is_name,
+    CommandKind, Connector, Element, OperatorKind, Parameter, Part, PartKind, Primary, Unary, Word,
+    is_name,
 };
 use crate::targets;
 

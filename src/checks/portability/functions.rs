@@ -1,7 +1,7 @@
 //! Functions: names that some shell rejects or calls by itself, and ways of defining one.
 
 use super::context::CheckContext;
-use super::facts::{self, has_literal};
+use super::facts::has_literal;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
@@ -98,8 +98,7 @@ pub fn fix_anonymous(fault: Fault) -> Option<Plan> {
     let (body, name) = (function.body.span, fault.fresh_name("block"));
     let head = Span { end: body.start, ..site.span() };
     let is_simple = site.command().redirects.is_empty() && function.body.redirects.is_empty();
-    if !fault.is_statement() || !is_simple || fault.spans_lines(head) || site.mentions("0")
-    {
+    if !fault.is_statement() || !is_simple || fault.spans_lines(head) || site.mentions("0") {
         return None;
     }
     let plan = Plan::new(site.span(), format!("{CODE}\noutcome"))

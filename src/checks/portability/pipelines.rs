@@ -1,7 +1,7 @@
 //! The last stage of a pipeline, which zsh runs in the current shell and bash in a subshell.
 
 use super::context::CheckContext;
-use super::{facts, frame};
+use super::frame;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::semantic::{Site, writes_of};

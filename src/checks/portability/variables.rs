@@ -140,8 +140,7 @@ fn is_shells_own(cx: CheckContext, name: &str, owners: Shells) -> bool {
 /// Whether the read is a test of which shell this is, or of whether it has the variable.
 fn asks_for_shell(cx: CheckContext, name: &str, role: Role) -> bool {
     let site = cx.site;
-    let is_test =
-        |site: Site| site.is_test() || matches!(site.kind(), CommandKind::Case { .. });
+    let is_test = |site: Site| site.is_test() || matches!(site.kind(), CommandKind::Case { .. });
     let is_read = |(part, _): (&Part, _)| {
         part.parameter().is_some_and(|it| it.name == name && it.is_unadorned())
     };
@@ -160,8 +159,7 @@ fn asks_for_shell(cx: CheckContext, name: &str, role: Role) -> bool {
         && (is_test(site) && !facts::tests_file(site, "x")
             || name != "BASH"
             || role == Role::Arithmetic)
-        || cx.running.iter().any(|it| targets::identity(name, it).is_some())
-            && tests_presence(site)
+        || cx.running.iter().any(|it| targets::identity(name, it).is_some()) && tests_presence(site)
         || is_under_test()
 }
 

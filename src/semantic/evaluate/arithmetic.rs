@@ -48,7 +48,15 @@ impl<'p> Evaluator<'p> {
             return UNKNOWN;
         }
         let symbols: Vec<&str> = operators.iter().map(|it| it.text).collect();
-        let numbers: Vec<Number> = operands.iter().map(|it| self.operand(site, it)).collect();
+        let mut numbers: Vec<Number> = operands.iter().map(|it| self.operand(site, it)).collect();
+        // `(( $empty > 3 ))` lacks an operand, but `(( $empty - 3 ))` has a sign.
+        if symbols.first().is_some_and(|it| !it.starts_with(['+', '-']))
+            && numbers[0] == UNKNOWN
+            && operands[0].prefixes.is_empty()
+            && self.spelt(site, &operands[0]).as_deref() == Some("")
+        {
+            numbers[0] = Err(NoNumber::Error);
+        }
         let has_bits = symbols.iter().any(|it| matches!(*it, "|" | "^" | "&" | "<<" | ">>"));
         let order =
             if !has_bits || self.has(site, Feature::CPrecedence) { C_ORDER } else { ZSH_ORDER };

@@ -27,7 +27,7 @@ const GRAMMAR: &[(&str, &str)] = &[
         "[ <posix> ]¦[ <posix> ]¦test <posix>¦[ ! <posix> ]¦[ <posix> -a <posix> ]¦[ <posix> -o <posix> ]\
         ¦[[ <double> ]]¦[[ <double> ]]¦[[ <double> ]]¦[[ ! <double> ]]¦[[ <double> && <double> ]]\
         ¦[[ <double> || <double> ]]¦(( <sum> <order> <sum> ))¦(( <sum> ))¦(( ! <number> ))\
-        ¦(( <number> <order> <digit> <logic> <number> <order> <digit> ))\
+        ¦(( <count> <order> <digit> ))¦(( <number> <order> <digit> <logic> <number> <order> <digit> ))\
         ¦command -v <builtin> >/dev/null¦type <builtin> >/dev/null¦echo <quoted> | grep -q '<regex>'¦true¦false",
     ),
     (

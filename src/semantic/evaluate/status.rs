@@ -6,7 +6,7 @@ use super::value::sole_constant;
 use super::{Evaluator, Value};
 use crate::semantic::{Site, Slot};
 use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
-use crate::syntax::{CommandKind, Condition, Word};
+use crate::syntax::{CommandKind, Condition, Primary, Word};
 use crate::targets::{self, Feature};
 
 const NOT_FOUND: Status = Status::Code(127);
@@ -87,13 +87,24 @@ impl<'p> Evaluator<'p> {
         self.has_asked_shell.set(self.has_asked_shell.get() || asks);
     }
 
-    /// `[[` is then a command that is not found, and its `||` is the shell's own.
+    /// `[[` is then a command that is not found, and what follows its `||` is another command.
     fn missing_brackets(&self, site: Site<'p>, condition: &Condition) -> Status {
         self.ask_shell_if(!site.command().redirects.is_empty());
-        let mut has_negation = false;
-        condition.each_primary(&mut |_, is_negated| has_negation |= is_negated);
-        let is_list = site.command().primaries().len() > 1;
-        if is_list && has_negation { Status::Unknown } else { Status::Failure }
+        let may_name_program = |value: &Value| {
+            let names = |c: char| c.is_alphabetic() || "/.:_".contains(c);
+            value.constant().is_none_or(|it| it.starts_with(names))
+        };
+        let (mut count, mut may_succeed) = (0, false);
+        condition.each_primary(&mut |primary, is_negated| {
+            count += 1;
+            may_succeed |= is_negated;
+            if let (Primary::Word(first) | Primary::Binary { left: first, .. }, Condition::Any(_)) =
+                (primary, condition)
+            {
+                may_succeed |= count > 1 && self.word(site, first).iter().any(may_name_program);
+            }
+        });
+        if count > 1 && may_succeed { Status::Unknown } else { Status::Failure }
     }
 
     fn arithmetic_command(&self, site: Site<'p>, word: &Word) -> Status {

@@ -86,37 +86,38 @@ impl<'p> Evaluator<'p> {
 
     fn written(&self, site: Site<'p>, name: &str, span: Span, from_outside: Value) -> Vec<Value> {
         let mut reaching = site.reaching_at(name, span.start, None);
-        let mut outside = Some(from_outside);
-        // A variable that is set under a guard is a flag for the shell, and comes from nowhere else.
-        if let Some(below) =
-            self.viewpoint.and_then(|it| it.below()).filter(|_| !reaching.assignments.is_empty())
-        {
-            let here = site.reach_at(below.level);
-            if reaching
-                .assignments
-                .iter()
-                .any(|it| !(here - it.site.reach_at(below.level)).is_empty())
-            {
-                self.ask_shell_if(true);
-                reaching = site.reaching_at(name, span.start, Some(below));
-                // A function that sets it is taken to have run. So is a write unless it is set already.
-                let has_run = |it: &Assignment| {
-                    let is_asked = |it: Site| {
-                        it.children().next().is_some_and(|it| it.subtree().any(|it| it.reads(name)))
-                    };
-                    it.site.function().is_some_and(|it| Some(it) != site.function())
-                        || it.site.lineage_in_scope().any(is_asked)
-                };
-                outside = (!reaching.assignments.iter().any(has_run)).then(Value::unset);
-            }
+        let below = self.viewpoint.and_then(|it| it.below());
+        let is_guarded = below.is_some_and(|below| {
+            let lost = |it: &Assignment| site.reach_at(below.level) - it.site.reach_at(below.level);
+            reaching.assignments.iter().any(|it| !lost(it).is_empty())
+        });
+        if is_guarded {
+            reaching = site.reaching_at(name, span.start, below);
         }
         // An append is evaluated with all that came before it, which then needs no turn.
         let appends_surely = |it: &Assignment| it.write.appends && it.site.surely_runs_before(site);
         let needed = reaching.assignments.iter().position(appends_surely).map(|it| it + 1);
         let assignments = reaching.assignments.iter().take(needed.unwrap_or(usize::MAX));
-        let outside = outside.filter(|_| !reaching.is_closed && needed.is_none());
+        let had_asked = self.has_asked_shell.replace(is_guarded);
+        let values = distinct(assignments.flat_map(|it| self.assigned(*it)));
+        // A variable that is set by shell is a flag, and comes from nowhere else.
+        let is_flag =
+            is_guarded || self.has_asked_shell() && values.iter().all(|it| it.constant().is_some());
+        self.ask_shell_if(had_asked);
+        // A function that sets it is taken to have run. So is a write unless it is set already.
+        let has_run = |it: &Assignment| {
+            let is_asked = |it: Site| {
+                it.children().next().is_some_and(|it| it.subtree().any(|it| it.reads(name)))
+            };
+            it.site.function().is_some_and(|it| Some(it) != site.function())
+                || is_guarded && it.site.lineage_in_scope().any(is_asked)
+        };
+        let is_set = reaching.is_closed
+            || needed.is_some()
+            || is_flag && reaching.assignments.iter().any(has_run);
+        let outside = (!is_set).then(|| if is_guarded { Value::unset() } else { from_outside });
         let dropped = (reaching.is_cut_short && needed.is_none()).then(Value::unknown);
-        distinct(assignments.flat_map(|it| self.assigned(*it)).chain(outside).chain(dropped))
+        distinct(values.into_iter().chain(outside).chain(dropped))
     }
 
     fn assigned(&self, Assignment { site, write }: Assignment<'p>) -> Vec<Value> {

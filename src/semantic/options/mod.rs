@@ -25,8 +25,10 @@ const MOST_CALLERS: usize = 12;
 pub(super) struct OptionMemo {
     /// The functions that `complete -F` names.
     completers: OnceLock<FxHashSet<String>>,
-    events: Mutex<FxHashMap<(CompactString, Viewpoint), Arc<[Event]>>>,
+    events: Mutex<FxHashMap<(CompactString, Viewpoint), Events>>,
 }
+
+type Events = Arc<[Event]>;
 
 /// A command after which an option is on or off.
 #[derive(Clone, Copy)]

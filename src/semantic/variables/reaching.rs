@@ -6,6 +6,7 @@ use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::family::Mention;
 use crate::semantic::guards::Viewpoint;
 use crate::semantic::{NodeId, Site, Unit};
+use crate::targets::Feature;
 
 /// How many writes are kept, and how many in other functions are looked at.
 const MOST_WRITES: usize = 24;
@@ -153,7 +154,11 @@ impl<'p> Site<'p> {
         let units = self.project.members_that(self.unit, Mention::Writes, name).take(MOST_UNITS);
         let mut declarations =
             units.flat_map(|it| self.writes_of_sort(it, name, Sort::WithAttributes));
-        declarations.any(|it| !it.write.is_local && has_it(it.write))
+        let meets = |it: Site| {
+            let (here, there) = (self.exact_reach(), it.exact_reach());
+            here == there || (here & there).any_has(Feature::DeclaredTypes)
+        };
+        declarations.any(|it| !it.write.is_local && has_it(it.write) && meets(it.site))
     }
 
     /// Whether what it does to its shell is still there when its function or file ends.

@@ -6,7 +6,7 @@
 
 mod tokens;
 
-pub use self::tokens::{Token, TokenKind, tokens};
+use self::tokens::{Token, TokenKind, tokens};
 use super::{Part, Word};
 use crate::base::source::Span;
 

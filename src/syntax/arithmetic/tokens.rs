@@ -27,17 +27,6 @@ impl<'a> Token<'a> {
     pub fn operator(&self) -> Option<&'a str> {
         if let TokenKind::Operator(symbol) = self.kind { Some(symbol) } else { None }
     }
-
-    /// The variable that the token reads, as `name` or as `$name`.
-    pub fn variable(&self) -> Option<&'a str> {
-        match self.kind {
-            TokenKind::Name(name) => Some(name),
-            TokenKind::Expansion(part) => {
-                part.parameter().filter(|it| it.is_plain()).map(|it| it.name)
-            }
-            TokenKind::Number(_) | TokenKind::Operator(_) => None,
-        }
-    }
 }
 
 pub fn tokens<'a>(expression: &'a Word) -> Vec<Token<'a>> {

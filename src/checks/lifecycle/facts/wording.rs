@@ -59,7 +59,7 @@ pub fn is_work(site: Site) -> bool {
     runs_script
         || !is_shell
             && !crate::targets::is_builtin(&name)
-            && !is_one_of(&*name, vocabulary::CHORES)
+            && !is_one_of(&name, vocabulary::CHORES)
             && site.callee().is_none()
             && site.tmux_calls().is_empty()
 }
