@@ -1,7 +1,9 @@
 //! Text that a script hands to a shell: `-c` strings, here-documents, `eval`, traps and panes.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{guesses, path_word};
@@ -30,8 +32,10 @@ struct Handover {
 pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
     let mut units = Vec::new();
     let written = written_files(project, unit);
+    let mut tmux_lookalikes = project.tmux_lookalikes(unit).peekable();
     for site in project.sites(unit).filter(|site| !site.words().is_empty()) {
-        for Handover { form, kind, values } in handovers(site, &written) {
+        let may_be_tmux = tmux_lookalikes.next_if_eq(&site).is_some();
+        for Handover { form, kind, values } in handovers(site, &written, may_be_tmux) {
             let mut covered = FxHashSet::default();
             let adds_text = |value: &Value| {
                 let texts =
@@ -52,7 +56,7 @@ pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
     units
 }
 
-fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
+fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> {
     let in_process = |form, values| vec![Handover { form, kind: EdgeKind::Source, values }];
     match (site.name(), site.arguments()) {
         ("eval", words) => {
@@ -74,23 +78,23 @@ fn handovers(site: Site, written: &[(String, Site)]) -> Vec<Handover> {
         ("echo" | "printf" | "[" | "local" | "return" | "exit", _) => return Vec::new(),
         _ => {}
     }
-    if let Some((kind, word)) = path_word(site) {
-        let writes_it =
-            |(file, at): &&(_, Site)| at.node < site.node && *file == file_key(site, word);
-        if let Some(&(_, writer)) = written.iter().rfind(writes_it) {
-            return vec![Handover { form: EmbeddedAs::WrittenFile, kind, values: printed(writer) }];
-        }
+    if !written.is_empty()
+        && let Some((kind, word)) = path_word(site)
+        && let Some(writers) = written.get(&file_key(site, word))
+        && let Some(&writer) = writers.iter().rfind(|it| it.node < site.node)
+    {
+        return vec![Handover { form: EmbeddedAs::WrittenFile, kind, values: printed(writer) }];
     }
     if let Some(handover) = to_shell(site, site.launched()) {
         return vec![handover];
     }
-    site.tmux_calls().iter().filter_map(|call| to_pane(site, call)).collect()
+    let calls = if may_be_tmux { site.tmux_calls() } else { Vec::new() };
+    calls.iter().filter_map(|call| to_pane(site, call)).collect()
 }
 
 fn to_shell(site: Site, words: &[Word]) -> Option<Handover> {
-    let is_find = words.first()?.plain() == Some("find");
-    let exec =
-        words.iter().position(|it| is_find && matches!(it.plain(), Some("-exec" | "-execdir")));
+    let of_find = if words.first()?.plain() == Some("find") { words } else { &[] };
+    let exec = of_find.iter().position(|it| matches!(it.plain(), Some("-exec" | "-execdir")));
     let invocation = Invocation::of(&words[exec.map_or(0, |at| at + 1)..])?;
     let values = match invocation.input {
         Input::Text(word) => site.values(word),
@@ -168,8 +172,10 @@ fn printed(site: Site) -> Vec<Value> {
     }
 }
 
-/// The files that the unit writes whole, each with the command that does.
-fn written_files<'p>(project: &'p Project, unit: &'p Unit) -> Vec<(String, Site<'p>)> {
+/// By file, the commands that write it whole.
+type Writers<'p> = HashMap<String, Vec<Site<'p>>>;
+
+fn written_files<'p>(project: &'p Project, unit: &'p Unit) -> Writers<'p> {
     let writer = |site: Site<'p>| {
         let is_output = |it: &&Redirect| it.kind == RedirectKind::Write && it.diverts(1);
         let file = match site.name() {
@@ -181,7 +187,7 @@ fn written_files<'p>(project: &'p Project, unit: &'p Unit) -> Vec<(String, Site<
         };
         file.map(|file| (file_key(site, file), site))
     };
-    project.sites(unit).filter_map(writer).collect()
+    project.sites(unit).filter_map(writer).into_group_map()
 }
 
 /// The spelling of a path without what does not change its meaning.

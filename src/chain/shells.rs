@@ -4,16 +4,16 @@ use std::collections::VecDeque;
 
 use super::{path_word, reachable};
 use crate::base::settings::Settings;
-use crate::semantic::{Edge, EdgeKind, Project, Reason, UnitId};
-use crate::targets::{Dialect, Feature, Shell, Shells};
+use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
+use crate::targets::{Dialect, Feature, Shell, Shells, uneven_builtin};
 
 pub fn assign(project: &mut Project, settings: &Settings) {
     let mut files: Vec<UnitId> =
         project.units.iter().filter(|it| it.is_file()).map(|it| it.id).collect();
     // Of two chains of one length the first path wins, whichever files the user named.
     files.sort_by_key(|&id| project.unit(id).source.real_path.as_os_str());
-    let (reaches, what_if) = (reaches(project), settings.what_if);
-    let mut propagation = Propagation { project, reaches, queue: VecDeque::new(), what_if };
+    let what_if = settings.what_if;
+    let mut propagation = Propagation { project, queue: VecDeque::new(), what_if };
     for &id in &files {
         let required = settings.runs_under(&propagation.project.unit(id).source.real_path);
         propagation.give(id, required, Reason::Configuration);
@@ -42,18 +42,6 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     }
 }
 
-/// For each edge, the shells that its guards let through.
-fn reaches(project: &Project) -> Vec<Shells> {
-    let of_edge = |edge: &Edge| edge.unit().map_or(Shells::ALL, |_| edge.site(project).reach());
-    let found =
-        project.map_units(&project.units, |it| project.edges_from(it).map(of_edge).collect());
-    let complete = |(id, mut reaches): (UnitId, Vec<Shells>)| {
-        reaches.resize(project.links.outgoing(id).len(), Shells::ALL);
-        reaches
-    };
-    found.into_iter().flat_map(complete).collect()
-}
-
 /// Whether another file decides this one's shell.
 fn has_caller(project: &Project, id: UnitId, what_if: Shells) -> bool {
     let edges = project.edges_to(project.unit(id));
@@ -73,8 +61,6 @@ fn is_in_closed_cycle(project: &Project, id: UnitId) -> bool {
 /// Passes shells down the edges, breadth first, so that each reason is a shortest chain.
 struct Propagation<'p> {
     project: &'p mut Project,
-    /// For each edge, the shells that its guards let through.
-    reaches: Vec<Shells>,
     queue: VecDeque<UnitId>,
     what_if: Shells,
 }
@@ -113,31 +99,44 @@ impl Propagation<'_> {
     fn follow(&mut self, index: usize) {
         let edge = &self.project.links.edges[index];
         let Some(target) = edge.unit().map(|id| self.project.unit(id)) else { return };
-        let running = self.project.unit(edge.from).runs_under;
-        let shells = running & self.reaches[index];
-        let is_reexec = target.id == edge.from;
         let is_replaced = !self.what_if.is_empty()
             && target.is_file()
-            && !is_reexec
+            && target.id != edge.from
             && !has_caller(self.project, target.id, self.what_if);
-        if is_replaced || shells.is_empty() && !running.is_empty() {
+        let (site, running) = (edge.site(self.project), self.project.unit(edge.from).runs_under);
+        // Guards cost the most to work out, and most edges bring no new shell even without them.
+        if is_replaced || (shells_past(edge, site, target, running) - target.runs_under).is_empty()
+        {
             return;
         }
-        match (edge.kind, &target.shebang) {
-            (EdgeKind::Source, _) => self.give(target.id, shells, Reason::Edge(index)),
-            (EdgeKind::Under(named), _) => self.give(target.id, named, Reason::Edge(index)),
-            (EdgeKind::Execute, Some(shebang)) => {
-                self.give(target.id, shebang.dialect.into(), Reason::Shebang)
-            }
-            (EdgeKind::Execute, None) => {
-                let site = edge.site(self.project);
-                let program = site.words().get(usize::from(site.name() == "exec"));
-                let is_direct =
-                    program.zip(path_word(site)).is_some_and(|(a, b)| a.span == b.1.span);
-                let reads = |it: Shell| is_direct && it.has(Feature::ReadsScriptWithoutShebang);
-                let reader = |it| if reads(it) { it } else { Dialect::Sh.usual_shell() };
-                self.give(target.id, shells.iter().map(reader).collect(), Reason::Edge(index))
-            }
+        // The guards around an `eval` or a `trap` are asked again for each finding in its text.
+        let is_inline = matches!(target.embedded_as(), Some(EmbeddedAs::Eval | EmbeddedAs::Trap))
+            && running.len() == 1;
+        let arriving = if is_inline { running } else { running & site.reach() };
+        if running.is_empty() || !arriving.is_empty() {
+            let by_shebang = edge.kind == EdgeKind::Execute && target.shebang.is_some();
+            let reason = if by_shebang { Reason::Shebang } else { Reason::Edge(index) };
+            self.give(target.id, shells_past(edge, site, target, arriving), reason);
+        }
+    }
+}
+
+/// The shells that run an edge's target, given those that run its command.
+fn shells_past(edge: &Edge, site: Site, target: &Unit, arriving: Shells) -> Shells {
+    match (edge.kind, &target.shebang) {
+        (EdgeKind::Source, _) => {
+            uneven_builtin(site.name()).map_or(arriving, |builtin| arriving & builtin.shells)
+        }
+        (EdgeKind::Under(named), _) => named,
+        (EdgeKind::Execute, Some(shebang)) => shebang.dialect.into(),
+        (EdgeKind::Execute, None) => {
+            let program = site.words().get(usize::from(site.name() == "exec"));
+            let is_direct = program.zip(path_word(site)).is_some_and(|(a, b)| a.span == b.1.span);
+            let reads = |it: Shell| is_direct && it.has(Feature::ReadsScriptWithoutShebang);
+            arriving
+                .iter()
+                .map(|it| if reads(it) { it } else { Dialect::Sh.usual_shell() })
+                .collect()
         }
     }
 }

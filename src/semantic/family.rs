@@ -6,6 +6,7 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -14,6 +15,8 @@ use super::{Edge, Project, Unit, UnitId, budget};
 
 /// A search through more units than this is remembered.
 const LARGEST_QUICK_SEARCH: usize = 16;
+/// What is remembered for each unit must not grow with its family.
+const LONGEST_KEPT: usize = 64;
 
 /// What a unit can do with a name.
 #[derive(Clone, Copy, Hash)]
@@ -49,7 +52,21 @@ pub(super) struct Family {
     callers: OnceLock<Ranked>,
     /// The unit, then all that it sources, nearest first.
     loaded: OnceLock<Ranked>,
-    searches: Mutex<FxHashMap<Key, Arc<[UnitId]>>>,
+    /// Those of `loaded` that mention a name.
+    loaded_among: Searches,
+    /// Those of the whole family that do.
+    members: Searches,
+}
+
+type Searches = Mutex<FxHashMap<Key, Arc<[UnitId]>>>;
+
+fn remembered(searches: &Searches, key: Key, search: impl Fn() -> Arc<[UnitId]>) -> Arc<[UnitId]> {
+    let mut searches = searches.lock().expect("no holder panics");
+    searches.entry(key).or_insert_with(|| budget::shared(search)).clone()
+}
+
+fn each_of(units: Option<Arc<[UnitId]>>) -> impl Iterator<Item = UnitId> {
+    (0..).map_while(move |at| units.as_ref()?.get(at).copied())
 }
 
 #[derive(Default)]
@@ -108,7 +125,16 @@ impl Project {
             let mentioning = self.links.mentions.units.get(&key).map_or(&[][..], |it| it);
             let is_shared = mentioning.iter().any(|&it| it != unit.id);
             let callers = if is_shared { &self.callers(unit.id).units[..] } else { &[] };
-            callers.iter().flat_map(move |&caller| self.loaded_among(caller, key, mentioning))
+            let search = move |callers: &'p [UnitId]| {
+                callers.iter().flat_map(move |&caller| self.loaded_among(caller, key, mentioning))
+            };
+            // A library that many scripts source would ask each of them, each time.
+            let is_kept = callers.len() > LARGEST_QUICK_SEARCH && mentioning.len() <= LONGEST_KEPT;
+            let kept = is_kept.then(|| {
+                let members = &self.links.family(unit.id).members;
+                remembered(members, key, || search(callers).unique().collect())
+            });
+            each_of(kept).chain(search(if is_kept { &[] } else { callers }))
         });
         self.each_once(unit, others)
     }
@@ -148,18 +174,10 @@ impl Project {
             found.sort_unstable_by_key(|it| ranks[it]);
             found
         };
-        let (quick, remembered) = match units.len().min(mentioning.len()) {
-            ..=LARGEST_QUICK_SEARCH => (search(), Arc::default()),
-            _ => {
-                let mut searches =
-                    self.links.family(unit).searches.lock().expect("no holder panics");
-                (
-                    SmallVec::new(),
-                    searches.entry(key).or_insert_with(|| search()[..].into()).clone(),
-                )
-            }
-        };
-        quick.into_iter().chain((0..remembered.len()).map(move |at| remembered[at]))
+        let is_quick = units.len().min(mentioning.len()) <= LARGEST_QUICK_SEARCH;
+        let searches = &self.links.family(unit).loaded_among;
+        let kept = (!is_quick).then(|| remembered(searches, key, || search()[..].into()));
+        is_quick.then(search).into_iter().flatten().chain(each_of(kept))
     }
 
     fn callers(&self, unit: UnitId) -> &Ranked {

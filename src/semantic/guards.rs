@@ -77,6 +77,16 @@ impl<'p> Site<'p> {
         budget::shared(|| scope.reach(id, level))
     }
 
+    /// The shells that do not run this command, as `reader` sees it. To another file, a shell that
+    /// exits before the command is simply gone.
+    pub(super) fn bypassed_by(self, reader: Site, level: usize) -> Shells {
+        let (scope, missing) = (self.scope(), Shells::ALL - self.reach_at(level));
+        if missing.is_empty() || scope.function.is_some() || self.unit.id == reader.unit.id {
+            return missing;
+        }
+        missing & budget::shared(|| scope.reach(scope.graph.end(), level))
+    }
+
     /// Whether the script sets this variable by shell, as it does an array base.
     pub fn is_set_by_shell(self, name: &str) -> bool {
         let own = self.reach();
@@ -113,13 +123,18 @@ impl<'p> Site<'p> {
             }
         }
         // A `[[` or `((` that decides nothing where it exists is a fault elsewhere, and no guard.
-        let needs = match self.kind() {
-            CommandKind::Test(_) => Feature::DoubleBrackets,
-            CommandKind::Arithmetic(_) => Feature::ArithmeticCommand,
-            _ => return Some(outcomes.into()),
-        };
+        let Some(needs) = self.test_syntax() else { return Some(outcomes.into()) };
         let decided = Shells::ALL - (outcomes[0] & outcomes[1]);
         (decided.any_has(needs) || !self.command().redirects.is_empty()).then(|| outcomes.into())
+    }
+
+    /// What a shell needs for this `[[` or `((`.
+    pub(super) fn test_syntax(self) -> Option<Feature> {
+        match self.kind() {
+            CommandKind::Test(_) => Some(Feature::DoubleBrackets),
+            CommandKind::Arithmetic(_) => Some(Feature::ArithmeticCommand),
+            _ => None,
+        }
     }
 
     /// The shells that call this function definition.

@@ -1,10 +1,14 @@
 //! Where a value comes from, through variables, substitutions, pipes and arguments.
 
 use std::borrow::Cow;
+use std::sync::Mutex;
 
-use super::calls;
+use rustc_hash::FxHashMap;
+
+use super::{budget, calls};
+use crate::base::source::Span;
 use crate::semantic::commands::launch::program_name;
-use crate::semantic::{Assignment, EmbeddedAs, Site, Slot, Written, variables_in};
+use crate::semantic::{Assignment, EmbeddedAs, NodeId, Site, Slot, Value, Written, variables_in};
 use crate::syntax::{RedirectKind, Role, Word, is_name_byte};
 
 /// Past these limits a trace is cut short.
@@ -20,6 +24,8 @@ pub struct Trace<'p> {
     pub files: Vec<(Site<'p>, &'p Word<'p>)>,
     /// The parameters that it is made of, `$!` and `$?` too, each with the command that reads it.
     pub reads: Vec<(Site<'p>, String)>,
+    /// A lower limit than [`MOST_READS`].
+    most_reads: Option<usize>,
 }
 
 impl<'p> Trace<'p> {
@@ -27,6 +33,17 @@ impl<'p> Trace<'p> {
         let mut trace = Trace::default();
         words.into_iter().for_each(|word| trace.word(site, word));
         trace
+    }
+
+    /// The first few of [`Self::reads`].
+    pub fn nearest_reads(site: Site<'p>, word: &'p Word<'p>, most: usize) -> Vec<String> {
+        let mut trace = Trace { most_reads: Some(most), ..Trace::default() };
+        trace.word(site, word);
+        trace.reads.into_iter().map(|(_, name)| name).collect()
+    }
+
+    fn is_full(&self) -> bool {
+        self.reads.len() >= self.most_reads.unwrap_or(MOST_READS)
     }
 
     /// Of a command's operands, and of what `xargs` adds to them.
@@ -78,7 +95,7 @@ impl<'p> Trace<'p> {
 
     fn variable(&mut self, site: Site<'p>, name: &str) {
         let is_known = self.reads.iter().any(|(at, read)| *at == site && read == name);
-        if is_known || self.reads.len() >= MOST_READS {
+        if is_known || self.is_full() {
             return;
         }
         self.reads.push((site, name.to_owned()));
@@ -187,9 +204,18 @@ fn expanded_early(site: Site, word: &Word) -> Vec<String> {
     inside.filter_map(name).collect()
 }
 
+/// The checks of every script ask about the same words of a library.
+pub(super) type OutlineMemo = Mutex<FxHashMap<(NodeId, Span), Vec<String>>>;
+
 /// Each value of a word, with unknown parts by name.
 pub fn outlines(site: Site, word: &Word) -> Vec<String> {
-    site.values(word).iter().map(|it| it.outline()).filter(|it| !it.is_empty()).collect()
+    let memo = || site.unit.memo.outlines.lock().expect("no holder panics");
+    let known = memo().get(&(site.node, word.span)).cloned();
+    known.unwrap_or_else(|| {
+        let values = budget::shared(|| site.values(word));
+        let outlines = values.iter().map(Value::outline).filter(|it| !it.is_empty()).collect();
+        memo().entry((site.node, word.span)).or_insert(outlines).clone()
+    })
 }
 
 /// A word as it is typed, without its quotes.

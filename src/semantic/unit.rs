@@ -11,6 +11,7 @@ use super::evaluate::Piece;
 use super::index::{Index, NodeId};
 use super::links::Reason;
 use super::options::{OptionChange, OptionMemo};
+use super::trace::OutlineMemo;
 use super::variables::Variables;
 use crate::base::directive::Directives;
 use crate::base::settings::Settings;
@@ -55,6 +56,7 @@ pub struct Unit {
 pub(super) struct Memo {
     pub graphs: Graphs,
     pub options: OptionMemo,
+    pub outlines: OutlineMemo,
 }
 
 self_cell!(

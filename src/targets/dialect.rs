@@ -39,8 +39,8 @@ impl Dialect {
 
     /// The dialect that a program's name or path asks for, such as `/usr/local/bin/zsh-5.9`.
     pub fn of_program(program: &str) -> Option<Dialect> {
-        let name = program.rsplit('/').next()?;
-        match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-') {
+        let path = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+        match Some(path).filter(|it| it.ends_with("sh"))?.rsplit('/').next()? {
             "bash" => Some(Dialect::Bash),
             "zsh" => Some(Dialect::Zsh),
             "sh" | "dash" => Some(Dialect::Sh),

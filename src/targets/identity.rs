@@ -18,6 +18,7 @@ pub fn identity(name: &str, shell: Shell) -> Option<Identity> {
         "BASH_VERSION" => (Program::Bash, known(format!("{major}.{minor}.{patch}(1)-release"))),
         "BASH_VERSINFO" => (Program::Bash, known(format!("{major} {minor} {patch} 1 release"))),
         "BASH" => (Program::Bash, Identity::Ending("/bash")),
+        "BASHPID" if major < 4 => return Some(Identity::Unset),
         "BASH_SOURCE" | "BASHPID" => (Program::Bash, Identity::Ending("")),
         "ZSH_VERSION" if patch == 0 => (Program::Zsh, known(format!("{major}.{minor}"))),
         "ZSH_VERSION" => (Program::Zsh, known(format!("{major}.{minor}.{patch}"))),

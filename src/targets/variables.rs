@@ -1,7 +1,7 @@
 //! Variables that only some shells set, and names that a shell keeps for itself.
 
 use super::shell::{BASH, ZSH};
-use super::{KEEP_TO_BASH, KEEP_TO_ZSH, Shells};
+use super::{KEEP_TO_BASH, KEEP_TO_ZSH, Program, Shells};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SpecialVariable {
@@ -103,9 +103,8 @@ pub fn reservation(name: &str) -> Option<Reservation> {
         | "nameddirs" | "signals" => (ZSH, Reserved::Typed, true),
         "GID" | "EGID" | "USERNAME" => (ZSH, Reserved::Identity, false),
         "UID" | "EUID" | "PPID" | "SHELLOPTS" | "BASHOPTS" => (BASH, Reserved::ReadOnly, false),
-        "GROUPS" | "FUNCNAME" | "DIRSTACK" | "BASHPID" | "PIPESTATUS" => {
-            (BASH, Reserved::Ignored, false)
-        }
+        "GROUPS" | "FUNCNAME" | "DIRSTACK" | "PIPESTATUS" => (BASH, Reserved::Ignored, false),
+        "BASHPID" => (Shells::since(Program::Bash, [4, 0, 0]), Reserved::Ignored, false),
         _ => return None,
     };
     Some(Reservation { shells, kind, is_in_module })

@@ -1,5 +1,7 @@
 //! `default-votes-healthy` and `unhandled-exit-code`: a failure that passes for success.
 
+use std::cell::OnceCell;
+
 use super::facts::comparisons::is_ordering;
 use super::facts::dispatch::Dispatch;
 use super::facts::status;
@@ -166,9 +168,10 @@ pub fn unhandled_exit_code(context: &CheckContext) {
             Supposition { site: call, call: None, status, text: None, has_terminal: true }
                 .consequences()
         };
-        let Some(on_success) = (!codes.is_empty()).then(|| suppose(0)) else { continue };
+        let on_success = OnceCell::new();
+        let on_success = || on_success.get_or_init(|| suppose(0));
         let unhandled = codes.into_iter().find_map(|(code, end)| {
-            Some((code, end, passes_for_success(call, code, &suppose(code), &on_success)?))
+            Some((code, end, passes_for_success(call, code, &suppose(code), on_success)?))
         });
         let Some((code, end, choice)) = unhandled else { continue };
         let message =
@@ -183,11 +186,11 @@ pub fn unhandled_exit_code(context: &CheckContext) {
 }
 
 /// The statement that looks at the code, and then does what it does for 0.
-fn passes_for_success<'p>(
+fn passes_for_success<'c, 'p: 'c>(
     call: Site,
     code: i32,
     on_code: &Consequences<'p>,
-    on_success: &Consequences<'p>,
+    on_success: impl Fn() -> &'c Consequences<'p>,
 ) -> Option<Site<'p>> {
     let is_part = |site: &Site| {
         matches!(site.slot(), Slot::Condition(_) | Slot::Operand(_))
@@ -208,7 +211,7 @@ fn passes_for_success<'p>(
         && !on_code.is_passed_on
         && !arm.any(|it| complains(*it))
         && !on_code.decisions.iter().any(|it| names_code(*it, code))
-        && on_code.ran.iter().filter(is_deed).eq(on_success.ran.iter().filter(is_deed));
+        && on_code.ran.iter().filter(is_deed).eq(on_success().ran.iter().filter(is_deed));
     is_alike.then_some(choice)
 }
 

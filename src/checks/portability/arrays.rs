@@ -64,7 +64,9 @@ pub fn check_assignment(cx: CheckContext, assignment: &Assignment) {
         }
         (None, Assigned::Array(_)) if assignment.appends => appended_to_declared(cx, assignment),
         (None, Assigned::Scalar(_))
-            if cx.site.name().is_empty() && cx.site.shape(name) == Shape::Indexed =>
+            if cx.site.name().is_empty()
+                && cx.site.is_array(name)
+                && cx.site.shape(name) == Shape::Indexed =>
         {
             let latest = cx.site.reaching(name).assignments.first().map(|it| it.site);
             let is_settled = latest.is_some_and(|it| it.function() == cx.site.function());

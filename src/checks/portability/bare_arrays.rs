@@ -18,13 +18,16 @@ pub fn check(cx: CheckContext, it: Expansion) {
         parameter.operator_kind(),
         Some(OperatorKind::Alternative | OperatorKind::Require)
     );
-    if !is_name(name) || asks_if_set || !cx.is_divided_on(Feature::OneBasedArrays) {
+    if !is_name(name)
+        || asks_if_set
+        || !cx.is_divided_on(Feature::OneBasedArrays)
+        || !cx.site.is_array(name)
+    {
         return;
     }
     let shape = cx.site.shape(name);
-    if !matches!(shape, Shape::Indexed | Shape::Associative)
-        || shape == Shape::Indexed
-            && facts::tested_for_text(cx.site).any(|it| it.span == place.word.span)
+    if shape == Shape::Indexed
+        && facts::tested_for_text(cx.site).any(|it| it.span == place.word.span)
         || parameter.marks == "#" && asks_if_empty(cx.site, it)
     {
         return;

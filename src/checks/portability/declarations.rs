@@ -4,7 +4,7 @@ use super::context::CheckContext;
 use super::facts::{self};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan};
-use crate::semantic::{Assignment, Site, Write, Written, writes_of};
+use crate::semantic::{Assignment, EmbeddedAs, Site, Write, Written, calls, writes_of};
 use crate::syntax::{CommandKind, Operator};
 use crate::targets::{Dialect, Feature, Shell};
 
@@ -75,10 +75,13 @@ fn without_value(cx: CheckContext, write: &Write) {
         diff.report(Rule::DeclarationOutput, span, message, advice).running(code);
         return;
     }
-    let first_use = site
-        .later_in_scope()
-        .take(100)
-        .find(|it| it.reads(name) || writes_of(*it).iter().any(|it| it.name == name));
+    let sets = |it: Site| it.writes_inside(name).next().is_some_and(|write| write.site == it);
+    let evaluates = |it: Site| {
+        let mut texts = calls::embedded(it, &[EmbeddedAs::Eval]);
+        texts.any(|text| !it.project.writes(text, name).is_empty())
+    };
+    let first_use =
+        site.later_in_scope().take(100).find(|&it| it.reads(name) || sets(it) || evaluates(it));
     let Some(reader) = first_use.filter(|it| it.reads(name) && site.function().is_some()) else {
         return;
     };

@@ -195,6 +195,8 @@ pub fn key_quotes(site: Site) -> KeyQuotes {
             for (at, _) in text.match_indices('[') {
                 let name = text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
                 match text[at + 1..].chars().next() {
+                    // The quotes of what follows `'name['` are the word's, and no part of the key.
+                    None if quote_of(part) == Some('\'') => note(name.unwrap_or_default(), None),
                     None => open = name.map(str::to_owned),
                     next => note(name.unwrap_or_default(), next.filter(|it| "'\"".contains(*it))),
                 }

@@ -8,7 +8,6 @@ use super::{bare_arrays, frame, modifiers, parameters, subscripts, variables};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, replace};
-use crate::semantic::Shape;
 use crate::targets::{Dialect, Feature};
 
 /// `$#name`, `$+name`, `$=name`, `$~name` and `$^name` are text to bash.
@@ -72,8 +71,7 @@ pub fn subscript(it: Expansion<'_>) -> Option<(Span, &str)> {
 }
 
 pub fn check_subscript(cx: CheckContext, it: Expansion, span: Span, inside: &str) {
-    let is_array =
-        || matches!(cx.site.shape(it.parameter.name), Shape::Indexed | Shape::Associative);
+    let is_array = || cx.site.is_array(it.parameter.name);
     let is_evident = |_: &Divergence| {
         !inside.starts_with([':', '[']) && !cx.is_written_for(Dialect::Sh) && is_array()
     };

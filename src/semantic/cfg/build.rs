@@ -37,7 +37,9 @@ struct Loop {
 
 struct Builder {
     graph: Graph,
+    /// Those that a `break` can leave, which excludes any outside the subshell.
     loops: Vec<Loop>,
+    loop_head: Option<VertexId>,
     returns: Loose,
     /// How many commands so far leave for a place outside what is being built.
     escapes: usize,
@@ -46,7 +48,8 @@ struct Builder {
 pub fn graph(site: Site, function: Option<Site>) -> Graph {
     let (vertices, arrows, by_source, reach) = Default::default();
     let graph = Graph { vertices, arrows, by_source, reach };
-    let mut builder = Builder { graph, loops: Vec::new(), returns: Loose::new(), escapes: 0 };
+    let mut builder =
+        Builder { graph, loops: Vec::new(), loop_head: None, returns: Loose::new(), escapes: 0 };
     let (from, context) = (Loose::new(), Context::default());
     let exits = match function {
         Some(function) => builder.list(function.children_in(Slot::Body(0)), from, context),
@@ -135,7 +138,7 @@ impl Builder {
             dominator,
             far_dominator: if is_even { farther } else { dominator },
             depth: depth + 1,
-            loop_head: self.loops.last().map(|it| it.head),
+            loop_head: self.loop_head,
             loop_end: None,
         });
         self.connect(from, id);
@@ -335,6 +338,7 @@ impl Builder {
     fn repetition(&mut self, site: Site, head: VertexId, context: Context) -> Exits {
         self.vertex(head).loop_end = Some(NodeId(site.data().end));
         self.loops.push(Loop { head, breaks: Loose::new(), jumps: 0 });
+        let outer_head = self.loop_head.replace(head);
         let next = smallvec![arrow(head, When::Always)];
         let (turn, mut done): (Loose, Loose) = match site.kind() {
             CommandKind::While { until, .. } => {
@@ -354,6 +358,7 @@ impl Builder {
         let body = self.slot(site, Slot::Body(0), turn, UNTESTED(context));
         self.connect(body.all(), head);
         let Loop { breaks, jumps, .. } = self.loops.pop().expect("it was pushed above");
+        self.loop_head = outer_head;
         self.escapes -= jumps;
         // Its status is that of the last turn, which the arrows do not show.
         let failure =

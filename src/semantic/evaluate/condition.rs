@@ -293,10 +293,10 @@ fn is_quoted(part: &Part) -> bool {
 
 /// `None` also where the second is not wholly known.
 fn are_equal(value: &Value, other: &Value) -> Option<bool> {
-    let mut pattern = Pattern::default();
-    pattern.push_text(&other.constant()?);
-    let is_same = value.constant().map(|text| Some(text) == other.constant());
-    is_same.or_else(|| {
+    let wanted = other.constant()?;
+    value.constant().map(|text| text == wanted).or_else(|| {
+        let mut pattern = Pattern::default();
+        pattern.push_text(&wanted);
         pattern.matches(value).filter(|_| value.pieces.iter().all(|it| it.kind != PieceKind::Glob))
     })
 }

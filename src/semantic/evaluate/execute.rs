@@ -1,6 +1,7 @@
 //! Abstractly executes a part of the graph: a function, a subshell, or what follows one command.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use compact_str::CompactString;
 
@@ -22,17 +23,20 @@ const MOST_STEPS: usize = 4000;
 pub(super) struct State {
     pub status: Status,
     /// What was set on the way. The writes that reach a command speak for all other variables.
-    pub variables: BTreeMap<CompactString, Vec<Value>>,
+    pub variables: BTreeMap<CompactString, Rc<[Value]>>,
     /// The variables, `?` too, that hold something of the supposed result.
     pub dependent: BTreeSet<CompactString>,
     /// What may have been printed; `None` where nothing reads it.
-    pub output: Option<Vec<Value>>,
+    pub output: Option<Rc<[Value]>>,
 }
 
 impl State {
     fn merge(&mut self, other: &State) {
-        let either =
-            |own: &mut Vec<Value>, more: &[Value]| *own = distinct(own.iter().chain(more).cloned());
+        let either = |own: &mut Rc<[Value]>, more: &Rc<[Value]>| {
+            if !Rc::ptr_eq(own, more) {
+                *own = distinct(own.iter().chain(&**more).cloned()).into();
+            }
+        };
         self.status = self.status.or(other.status);
         self.variables
             .retain(|name, own| other.variables.get(name).map(|more| either(own, more)).is_some());
@@ -41,7 +45,10 @@ impl State {
     }
 
     fn after_unknown_code(&self) -> State {
-        State { output: self.output.as_ref().map(|_| vec![Value::unknown()]), ..State::default() }
+        State {
+            output: self.output.as_ref().map(|_| [Value::unknown()].into()),
+            ..State::default()
+        }
     }
 }
 
@@ -76,7 +83,7 @@ impl<'p> Evaluator<'p> {
     pub(super) fn run_subshell(&self, parent: Site<'p>, slot: Slot) -> State {
         let inherited = self.state_at(parent, State::clone).unwrap_or_default();
         let is_read = matches!(slot, Slot::Substitution(_));
-        let state = State { output: is_read.then(|| vec![Value::default()]), ..inherited };
+        let state = State { output: is_read.then(|| [Value::default()].into()), ..inherited };
         // An expansion that this shell lacks ends only the subshell.
         match parent
             .children_in(slot)
@@ -207,7 +214,7 @@ fn ends_loop(scope: Scope, arrow: &Arrow) -> bool {
 fn is_settled(old: &State, new: &State) -> bool {
     let sizes = |state: &State| {
         let values: Vec<usize> =
-            state.variables.values().chain(&state.output).map(Vec::len).collect();
+            state.variables.values().chain(&state.output).map(|it| it.len()).collect();
         (state.status, values, state.dependent.len())
     };
     sizes(old) == sizes(new)
@@ -275,8 +282,9 @@ impl<'p> Supposing<'p> {
         // A variable that is set on only some of the ways from here keeps this value on the others.
         for write in anchor.later_in_scope().take(LARGEST_RUN).flat_map(writes_of) {
             self.evaluator.steps.set(0);
-            let values = self.evaluator.variable(anchor, &write.name, anchor.span());
-            state.variables.entry(write.name).or_insert(values);
+            let values =
+                |name: &CompactString| self.evaluator.variable(anchor, name, anchor.span()).into();
+            state.variables.entry(write.name).or_insert_with_key(values);
         }
         let mut is_first = true;
         follow(scope, own, state, end, |id, state| {
@@ -306,7 +314,7 @@ impl<'p> Supposing<'p> {
             {
                 state.variables.insert(
                     write.name.clone(),
-                    vec![Value::of(PieceKind::Text, text, Origin::default())],
+                    [Value::of(PieceKind::Text, text, Origin::default())].into(),
                 );
                 state.dependent.insert(write.name);
             }
@@ -347,7 +355,7 @@ impl<'p> Supposing<'p> {
             if let (Written::Scalar(word), false) = (write.what, write.appends) {
                 after.variables.insert(
                     write.name.clone(),
-                    evaluator.in_state(site, &before, || evaluator.word(site, word)),
+                    evaluator.in_state(site, &before, || evaluator.word(site, word)).into(),
                 );
             }
             _ = if depends {
@@ -368,6 +376,9 @@ impl<'p> Supposing<'p> {
                 .decisions
                 .extend(Some(site).filter(|it| depends && !found.decisions.contains(it)));
             found.is_undecided |= depends && !is_decided && (is_case || site.is_status_tested());
+            // A test that the shell lacks is a fault of its own, and says nothing of the result.
+            found.is_undecided |=
+                depends && site.test_syntax().is_some_and(|it| !evaluator.has(site, it));
         } else if !depends || writes.is_empty() {
             found.is_passed_on |= depends;
             // What a substitution runs is a part of its command.

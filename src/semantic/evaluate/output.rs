@@ -1,10 +1,12 @@
 //! What the commands in a substitution print, as far as their text shows it.
 
+use std::rc::Rc;
+
 use super::execute::State;
 use super::value::distinct;
 use super::{Evaluator, PieceKind, Value};
 use crate::base::source::Span;
-use crate::semantic::{Site, Slot};
+use crate::semantic::{Site, Slot, Written, writes_of};
 use crate::syntax::{CommandKind, Connector};
 use crate::targets;
 
@@ -30,7 +32,7 @@ impl<'p> Evaluator<'p> {
         {
             return Vec::new();
         }
-        let mut values = self.run_subshell(parent, slot).output.unwrap_or_default();
+        let mut values = self.run_subshell(parent, slot).output.unwrap_or_default().to_vec();
         for pieces in values.iter_mut().map(|value| &mut value.pieces) {
             while pieces
                 .pop_if(|it| it.is_text() && it.text.trim_end_matches('\n').is_empty())
@@ -43,14 +45,15 @@ impl<'p> Evaluator<'p> {
         values
     }
 
-    pub(super) fn after_printing(&self, site: Site<'p>, so_far: Vec<Value>) -> Vec<Value> {
+    pub(super) fn after_printing(&self, site: Site<'p>, so_far: Rc<[Value]>) -> Rc<[Value]> {
         if site.redirects_in_force().any(|it| it.diverts(1))
             || site.is_test()
             || site.words().is_empty() && site.command().simple().is_some()
         {
             return so_far;
         }
-        self.joined(so_far, &self.printed(site).unwrap_or_else(|| vec![Value::unknown()]))
+        let printed = self.printed(site).unwrap_or_else(|| vec![Value::unknown()]);
+        self.joined(so_far.to_vec(), &printed).into()
     }
 
     /// What the stage before this one prints.
@@ -65,8 +68,8 @@ impl<'p> Evaluator<'p> {
         let text = |text: &str| Value::of(PieceKind::Text, text, site.origin(site.span()));
         let line = |values| Some(self.joined(values, &[text("\n")]));
         if let Some(function) = site.callee() {
-            let state = State { output: Some(vec![Value::default()]), ..State::default() };
-            return self.call(site, function, &state).output;
+            let state = State { output: Some([Value::default()].into()), ..State::default() };
+            return self.call(site, function, &state).output.map(|it| it.to_vec());
         }
         if site.subtree().any(asks_process) {
             // Whatever filters follow, they are there to leave the shell's name.
@@ -94,9 +97,7 @@ impl<'p> Evaluator<'p> {
             ("true" | "false" | ":" | "return" | "exit" | "break" | "continue" | "shift", _) => {
                 Some(vec![Value::default()])
             }
-            ("local", _) if !site.command().simple()?.declared.is_empty() => {
-                Some(vec![Value::default()])
-            }
+            ("local", _) if declares_afresh(site) => Some(vec![Value::default()]),
             ("echo", words) if are_fields(words) => {
                 line(Some(self.spaced(site, words)).filter(is_plain)?)
             }
@@ -253,6 +254,17 @@ fn sequence(site: Site) -> Vec<Site> {
     let operands: Vec<Site> = site.children().collect();
     let fallback = connectors.iter().position(|it| *it == Connector::Or);
     operands[..fallback.map_or(operands.len(), |at| at + 1)].to_vec()
+}
+
+/// Whether a `local` has names, none of which zsh would print as declared already.
+fn declares_afresh(site: Site) -> bool {
+    let is_first = |name: &str| {
+        let first = site.function().and_then(|it| it.writes_inside(name).next());
+        first.is_some_and(|it| it.site == site) && !site.is_in_loop()
+    };
+    let writes = writes_of(site);
+    !writes.is_empty()
+        && writes.iter().all(|it| !matches!(it.what, Written::Declared) || is_first(&it.name))
 }
 
 /// `ps -p $$` and `readlink /proc/$$/exe`

@@ -69,7 +69,7 @@ impl<'p> Evaluator<'p> {
             ("?", Some((Status::Code(code), _))) => return one(PieceKind::Text, &code.to_string()),
             ("$" | "?" | "#", _) => return one(PieceKind::Number, name),
             ("!", _) if self.may_guess() => return one(PieceKind::Number, name),
-            (_, Some((_, Some(values)))) => return values,
+            (_, Some((_, Some(values)))) => return values.to_vec(),
             _ => {}
         }
         let from_outside = Value::of(PieceKind::Variable, name, site.origin(span));
@@ -88,8 +88,9 @@ impl<'p> Evaluator<'p> {
         let mut reaching = site.reaching_at(name, span.start, None);
         let below = self.viewpoint.and_then(|it| it.below());
         let is_guarded = below.is_some_and(|below| {
-            let lost = |it: &Assignment| site.reach_at(below.level) - it.site.reach_at(below.level);
-            reaching.assignments.iter().any(|it| !lost(it).is_empty())
+            let others = reaching.assignments.iter().filter(|it| !it.site.surely_runs_before(site));
+            let mut kept_away = others.map(|it| it.site.bypassed_by(site, below.level));
+            kept_away.any(|it| !it.is_empty() && !(it & site.reach_at(below.level)).is_empty())
         });
         if is_guarded {
             reaching = site.reaching_at(name, span.start, below);

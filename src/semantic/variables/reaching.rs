@@ -5,7 +5,7 @@ use super::{Write, Written};
 use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::family::Mention;
 use crate::semantic::guards::Viewpoint;
-use crate::semantic::{NodeId, Site, Unit};
+use crate::semantic::{NodeId, Site, Slot, Unit};
 use crate::targets::Feature;
 
 /// How many writes are kept, and how many in other functions are looked at.
@@ -114,6 +114,14 @@ impl<'p> Site<'p> {
         inside.of_sort(Sort::Local).next().is_some()
     }
 
+    /// Spares most variables the search that [`Self::shape`] takes.
+    pub fn is_array(self, name: &str) -> bool {
+        let units =
+            self.project.members_that(self.unit, Mention::Writes, name).take(MOST_UNITS + 1);
+        units.flat_map(|it| self.writes_of_sort(it, name, Sort::AsArray)).next().is_some()
+            && matches!(self.shape(name), Shape::Indexed | Shape::Associative)
+    }
+
     pub fn shape(self, name: &str) -> Shape {
         let reaching = self.reaching(name);
         let has = |letter| self.has_attribute(name, letter);
@@ -172,6 +180,12 @@ impl Write<'_> {
     pub fn replaces(&self) -> bool {
         !self.appends && !matches!(self.what, Written::Element(..) | Written::Fallback(_))
     }
+
+    pub(super) fn suggests_array(&self) -> bool {
+        use Written::{Array, Element, InputArray, Words};
+        matches!(self.what, Array(_) | Element(..) | InputArray | Words(_))
+            || self.attributes.contains(['a', 'A'])
+    }
 }
 
 struct Search<'p, 'n> {
@@ -193,10 +207,14 @@ impl<'p> Search<'p, '_> {
 
     fn everywhere(&mut self, site: Site<'p>, offset: u32) {
         self.found.is_closed = self.before(site, offset);
-        if self.name == "@" || site.is_local(self.name) {
+        if self.name == "@" {
             return;
         }
-        self.in_other_functions(site);
+        let declarer = site.function().filter(|_| site.is_local(self.name));
+        self.in_other_functions(site, declarer);
+        if declarer.is_some() {
+            return;
+        }
         if let Some(function) = site.function().filter(|_| !self.found.is_closed) {
             self.found.is_closed = self.at_end_of(site, site.unit);
             self.at_calls_of(function);
@@ -249,6 +267,16 @@ impl<'p> Search<'p, '_> {
         if positions.is_empty() {
             return false;
         }
+        // Most globals are set once, by a statement of their own, and need no graph.
+        if let ([only], None, Start::Before(_)) = (positions, function, start)
+            && let write = variable.write(*only)
+            && let statement = site.at(write.node)
+            && statement.slot() == Slot::Top
+            && statement.command().simple().is_some()
+            && statement.data().end <= site.node.0
+        {
+            return self.add_latest(site, std::iter::once(write), u32::MAX);
+        }
         let events = (positions, |&it: &u32| variable.write(it).node);
         let outcome =
             Scope::of(site, function).search_back(start, viewpoint, events, |own, is_fork| {
@@ -262,10 +290,12 @@ impl<'p> Search<'p, '_> {
         !outcome.is_open
     }
 
-    /// Globals that other functions of the unit set, if one may have been called in between.
-    fn in_other_functions(&mut self, site: Site<'p>) {
+    /// What other functions of the unit set, if one may have been called in between. They also see
+    /// the locals of their caller, the `declarer`.
+    fn in_other_functions(&mut self, site: Site<'p>, declarer: Option<Site>) {
         let replacing = self.found.assignments.iter().filter(|it| it.write.replaces());
         let settled_at = replacing.map(|it| it.site.node).min().filter(|_| self.found.is_closed);
+        let settled_at = settled_at.or(declarer.map(|it| it.node));
         for it in
             site.writes_of_sort(site.unit, self.name, Sort::GlobalInFunction).take(MOST_EXAMINED)
         {

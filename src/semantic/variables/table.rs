@@ -15,7 +15,7 @@ pub struct Variables<'t> {
     writes: Vec<Write<'t>>,
     ranges: FxHashMap<CompactString, Range<usize>>,
     /// For each [`Sort`], positions in `writes`.
-    sorts: [Vec<u32>; 3],
+    sorts: [Vec<u32>; 4],
     /// Positions in `writes`: by variable, then by function, and then in order.
     by_scope: Vec<u32>,
 }
@@ -28,6 +28,8 @@ pub enum Sort {
     /// It is in a function that has not declared the variable local.
     GlobalInFunction,
     WithAttributes,
+    /// It makes an array of the variable, or may.
+    AsArray,
 }
 
 /// The writes of one variable in one unit.
@@ -63,9 +65,9 @@ impl<'t> Variables<'t> {
                         sorts[sort as usize].extend(applies.then_some(position as u32));
                     };
                     note(Sort::Local, write.is_local);
-
                     note(Sort::GlobalInFunction, function.is_some() && declared < function);
                     note(Sort::WithAttributes, !write.attributes.is_empty());
+                    note(Sort::AsArray, write.suggests_array());
                     position += 1;
                 }
             }

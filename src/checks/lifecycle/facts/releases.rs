@@ -102,7 +102,7 @@ impl Thing {
         if word.sole_part().is_some() {
             // Further back in a path lie the folders that many things share.
             let most = if names.iter().any(|it| it.contains('/')) { 1 } else { 4 };
-            let reads = Trace::of(site, [word]).reads.into_iter().map(|(_, name)| name);
+            let reads = Trace::nearest_reads(site, word, 3 * most).into_iter();
             let own = reads.filter(|it| is_name(it) && !matches!(&**it, "HOME" | "TMPDIR" | "PWD"));
             names.extend(own.take(most).map(|name| format!("${name}")));
         }
