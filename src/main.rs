@@ -1,8 +1,5 @@
 //! The `shdrift` program.
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     shdrift::main()
 }

@@ -16,7 +16,7 @@ use crate::semantic::{
     EdgeKind, EmbeddedAs, Embedding, Origin, Piece, PieceKind, Project, Site, Slot, Unit, Value,
 };
 use crate::syntax::{self, PartKind, Redirect, RedirectKind, Word, is_name_byte};
-use crate::targets::Dialect;
+use crate::targets::{self, Dialect};
 
 /// Of the values that one string can have, how many are parsed.
 const MOST_READINGS: usize = 6;
@@ -62,6 +62,14 @@ fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> 
         ("eval", words) => {
             let has_dashes = words.first().is_some_and(|word| word.plain() == Some("--"));
             let words = &words[usize::from(has_dashes)..];
+            // In `eval "$name=1"`, a name that seems empty is one that is set out of sight.
+            let first = words.first().and_then(|word| word.flat_parts().next());
+            let is_empty = |value: &Value| value.outline().is_empty();
+            if first.is_some_and(|(it, _)| {
+                it.parameter().is_some() && site.values_of_part(it).iter().all(is_empty)
+            }) {
+                return Vec::new();
+            }
             return in_process(EmbeddedAs::Eval, site.values_spaced(words));
         }
         ("trap", _) => {
@@ -75,7 +83,8 @@ fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> 
         ("emulate", [.., flag, text]) if flag.plain() == Some("-c") => {
             return in_process(EmbeddedAs::Eval, site.values(text));
         }
-        ("echo" | "printf" | "[" | "local" | "return" | "exit", _) => return Vec::new(),
+        ("." | "exec" | "command", _) => {}
+        (name, _) if targets::is_common_builtin(name) => return Vec::new(),
         _ => {}
     }
     if !written.is_empty()

@@ -70,6 +70,14 @@ fn the_way_a_file_is_called_decides_its_shell() {
 }
 
 #[test]
+fn a_shell_without_source_does_not_get_through_it() {
+    for (call, expected) in [(". ./a.sh", "sh"), ("source ./a.sh", "zsh")] {
+        let fixture = format!("#!/bin/sh\n{call}\n--- a.sh\n#!/bin/zsh\n");
+        assert_eq!(shells_of("a.sh", &fixture, ""), expected, "{call}");
+    }
+}
+
+#[test]
 fn a_caller_counts_even_when_only_the_library_is_named() {
     let fixture = r#"
         #!/bin/bash

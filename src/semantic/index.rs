@@ -89,7 +89,9 @@ pub(super) struct Index<'t> {
 impl<'t> Node<'t> {
     /// All the words of a simple command.
     pub fn words(&self) -> &'t [Word<'t>] {
-        self.command.simple().map_or(&[], |simple| simple.words)
+        // Asking the index first spares a walk most of its reads of the tree.
+        let simple = (self.first_argument > 0).then(|| self.command.simple()).flatten();
+        simple.map_or(&[], |simple| simple.words)
     }
 
     pub fn launched(&self) -> &'t [Word<'t>] {

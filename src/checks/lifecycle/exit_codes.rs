@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use itertools::Itertools;
+
 use super::facts::comparisons::is_ordering;
 use super::facts::dispatch::Dispatch;
 use super::facts::status;
@@ -170,7 +172,7 @@ pub fn unhandled_exit_code(context: &CheckContext) {
         };
         let on_success = OnceCell::new();
         let on_success = || on_success.get_or_init(|| suppose(0));
-        let unhandled = codes.into_iter().find_map(|(code, end)| {
+        let unhandled = codes.into_iter().unique_by(|it| it.0).find_map(|(code, end)| {
             Some((code, end, passes_for_success(call, code, &suppose(code), on_success)?))
         });
         let Some((code, end, choice)) = unhandled else { continue };

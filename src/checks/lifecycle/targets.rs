@@ -220,7 +220,7 @@ fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
             || it.name() == "jq"
                 && it.arguments().iter().any(|it| it.leading_text().0.contains("//"))
     };
-    let stops = match assignment.site.ignores_errexit() {
+    let stops = || match assignment.site.ignores_errexit() {
         true => !assignment.site.shrugs_off_failure(),
         false => {
             assignment.site.has_errexit()
@@ -228,7 +228,7 @@ fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
                 && inside().all(|it| it.command().simple().is_some())
         }
     };
-    (looks_up && !stops && !inside().any(has_default)).then_some("when the look-up finds nothing")
+    (looks_up && !inside().any(has_default) && !stops()).then_some("when the look-up finds nothing")
 }
 
 /// Whether an earlier command of the file tests the variable, or insists on it.

@@ -52,6 +52,7 @@ pub fn check(context: &CheckContext) {
 /// zsh runs an EXIT trap that a function sets when that function returns.
 fn is_scoped(trap: Site) -> bool {
     trap.function().is_some()
+        && trap.unit.runs_under.any_has(Feature::ExitTrapOnReturn)
         && !trap.shells().is_empty()
         && trap.shells().iter().all(|it| it.has(Feature::ExitTrapOnReturn))
 }

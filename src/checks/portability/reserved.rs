@@ -166,4 +166,6 @@ fn without_effect(cx: CheckContext, write: &Write, row: Reservation) {
 fn hits_and_near_misses() {
     use super::tests::expect;
     expect(Rule::ReservedVariable, "bash under zsh", &["status=1"], &["f() { local history=1; }"]);
+    let (hit, miss) = ("BASHPID=1", "[[ $BASH_VERSION == 3* ]] && BASHPID=1");
+    expect(Rule::ReservedVariable, "bash under bash,zsh", &[hit], &[miss]);
 }

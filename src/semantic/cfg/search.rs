@@ -43,7 +43,7 @@ impl Scope<'_> {
         let look_at = |id: VertexId| {
             let node = graph.vertex(id).node;
             let (before, rest) = events.split_at(events.partition_point(|it| node_of(it) < node));
-            let own = &rest[..rest.iter().take_while(|it| node_of(it) == node).count()];
+            let own = &rest[..rest.partition_point(|it| node_of(it) == node)];
             (own, [before.last(), rest.first()].map(|it| it.map(&node_of)))
         };
         let first = match start {

@@ -17,6 +17,8 @@ use crate::targets::Feature;
 /// In commands. A larger function or subshell gives an unknown status and output.
 const LARGEST_RUN: usize = 60;
 const MOST_STEPS: usize = 4000;
+/// The evaluator's steps for a command or a variable that holds nothing of the supposed result.
+const STEPS_FOR_A_BYSTANDER: usize = 20;
 
 /// What holds on every path to a command.
 #[derive(Clone, Default, PartialEq)]
@@ -238,7 +240,7 @@ pub struct Consequences<'p> {
     pub ran: Vec<Site<'p>>,
     /// The tests and `case` commands that look at the supposed result.
     pub decisions: Vec<Site<'p>>,
-    /// Whether one of those could not be decided.
+    /// Whether one of those could not be decided. The run ends there.
     pub is_undecided: bool,
     /// Whether another command than a test was given the supposed result.
     pub is_passed_on: bool,
@@ -280,8 +282,11 @@ impl<'p> Supposing<'p> {
             self.found.ran.truncate(ran);
         }
         // A variable that is set on only some of the ways from here keeps this value on the others.
-        for write in anchor.later_in_scope().take(LARGEST_RUN).flat_map(writes_of) {
-            self.evaluator.steps.set(0);
+        let setters =
+            anchor.later_in_scope().take(LARGEST_RUN).filter(|it| it.subtree().len() == 1);
+        let writes = setters.flat_map(writes_of);
+        for write in writes.filter(|it| matches!(it.what, Written::Scalar(_))) {
+            self.evaluator.allow(STEPS_FOR_A_BYSTANDER);
             let values =
                 |name: &CompactString| self.evaluator.variable(anchor, name, anchor.span()).into();
             state.variables.entry(write.name).or_insert_with_key(values);
@@ -333,9 +338,8 @@ impl<'p> Supposing<'p> {
 
     fn step(&mut self, scope: Scope<'p>, id: VertexId, before: State) -> Option<Step> {
         self.steps += 1;
-        (self.steps <= MOST_STEPS).then_some(())?;
+        (self.steps <= MOST_STEPS && !self.found.is_undecided).then_some(())?;
         let (site, evaluator) = (scope.site(id), &self.evaluator);
-        evaluator.steps.set(0);
         let is_case = matches!(site.kind(), CommandKind::Case { .. });
         let is_whole = !is_case && !hands_on(scope, id);
         let parts = site.subtree().take(if is_whole { usize::MAX } else { 1 });
@@ -345,6 +349,7 @@ impl<'p> Supposing<'p> {
                 .iter()
                 .flat_map(|it| it.variables_read())
                 .any(|name| before.dependent.contains(name));
+        evaluator.allow(if depends { super::MOST_STEPS } else { STEPS_FOR_A_BYSTANDER });
         let (mut after, arms) = evaluator.step(scope, id, before.clone())?;
         if !is_case && !is_whole {
             return Some(Some((after, arms)));

@@ -73,6 +73,11 @@ impl<'p> Evaluator<'p> {
         })
     }
 
+    /// Starts a new question, which may take so many steps.
+    fn allow(&self, steps: usize) {
+        self.steps.set(MOST_STEPS - steps);
+    }
+
     /// Runs `evaluate` unless the limits are reached.
     fn deeper<T>(&self, evaluate: impl FnOnce() -> T) -> Option<T> {
         budget::steps(BUDGET_FOR_A_STEP);

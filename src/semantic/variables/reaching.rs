@@ -5,7 +5,7 @@ use super::{Write, Written};
 use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::family::Mention;
 use crate::semantic::guards::Viewpoint;
-use crate::semantic::{NodeId, Site, Slot, Unit};
+use crate::semantic::{NodeId, Site, Slot, Unit, budget};
 use crate::targets::Feature;
 
 /// How many writes are kept, and how many in other functions are looked at.
@@ -247,6 +247,7 @@ impl<'p> Search<'p, '_> {
         offset: u32,
     ) -> bool {
         let is_done = |it: &&Write| {
+            budget::step();
             offset == u32::MAX || it.span.end <= offset && !matches!(it.what, Written::Item(_))
         };
         writes.filter(is_done).rev().any(|write| {
