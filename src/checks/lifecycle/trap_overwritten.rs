@@ -10,7 +10,7 @@ use crate::base::rule::Rule;
 use crate::semantic::trace::Trace;
 use crate::semantic::{Site, Slot, Written, calls, writes_of};
 use crate::syntax::CommandKind;
-use crate::targets::Feature;
+use crate::targets::{Feature, Shells};
 
 const RULE: Rule = Rule::TrapOverwritten;
 const MOST_CALLER_LEVELS: usize = 3;
@@ -51,10 +51,10 @@ pub fn check(context: &CheckContext) {
 
 /// zsh runs an EXIT trap that a function sets when that function returns.
 fn is_scoped(trap: Site) -> bool {
+    let (running, scoping) = (trap.unit.runs_under, Feature::ExitTrapOnReturn.shells());
+    let only_scope = |shells: Shells| !shells.is_empty() && (shells - scoping).is_empty();
     trap.function().is_some()
-        && trap.unit.runs_under.any_has(Feature::ExitTrapOnReturn)
-        && !trap.shells().is_empty()
-        && trap.shells().iter().all(|it| it.has(Feature::ExitTrapOnReturn))
+        && (only_scope(running) || !(running & scoping).is_empty() && only_scope(trap.shells()))
 }
 
 /// The trap that was in force, and a command of its handler that nothing else makes up for.

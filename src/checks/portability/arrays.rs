@@ -64,7 +64,8 @@ pub fn check_assignment(cx: CheckContext, assignment: &Assignment) {
         }
         (None, Assigned::Array(_)) if assignment.appends => appended_to_declared(cx, assignment),
         (None, Assigned::Scalar(_))
-            if cx.site.name().is_empty()
+            if cx.is_crossed()
+                && cx.site.name().is_empty()
                 && cx.site.is_array(name)
                 && cx.site.shape(name) == Shape::Indexed =>
         {
@@ -115,6 +116,10 @@ fn missing_syntax(cx: CheckContext, assignment: &Assignment, is_array: bool) {
 
 fn element(cx: CheckContext, assignment: &Assignment, subscript: &Word, code: String) {
     let (site, span, name) = (cx.site, assignment.span, assignment.name);
+    let is_zero = subscript.plain() == Some("0");
+    if !is_zero && !cx.is_crossed() {
+        return;
+    }
     let index = subscript.arithmetic();
     let shape = site.shape(name);
     if shape == Shape::Associative {
@@ -139,13 +144,13 @@ fn element(cx: CheckContext, assignment: &Assignment, subscript: &Word, code: St
         diff.report(Rule::ZshSubscript, span, message, advice).running(code);
         return;
     }
-    let can_be_zero = can_be_zero(site, name, subscript);
-    let is_mistake = subscript.plain() == Some("0") && shape == Shape::Indexed;
+    let is_mistake = is_zero && shape == Shape::Indexed;
     let Some(diff) = subscripts::differing_base(cx)
-        .or_else(|| subscripts::lacking_zero(cx).filter(|_| is_mistake))
+        .or_else(|| is_mistake.then(|| subscripts::lacking_zero(cx)).flatten())
     else {
         return;
     };
+    let can_be_zero = can_be_zero(site, name, subscript);
     let has_elements = site
         .reaching(name)
         .assignments

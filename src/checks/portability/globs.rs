@@ -87,17 +87,18 @@ fn group(cx: CheckContext, word: &Word, role: Role, part: &Part, prefix: Option<
         && is_qualifier(&inside)
         && (!role.is_pattern() || inside.starts_with("#q"))
         && (prefix.is_some() || word.parts.len() > 1);
-    let has_extglob = prefix.is_some() && has_extglob(cx);
-    let is_zsh_spelling = cx.is_written_for(Dialect::Zsh)
-        && !cx.intended().is_some_and(|it| cx.has(it, Feature::ExtendedGlobs))
-        || qualifies
-            && prefix == Some(b'*')
-            && !has_extglob
-            && (inside.contains(['N', '.', '/']) && inside.len() <= 4 || inside.contains("om"));
-    if prefix.is_some() && !is_zsh_spelling {
+    let is_zsh_spelling = || {
+        cx.is_written_for(Dialect::Zsh)
+            && !cx.intended().is_some_and(|it| cx.has(it, Feature::ExtendedGlobs))
+            || qualifies
+                && prefix == Some(b'*')
+                && (inside.contains(['N', '.', '/']) && inside.len() <= 4 || inside.contains("om"))
+                && !has_extglob(cx)
+    };
+    if prefix.is_some() && !is_zsh_spelling() {
         return extended_glob(cx, word, role, part.span);
     }
-    let reads_as_extglob = prefix.is_some() && (has_extglob || role == Role::TestPattern);
+    let reads_as_extglob = prefix.is_some() && (role == Role::TestPattern || has_extglob(cx));
     let feature = if qualifies { Feature::GlobQualifiers } else { Feature::GlobGroups };
     let diff = if reads_as_extglob { cx.lacking(feature) } else { cx.unable_to_parse(feature) };
     let Some(diff) = diff else { return };

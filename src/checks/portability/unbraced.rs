@@ -1,6 +1,6 @@
 //! What only some shells read as a part of an expansion with no braces: `$#a`, `$a[1]`, `$a:h`, `$10`.
 
-use super::context::{CheckContext, Divergence};
+use super::context::CheckContext;
 use super::facts::literal;
 use super::spot::Spot;
 use super::words::Expansion;
@@ -71,13 +71,14 @@ pub fn subscript(it: Expansion<'_>) -> Option<(Span, &str)> {
 }
 
 pub fn check_subscript(cx: CheckContext, it: Expansion, span: Span, inside: &str) {
-    let is_array = || cx.site.is_array(it.parameter.name);
-    let is_evident = |_: &Divergence| {
-        !inside.starts_with([':', '[']) && !cx.is_written_for(Dialect::Sh) && is_array()
+    let is_evident = || {
+        !inside.starts_with([':', '['])
+            && !cx.is_written_for(Dialect::Sh)
+            && cx.site.is_array(it.parameter.name)
     };
+    let missing = || is_evident().then(|| cx.lacking(Feature::UnbracedSuffixes)).flatten();
     let diff = cx.differing_on(Feature::UnbracedSuffixes);
-    let Some(diff) = diff.or_else(|| cx.lacking(Feature::UnbracedSuffixes).filter(is_evident))
-    else {
+    let Some(diff) = diff.or_else(missing) else {
         return;
     };
     let advice = match diff.reference_has_it {
