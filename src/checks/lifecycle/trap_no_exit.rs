@@ -92,8 +92,7 @@ fn marks_file(handler: &[Site], guarded: &[Site]) -> bool {
     });
     let files: Vec<Thing> = files.collect();
     let ends_loop = |test: Site| {
-        let is_in_loop = test.is_in_loop();
-        is_in_loop
+        test.is_in_loop()
             && Branches::of(test).is_some_and(|it| {
                 it.statement.is_loop() || it.statement.subtree().any(Site::leaves)
             })
@@ -132,27 +131,26 @@ fn later_use<'p>(trap: &Trap, release: &Release, guarded: &[Site<'p>]) -> Option
         (site.name() == "sleep" || is_work(*site))
             && !site.lineage().any(|it| Job::at(it).is_some())
     };
-    let is_in_loop = |site: Site| site.is_in_loop();
     let starts = |site: &Site| {
         takes_time(site)
             || site
                 .lineage_in_scope()
                 .any(|it| it.is_loop() && it.subtree().any(|it| it.name() == "sleep"))
     };
-    let is_unlock = release.is_unlock(trap.site);
+    let (is_unlock, has_errexit) = (release.is_unlock(trap.site), trap.site.has_errexit());
     let mut held = commands.take_while(is_held).skip_while(|it| !starts(it)).peekable();
-    held.next_if(|first| !is_in_loop(*first));
+    held.next_if(|first| !first.is_in_loop());
     held.find(|&site| {
         // Under `set -e`, the first command that misses a file or a server ends the script.
-        let is_own_loop = || is_in_loop(site) && site.function() == trap.site.function();
-        let goes_on = || !trap.site.has_errexit() || is_own_loop();
+        let is_own_loop = || site.is_in_loop() && site.function() == trap.site.function();
+        let goes_on = || !has_errexit || is_own_loop();
         match release.is_kill() {
             true => is_work(site) && goes_on(),
             false if Tmux::at(release.site).next().is_some() => {
                 Tmux::at(site).any(|it| !it.is_kill()) && goes_on()
             }
             false if is_unlock => is_work(site),
-            false => !is_message(site) && release.thing.is_named_by(site) && goes_on(),
+            false => goes_on() && !is_message(site) && release.thing.is_named_by(site),
         }
     })
 }

@@ -81,7 +81,8 @@ pub fn has_word(text: &str, wanted: Words) -> bool {
     let is_at = |start: usize, phrase: &str| {
         phrase.split('+').zip(start..).all(|(word, at)| words.get(at).is_some_and(|it| it == word))
     };
-    (0..words.len()).any(|start| wanted.split(' ').any(|phrase| is_at(start, phrase)))
+    let begins = |start: usize, phrase: &str| phrase.starts_with(&words[start]);
+    wanted.split(' ').any(|it| (0..words.len()).any(|start| begins(start, it) && is_at(start, it)))
 }
 
 pub fn is_one_of(text: &str, wanted: Words) -> bool {
