@@ -37,7 +37,9 @@ pub fn command(site: Site, flagged: Span) -> String {
                 && last_word <= first.span.start
                 && site.span().start < first.span.start =>
         {
-            site.text(Span { end: first.span.start, ..site.span() }).trim_end().to_owned()
+            let text = site.text(Span { end: first.span.start, ..site.span() });
+            // A backslash needs the blank or the newline that it escapes.
+            Some(text.trim_end()).filter(|it| !it.ends_with('\\')).unwrap_or(&text).to_owned()
         }
         Some(_) | None => spelt(site),
     };

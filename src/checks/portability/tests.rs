@@ -1,7 +1,7 @@
 //! Runs the checks on snippets, for the tests that stand beside them.
 
 use crate::base::rule::Rule;
-use crate::checks::Suspect;
+use crate::checks::{Probe, Suspect};
 use crate::semantic::Project;
 use crate::targets::Dialect;
 
@@ -36,6 +36,13 @@ fn wrong_shells_are_grouped_by_what_they_do() {
         suspects("bash under zsh,sh", "ls a=~")[0].finding.message,
         "under zsh and sh `a=~` keeps the `~`; under bash it has the home folder for the `~`"
     );
+}
+
+#[test]
+fn a_probe_without_its_redirection_keeps_a_continued_line_whole() {
+    let found = suspects("bash under zsh", "shopt -s extglob \\\n  >log");
+    let Probe::Drift(probe) = &found[0].probe else { panic!("it has no probe") };
+    assert_eq!(probe.code, "shopt -s extglob \\\n  \noutcome");
 }
 
 #[test]

@@ -39,11 +39,8 @@ impl<'p> Evaluator<'p> {
         self.expression(site, &expression.arithmetic())
     }
 
-    fn expression(
-        &self,
-        site: Site<'p>,
-        Expression { operands, operators }: &Expression,
-    ) -> Number {
+    fn expression(&self, site: Site<'p>, expression: &Expression) -> Number {
+        let Expression { operands, operators } = expression;
         if operators.len() > MOST_OPERATORS {
             return UNKNOWN;
         }
@@ -60,8 +57,9 @@ impl<'p> Evaluator<'p> {
         let has_bits = symbols.iter().any(|it| matches!(*it, "|" | "^" | "&" | "<<" | ">>"));
         let order =
             if !has_bits || self.has(site, Feature::CPrecedence) { C_ORDER } else { ZSH_ORDER };
-        // An error in the syntax counts even on a side that is not evaluated, but others do not.
-        if numbers.contains(&Err(NoNumber::Error))
+        // An error in the syntax counts even on a side that is not evaluated. In bash, so does a
+        // negative exponent.
+        if (numbers.contains(&Err(NoNumber::Error)) || has_power(expression))
             && symbols.iter().any(|it| matches!(*it, "&&" | "||" | "?"))
         {
             return UNKNOWN;
@@ -141,6 +139,13 @@ impl<'p> Evaluator<'p> {
         let number = u32::from_str_radix(digits, radix).or(Err(NoNumber::Unknown))?;
         Ok(if text.starts_with('-') { -f64::from(number) } else { f64::from(number) })
     }
+}
+
+fn has_power(expression: &Expression) -> bool {
+    let holds_one =
+        |it: &Operand| matches!(&it.kind, OperandKind::Group(inner) if has_power(inner));
+    expression.operators.iter().any(|it| it.text == "**")
+        || expression.operands.iter().any(holds_one)
 }
 
 fn whole(number: f64) -> Result<i64, NoNumber> {

@@ -61,19 +61,19 @@ impl<'p> Evaluator<'p> {
             condition
         };
         // Past four arguments shells read a test each in their own way, unless it is well formed.
-        let (mut count, mut is_well_formed) = (0, true);
-        condition.each_primary(&mut |primary, _| {
-            count += 1;
-            is_well_formed &= match primary {
-                Primary::Word(word) => {
-                    !word.leading_text().0.starts_with(['-', '!', '(', ')', '='])
-                }
-                Primary::Unary { operand, .. } => !operand.leading_text().0.starts_with(['-', '=']),
-                Primary::Binary { left, .. } => !left.leading_text().0.starts_with(['-', '!', '(']),
-                Primary::Other(_) => false,
-            };
-        });
-        (count == 1 && kept.len() <= 4 || is_well_formed).then(|| self.condition(site, condition))
+        let begins = |word: &Word, marks: &[char]| {
+            self.word(site, word).iter().any(|it| it.with_unknowns_as("_").starts_with(marks))
+        };
+        let is_well_formed = |primary: &Primary| match primary {
+            Primary::Word(word) => !begins(word, &['-', '!', '(', ')', '=']),
+            Primary::Unary { operand, .. } => !begins(operand, &['-', '=']),
+            Primary::Binary { left, .. } => !begins(left, &['-', '!', '(']),
+            Primary::Other(_) => false,
+        };
+        let mut primaries = Vec::new();
+        condition.each_primary(&mut |primary, _| primaries.push(primary));
+        (primaries.len() == 1 && kept.len() <= 4 || primaries.iter().all(is_well_formed))
+            .then(|| self.condition(site, condition))
     }
 
     fn condition(&self, site: Site<'p>, condition: &Condition) -> Truth {
@@ -144,7 +144,14 @@ impl<'p> Evaluator<'p> {
                 if is_missing { Err(Rejected) } else { truth }
             }
             Primary::Other([]) => Ok(Some(false)),
-            Primary::Other([first, _]) if is_command && first.constant().is_some() => Err(Rejected),
+            // zsh takes `[ a -o ]` as it comes.
+            Primary::Other([first, second])
+                if is_command
+                    && first.constant().is_some()
+                    && !matches!(second.constant().as_deref(), Some("-o" | "-a")) =>
+            {
+                Err(Rejected)
+            }
             Primary::Other(_) => UNKNOWN,
         }
     }

@@ -135,7 +135,8 @@ fn decided_share(seed: u64, count: usize) -> f64 {
         let line = |case: &String| {
             let shown = if case.starts_with("f()") { "&& value=true || value=false" } else { "" };
             let code = format!("{case} {shown}; printf '[%s]' \"$value\"").replace('\'', r"'\''");
-            format!("(eval '{code}') 2>/dev/null; echo\n")
+            // zsh loops for ever on a few.
+            format!("(ulimit -t 2; eval '{code}') 2>/dev/null; echo\n")
         };
         let output = printed(
             shell,
