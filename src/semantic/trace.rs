@@ -42,10 +42,6 @@ impl<'p> Trace<'p> {
         trace.reads.into_iter().map(|(_, name)| name).collect()
     }
 
-    fn is_full(&self) -> bool {
-        self.reads.len() >= self.most_reads.unwrap_or(MOST_READS)
-    }
-
     /// Of a command's operands, and of what `xargs` adds to them.
     pub fn of_operands(site: Site<'p>, words: &'p [Word<'p>]) -> Trace<'p> {
         let mut trace = Trace::of(site, words);
@@ -95,7 +91,7 @@ impl<'p> Trace<'p> {
 
     fn variable(&mut self, site: Site<'p>, name: &str) {
         let is_known = self.reads.iter().any(|(at, read)| *at == site && read == name);
-        if is_known || self.is_full() {
+        if is_known || self.reads.len() >= self.most_reads.unwrap_or(MOST_READS) {
             return;
         }
         self.reads.push((site, name.to_owned()));

@@ -10,7 +10,7 @@ use crate::base::rule::Rule;
 use crate::semantic::trace::Trace;
 use crate::semantic::{Site, Slot, Written, calls, writes_of};
 use crate::syntax::CommandKind;
-use crate::targets::{Feature, Shells};
+use crate::targets::Feature;
 
 const RULE: Rule = Rule::TrapOverwritten;
 const MOST_CALLER_LEVELS: usize = 3;
@@ -51,10 +51,11 @@ pub fn check(context: &CheckContext) {
 
 /// zsh runs an EXIT trap that a function sets when that function returns.
 fn is_scoped(trap: Site) -> bool {
-    let (running, scoping) = (trap.unit.runs_under, Feature::ExitTrapOnReturn.shells());
-    let only_scope = |shells: Shells| !shells.is_empty() && (shells - scoping).is_empty();
+    let (running, feature) = (trap.unit.runs_under, Feature::ExitTrapOnReturn);
     trap.function().is_some()
-        && (only_scope(running) || !(running & scoping).is_empty() && only_scope(trap.shells()))
+        && running.any_has(feature)
+        && (running.all_have(feature)
+            || !trap.shells().is_empty() && trap.shells().all_have(feature))
 }
 
 /// The trap that was in force, and a command of its handler that nothing else makes up for.

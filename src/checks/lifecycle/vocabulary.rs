@@ -81,8 +81,7 @@ pub fn has_word(text: &str, wanted: Words) -> bool {
     let is_at = |start: usize, phrase: &str| {
         phrase.split('+').zip(start..).all(|(word, at)| words.get(at).is_some_and(|it| it == word))
     };
-    let begins = |start: usize, phrase: &str| phrase.starts_with(&words[start]);
-    wanted.split(' ').any(|it| (0..words.len()).any(|start| begins(start, it) && is_at(start, it)))
+    wanted.split(' ').any(|phrase| (0..words.len()).any(|start| is_at(start, phrase)))
 }
 
 pub fn is_one_of(text: &str, wanted: Words) -> bool {

@@ -66,8 +66,7 @@ pub fn check_assignment(cx: CheckContext, assignment: &Assignment) {
         (None, Assigned::Scalar(_))
             if cx.is_crossed()
                 && cx.site.name().is_empty()
-                && cx.site.is_array(name)
-                && cx.site.shape(name) == Shape::Indexed =>
+                && cx.site.array_shape(name) == Some(Shape::Indexed) =>
         {
             let latest = cx.site.reaching(name).assignments.first().map(|it| it.site);
             let is_settled = latest.is_some_and(|it| it.function() == cx.site.function());

@@ -18,14 +18,10 @@ pub fn check(cx: CheckContext, it: Expansion) {
         parameter.operator_kind(),
         Some(OperatorKind::Alternative | OperatorKind::Require)
     );
-    if !is_name(name)
-        || asks_if_set
-        || !cx.is_divided_on(Feature::OneBasedArrays)
-        || !cx.site.is_array(name)
-    {
+    if !is_name(name) || asks_if_set || !cx.is_divided_on(Feature::OneBasedArrays) {
         return;
     }
-    let shape = cx.site.shape(name);
+    let Some(shape) = cx.site.array_shape(name) else { return };
     if shape == Shape::Indexed
         && facts::tested_for_text(cx.site).any(|it| it.span == place.word.span)
         || parameter.marks == "#" && asks_if_empty(cx.site, it)

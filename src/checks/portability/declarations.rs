@@ -75,7 +75,7 @@ fn without_value(cx: CheckContext, write: &Write) {
         diff.report(Rule::DeclarationOutput, span, message, advice).running(code);
         return;
     }
-    let sets = |it: Site| it.writes_inside(name).next().is_some_and(|write| write.site == it);
+    let sets = |it: Site| writes_of(it).iter().any(|write| write.name == name);
     let evaluates = |it: Site| {
         let mut texts = calls::embedded(it, &[EmbeddedAs::Eval]);
         texts.any(|text| !it.project.writes(text, name).is_empty())

@@ -103,7 +103,7 @@ fn split(cx: CheckContext, it: Expansion) {
     let name = parameter.name;
     let is_list = parameter.is_whole_list();
     if matches!(name, "$" | "!" | "?" | "#" | "-" | "0")
-        || !is_list && parameter.subscripts.is_empty() && site.is_array(name)
+        || !is_list && parameter.subscripts.is_empty() && site.array_shape(name).is_some()
     {
         return;
     }

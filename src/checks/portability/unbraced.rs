@@ -74,7 +74,7 @@ pub fn check_subscript(cx: CheckContext, it: Expansion, span: Span, inside: &str
     let is_evident = || {
         !inside.starts_with([':', '['])
             && !cx.is_written_for(Dialect::Sh)
-            && cx.site.is_array(it.parameter.name)
+            && cx.site.array_shape(it.parameter.name).is_some()
     };
     let missing = || is_evident().then(|| cx.lacking(Feature::UnbracedSuffixes)).flatten();
     let diff = cx.differing_on(Feature::UnbracedSuffixes);

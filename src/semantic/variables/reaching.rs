@@ -114,12 +114,12 @@ impl<'p> Site<'p> {
         inside.of_sort(Sort::Local).next().is_some()
     }
 
-    /// Spares most variables the search that [`Self::shape`] takes.
-    pub fn is_array(self, name: &str) -> bool {
+    /// The shape, if it is an array's. Spares most variables the search that [`Self::shape`] takes.
+    pub fn array_shape(self, name: &str) -> Option<Shape> {
         let units =
             self.project.members_that(self.unit, Mention::Writes, name).take(MOST_UNITS + 1);
-        units.flat_map(|it| self.writes_of_sort(it, name, Sort::AsArray)).next().is_some()
-            && matches!(self.shape(name), Shape::Indexed | Shape::Associative)
+        units.flat_map(|it| self.writes_of_sort(it, name, Sort::AsArray)).next()?;
+        Some(self.shape(name)).filter(|it| matches!(it, Shape::Indexed | Shape::Associative))
     }
 
     pub fn shape(self, name: &str) -> Shape {
