@@ -32,6 +32,8 @@ pub struct Finding {
     pub why: Option<String>,
     /// The lines that put the code under that shell, entry first.
     pub chain: Vec<Remark>,
+    /// The one place whose edit would clear this finding together with others.
+    pub cause: Option<Remark>,
     /// Other places that take part in the fault.
     pub related: Vec<Remark>,
     /// For a finding on a `case`, the whole command, whose history an audit reads.
@@ -52,6 +54,7 @@ impl Finding {
             shells: Shells::NONE,
             why: None,
             chain: Vec::new(),
+            cause: None,
             related: Vec::new(),
             whole_case: None,
             proof: Proof::not_run("this rule has no probe"),
