@@ -38,6 +38,8 @@ pub struct Finding {
     pub related: Vec<Remark>,
     /// For a finding on a `case`, the whole command, whose history an audit reads.
     pub whole_case: Option<Location>,
+    /// The guess that it rests on, which makes it a note.
+    pub doubt: Option<String>,
     pub proof: Proof,
     /// Edits to `location`'s file that the sandbox has shown to be right.
     pub fix: Vec<Edit>,
@@ -57,6 +59,7 @@ impl Finding {
             cause: None,
             related: Vec::new(),
             whole_case: None,
+            doubt: None,
             proof: Proof::not_run("this rule has no probe"),
             fix: Vec::new(),
         }

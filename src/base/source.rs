@@ -182,6 +182,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// A key that is the same for locations on one line.
+    pub fn place(&self) -> (PathBuf, usize) {
+        (self.source.real_path.clone(), self.line())
+    }
+
     pub fn start(&self) -> Position {
         self.source.position(self.span.start)
     }

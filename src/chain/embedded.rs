@@ -6,6 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::claims::LOGIN_DIALECTS;
+use super::emitted::{self, Reader};
 use super::{guesses, path_word};
 use crate::base::source::Location;
 use crate::base::source_map::SourceMap;
@@ -16,11 +18,12 @@ use crate::semantic::{
     EdgeKind, EmbeddedAs, Embedding, Origin, Piece, PieceKind, Project, Site, Slot, Unit, Value,
 };
 use crate::syntax::{self, PartKind, Redirect, RedirectKind, Word, is_name_byte};
-use crate::targets::{self, Dialect};
+use crate::targets::{self, Dialect, Shells};
 
 /// Of the values that one string can have, how many are parsed.
 const MOST_READINGS: usize = 6;
-const LOGIN_DIALECTS: [Dialect; 2] = [Dialect::Bash, Dialect::Zsh];
+/// How far past the writing of a file a command that runs it is looked for.
+const MOST_LATER_COMMANDS: usize = 200;
 
 /// Text for a shell, in each of the forms that it can have.
 struct Handover {
@@ -29,13 +32,16 @@ struct Handover {
     values: Vec<Value>,
 }
 
-pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
+pub fn units(project: &Project, unit: &Unit, what_if: Shells) -> Vec<(Reader, Unit)> {
     let mut units = Vec::new();
     let written = written_files(project, unit);
     let mut tmux_lookalikes = project.tmux_lookalikes(unit).peekable();
     for site in project.sites(unit).filter(|site| !site.words().is_empty()) {
         let may_be_tmux = tmux_lookalikes.next_if_eq(&site).is_some();
-        for Handover { form, kind, values } in handovers(site, &written, may_be_tmux) {
+        let at_once = handovers(site, &written, may_be_tmux).into_iter().map(|it| (it, false));
+        for (Handover { form, kind, values }, is_guessed) in
+            at_once.chain(for_later(site, &written, what_if))
+        {
             let mut covered = FxHashSet::default();
             let adds_text = |value: &Value| {
                 let texts =
@@ -49,7 +55,7 @@ pub fn units(project: &Project, unit: &Unit) -> Vec<(EdgeKind, Unit)> {
                 values.into_iter().filter(is_readable).filter(adds_text).take(MOST_READINGS);
             for mut text in readings.filter_map(|value| parse(site, form, kind, value)) {
                 guesses::mark(site, &mut text, is_one_of_several);
-                units.push((kind, text));
+                units.push((Reader { kind, is_guessed }, text));
             }
         }
     }
@@ -62,12 +68,7 @@ fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> 
         ("eval", words) => {
             let has_dashes = words.first().is_some_and(|word| word.plain() == Some("--"));
             let words = &words[usize::from(has_dashes)..];
-            // In `eval "$name=1"`, a name that seems empty is one that is set out of sight.
-            let first = words.first().and_then(|word| word.flat_parts().next());
-            let is_empty = |value: &Value| value.outline().is_empty();
-            if first.is_some_and(|(it, _)| {
-                it.parameter().is_some() && site.values_of_part(it).iter().all(is_empty)
-            }) {
+            if guesses::starts_out_of_sight(site, words) {
                 return Vec::new();
             }
             return in_process(EmbeddedAs::Eval, site.values_spaced(words));
@@ -101,6 +102,21 @@ fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> 
     calls.iter().filter_map(|call| to_pane(site, call)).collect()
 }
 
+/// Text that the script prints and does not run itself, and whether its reader is a guess.
+fn for_later(site: Site, written: &Writers, what_if: Shells) -> Option<(Handover, bool)> {
+    if !matches!(site.name(), "cat" | "tee" | "echo" | "printf") {
+        return None;
+    }
+    let Reader { kind, is_guessed } = emitted::reader(site, || printed(site), what_if)?;
+    // How the script itself runs the file outranks what its name or shebang says.
+    let key = emitted::output_file(site).map(|(at, file)| file_key(at, file));
+    let runs_it = |it: Site| path_word(it).is_some_and(|(_, word)| Some(file_key(it, word)) == key);
+    let is_run = key.as_ref().is_some_and(|it| written.contains_key(it))
+        && site.later_in_scope().take(MOST_LATER_COMMANDS).any(runs_it);
+    (!is_run)
+        .then(|| (Handover { form: EmbeddedAs::Emitted, kind, values: printed(site) }, is_guessed))
+}
+
 fn to_shell(site: Site, words: &[Word]) -> Option<Handover> {
     let of_find = if words.first()?.plain() == Some("find") { words } else { &[] };
     let exec = of_find.iter().position(|it| matches!(it.plain(), Some("-exec" | "-execdir")));
@@ -108,10 +124,7 @@ fn to_shell(site: Site, words: &[Word]) -> Option<Handover> {
     let values = match invocation.input {
         Input::Text(word) => site.values(word),
         Input::File(_) => return None,
-        Input::Stdin => fed(site).or_else(|| {
-            let Slot::Stage(stage @ 1..) = site.slot() else { return None };
-            site.parent()?.children_in(Slot::Stage(stage - 1)).next().map(printed)
-        })?,
+        Input::Stdin => fed(site).or_else(|| piped(site))?,
     };
     let kind = EdgeKind::Under(invocation.dialect.into());
     Some(Handover { form: EmbeddedAs::Shell, kind, values })
@@ -157,6 +170,12 @@ fn fed(site: Site) -> Option<Vec<Value>> {
     Some(site.values(redirect.body().or(here_string)?))
 }
 
+/// What the stage before this one puts out.
+fn piped(site: Site) -> Option<Vec<Value>> {
+    let Slot::Stage(stage @ 1..) = site.slot() else { return None };
+    site.parent()?.children_in(Slot::Stage(stage - 1)).next().map(printed)
+}
+
 /// What a `cat`, `tee`, `echo` or `printf` puts out.
 fn printed(site: Site) -> Vec<Value> {
     let with_newlines = |mut value: Value| {
@@ -166,6 +185,9 @@ fn printed(site: Site) -> Vec<Value> {
         value
     };
     match (site.name(), site.arguments()) {
+        ("echo", _) if site.flags("").has('e') => {
+            site.values_spaced(site.flags("").operands).into_iter().map(with_newlines).collect()
+        }
         ("echo", _) => site.values_spaced(site.flags("").operands),
         ("printf", [format]) => site.values(format).into_iter().map(with_newlines).collect(),
         ("printf", [format, lines @ ..]) if format.constant().as_deref() == Some("%s\\n") => {
@@ -176,7 +198,8 @@ fn printed(site: Site) -> Vec<Value> {
             };
             lines.iter().map(line).reduce(|all, next| all.followed_by(&next)).into_iter().collect()
         }
-        ("cat", []) | ("tee", _) => fed(site).unwrap_or_default(),
+        ("cat", []) => fed(site).unwrap_or_default(),
+        ("tee", _) => fed(site).or_else(|| piped(site)).unwrap_or_default(),
         _ => Vec::new(),
     }
 }
@@ -221,7 +244,8 @@ fn parse(site: Site, form: EmbeddedAs, kind: EdgeKind, value: Value) -> Option<U
         .and_then(|line| line.lines().next()?.split(' ').find_map(Dialect::of_program));
     let outer = site.unit.written_for;
     let written_for = match (form, kind) {
-        (EmbeddedAs::WrittenFile, EdgeKind::Execute) => Some(shebang?),
+        (EmbeddedAs::WrittenFile | EmbeddedAs::Emitted, EdgeKind::Execute) => Some(shebang?),
+        (EmbeddedAs::Emitted, EdgeKind::Under(shells)) => shells.dialects().exactly_one().ok(),
         (EmbeddedAs::Pane | EmbeddedAs::Keys, _) => outer.filter(|&shell| shell != Dialect::Sh),
         (_, EdgeKind::Under(shells)) => shebang.or(shells.dialects().next()),
         (_, EdgeKind::Source | EdgeKind::Execute) => shebang.or(outer),
@@ -230,7 +254,8 @@ fn parse(site: Site, form: EmbeddedAs, kind: EdgeKind, value: Value) -> Option<U
     let is_for_tmux =
         form == EmbeddedAs::Hook || text.contains("#{") && !site.tmux_calls().is_empty();
     let mut unit = Unit::new(Arc::new(site.unit.source.embedded(text, map)), written_for);
-    if form == EmbeddedAs::Keys && !is_command_line(site.project, &unit)
+    if matches!(form, EmbeddedAs::Keys | EmbeddedAs::Emitted)
+        && !is_command_line(site.project, &unit)
         || is_for_tmux && !unit.unparsed.is_empty()
     {
         return None;
@@ -252,7 +277,7 @@ fn placeholder(piece: &Piece) -> String {
     if is_name { piece.text.as_str().to_ascii_uppercase() } else { "VALUE".to_owned() }
 }
 
-/// Keys also go to agents and editors. Prose has capitals, apostrophes and asides in parentheses.
+/// Keys also go to agents, and output to people. Prose has capitals, apostrophes and asides in parentheses.
 fn is_command_line(project: &Project, unit: &Unit) -> bool {
     let is_prose = |site: Site| {
         let words = site.words();

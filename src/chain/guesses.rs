@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::semantic::{EmbeddedAs, Origin, Piece, Project, Site, Unit};
+use crate::syntax::Word;
 
 /// Notes what is uncertain in the text that `site` hands over.
 pub fn mark(site: Site, text: &mut Unit, is_one_of_several: bool) {
@@ -21,6 +22,15 @@ pub fn mark(site: Site, text: &mut Unit, is_one_of_several: bool) {
     if !embedding.doubtful_joints.is_empty() || is_one_of_several && is_eval {
         text.unparsed.clear();
     }
+}
+
+/// In `eval "$name=1"`, a name that seems empty is one that is set out of sight.
+pub fn starts_out_of_sight(site: Site, words: &[Word]) -> bool {
+    let first = words.first().and_then(|word| word.flat_parts().next());
+    first.is_some_and(|(part, _)| {
+        part.parameter().is_some()
+            && site.values_of_part(part).iter().all(|value| value.outline().is_empty())
+    })
 }
 
 /// Whether known text meets known text that the script spells elsewhere.

@@ -14,7 +14,7 @@ use crate::semantic::{
     Edge, EdgeKind, EmbeddedAs, PieceKind, Project, Site, Slot, Target, Unit, Value,
 };
 use crate::syntax::{Flags, Parameter, RedirectKind, Word};
-use crate::targets::Dialect;
+use crate::targets::{Dialect, Shell, Shells};
 
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
 
@@ -37,7 +37,7 @@ pub fn of(
     for site in project.sites(unit) {
         let Some((kind, word)) = path_word(site) else { continue };
         let link = |target, is_open| Resolution {
-            edge: Edge { from: unit.id, node: site.node, kind, target },
+            edge: Edge::new(unit.id, site.node, kind, target),
             is_open,
         };
         let directed = directed_target(site).filter(|_| kind == EdgeKind::Source);
@@ -49,25 +49,46 @@ pub fn of(
             links.push(link(Target::File(file), false));
             continue;
         }
-        let expanded = |value| listings::globs(site, &value).unwrap_or_else(|| vec![value]);
-        let values: Vec<Value> = (site.values(word).into_iter())
-            .flat_map(|value| handed_in(site, &value).unwrap_or_else(|| vec![value]))
-            .flat_map(expanded)
-            .collect();
+        let (values, is_cut_short) = paths(site, word, None);
         let takes_arguments = site.function().is_some() && word.constant().is_none();
         let is_open = kind != EdgeKind::Execute
             && (takes_arguments
                 || values.iter().flat_map(|it| &it.pieces).any(|it| !it.is_known()));
         let files = resolver.files(site, kind, word, &values);
-        if files.is_empty() && kind == EdgeKind::Source {
-            let missing =
-                directed.map(|target| format!("the directive's `{target}` was not found"));
-            let reason = missing.unwrap_or_else(|| why_unresolved(&values));
+        if (files.is_empty() || is_cut_short) && kind == EdgeKind::Source {
+            let reason = match directed {
+                Some(target) => format!("the directive's `{target}` was not found"),
+                None if is_cut_short => "its path has more values than are followed".to_owned(),
+                None => why_unresolved(&values),
+            };
             links.push(link(Target::Unresolved(reason), is_open));
         }
-        links.extend(files.into_iter().map(|file| link(Target::File(file), is_open)));
+        // A script may pick its file by the shell that it finds itself in.
+        let is_chosen = values.len() > 1 && !files.is_empty() && kind == EdgeKind::Source;
+        let in_shell = |dialect: Dialect| {
+            let shell = dialect.usual_shell();
+            let (own, _) = paths(site, word, Some(shell));
+            (shell.any_version(), (own != values).then(|| resolver.files(site, kind, word, &own)))
+        };
+        let by_shell = is_chosen.then(|| Dialect::ALL.map(in_shell));
+        for (file, is_guessed) in files {
+            let has_it = |own: &Vec<(PathBuf, bool)>| own.iter().any(|it| it.0 == file);
+            let others = by_shell.iter().flatten().filter(|it| !it.1.as_ref().is_none_or(has_it));
+            let shells = Shells::ALL - others.map(|it| it.0).collect();
+            let Resolution { edge, is_open } = link(Target::File(file), is_open);
+            links.push(Resolution { edge: Edge { shells, is_guessed, ..edge }, is_open });
+        }
     }
     links
+}
+
+/// The values of a path in one shell or in any, and whether some were left out.
+fn paths(site: Site, word: &Word, shell: Option<Shell>) -> (Vec<Value>, bool) {
+    let (values, is_cut_short) = site.paths(word, shell);
+    let values = (values.into_iter())
+        .flat_map(|value| handed_in(site, &value).unwrap_or_else(|| vec![value]))
+        .flat_map(|value| listings::globs(site, &value).unwrap_or_else(|| vec![value]));
+    (values.collect(), is_cut_short)
 }
 
 /// In `sh -c '. "$1"' name FILE`, the path starts with an argument, or with an exported variable.
@@ -190,7 +211,14 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn files(&self, site: Site, kind: EdgeKind, word: &Word, values: &[Value]) -> Vec<PathBuf> {
+    /// Each with whether it is a guess.
+    fn files(
+        &self,
+        site: Site,
+        kind: EdgeKind,
+        word: &Word,
+        values: &[Value],
+    ) -> Vec<(PathBuf, bool)> {
         let own_path = &site.unit.source.real_path;
         let as_spelt = || site.text(word.span).replace(['"', '\'', '{', '}'], "");
         let pattern = |value: &Value| {
@@ -218,17 +246,17 @@ impl Resolver<'_> {
             let directed =
                 self.source_paths(site).find_map(|it| self.known.real_file(&pattern.under(&it)?));
             let resolve = || self.known.resolve(pattern, own_path, || self.folders(site));
-            files.extend(directed.map_or_else(resolve, |file| vec![file]));
+            files.extend(directed.map_or_else(resolve, |file| vec![(file, false)]));
         }
         if is_program {
             // In a zsh function, `$0` is the function's name.
             let names_function = site.unit.written_for == Some(Dialect::Zsh)
                 && (site.function().is_some() || site.unit.embedded_as() == Some(EmbeddedAs::Eval));
-            files.retain(|file| {
+            files.retain(|(file, _)| {
                 can_be_run(file, &*self.settings.files) && !(names_function && file == own_path)
             });
         }
-        files.into_iter().sorted().dedup().collect()
+        files.into_iter().sorted().dedup_by(|a, b| a.0 == b.0).collect()
     }
 
     fn directed_file(&self, site: Site, target: &str) -> Option<PathBuf> {

@@ -1,7 +1,9 @@
 //! Builds the project: loads scripts, links them, and works out which shells run each.
 
 mod callers;
+mod claims;
 mod embedded;
+mod emitted;
 mod explain;
 #[cfg(test)]
 pub mod fixture;
@@ -21,10 +23,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::callers::CallerSearch;
-pub use self::explain::explain;
+use self::emitted::Reader;
+pub use self::explain::{cause, explain};
 use self::links::Resolution;
 pub use self::links::path_word;
 use self::paths::KnownFiles;
+pub use self::shells::{able_to_follow, is_for_any_shell};
 use crate::base::settings::Settings;
 use crate::discover::{self, Found, Script};
 use crate::semantic::{Edge, EdgeKind, Project, Target, Unit, UnitId};
@@ -210,15 +214,16 @@ impl Builder<'_> {
     fn embed(&mut self) {
         let mut done = 0;
         for _ in 0..MOST_EMBEDDING_LEVELS {
-            let project = &self.project;
-            let found =
-                project.map_units(&project.units[done..], |it| embedded::units(project, it));
+            let (project, what_if) = (&self.project, self.settings.what_if);
+            let found = project
+                .map_units(&project.units[done..], |it| embedded::units(project, it, what_if));
             done = project.units.len();
             for (from, texts) in found.into_iter().filter(|(_, texts)| !texts.is_empty()) {
-                let link = |(kind, text): (EdgeKind, Unit)| {
+                let link = |(Reader { kind, is_guessed }, text): (Reader, Unit)| {
                     let node = text.embedding.as_ref().expect("it is embedded").site.1;
                     let target = Target::Unit(self.project.add(text));
-                    Resolution { edge: Edge { from, node, kind, target }, is_open: false }
+                    let edge = Edge { is_guessed, ..Edge::new(from, node, kind, target) };
+                    Resolution { edge, is_open: false }
                 };
                 let added: Vec<Resolution> = texts.into_iter().map(link).collect();
                 // A file that the script writes is no longer missing.

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::base::files::{EntryKind, Files, last_segment};
 use crate::discover::{self, Found, Neighbours, Script};
 use crate::semantic::{PieceKind, Value};
+use crate::targets::dialects_named;
 
 const MOST_ALTERNATIVES: usize = 200;
 /// How many folders deep `**` looks.
@@ -20,6 +21,8 @@ const MOST_GLOB_LEVELS: usize = 8;
 pub struct PathPattern {
     start: Start,
     segments: Vec<String>,
+    /// Whether a `*` in the segments is a value that is not known, and no glob.
+    has_unknowns: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -69,7 +72,8 @@ impl PathPattern {
             // In `${dir}lib.sh`, assume that the variable ends in a slash.
             Some(_) => (Start::Unknown, spell(&pieces[1..])),
         };
-        PathPattern { start, segments: split(&rest) }
+        let has_unknowns = pieces.iter().skip(1).any(|it| !it.is_known());
+        PathPattern { start, segments: split(&rest), has_unknowns }
     }
 
     /// For a path from the configuration, in which `$name` may still stand.
@@ -77,7 +81,7 @@ impl PathPattern {
         let unknown = regex::Regex::new(r"\$(\w+|\(…\))").expect("the pattern is valid");
         let segment = |it: &OsStr| unknown.replace_all(&it.to_string_lossy(), "*").into_owned();
         let segments = path.iter().skip(1).map(segment).collect();
-        PathPattern { start: Start::Folder("/".into()), segments }
+        PathPattern { start: Start::Folder("/".into()), segments, has_unknowns: false }
     }
 
     /// One pattern for each choice of `{a,b}`, since each may lie in a place of its own.
@@ -93,9 +97,11 @@ impl PathPattern {
                 Some((head, choices, tail)) => {
                     open.extend(choices.split(',').map(|choice| format!("{head}{choice}{tail}")));
                 }
-                None => {
-                    done.push(PathPattern { start: self.start.clone(), segments: split(&path) })
-                }
+                None => done.push(PathPattern {
+                    start: self.start.clone(),
+                    segments: split(&path),
+                    ..*self
+                }),
             }
         }
         done
@@ -121,6 +127,28 @@ impl PathPattern {
     /// Whether nothing at all is known of the file's name.
     pub fn has_dynamic_name(&self) -> bool {
         self.segments.last().is_some_and(|name| name.bytes().all(|byte| byte == b'*'))
+    }
+
+    /// Whether it names no folder or file at all, as in `./$name`.
+    fn says_nothing(&self) -> bool {
+        self.has_unknowns && self.segments.iter().all(|it| it.trim_matches(['*', '.']).is_empty())
+    }
+
+    /// Whether a file that fits may well not be the one that is meant. A variable can stand for any
+    /// of the modules in a folder, but one that spells a shell's name picks that shell's file.
+    fn is_guess_for(&self, file: &Path) -> bool {
+        let Some((name, folders)) = self.segments.split_last().filter(|_| self.has_unknowns) else {
+            return false;
+        };
+        let stem = name.rsplit_once('.').map_or(&**name, |it| it.0);
+        let has_folder = folders.iter().any(|it| !it.trim_matches(['*', '.']).is_empty());
+        let says_enough =
+            stem.contains(char::is_alphanumeric) || has_folder && !name.ends_with('*');
+        let mut pairs = self.segments.iter().rev().zip(file.iter().rev());
+        let picks_shell = |(segment, name): (&String, &OsStr)| {
+            dialects_named(segment) != dialects_named(&name.to_string_lossy())
+        };
+        !says_enough || pairs.any(picks_shell)
     }
 }
 
@@ -200,15 +228,18 @@ impl<'f> KnownFiles<'f> {
         self.roots.iter().filter(|root| path.starts_with(root)).max().map(PathBuf::as_path)
     }
 
-    /// `folders` gives the places where a relative path may start, likeliest first.
+    /// Each file that fits, and whether it is a guess. `folders` gives the places where a relative
+    /// path may start, likeliest first.
     pub fn resolve(
         &self,
         pattern: &PathPattern,
         caller: &Path,
         folders: impl Fn() -> Vec<PathBuf>,
-    ) -> Vec<PathBuf> {
+    ) -> Vec<(PathBuf, bool)> {
         let segments = &pattern.segments;
+        let mut is_one_of_several = false;
         let mut files = match &pattern.start {
+            _ if pattern.says_nothing() => Vec::new(),
             Start::Folder(folder) => self.expand(folder, segments),
             // The system's own files are no part of the project.
             Start::Root if self.root_of(&Path::new("/").join(segments.join("/"))).is_none() => {
@@ -221,7 +252,11 @@ impl<'f> KnownFiles<'f> {
                 found.find(|it| !it.is_empty()).unwrap_or_default()
             }
             Start::Home => self.installed_from(segments, caller),
-            Start::Unknown => self.ending_in(segments, caller, false),
+            Start::Unknown => {
+                let files;
+                (files, is_one_of_several) = self.ending_in(segments, caller, false);
+                files
+            }
         };
         if segments.iter().any(|segment| is_dynamic(segment)) {
             let says_extension = segments.last().is_some_and(|name| !name.ends_with('*'));
@@ -231,12 +266,16 @@ impl<'f> KnownFiles<'f> {
                 file != caller && (says_extension || is_script())
             });
         }
-        files
+        let weigh = |file: PathBuf| {
+            let is_guessed = is_one_of_several || pattern.is_guess_for(&file);
+            (file, is_guessed)
+        };
+        files.into_iter().map(weigh).collect()
     }
 
     /// `~/.zsh/a.zsh` may be `zsh/a.zsh`, and `~/.dotfiles/lib/a.sh` may be `lib/a.sh`.
     fn installed_from(&self, segments: &[String], caller: &Path) -> Vec<PathBuf> {
-        let found = self.ending_in(segments, caller, true);
+        let (found, _) = self.ending_in(segments, caller, true);
         let Some(root) = self.root_of(caller).filter(|_| found.is_empty()) else { return found };
         let in_checkout = |checkout: &Path| {
             let own_name = checkout.file_name().unwrap_or_default().to_string_lossy();
@@ -258,17 +297,23 @@ impl<'f> KnownFiles<'f> {
         found
     }
 
-    /// The files whose path ends in these segments. Of several places, the nearest to the caller.
-    fn ending_in(&self, segments: &[String], caller: &Path, is_installed: bool) -> Vec<PathBuf> {
+    /// The files whose path ends in these segments. Of several places, the nearest to the caller,
+    /// which is a guess unless it is a folder that holds the caller.
+    fn ending_in(
+        &self,
+        segments: &[String],
+        caller: &Path,
+        is_installed: bool,
+    ) -> (Vec<PathBuf>, bool) {
         let after_dots = segments.iter().rposition(|it| it == "..").map_or(0, |at| at + 1);
         let segments: Vec<&str> =
             segments[after_dots..].iter().map(String::as_str).filter(|it| *it != ".").collect();
-        let Some(name) = segments.last() else { return Vec::new() };
+        let Some(name) = segments.last() else { return Default::default() };
         let says_enough = segments.iter().any(|it| {
             it.trim_end_matches("sh").trim_matches(['*', '.', 'z']).len() > 2 || !is_dynamic(it)
         });
         if !says_enough {
-            return Vec::new();
+            return Default::default();
         }
         let as_compared: fn(&str) -> &str = if is_installed { installed_name } else { |name| name };
         let tests: Vec<_> = segments.iter().map(|it| matcher(as_compared(it))).collect();
@@ -294,10 +339,13 @@ impl<'f> KnownFiles<'f> {
                 named.into_iter().flatten().map(|&it| &self.paths[it]).collect()
             }
         };
-        let scored = candidates.into_iter().filter_map(|it| Some((base_of(it)?, it)));
-        let nearest = scored.max_set_by_key(|&(nearness, _)| nearness);
-        let is_one_place = nearest.iter().map(|it| it.1.ancestors().nth(tests.len())).all_equal();
-        if is_one_place { nearest.into_iter().map(|it| it.1.clone()).collect() } else { Vec::new() }
+        let scored: Vec<_> =
+            candidates.into_iter().filter_map(|it| Some((base_of(it)?, it))).collect();
+        let nearest = scored.iter().max_set_by_key(|(nearness, _)| nearness);
+        let places = nearest.iter().filter_map(|it| it.1.ancestors().nth(tests.len()));
+        let Ok(place) = { places }.all_equal_value() else { return Default::default() };
+        let has_rival = scored.iter().any(|it| it.1.ancestors().nth(tests.len()) != Some(place));
+        (nearest.iter().map(|it| it.1.clone()).collect(), has_rival && !caller.starts_with(place))
     }
 }
 

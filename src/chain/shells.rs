@@ -2,9 +2,13 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashSet;
+
+use super::claims::{self, LOGIN_DIALECTS};
+use super::explain::entry_reason;
 use super::{path_word, reachable};
 use crate::base::settings::Settings;
-use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
+use crate::semantic::{Condition, Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
 use crate::targets::{Dialect, Feature, Shell, Shells, uneven_builtin};
 
 pub fn assign(project: &mut Project, settings: &Settings) {
@@ -13,32 +17,51 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     // Of two chains of one length the first path wins, whichever files the user named.
     files.sort_by_key(|&id| project.unit(id).source.real_path.as_os_str());
     let what_if = settings.what_if;
+    let tests = project.map_units(files.iter().map(|&id| project.unit(id)), |unit| {
+        Vec::from_iter(what_if.is_empty().then(|| claims::test_for_both(project, unit)).flatten())
+    });
     let mut propagation = Propagation { project, queue: VecDeque::new(), what_if };
     for &id in &files {
         let required = settings.runs_under(&propagation.project.unit(id).source.real_path);
         propagation.give(id, required, Reason::Configuration);
+    }
+    let serves_both: FxHashSet<UnitId> =
+        tests.iter().filter(|it| !it.1.is_empty()).map(|it| it.0).collect();
+    for &id in files.iter().filter(|id| !serves_both.contains(id)) {
         if !has_caller(propagation.project, id, what_if) {
             propagation.start(id);
         }
     }
     propagation.run();
+    for (id, test) in tests.into_iter().flat_map(|(id, test)| Some((id, *test.first()?))) {
+        propagation.give(id, LOGIN_DIALECTS.into_iter().collect(), Reason::OwnTest(test));
+    }
+    propagation.run();
 
-    // Files that only call each other, or whose callers never get to them, stand alone.
-    files.retain(|&id| propagation.project.unit(id).runs_under.is_empty());
+    // Files that only call each other, or whose callers may never get to them, stand alone.
+    files.retain(|&id| !propagation.is_settled(id));
     let in_cycles: Vec<&UnitId> =
         files.iter().filter(|&&id| is_in_closed_cycle(propagation.project, id)).collect();
     for &id in in_cycles {
-        if propagation.project.unit(id).runs_under.is_empty() {
+        if !propagation.is_settled(id) {
             propagation.start(id);
             propagation.run();
         }
     }
     for &id in &files {
-        let unit = propagation.project.unit(id);
-        if unit.runs_under.is_empty() {
-            propagation.give(id, unit.written_for.into_iter().collect(), Reason::Claim);
+        if !propagation.is_settled(id) {
+            propagation.stand_alone(id);
             propagation.run();
         }
+    }
+    project.units.iter_mut().for_each(prefer_name);
+}
+
+/// A `.zshrc` that zsh alone runs was written for zsh, whatever shebang its editor gave it.
+fn prefer_name(unit: &mut Unit) {
+    let is_by_shebang = unit.shebang.as_ref().map(|it| it.dialect) == unit.written_for;
+    if is_by_shebang && unit.named_for.is_some_and(|it| unit.runs_under == it.into()) {
+        unit.written_for = unit.named_for;
     }
 }
 
@@ -66,11 +89,28 @@ struct Propagation<'p> {
 }
 
 impl Propagation<'_> {
-    /// A file that is run as a program.
-    fn start(&mut self, id: UnitId) {
+    fn is_settled(&self, id: UnitId) -> bool {
         let unit = self.project.unit(id);
+        unit.runs_under != unit.guessed_under
+    }
+
+    /// A file that nothing in sight sources. A shebang says nothing of who does so out of sight.
+    fn start(&mut self, id: UnitId) {
+        let (project, unit) = (&*self.project, self.project.unit(id));
+        let named = unit.named_for.filter(|_| {
+            let is_start_up_file = !matches!(unit.source.path.extension(), Some(it) if it.as_encoded_bytes().ends_with(b"sh"));
+            is_start_up_file || claims::is_library(project, unit)
+        });
         match &unit.shebang {
             _ if !self.what_if.is_empty() => self.give(id, self.what_if, Reason::WhatIf),
+            Some(shebang) if named.is_some_and(|it| it != shebang.dialect) => {
+                self.give(id, named.into_iter().collect(), Reason::Claim)
+            }
+            Some(shebang)
+                if shebang.dialect == Dialect::Sh && claims::is_for_prompt(project, unit) =>
+            {
+                self.guess(id, shebang.dialect.into(), Reason::Shebang)
+            }
             Some(shebang) => self.give(id, shebang.dialect.into(), Reason::Shebang),
             None => self.give(id, unit.written_for.into_iter().collect(), Reason::Claim),
         }
@@ -78,9 +118,36 @@ impl Propagation<'_> {
         self.queue.push_back(id);
     }
 
+    /// A file with callers, none of which surely gets to it. Its own claim is as sure as theirs.
+    fn stand_alone(&mut self, id: UnitId) {
+        let unit = self.project.unit(id);
+        let claim: Shells = unit.written_for.into_iter().collect();
+        let is_disputed =
+            !(unit.runs_under - claim).is_empty() && claims::is_library(self.project, unit);
+        match unit.shebang {
+            _ if !self.what_if.is_empty() && !unit.runs_under.is_empty() => self.start(id),
+            Some(_) if is_disputed => self.guess(id, claim, Reason::Claim),
+            Some(_) | None => self.give(id, claim, Reason::Claim),
+        }
+    }
+
     fn give(&mut self, id: UnitId, shells: Shells, reason: Reason) {
         let unit = &mut self.project.units[id.0 as usize];
+        let new = shells - (unit.runs_under - unit.guessed_under);
+        unit.reasons.retain(|(shell, _)| !new.contains(*shell));
+        unit.guessed_under = unit.guessed_under - new;
+        self.add(id, new, reason);
+    }
+
+    fn guess(&mut self, id: UnitId, shells: Shells, reason: Reason) {
+        let unit = &mut self.project.units[id.0 as usize];
         let new = shells - unit.runs_under;
+        unit.guessed_under = unit.guessed_under | new;
+        self.add(id, new, reason);
+    }
+
+    fn add(&mut self, id: UnitId, new: Shells, reason: Reason) {
+        let unit = &mut self.project.units[id.0 as usize];
         unit.reasons.extend(new.iter().map(|shell| (shell, reason)));
         unit.runs_under = unit.runs_under | new;
         if !new.is_empty() {
@@ -103,30 +170,56 @@ impl Propagation<'_> {
             && target.is_file()
             && target.id != edge.from
             && !has_caller(self.project, target.id, self.what_if);
-        let (site, running) = (edge.site(self.project), self.project.unit(edge.from).runs_under);
+        let site = edge.site(self.project);
+        let (running, known) = (site.unit.runs_under, target.runs_under - target.guessed_under);
         // Guards cost the most to work out, and most edges bring no new shell even without them.
-        if is_replaced || (shells_past(edge, site, target, running) - target.runs_under).is_empty()
-        {
+        if is_replaced || (shells_past(edge, site, target, running) - known).is_empty() {
             return;
         }
         // The guards around an `eval` or a `trap` are asked again for each finding in its text.
         let is_inline = matches!(target.embedded_as(), Some(EmbeddedAs::Eval | EmbeddedAs::Trap))
             && running.len() == 1;
-        let arriving = if is_inline { running } else { running & site.reach() };
-        if running.is_empty() || !arriving.is_empty() {
-            let by_shebang = edge.kind == EdgeKind::Execute && target.shebang.is_some();
-            let reason = if by_shebang { Reason::Shebang } else { Reason::Edge(index) };
-            self.give(target.id, shells_past(edge, site, target, arriving), reason);
+        let arriving = if is_inline { running } else { running & site.reach() & edge.shells };
+        if !running.is_empty() && arriving.is_empty() {
+            return;
         }
+        let by_shebang = edge.kind == EdgeKind::Execute && target.shebang.is_some();
+        let reason =
+            if by_shebang && target.is_file() { Reason::Shebang } else { Reason::Edge(index) };
+        let all = shells_past(edge, site, target, arriving);
+        let is_doubtful = |shell: Shell| {
+            let is_for_others = |it: Condition| it.may_turn_away(shell.into());
+            edge.is_guessed && !by_shebang
+                || target.is_file()
+                    && shell.dialect() == Dialect::Sh
+                    && !by_shebang
+                    && site.is_macos_only()
+                || edge.shares_process()
+                    && (site.unit.guessed_under.contains(shell)
+                        || target.is_file()
+                            && is_for_any_shell(self.project, site.unit, shell)
+                            && site.condition_where(&is_for_others).is_some())
+        };
+        let (id, guessed) = (target.id, all.filter(is_doubtful));
+        self.give(id, all - guessed, reason);
+        self.guess(id, guessed, reason);
     }
+}
+
+/// A library whose shell no shebang and no user has named may learn it from anywhere, `$SHELL` too.
+pub fn is_for_any_shell(project: &Project, unit: &Unit, shell: Shell) -> bool {
+    matches!(entry_reason(project, unit, shell), None | Some(Reason::Claim | Reason::OwnTest(_)))
+}
+
+/// The shells that have the command by which this site leads to a file.
+pub fn able_to_follow(site: Site) -> Shells {
+    uneven_builtin(site.name()).map_or(Shells::ALL, |builtin| builtin.shells)
 }
 
 /// The shells that run an edge's target, given those that run its command.
 fn shells_past(edge: &Edge, site: Site, target: &Unit, arriving: Shells) -> Shells {
     match (edge.kind, &target.shebang) {
-        (EdgeKind::Source, _) => {
-            uneven_builtin(site.name()).map_or(arriving, |builtin| arriving & builtin.shells)
-        }
+        (EdgeKind::Source, _) => arriving & able_to_follow(site),
         (EdgeKind::Under(named), _) => named,
         (EdgeKind::Execute, Some(shebang)) => shebang.dialect.into(),
         (EdgeKind::Execute, None) => {

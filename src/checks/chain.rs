@@ -8,6 +8,9 @@ use crate::semantic::{EmbeddedAs, Project, Target, Unit};
 use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
+    if unit.embedded_as() == Some(EmbeddedAs::Emitted) {
+        return Vec::new();
+    }
     let mut suspects = unparsed_regions(unit);
     suspects.extend(unresolved_sources(project, unit).map(Suspect::from));
     if unit.is_file() {

@@ -36,6 +36,8 @@ pub struct Drift {
     pub witness: Option<(String, String)>,
     /// Whether the construct is one that both shells accept, so that a script may not depend on it.
     pub is_ambiguous: bool,
+    /// Whether the wrong shells cannot parse it, so that no condition keeps them from it.
+    pub is_unparsable: bool,
     /// The first that knows the construct offers the fix.
     pub rewriters: &'static [Rewriter],
     /// Findings of one rule in one function are one fault if they have the same cause.

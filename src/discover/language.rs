@@ -85,6 +85,10 @@ pub fn by_name(path: &Path) -> Language {
     }
 }
 
+pub fn dialect_by_name(path: &Path) -> Option<Dialect> {
+    if let Language::Shell(dialect) = by_name(path) { dialect } else { None }
+}
+
 /// The shebang has the last word, then the name, then a mark in the opening comments.
 pub fn of_file(name: &Language, head: &[u8]) -> Language {
     let claim = match (name, by_opening_comments(head)) {

@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use self::language::Language;
+pub use self::language::dialect_by_name;
 use self::listing::Listing;
 use self::read::{Candidate, Evidence, ReadOutcome};
 pub use self::read::{SHELL, language_of, load, read_if_shell};

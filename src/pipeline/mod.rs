@@ -92,6 +92,7 @@ impl Analysis {
             probed.for_each(|it| it.finding.proof = Proof::not_run("`--no-run` was given"));
         }
         suspects.extend(filter.leftover_notes().map(Suspect::from));
+        keep_shared_causes(suspects);
         self
     }
 
@@ -119,6 +120,20 @@ fn prove(
     runner.complaints().iter().for_each(|cause| (observer.complain)(cause));
     let promoted = suspects.extract_if(.., |it| it.finding.rule == Rule::SyntaxError);
     promoted.chain(observed.into_iter().map(Suspect::from)).collect()
+}
+
+/// A line is only named as a cause where it stands for several errors or warnings.
+fn keep_shared_causes(suspects: &mut [Suspect]) {
+    let place = |it: &Suspect| {
+        let cause = it.finding.cause.as_ref().filter(|_| it.finding.severity > Severity::Note);
+        cause.map(|cause| cause.location.place())
+    };
+    let counts = suspects.iter().filter_map(place).counts();
+    for suspect in suspects {
+        if place(suspect).is_none_or(|place| counts[&place] < 2) {
+            suspect.finding.cause = None;
+        }
+    }
 }
 
 fn faults_by_file(suspects: &[Suspect]) -> HashMap<PathBuf, usize> {

@@ -3,6 +3,7 @@
 use super::compare::ShellRunner;
 use super::needs::Needs;
 use super::slice::{Choice, Slice};
+use super::way::{WRONG_SHELL, WRONG_VALUE, Way};
 use crate::base::finding::{Proof, Run, Verdict};
 use crate::checks::Drift;
 use crate::sandbox;
@@ -28,13 +29,17 @@ pub struct Attempt {
 /// Tries the script's own values first, and chosen ones only where it leaves room for them.
 pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
     let site = project.site(drift.unit, drift.node);
-    let (mut agreement, mut doubt) = (None, None);
+    let (mut agreement, mut doubt, mut turned_away) = (None, None, None);
     for code in std::iter::once(&drift.code).chain(&drift.fallbacks) {
-        for attempt in attempts(site, drift, code) {
+        let way = Way::to(site, drift, &Needs::of(code, drift.reference));
+        for attempt in attempts_along(&way, site, drift, code) {
             let proof = run(&attempt, drift, runner);
             match proof.verdict {
                 Verdict::Differs | Verdict::NotRun => return proof,
                 Verdict::Same => _ = agreement.get_or_insert(proof),
+                Verdict::Inconclusive if proof.runs.iter().any(|it| it.stdout == WRONG_VALUE) => {
+                    turned_away.get_or_insert(proof);
+                }
                 Verdict::Inconclusive => {
                     // An endless loop is as endless with other values.
                     let hit_limit = proof.runs.len() < drift.shells().len();
@@ -46,7 +51,7 @@ pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
             }
         }
     }
-    doubt.or(agreement).expect("there is at least one attempt")
+    doubt.or(agreement).or(turned_away).expect("there is at least one attempt")
 }
 
 /// The scripts that run `code` in the place of the flagged code, each with other values.
@@ -55,18 +60,30 @@ pub fn attempts<'a>(
     drift: &'a Drift,
     code: &'a str,
 ) -> impl Iterator<Item = Attempt> + 'a {
-    let needs = Needs::of(&format!("{}{code}", drift.setup), drift.reference);
+    static STRAIGHT: Way = Way { lines: String::new(), samples: Vec::new() };
+    attempts_along(&STRAIGHT, site, drift, code)
+}
+
+fn attempts_along<'a>(
+    way: &'a Way,
+    site: Site<'a>,
+    drift: &'a Drift,
+    code: &'a str,
+) -> impl Iterator<Item = Attempt> + 'a {
+    let needs = Needs::of(&format!("{}{}{code}", drift.setup, way.lines), drift.reference);
     let base = Choice { alternative: 0, sample: drift.samples[0], overrides: false, witness: None };
     let first =
-        build(site, drift, code, &needs, Choice { witness: drift.witness.as_ref(), ..base });
+        build(site, drift, (way, code), &needs, Choice { witness: drift.witness.as_ref(), ..base });
     let own = (0..first.alternatives.min(MOST_ALTERNATIVES))
         .map(move |alternative| Choice { alternative, ..base });
-    let samples = drift.samples.iter().take(if first.is_open { usize::MAX } else { 0 });
+    let samples = drift.samples.iter().copied().chain(way.samples.iter().map(String::as_str));
+    let samples = samples.take(if first.is_open { usize::MAX } else { 0 });
     let chosen = [false, true].into_iter().flat_map(move |overrides| {
-        samples.clone().map(move |&sample| Choice { sample, overrides, ..base })
+        samples.clone().map(move |sample| Choice { sample, overrides, ..base })
     });
     let mut seen = vec![first.script.clone()];
-    let later = own.chain(chosen).map(move |choice| build(site, drift, code, &needs, choice));
+    let later =
+        own.chain(chosen).map(move |choice| build(site, drift, (way, code), &needs, choice));
     std::iter::once(first).chain(later.filter(move |attempt| {
         let is_new = !seen.contains(&attempt.script);
         seen.push(attempt.script.clone());
@@ -74,8 +91,14 @@ pub fn attempts<'a>(
     }))
 }
 
-fn build(site: Site, drift: &Drift, code: &str, needs: &Needs, choice: Choice) -> Attempt {
-    let mut slice = Slice::new(choice, drift.reference, drift.wrong | drift.reference.into());
+fn build(
+    site: Site,
+    drift: &Drift,
+    (way, code): (&Way, &str),
+    needs: &Needs,
+    choice: Choice,
+) -> Attempt {
+    let mut slice = Slice::new(choice, drift.reference, drift.wrong);
     slice.supply(site, needs, 0);
     slice.lines.extend(drift.setup.lines().map(str::to_owned));
     slice.supply_settings(site);
@@ -93,7 +116,7 @@ fn build(site: Site, drift: &Drift, code: &str, needs: &Needs, choice: Choice) -
     };
     let Slice { chosen, alternatives, is_open, has_stubs, .. } = slice;
     Attempt {
-        script: format!("{setup}echo '[start]'\n{code}\necho '[end]'\n"),
+        script: format!("{setup}{}echo '[start]'\n{code}\necho '[end]'\n", way.lines),
         chosen,
         alternatives,
         is_open,
@@ -108,7 +131,11 @@ fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
             runner.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &drift.shells());
     }
     proof.chosen = attempt.chosen.clone();
-    if let Some(reason) = flaw(&proof, attempt) {
+    let mut wrong = proof.runs.iter().filter(|run| drift.wrong.contains(run.shell));
+    if proof.verdict == Verdict::Differs && wrong.all(|run| run.stdout == WRONG_SHELL) {
+        let reason = format!("a test before the code keeps {} away", drift.wrong);
+        (proof.verdict, proof.reason) = (Verdict::Same, Some(reason));
+    } else if let Some(reason) = flaw(&proof, attempt) {
         (proof.verdict, proof.reason) = (Verdict::Inconclusive, Some(reason.to_owned()));
     }
     proof
@@ -131,6 +158,9 @@ fn flaw(proof: &Proof, attempt: &Attempt) -> Option<&'static str> {
         .all(|run| !run.stdout.ends_with(END) && run.stdout == runs[0].stdout && run.status != 0);
     match proof.verdict {
         Verdict::Inconclusive | Verdict::NotRun => None,
+        _ if runs.iter().any(|run| run.stdout == WRONG_VALUE) => {
+            Some("no value that was tried gets past the conditions before the code")
+        }
         _ if !runs.iter().all(|run| run.stdout.starts_with(START)) => {
             Some("the probe did not get as far as the flagged code")
         }

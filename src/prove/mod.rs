@@ -6,8 +6,10 @@ mod hazard;
 pub mod needs;
 mod slice;
 mod trial;
+mod way;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use self::compare::ShellRunner;
 pub use self::trial::Trials;
@@ -20,6 +22,8 @@ use crate::targets::Shells;
 
 /// How many findings one run proves. The rest stand unproven, and say so.
 pub const MAX_PROBES: usize = 20_000;
+/// How many it proves of one rule that follow from one cause.
+const MOST_OF_A_KIND: usize = 10;
 
 /// Gives each finding its proof, and demotes those on which the shells agree.
 pub fn prove(
@@ -30,6 +34,20 @@ pub fn prove(
 ) {
     let mut probed: Vec<&mut Suspect> =
         suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None)).collect();
+    let mut tried = FxHashMap::default();
+    probed.retain_mut(|Suspect { finding, .. }| {
+        let cause = finding.cause.as_ref().map(|it| it.location.place());
+        let count = cause.map_or(0, |cause| {
+            *tried.entry((cause, finding.rule)).and_modify(|count| *count += 1).or_insert(1)
+        });
+        let reason = match &finding.doubt {
+            Some(_) => "it rests on a guess, which no run can settle",
+            None if count > MOST_OF_A_KIND => "others of the same rule and cause were run",
+            None => return true,
+        };
+        finding.proof = Proof::not_run(reason);
+        false
+    });
     for suspect in probed.iter_mut().skip(MAX_PROBES) {
         suspect.finding.proof =
             Proof::not_run(format!("past the limit of {MAX_PROBES} probes in one run"));

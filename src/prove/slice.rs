@@ -37,6 +37,8 @@ pub struct Choice<'a> {
 pub struct Slice<'a> {
     choice: Choice<'a>,
     reference: Shell,
+    /// The shells whose values the code is given.
+    wrong: Shells,
     shells: Shells,
     defined: BTreeSet<String>,
     pub lines: Vec<String>,
@@ -66,12 +68,13 @@ pub fn stub(name: &str, shells: Shells) -> Option<String> {
 }
 
 impl<'a> Slice<'a> {
-    pub fn new(choice: Choice<'a>, reference: Shell, shells: Shells) -> Slice<'a> {
+    pub fn new(choice: Choice<'a>, reference: Shell, wrong: Shells) -> Slice<'a> {
         let (defined, lines, chosen) = Default::default();
         Slice {
             choice,
             reference,
-            shells,
+            wrong,
+            shells: wrong | reference.into(),
             defined,
             lines,
             chosen,
@@ -156,7 +159,10 @@ impl<'a> Slice<'a> {
         {
             return self.lines.push(format!("{name}={}", quote(value)));
         }
-        let reaching = site.reaching(name);
+        let reaching = self
+            .wrong
+            .first()
+            .map_or_else(|| site.reaching(name), |it| site.arriving_writes(name, it));
         let is_shells_own = targets::uneven_variable(name).is_some()
             || matches!(name, "IFS" | "PATH" | "OPTIND" | "_");
         match &reaching.assignments[..] {
@@ -189,7 +195,7 @@ impl<'a> Slice<'a> {
     }
 
     fn scalar(&mut self, site: Site, name: &str, usage: ReadAs, latest: Assignment, depth: usize) {
-        let values = site.values_of_variable(name);
+        let values = site.arriving(self.wrong).values_of_variable(name);
         self.alternatives = self.alternatives.max(values.len());
         let value = &values[self.choice.alternative % values.len()];
         let is_copyable = matches!(latest.write.what, Written::Scalar(_))
@@ -264,7 +270,7 @@ impl<'a> Slice<'a> {
         let mut words = Vec::new();
         for position in 1..=given.unwrap_or(count).min(12) {
             let name = position.to_string();
-            let values = site.values_of_variable(&name);
+            let values = site.arriving(self.wrong).values_of_variable(&name);
             self.alternatives = self.alternatives.max(values.len());
             let witness = self.choice.witness.filter(|(wanted, _)| {
                 depth == 0 && (*wanted == name || wanted == "@" && position == 1)

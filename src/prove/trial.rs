@@ -145,7 +145,7 @@ impl<'p> Trial<'p> {
 
     fn is_guarded(&self, site: Site) -> bool {
         let reach = site.reach();
-        self.shells.iter().any(|&shell| !reach.contains(shell))
+        !reach.is_empty() && self.shells.iter().any(|&shell| !reach.contains(shell))
     }
 
     /// Whether arguments, the environment and the user's files play no part, and it prints all it does.

@@ -41,13 +41,15 @@ pub fn in_file(site: Site) -> Site {
     std::iter::successors(Some(site), |it| it.embedder()).last().unwrap_or(site)
 }
 
-/// A file and all the text that is embedded in it.
+/// A file and all the text in it that it has a shell run.
 pub fn with_embedded<'p>(project: &'p Project, file: &'p Unit) -> Vec<&'p Unit> {
     let mut units = vec![file];
     let mut next = 0;
     while let Some(&unit) = units.get(next) {
         let inner = project.edges_from(unit).filter_map(Edge::unit).map(|id| project.unit(id));
-        units.extend(inner.filter(|it| !it.is_file()));
+        units.extend(
+            inner.filter(|it| it.embedded_as().is_some_and(|it| it != EmbeddedAs::Emitted)),
+        );
         next += 1;
     }
     units
@@ -103,7 +105,9 @@ impl<'p> Search<'p> {
         for edge in call.edges() {
             let Some(unit) = edge.unit().map(|id| call.project.unit(id)) else { continue };
             let follows = match unit.embedded_as() {
-                Some(EmbeddedAs::Pane | EmbeddedAs::Keys | EmbeddedAs::Hook) => false,
+                Some(
+                    EmbeddedAs::Pane | EmbeddedAs::Keys | EmbeddedAs::Hook | EmbeddedAs::Emitted,
+                ) => false,
                 Some(EmbeddedAs::Trap) => self.enters_scripts,
                 _ => self.enters_scripts || edge.shares_process(),
             };

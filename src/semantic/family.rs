@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Edge, Project, Unit, UnitId, budget};
+use super::{Edge, Outcome, Project, Unit, UnitId, budget};
 
 /// A search through more units than this is remembered.
 const LARGEST_QUICK_SEARCH: usize = 16;
@@ -110,6 +110,19 @@ impl Project {
     /// Whether `unit` sources `other`, directly or through other files.
     pub(super) fn loads(&self, unit: &Unit, other: &Unit) -> bool {
         self.loaded(unit.id).ranks.contains_key(&other.id)
+    }
+
+    /// Whether a member of `unit`'s family is sure to share a run with it: one loads the other, or
+    /// some command sources it by name, and not as one arm of a `case`.
+    pub(super) fn is_loaded_with(&self, other: &Unit, unit: &Unit) -> bool {
+        let is_sure = |edge: &Edge| {
+            let site = edge.site(self);
+            edge.shares_process()
+                && !edge.is_guessed
+                && site.edges().nth(1).is_none()
+                && !site.conditions().any(|it| matches!(it.outcome, Outcome::Arm(_)))
+        };
+        self.loads(unit, other) || self.loads(other, unit) || self.edges_to(other).any(is_sure)
     }
 
     /// The unit itself, then in the family's order at least those members that mention the name.

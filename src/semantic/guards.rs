@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::cfg::{Arrow, Scope, VertexId, When};
 use super::evaluate::Evaluator;
-use super::{EmbeddedAs, Site, Written, budget};
+use super::{Edge, EmbeddedAs, Site, Unit, Written, budget};
 use crate::syntax::CommandKind;
 use crate::targets::{self, Feature, Shell, Shells};
 
@@ -15,6 +15,8 @@ use crate::targets::{self, Feature, Shell, Shells};
 /// the order of the questions.
 pub(super) const TOP_LEVEL: usize = 3;
 const MOST_CALLERS: usize = 50;
+/// In commands. A larger function is not taken for one that checks the shell and exits.
+const LARGEST_GUARD: usize = 40;
 
 /// One shell's view of the script, with the guards of one level.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,6 +67,12 @@ impl<'p> Site<'p> {
         self.unit.runs_under & self.reach()
     }
 
+    /// Like [`Self::shells`], where a file of no known shell may run under any.
+    pub(super) fn may_run_under(self, shell: Shell) -> bool {
+        let running = self.unit.runs_under;
+        (running.is_empty() || running.contains(shell)) && self.reach().contains(shell)
+    }
+
     /// The shells that parse this command. They read a whole top-level command before they run
     /// any of it, so only an exit before that command keeps one away.
     pub fn parsing_reach(self) -> Shells {
@@ -108,6 +116,13 @@ impl<'p> Site<'p> {
             if first.value.plain() == Some("1") && second.value.plain() == Some("0"))
     }
 
+    /// Whether this test, or `case`, is known to come out in one way under each of these shells.
+    pub fn is_decided_for(self, shells: Shells) -> bool {
+        self.outcomes(TOP_LEVEL).is_some_and(|outcomes| {
+            shells.iter().all(|shell| outcomes.iter().filter(|it| it.contains(shell)).count() == 1)
+        })
+    }
+
     fn outcomes(self, level: usize) -> Outcomes {
         let mut outcomes = Vec::new();
         for (count, shell) in Shells::ALL.iter().enumerate() {
@@ -129,7 +144,7 @@ impl<'p> Site<'p> {
     }
 
     /// What a shell needs for this `[[` or `((`.
-    pub(super) fn test_syntax(self) -> Option<Feature> {
+    pub fn test_syntax(self) -> Option<Feature> {
         match self.kind() {
             CommandKind::Test(_) => Some(Feature::DoubleBrackets),
             CommandKind::Arithmetic(_) => Some(Feature::ArithmeticCommand),
@@ -137,16 +152,50 @@ impl<'p> Site<'p> {
         }
     }
 
-    /// The shells that call this function definition.
+    /// The shells that call this function definition, by name or as a callback.
     fn calling_shells(self, level: usize) -> Shells {
-        let mut shells = Shells::NONE;
-        for (count, call) in self.callers().filter(|call| !self.contains(*call)).enumerate() {
-            shells = shells | call.reach_at(level);
-            if shells == Shells::ALL || count == MOST_CALLERS {
+        let calls = self.callers().filter(|call| !self.contains(*call));
+        let calls = calls.map(|call| (call, Shells::ALL)).chain(self.registrations());
+        let mut shells = None;
+        for (count, (call, able)) in calls.enumerate() {
+            shells = Some(shells.unwrap_or(Shells::NONE) | call.reach_at(level) & able);
+            if shells == Some(Shells::ALL) || count == MOST_CALLERS {
                 return Shells::ALL;
             }
         }
-        if shells.is_empty() { Shells::ALL } else { shells }
+        let Some(shells) = shells.or_else(|| self.completing_shells()) else { return Shells::ALL };
+        self.computed_callers().fold(shells, |shells, call| shells | call.reach_at(level))
+    }
+
+    /// Whether the function that this command calls, or a file that it sources, may end some shells
+    /// and let others go on. The graph is built on this, so it can only ask the tree.
+    pub(super) fn may_stop_a_shell(self) -> bool {
+        let stops = |function: Site| {
+            function.unit.may_stop_a_shell()
+                && function.subtree().len() <= LARGEST_GUARD
+                && function.subtree().any(|it| matches!(it.name(), "exec" | "exit"))
+                && targets::may_ask_for_shell(function.text(function.span()).as_bytes())
+        };
+        match self.name() {
+            "." | "source" => self.sourced().flatten().any(Unit::may_stop_a_shell),
+            name => !targets::is_common_builtin(name) && self.callee().is_some_and(stops),
+        }
+    }
+
+    /// The files that this command may source; `None` for one that is not known.
+    fn sourced(self) -> impl Iterator<Item = Option<&'p Unit>> {
+        let known = |edge: &Edge| edge.unit().filter(|_| !edge.is_guessed);
+        self.edges().map(move |edge| known(edge).map(|id| self.project.unit(id)))
+    }
+
+    /// The shells that come back from such a function or file.
+    fn surviving_shells(self, level: usize) -> Shells {
+        let at_end = |scope: Scope| scope.reach(scope.graph.end(), level);
+        if let Some(function) = self.callee() {
+            return at_end(Scope::of(function, Some(function)));
+        }
+        let first = |unit: Option<&'p Unit>| self.project.top_level(unit?).next();
+        self.sourced().map(|it| first(it).map_or(Shells::ALL, |it| at_end(it.scope()))).collect()
     }
 }
 
@@ -200,19 +249,28 @@ impl Scope<'_> {
     }
 
     fn passing(self, arrow: &Arrow, level: usize) -> Shells {
+        let source = self.site(arrow.from);
+        let surviving = || match level.checked_sub(1) {
+            Some(below) if self.graph.vertex(arrow.from).may_stop_a_shell => {
+                source.surviving_shells(below)
+            }
+            Some(_) | None => Shells::ALL,
+        };
         let outcome = match arrow.when {
+            _ if !arrow.is_possible => return Shells::NONE,
             When::Success => 0,
             When::Failure => 1,
             When::Arm(arm) => arm as usize,
-            When::Always | When::Fork | When::Pass | When::Leaves => return Shells::ALL,
+            When::Always => return surviving(),
+            When::Fork | When::Pass | When::Leaves => return Shells::ALL,
         };
         let memo = || self.graph.reach.outcomes.lock().expect("no holder panics");
         let known = memo().get(&(arrow.from, level)).cloned();
         let outcomes = known.unwrap_or_else(|| {
-            let outcomes = self.site(arrow.from).outcomes(level);
+            let outcomes = source.outcomes(level);
             memo().insert((arrow.from, level), outcomes.clone());
             outcomes
         });
-        outcomes.map_or(Shells::ALL, |it| it[outcome])
+        outcomes.map_or(Shells::ALL, |it| it[outcome]) & surviving()
     }
 }

@@ -82,6 +82,8 @@ pub(super) struct Index<'t> {
     pub functions: Vec<NodeId>,
     pub definitions: FxHashMap<&'t str, Nodes>,
     pub calls: FxHashMap<Cow<'t, str>, Nodes>,
+    /// The simple commands whose name is not constant.
+    pub computed_calls: Vec<NodeId>,
     /// The first command of each list that is not [`NEAR`] its parent.
     far_lists: FxHashMap<(NodeId, Slot), NodeId>,
 }
@@ -181,6 +183,7 @@ impl<'t> Index<'t> {
         if let Some(function) = function.filter(|_| name == "return") {
             self.nodes[function.0 as usize].has_return = true;
         }
+        self.computed_calls.extend((name.is_empty() && first_argument > 0).then_some(id));
         let name = self.add_call(name, id);
         self.nodes.push(Node {
             command,

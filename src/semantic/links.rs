@@ -30,6 +30,10 @@ pub struct Edge {
     pub node: NodeId,
     pub kind: EdgeKind,
     pub target: Target,
+    /// The shells in which the path can be this target's.
+    pub shells: Shells,
+    /// Whether the path only may be this target's.
+    pub is_guessed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,11 +63,18 @@ pub enum Reason {
     Configuration,
     /// Nothing else decides, so it runs under what it is written for.
     Claim,
+    /// This command of its own tests for the shell.
+    OwnTest(NodeId),
     /// The edge with this index, from a command that runs under that shell.
     Edge(usize),
 }
 
 impl Edge {
+    /// One that is known, and that holds in every shell.
+    pub fn new(from: UnitId, node: NodeId, kind: EdgeKind, target: Target) -> Edge {
+        Edge { from, node, kind, target, shells: Shells::ALL, is_guessed: false }
+    }
+
     pub fn shares_process(&self) -> bool {
         self.kind == EdgeKind::Source
     }

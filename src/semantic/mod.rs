@@ -4,14 +4,18 @@
 //! What the model needs of `chain` comes in through [`Links`], and through nothing else.
 
 pub mod budget;
+mod callbacks;
 pub mod calls;
 mod cfg;
 pub mod commands;
+mod conditions;
 mod evaluate;
 mod family;
+mod feature_tests;
 mod guards;
 mod index;
 mod links;
+mod macos;
 mod options;
 mod order;
 mod site;
@@ -23,8 +27,9 @@ mod variables;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 
+pub use self::conditions::{Condition, Outcome};
 pub use self::evaluate::{
-    Consequences, Origin, Piece, PieceKind, Supposition, Value, edited, pattern_matches,
+    Arriving, Consequences, Origin, Piece, PieceKind, Supposition, Value, edited, pattern_matches,
 };
 pub use self::index::{NodeId, Slot};
 pub use self::links::{Edge, EdgeKind, Links, Reason, Target};

@@ -7,6 +7,7 @@ use self_cell::{MutBorrow, self_cell};
 
 use super::budget::{self, Limit};
 use super::cfg::Graphs;
+use super::commands::launch::program_name;
 use super::evaluate::Piece;
 use super::index::{Index, NodeId};
 use super::links::Reason;
@@ -18,7 +19,7 @@ use crate::base::settings::Settings;
 use crate::base::source::{Location, Source, Span};
 use crate::discover::{HostFile, Script, Shebang};
 use crate::syntax::{self, Unparsed};
-use crate::targets::{Dialect, Shell, Shells};
+use crate::targets::{Dialect, Shell, Shells, is_macos_program, may_ask_for_shell};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct UnitId(pub u32);
@@ -35,9 +36,13 @@ pub struct Unit {
     pub end: u32,
     pub directives: Directives,
     pub shebang: Option<Shebang>,
+    /// The dialect that its name gives.
+    pub named_for: Option<Dialect>,
     pub written_for: Option<Dialect>,
     pub runs_under: Shells,
-    /// Why it runs under each of those.
+    /// Those of them that rest on a guess.
+    pub guessed_under: Shells,
+    /// Why it runs under each.
     pub reasons: Vec<(Shell, Reason)>,
     pub embedding: Option<Embedding>,
     /// For a script that was cut out of a file in another language.
@@ -47,6 +52,8 @@ pub struct Unit {
     pub(super) option_changes: OnceLock<Box<[OptionChange]>>,
     /// The commands that look like calls of tmux.
     pub(super) tmux_lookalikes: OnceLock<Vec<NodeId>>,
+    pub(super) calls_macos_program: OnceLock<bool>,
+    pub(super) may_stop_a_shell: OnceLock<bool>,
     pub(super) memo: Memo,
     pub(super) code: Code,
 }
@@ -90,6 +97,8 @@ pub enum EmbeddedAs {
     Shell,
     /// The script writes the text to a file, which it then runs or sources.
     WrittenFile,
+    /// The script prints the text, for a shell that it does not start.
+    Emitted,
     Eval,
     Trap,
     /// The command of a tmux pane.
@@ -110,7 +119,7 @@ impl Unit {
         if let Some((dialect, _)) = unit.directives.shell.filter(|it| Some(it.0) != claim) {
             unit = Unit { directives: unit.directives, ..Unit::new(source, Some(dialect)) };
         }
-        Unit { shebang, host, ..unit }
+        Unit { shebang, named_for, host, ..unit }
     }
 
     /// Its comments are not read for directives.
@@ -139,8 +148,10 @@ impl Unit {
             end,
             directives,
             shebang: None,
+            named_for: None,
             written_for,
             runs_under: Shells::NONE,
+            guessed_under: Shells::NONE,
             reasons: Vec::new(),
             embedding: None,
             host: None,
@@ -148,6 +159,8 @@ impl Unit {
             passed_limit: OnceLock::new(),
             option_changes: OnceLock::new(),
             tmux_lookalikes: OnceLock::new(),
+            calls_macos_program: OnceLock::new(),
+            may_stop_a_shell: OnceLock::new(),
             memo: Memo::default(),
             code,
         }
@@ -166,6 +179,19 @@ impl Unit {
     /// Whether it has a command of this name.
     pub fn calls(&self, name: &str) -> bool {
         self.index().calls.contains_key(name)
+    }
+
+    pub(super) fn calls_macos_program(&self) -> bool {
+        let launched = || self.index().nodes.iter().filter_map(|it| it.launched().first());
+        let is_of_macos = |word| program_name(word).is_some_and(|it| is_macos_program(&it));
+        *self.calls_macos_program.get_or_init(|| launched().any(is_of_macos))
+    }
+
+    /// Whether it may end the run of some shells and not of others.
+    pub(super) fn may_stop_a_shell(&self) -> bool {
+        *self.may_stop_a_shell.get_or_init(|| {
+            (self.calls("exec") || self.calls("exit")) && may_ask_for_shell(&self.source.text)
+        })
     }
 
     /// What a directive can cover: all commands, nested ones too, by their start.

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Baseline;
 use super::ignores::Ignores;
-use crate::base::finding::Finding;
+use crate::base::finding::{Finding, Severity};
 use crate::base::settings::Settings;
 use crate::checks::Suspect;
 use crate::semantic::{Project, Unit};
@@ -37,7 +37,7 @@ impl<'a> Filter<'a> {
             };
             let is_kept = self.ignores.get(path).is_none_or(|ignores| ignores.keeps(finding));
             ignored += usize::from(!is_kept);
-            finding.severity = severity;
+            finding.severity = if finding.doubt.is_some() { Severity::Note } else { severity };
             is_kept
         });
         (ignored, self.baseline.remove_known(suspects))

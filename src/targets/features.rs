@@ -238,6 +238,8 @@ features! {
 
     // Traps
     LowerCaseSignals: [BASH, DASH], [], "trap : int";
+    ReadOutlastsTrap: [BASH, ZSH], [],
+        "mkfifo p; trap : TERM; { sleep 1; kill $$; sleep 1; echo a; } >p & read x <p";
     SignalPrefix: [BASH, ZSH], [], "trap : SIGINT";
     TrapErr: [BASH, ZSH], [], "trap : ERR DEBUG";
     TrapReturn: [BASH], [], "trap : RETURN";

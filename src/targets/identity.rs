@@ -1,5 +1,9 @@
 //! The variables by which a script learns which shell it is in.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use super::{Program, Shell};
 
 /// What a shell puts in such a variable.
@@ -26,7 +30,8 @@ pub fn identity(name: &str, shell: Shell) -> Option<Identity> {
         "ZSH_PATCHLEVEL" | "ZSH_ARGZERO" | "ZSH_EVAL_CONTEXT" => {
             (Program::Zsh, Identity::Ending(""))
         }
-        "KSH_VERSION" | "YASH_VERSION" | "FISH_VERSION" | "POSH_VERSION" => {
+        "KSH_VERSION" | "YASH_VERSION" | "FISH_VERSION" | "POSH_VERSION" | "OIL_VERSION"
+        | "OILS_VERSION" | "NETBSD_SHELL" => {
             return Some(Identity::Unset);
         }
         _ => return None,
@@ -37,4 +42,12 @@ pub fn identity(name: &str, shell: Shell) -> Option<Identity> {
 /// Whether the variable holds the version of some shell.
 pub fn tells_version(name: &str) -> bool {
     matches!(name, "BASH_VERSION" | "ZSH_VERSION")
+}
+
+/// A quick look at code, for whether it reads such a variable or asks for its process.
+pub fn may_ask_for_shell(code: &[u8]) -> bool {
+    static NAMES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)BASH(_VERS|\b)|ZSH_(VERSION|NAME)|ps -p").expect("the pattern is valid")
+    });
+    NAMES.is_match(code)
 }

@@ -37,6 +37,14 @@ impl Shell {
         self.dialect().name()
     }
 
+    /// Shell code that succeeds under its program alone.
+    pub fn test(self) -> String {
+        match self.program().version_variable() {
+            Some(_) => Shells::from(self).test(),
+            None => format!("! {{ {}; }}", Shells::ALL.test()),
+        }
+    }
+
     /// Every version of its program.
     pub fn any_version(self) -> Shells {
         const EACH: [Shells; Program::ALL.len()] = {

@@ -35,7 +35,9 @@ pub fn missing(context: &CheckContext) {
             None if may_hide_target(tmux) => {}
             None if is_kill => untargeted_kill(context, tmux),
             None if is_send => untargeted_send(context, tmux),
-            None if tmux.is("display-message") => untargeted_query(context, tmux),
+            None if tmux.is("display-message") && context.wants_all_of(MISSING) => {
+                untargeted_query(context, tmux)
+            }
             None => {}
         }
     }

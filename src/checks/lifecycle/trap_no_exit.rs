@@ -11,6 +11,7 @@ use super::vocabulary::{self, has_word};
 use super::{CheckContext, probes};
 use crate::base::rule::Rule;
 use crate::semantic::{Branches, Site, writes_of};
+use crate::targets::Feature;
 
 const ADVICE: &str = "clean up on EXIT alone, and turn the signals into an exit: \
     `trap 'exit 130' INT; trap 'exit 143' TERM`; to confirm, run `shdrift drill -- SCRIPT` and look \
@@ -32,7 +33,10 @@ pub fn check(context: &CheckContext) {
         if sets_flag(&handler) || marks_file(&handler, &guarded) || forwards(&handler, &guarded) {
             continue;
         }
-        let Some((goes_on, effect)) = harm(&trap, signal, &handler, &guarded) else { continue };
+        let wants_all = context.wants_all_of(Rule::TrapNoExit);
+        let Some((goes_on, effect)) = harm(&trap, signal, &handler, &guarded, wants_all) else {
+            continue;
+        };
         let message = format!("the handler does not exit, so after {signal} {effect}");
         let mut reported = context.report(Rule::TrapNoExit, trap.site, message, ADVICE);
         reported.relate(goes_on, "this still runs").prove_with(probes::resumes(&trap, signal));
@@ -45,19 +49,39 @@ fn harm<'p>(
     signal: &str,
     handler: &[Site],
     guarded: &[Site<'p>],
+    wants_all: bool,
 ) -> Option<(Site<'p>, &'static str)> {
     let releases: Vec<Release> = Release::among(handler.iter().copied()).collect();
     let is_in_this_shell = |site: Site| site.is_in_subshell() == trap.site.is_in_subshell();
-    let endless = guarded.iter().find(|it| it.is_endless() && is_in_this_shell(**it));
+    let goes_round =
+        |site: Site| site.is_endless() && !ends_soon(site) && (wants_all || site.leaves());
+    let endless = guarded.iter().find(|it| goes_round(**it) && is_in_this_shell(**it));
     match endless {
         Some(endless) if !releases.is_empty() || means_to_stop(handler, signal) => {
             Some((*endless, "the loop runs on"))
         }
         _ => {
-            let user = releases.iter().find_map(|release| later_use(trap, release, guarded))?;
+            let mut grave = releases.iter().filter(|it| wants_all || it.is_unlock(trap.site));
+            let user = grave.find_map(|release| later_use(trap, release, guarded))?;
             Some((user, "the script goes on without what the handler has released"))
         }
     }
+}
+
+/// Whether a loop only walks the arguments, or leaves when a signal makes its `read` fail.
+fn ends_soon(repetition: Site) -> bool {
+    let leaves_on_failure = |site: Site| {
+        Branches::of(site).is_some_and(|it| {
+            it.on_failure.into_iter().any(|it| it.leaves() && it.name() != "continue")
+        })
+    };
+    let is_idle = !repetition.subtree().any(|it| it.name() == "sleep" || is_work(it));
+    let is_interruptible = !repetition.main_shell().has(Feature::ReadOutlastsTrap);
+    repetition.subtree().any(|it| match it.name() {
+        "shift" => is_idle,
+        "read" => is_interruptible && leaves_on_failure(it),
+        _ => false,
+    })
 }
 
 fn ends_script(site: Site) -> bool {

@@ -4,14 +4,14 @@
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell, RefMut};
 
-use super::facts::{self, KeyQuotes};
-use super::frame;
+use super::facts::KeyQuotes;
+use super::{frame, witness};
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::Drift;
 use crate::semantic::{Site, budget};
-use crate::targets::{Dialect, Feature, Shell, Shells};
+use crate::targets::{Dialect, Feature, Shell, Shells, apple_sh_is_among};
 
 /// What the checks of one unit share.
 #[derive(Default)]
@@ -35,7 +35,7 @@ pub struct CheckContext<'a> {
 /// Shells that do something else with a construct than the `reference` does.
 #[derive(Clone, Copy)]
 pub struct Divergence<'a> {
-    cx: CheckContext<'a>,
+    pub(super) cx: CheckContext<'a>,
     pub wrong: Shells,
     pub reference: Shell,
     /// Whether the reference is the one with the feature, and the wrong shells are without it.
@@ -126,32 +126,50 @@ impl<'a> CheckContext<'a> {
 
     /// The running shells that get here without the feature.
     pub fn lacking(self, feature: Feature) -> Option<Divergence<'a>> {
-        self.missing(feature.shells(), self.running.filter(|it| !self.has(it, feature)))
+        self.missing(
+            feature.shells(),
+            self.running.filter(|it| !self.has(it, feature)),
+            Some(feature),
+        )
     }
 
     /// [`Self::lacking`], for a row of the tables of builtins, options and variables.
     pub fn lacking_row(self, having: Shells) -> Option<Divergence<'a>> {
-        self.missing(having, self.running - having)
+        self.missing(having, self.running - having, None)
     }
 
-    fn missing(self, having: Shells, without: Shells) -> Option<Divergence<'a>> {
-        if (without & self.compared).is_empty() || facts::is_behind_feature_test(self.site) {
+    fn missing(
+        self,
+        having: Shells,
+        without: Shells,
+        feature: Option<Feature>,
+    ) -> Option<Divergence<'a>> {
+        if (without & self.compared).is_empty() {
             return None;
         }
         let wrong = (without & self.reach()).filter(|it| self.holds_here(it, having));
-        self.against(having - without, wrong, DivergenceKind::Missing)
+        self.against(having - without, wrong, DivergenceKind::Missing)?
+            .unless(|it| self.is_apple_sh(it) && apple_sh_is_among(having, feature))
+            .filter(|_| !self.site.is_behind_feature_test())
+    }
+
+    /// Whether this is `sh` in code that only runs on macOS, and so not the shell of the tables.
+    fn is_apple_sh(self, shell: Shell) -> bool {
+        shell.dialect() == Dialect::Sh && self.site.is_macos_only()
     }
 
     /// The running shells that cannot parse the feature. A guard around it keeps none of them away.
     pub fn unable_to_parse(self, feature: Feature) -> Option<Divergence<'a>> {
         let without = (self.running & self.compared).filter(|it| !self.has(it, feature));
-        if without.is_empty() || self.site.embedder().is_some_and(facts::is_behind_feature_test) {
+        if without.is_empty() || self.site.embedder().is_some_and(Site::is_behind_feature_test) {
             return None;
         }
         let statement = CheckContext { site: self.site.lineage().last()?, ..self };
         let wrong = (without & self.site.parsing_reach())
             .filter(|it| statement.holds_here(it, feature.shells()));
-        self.against(feature.shells() - without, wrong, DivergenceKind::Unparsable)
+        self.against(feature.shells() - without, wrong, DivergenceKind::Unparsable)?.unless(|it| {
+            statement.is_apple_sh(it) && apple_sh_is_among(feature.shells(), Some(feature))
+        })
     }
 
     fn against(self, with: Shells, wrong: Shells, kind: DivergenceKind) -> Option<Divergence<'a>> {
@@ -180,7 +198,7 @@ impl<'a> CheckContext<'a> {
         let (meant, wrong) = (meaning(reference), here - reference.into());
         let kind = DivergenceKind::Ambiguous;
         Divergence { cx: self, wrong, reference, reference_has_it: true, kind }
-            .unless(|it| meaning(it) == meant)
+            .unless(|it| meaning(it) == meant || self.is_apple_sh(it))
     }
 
     pub fn report_count(self) -> usize {
@@ -189,6 +207,14 @@ impl<'a> CheckContext<'a> {
 }
 
 impl<'a> Divergence<'a> {
+    pub fn is_ambiguous(self) -> bool {
+        self.kind == DivergenceKind::Ambiguous
+    }
+
+    pub fn is_unparsable(self) -> bool {
+        self.kind == DivergenceKind::Unparsable
+    }
+
     pub fn shells(self) -> Shells {
         self.wrong | self.reference.into()
     }
@@ -253,14 +279,16 @@ impl<'a> Divergence<'a> {
         message: impl Into<String>,
         advice: impl Into<String>,
     ) -> RefMut<'a, Drift> {
-        let Divergence { cx: CheckContext { site, state, .. }, wrong, reference, kind, .. } = self;
-        let is_unparsable = kind == DivergenceKind::Unparsable;
+        let Divergence { cx: CheckContext { site, state, .. }, wrong, reference, .. } = self;
+        let is_unparsable = self.is_unparsable();
         budget::keep_probe_code(site.command().extent().len());
         let mut finding = Finding::new(rule, site.location(span), message);
         (finding.advice, finding.shells) = (advice.into(), wrong);
-        if let Some(shell) = wrong.first() {
+        if let Some(shell) = (wrong - site.unit.guessed_under).first().or(wrong.first()) {
             (finding.chain, finding.why) = crate::chain::explain(site.project, site.unit, shell);
+            finding.cause = crate::chain::cause(site.project, site.unit, shell, reference);
         }
+        finding.doubt = witness::doubt(self);
         let drift = Drift {
             unit: site.unit.id,
             node: site.node,
@@ -271,7 +299,8 @@ impl<'a> Divergence<'a> {
             setup: String::new(),
             samples: Drift::SAMPLES,
             witness: None,
-            is_ambiguous: kind == DivergenceKind::Ambiguous,
+            is_ambiguous: self.is_ambiguous(),
+            is_unparsable,
             rewriters: &[],
             cause: None,
         };

@@ -79,9 +79,9 @@ pub fn check_echo(cx: CheckContext) {
 
 /// A word's values, and those of the arguments behind a `$*` in it.
 fn spread_values(cx: CheckContext, word: &Word) -> Vec<Value> {
-    let mut values = cx.site.values(word);
+    let mut values = facts::at_risk(cx.site).values(word);
     if word.mentions("*") {
-        values.extend(cx.site.values_of_variable("@"));
+        values.extend(facts::at_risk(cx.site).values_of_variable("@"));
     }
     values
 }

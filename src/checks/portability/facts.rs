@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::base::source::Span;
 use crate::semantic::{
-    Assignment, EmbeddedAs, Piece, PieceKind, Site, Slot, Value, Written, writes_of,
+    Arriving, Assignment, Piece, PieceKind, Site, Slot, Value, Written, writes_of,
 };
 use crate::syntax::{
     CommandKind, Connector, Element, OperatorKind, Parameter, Part, PartKind, Primary, Unary, Word,
@@ -63,6 +63,13 @@ pub fn fallbacks_around(site: Site<'_>, span: Span) -> Vec<(Site<'_>, &Parameter
     found
 }
 
+/// The values that arrive under the shells in which the code may go wrong: all that run it, but
+/// for the one that they are compared with.
+pub fn at_risk(site: Site) -> Arriving {
+    let running = site.shells();
+    site.arriving(running - site.unit.intended_shell().or(running.first()).into_iter().collect())
+}
+
 /// The first of a part's values that passes a test, with a word for whatever is unknown in it.
 pub fn value_where(site: Site, part: &Part, test: impl Fn(&Value) -> bool) -> Option<String> {
     let spell = |piece: &Piece| match piece.kind {
@@ -70,7 +77,8 @@ pub fn value_where(site: Site, part: &Part, test: impl Fn(&Value) -> bool) -> Op
         PieceKind::Joined => "one two".to_owned(),
         _ => "value".to_owned(),
     };
-    site.values_of_part(part)
+    at_risk(site)
+        .values_of_part(part)
         .iter()
         .find(|value| test(value))
         .map(|value| value.pieces.iter().map(spell).collect())
@@ -92,28 +100,6 @@ pub fn has_other_free_variable(site: Site, name: &str) -> bool {
             && site.all_writes(other).next().is_none()
     };
     site.project.sites(site.unit).take(1000).any(|it| any_parameter(it, |it| is_free(it.name)))
-}
-
-/// Whether this is a try at a feature, as in `(eval '…') 2>/dev/null && …`, or runs only after one succeeded.
-pub fn is_behind_feature_test(site: Site) -> bool {
-    let is_try = |it: Site| {
-        let is_small_subshell = matches!(it.kind(), CommandKind::Subshell(_))
-            && it.subtree().len() <= 3
-            && it.subtree().all(|inner| {
-                inner.name().is_empty() || targets::is_builtin(inner.name()) && inner.name() != "cd"
-            });
-        (it.name() == "eval" || is_small_subshell) && is_tolerated(it)
-    };
-    let follows_try = |step: Site| match (step.slot(), step.parent()) {
-        (Slot::Body(n), Some(parent)) => {
-            parent.children_in(Slot::Condition(n)).last().is_some_and(is_try)
-        }
-        (Slot::Operand(1), Some(parent)) => parent.children().next().is_some_and(is_try),
-        _ => false,
-    };
-    site.lineage_in_scope().any(|step| is_try(step) || follows_try(step))
-        || site.unit.embedded_as() == Some(EmbeddedAs::Eval)
-            && site.embedder().is_some_and(is_behind_feature_test)
 }
 
 /// The `a || b` that a command is part of.

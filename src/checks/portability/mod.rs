@@ -34,6 +34,7 @@ mod traps;
 mod unbraced;
 mod unmatched;
 mod variables;
+mod witness;
 mod words;
 
 use rustc_hash::FxHashMap;

@@ -7,10 +7,15 @@ use super::words::Expansion;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan};
-use crate::semantic::{EmbeddedAs, Site, Written};
+use crate::semantic::{EmbeddedAs, Site, Written, writes_of};
 use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
-use crate::syntax::{CommandKind, OperatorKind, Parameter, Part, Role, is_name, is_name_byte};
+use crate::syntax::{
+    CommandKind, OperatorKind, Parameter, Part, Primary, Role, Word, is_name, is_name_byte,
+};
 use crate::targets::{self, Dialect, Feature, Shell, Shells};
+
+/// How far after a read its fallback is looked for.
+const MOST_LATER_COMMANDS: usize = 5;
 
 /// Says whether the variable is one of a shell's own, which no array rule should judge.
 pub fn check_read(cx: CheckContext, it: Expansion) -> bool {
@@ -77,7 +82,7 @@ pub fn check_name(cx: CheckContext, name: &str, span: Span, role: Role) -> bool 
         _ => has_counterpart(site, name, shell),
     };
     let Some(diff) = diff
-        .unless(is_provided)
+        .unless(|it| is_provided(it) || is_made_up_for(site, it) || is_answered_rightly(site, name))
         .filter(|_| is_shells_own(cx, name, variable.shells) && !asks_for_shell(cx, name, role))
     else {
         return false;
@@ -161,6 +166,47 @@ fn asks_for_shell(cx: CheckContext, name: &str, role: Role) -> bool {
             || role == Role::Arithmetic)
         || cx.running.iter().any(|it| targets::identity(name, it).is_some()) && tests_presence(site)
         || is_under_test()
+}
+
+/// Whether the command only stores the value, and a test of it then stores another, as in
+/// `a=$BASH_SOURCE; [ -n "$a" ] || a=$0`.
+fn is_made_up_for(site: Site, shell: Shell) -> bool {
+    let [write] = &writes_of(site)[..] else { return false };
+    let is_whole = matches!(write.what, Written::Scalar(word) if word.sole_parameter().is_some());
+    let is_fallback = |later: Site| {
+        let mut tests = later
+            .subtree()
+            .filter(|it| it.is_test() || matches!(it.kind(), CommandKind::Case { .. }));
+        tests.next().is_some_and(|it| it.reads(&write.name))
+            && later.writes_inside(&write.name).next().is_some()
+            || facts::any_parameter(later, |it| {
+                it.name == write.name
+                    && matches!(
+                        it.operator_kind(),
+                        Some(OperatorKind::Default | OperatorKind::AssignDefault)
+                    )
+            })
+    };
+    is_whole
+        && site.option(shell, "unset") != Some(false)
+        && site
+            .after()
+            .take(MOST_LATER_COMMANDS)
+            .find(|it| it.mentions(&write.name))
+            .is_some_and(is_fallback)
+}
+
+/// A shell with no `OSTYPE` is not on macOS, so an empty one does for a test of that alone.
+fn is_answered_rightly(site: Site, name: &str) -> bool {
+    let is_macos = |word: &Word| targets::names_macos(&site.text(word.span));
+    let asks_for_macos = match (site.kind(), &site.command().primaries()[..]) {
+        (CommandKind::Case { arms, .. }, _) => {
+            arms.iter().flat_map(|it| it.patterns).all(|it| is_macos(it) || it.plain() == Some("*"))
+        }
+        (_, [Primary::Binary { right, .. }]) => is_macos(right),
+        _ => false,
+    };
+    name == "OSTYPE" && asks_for_macos && site.option(site.main_shell(), "unset") != Some(false)
 }
 
 /// Whether the same command also reads what `shell` has in its place.

@@ -7,7 +7,7 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use crate::base::files::{Files, lossy};
-use crate::chain::{path_word, reachable};
+use crate::chain::{able_to_follow, path_word, reachable};
 use crate::discover;
 use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Site, Target, Unit};
 use crate::targets::{Dialect, Shells};
@@ -53,10 +53,12 @@ pub struct FileLink {
     pub unresolved: Option<String>,
     /// The shell that the command names, as in `bash FILE`.
     pub interpreter: Option<Dialect>,
-    /// Where the script's own tests keep one of its shells away, the shells that they let get here.
+    /// Where one of the caller's shells does not get to the target, the shells that do.
     pub guard: Option<Shells>,
     /// The kind of string that the command stands in.
     pub inside: Option<&'static str>,
+    /// Whether the path only may be the target's.
+    pub guessed: bool,
 }
 
 impl Map {
@@ -197,7 +199,11 @@ impl FileLink {
             EdgeKind::Under(shells) => (LinkKind::Run, shells.dialects().next()),
         };
         let link = FileLink::of_site(edge.site(project), kind, target);
-        Some(FileLink { unresolved, interpreter, ..link })
+        let running = project.unit(edge.from).runs_under;
+        let passing =
+            link.guard.unwrap_or(Shells::ALL) & edge.shells & able_to_follow(edge.site(project));
+        let guard = Some(passing).filter(|&it| !(running - it).is_empty());
+        Some(FileLink { unresolved, interpreter, guard, guessed: edge.is_guessed, ..link })
     }
 
     fn of_site(site: Site, kind: LinkKind, target: Option<PathBuf>) -> FileLink {
@@ -205,6 +211,7 @@ impl FileLink {
         let inside = site.unit.embedded_as().map(|kind| match kind {
             EmbeddedAs::Shell => "shell string",
             EmbeddedAs::WrittenFile => "written file",
+            EmbeddedAs::Emitted => "printed text",
             EmbeddedAs::Eval => "eval",
             EmbeddedAs::Trap => "trap",
             EmbeddedAs::Hook => "tmux hook",
@@ -223,6 +230,7 @@ impl FileLink {
             interpreter: None,
             guard: Some(site.reach()).filter(|&reach| !(site.unit.runs_under - reach).is_empty()),
             inside,
+            guessed: false,
         }
     }
 
@@ -243,6 +251,7 @@ impl FileLink {
             self.interpreter.map(|shell| format!("with {shell}")),
             self.inside.map(|string| format!("in {string}")),
             self.guard.map(guard),
+            self.guessed.then(|| "a guess".to_owned()),
             self.unresolved.as_ref().map(|reason| format!("not followed: {reason}")),
         ];
         remarks.into_iter().flatten().collect()

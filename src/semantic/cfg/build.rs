@@ -41,7 +41,7 @@ struct Builder {
     loops: Vec<Loop>,
     loop_head: Option<VertexId>,
     returns: Loose,
-    /// How many commands so far leave for a place outside what is being built.
+    /// How many commands so far may leave for a place outside what is being built.
     escapes: usize,
 }
 
@@ -133,6 +133,7 @@ impl Builder {
             ignores_errexit: context.ignores_errexit,
             is_in_subshell: context.is_in_subshell,
             completes: true,
+            may_stop_a_shell: false,
             same_paths_as: id,
             first_arrow: 0,
             dominator,
@@ -302,7 +303,11 @@ impl Builder {
             }
             "return" | "break" | "continue" => self.connect(leaving, EXIT),
             _ if site.exits() => self.connect(leaving, EXIT),
-            _ => return Exits::of(id, context, [true; 2]),
+            _ => {
+                self.vertex(id).may_stop_a_shell = site.may_stop_a_shell();
+                self.escapes += usize::from(self.vertex(id).may_stop_a_shell);
+                return Exits::of(id, context, [true; 2]);
+            }
         }
         self.escapes += 1;
         Exits::of(id, context, [false; 2])

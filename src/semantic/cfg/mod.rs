@@ -37,10 +37,12 @@ pub(super) struct Vertex {
     pub is_in_subshell: bool,
     /// Whether a run that starts it can go on to what follows it.
     pub completes: bool,
+    /// Whether it calls or sources code that may end some shells and not others.
+    pub may_stop_a_shell: bool,
     /// The first vertex that runs whenever this one does, and only then.
     pub same_paths_as: VertexId,
     first_arrow: u32,
-    dominator: VertexId,
+    pub dominator: VertexId,
     /// A dominator further up, placed so that climbing takes logarithmic time.
     far_dominator: VertexId,
     depth: u32,

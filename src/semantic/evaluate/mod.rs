@@ -27,17 +27,25 @@ use super::guards::Viewpoint;
 use super::{Site, Write, budget};
 use crate::base::source::Span;
 use crate::syntax::{Part, Word};
-use crate::targets::Feature;
+use crate::targets::{Feature, Shell, Shells};
 
 /// Limits that keep one question cheap. Past them a value is unknown.
 const MOST_STEPS: usize = 400;
 const MOST_DEPTH: usize = 12;
+/// A path that is lost leaves a file unchecked, so more are kept than of other values.
+const MOST_PATHS: usize = 400;
 /// Copying values costs about as much as so many looks at a command.
 const BUDGET_FOR_A_STEP: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Evaluator<'p> {
     viewpoint: Option<Viewpoint>,
+    /// For a guess, the one shell whose writes and calls count.
+    arriving: Option<Shell>,
+    /// Whether it keeps [`MOST_PATHS`] values.
+    is_wide: bool,
+    /// Whether a list of values may have lost some.
+    is_cut_short: Cell<bool>,
     /// Whether something has told the shells apart, as `$ZSH_VERSION` does.
     has_asked_shell: Cell<bool>,
     /// What `[ -t 0 ]` says.
@@ -73,6 +81,16 @@ impl<'p> Evaluator<'p> {
         })
     }
 
+    fn most_values(&self) -> usize {
+        if self.is_wide { MOST_PATHS } else { value::MOST_VALUES }
+    }
+
+    fn distinct(&self, values: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        let kept = value::distinct_up_to(self.most_values(), values);
+        self.is_cut_short.set(self.is_cut_short.get() || kept.len() == self.most_values());
+        kept
+    }
+
     /// Starts a new question, which may take so many steps.
     fn allow(&self, steps: usize) {
         self.steps.set(MOST_STEPS - steps);
@@ -100,6 +118,20 @@ impl<'p> Site<'p> {
     /// The values of one of this command's words, latest assignment first. Never empty.
     pub fn values(self, word: &Word) -> Vec<Value> {
         Evaluator::default().word(self, word)
+    }
+
+    /// [`Self::values`] for a path, in one shell or in any, and whether some were left out.
+    pub fn paths(self, word: &Word, arriving: Option<Shell>) -> (Vec<Value>, bool) {
+        let evaluate = |is_wide| {
+            let evaluator = Evaluator { arriving, is_wide, ..Evaluator::default() };
+            (evaluator.word(self, word), evaluator.is_cut_short.get())
+        };
+        Some(evaluate(false)).filter(|(_, is_cut)| !is_cut).unwrap_or_else(|| evaluate(true))
+    }
+
+    /// The values that some run of one of these shells can bring here.
+    pub fn arriving(self, shells: Shells) -> Arriving<'p> {
+        Arriving { site: self, shells }
     }
 
     pub fn values_of_part(self, part: &Part) -> Vec<Value> {
@@ -131,5 +163,35 @@ impl<'p> Site<'p> {
 
     fn origin(self, span: Span) -> Origin {
         Origin { unit: self.unit.id, span }
+    }
+}
+
+/// A command's values, without those from another shell's branch, a dead fallback, or a file that
+/// may never be loaded with it. With no shell, they are all its values.
+#[derive(Clone, Copy)]
+pub struct Arriving<'p> {
+    site: Site<'p>,
+    shells: Shells,
+}
+
+impl<'p> Arriving<'p> {
+    pub fn values(self, word: &Word) -> Vec<Value> {
+        self.in_each_shell(|it| it.word(self.site, word))
+    }
+
+    pub fn values_of_part(self, part: &Part) -> Vec<Value> {
+        self.in_each_shell(|it| it.part(self.site, part))
+    }
+
+    pub fn values_of_variable(self, name: &str) -> Vec<Value> {
+        let span = Span { end: self.site.span().start, ..self.site.span() };
+        self.in_each_shell(|it| it.variable(self.site, name, span))
+    }
+
+    fn in_each_shell(self, evaluate: impl Fn(Evaluator<'p>) -> Vec<Value>) -> Vec<Value> {
+        let shells = self.shells.iter().map(Some).chain(self.shells.is_empty().then_some(None));
+        value::distinct(
+            shells.flat_map(|arriving| evaluate(Evaluator { arriving, ..Evaluator::default() })),
+        )
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::execute::State;
-use super::value::distinct;
+use super::value::{distinct, sole_constant};
 use super::{Evaluator, PieceKind, Value};
 use crate::base::source::Span;
 use crate::semantic::{Site, Slot, Written, writes_of};
@@ -23,7 +23,7 @@ impl<'p> Evaluator<'p> {
             .map(|it| it.last_child().filter(|_| it.command().simple().is_none()).unwrap_or(it));
         let is_program = |it: &Site| {
             !it.name().is_empty()
-                && it.name() != "tr"
+                && !matches!(it.name(), "tr" | "uname")
                 && !targets::is_common_builtin(it.name())
                 && it.callee().is_none()
         };
@@ -97,6 +97,10 @@ impl<'p> Evaluator<'p> {
             ("true" | "false" | ":" | "return" | "exit" | "break" | "continue" | "shift", _) => {
                 Some(vec![Value::default()])
             }
+            ("uname", options) if options.iter().all(|it| it.plain() == Some("-s")) => {
+                self.ask_shell_if(true);
+                line(vec![text(targets::system_of(self.viewpoint?.shell)?)])
+            }
             ("local", _) if declares_afresh(site) => Some(vec![Value::default()]),
             ("echo", words) if are_fields(words) => {
                 line(Some(self.spaced(site, words)).filter(is_plain)?)
@@ -159,7 +163,11 @@ impl<'p> Evaluator<'p> {
         let each = |change: fn(&Value) -> Option<Value>| {
             self.first_operand(site, "")?.iter().map(change).collect::<Option<Vec<_>>>()
         };
-        if let Some(function) = site.callee() {
+        let by_value = || {
+            let word = site.words().first().filter(|_| site.name().is_empty())?;
+            site.definitions(&sole_constant(&self.word(site, word))?).next()
+        };
+        if let Some(function) = site.callee().or_else(by_value) {
             return self.printed_by_function(site, function);
         }
         match site.name() {

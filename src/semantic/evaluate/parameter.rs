@@ -1,6 +1,6 @@
 //! Parameter expansions, with their subscripts and operators.
 
-use super::value::{distinct, sole_constant};
+use super::value::sole_constant;
 use super::{Evaluator, Origin, PieceKind, Value};
 use crate::base::source::Span;
 use crate::semantic::Site;
@@ -59,7 +59,7 @@ impl<'p> Evaluator<'p> {
             Some(number) => Value::of(PieceKind::Text, &number.to_string(), origin),
             None => Value::of(PieceKind::Number, "", origin),
         };
-        distinct(values.iter().map(number))
+        self.distinct(values.iter().map(number))
     }
 
     fn operate(
@@ -71,7 +71,9 @@ impl<'p> Evaluator<'p> {
     ) -> Vec<Value> {
         let unknown = || Value::of(PieceKind::Unknown, "", origin);
         let each = |change: &dyn Fn(&Value) -> Option<Value>| {
-            distinct(values.iter().map(|it| change(&it.clone().or_empty()).unwrap_or_else(unknown)))
+            self.distinct(
+                values.iter().map(|it| change(&it.clone().or_empty()).unwrap_or_else(unknown)),
+            )
         };
         let each_text = |change: &dyn Fn(&str) -> Option<String>| {
             each(&|value| Some(Value::of(PieceKind::Text, &change(&value.constant()?)?, origin)))
@@ -153,11 +155,12 @@ impl<'p> Evaluator<'p> {
             |is_needed| if is_needed { self.word(site, &operator.operand) } else { Vec::new() };
         if operator.kind == OperatorKind::Alternative {
             let empty = (self.may_guess() || can_be(false)).then(Value::default);
-            return distinct(operand(self.may_guess() || can_be(true)).into_iter().chain(empty));
+            return self
+                .distinct(operand(self.may_guess() || can_be(true)).into_iter().chain(empty));
         }
         let fallback = operand(can_be(false));
         values.retain(|value| counts(value) != Some(false));
-        distinct(values.into_iter().chain(fallback))
+        self.distinct(values.into_iter().chain(fallback))
     }
 
     /// Shells differ on the quotes and backslashes in a replacement.

@@ -171,7 +171,7 @@ impl Value {
 }
 
 /// Each head followed by each tail. When there are too many, every head and tail still appears.
-pub(super) fn joined(mut heads: Vec<Value>, tails: &[Value]) -> Vec<Value> {
+pub(super) fn joined(mut heads: Vec<Value>, tails: &[Value], most: usize) -> Vec<Value> {
     if let [tail] = tails {
         let short = heads.iter_mut().filter(|head| !head.is_full());
         short.for_each(|head| head.pieces.extend_from_slice(&tail.pieces));
@@ -180,7 +180,7 @@ pub(super) fn joined(mut heads: Vec<Value>, tails: &[Value]) -> Vec<Value> {
     let join = |head: &Value, tail: &Value| {
         if !head.is_full() { head.followed_by(tail) } else { head.clone() }
     };
-    if heads.len() * tails.len() <= MOST_VALUES {
+    if heads.len() * tails.len() <= most {
         return heads
             .iter()
             .flat_map(|head| tails.iter().map(move |tail| join(head, tail)))
@@ -192,14 +192,18 @@ pub(super) fn joined(mut heads: Vec<Value>, tails: &[Value]) -> Vec<Value> {
 
 /// Without repeats. Past the limit, one unknown value stands for the rest.
 pub(super) fn distinct(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    distinct_up_to(MOST_VALUES, values)
+}
+
+pub(super) fn distinct_up_to(most: usize, values: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let alike = |a: &Value, b: &Value| {
         a.pieces.len() == b.pieces.len()
             && a.pieces.iter().zip(&b.pieces).all(|(a, b)| a.kind == b.kind && a.text == b.text)
     };
     let mut kept: Vec<Value> = Vec::new();
     for value in values {
-        if kept.len() == MOST_VALUES {
-            kept[MOST_VALUES - 1] = Value::unknown();
+        if kept.len() == most {
+            kept[most - 1] = Value::unknown();
             break;
         }
         if !kept.iter().any(|other| alike(other, &value)) {

@@ -1,7 +1,6 @@
 //! The values of a variable, through assignments, function calls and sourced files.
 
 use super::status::Status;
-use super::value::{MOST_VALUES, distinct};
 use super::{Evaluator, PieceKind, Value};
 use crate::base::source::Span;
 use crate::semantic::{Assignment, Site, Written};
@@ -60,7 +59,9 @@ impl<'p> Evaluator<'p> {
         let written =
             reaching.assignments.iter().flat_map(|it| self.deeper_values(|| self.assigned(*it)));
         let own = (!reaching.is_closed).then(|| own.unwrap_or_else(Value::unknown));
-        distinct(written.map(|it| if index.is_some() { Value::unknown() } else { it }).chain(own))
+        self.distinct(
+            written.map(|it| if index.is_some() { Value::unknown() } else { it }).chain(own),
+        )
     }
 
     pub(super) fn variable(&self, site: Site<'p>, name: &str, span: Span) -> Vec<Value> {
@@ -85,7 +86,10 @@ impl<'p> Evaluator<'p> {
     }
 
     fn written(&self, site: Site<'p>, name: &str, span: Span, from_outside: Value) -> Vec<Value> {
-        let mut reaching = site.reaching_at(name, span.start, None);
+        let mut reaching = match self.arriving {
+            Some(shell) => site.arriving_at(name, span.start, shell),
+            None => site.reaching_at(name, span.start, None),
+        };
         let below = self.viewpoint.and_then(|it| it.below());
         let is_guarded = below.is_some_and(|below| {
             let others = reaching.assignments.iter().filter(|it| !it.site.surely_runs_before(site));
@@ -100,7 +104,7 @@ impl<'p> Evaluator<'p> {
         let needed = reaching.assignments.iter().position(appends_surely).map(|it| it + 1);
         let assignments = reaching.assignments.iter().take(needed.unwrap_or(usize::MAX));
         let had_asked = self.has_asked_shell.replace(is_guarded);
-        let values = distinct(assignments.flat_map(|it| self.assigned(*it)));
+        let values = self.distinct(assignments.flat_map(|it| self.assigned(*it)));
         // A variable that is set by shell is a flag, and comes from nowhere else.
         let is_flag =
             is_guarded || self.has_asked_shell() && values.iter().all(|it| it.constant().is_some());
@@ -118,7 +122,7 @@ impl<'p> Evaluator<'p> {
             || is_flag && reaching.assignments.iter().any(has_run);
         let outside = (!is_set).then(|| if is_guarded { Value::unset() } else { from_outside });
         let dropped = (reaching.is_cut_short && needed.is_none()).then(Value::unknown);
-        distinct(values.into_iter().chain(outside).chain(dropped))
+        self.distinct(values.into_iter().chain(outside).chain(dropped))
     }
 
     fn assigned(&self, Assignment { site, write }: Assignment<'p>) -> Vec<Value> {
@@ -128,7 +132,9 @@ impl<'p> Evaluator<'p> {
         self.active.borrow_mut().push(write);
         let one = |kind| vec![Value::of(kind, &write.name, site.origin(write.span))];
         let all = |words: &mut dyn Iterator<Item = &'p Word<'p>>| {
-            distinct(words.take(4 * MOST_VALUES).flat_map(|word| self.fields(site, word)))
+            self.distinct(
+                words.take(4 * self.most_values()).flat_map(|word| self.fields(site, word)),
+            )
         };
         let is_converted = |word: &Word| {
             write.attributes.contains(|letter| "lunaALRZEF".contains(letter))
@@ -197,7 +203,7 @@ impl<'p> Evaluator<'p> {
                     vec![if self.may_guess() { Value::default() } else { Value::unset() }],
                     |it| self.fields(at, it),
                 ),
-                None => distinct(words.iter().flat_map(|word| self.fields(at, word))),
+                None => self.distinct(words.iter().flat_map(|word| self.fields(at, word))),
             }
         };
         let changes = site.reaching("@").assignments;
@@ -226,12 +232,13 @@ impl<'p> Evaluator<'p> {
             None => function
                 .callers()
                 .filter(|it| !function.contains(*it))
+                .filter(|it| self.arriving.is_none_or(|shell| it.may_run_under(shell)))
                 .take(MOST_CALLERS + 1)
                 .collect(),
         };
         let more =
             (callers.is_empty() || callers.len() > MOST_CALLERS).then(|| from_outside.clone());
-        distinct(
+        self.distinct(
             callers.into_iter().flat_map(|call| pick(call, call.arguments(), position)).chain(more),
         )
     }

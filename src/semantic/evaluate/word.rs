@@ -1,6 +1,6 @@
 //! What a word may expand to, and into how many fields.
 
-use super::value::{MOST_VALUES, joined};
+use super::value::joined;
 use super::{Evaluator, Piece, PieceKind, Value};
 use crate::base::source::Span;
 use crate::semantic::{Site, Slot};
@@ -29,8 +29,14 @@ impl<'p> Evaluator<'p> {
 
     /// Each head followed by each tail. Where those are too many, a guess keeps some of them.
     pub(super) fn joined(&self, heads: Vec<Value>, tails: &[Value]) -> Vec<Value> {
-        let is_cut = heads.len() * tails.len() > MOST_VALUES || heads.iter().any(Value::is_full);
-        if is_cut && !self.may_guess() { vec![Value::unknown()] } else { joined(heads, tails) }
+        let most = self.most_values();
+        let is_cut = heads.len() * tails.len() > most || heads.iter().any(Value::is_full);
+        self.is_cut_short.set(self.is_cut_short.get() || is_cut);
+        if is_cut && !self.may_guess() {
+            vec![Value::unknown()]
+        } else {
+            joined(heads, tails, most)
+        }
     }
 
     pub(super) fn part(&self, site: Site<'p>, part: &Part) -> Vec<Value> {

@@ -5,8 +5,9 @@ use super::{Write, Written};
 use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::family::Mention;
 use crate::semantic::guards::Viewpoint;
-use crate::semantic::{NodeId, Site, Slot, Unit, budget};
-use crate::targets::Feature;
+use crate::semantic::{Branches, Condition, NodeId, Outcome, Site, Slot, Unit, budget};
+use crate::syntax::{Primary, Unary};
+use crate::targets::{Feature, Shell};
 
 /// How many writes are kept, and how many in other functions are looked at.
 const MOST_WRITES: usize = 24;
@@ -57,6 +58,43 @@ impl<'p> Site<'p> {
         let mut search = Search { name, viewpoint, found: Reaching::default() };
         search.everywhere(self, offset);
         Reaching { is_closed: search.found.is_closed && !search.found.is_cut_short, ..search.found }
+    }
+
+    /// Only the writes that a run of this shell can be shown to make.
+    pub fn arriving_writes(self, name: &str, shell: Shell) -> Reaching<'p> {
+        self.arriving_at(name, self.span().start, shell)
+    }
+
+    pub(in crate::semantic) fn arriving_at(
+        self,
+        name: &str,
+        offset: u32,
+        shell: Shell,
+    ) -> Reaching<'p> {
+        let mut reaching = self.reaching_at(name, offset, Some(Viewpoint::of(shell)));
+        reaching.assignments.retain(|Assignment { site, .. }| {
+            !site.is_dead_fallback()
+                && (site.unit.id == self.unit.id
+                    || site.may_run_under(shell)
+                        && self.project.is_loaded_with(site.unit, self.unit))
+        });
+        reaching
+    }
+
+    /// Whether this stands in for a file that the project has, as in
+    /// `if [ -f lib.sh ]; then . ./lib.sh; else …; fi`.
+    fn is_dead_fallback(self) -> bool {
+        let is_sourced = |it: Site| it.edges().any(|it| it.shares_process() && it.unit().is_some());
+        self.conditions().filter(|it| it.outcome == Outcome::Failure).any(
+            |Condition { site, .. }| {
+                let is_on_file =
+                    |it: &Primary| matches!(it, Primary::Unary { kind: Unary::File(_), .. });
+                is_sourced(site)
+                    || site.command().primaries().iter().any(is_on_file)
+                        && Branches::of(site)
+                            .is_some_and(|it| it.on_success.into_iter().any(is_sourced))
+            },
+        )
     }
 
     /// Only the writes of its own function, or of the top level.

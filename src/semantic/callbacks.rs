@@ -1,0 +1,41 @@
+//! Calls of a function that do not spell its name as a command.
+
+use super::{Site, pattern_matches};
+use crate::syntax::Word;
+use crate::targets::{self, Shells};
+
+/// Builtins that take a function's name, for their own shell to call later.
+const REGISTRARS: [&str; 5] = ["complete", "compdef", "compctl", "zle", "add-zsh-hook"];
+
+impl<'p> Site<'p> {
+    /// The commands that register this function definition, each with the shells that have it.
+    pub(super) fn registrations(self) -> impl Iterator<Item = (Site<'p>, Shells)> {
+        let names_it = move |word: &Word| word.constant().as_deref() == self.function_name();
+        let calls = REGISTRARS.into_iter().flat_map(move |name| self.calls(name));
+        let calls = calls.filter(move |call| call.arguments().iter().any(names_it));
+        calls.filter_map(|call| Some((call, targets::uneven_builtin(call.name())?.shells)))
+    }
+
+    /// For a function definition that answers one shell's completion, that shell.
+    pub(super) fn completing_shells(self) -> Option<Shells> {
+        let is_for_zsh = |it: Site| matches!(it.name(), "_arguments" | "_describe" | "compadd");
+        let registrar =
+            match (self.writes_inside("COMPREPLY").next(), self.subtree().any(is_for_zsh)) {
+                (Some(_), false) => "complete",
+                (None, true) => "compdef",
+                _ => return None,
+            };
+        Some(targets::uneven_builtin(registrar)?.shells)
+    }
+
+    /// The commands of this definition's unit whose name, such as `"do_$action"`, may be its own.
+    pub(super) fn computed_callers(self) -> impl Iterator<Item = Site<'p>> {
+        let may_name_it = move |call: &Site| {
+            let parts = call.words()[0].flat_parts().map(|(part, _)| part.text());
+            let pattern: String = parts.map(|text| text.unwrap_or("*".into())).collect();
+            pattern.contains(|c| c != '*')
+                && self.function_name().is_some_and(|it| pattern_matches(&pattern, it))
+        };
+        self.index().computed_calls.iter().map(move |&node| self.at(node)).filter(may_name_it)
+    }
+}
