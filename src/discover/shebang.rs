@@ -8,6 +8,9 @@ use crate::targets::Dialect;
 /// Programs that start the next word.
 const LAUNCHERS: [&str; 5] = ["env", "busybox", "sudo", "with-contenv", "command"];
 
+/// OpenRC's interpreter, by its new and its old name. It has sh source the script.
+const OPENRC: [&str; 2] = ["openrc-run", "runscript"];
+
 /// Options of `env` and `sudo` whose value is the next word.
 const OPTIONS_WITH_VALUE: [&str; 7] = ["-u", "--unset", "-C", "--chdir", "-P", "-a", "--argv0"];
 
@@ -17,7 +20,7 @@ const REFUSALS: [&str; 5] = ["false", "true", "echo", "cat", "nologin"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shebang {
     pub dialect: Dialect,
-    /// The words after the shell's name.
+    /// The options after the shell's name.
     pub options: Vec<String>,
 }
 
@@ -37,8 +40,13 @@ pub fn interpreter(text: &[u8]) -> Option<Interpreter> {
     while LAUNCHERS.contains(&name) {
         name = last_segment(launched_program(&mut words)?);
     }
+    if OPENRC.contains(&name) {
+        return Some(Interpreter::Shell(Shebang { dialect: Dialect::Sh, options: Vec::new() }));
+    }
     if let Some(dialect) = Dialect::of_program(name) {
-        let options = words.take_while(|word| !word.starts_with('#')).map(str::to_owned).collect();
+        // A path is a script that sources this one, as OpenWrt's `/etc/rc.common` does.
+        let options = words.take_while(|word| !word.starts_with(['#', '/']));
+        let options = options.map(str::to_owned).collect();
         return Some(Interpreter::Shell(Shebang { dialect, options }));
     }
     // A build fills in placeholders such as `@BASH@`, and Rust's `#![…]` is no shebang.
@@ -85,6 +93,18 @@ mod tests {
             "#!/usr/bin/with-contenv bash -e",
         ] {
             assert_eq!(read(line), "bash [\"-e\"]", "{line}");
+        }
+    }
+
+    #[test]
+    fn the_scripts_of_openrc_and_openwrt_are_sh() {
+        for line in [
+            "#!/sbin/openrc-run",
+            "#!/sbin/runscript --debug",
+            "#!/usr/bin/env openrc-run",
+            "#!/bin/sh /etc/rc.common",
+        ] {
+            assert_eq!(read(line), "sh []", "{line}");
         }
     }
 
