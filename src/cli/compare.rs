@@ -67,7 +67,10 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let shells = args.shell.iter().map(|it| it.usual_shell()).unique().collect_vec();
     let runner = ShellRunner::new().checking(args.file.as_slice());
-    let proof = runner.compare(script, &shells);
+    let mut proof = runner.compare(script, &shells);
+    if let (Verdict::Same, Some(remark)) = (proof.verdict, remark_on_errors(&proof.runs)) {
+        proof.reason = Some(format!("{}, but {remark}", observation(&proof)));
+    }
     match args.format {
         Format::Pretty => {
             let most_lines = (proof.verdict == Verdict::Inconclusive).then_some(LINES_IN_DOUBT);
@@ -119,6 +122,25 @@ fn conclusion(proof: &Proof) -> String {
     };
     let detail = proof.reason.clone().unwrap_or_else(|| observation(proof));
     format!("{}: {}", style::paint(style, verdict), report::visible(&detail))
+}
+
+/// The verdict leaves standard error out, where a shell that goes on after an error says so.
+fn remark_on_errors(runs: &[Run]) -> Option<String> {
+    // Shells word their errors differently, so text that all share is the script's own.
+    if runs.len() > 1 && runs.iter().map(|run| &run.stderr).all_equal() {
+        return None;
+    }
+    let is_shared = |line: &str| {
+        runs.len() > 1 && runs.iter().all(|run| run.stderr.lines().any(|it| it == line))
+    };
+    let errors = runs.iter().filter_map(|run| {
+        let line = run.stderr.lines().find(|line| !line.trim().is_empty() && !is_shared(line));
+        Some((run.shell, line?))
+    });
+    let errors = errors.collect_vec();
+    let first = report::text::sentence(errors.first()?.1);
+    let shells: Shells = errors.iter().map(|(shell, _)| *shell).collect();
+    Some(format!("{shells} wrote to standard error: {first}"))
 }
 
 fn observation(proof: &Proof) -> String {

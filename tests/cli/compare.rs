@@ -46,6 +46,18 @@ fn the_status_and_raw_bytes_count_and_stderr_does_not() {
 }
 
 #[test]
+fn agreement_is_remarked_on_when_a_shell_reported_an_error() {
+    let script = "echo own >&2; setopt no_nomatch; echo done";
+    let report = compare(script).expect_status(0).json();
+    assert_eq!(report["verdict"], "same");
+    let reason = text(&report["reason"]);
+    assert!(reason.contains("but bash wrote to standard error") && reason.contains("setopt"));
+    let short = Project::empty().shdrift(&["compare", "--format=short", "-c", script]).stdout;
+    assert_eq!(short, format!("same: {reason}\n"));
+    assert_eq!(compare("echo own >&2").json()["reason"], Value::Null);
+}
+
+#[test]
 fn output_that_changes_from_run_to_run_is_inconclusive() {
     let report = compare("echo $$").expect_status(2).json();
     assert_eq!(report["verdict"], "inconclusive");
