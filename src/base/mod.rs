@@ -4,6 +4,7 @@ pub mod directive;
 pub mod disk;
 pub mod files;
 pub mod finding;
+pub mod origin;
 pub mod rule;
 pub mod settings;
 pub mod source;

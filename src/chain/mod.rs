@@ -196,7 +196,10 @@ impl Builder<'_> {
                 let Some(unit) = edge.unit().map(|id| &mut project.units[id.0 as usize]) else {
                     continue;
                 };
-                let is_included = || !self.settings.is_excluded(&unit.source.real_path);
+                let (path, text) = (&unit.source.real_path, &unit.source.text);
+                let is_included = || {
+                    !self.settings.is_excluded(path) && self.settings.foreign(path, text).is_none()
+                };
                 if !unit.is_reported && (!unit.is_file() || edge.shares_process() && is_included())
                 {
                     unit.is_reported = true;

@@ -1,5 +1,6 @@
 //! From the paths that the user gave to shell scripts, and to the files that may call them.
 
+mod empty;
 mod language;
 mod listing;
 mod read;
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use self::empty::NamedFolder;
 use self::language::Language;
 use self::listing::Listing;
 use self::read::{Candidate, Evidence, ReadOutcome};
@@ -22,6 +24,7 @@ pub use self::read::{SHELL, language_of, load, read_if_shell};
 pub use self::shebang::Shebang;
 use crate::base::directive::Directives;
 use crate::base::files::{self, Entry, EntryKind, Files};
+use crate::base::origin::{Foreign, Origin};
 use crate::base::settings::Settings;
 use crate::base::source::{Source, Span};
 use crate::targets::Dialect;
@@ -45,12 +48,22 @@ pub struct HostFile {
     pub statements: Vec<Span>,
 }
 
-/// A file that may be a script, and that shdrift did not check.
+/// A file that may be a script, or a folder of them, that shdrift did not check.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct NotCovered {
     #[serde(serialize_with = "files::lossy")]
     pub path: PathBuf,
     pub reason: String,
+}
+
+impl NotCovered {
+    pub fn of_foreign(Foreign { origin, path }: Foreign, files: &dyn Files) -> NotCovered {
+        let reason = match origin {
+            Origin::Vendored => "vendored; name it to check it",
+            Origin::Generated => "generated; name it to check it",
+        };
+        NotCovered { path: files.relative(&path), reason: reason.to_owned() }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -60,7 +73,10 @@ pub struct Found {
     pub not_covered: Vec<NotCovered>,
     /// Each makes the exit status 2. git's failures are among them.
     pub problems: Vec<String>,
+    /// For each named folder without a script, why.
+    pub hints: Vec<String>,
     listing: Listing,
+    folders: Vec<NamedFolder>,
 }
 
 /// The files around the scripts that were found.
@@ -91,12 +107,13 @@ pub fn find(settings: &Settings) -> Found {
     let readings: Vec<_> = candidates.par_iter().map(|it| it.read(files)).collect();
     let mut seen: FxHashSet<PathBuf> = found.real_paths().map(Path::to_owned).collect();
     for (candidate, reading) in candidates.into_iter().zip(readings) {
-        if !matches!(reading, Ok(ReadOutcome::Skipped)) && seen.insert(candidate.real_path) {
-            found.record(&candidate.path, reading, files);
+        if !matches!(reading, Ok(ReadOutcome::Skipped)) && seen.insert(candidate.real_path.clone())
+        {
+            found.record_unless_foreign(&candidate.path, &candidate.real_path, reading, settings);
         }
     }
     found.list_working_folder(settings);
-    found.finish(files)
+    found.finish(settings)
 }
 
 pub fn real_path_of_stdin(settings: &Settings) -> Option<PathBuf> {
@@ -140,8 +157,10 @@ impl Found {
         let located = files.locate(path)?;
         let entries = if files.is_folder(&located) {
             files.list(&located).next().transpose().map_err(files::plain)?;
-            let mut entries = self.listing.under(&files.real_path(path)?, settings);
+            let real_path = files.real_path(path)?;
+            let mut entries = self.listing.under(&real_path, settings);
             entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+            self.folders.push(NamedFolder { real_path, entries: entries.clone() });
             entries
         } else if settings.only_shell_files {
             let is_link = files.is_symlink(&located).map_err(files::plain)?;
@@ -171,7 +190,8 @@ impl Found {
             },
             EntryKind::Folder => return None,
             EntryKind::Unreadable => {
-                self.record(&path, Err(anyhow!("the folder cannot be read")), files);
+                let reading = Err(anyhow!("the folder cannot be read"));
+                self.record_unless_foreign(&path, &path, reading, settings);
                 return None;
             }
             EntryKind::Submodule | EntryKind::Repository if !files.is_work_tree(&path) => {
@@ -182,13 +202,33 @@ impl Found {
             }
         };
         let real_path = real_path
-            .map_err(|reason| self.record(&path, Ok(ReadOutcome::NotCovered(reason)), files))
+            .map_err(|reason| Ok(ReadOutcome::NotCovered(reason)))
+            .map_err(|reading| self.record_unless_foreign(&path, &path, reading, settings))
             .ok()?;
         let evidence = match settings.written_for(&real_path) {
             Some(_) => Evidence::Configured,
             None => Evidence::Own,
         };
         Some(Candidate { path, real_path, evidence })
+    }
+
+    /// Foreign code is only counted, so a file in it that cannot be read is no problem.
+    fn record_unless_foreign(
+        &mut self,
+        path: &Path,
+        real_path: &Path,
+        reading: Result<ReadOutcome>,
+        settings: &Settings,
+    ) {
+        let text = match &reading {
+            Ok(ReadOutcome::Script(script)) => &script.source.text[..],
+            Ok(ReadOutcome::NotCovered(_) | ReadOutcome::Skipped) | Err(_) => &[],
+        };
+        let files = &*settings.files;
+        match settings.foreign(real_path, text) {
+            Some(foreign) => self.not_covered.push(NotCovered::of_foreign(foreign, files)),
+            None => self.record(path, reading, files),
+        }
     }
 
     fn record(&mut self, path: &Path, reading: Result<ReadOutcome>, files: &dyn Files) {
@@ -218,7 +258,8 @@ impl Found {
         }
     }
 
-    fn finish(mut self, files: &dyn Files) -> Found {
+    fn finish(mut self, settings: &Settings) -> Found {
+        let files = &*settings.files;
         // Standard input with no name lies nowhere, so nothing can call it.
         let placed = self.scripts.iter().filter(|script| script.source.path.as_os_str() != "-");
         let roots: FxHashSet<&Path> =
@@ -230,6 +271,11 @@ impl Found {
         self.scripts.sort_by(|a, b| a.source.path.cmp(&b.source.path));
         self.not_covered.sort();
         self.not_covered.dedup();
+        let folders = std::mem::take(&mut self.folders);
+        // A script that could not be read has said why already.
+        if self.problems.is_empty() {
+            self.hints = folders.iter().filter_map(|it| it.why_empty(&self, settings)).collect();
+        }
         self
     }
 }

@@ -29,11 +29,11 @@ fn excludes_hold_unless_the_path_is_named() {
 #[test]
 fn an_excluded_file_stays_quiet_when_a_checked_one_sources_it() {
     let project = Project::with(&[
-        ("main.sh", "#!/bin/bash\nsource \"$(dirname \"$0\")/vendor/lib.zsh\"\n"),
-        ("vendor/lib.zsh", ZSH_LIBRARY),
+        ("main.sh", "#!/bin/bash\nsource \"$(dirname \"$0\")/old/lib.zsh\"\n"),
+        ("old/lib.zsh", ZSH_LIBRARY),
     ]);
-    assert_eq!(findings(&project, &["main.sh"]), ["vendor/lib.zsh:2 zsh-modifier"]);
-    project.write("shdrift.toml", "exclude = ['vendor']");
+    assert_eq!(findings(&project, &["main.sh"]), ["old/lib.zsh:2 zsh-modifier"]);
+    project.write("shdrift.toml", "exclude = ['old']");
     assert_eq!(findings(&project, &["main.sh"]), NONE);
 }
 

@@ -47,10 +47,11 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
     let mut tried = BTreeSet::new();
     let mut project = crate::chain::build(found, settings);
     let mut reached: Vec<PathBuf> = named_files(found, settings);
+    let is_own = |path: &Path| !settings.is_excluded(path) && settings.foreign(path, b"").is_none();
     loop {
         let edges = project.reported().flat_map(|unit| project.edges_from(unit));
         reached.extend(edges.filter_map(|edge| match &edge.target {
-            Target::File(path) if !settings.is_excluded(path) => Some(path.clone()),
+            Target::File(path) if is_own(path) => Some(path.clone()),
             Target::File(_) | Target::Unit(_) | Target::Unresolved(_) => None,
         }));
         let scripts = found.scripts.len();

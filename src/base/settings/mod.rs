@@ -16,6 +16,7 @@ pub use self::selection::Selector;
 use self::selection::is_selected;
 use crate::base::files::Files;
 use crate::base::finding::Severity;
+use crate::base::origin::{Foreign, Origins};
 use crate::base::rule::{Rule, Tier};
 use crate::targets::{Dialect, Shell, Shells};
 
@@ -26,7 +27,7 @@ pub struct CheckFlags {
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
-    /// What if these shells ran every file that nothing sources
+    /// What if these shells ran every file that nothing sources, whatever its shebang
     #[arg(long, value_delimiter = ',', value_name = "SHELLS")]
     pub shell: Vec<Dialect>,
 
@@ -50,7 +51,7 @@ pub struct CheckFlags {
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
-    /// Pass over named files that are not shell scripts or are excluded, as a hook needs
+    /// Pass over named files that are not shell, or are excluded, vendored or generated, as a hook needs
     #[arg(long)]
     pub only_shell_files: bool,
 
@@ -80,6 +81,7 @@ pub struct Settings {
     ignore: Vec<Selector>,
     /// What the user names is checked even when it is excluded.
     named: FxHashSet<PathBuf>,
+    origins: Origins,
     given_config: Option<Configs>,
     configs_by_folder: Mutex<FxHashMap<OsString, Configs>>,
     problems: Mutex<Vec<String>>,
@@ -104,6 +106,7 @@ impl Settings {
             ignore: flags.ignore,
             given_config: given_config.map(|config| [Arc::new(config)].into()),
             named: FxHashSet::default(),
+            origins: Origins::default(),
             configs_by_folder: Mutex::default(),
             problems: Mutex::default(),
         };
@@ -122,6 +125,7 @@ impl Settings {
             settings.baseline = settings.baseline.or_else(|| configs.last()?.baseline(&*files));
             settings.named.insert(real);
         }
+        settings.origins = Origins::new(&settings.named, settings.only_shell_files, &*files);
         if let Some(problem) = settings.problems().pop() {
             bail!(problem);
         }
@@ -186,6 +190,17 @@ impl Settings {
             let configs = path.parent().map(|folder| self.configs_in(folder)).unwrap_or_default();
             configs.iter().any(|config| config.excludes(path))
         })
+    }
+
+    /// The vendored or generated code that a file is part of, unless the user named it.
+    /// Without its `text`, only the path is judged.
+    pub fn foreign(&self, file: &Path, text: &[u8]) -> Option<Foreign> {
+        self.origins.foreign(file, text, &*self.files)
+    }
+
+    /// Whether the path is one of the command line, or lies in a folder that is.
+    pub fn is_within_paths(&self, path: &Path) -> bool {
+        path.ancestors().any(|it| self.named.contains(it))
     }
 
     fn config_of(&self, file: &Path) -> Option<Arc<Config>> {
