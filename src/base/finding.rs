@@ -9,6 +9,9 @@ use crate::base::rule::Rule;
 use crate::base::source::{Location, Span};
 use crate::targets::{Dialect, Shell, Shells};
 
+/// What a list of related places says of each of [`Finding::other_uses`].
+pub const OTHER_USE: &str = "and here";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -36,6 +39,8 @@ pub struct Finding {
     pub cause: Option<Remark>,
     /// Other places that take part in the fault.
     pub related: Vec<Remark>,
+    /// The other uses of the same mistake that this finding stands for, all in its file.
+    pub other_uses: Vec<Location>,
     /// For a finding on a `case`, the whole command, whose history an audit reads.
     pub whole_case: Option<Location>,
     pub proof: Proof,
@@ -56,10 +61,17 @@ impl Finding {
             chain: Vec::new(),
             cause: None,
             related: Vec::new(),
+            other_uses: Vec::new(),
             whole_case: None,
             proof: Proof::not_run("this rule has no probe"),
             fix: Vec::new(),
         }
+    }
+
+    /// The related places, and then the other uses.
+    pub fn other_places(&self) -> impl Iterator<Item = Remark> {
+        let used = |it: &Location| Remark { location: it.clone(), text: OTHER_USE.to_owned() };
+        self.related.iter().cloned().chain(self.other_uses.iter().map(used))
     }
 }
 

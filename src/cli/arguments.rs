@@ -12,9 +12,9 @@ use super::{Exit, audit, chain, check, compare, completions, drill, explain, man
 
 const EXAMPLES: &str = "\
 Examples:
-  shdrift check                 Check every shell script under this folder
-  shdrift check --shell bash    What would break if bash ran them?
-  shdrift explain zsh-modifier  Read about one rule";
+  shdrift check                          Check every shell script under this folder
+  shdrift check --shell bash,zsh lib.sh  Can both shells source this library?
+  shdrift explain zsh-modifier           Read about one rule";
 
 /// Finds shell code that behaves differently under the shell that really runs it, and proves it
 #[derive(Parser)]

@@ -16,7 +16,7 @@ use crate::report::{self, Detail, Format, counted};
 const EXAMPLES: &str = "\
 Examples:
   shdrift check                                   Every shell script under this folder
-  shdrift check --shell bash,zsh lib/             Would these work under both shells?
+  shdrift check --shell bash,zsh lib.sh           Can both shells source this library?
   shdrift check --fix                             Apply the fixes that are proven
   shdrift check --write-baseline known.json       Record today's findings...
   shdrift check --baseline known.json             ...and report only new ones
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
-    /// Show every finding and note in full, with its probe
+    /// Fold nothing: show every finding and note in full, with its probe
     #[arg(long, short)]
     verbose: bool,
 }

@@ -1,6 +1,7 @@
 //! The stages of a check, in order.
 
 mod report;
+mod what_if;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -68,12 +69,8 @@ impl Analysis {
     pub fn filter_and_prove(mut self, baseline: Baseline, settings: &Settings) -> Analysis {
         let Analysis { project, suspects, report, runner, observer } = &mut self;
         report.problems.extend(project.passed_limits());
-        let filter = Filter::new(project, settings, baseline);
-        let mut suppress = |suspects: &mut Vec<Suspect>| {
-            let (ignored, baselined) = filter.apply(suspects);
-            report.ignored += ignored;
-            report.baselined += baselined;
-        };
+        let mut filter = Filter::new(project, settings, baseline);
+        let mut suppress = |suspects: &mut Vec<Suspect>| filter.apply(suspects, &mut report.hidden);
         let faults_before = faults_by_file(suspects);
         suppress(suspects);
 
@@ -92,6 +89,11 @@ impl Analysis {
             probed.for_each(|it| it.finding.proof = Proof::not_run("`--no-run` was given"));
         }
         suspects.extend(filter.leftover_notes().map(Suspect::from));
+        if report.problems.is_empty() {
+            let has_run = settings.run_probes && runner.complaints().is_empty();
+            report.unmatched_baseline = filter.unmatched_entries(has_run);
+        }
+        report.hints.extend(what_if::hint(project, suspects, settings));
         self
     }
 

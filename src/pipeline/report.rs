@@ -6,6 +6,7 @@ use crate::base::finding::{CheckedFile, Finding, Severity};
 use crate::base::settings::Settings;
 use crate::discover::{Found, NotCovered};
 use crate::semantic::{Project, Unit};
+use crate::suppress::{Hidden, Unmatched};
 
 /// Its fields are those of the JSON report.
 #[derive(Debug, Default, Serialize)]
@@ -15,10 +16,11 @@ pub struct Report {
     pub not_covered: Vec<NotCovered>,
     /// What shdrift could not do. Any one makes the exit status 2.
     pub problems: Vec<String>,
-    /// How many findings a directive hid.
-    pub ignored: usize,
-    /// How many findings the baseline hid.
-    pub baselined: usize,
+    #[serde(flatten)]
+    pub hidden: Hidden,
+    pub unmatched_baseline: Vec<Unmatched>,
+    /// Advice about the run as a whole. It changes no exit status.
+    pub hints: Vec<String>,
 }
 
 impl Report {
@@ -34,8 +36,10 @@ impl Report {
             files: project.reported().filter(|unit| unit.is_shell_file()).map(checked).collect(),
             not_covered: found.not_covered,
             problems: [found.problems, project.problems.clone(), settings.problems()].concat(),
+            hints: found.hints,
             ..Report::default()
         };
+        report.not_covered.extend(sourced_foreign_code(project, settings));
         report.sort();
         report
     }
@@ -63,4 +67,15 @@ impl Report {
     pub fn notes(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Note)
     }
+}
+
+/// It is read for its definitions and gets no findings, even where discovery never met it.
+fn sourced_foreign_code(project: &Project, settings: &Settings) -> Vec<NotCovered> {
+    let edges = project.reported().flat_map(|unit| project.edges_from(unit));
+    let sourced = edges.filter(|edge| edge.shares_process()).filter_map(|edge| edge.unit());
+    let skipped = sourced.map(|id| project.unit(id)).filter(|unit| !unit.is_reported);
+    (skipped.filter(|unit| !settings.is_excluded(&unit.source.real_path)))
+        .filter_map(|unit| settings.foreign(&unit.source.real_path, &unit.source.text))
+        .map(|foreign| NotCovered::of_foreign(foreign, &*settings.files))
+        .collect()
 }

@@ -1,32 +1,85 @@
 //! Annotations for GitHub Actions, with the usual report in the log.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::outline::{Cause, Outline};
 use super::text::{counted, place, repository_path, sentence, visible, without_log_commands};
-use super::{Detail, Report, output, pretty, step_summary, style};
+use super::{Detail, Report, output, pretty, step_summary, style, uses};
 use crate::base::finding::{Finding, Remark, Severity};
 use crate::base::source::Location;
 
-/// Findings that the annotation of one chain line lists.
+/// Findings that the annotation of one cause or chain line lists.
 const MOST_LISTED: usize = 5;
 
 const PROOF_WIDTH: usize = 80;
 
-/// GitHub keeps ten annotations of each level, so the chain lines go before the notes.
+/// GitHub shows this many annotations of each level for a step, and drops the rest unsaid.
+const MOST_OF_A_LEVEL: usize = 10;
+
 pub fn print(report: &Report, detail: Detail) -> Result<()> {
-    let mut log = inert(&pretty::render(report, detail));
-    for problem in &report.problems {
-        log += &format!("::error title=shdrift::{}\n", data(&visible(problem)));
+    output::print(&(inert(&pretty::render(report, detail)) + &annotations(report)))?;
+    step_summary::append(report, detail)
+}
+
+/// The annotations so far, and how many of each level.
+#[derive(Default)]
+struct Annotations {
+    text: String,
+    counts: BTreeMap<Severity, usize>,
+}
+
+impl Annotations {
+    /// Whether there was room for it.
+    fn add(&mut self, severity: Severity, annotation: impl FnOnce() -> String) -> bool {
+        let count = self.counts.entry(severity).or_default();
+        let has_room = *count < MOST_OF_A_LEVEL;
+        if has_room {
+            *count += 1;
+            self.text += &annotation();
+        }
+        has_room
     }
-    log.extend(report.faults().map(of_finding));
-    log += &of_chain_lines(report);
-    log.extend(report.notes().map(of_finding));
-    output::print(&log)?;
-    step_summary::append(report)
+}
+
+/// What matters most comes first, since there is little room.
+pub(super) fn annotations(report: &Report) -> String {
+    let (outline, mut all) = (Outline::of(report.faults(), Detail::Brief), Annotations::default());
+    // One notice is kept for saying what was left out.
+    all.counts.insert(Severity::Note, 1);
+    let mut problems = 0;
+    for problem in &report.problems {
+        let annotation = || format!("::error title=shdrift::{}\n", data(&visible(problem)));
+        problems += usize::from(!all.add(Severity::Error, annotation));
+    }
+    for cause in &outline.causes {
+        all.add(cause.severity(), || of_cause(cause));
+    }
+    let mut findings = report.findings.len();
+    let parts = [&outline.others].into_iter().chain(outline.causes.iter().map(|it| &it.part));
+    for (finding, _) in parts.flat_map(|part| &part.shown) {
+        findings -= usize::from(all.add(finding.severity, || of_finding(finding)));
+    }
+    for (step, caused) in chain_lines(&outline) {
+        all.add(Severity::Note, || of_chain_line(step, &caused));
+    }
+    for note in report.notes() {
+        findings -= usize::from(all.add(Severity::Note, || of_finding(note)));
+    }
+    let left_out = [(findings, "finding"), (problems, "problem")].into_iter();
+    let left_out =
+        left_out.filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)).join(" and ");
+    if !left_out.is_empty() {
+        all.text += &format!(
+            "::notice title=shdrift::{left_out} got no annotation, since GitHub shows \
+            {MOST_OF_A_LEVEL} of each level. See the log and the step summary.\n"
+        );
+    }
+    all.text
 }
 
 /// Has the runner ignore commands in `text`, up to a token that the text cannot know: its hash.
@@ -37,14 +90,20 @@ fn inert(text: &str) -> String {
     format!("::stop-commands::{token}\n{text}::{token}::\n")
 }
 
+fn of_cause(cause: &Cause) -> String {
+    let message = format!(
+        "{}\nThis line gives {}:{}",
+        cause.text(),
+        cause.effects(),
+        first_few(cause.part.all())
+    );
+    annotation(cause.severity(), &cause.remark.location, "cause", &message)
+}
+
 fn of_finding(finding: &Finding) -> String {
-    let level = match finding.severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Note => "notice",
-    };
     let proof = style::unstyled(&pretty::proof(&finding.proof, PROOF_WIDTH, Detail::Brief));
     let details = [
+        ("Uses", uses::explained(finding, Detail::Brief).unwrap_or_default()),
         ("Why", sentence(finding.why.as_deref().unwrap_or_default())),
         ("Chain", finding.chain.iter().map(|step| place(&step.location)).join(" → ")),
         ("Proof", proof.trim_end().to_owned()),
@@ -54,32 +113,44 @@ fn of_finding(finding: &Finding) -> String {
     for (name, value) in details.iter().filter(|(_, value)| !value.is_empty()) {
         message += &format!("\n{name}: {value}");
     }
-    annotation(level, &finding.location, finding.rule.name, &message)
+    annotation(finding.severity, &finding.location, finding.rule.name, &message)
 }
 
 /// The edit that causes a finding is often to another file: a shebang, or a `source` line.
-fn of_chain_lines(report: &Report) -> String {
+/// Those that lead to the most come first, and a cause has an annotation of its own.
+fn chain_lines<'a>(outline: &Outline<'a>) -> impl Iterator<Item = (&'a Remark, Vec<&'a Finding>)> {
+    let line = |step: &'a Remark| (&step.location.source.path, step.location.line());
     let mut caused: BTreeMap<_, (&Remark, Vec<&Finding>)> = BTreeMap::new();
-    for finding in report.faults() {
+    for finding in outline.causes.iter().flat_map(|it| it.part.all()).chain(outline.others.all()) {
         for step in &finding.chain {
-            let source = &step.location.source;
-            if source.real_path != finding.location.source.real_path {
-                let entry = caused.entry((&source.path, step.location.line()));
-                entry.or_insert((step, Vec::new())).1.push(finding);
+            if step.location.source.real_path != finding.location.source.real_path {
+                caused.entry(line(step)).or_insert((step, Vec::new())).1.push(finding);
             }
         }
     }
-    let annotate = |(step, findings): (&Remark, Vec<&Finding>)| {
-        let mut message = format!("This line leads to {}:", counted(findings.len(), "fault"));
-        for finding in findings.iter().take(MOST_LISTED) {
-            message += &format!("\n{}: {}", place(&finding.location), sentence(&finding.message));
-        }
-        annotation("notice", &step.location, "fault in another file", &message)
-    };
-    caused.into_values().map(annotate).collect()
+    for cause in &outline.causes {
+        caused.remove(&line(cause.remark));
+    }
+    caused.into_values().sorted_by_key(|(_, findings)| Reverse(findings.len()))
 }
 
-fn annotation(level: &str, location: &Location, title: &str, message: &str) -> String {
+fn of_chain_line(step: &Remark, findings: &[&Finding]) -> String {
+    let (count, first) = (counted(findings.len(), "fault"), first_few(findings.iter().copied()));
+    let message = format!("This line leads to {count}:{first}");
+    annotation(Severity::Note, &step.location, "fault in another file", &message)
+}
+
+fn first_few<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
+    let line = |it: &Finding| format!("\n{}: {}", place(&it.location), sentence(&it.message));
+    findings.take(MOST_LISTED).map(line).collect()
+}
+
+fn annotation(severity: Severity, location: &Location, title: &str, message: &str) -> String {
+    let level = match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
     let file = property(&repository_path(&location.source).to_string_lossy());
     let (start, end) = (location.start(), location.end());
     let mut range = format!("line={},endLine={}", start.line, end.line);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use crate::base::finding::{Edit, Finding, Proof, Remark, Severity};
+use crate::base::finding::{Edit, Finding, OTHER_USE, Proof, Remark, Severity};
 use crate::base::rule::Group;
 use crate::base::source::Location;
 use crate::targets::Shells;
@@ -38,6 +38,7 @@ struct JsonFinding<'a> {
     chain: Vec<JsonRemark<'a>>,
     cause: Option<JsonRemark<'a>>,
     related: Vec<JsonRemark<'a>>,
+    other_uses: Vec<Range>,
     proof: &'a Proof,
     fix: Vec<Replacement<'a>>,
 }
@@ -77,6 +78,7 @@ fn entry<'a>(finding: &'a Finding) -> JsonFinding<'a> {
         replacement: String::from_utf8_lossy(&edit.replacement),
     };
     let related = |remark: &'a Remark| JsonRemark { message: Some(&remark.text), ..step(remark) };
+    let other_use = |at: &'a Location| JsonRemark { message: Some(OTHER_USE), ..place(at) };
     JsonFinding {
         rule: finding.rule.name,
         group: finding.rule.group,
@@ -89,7 +91,10 @@ fn entry<'a>(finding: &'a Finding) -> JsonFinding<'a> {
         why: finding.why.as_deref(),
         chain: finding.chain.iter().map(step).collect(),
         cause: finding.cause.as_ref().map(step),
-        related: finding.related.iter().map(related).collect(),
+        related: (finding.related.iter().map(related))
+            .chain(finding.other_uses.iter().map(other_use))
+            .collect(),
+        other_uses: finding.other_uses.iter().map(range).collect(),
         proof: &finding.proof,
         fix: finding.fix.iter().map(replacement).collect(),
     }
@@ -101,6 +106,13 @@ fn range(location: &Location) -> Range {
 }
 
 fn step(remark: &Remark) -> JsonRemark<'_> {
-    let path = remark.location.source.path.to_string_lossy();
-    JsonRemark { path, line: remark.location.line(), message: None }
+    place(&remark.location)
+}
+
+fn place(location: &Location) -> JsonRemark<'_> {
+    JsonRemark {
+        path: location.source.path.to_string_lossy(),
+        line: location.line(),
+        message: None,
+    }
 }

@@ -3,9 +3,12 @@
 pub mod chain;
 pub mod drill;
 mod excerpt;
+#[cfg(test)]
+pub mod fixture;
 mod github;
 pub mod json;
 pub mod markdown;
+pub mod outline;
 mod output;
 pub mod page;
 pub mod pretty;
@@ -16,7 +19,10 @@ mod side_by_side;
 pub mod step_summary;
 pub mod style;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 pub mod text;
+pub mod uses;
 
 use anyhow::Result;
 

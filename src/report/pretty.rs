@@ -2,16 +2,14 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
 
+use super::outline::{Cause, Length, Outline, Part};
 use super::style::{self, paint};
 use super::text::{place, sentence, visible};
-use super::{Detail, Report, excerpt, short, side_by_side, summary, terminal_width};
+use super::{Detail, Report, excerpt, short, side_by_side, summary, terminal_width, uses};
 use crate::base::finding::{Finding, Proof, Remark, Verdict};
-
-/// Findings of one rule in one file that are shown in full; the others get a line each.
-const MOST_IN_FULL: usize = 5;
+use crate::base::source::Location;
 
 const MOST_OUTPUT_LINES: usize = 8;
 const MOST_REMARKS: usize = 8;
@@ -34,31 +32,46 @@ pub fn render(report: &Report, detail: Detail) -> String {
     text
 }
 
-/// The faults and then the notes, with an empty line after each part.
+/// The causes, the other faults and then the notes, with an empty line after each part.
 pub fn findings(report: &Report, detail: Detail) -> String {
     let width = terminal_width();
-    let shown: Vec<&Finding> = match detail {
-        Detail::Brief => report.faults().collect(),
-        Detail::Full => report.findings.iter().collect(),
+    let outline = match detail {
+        Detail::Brief => Outline::of(report.faults(), detail),
+        Detail::Full => Outline::of(&report.findings, detail),
     };
-    let mut seen = FxHashMap::default();
-    let in_full: Vec<bool> = (shown.iter())
-        .map(|finding| {
-            let count = seen.entry((&finding.location.source.path, finding.rule.name)).or_insert(0);
-            *count += 1;
-            detail == Detail::Full || *count <= MOST_IN_FULL
-        })
-        .collect();
-    let part = |(index, finding): (usize, &&Finding)| match in_full[index] {
-        true => in_detail(finding, width, detail) + "\n",
-        false if in_full.get(index + 1) == Some(&false) => short::line(finding),
-        false => short::line(finding) + "\n",
-    };
-    let text: String = shown.par_iter().enumerate().map(part).collect();
+    let mut text = String::new();
+    for cause in &outline.causes {
+        text += &(heading(cause, width) + &part(&cause.part, width, detail));
+    }
+    if outline.has_both_parts() {
+        text += &(paint(style::STRONG, "Other findings:") + "\n\n");
+    }
+    text += &part(&outline.others, width, detail);
     match detail {
         Detail::Brief if report.notes().next().is_some() => text + &short::notes(report) + "\n",
         Detail::Brief | Detail::Full => text,
     }
+}
+
+fn heading(cause: &Cause, width: usize) -> String {
+    let (location, text) = (&cause.remark.location, paint(style::STRONG, cause.text()));
+    let code = paint(style::FAINT, excerpt::line_start(location, width / 2));
+    let at = field("at", &format!("{}  {code}", place(location)));
+    format!("{}: {text}\n{at}{}\n", short::cause_tag(cause), field("gives", &cause.effects()))
+}
+
+fn part(part: &Part, width: usize, detail: Detail) -> String {
+    let is_line_next = |index: usize| match part.shown.get(index + 1) {
+        Some((_, length)) => *length == Length::Line,
+        None => !part.folded.is_empty(),
+    };
+    let shown = |(index, &(finding, length)): (usize, &(&Finding, Length))| match length {
+        Length::Full => in_detail(finding, width, detail) + "\n",
+        Length::Line if is_line_next(index) => short::line(finding, detail),
+        Length::Line => short::line(finding, detail) + "\n",
+    };
+    let text: String = part.shown.par_iter().enumerate().map(shown).collect();
+    text + &part.rest().map(|rest| paint(style::FAINT, rest) + "\n\n").unwrap_or_default()
 }
 
 fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
@@ -69,6 +82,11 @@ fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
     text += &field("why", &sentence(finding.why.as_deref().unwrap_or_default()));
     if detail == Detail::Full || !why_says_it_all(finding) {
         text += &field("chain", &remarks(&finding.chain, room, detail));
+    }
+    if let Some(uses) = uses::explained(finding, detail) {
+        let remark = |it: &Location| Remark { location: it.clone(), text: String::new() };
+        let others = finding.other_uses.iter().unique_by(|it| it.line()).map(remark).collect_vec();
+        text += &field("uses", &format!("{uses}\n{}", remarks(&others, room, detail)));
     }
     text += &field("see", &remarks(&finding.related, room, detail));
     text += &field("proof", &proof(&finding.proof, room, detail));
@@ -110,7 +128,8 @@ fn remarks(remarks: &[Remark], width: usize, detail: Detail) -> String {
             let code = excerpt::line_start(&remark.location, width - 3);
             let gap = |used: usize| if used <= width { "  " } else { "\n  " };
             let described = place.width() + 2 + part.width();
-            let (first, second) = (gap(described), gap(described + 2 + code.width()));
+            let first = if part.is_empty() { "" } else { gap(described) };
+            let second = gap(described + 2 + code.width());
             text += &format!("{place}{first}{part}{second}{}\n", paint(style::FAINT, code));
         } else if index == hidden.start {
             text += &format!("… {} more\n", hidden.len());

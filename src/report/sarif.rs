@@ -6,8 +6,8 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::Report;
 use super::text::{counted, place, repository_path, sentence, severity_name, visible_path};
+use super::{Detail, Report, summary, uses};
 use crate::base::finding::{Finding, Remark, Verdict};
 use crate::base::rule::Rule;
 use crate::base::source::{Location, Source};
@@ -62,6 +62,11 @@ fn invocation(report: &Report) -> Value {
         let text = format!("{} is not covered: {}", visible_path(&file.path), file.reason);
         notices.push(notice("note", &text));
     }
+    for entry in &report.unmatched_baseline {
+        let text = format!("the baseline's {} no longer matches", summary::entry_in_words(entry));
+        notices.push(notice("note", &text));
+    }
+    notices.extend(report.hints.iter().map(|hint| notice("note", hint)));
     if let Some(over @ 1..) = report.findings.len().checked_sub(MOST_RESULTS) {
         let text = format!("{} beyond {MOST_RESULTS} left out", counted(over, "result"));
         notices.push(notice("warning", &text));
@@ -70,9 +75,8 @@ fn invocation(report: &Report) -> Value {
 }
 
 fn result(finding: &Finding, rule_index: usize) -> Value {
-    let remarks = || finding.chain.iter().chain(&finding.related).zip(1..);
-    let related = remarks().map(|(remark, id): (_, usize)| {
-        let mut location = remarked(remark);
+    let related = numbered_remarks(finding).map(|(remark, id)| {
+        let mut location = remarked(&remark);
         location["id"] = id.into();
         location
     });
@@ -97,11 +101,16 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
     result
 }
 
+fn numbered_remarks(finding: &Finding) -> impl Iterator<Item = (Remark, usize)> {
+    finding.chain.iter().cloned().chain(finding.other_places()).zip(1..)
+}
+
 /// Viewers show a related location only when the message links to it.
 fn full_message(finding: &Finding) -> String {
     let mut lines = vec![literal(&finding.message)];
     lines.extend(finding.why.iter().map(|why| format!("Why: {}", literal(why))));
-    for (remark, id) in finding.chain.iter().chain(&finding.related).zip(1..) {
+    lines.extend(uses::explained(finding, Detail::Brief));
+    for (remark, id) in numbered_remarks(finding) {
         let place = braces_doubled(&brackets_escaped(&place(&remark.location)));
         lines.push(format!("[{place}]({id}) {}", literal(&remark.text)));
     }

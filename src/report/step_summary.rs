@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::markdown::{escaped, fenced, prose};
-use super::text::{counted, place, sentence, severity_name};
-use super::{Detail, Report, excerpt, pretty, style, summary};
+use super::outline::{Length, Outline, Part};
+use super::text::{counted, cut, place, sentence, severity_name};
+use super::{Detail, Report, excerpt, pretty, style, summary, uses};
 use crate::base::files;
 use crate::base::finding::Finding;
 
@@ -17,8 +18,11 @@ const MOST_BYTES: usize = 1_000_000;
 
 const WIDTH: usize = 110;
 
+/// Of a probe or a list, in a brief report.
+const MOST_LINES: usize = 60;
+
 /// Does nothing outside GitHub Actions.
-pub fn append(report: &Report) -> Result<()> {
+pub fn append(report: &Report, detail: Detail) -> Result<()> {
     let path = std::env::var_os("GITHUB_STEP_SUMMARY").unwrap_or_default();
     if path.is_empty() {
         return Ok(());
@@ -26,47 +30,90 @@ pub fn append(report: &Report) -> Result<()> {
     let write = || {
         let mut file = OpenOptions::new().create(true).append(true).open(&path)?;
         let room = MOST_BYTES.saturating_sub(file.metadata()?.len() as usize);
-        file.write_all(render(report, room).as_bytes())
+        file.write_all(render(report, detail, room).as_bytes())
     };
     (write().map_err(files::plain))
         .with_context(|| format!("cannot write the step summary {}", Path::new(&path).display()))
 }
 
-fn render(report: &Report, room: usize) -> String {
-    let totals = style::unstyled(&summary::render(report, Detail::Brief));
-    let lines = totals.lines().chain(report.problems.iter().map(String::as_str));
-    let bullets = lines.map(|line| format!("- {}\n", prose(line)));
-    let parts = bullets.chain(report.faults().map(section));
+pub(super) fn render(report: &Report, detail: Detail, room: usize) -> String {
+    let totals = style::unstyled(&summary::render(report, detail));
+    let bullet = |line: &str| format!("- {}\n", prose(line));
+    let problems: String = report.problems.iter().map(|it| bullet(it)).collect();
+    let bullets = totals.lines().map(bullet).chain([cut(problems, MOST_LINES, detail)]);
+    let parts = bullets.chain(blocks(&Outline::of(report.faults(), detail), detail));
     let mut text = "\n## shdrift\n\n".to_owned();
     for part in parts {
         if text.len() + part.len() > room {
             let total = counted(report.faults().count(), "fault");
-            return format!("{text}\nThere is no room for more; the log has all {total}.\n");
+            return format!("{text}\nThere is no room for more; see the log for the {total}.\n");
         }
         text += &part;
     }
     text
 }
 
-pub fn section(finding: &Finding) -> String {
+/// Each cause with its findings, and then the others.
+pub fn blocks(outline: &Outline, detail: Detail) -> Vec<String> {
+    let mut blocks = Vec::new();
+    for cause in &outline.causes {
+        let location = &cause.remark.location;
+        let (place, code) = (escaped(&place(location)), excerpt::line_start(location, 2 * WIDTH));
+        let (text, effects, code) = (prose(&cause.text()), cause.effects(), fenced("sh", &code));
+        blocks.push(format!(
+            "\n### {place}: cause\n\n{text}\n\n{code}\nThis line gives {effects}.\n"
+        ));
+        blocks.extend(part(&cause.part, "####", detail));
+    }
+    if outline.has_both_parts() {
+        blocks.push("\n### Other findings\n".to_owned());
+    }
+    let level = if outline.causes.is_empty() { "###" } else { "####" };
+    blocks.extend(part(&outline.others, level, detail));
+    blocks
+}
+
+fn part(part: &Part, level: &str, detail: Detail) -> Vec<String> {
+    let mut blocks = Vec::new();
+    for run in part.shown.chunk_by(|a, b| a.1 == b.1) {
+        if run[0].1 == Length::Line {
+            blocks.push("\n".to_owned());
+        }
+        blocks.extend(run.iter().map(|&(finding, length)| match length {
+            Length::Full => section(finding, level, detail),
+            Length::Line => bullet(finding),
+        }));
+    }
+    blocks.extend(part.rest().map(|rest| format!("\n{rest}\n")));
+    blocks
+}
+
+pub fn bullet(finding: &Finding) -> String {
+    let (place, message) = (escaped(&place(&finding.location)), prose(&sentence(&finding.message)));
+    let uses = uses::list(finding, Detail::Brief).map(|it| format!(" ({it})")).unwrap_or_default();
+    format!("- {place} `{}`: {message}{uses}\n", finding.rule.name)
+}
+
+fn section(finding: &Finding, level: &str, detail: Detail) -> String {
     let (location, severity) = (&finding.location, severity_name(finding.severity));
     let mut blocks = vec![
-        format!("\n### {}: {severity} `{}`\n", escaped(&place(location)), finding.rule.name),
+        format!("\n{level} {}: {severity} `{}`\n", escaped(&place(location)), finding.rule.name),
         prose(&sentence(&finding.message)) + "\n",
         fenced("sh", &excerpt::line_start(location, 2 * WIDTH)),
     ];
+    blocks.extend(uses::explained(finding, detail).map(|it| format!("**Uses:** {it}\n")));
     blocks.extend(finding.why.iter().map(|why| format!("**Why:** {}\n", prose(&sentence(why)))));
     let steps = finding.chain.iter().chain(&finding.related).map(|remark| {
         format!("- {} {}\n", escaped(&place(&remark.location)), prose(&sentence(&remark.text)))
     });
-    blocks.push(steps.collect());
+    blocks.push(cut(steps.collect(), MOST_LINES, detail));
     let proof = style::unstyled(&pretty::proof(&finding.proof, WIDTH, Detail::Brief));
     if !proof.is_empty() {
         blocks.push(format!("**Proof:**\n\n{}", fenced("text", &proof)));
     }
     blocks.extend(finding.proof.script.iter().map(|script| {
         let title = "The probe; replay it with <code>shdrift compare FILE</code>";
-        let script = fenced("sh", &pretty::copyable(script));
+        let script = fenced("sh", &cut(pretty::copyable(script), MOST_LINES, detail));
         format!("<details><summary>{title}</summary>\n\n{script}\n</details>\n")
     }));
     if !finding.advice.is_empty() {

@@ -1,23 +1,45 @@
 //! The closing lines: what was checked, proven, hidden and not covered.
 
 use super::style::{self, paint};
-use super::text::{counted, grouped, sentence, severity_name, visible_path};
-use super::{Detail, Report};
+use super::text::{clipped, counted, cut, grouped, sentence, severity_name, visible_path};
+use super::{Detail, Report, outline};
 use crate::base::finding::{CheckedFile, Severity, Verdict};
 use crate::base::rule::Group;
+use crate::suppress::{Hidden, Unmatched};
 
 /// Names or reasons that a brief summary lists before it only counts.
 const MOST_LISTED: usize = 3;
+const LONGEST_CODE: usize = 40;
 
 /// Styled, with a line feed after each line.
 pub fn render(report: &Report, detail: Detail) -> String {
-    totals(report) + &topic("Not covered", &not_covered(report, detail))
+    counts(report, detail)
+        + &topic("Not covered", &not_covered(report, detail))
+        + &hints(report, detail)
 }
 
 /// All but what was not covered.
-pub fn totals(report: &Report) -> String {
-    let (proofs, hidden) = (topic("Proofs", &proofs(report)), topic("Hidden", &hidden(report)));
-    format!("{}\n{proofs}{hidden}", headline(report))
+pub fn totals(report: &Report, detail: Detail) -> String {
+    counts(report, detail) + &hints(report, detail)
+}
+
+fn counts(report: &Report, detail: Detail) -> String {
+    let topics = [
+        topic("Causes", &causes(report)),
+        topic("Proofs", &proofs(report)),
+        topic("Hidden", &hidden(report)),
+        topic("Baseline", &unmatched(report, detail)),
+    ];
+    format!("{}\n{}", headline(report), topics.concat())
+}
+
+fn hints(report: &Report, detail: Detail) -> String {
+    let lines: String = report.hints.iter().map(|it| format!("Hint: {}\n", sentence(it))).collect();
+    cut(lines, MOST_LISTED, detail)
+}
+
+fn most_listed(detail: Detail) -> usize {
+    if detail == Detail::Full { usize::MAX } else { MOST_LISTED }
 }
 
 fn topic(title: &str, parts: &[String]) -> String {
@@ -27,7 +49,7 @@ fn topic(title: &str, parts: &[String]) -> String {
 fn headline(report: &Report) -> String {
     let mut parts = Vec::new();
     if report.faults().next().is_none() {
-        let none = if report.baselined > 0 { "no new faults" } else { "no faults" };
+        let none = if report.hidden.baselined > 0 { "no new faults" } else { "no faults" };
         parts.push(paint(style::GOOD, none));
     }
     for severity in [Severity::Error, Severity::Warning, Severity::Note] {
@@ -68,8 +90,48 @@ fn proofs(report: &Report) -> Vec<String> {
     nonzero(&ran).into_iter().chain(not_run).collect()
 }
 
+/// A fault that shares no cause is one of its own.
+fn causes(report: &Report) -> Vec<String> {
+    let shared = outline::cause_sizes(report.faults());
+    let (faults, caused) = (report.faults().count(), shared.iter().sum::<usize>());
+    let lines = match shared.len() {
+        0 => return Vec::new(),
+        1 => "1 line leads".to_owned(),
+        count => format!("{count} lines lead"),
+    };
+    let total = shared.len() + faults - caused;
+    vec![total.to_string(), format!("{lines} to {caused} of the {faults} errors and warnings")]
+}
+
 fn hidden(report: &Report) -> Vec<String> {
-    nonzero(&[(report.ignored, "by directives"), (report.baselined, "by the baseline")])
+    let Hidden { ignored, baselined, ignored_uses, baselined_uses } = report.hidden;
+    let part = |(findings, uses, means)| match (findings, uses) {
+        (0, 0) => None,
+        (_, 0) => Some(format!("{findings} by {means}")),
+        (0, _) => Some(format!("{} by {means}", counted(uses, "later use"))),
+        (_, _) => Some(format!("{findings} by {means}, and {}", counted(uses, "later use"))),
+    };
+    let means =
+        [(ignored, ignored_uses, "directives"), (baselined, baselined_uses, "the baseline")];
+    means.into_iter().filter_map(part).collect()
+}
+
+fn unmatched(report: &Report, detail: Detail) -> Vec<String> {
+    let (count, them) = match report.unmatched_baseline.len() {
+        0 => return Vec::new(),
+        1 => ("1 entry no longer matches".to_owned(), "it"),
+        count => (format!("{count} entries no longer match"), "them"),
+    };
+    let entries = report.unmatched_baseline.iter().map(entry_in_words);
+    let entries = listed(&entries.collect::<Vec<_>>(), most_listed(detail));
+    vec![
+        format!("{count} ({entries})"),
+        format!("`--write-baseline` on the whole project drops {them}"),
+    ]
+}
+
+pub fn entry_in_words(Unmatched { path, rule, code, .. }: &Unmatched) -> String {
+    format!("{} {} `{}`", sentence(path), sentence(rule), clipped(code, LONGEST_CODE))
 }
 
 fn nonzero(counts: &[(usize, &str)]) -> Vec<String> {
@@ -78,7 +140,7 @@ fn nonzero(counts: &[(usize, &str)]) -> Vec<String> {
 }
 
 pub fn not_covered(report: &Report, detail: Detail) -> Vec<String> {
-    let most = if detail == Detail::Full { usize::MAX } else { MOST_LISTED };
+    let most = most_listed(detail);
     let mut parts = Vec::new();
     for (reason, files) in grouped(&report.not_covered, |file| sentence(&file.reason)) {
         let paths: Vec<String> = files.iter().map(|file| visible_path(&file.path)).collect();

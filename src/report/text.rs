@@ -6,6 +6,7 @@ use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
 
+use super::Detail;
 use crate::base::finding::Severity;
 use crate::base::source::{Location, Source};
 
@@ -51,6 +52,16 @@ pub fn sentence(text: &str) -> String {
 pub fn clipped(text: &str, width: usize) -> String {
     let start = pieces(text, width).next().unwrap_or_default();
     format!("{}{}", visible(start), if start.len() < text.len() { "…" } else { "" })
+}
+
+/// In a brief report, the first lines and one that counts the rest.
+pub fn cut(text: String, most: usize, detail: Detail) -> String {
+    let rest = text.lines().count().saturating_sub(most);
+    if detail == Detail::Full || rest < 2 {
+        return text;
+    }
+    let start: String = text.split_inclusive('\n').take(most).collect();
+    format!("{start}… {rest} more lines; --verbose shows all\n")
 }
 
 /// A message's parts, of which every second one is code that stood in backquotes.

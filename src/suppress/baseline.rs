@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::moves;
 use crate::base::files::{self, Files};
 use crate::base::finding::{Finding, Severity, Verdict};
 use crate::base::rule::Rule;
@@ -26,17 +27,32 @@ const MOST_BYTES: u32 = 2048;
 pub struct Baseline {
     /// The real path of the folder that holds it.
     folder: PathBuf,
+    /// Of each entry, how many copies no finding has matched yet.
     counts: BTreeMap<Fingerprint, usize>,
+    /// Of each recorded path at which there is no file, where it would lie.
+    gone: FxHashMap<String, PathBuf>,
+    /// The recorded path of each file that is known, by its path today.
+    recorded_as: FxHashMap<String, String>,
+}
+
+/// An entry that no finding matched, though the run looked for it.
+#[derive(Debug, Serialize)]
+pub struct Unmatched {
+    /// As the baseline spells it.
+    pub path: String,
+    pub rule: String,
+    pub code: String,
+    pub count: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Fingerprint {
-    path: String,
-    rule: String,
+pub(super) struct Fingerprint {
+    pub path: String,
+    pub rule: String,
     /// The flagged text.
-    code: String,
+    pub code: String,
     /// The line around it, which tells an old copy of the code from a new one.
-    context: String,
+    pub context: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,36 +95,112 @@ impl Baseline {
             let total = baseline.counts.entry(fingerprint).or_default();
             *total = total.saturating_add(count);
         }
+        baseline.counts.retain(|_, count| *count > 0);
         Ok(baseline)
     }
 
     fn empty_at(path: &Path, files: &dyn Files) -> Result<Baseline> {
         let mut folder = files.locate(path)?;
         folder.pop();
-        Ok(Baseline { folder, counts: BTreeMap::new() })
+        Ok(Baseline { folder, ..Baseline::default() })
     }
 
-    /// Removes the findings that are recorded, and says how many. Call it once, with all of them.
-    pub fn remove_known(&self, suspects: &mut Vec<Suspect>) -> usize {
+    /// Tells the recorded files that are still there from those that were moved or deleted.
+    pub fn find_gone_files<'a>(
+        &mut self,
+        checked: impl Iterator<Item = &'a Source>,
+        files: &dyn Files,
+    ) {
         if self.counts.is_empty() {
-            return 0;
+            return;
         }
-        let fingerprints = self.fingerprints(suspects.iter().map(|it| &it.finding));
-        let mut left = self.counts.clone();
-        let mut is_known: Vec<bool> =
-            fingerprints.iter().map(|fingerprint| spend(left.get_mut(fingerprint))).collect();
+        let own = files.work_tree_of(&self.folder).unwrap_or(&self.folder);
+        let checked = checked.map(|source| self.base(source).to_owned());
+        let bases: Vec<PathBuf> = checked.chain([own.to_owned()]).unique().collect();
+        for path in self.counts.keys().map(|it| &it.path).dedup() {
+            // A file that moved may have left a symlink behind.
+            let is_there = |base: &PathBuf| files.is_symlink(&base.join(path)).is_ok_and(|it| !it);
+            if bases.iter().any(is_there) {
+                self.recorded_as.insert(path.clone(), path.clone());
+            } else {
+                self.gone.insert(path.clone(), bases[0].join(path));
+            }
+        }
+    }
+
+    /// Takes out the findings that are recorded. Each copy that an entry counts matches once.
+    pub fn take_known(&mut self, suspects: &mut Vec<Suspect>) -> Vec<Suspect> {
+        if self.counts.is_empty() {
+            return Vec::new();
+        }
+        let mut fingerprints = self.fingerprints(suspects.iter().map(|it| &it.finding));
+        self.follow_moves(&mut fingerprints);
+        let mut is_known: Vec<bool> = fingerprints.iter().map(|it| self.spend(it)).collect();
         // An entry whose line has changed still excuses the same code elsewhere in its file.
-        let mut left_by_code: FxHashMap<_, usize> = FxHashMap::default();
-        for (fingerprint, &count) in &left {
-            let total = left_by_code.entry(fingerprint.without_context()).or_default();
-            *total = total.saturating_add(count);
-        }
-        for (fingerprint, is_known) in fingerprints.iter().zip(&mut is_known) {
-            *is_known = *is_known || spend(left_by_code.get_mut(&fingerprint.without_context()));
+        for (fingerprint, is_known) in fingerprints.into_iter().zip(&mut is_known) {
+            let first = Fingerprint { context: String::new(), ..fingerprint };
+            let alike = (self.counts.range(&first..).next().map(|(entry, _)| entry))
+                .filter(|entry| !*is_known && entry.without_context() == first.without_context());
+            *is_known |= alike.cloned().is_some_and(|entry| self.spend(&entry));
         }
         let mut is_known = is_known.into_iter();
-        suspects.retain(|_| is_known.next() == Some(false));
-        fingerprints.len() - suspects.len()
+        suspects.extract_if(.., |_| is_known.next() == Some(true)).collect()
+    }
+
+    /// Gives the findings of a moved file the path under which they were recorded.
+    fn follow_moves(&mut self, findings: &mut [Fingerprint]) {
+        let lost = self.counts.keys().filter(|it| self.gone.contains_key(&it.path));
+        // Standard input is at no path, and so looks gone even when it is recorded.
+        let is_new = |path| !self.recorded_as.contains_key(path) && !self.gone.contains_key(path);
+        for (old, new) in moves::pair(lost, findings.iter().filter(|it| is_new(&it.path))) {
+            self.gone.remove(&old);
+            self.recorded_as.insert(new, old);
+        }
+        for finding in findings {
+            if let Some(old) = self.recorded_as.get(&finding.path) {
+                finding.path.clone_from(old);
+            }
+        }
+    }
+
+    fn spend(&mut self, entry: &Fingerprint) -> bool {
+        let Some(count) = self.counts.get_mut(entry) else { return false };
+        *count -= 1;
+        if *count == 0 {
+            self.counts.remove(entry);
+        }
+        true
+    }
+
+    /// The entries that are left, less those whose file or rule this run did not check.
+    pub fn unmatched<'a>(
+        &self,
+        checked: impl Iterator<Item = &'a Source>,
+        has_run: bool,
+        settings: &Settings,
+    ) -> Vec<Unmatched> {
+        if self.counts.is_empty() {
+            return Vec::new();
+        }
+        let recorded =
+            |it: &'a Source| Some((self.recorded_as.get(&self.name(it))?, &it.real_path));
+        let gone = self.gone.iter().filter(|(_, place)| settings.is_within_paths(place));
+        let places: FxHashMap<&String, &PathBuf> =
+            checked.filter_map(recorded).chain(gone).collect();
+        let was_sought = |entry: &Fingerprint| {
+            let ran_in = |file: &Path, rule: Rule| {
+                // Only a shell's own word makes unparsed text a syntax error.
+                let needs_run = rule.needs_run || rule == Rule::SyntaxError;
+                (has_run || !needs_run) && settings.is_selected_in_full(file, rule)
+            };
+            (places.get(&entry.path))
+                .is_some_and(|file| Rule::named(&entry.rule).is_none_or(|rule| ran_in(file, rule)))
+        };
+        let unmatched = |(entry, &count): (&Fingerprint, &usize)| {
+            let Fingerprint { path, rule, code, .. } = entry.clone();
+            Unmatched { path, rule, code, count }
+        };
+        self.counts.iter().filter(|(entry, _)| was_sought(entry)).map(unmatched).collect()
     }
 
     /// The text for a baseline at `path`, and how many findings it records: those that fail a run,
@@ -178,8 +270,11 @@ impl Baseline {
 
     /// The same wherever the project is checked out, and from whichever folder shdrift runs.
     fn name(&self, source: &Source) -> String {
-        let base = source.work_tree.as_ref().unwrap_or(&self.folder);
-        files::relative_to(base, &source.real_path).to_string_lossy().into_owned()
+        files::relative_to(self.base(source), &source.real_path).to_string_lossy().into_owned()
+    }
+
+    fn base<'a>(&'a self, source: &'a Source) -> &'a Path {
+        source.work_tree.as_ref().unwrap_or(&self.folder)
     }
 }
 
@@ -187,10 +282,6 @@ impl Fingerprint {
     fn without_context(&self) -> (&str, &str, &str) {
         (&self.path, &self.rule, &self.code)
     }
-}
-
-fn spend(count: Option<&mut usize>) -> bool {
-    count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
 }
 
 /// The start of the text, with each run of blanks as one space, so that indenting changes nothing.

@@ -42,16 +42,20 @@ impl Ignores {
         Ignores { source: source.clone(), scoped, by_start, malformed }
     }
 
-    /// Whether a finding in this file stands. Each ignore that covers it counts as used.
+    /// Whether a finding in this file stands.
     pub fn keeps(&self, finding: &Finding) -> bool {
-        let span = finding.location.span;
+        !self.covers(finding.rule, finding.location.span)
+    }
+
+    /// Whether the rule is ignored at this place. Each ignore that says so counts as used.
+    pub fn covers(&self, rule: Rule, span: Span) -> bool {
         let begun = self.by_start.partition_point(|&at| self.scoped[at].scope.start <= span.start);
         let begun = self.by_start[..begun].iter().map(|&at| &self.scoped[at]);
         let own = &self.scoped[self.scoped.partition_point(|it| it.ignore.comment < span)..];
         let covering = (begun.filter(|it| span.start <= it.scope.end))
             .chain(own.iter().take_while(|it| it.ignore.comment == span))
-            .filter(|it| it.ignore.selector.covers(finding.rule));
-        covering.inspect(|scoped| scoped.is_used.store(true, Ordering::Relaxed)).count() == 0
+            .filter(|it| it.ignore.selector.covers(rule));
+        covering.inspect(|scoped| scoped.is_used.store(true, Ordering::Relaxed)).count() > 0
     }
 
     /// Malformed directives and unused ignores, once every finding has been through [`Self::keeps`].

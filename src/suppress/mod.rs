@@ -3,6 +3,7 @@
 mod baseline;
 mod filter;
 mod ignores;
+mod moves;
 
-pub use baseline::Baseline;
-pub use filter::Filter;
+pub use baseline::{Baseline, Unmatched};
+pub use filter::{Filter, Hidden};

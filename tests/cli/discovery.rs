@@ -277,3 +277,28 @@ fn standard_input_is_a_file_with_or_without_a_name() {
     let named = file(&["--stdin-filename", "lib/a.zsh"]);
     assert_eq!((&named[0]["path"], &named[0]["written_for"]), (&json!("lib/a.zsh"), &json!("zsh")));
 }
+
+#[test]
+fn a_sourced_vendored_file_gives_its_definitions_and_gets_no_findings() {
+    let project = Project::with(&[
+        ("main.sh", "#!/bin/bash\n. ./vendor/dep/lib.sh\necho \"$list\" \"${list[1]}\"\n"),
+        ("vendor/dep/lib.sh", "list=(a b)\necho \"${1:l}\"\n"),
+    ]);
+    let check = |path| project.check(&["--no-run", "--shell=bash,zsh", path]);
+    for outcome in [check("."), check("main.sh")] {
+        let found = outcome.findings();
+        assert!(
+            found.len() == 2 && found.iter().all(|it| it.starts_with("main.sh:3")),
+            "{found:?}"
+        );
+        assert_eq!(paths(&outcome, "not_covered"), ["vendor"]);
+    }
+    assert_eq!(check("vendor/dep").findings(), ["vendor/dep/lib.sh:2 zsh-modifier"]);
+}
+
+#[test]
+fn an_openrc_service_is_checked_as_sh() {
+    let project = Project::with(&[("init.d/app", "#!/sbin/openrc-run\nstart() { a=(1 2); }\n")]);
+    let report = project.check(&["--no-run"]).expect_status(1).json();
+    assert_eq!(report["findings"][0]["shells"], json!(["sh"]));
+}

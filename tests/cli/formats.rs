@@ -86,6 +86,23 @@ fn notes_bury_nothing() {
 }
 
 #[test]
+fn a_hint_says_when_findings_come_of_overriding_a_shebang() {
+    let project = Project::with(&[
+        ("run", "#!/bin/bash\necho \"${1,,}\"\n"),
+        ("own", "#!/bin/bash\necho \"${1:l}\"\n"),
+        ("lib.sh", "lower() { echo \"${1,,}\"; }\n"),
+    ]);
+    let check = |path| {
+        project.shdrift(&["check", "--no-run", "--shell=bash,zsh", path]).expect_status(1).stdout
+    };
+    assert_holds(
+        &check("."),
+        &["Hint: `--shell` overrode the shebang of 1 script, which led to 1 of"],
+    );
+    assert!(!check("lib.sh").contains("Hint") && !check("own").contains("Hint"));
+}
+
+#[test]
 fn a_long_line_is_cut_around_each_finding() {
     let padding = "é".repeat(5000);
     let line = format!("echo {padding} ${{1:l}} {padding}");

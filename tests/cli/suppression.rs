@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::support::{Outcome, Project, SHDRIFT};
+use serde_json::json;
+
+use crate::support::{Outcome, Project, SHDRIFT, text};
 
 const FAULTY: &str = "#!/bin/bash\nname=ITerm\necho \"${name:l}\"\n";
 const NONE: [&str; 0] = [];
@@ -174,5 +176,65 @@ fn a_baseline_that_cannot_be_read_is_an_error() {
     ] {
         project.write("known.json", content);
         project.check(&["--baseline", "known.json"]).expect_complaint(&["known.json", cause]);
+    }
+}
+
+#[test]
+fn a_baseline_follows_a_file_that_was_moved_or_renamed() {
+    let other = FAULTY.replace(":l", ":u");
+    let project = with_baseline(&[("a.sh", FAULTY), ("b.sh", &other), ("lib/x", "")]).tracked();
+    project.git(&["mv", "a.sh", "renamed.sh"]);
+    project.git(&["mv", "b.sh", "lib/b.sh"]);
+    project.write("lib/b.sh", other.replace("echo", "echo edited"));
+    for paths in [&["."][..], &["--only-shell-files", "renamed.sh"], &["lib"]] {
+        let outcome = project.check(&[&["--no-run", "--baseline=known.json"], paths].concat());
+        assert_eq!(outcome.expect_status(0).json()["unmatched_baseline"], json!([]));
+    }
+    project.write("z-copy.sh", FAULTY);
+    assert_eq!(new_findings(&project), ["z-copy.sh:3 zsh-modifier"]);
+}
+
+#[test]
+fn entries_that_match_nothing_are_named_where_the_run_looked_for_them() {
+    let project = with_baseline(&[("fixed.sh", FAULTY), ("gone.sh", FAULTY), ("kept.sh", FAULTY)]);
+    project.write("fixed.sh", "#!/bin/bash\n");
+    fs::remove_file(project.path("gone.sh")).unwrap();
+    let unmatched = |args: &[&str]| -> Vec<String> {
+        let outcome = project.check(&[&["--no-run", "--baseline=known.json"], args].concat());
+        let report = outcome.expect_status(0).json();
+        let entries = report["unmatched_baseline"].as_array().unwrap();
+        entries.iter().map(|it| text(&it["path"]).to_owned()).collect()
+    };
+    assert_eq!(unmatched(&[]), ["fixed.sh", "gone.sh"]);
+    assert_eq!(unmatched(&["--only-shell-files", "fixed.sh"]), ["fixed.sh"]);
+    assert_eq!(unmatched(&["--only-shell-files", "kept.sh"]), NONE);
+    assert_eq!(unmatched(&["--ignore", "zsh-modifier"]), NONE);
+    let output = project.shdrift(&["check", "--baseline=known.json"]).expect_status(0).stdout;
+    let named = "2 entries no longer match (fixed.sh zsh-modifier `${name:l}`, gone.sh";
+    assert!(output.contains(named), "{output}");
+}
+
+/// Three uses of one mistake, on lines 4, 5 and 6.
+const USES: &str = "#!/bin/bash\nshow() {\n  local words='a b'\n  printf '[%s]' $words # one\n  \
+    set -- $words # two\n  for it in $words; do echo \"$it\"; done\n}\nshow\n";
+
+fn short_report(script: &str, args: &[&str]) -> String {
+    let project = Project::with(&[("a.sh", script)]);
+    let check = ["check", "--no-run", "--format=short", "--shell=zsh"];
+    project.shdrift(&[&check[..], &["--write-baseline=known.json"]].concat()).expect_status(0);
+    project.shdrift(&[&check, args].concat()).stdout
+}
+
+#[test]
+fn a_directive_or_entry_for_the_first_use_covers_all_and_one_for_a_later_use_only_that() {
+    let ignoring = |mark: &str| USES.replace(mark, "# shdrift ignore=portability");
+    for (output, expected) in [
+        (short_report(USES, &[]), "(3 uses, on lines 4, 5, 6)"),
+        (short_report(USES, &["--baseline=known.json"]), "1 by the baseline, and 2 later uses"),
+        (short_report(&ignoring("# one"), &[]), "1 by directives, and 2 later uses"),
+        (short_report(&ignoring("# two"), &[]), "(2 uses, on lines 4, 6)"),
+        (short_report(&ignoring("# two"), &[]), "1 later use by directives"),
+    ] {
+        assert!(output.contains(expected) && !output.contains("unused-ignore"), "{output}");
     }
 }

@@ -11,22 +11,26 @@ use crate::audit::harm;
 use crate::base::finding::{Finding, Proof, Remark, Run, Verdict};
 use crate::base::rule::Harm;
 use crate::base::source::{Location, Span};
+use crate::report::outline::{Cause, Length, Outline, Part};
 use crate::report::text::{
-    clipped, counted, place, sentence, severity_name, split_at_code, visible,
+    clipped, counted, cut, place, sentence, severity_name, split_at_code, visible,
 };
-use crate::report::{Detail, pretty, style, summary};
+use crate::report::{Detail, pretty, style, summary, uses};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 /// Of one rule's findings, and of a list of places, how many show before the rest is folded.
 const MOST_OPEN: usize = 4;
+const MOST_CARDS: usize = 200;
 const MOST_CODE_LINES: usize = 8;
+/// Of a probe or its output, in a brief report.
+const MOST_PROOF_LINES: usize = 60;
 const LONGEST_LINE: usize = 240;
 
 pub fn render(audit: &Audit, detail: Detail) -> String {
     let title = format!("shdrift audit of {}", visible(&audit.subject));
     let groups: Vec<_> = harm::groups(&audit.report.findings).collect();
-    let (totals, gaps) = (style::unstyled(&summary::totals(&audit.report)), audit.gaps());
+    let (totals, gaps) = (style::unstyled(&summary::totals(&audit.report, detail)), audit.gaps());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -51,7 +55,7 @@ pub fn render(audit: &Audit, detail: Detail) -> String {
                     }
                 }
                 main {
-                    @for (harm, findings) in &groups { (findings_of(*harm, findings)) }
+                    @for (harm, findings) in &groups { (findings_of(*harm, findings, detail)) }
                     section #chain { h2 { "The chain" } (drawing::of(audit, detail)) }
                     section #resources { h2 { "Who starts and stops what" } (resources(&audit.resources)) }
                     section #gaps { h2 { "Not covered" } (not_covered(&gaps)) }
@@ -95,26 +99,61 @@ pub fn folded(items: &[Markup], most_open: usize, noun: &str) -> Markup {
     }
 }
 
-fn findings_of(harm: Harm, findings: &[Finding]) -> Markup {
-    let show = if harm == Harm::Note { note } else { card };
+fn findings_of(harm: Harm, findings: &[Finding], detail: Detail) -> Markup {
+    let outline = Outline::of(findings, detail);
+    let show = |&(finding, length): &(&Finding, Length)| match length {
+        Length::Full if harm != Harm::Note => card(finding, detail),
+        Length::Full | Length::Line => line(finding),
+    };
+    // A click opens these, so there is room for more cards than in a terminal.
+    let length = |index| {
+        if index < MOST_CARDS || detail == Detail::Full { Length::Full } else { Length::Line }
+    };
+    let others = outline.others.shown.iter().enumerate();
+    let others = others.map(|(index, &(finding, _))| (finding, length(index))).collect_vec();
     html! {
         section id=(anchor(harm)) {
             h2 { (harm.title()) }
-            @for rule in findings.iter().map(|it| it.rule).unique_by(|rule| rule.name) {
+            @for cause in &outline.causes {
+                (heading(cause))
+                @for shown in &cause.part.shown { (show(shown)) }
+                (rest(&cause.part))
+            }
+            @for rule in others.iter().map(|it| it.0.rule).unique_by(|rule| rule.name) {
                 h3 { code { (rule.name) } " " span.faint { (prose(rule.summary)) } }
-                @let all = findings.iter().filter(|it| it.rule == rule).map(show).collect_vec();
+                @let all = others.iter().filter(|it| it.0.rule == rule).map(show).collect_vec();
                 (folded(&all, MOST_OPEN, "more finding"))
             }
+            (rest(&outline.others))
         }
     }
 }
 
-fn note(finding: &Finding) -> Markup {
-    html! { p.note { span.place { (place(&finding.location)) } " " (prose(&finding.message)) } }
+fn heading(cause: &Cause) -> Markup {
+    let location = &cause.remark.location;
+    html! {
+        h3 { "Cause: " span.place { (place(location)) } " " (prose(&cause.text())) }
+        (excerpt(location))
+        p { "This line gives " (cause.effects()) "." }
+    }
 }
 
-fn card(finding: &Finding) -> Markup {
+fn rest(part: &Part) -> Markup {
+    html! { @if let Some(rest) = part.rest() { p.faint { (rest) } } }
+}
+
+fn line(finding: &Finding) -> Markup {
+    html! {
+        p.note {
+            span.place { (place(&finding.location)) } " " (prose(&finding.message))
+            @if let Some(uses) = uses::list(finding, Detail::Brief) { " (" (uses) ")" }
+        }
+    }
+}
+
+fn card(finding: &Finding, detail: Detail) -> Markup {
     let severity = severity_name(finding.severity);
+    let most_uses = if detail == Detail::Full { usize::MAX } else { 2 * MOST_OPEN };
     html! {
         article.(severity) {
             h4 {
@@ -125,10 +164,14 @@ fn card(finding: &Finding) -> Markup {
             p { (prose(&finding.message)) }
             (excerpt(&finding.location))
             dl {
+                @if let Some(uses) = uses::explained(finding, detail) {
+                    @let others = finding.other_uses.iter().take(most_uses).map(excerpt).collect_vec();
+                    dt { "Uses" } dd { (uses) (folded(&others, MOST_OPEN, "more use")) }
+                }
                 @if let Some(why) = &finding.why { dt { "Why" } dd { (prose(why)) } }
                 (remarks("Chain", &finding.chain))
                 (remarks("See", &finding.related))
-                dt { "Proof" } dd { (proof(finding)) }
+                dt { "Proof" } dd { (proof(finding, detail)) }
                 @if !finding.advice.is_empty() {
                     dt { "Help" } dd { @for line in finding.advice.lines() { div { (prose(line)) } } }
                 }
@@ -164,22 +207,26 @@ fn remarks(title: &str, remarks: &[Remark]) -> Markup {
     html! { @if !items.is_empty() { dt { (title) } dd { (folded(&items, 2 * MOST_OPEN, "more step")) } } }
 }
 
-fn proof(finding: &Finding) -> Markup {
+fn proof(finding: &Finding, detail: Detail) -> Markup {
     let Proof { script, runs, .. } = &finding.proof;
     let verdict = style::unstyled(&pretty::proof(&finding.proof, LONGEST_LINE, Detail::Full));
     html! {
         (prose(verdict.lines().next().unwrap_or_default()))
-        @if !runs.is_empty() { div.runs { @for it in runs { (run(it)) } } }
+        @if !runs.is_empty() { div.runs { @for it in runs { (run(it, detail)) } } }
         @if let Some(script) = script {
             details {
                 summary { (prose("The probe; replay it with `shdrift compare FILE`")) }
-                pre { (pretty::copyable(script)) }
+                pre { (block(script, detail)) }
             }
         }
     }
 }
 
-fn run(run: &Run) -> Markup {
+fn block(text: &str, detail: Detail) -> String {
+    cut(pretty::copyable(text), MOST_PROOF_LINES, detail)
+}
+
+fn run(run: &Run, detail: Detail) -> Markup {
     html! {
         figure {
             figcaption {
@@ -188,8 +235,8 @@ fn run(run: &Run) -> Markup {
             }
             pre {
                 @if run.stdout.is_empty() { span.faint { "(no output)\n" } }
-                span { (pretty::copyable(&run.stdout)) }
-                span.stderr { (pretty::copyable(&run.stderr)) }
+                span { (block(&run.stdout, detail)) }
+                span.stderr { (block(&run.stderr, detail)) }
             }
         }
     }

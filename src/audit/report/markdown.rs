@@ -3,35 +3,35 @@
 use super::resources::Resource;
 use super::{Audit, NO_RESOURCES, TRIGGERS};
 use crate::audit::harm;
-use crate::base::finding::Finding;
 use crate::base::rule::Harm;
 use crate::report::markdown::{escaped, fenced, prose};
-use crate::report::text::{place, sentence};
+use crate::report::outline::Outline;
+use crate::report::text::cut;
 use crate::report::{Detail, chain, step_summary, style, summary};
 
+/// In a brief report, a longer list is cut.
+const MOST_LINES: usize = 500;
+const MOST_PLACES: usize = 50;
+
 pub fn render(audit: &Audit, detail: Detail) -> String {
-    let totals = style::unstyled(&summary::totals(&audit.report));
+    let totals = style::unstyled(&summary::totals(&audit.report, detail));
     let mut text = format!("# shdrift audit of {}\n\n", escaped(&audit.subject));
     text.extend(totals.lines().map(|line| format!("- {}\n", prose(line))));
     for (harm, findings) in harm::groups(&audit.report.findings) {
         text += &format!("\n## {} ({})\n", harm.title(), findings.len());
         match (harm, detail) {
             (Harm::Note, Detail::Brief) => {
-                text += &format!("\n{}", findings.iter().map(note).collect::<String>())
+                let notes = findings.iter().map(step_summary::bullet).collect();
+                text += &format!("\n{}", cut(notes, MOST_LINES, detail));
             }
-            _ => text.extend(findings.iter().map(step_summary::section)),
+            _ => text.extend(step_summary::blocks(&Outline::of(findings, detail), detail)),
         }
     }
-    let tree = style::unstyled(&chain::draw(&audit.map, detail));
+    let tree = cut(style::unstyled(&chain::draw(&audit.map, detail)), MOST_LINES, detail);
     if !tree.is_empty() {
         text += &format!("\n## The chain\n\n{}", fenced("text", &tree));
     }
-    text + &resources(audit) + &gaps(audit)
-}
-
-fn note(finding: &Finding) -> String {
-    let (place, message) = (escaped(&place(&finding.location)), prose(&sentence(&finding.message)));
-    format!("- {place} `{}`: {message}\n", finding.rule.name)
+    text + &cut(resources(audit), MOST_LINES, detail) + &gaps(audit, detail)
 }
 
 fn resources(audit: &Audit) -> String {
@@ -59,7 +59,7 @@ fn row(resource: &Resource) -> String {
     format!("| {} | {name} | {starts} | {stops} |\n", resource.kind_in_words())
 }
 
-fn gaps(audit: &Audit) -> String {
+fn gaps(audit: &Audit, detail: Detail) -> String {
     let mut text = "\n## Not covered\n\n".to_owned();
     let gaps = audit.gaps();
     if gaps.is_empty() {
@@ -67,7 +67,8 @@ fn gaps(audit: &Audit) -> String {
     }
     for (reason, places) in gaps {
         text += &format!("- {}\n", escaped(&reason));
-        text.extend(places.iter().map(|place| format!("  - {}\n", escaped(place))));
+        let places = places.iter().map(|place| format!("  - {}\n", escaped(place)));
+        text += &cut(places.collect(), MOST_PLACES, detail);
     }
-    text
+    cut(text, MOST_LINES, detail)
 }

@@ -112,3 +112,26 @@ fn subject(settings: &Settings) -> String {
     };
     summary::listed(&settings.paths.iter().map(name).collect::<Vec<_>>(), 3)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chain::fixture::{project_of, settings};
+    use crate::report::fixture::{cause, findings};
+
+    #[test]
+    fn each_report_leads_with_the_cause_and_folds_unless_verbose() {
+        let settings = settings(":\n");
+        let findings = findings("lib.zsh", 100, Some(&cause("<b>.sh", "sources lib.zsh under sh")));
+        let report = Report { findings, ..Report::default() };
+        let audit = Audit::new(&project_of(&settings), report, &settings);
+        for render in [terminal::render, markdown::render, html::render] {
+            let (brief, full) = (render(&audit, Detail::Brief), render(&audit, Detail::Full));
+            let at = |words| brief.find(words).unwrap_or_else(|| panic!("no `{words}` in {brief}"));
+            assert!(at("sources lib.zsh under sh") < at("100 findings in 1 file"));
+            assert!(at("wrong on line 5") < at("95 more findings"));
+            assert_eq!([&brief, &full].map(|it| it.matches("wrong on line").count()), [5, 100]);
+        }
+        assert!(html::render(&audit, Detail::Brief).contains("&lt;b&gt;.sh:1"));
+    }
+}

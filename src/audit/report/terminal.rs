@@ -5,7 +5,7 @@ use super::{Audit, NO_RESOURCES};
 use crate::audit::harm;
 use crate::pipeline::Report;
 use crate::report::style::{self, paint};
-use crate::report::text::{clipped, counted};
+use crate::report::text::{self, clipped};
 use crate::report::{Detail, chain, pretty, summary, terminal_width};
 
 /// In a brief report, a longer section is cut.
@@ -23,8 +23,8 @@ pub fn render(audit: &Audit, detail: Detail) -> String {
         text += &section("The chain", &cut(chain::draw(&audit.map, detail), detail));
         text += &section("Who starts and stops what", &cut(resources(audit, detail), detail));
     }
-    text += &section("Not covered", &gaps(audit, detail));
-    text += &summary::totals(&audit.report);
+    text += &section("Not covered", &cut(gaps(audit, detail), detail));
+    text += &summary::totals(&audit.report, detail);
     if let Some(first) = audit.report.faults().next() {
         let hints = format!(
             "To read about a rule, run `shdrift explain {}`. For a page to share, add `--format html`.",
@@ -45,12 +45,7 @@ fn section(title: &str, body: &str) -> String {
 }
 
 fn cut(body: String, detail: Detail) -> String {
-    let hidden = body.lines().count().saturating_sub(MOST_LINES);
-    if detail == Detail::Full || hidden < MOST_PLACES {
-        return body;
-    }
-    let rest = format!("… {}; --verbose shows all", counted(hidden, "more line"));
-    body.split_inclusive('\n').take(MOST_LINES).collect::<String>() + &paint(style::FAINT, rest)
+    text::cut(body, MOST_LINES, detail)
 }
 
 fn resources(audit: &Audit, detail: Detail) -> String {

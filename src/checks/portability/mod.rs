@@ -40,8 +40,6 @@ use rustc_hash::FxHashMap;
 
 use self::context::{CheckContext, UnitState};
 use super::{Probe, Suspect};
-use crate::base::finding::Remark;
-
 use crate::semantic::{Project, Unit};
 use crate::syntax::CommandKind;
 use crate::targets::{Dialect, Shells};
@@ -73,10 +71,7 @@ fn under(project: &Project, unit: &Unit, running: Shells) -> Vec<Suspect> {
         let key = function.zip(drift.cause.take()).map(|it| (finding.rule, it));
         let first = key.map(|key| *first_uses.entry(key).or_insert(kept.len()));
         match first.and_then(|index| kept.get_mut(index)) {
-            Some(first) => {
-                let text = "and here".to_owned();
-                first.finding.related.push(Remark { location: finding.location, text });
-            }
+            Some(first) => first.finding.other_uses.push(finding.location),
             None => kept.push(Suspect { finding, probe: Probe::Drift(Box::new(drift)) }),
         }
     }
