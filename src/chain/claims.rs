@@ -16,8 +16,11 @@ pub fn test_for_both(project: &Project, unit: &Unit) -> Option<NodeId> {
     if !names.iter().any(is_spelt) || unit.shebang.is_some() && !is_library(project, unit) {
         return None;
     }
+    // The module of a larger program may test for zsh to learn about its user.
+    let is_module = project.sourcing_sites(unit).next().is_some() && unit.shebang.is_some();
     let tests = |site: &Site| {
         names.iter().any(|name| site.reads(name))
+            && !(is_module && site.function().is_some())
             && (site.is_test() || matches!(site.kind(), CommandKind::Case { .. }))
             && LOGIN_DIALECTS.iter().all(|it| site.is_decided_for((*it).into()))
     };
@@ -44,9 +47,11 @@ pub fn is_library(project: &Project, unit: &Unit) -> bool {
         site.words().is_empty() || is_setting || site.lineage().any(is_aside)
     };
     let defines_function = || top_level().any(|it| it.function_name().is_some());
+    let ends_by_sourcing =
+        || project.top_level(unit).last().is_some_and(|it| matches!(it.name(), "." | "source"));
     top_level().any(|it| it.name() == "return" && !it.is_in_subshell())
         || is_for_prompt(project, unit)
-        || top_level().all(only_defines) && defines_function()
+        || top_level().all(only_defines) && defines_function() && !ends_by_sourcing()
 }
 
 /// Whether its top level sets up a shell that someone types at.

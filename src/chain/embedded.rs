@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::claims::LOGIN_DIALECTS;
-use super::emitted::{self, Reader};
+use super::emitted::{self, Audience, Reader};
 use super::{guesses, path_word};
 use crate::base::source::Location;
 use crate::base::source_map::SourceMap;
@@ -34,13 +34,13 @@ struct Handover {
 
 pub fn units(project: &Project, unit: &Unit, what_if: Shells) -> Vec<(Reader, Unit)> {
     let mut units = Vec::new();
-    let written = written_files(project, unit);
+    let (written, audience) = (written_files(project, unit), Audience::new(what_if));
     let mut tmux_lookalikes = project.tmux_lookalikes(unit).peekable();
     for site in project.sites(unit).filter(|site| !site.words().is_empty()) {
         let may_be_tmux = tmux_lookalikes.next_if_eq(&site).is_some();
         let at_once = handovers(site, &written, may_be_tmux).into_iter().map(|it| (it, false));
         for (Handover { form, kind, values }, is_guessed) in
-            at_once.chain(for_later(site, &written, what_if))
+            at_once.chain(for_later(site, &written, &audience))
         {
             let mut covered = FxHashSet::default();
             let adds_text = |value: &Value| {
@@ -103,11 +103,11 @@ fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> 
 }
 
 /// Text that the script prints and does not run itself, and whether its reader is a guess.
-fn for_later(site: Site, written: &Writers, what_if: Shells) -> Option<(Handover, bool)> {
+fn for_later(site: Site, written: &Writers, audience: &Audience) -> Option<(Handover, bool)> {
     if !matches!(site.name(), "cat" | "tee" | "echo" | "printf") {
         return None;
     }
-    let Reader { kind, is_guessed } = emitted::reader(site, || printed(site), what_if)?;
+    let Reader { kind, is_guessed } = emitted::reader(site, || printed(site), audience)?;
     // How the script itself runs the file outranks what its name or shebang says.
     let key = emitted::output_file(site).map(|(at, file)| file_key(at, file));
     let runs_it = |it: Site| path_word(it).is_some_and(|(_, word)| Some(file_key(it, word)) == key);

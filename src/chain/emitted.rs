@@ -1,11 +1,15 @@
 //! Text that a script writes for another shell to read later: a line for a start-up file, a
 //! generated script, or the output of an `init` that users `eval`.
 
+use std::cell::OnceCell;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Regex, bytes};
 
 use super::claims::LOGIN_DIALECTS;
 use crate::discover;
-use crate::semantic::{Condition, EdgeKind, Outcome, Site, Slot, Value};
+use crate::semantic::{Condition, EdgeKind, Outcome, Site, Slot, Unit, Value};
 use crate::syntax::{CommandKind, RedirectKind, Word};
 use crate::targets::{Dialect, Shells, dialects_named, words_of};
 
@@ -29,23 +33,39 @@ pub fn output_file(site: Site<'_>) -> Option<(Site<'_>, &Word<'_>)> {
     )
 }
 
-/// `what_if` stands in for the user's own shell, where the script does not say which that is.
-pub fn reader(site: Site, texts: impl Fn() -> Vec<Value>, what_if: Shells) -> Option<Reader> {
-    let users = if what_if.is_empty() { LOGIN_DIALECTS.into_iter().collect() } else { what_if };
+/// What the printing commands of one unit share.
+pub struct Audience {
+    /// The shells of the script's users, for where it does not say which one it writes for.
+    users: Shells,
+    has_init: OnceCell<bool>,
+}
+
+impl Audience {
+    pub fn new(what_if: Shells) -> Audience {
+        let users = if what_if.is_empty() { LOGIN_DIALECTS.into_iter().collect() } else { what_if };
+        Audience { users, has_init: OnceCell::new() }
+    }
+}
+
+pub fn reader(site: Site, texts: impl Fn() -> Vec<Value>, audience: &Audience) -> Option<Reader> {
+    let users = audience.users;
     let Some((writer, file)) = output_file(site) else {
-        let shells = is_for_eval(site).then(|| chosen_shells(site, users))?;
+        let shells = (*audience.has_init.get_or_init(|| offers_init(site.unit))
+            && is_for_eval(site)
+            && looks_like_code(site))
+        .then(|| chosen_shells(site, users))?;
         return (!shells.is_empty())
             .then_some(Reader { kind: EdgeKind::Under(shells), is_guessed: false });
     };
-    if file.leading_text().0.starts_with("/dev/") {
+    let is_named =
+        !readers_of(Path::new(&*site.text(file.span).replace(['"', '\''], "")), users).is_empty();
+    if !is_named && !looks_like_code(site) {
         return None;
     }
     let readers = |path: &Value| readers_of(Path::new(&path.with_unknowns_as("_")), users);
     let by_name: Shells = writer.values(file).iter().map(readers).collect();
     if by_name.is_empty() {
-        let is_script = writer == site
-            && site.text(site.command().extent()).contains("#!")
-            && texts().iter().all(|it| it.outline().starts_with("#!"));
+        let is_script = writer == site && texts().iter().all(|it| it.outline().starts_with("#!"));
         return is_script.then_some(Reader { kind: EdgeKind::Execute, is_guessed: false });
     }
     // Of several files and several texts, each text may go with one file.
@@ -69,20 +89,36 @@ fn readers_of(path: &Path, users: Shells) -> Shells {
     }
 }
 
-/// Whether the command prints to the standard output of something that users are told to `eval`.
+/// A quick look at the command, which spares most messages and logs a search for their values.
+fn looks_like_code(site: Site) -> bool {
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        let signs =
+            r#"(?m)#!/|\(\) *\{|(^|['"&;]|\\n)\s*(\.|\[\[?|alias|eval|export|function|source) "#;
+        Regex::new(signs).expect("the pattern is valid")
+    });
+    let pipeline = site.parent().filter(|_| matches!(site.slot(), Slot::Stage(_)));
+    SIGNS.is_match(&site.text(pipeline.unwrap_or(site).command().extent()))
+}
+
+/// The words after which a program prints code for its user's shell.
+const INIT_WORDS: [&str; 5] = ["activate", "env", "hook", "init", "shellenv"];
+
+/// Whether the script shows its users a line such as `eval "$(tool init)"`, and speaks of zsh.
+fn offers_init(unit: &Unit) -> bool {
+    static USAGE: LazyLock<bytes::Regex> = LazyLock::new(|| {
+        let usage = format!(r#"eval \\?"\\?\$\([^)\n]*\b({})\b"#, INIT_WORDS.join("|"));
+        bytes::Regex::new(&format!("(?-u){usage}")).expect("the pattern is valid")
+    });
+    let text = &unit.source.text;
+    unit.is_file() && USAGE.is_match(text) && memchr::memmem::find(text, b"zsh").is_some()
+}
+
+/// Whether the command prints to the standard output of such an `init`.
 fn is_for_eval(site: Site) -> bool {
-    let spells =
-        |text: &str| memchr::memmem::find(&site.unit.source.text, text.as_bytes()).is_some();
-    let is_init = |name: &str| {
-        words_of(name).any(|it| matches!(&*it, "init" | "hook" | "env" | "shellenv" | "activate"))
-    };
+    let is_init = |name: &String| words_of(name).any(|it| INIT_WORDS.contains(&&*it));
     let is_captured =
         |it: Site| it.starts_subshell() || it.command().redirects.iter().any(|it| it.diverts(1));
-    site.unit.is_file()
-        && !site.lineage_in_scope().any(is_captured)
-        && labels(site).iter().any(|it| is_init(it))
-        && (spells("eval \"$(") || spells("eval \"\\$(") || spells("eval \\\"\\$("))
-        && spells("zsh")
+    !site.lineage_in_scope().any(is_captured) && labels(site).iter().any(is_init)
 }
 
 /// The names of the file, the functions and the arms of `case` that the command is in.

@@ -14,7 +14,7 @@ use crate::semantic::{
     Edge, EdgeKind, EmbeddedAs, PieceKind, Project, Site, Slot, Target, Unit, Value,
 };
 use crate::syntax::{Flags, Parameter, RedirectKind, Word};
-use crate::targets::{Dialect, Shell, Shells};
+use crate::targets::{Dialect, Shell, Shells, dialects_named, may_ask_for_shell};
 
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
 
@@ -64,7 +64,14 @@ pub fn of(
             links.push(link(Target::Unresolved(reason), is_open));
         }
         // A script may pick its file by the shell that it finds itself in.
-        let is_chosen = values.len() > 1 && !files.is_empty() && kind == EdgeKind::Source;
+        let names_shell = |value: &Value| {
+            value.pieces.iter().any(|it| it.is_text() && dialects_named(&it.text).is_some())
+        };
+        let is_chosen = kind == EdgeKind::Source
+            && values.len() > 1
+            && !files.is_empty()
+            && (values.iter().any(names_shell)
+                || files.len() == 2 && may_ask_for_shell(&unit.source.text));
         let in_shell = |dialect: Dialect| {
             let shell = dialect.usual_shell();
             let (own, _) = paths(site, word, Some(shell));

@@ -34,7 +34,16 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     }
     propagation.run();
     for (id, test) in tests.into_iter().flat_map(|(id, test)| Some((id, *test.first()?))) {
-        propagation.give(id, LOGIN_DIALECTS.into_iter().collect(), Reason::OwnTest(test));
+        // `tool.bash` may test for zsh to turn it away, or for a zsh wrapper that emulates bash.
+        let both: Shells = LOGIN_DIALECTS.into_iter().collect();
+        let named = propagation.project.unit(id).named_for.map(Shells::from);
+        let has_extension = propagation.project.unit(id).source.path.extension().is_some();
+        propagation.give(
+            id,
+            named.filter(|_| has_extension).unwrap_or(both),
+            Reason::OwnTest(test),
+        );
+        propagation.guess(id, both, Reason::OwnTest(test));
     }
     propagation.run();
 

@@ -39,6 +39,7 @@ struct JsonFinding<'a> {
     cause: Option<JsonRemark<'a>>,
     related: Vec<JsonRemark<'a>>,
     other_uses: Vec<Range>,
+    doubt: Option<&'a str>,
     proof: &'a Proof,
     fix: Vec<Replacement<'a>>,
 }
@@ -95,6 +96,7 @@ fn entry<'a>(finding: &'a Finding) -> JsonFinding<'a> {
             .chain(finding.other_uses.iter().map(other_use))
             .collect(),
         other_uses: finding.other_uses.iter().map(range).collect(),
+        doubt: finding.doubt.as_deref(),
         proof: &finding.proof,
         fix: finding.fix.iter().map(replacement).collect(),
     }

@@ -88,6 +88,7 @@ fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
         let others = finding.other_uses.iter().unique_by(|it| it.line()).map(remark).collect_vec();
         text += &field("uses", &format!("{uses}\n{}", remarks(&others, room, detail)));
     }
+    text += &field("doubt", &sentence(finding.doubt.as_deref().unwrap_or_default()));
     text += &field("see", &remarks(&finding.related, room, detail));
     text += &field("proof", &proof(&finding.proof, room, detail));
     if let (Some(script), Detail::Full) = (&finding.proof.script, detail) {

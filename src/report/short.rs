@@ -49,9 +49,11 @@ pub fn line(finding: &Finding, detail: Detail) -> String {
         Verdict::Same => " (the shells agreed on every value tried)",
         Verdict::Inconclusive | Verdict::NotRun => "",
     };
+    let doubt =
+        finding.doubt.as_ref().map(|it| format!(" (but {})", sentence(it))).unwrap_or_default();
     let uses = uses::list(finding, detail).map(|it| format!(" ({it})")).unwrap_or_default();
     let (start, message) = (start(&finding.location), sentence(&finding.message));
-    format!("{start}: {}: {message}{uses}{proof}\n", tag(finding))
+    format!("{start}: {}: {message}{uses}{doubt}{proof}\n", tag(finding))
 }
 
 /// `error[zsh-modifier]`.

@@ -60,9 +60,10 @@ impl Site<'_> {
     fn needs_only_shell(self) -> bool {
         let is_closed = |site: Site| match site.name() {
             "" => site.words().is_empty(),
+            "exec" => site.arguments().is_empty(),
             "grep" => matches!(site.slot(), Slot::Stage(1..)),
             "." | "source" | "cd" | "pushd" | "popd" | "kill" | "wait" | "command" | "type"
-            | "hash" | "exec" | "pwd" | "ulimit" => false,
+            | "hash" | "pwd" | "ulimit" => false,
             name => targets::is_builtin(name) && site.callee().is_none(),
         };
         let looks_at_file = |site: Site| {

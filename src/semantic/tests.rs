@@ -60,7 +60,15 @@ fn guards_keep_shells_away() {
         ),
         ("[[ -f x ]] && here", ALL),
         ("debug=0; [ $debug = 1 ] && here", ALL),
-        ("exit; here", ALL),
+        ("exit; here", "no known shell"),
+        ("for p in a b; do t && exec $p; done; exit 2; here", "no known shell"),
+        (". ./lib.sh; here\n--- lib.sh\n[ \"$BASH\" ] || exec bash \"$0\"", "bash"),
+        ("need() { [ \"$ZSH_VERSION\" ] || exit; }; need; here", "zsh"),
+        ("[ \"$(uname)\" = Darwin ] && here", "bash and zsh"),
+        ("f() { here; }; complete -F f x", "bash"),
+        ("f() { here; }; compdef f x; complete -F f x", "bash and zsh"),
+        ("f() { COMPREPLY=(); here; }", "bash"),
+        ("do_a() { here; }; [ \"$BASH\" ] && do_a; \"do_$1\"", ALL),
     ];
     expect(&cases, |site| site.reach().to_string());
 }

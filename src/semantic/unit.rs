@@ -52,6 +52,7 @@ pub struct Unit {
     pub(super) option_changes: OnceLock<Box<[OptionChange]>>,
     /// The commands that look like calls of tmux.
     pub(super) tmux_lookalikes: OnceLock<Vec<NodeId>>,
+    pub(super) mentioned_options: OnceLock<Vec<String>>,
     pub(super) calls_macos_program: OnceLock<bool>,
     pub(super) may_stop_a_shell: OnceLock<bool>,
     pub(super) memo: Memo,
@@ -159,6 +160,7 @@ impl Unit {
             passed_limit: OnceLock::new(),
             option_changes: OnceLock::new(),
             tmux_lookalikes: OnceLock::new(),
+            mentioned_options: OnceLock::new(),
             calls_macos_program: OnceLock::new(),
             may_stop_a_shell: OnceLock::new(),
             memo: Memo::default(),

@@ -61,7 +61,7 @@ fn harm<'p>(
             Some((*endless, "the loop runs on"))
         }
         _ => {
-            let mut grave = releases.iter().filter(|it| wants_all || it.is_unlock(trap.site));
+            let mut grave = releases.iter().filter(|it| wants_all || it.is_named_lock());
             let user = grave.find_map(|release| later_use(trap, release, guarded))?;
             Some((user, "the script goes on without what the handler has released"))
         }

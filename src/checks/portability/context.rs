@@ -40,6 +40,8 @@ pub struct Divergence<'a> {
     pub reference: Shell,
     /// Whether the reference is the one with the feature, and the wrong shells are without it.
     pub reference_has_it: bool,
+    /// The one feature that it is about, if there is one.
+    pub(super) feature: Option<Feature>,
     kind: DivergenceKind,
 }
 
@@ -148,7 +150,7 @@ impl<'a> CheckContext<'a> {
             return None;
         }
         let wrong = (without & self.reach()).filter(|it| self.holds_here(it, having));
-        self.against(having - without, wrong, DivergenceKind::Missing)?
+        Divergence { feature, ..self.against(having - without, wrong, DivergenceKind::Missing)? }
             .unless(|it| self.is_apple_sh(it) && apple_sh_is_among(having, feature))
             .filter(|_| !self.site.is_behind_feature_test())
     }
@@ -174,7 +176,8 @@ impl<'a> CheckContext<'a> {
 
     fn against(self, with: Shells, wrong: Shells, kind: DivergenceKind) -> Option<Divergence<'a>> {
         let reference = self.intended().filter(|&it| with.contains(it)).or(with.usual().first())?;
-        Divergence { cx: self, wrong, reference, reference_has_it: true, kind }.unless(|_| false)
+        Divergence { cx: self, wrong, reference, reference_has_it: true, feature: None, kind }
+            .unless(|_| false)
     }
 
     /// For a construct that the shells accept, and read in one way with the feature and in another
@@ -182,7 +185,8 @@ impl<'a> CheckContext<'a> {
     pub fn differing_on(self, feature: Feature) -> Option<Divergence<'a>> {
         let involved = Some(self.involved()).filter(|it| it.len() > 1)?;
         let known = involved.filter(|it| self.holds_here(it, feature.shells()));
-        self.among(known).differing_by(|it| self.has(it, feature))
+        let found = self.among(known).differing_by(|it| self.has(it, feature))?;
+        Some(Divergence { feature: Some(feature), ..found })
     }
 
     /// [`Self::differing_on`], where several features decide together.
@@ -197,7 +201,7 @@ impl<'a> CheckContext<'a> {
         let reference = self.intended().filter(|&it| here.contains(it)).or(here.first())?;
         let (meant, wrong) = (meaning(reference), here - reference.into());
         let kind = DivergenceKind::Ambiguous;
-        Divergence { cx: self, wrong, reference, reference_has_it: true, kind }
+        Divergence { cx: self, wrong, reference, reference_has_it: true, feature: None, kind }
             .unless(|it| meaning(it) == meant || self.is_apple_sh(it))
     }
 

@@ -6,6 +6,7 @@ use super::spot::{Quoting, Spot};
 use super::words::Expansion;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
+use crate::chain::is_for_any_shell;
 use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{EmbeddedAs, Site, Written, writes_of};
 use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
@@ -247,9 +248,11 @@ fn dollar_zero(cx: CheckContext, it: Expansion) {
         || names("ZSH_ARGZERO")
         || names("BASH_SOURCE") && !(site.function().is_some() && is_fallback());
     // At a prompt, bash has no useful name to put in a message either.
-    let is_library_message = site.function().is_some()
-        && site.unit.shebang.is_none()
-        && matches!(site.name(), "echo" | "printf" | "cat");
+    let is_library = || {
+        site.function().is_some() && site.unit.shebang.is_none()
+            || cx.running.iter().all(|it| is_for_any_shell(site.project, site.unit, it))
+    };
+    let is_library_message = matches!(site.name(), "echo" | "printf" | "cat") && is_library();
     if is_adapted || is_library_message || facts::fallbacks_around(site, span).iter().any(is_unused)
     {
         return;

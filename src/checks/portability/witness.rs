@@ -2,6 +2,7 @@
 
 use super::context::Divergence;
 use crate::chain::is_for_any_shell;
+use crate::targets::{Feature, Shell};
 
 /// What is not known, as a clause.
 pub fn doubt(diff: Divergence) -> Option<String> {
@@ -17,6 +18,17 @@ pub fn doubt(diff: Divergence) -> Option<String> {
     if diff.is_unparsable() || !wrong.iter().all(|it| is_for_any_shell(site.project, site.unit, it))
     {
         return None;
+    }
+    let may_be_switched = |shell: Shell| match diff.feature {
+        Some(feature) => {
+            feature.switches(shell).any(|(option, _)| site.may_rely_on_option(Some(option)))
+        }
+        None => {
+            diff.is_ambiguous() && shell.has(Feature::Emulation) && site.may_rely_on_option(None)
+        }
+    };
+    if wrong.iter().all(may_be_switched) {
+        return Some(format!("the project speaks of an option under which {wrong} would agree"));
     }
     let guard = site.condition_where(&|it| it.may_turn_away(wrong))?;
     let line = guard.site.location(guard.site.span()).line();

@@ -1,6 +1,7 @@
 //! Shell options in force: `set`, `shopt`, `setopt` and `emulate`, each with its scope.
 
 mod changes;
+mod mentions;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
