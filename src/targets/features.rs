@@ -78,6 +78,8 @@ features! {
         "f() { [ $0 = f ]; }; f";
     IndexZero: [BASH], [(ZSH, "ksharrays", true), (ZSH, "kshzerosubscript", true)],
         r#"a=(x y); [ "${a[0]}" = x ]"#;
+    LastArgument: [BASH, ZSH], [], r#": a; [ "$_" = a ]"#;
+    LastArgumentIsSourcedFile: [ZSH], [], r#"echo 'x=$_' >a; . ./a; [ "$x" = ./a ]"#;
     LocalAtTopLevel: [ZSH], [], "local x";
     LocalInherits: [DASH], [], r#"x=1; f() { local x; [ "$x" ]; }; f"#;
     LowerCaseSpecials: [ZSH], [], "path=(/a); [ $PATH = /a ]";
@@ -124,6 +126,7 @@ features! {
     ProcessSubstitution: [BASH, ZSH], [], "[ -e <(:) ]";
     TildeInArgument: [BASH], [(ZSH, "magicequalsubst", true)], "HOME=/h; [ a=~ = a=/h ]";
     TildeWorkingFolder: [BASH, ZSH], [], r#"[ ~+ = "$PWD" ]"#;
+    TrailingEmptyField: [ZSH], [], "IFS=:; set -- $(echo a:); [ $# = 2 ]";
     TranslatedStrings: [BASH], [], r#"[ $"a" = a ]"#;
     UnknownUserIsError: [ZSH], [(ZSH, "nomatch", false)], "! (: ~1x)";
     VariablesBeforeBraces: [ZSH], [], "x=2; set -- {1..$x}; [ $# = 2 ]";
@@ -191,6 +194,8 @@ features! {
     AppendBoth: [bash(4, 0), ZSH], [], "(echo a >&2) &>>f; wait; [ -s f ]";
     ClobberVariants: [ZSH], [], ": >! f; : >>| f; [ ! -e '!' ]";
     CoprocessRedirect: [ZSH], [], "coproc cat; echo a >&p; [ ! -e p ]";
+    FailedRedirectGoesOn: [BASH, ZSH], [], "(: <none; :)";
+    GlobsTargets: [BASH, ZSH], [(ZSH, "multios", false)], "true <scrip?";
     HereStrings: [BASH, ZSH], [], ": <<<a";
     HighDescriptors: [BASH], [], "(exec 10>f)";
     MovesDescriptors: [BASH], [], "exec 3>f; exec 4>&3-; ! true >&3";
@@ -198,6 +203,7 @@ features! {
     NamedDescriptors: [bash(4, 1), ZSH], [], "(exec {x}>f)";
     NullCommand: [ZSH], [(ZSH, "shnullcmd", true)], "echo a | { >f; }; [ -s f ]";
     RedirectBoth: [BASH, ZSH], [], "(echo a >&2) &>f; wait; [ -s f ]";
+    SilencesLaterRedirects: [BASH, DASH], [], "{ true 2>/dev/null <none; } 2>f; [ ! -s f ]";
     SplitsTargets: [BASH], [(ZSH, "shwordsplit", true)], "x='a b'; true >$x; [ ! -e 'a b' ]";
 
     // Builtins
@@ -230,10 +236,13 @@ features! {
     ReturnNeedsCaller: [BASH], [], "! (return 0)";
     Setopt: [ZSH], [], "setopt nullglob; [[ -o nullglob ]]";
     ShiftArrays: [ZSH], [], "a=(x y); shift a; [ ${#a[@]} = 1 ]";
+    ShiftPastEndGoesOn: [BASH, ZSH], [], "(shift; :)";
+    ShiftPastEndIsQuiet: [BASH], [], "(shift) 2>f; [ ! -s f ]";
     SourceArguments: [BASH, ZSH], [], "echo '[ $# = 1 ]' >f; . ./f a";
     SourceSearchesWorkingFolder: [BASH], [], "echo : >here; . here";
     TypeFailsToStdout: [ZSH, DASH], [], r#"[ "$(type no-such-program)" ]"#;
     TypeNamesOrigin: [ZSH], [], "f() { :; }; type f | grep -q 'function from'";
+    UnsetOfMissingFunction: [BASH, DASH], [], "unset -f none";
     UnsetRemovesFunction: [BASH], [], "f() { :; }; unset f; ! f";
 
     // Traps
