@@ -1,5 +1,7 @@
 //! `echo` and `printf`: backslashes, options and formats.
 
+mod json;
+
 use super::context::CheckContext;
 use super::facts::{self, shown};
 use crate::base::rule::Rule;
@@ -36,9 +38,6 @@ pub fn check_echo(cx: CheckContext) {
             .fixed_by(&[fix_echo]);
         return;
     }
-    if !cx.is_crossed() {
-        return;
-    }
     if let Some(dash) = texts.first().filter(|it| it.constant().as_deref() == Some("-"))
         && let Some(diff) = cx.differing_on(Feature::EchoDashEndsOptions)
     {
@@ -55,11 +54,17 @@ pub fn check_echo(cx: CheckContext) {
     let has_escape = |value: &Value| escape_in(&value.with_unknowns_as(" ")).is_some();
     let is_program = site.words()[0].plain() == Some("command")
         && !cx.involved().all_have(Feature::CommandRunsBuiltins);
-    let Some((word, value)) = texts
+    if is_program {
+        return;
+    }
+    let spelt = texts
         .iter()
-        .filter(|_| !is_program)
-        .find_map(|word| Some((word, spread_values(cx, word).into_iter().find(has_escape)?)))
-    else {
+        .filter(|_| cx.is_crossed())
+        .find_map(|word| Some((word, spread_values(cx, word).into_iter().find(has_escape)?)));
+    let Some((word, value)) = spelt else {
+        if !letters.contains('e') {
+            json::check(cx, texts, interprets);
+        }
         return;
     };
     let Some(diff) = cx.differing_by(interprets) else { return };
