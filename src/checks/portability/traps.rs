@@ -52,9 +52,8 @@ pub fn check(cx: CheckContext) {
     };
     let ends_process = site.lineage_in_scope().any(Site::starts_subshell)
         || function.callers().next().is_some() && function.callers().all(is_last);
-    let Some(diff) = cx.differing_on(Feature::ExitTrapOnReturn).filter(|_| !ends_process) else {
-        return;
-    };
+    let diff = cx.differing_on(Feature::ExitTrapOnReturn);
+    let Some(diff) = diff.filter(|_| !ends_process && outlasts_function(site)) else { return };
     let span = site.span().to(exit.span);
     let message =
         diff.contrast(span, "fires when the function returns", "fires when the script ends");
@@ -65,6 +64,29 @@ pub fn check(cx: CheckContext) {
     let advice = "set the trap outside the function, or run the function in a subshell";
     let mut probe = diff.report(Rule::FunctionExitTrap, span, message, advice);
     probe.running(code);
+}
+
+/// Whether the EXIT trap that this command sets is still there when its function runs to its end.
+fn outlasts_function(trap: Site) -> bool {
+    let is_exit = |word: &Word| matches!(word.plain(), Some("EXIT" | "0"));
+    let clears = |it: Site| match it.arguments() {
+        _ if it.name() != "trap" || it.is_in_subshell() => false,
+        [condition] => is_exit(condition),
+        [handler, conditions @ ..] => {
+            let is_none = handler.constant().is_some_and(|it| matches!(&*it, "-" | ""));
+            is_none && conditions.iter().any(is_exit)
+        }
+        [] => false,
+    };
+    // A branch that clears the trap and returns says nothing about the path that goes on.
+    let is_early_return = |clearer: Site, statement: Site| {
+        let mut steps = clearer.lineage().take_while(|it| *it != statement);
+        steps.any(|it| it.later_siblings().any(Site::leaves))
+    };
+    !trap.after().any(|statement| {
+        statement.exits()
+            || statement.subtree().any(|it| clears(it) && !is_early_return(it, statement))
+    })
 }
 
 /// bash alone turns `set -e` off inside a command substitution.
@@ -118,4 +140,15 @@ fn fix_conditions(fault: Fault) -> Option<Plan> {
 fn hits_and_near_misses() {
     use super::tests::expect;
     expect(Rule::TrapCondition, "bash under sh", &["trap : SIGINT"], &["trap : INT"]);
+    let hits = &[
+        "f() { trap a EXIT; b; }",
+        "f() { trap a EXIT; trap - INT; }",
+        "f() { trap a EXIT; b || { trap - EXIT; return; }; c; }",
+    ];
+    let misses = &[
+        "f() { trap a EXIT; b; trap - INT EXIT; }",
+        "f() { if a; then trap b 0; fi; c; if a; then trap '' 0; fi; }",
+        "f() { trap a EXIT; b; exit; }",
+    ];
+    expect(Rule::FunctionExitTrap, "bash under zsh", hits, misses);
 }

@@ -71,6 +71,9 @@ pub fn subscript(it: Expansion<'_>) -> Option<(Span, &str)> {
 }
 
 pub fn check_subscript(cx: CheckContext, it: Expansion, span: Span, inside: &str) {
+    if names_array_for_eval(cx, it, inside) {
+        return;
+    }
     let is_evident = || {
         !inside.starts_with([':', '['])
             && !cx.is_written_for(Dialect::Sh)
@@ -89,6 +92,20 @@ pub fn check_subscript(cx: CheckContext, it: Expansion, span: Span, inside: &str
     diff.report(Rule::UnbracedExpansion, span, message, advice)
         .running(frame::quoted(cx.site, span))
         .fixed_by(&[close_name, subscripts::fix]);
+}
+
+/// `eval "\${#$name[@]}"`. A shell that takes `[@]` for a subscript of `name` is left with `${#list}`,
+/// and to that shell a bare name is the whole array. Only `"${list[@]}"` needs its brackets.
+fn names_array_for_eval(cx: CheckContext, it: Expansion, inside: &str) -> bool {
+    let earlier = it.place.word.flat_parts().take_while(|(part, _)| part.span != it.part.span);
+    let text: String = earlier.map(|(part, _)| part.text().unwrap_or("_".into())).collect();
+    let is_quoted = text.matches('"').count() % 2 == 1;
+    cx.site.name() == "eval"
+        && match inside {
+            "@" => text.ends_with("${#") || text.ends_with("${") && !is_quoted,
+            "*" => text.ends_with("${#") || text.ends_with("${"),
+            _ => false,
+        }
 }
 
 /// A modifier after a name, or more digits after one.
@@ -160,4 +177,7 @@ fn hits_and_near_misses() {
     use super::tests::expect;
     let hits = &[r#": "$x:h""#, r#": "$x[1]""#, r#": "$10""#];
     expect(Rule::UnbracedExpansion, "bash under zsh", hits, &[r#": "$x:/""#, r#": "${x}:h""#]);
+    let hits = &[r#"eval "a \"\${$x[@]}\"""#, r#"eval "a \${$x[1]}""#];
+    let misses = &[r#"eval "a \${#$x[@]}""#, r#"eval "a \${$x[@]}""#, r#"eval "a \"\${$x[*]}\"""#];
+    expect(Rule::UnbracedExpansion, "bash under zsh", hits, misses);
 }
