@@ -6,8 +6,10 @@ use super::{arithmetic, frame, regexes};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{Site, Value};
-use crate::syntax::{Binary, CommandKind, Condition, Part, Primary, Role, Unary, Word, is_name};
-use crate::targets::{self, Feature};
+use crate::syntax::{
+    Binary, CommandKind, Condition, OperatorKind, Part, Primary, Role, Unary, Word, is_name,
+};
+use crate::targets::{self, Feature, Identity, Shells};
 
 pub fn check(cx: CheckContext) {
     let Some(condition) = cx.site.command().condition() else { return };
@@ -25,7 +27,8 @@ pub fn check(cx: CheckContext) {
 
 fn in_test_command(cx: CheckContext, primary: Primary) {
     let (operator, feature, advice) = match primary {
-        Primary::Unary { kind, operator, .. } => match kind {
+        Primary::Unary { kind, operator, operand } => match kind {
+            Unary::NonEmpty => return vanishing_operand(cx, operand),
             Unary::IsSet => (operator, Feature::TestIsSet, "use `[ -n \"${name+x}\" ]`"),
             Unary::File('a') => (operator, Feature::TestUnaryConnectors, "use `-e`"),
             Unary::OptionIsOn => (operator, Feature::TestUnaryConnectors, "look in `$-`"),
@@ -102,6 +105,34 @@ fn missing_operator(cx: CheckContext, operator: &Word, feature: Feature, advice:
     let mut probe = diff.report(Rule::TestOperator, operator.span, message, advice);
     // A test that is false anyway fails in both shells, but with another status.
     probe.running(format!("{test}\necho \"status $?\"")).fixed_by(&[fix_operator]);
+}
+
+/// `[ -n $ZSH_VERSION ]` is `[ -n ]` in the other shells, which is true.
+fn vanishing_operand(cx: CheckContext, operand: &Word) {
+    let [part] = &*operand.parts else { return };
+    let Some(parameter) = part.parameter().filter(|it| it.is_unadorned()) else { return };
+    let can_be_empty = parameter.operator.is_none_or(|it| {
+        it.kind == OperatorKind::Alternative
+            || it.kind == OperatorKind::Default && it.operand.parts.is_empty()
+    });
+    let name = parameter.name;
+    if !can_be_empty || targets::identity(name, cx.site.main_shell()).is_none() {
+        return;
+    }
+    let having =
+        Shells::ALL.filter(|it| !matches!(targets::identity(name, it), Some(Identity::Unset)));
+    let Some(diff) = cx.lacking_row(having) else { return };
+    let message = format!(
+        "under {} the unquoted {} vanishes, and `-n` alone is true, so the test cannot tell the shells apart",
+        diff.wrong,
+        cx.quote(operand.span)
+    );
+    let advice = format!("quote it: `-n \"${{{name}-}}\"`");
+    let code = format!(
+        "[ -n {} ]\noutcome\necho 'with quotes:'\n[ -n \"${{{name}-}}\" ]\noutcome",
+        cx.text(operand.span)
+    );
+    diff.report(Rule::TestOperator, operand.span, message, advice).running(code);
 }
 
 /// Some shells count any file as newer than one that is missing.
@@ -182,4 +213,7 @@ fn hits_and_near_misses() {
     expect(Rule::TestOperator, "bash under sh", hits, &[r#"[ "$1" = == ]"#, r#"[ -v = "$1" ]"#]);
     let hits = &["[ a -nt b ] # b", "test about -nt b"];
     expect(Rule::TestOperator, "bash under zsh", hits, &["touch b; [ a -nt b ]"]);
+    let hits = &["[ -n $ZSH_VERSION ]", "test ! -n ${ZSH_NAME:-}"];
+    let misses = &["[[ -n $ZSH_VERSION ]]", "[ -z $ZSH_VERSION ]", "[ -n $BASH_VERSION ]"];
+    expect(Rule::TestOperator, "bash under bash", hits, misses);
 }
