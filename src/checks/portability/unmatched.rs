@@ -7,7 +7,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert};
 use crate::semantic::{EmbeddedAs, Site, Slot, pattern_matches};
-use crate::syntax::{CommandKind, Role, Word};
+use crate::syntax::{Binary, CommandKind, Primary, Role, Unary, Word, is_declaration};
 use crate::targets::{Dialect, Feature, Shells};
 
 /// Arguments after which a command takes a pattern of its own.
@@ -16,6 +16,9 @@ const BEFORE_PATTERN: &[&str] = &[
     "-name", "-iname", "-path", "--include", "--exclude", "-e", "install", "remove", "purge",
     "--list", "-l",
 ];
+
+/// Commands whose operands are all files, and that go on past one that is missing.
+const TAKE_ONLY_FILES: &[&str] = &["cat", "du", "ls", "rm", "rmdir", "stat", "wc"];
 
 pub fn no_match(cx: CheckContext, word: &Word, role: Role) {
     let (site, text) = (cx.site, bare_text(word));
@@ -44,8 +47,8 @@ pub fn no_match(cx: CheckContext, word: &Word, role: Role) {
             .filter_map(Word::plain)
             .any(|file| pattern_matches(pattern, file))
     };
-    let Some(reason) =
-        expects_no_match(cx, word, role).filter(|_| !word.plain().is_some_and(is_made))
+    let Some(reason) = expects_no_match(cx, word, role)
+        .filter(|_| !word.plain().is_some_and(is_made) && !is_listed_first(site, word))
     else {
         return;
     };
@@ -62,6 +65,21 @@ pub fn no_match(cx: CheckContext, word: &Word, role: Role) {
         .running(frame::fields(site, word.span))
         .trying(&["folder"])
         .fixed_by(&[fix_loop]);
+}
+
+/// Whether the script gets here only after a look at what the pattern would match.
+fn is_listed_first(site: Site, word: &Word) -> bool {
+    let spelling = |at: Site, word: &Word| at.text(word.span).replace(['"', '\'', '{', '}'], "");
+    let pattern = spelling(site, word);
+    let covers = |lister: Site, operand: &Word| {
+        let operand = spelling(lister, operand);
+        let rest = pattern.strip_prefix(operand.trim_end_matches('/'));
+        rest.is_some_and(|rest| matches!(rest, "" | "/*") || lister.name() == "find")
+    };
+    site.guards().into_iter().any(|it| {
+        matches!(it.name(), "ls" | "find" | "compgen")
+            && it.arguments().iter().any(|operand| covers(it, operand))
+    })
 }
 
 /// Why the script seems to expect that a pattern may match nothing.
@@ -96,6 +114,7 @@ fn expects_no_match(cx: CheckContext, word: &Word, role: Role) -> Option<String>
         |it: Site| site.is_loop() && it.command().redirects.iter().any(|it| it.diverts(2));
     if opening
         .is_some_and(|first| hides_failure(first) || first.subtree().take(4).any(tests_existence))
+        || looks_for_leftover(site)
     {
         return Some("the script tests for that case".to_owned());
     }
@@ -104,14 +123,56 @@ fn expects_no_match(cx: CheckContext, word: &Word, role: Role) -> Option<String>
     });
     let is_forced = site.name() == "rm" && site.flags("").has('f');
     // zsh skips a whole command for one pattern, so its other files are not handled either.
-    if is_forced
-        || is_silenced
-            && site.flags("").operands.iter().filter(|it| bare_text(it).contains('*')).count() > 1
-    {
+    let operands = site.flags("").operands;
+    let has_other_files = operands.iter().filter(|it| bare_text(it).contains('*')).count() > 1
+        || operands.len() > 1 && TAKE_ONLY_FILES.contains(&site.name());
+    if is_forced || is_silenced && has_other_files || hides_missing_file(site, word) {
         return Some("the command is meant to put up with that".to_owned());
     }
     let dropping = cx.switched_on(Feature::NullGlob) - Feature::NoMatchIsError.shells();
     (!dropping.is_empty()).then(|| format!("`nullglob` is on only in {dropping}"))
+}
+
+/// Whether a loop goes on to ask if its item is the pattern itself, or a file at all.
+fn looks_for_leftover(site: Site) -> bool {
+    let CommandKind::For(each) = site.kind() else { return false };
+    let Some(name) = each.names.first().and_then(Word::plain) else { return false };
+    let is_item =
+        |word: &Word| word.sole_parameter().is_some_and(|it| it.is_plain() && it.name == name);
+    let has_quoted_star = |word: &Word| {
+        word.any_part(|it| it.bare().is_none() && it.text().is_some_and(|it| it.contains('*')))
+    };
+    let compares = |it: Site| match it.kind() {
+        CommandKind::Case { subject, arms } => {
+            is_item(subject) && arms.iter().flat_map(|arm| arm.patterns).any(has_quoted_star)
+        }
+        _ => it.command().primaries().iter().any(|it| {
+            matches!(it, Primary::Binary { kind: Binary::Equal | Binary::NotEqual, left, right, .. }
+                if is_item(left) && has_quoted_star(right))
+        }),
+    };
+    let tests_item = |it: Site| {
+        it.command().primaries().iter().any(|it| {
+            matches!(it, Primary::Unary { kind: Unary::File('e' | 'f' | 'r'), operand, .. } if is_item(operand))
+        })
+    };
+    let only_assigns = |it: &Site| {
+        it.command().simple().is_some() && (it.words().is_empty() || is_declaration(it.name()))
+    };
+    let first = site.children_in(Slot::Body(0)).find(|it| !only_assigns(it));
+    first.is_some_and(|it| it.subtree().take(4).any(tests_item)) || site.subtree().any(compares)
+}
+
+/// `ls *.log 2>/dev/null`. The shell complains before the command's own redirection is made.
+fn hides_missing_file(site: Site, word: &Word) -> bool {
+    let silences = |it: Site| it.command().redirects.iter().any(|it| it.diverts(2));
+    // All the names in a folder seldom fail to match, and the silence is then for something else.
+    let last = bare_text(word).rsplit('/').find(|it| !it.is_empty()).map(str::to_owned);
+    let is_selective = last.is_some_and(|it| it != "*" && it.contains('*')) || site.name() == "ls";
+    TAKE_ONLY_FILES.contains(&site.name())
+        && is_selective
+        && silences(site)
+        && !site.lineage_in_scope().skip(1).any(silences)
 }
 
 /// For a `setopt nullglob` that is guarded or silenced, with nothing in its place for bash.
@@ -178,5 +239,21 @@ fn hits_and_near_misses() {
     use super::tests::expect;
     let hits = &[r#"for f in *; do [ -e "$f" ]; done"#, r#"for f in *; do test -e "$f"; done"#];
     let misses = &[r#"for f in *; do [ "$f" = "-e " ]; done"#];
+    expect(Rule::GlobNoMatch, "bash under zsh", hits, misses);
+    let hits = &[
+        r#"for f in a/*; do b; [ "$f" != 'a/*' ] || c; done"#,
+        r#"for f in a/*; do b; case $f in *'*') c ;; esac; done"#,
+        r#"for f in a/*; do name=${f##*/}; [ -f "$f" ] || continue; done"#,
+        "ls -d a b/*/ 2>/dev/null",
+        "x=$(cat *.log 2>/dev/null)",
+    ];
+    let misses = &[
+        r#"for f in a/*; do b "$f"; [[ $f = *.c ]]; done"#,
+        r#"for f in a/*; do b "$f"; [ -f "$f" ]; done"#,
+        "{ ls *.log; } 2>/dev/null",
+        "du -s * 2>/dev/null",
+        "ls *.log",
+        r#"[ -n "$(ls "$1")" ] || exit; for f in "$1"/*; do [ -f "$f" ]; done"#,
+    ];
     expect(Rule::GlobNoMatch, "bash under zsh", hits, misses);
 }
