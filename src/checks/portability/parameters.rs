@@ -1,5 +1,7 @@
 //! The flags and operators of parameter expansions.
 
+pub mod last_argument;
+
 use super::context::CheckContext;
 use super::spot::{LOWER, Quoting, Spot, UPPER, filtered, is_inert, is_scalar, reference_to};
 use super::words::Expansion;

@@ -1,5 +1,7 @@
 //! What bash and sh do to an unquoted expansion and zsh does not: split it, and treat it as a pattern.
 
+pub mod trailing_field;
+
 use super::context::{CheckContext, Divergence};
 use super::examples::{example_match, files_for};
 use super::facts::{shown, value_where};

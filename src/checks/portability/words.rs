@@ -89,6 +89,7 @@ fn parts(cx: CheckContext, all: &[Part], place: WordPlace) {
             }
             PartKind::Substitution(body) => {
                 file_substitution(cx, part);
+                splitting::trailing_field::check(cx, part, place);
                 if body.len() > 1 && cx.is_crossed() {
                     traps::check_errexit(cx, part);
                 }
@@ -117,6 +118,10 @@ fn expansion(cx: CheckContext, it: Expansion) {
         replacements::check(cx, it);
         unbraced::check_suffix(cx, it);
         splitting::check(cx, it);
+        splitting::trailing_field::check(cx, it.part, it.place);
+    }
+    if it.parameter.name == "_" {
+        parameters::last_argument::check(cx, it);
     }
     let Expansion { parameter, place, .. } = it;
     for subscript in &parameter.subscripts {
