@@ -1,5 +1,9 @@
 //! Builtins that every shell has, and that do different things.
 
+pub mod failed_redirect;
+mod shadowed;
+pub mod shift;
+
 use super::context::{CheckContext, Divergence};
 use super::facts::has_literal;
 use super::{facts, frame};
@@ -118,6 +122,9 @@ pub fn alias(cx: CheckContext) {
 /// Builtins whose output the script reads, and that print something else in each shell.
 pub fn output(cx: CheckContext) {
     let site = cx.site;
+    if site.name() == "which" && shadowed::check_which(cx) {
+        return;
+    }
     let flags = site.flags("");
     let is_substituted = matches!(site.slot(), Slot::Substitution(_));
     let checks_status = site.parent().is_some_and(|it| {
@@ -245,6 +252,31 @@ pub fn getopts(cx: CheckContext) {
     diff.report(Rule::BuiltinBehaviour, site.span(), message, "add `local OPTIND=1`").running(code);
 }
 
+/// `unset -f name` at the top level, to clear the way for the only definition of that name.
+pub fn unset_before_definition(cx: CheckContext) {
+    let site = cx.site;
+    let flags = site.flags("");
+    let is_silenced = site.redirects_in_force().any(|it| it.diverts(2));
+    if !flags.has('f') || is_silenced || site.parent().is_some() {
+        return;
+    }
+    let comes_later = |it: Site| it.unit.id == site.unit.id && it.node > site.node;
+    let is_undefined = |word: &&Word| {
+        word.plain().is_some_and(|name| {
+            site.definitions(name).next().is_some() && site.definitions(name).all(comes_later)
+        })
+    };
+    let Some(word) = flags.operands.iter().find(is_undefined) else { return };
+    let diff = cx.differing_on(Feature::UnsetOfMissingFunction).filter(|it| it.reference_has_it);
+    let Some(diff) = diff else { return };
+    let message = format!(
+        "{} is not defined yet, so under {} `unset -f` fails and prints an error",
+        cx.quote(word.span),
+        diff.wrong
+    );
+    diff.report(Rule::BuiltinBehaviour, word.span, message, "add `2>/dev/null || true`");
+}
+
 /// `(return 0 2>/dev/null)` asks bash whether the file is sourced; zsh and sh always say yes.
 pub fn sourced_test(cx: CheckContext) {
     let site = cx.site;
@@ -335,4 +367,6 @@ fn hits_and_near_misses() {
     let misses = &["command echo", r#"[ -x "$(which a)" ]"#];
     expect(Rule::BuiltinBehaviour, "bash under zsh", hits, misses);
     expect(Rule::BuiltinBehaviour, "bash under sh", &[r#"test -n "$(type a)""#], &["type a"]);
+    let misses = &["f() { :; }; unset -f f", "unset -f f", "unset -f f 2>/dev/null; f() { :; }"];
+    expect(Rule::BuiltinBehaviour, "bash under zsh", &["unset -f f; f() { :; }"], misses);
 }

@@ -220,10 +220,28 @@ fn report(cx: CheckContext, having: Shells, span: Span, what: &str, advice: &str
 fn has_alternative(cx: CheckContext) -> bool {
     let site = cx.site;
     let is_second_try = |it: Site| {
-        it != site && (it.name() == site.name() || matches!(it.name(), "true" | ":" | "whence"))
+        let is_shrug = matches!(it.name(), "true" | ":") && !is_only_answer(site);
+        it != site && (it.name() == site.name() || it.name() == "whence" || is_shrug)
     };
     site.name() == "set"
         || facts::chain_with_fallback(site).is_some_and(|chain| chain.children().any(is_second_try))
+}
+
+/// Whether the script goes by what this lookup of a name prints, and has no other way to ask.
+/// Hiding its failure then only turns an error into a wrong answer.
+pub fn is_only_answer(site: Site) -> bool {
+    let is_lookup = |it: Site| match it.name() {
+        "type" | "whence" | "compgen" => true,
+        "declare" | "typeset" => it.flags("").has_any("fFp"),
+        _ => false,
+    };
+    let option = |it: Site<'_>| it.arguments().first().and_then(Word::plain).map(str::to_owned);
+    let is_other_way =
+        |it: Site| is_lookup(it) && (it.name() != site.name() || option(it) != option(site));
+    let earlier = site.before().take(3).flat_map(Site::subtree);
+    is_lookup(site)
+        && facts::is_output_read(site)
+        && !earlier.chain(site.later_in_scope().take(20)).any(is_other_way)
 }
 
 /// zsh does not glob what variables hold, so only a pattern that the script spells can tell.
@@ -294,4 +312,11 @@ fn hits_and_near_misses() {
     use super::tests::expect;
     let hits = &["read -a x", "set -o pipefail"];
     expect(Rule::BuiltinOption, "bash under sh", hits, &["read -r x", "set -o errexit"]);
+    let hits = &["x=$(type -t a 2>/dev/null || true)", "x=$(declare -F a 2>/dev/null) || :"];
+    let misses = &[
+        "type -t a >/dev/null 2>&1 || true",
+        "x=$(type -t a 2>/dev/null || type -w a)",
+        r#"x=$(type -t a 2>/dev/null || true); [ "$x" ] || x=$(whence -w a)"#,
+    ];
+    expect(Rule::BuiltinOption, "bash under zsh", hits, misses);
 }

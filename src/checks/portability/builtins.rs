@@ -48,10 +48,12 @@ pub fn check(cx: CheckContext) {
         "trap" => traps::check(cx),
         "." | "source" => builtin_behaviour::source(cx),
         "alias" => builtin_behaviour::alias(cx),
+        "shift" => builtin_behaviour::shift::check(cx),
         _ if !cx.is_crossed() => {}
         "unset" => {
             arrays::check_unset(cx);
             declarations::check_unset(cx);
+            builtin_behaviour::unset_before_definition(cx);
         }
         "which" | "type" | "jobs" | "pushd" | "popd" | "cd" | "umask" => {
             builtin_behaviour::output(cx)
@@ -92,9 +94,10 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
     let is_optional = is_setting
         && site.command().redirects.iter().any(|it| it.diverts(2))
         && !diff.wrong.iter().any(|shell| site.has_option(shell, "errexit"));
+    let is_answer_lost = || site.shrugs_off_failure() && builtin_options::is_only_answer(site);
     if is_defined_out_of_sight
         || is_optional
-        || facts::is_tolerated(cx.site)
+        || facts::is_tolerated(site) && !is_answer_lost()
         || has_fallback(site, diff.wrong)
         || is_emulated
         || site.has_alias(name)
@@ -211,4 +214,6 @@ fn hits_and_near_misses() {
     let hits = &["whence a"];
     let misses = &["whence() { :; }; whence a", r#"[ -z "$ZSH_VERSION" ] || whence a"#];
     expect(Rule::ZshBuiltin, "zsh under bash", hits, misses);
+    let hits = &["x=$(compgen -A function 2>/dev/null || true)"];
+    expect(Rule::BashBuiltin, "bash under zsh", hits, &["x=$(compgen -c 2>/dev/null || ls /bin)"]);
 }

@@ -1,7 +1,8 @@
 //! Redirections: operators that a shell lacks, and zsh's way of serving several at once.
 
+use super::builtin_behaviour::failed_redirect;
 use super::context::CheckContext;
-use super::examples::files_for;
+use super::examples::{example_match, files_for};
 use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
@@ -13,6 +14,10 @@ use crate::targets::{self, Feature};
 pub fn check(cx: CheckContext) {
     let redirects = &cx.site.command().redirects;
     redirects.iter().for_each(|redirect| operator(cx, redirect));
+    redirects.iter().for_each(|redirect| pattern_as_target(cx, redirect));
+    if !redirects.is_empty() {
+        failed_redirect::check(cx);
+    }
     if !redirects.is_empty() && cx.is_crossed() {
         several_at_once(cx, redirects);
         without_command(cx, redirects);
@@ -106,6 +111,31 @@ fn operator(cx: CheckContext, redirect: &Redirect) {
     {
         probe.after(files_for(&file));
     }
+}
+
+/// `<name-*`, which only some shells take for the one file that matches.
+fn pattern_as_target(cx: CheckContext, redirect: &Redirect) {
+    use RedirectKind::{Append, Read, Write};
+    let (target, wildcards) = (&redirect.target, &['*', '?']);
+    if !matches!(redirect.kind, Read | Write | Append) || !facts::has_bare(target, wildcards) {
+        return;
+    }
+    let Some(diff) = cx.lacking(Feature::GlobsTargets) else { return };
+    let message = format!(
+        "under {} a redirection expands no pattern, so {} is taken for the file's name",
+        diff.wrong,
+        cx.quote(target.span)
+    );
+    let advice = "find the file first, as in `for file in pattern; do command <\"$file\"; done`";
+    let pattern = cx.text(target.span);
+    // A probe can make files only in its own folder.
+    let name = pattern.rsplit('/').next().filter(|it| it.contains(wildcards) && !it.contains('"'));
+    let frame =
+        |pattern: &str| format!("{}\ntrue <{pattern}\noutcome", files_for(&example_match(pattern)));
+    diff.report(Rule::RedirectSyntax, target.span, message, advice)
+        .running(frame(&pattern))
+        .or_running(frame(name.unwrap_or("file-*")))
+        .trying(&["folder"]);
 }
 
 /// zsh's `multios` copies output to every target, and reads every input in turn.
@@ -272,4 +302,6 @@ fn hits_and_near_misses() {
     use super::tests::expect;
     expect(Rule::Multios, "zsh under bash", &["a >b >c"], &["a >b 2>c"]);
     expect(Rule::RedirectSyntax, "bash under sh", &["a &>b"], &["a >&2"]);
+    let misses = &["a <'b*'", "a b*", "a <<E*\nE*"];
+    expect(Rule::RedirectSyntax, "sh under sh", &["a <b*", r#"a >>"$1"/b?"#], misses);
 }
