@@ -81,8 +81,17 @@ struct Report {
 
 /// The faults that were rebuilt from bug reports, each followed by its repaired twin.
 pub fn from_reports(direction: Direction) -> Vec<Program> {
+    read_pairs("reported.jsonl", direction)
+}
+
+/// The faults that were rebuilt from the commits that fixed them, each followed by its twin.
+pub fn from_fixes(direction: Direction) -> Vec<Program> {
+    read_pairs("fixed-upstream.jsonl", direction)
+}
+
+fn read_pairs(file: &str, direction: Direction) -> Vec<Program> {
     let mut programs = Vec::new();
-    for line in fs::read_to_string(path("reported.jsonl")).unwrap().lines() {
+    for line in fs::read_to_string(path(file)).unwrap().lines() {
         let report: Report = serde_json::from_str(line).unwrap();
         if (report.written_for, report.breaks_under) != (direction.own, direction.other) {
             continue;

@@ -1,6 +1,7 @@
 //! Holds shdrift to its pinned result on each program of `corpus/drift`. `make score` prints rates.
 
 pub mod corpus;
+mod fixed_upstream;
 
 use std::collections::BTreeMap;
 use std::process::Command;
