@@ -49,7 +49,7 @@ pub fn of(
             links.push(link(Target::File(file), false));
             continue;
         }
-        let (values, is_cut_short) = paths(site, word, None);
+        let (values, is_cut_short) = paths(site, kind, word, None);
         let takes_arguments = site.function().is_some() && word.constant().is_none();
         let is_open = kind != EdgeKind::Execute
             && (takes_arguments
@@ -74,11 +74,13 @@ pub fn of(
                 || files.len() == 2 && may_ask_for_shell(&unit.source.text));
         let in_shell = |dialect: Dialect| {
             let shell = dialect.usual_shell();
-            let (own, _) = paths(site, word, Some(shell));
+            let (own, _) = paths(site, kind, word, Some(shell));
             (shell.any_version(), (own != values).then(|| resolver.files(site, kind, word, &own)))
         };
         let by_shell = is_chosen.then(|| Dialect::ALL.map(in_shell));
+        let is_by_default = Invocation::of(site.launched()).is_some_and(|it| it.is_default);
         for (file, is_guessed) in files {
+            let is_guessed = is_guessed || is_by_default;
             let has_it = |own: &Vec<(PathBuf, bool)>| own.iter().any(|it| it.0 == file);
             let others = by_shell.iter().flatten().filter(|it| !it.1.as_ref().is_none_or(has_it));
             let shells = Shells::ALL - others.map(|it| it.0).collect();
@@ -90,8 +92,11 @@ pub fn of(
 }
 
 /// The values of a path in one shell or in any, and whether some were left out.
-fn paths(site: Site, word: &Word, shell: Option<Shell>) -> (Vec<Value>, bool) {
-    let (values, is_cut_short) = site.paths(word, shell);
+fn paths(site: Site, kind: EdgeKind, word: &Word, shell: Option<Shell>) -> (Vec<Value>, bool) {
+    let (values, is_cut_short) = match kind {
+        EdgeKind::Source => site.paths(word, shell),
+        EdgeKind::Execute | EdgeKind::Under(_) => (site.values(word), false),
+    };
     let values = (values.into_iter())
         .flat_map(|value| handed_in(site, &value).unwrap_or_else(|| vec![value]))
         .flat_map(|value| listings::globs(site, &value).unwrap_or_else(|| vec![value]));

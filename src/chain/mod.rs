@@ -8,6 +8,7 @@ mod explain;
 #[cfg(test)]
 pub mod fixture;
 mod guesses;
+mod images;
 mod links;
 mod listings;
 mod paths;
@@ -24,7 +25,8 @@ use rustc_hash::FxHashMap;
 
 use self::callers::CallerSearch;
 use self::emitted::Reader;
-pub use self::explain::{cause, explain};
+pub use self::explain::{cause, entry_reason, explain};
+use self::images::Images;
 use self::links::Resolution;
 pub use self::links::path_word;
 use self::paths::KnownFiles;
@@ -32,6 +34,7 @@ pub use self::shells::{able_to_follow, is_for_any_shell};
 use crate::base::settings::Settings;
 use crate::discover::{self, Found, Script};
 use crate::semantic::{Edge, EdgeKind, Project, Target, Unit, UnitId};
+use crate::targets::Dialect;
 
 /// How often paths are resolved again, since a `source` can depend on what other ones brought in.
 const MOST_ROUNDS: usize = 6;
@@ -72,8 +75,10 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
             |path: &Path| matches!(builder.by_path.get(path.as_os_str()), Some(Some(_)));
         let is_unsettled = |unit: &Unit| builder.has_open_link(unit) || unit.calls("eval");
         scripts = search.take_callers(&builder.project, is_loaded, is_unsettled);
+        scripts.retain(|it| settings.foreign(&it.source.real_path, &it.source.text).is_none());
     }
     builder.embed();
+    builder.find_images();
     shells::assign(&mut builder.project, settings);
     builder.project
 }
@@ -210,6 +215,16 @@ impl Builder<'_> {
                     queue.push(unit.id);
                 }
             }
+        }
+    }
+
+    fn find_images(&mut self) {
+        let mut images = Images::new(&*self.settings.files);
+        let is_for_sh =
+            |it: &&mut Unit| it.is_file() && it.written_for.is_none_or(|it| it == Dialect::Sh);
+        for unit in self.project.units.iter_mut().filter(is_for_sh) {
+            let path = &unit.source.real_path;
+            unit.image = self.known.root_of(path).and_then(|root| images.system_of(path, root));
         }
     }
 

@@ -345,7 +345,12 @@ impl<'f> KnownFiles<'f> {
         let places = nearest.iter().filter_map(|it| it.1.ancestors().nth(tests.len()));
         let Ok(place) = { places }.all_equal_value() else { return Default::default() };
         let has_rival = scored.iter().any(|it| it.1.ancestors().nth(tests.len()) != Some(place));
-        (nearest.iter().map(|it| it.1.clone()).collect(), has_rival && !caller.starts_with(place))
+        // Many a file outside the project is called `.env` or `config`.
+        let is_common = segments.len() == 1 && !name.ends_with("sh");
+        (
+            nearest.iter().map(|it| it.1.clone()).collect(),
+            (has_rival || is_common) && !caller.starts_with(place),
+        )
     }
 }
 

@@ -108,16 +108,14 @@ impl Propagation<'_> {
         let (project, unit) = (&*self.project, self.project.unit(id));
         let named = unit.named_for.filter(|_| {
             let is_start_up_file = !matches!(unit.source.path.extension(), Some(it) if it.as_encoded_bytes().ends_with(b"sh"));
-            is_start_up_file || claims::is_library(project, unit)
+            is_start_up_file || project.is_library(unit)
         });
         match &unit.shebang {
             _ if !self.what_if.is_empty() => self.give(id, self.what_if, Reason::WhatIf),
             Some(shebang) if named.is_some_and(|it| it != shebang.dialect) => {
                 self.give(id, named.into_iter().collect(), Reason::Claim)
             }
-            Some(shebang)
-                if shebang.dialect == Dialect::Sh && claims::is_for_prompt(project, unit) =>
-            {
+            Some(shebang) if shebang.dialect == Dialect::Sh && project.is_for_prompt(unit) => {
                 self.guess(id, shebang.dialect.into(), Reason::Shebang)
             }
             Some(shebang) => self.give(id, shebang.dialect.into(), Reason::Shebang),
@@ -131,8 +129,7 @@ impl Propagation<'_> {
     fn stand_alone(&mut self, id: UnitId) {
         let unit = self.project.unit(id);
         let claim: Shells = unit.written_for.into_iter().collect();
-        let is_disputed =
-            !(unit.runs_under - claim).is_empty() && claims::is_library(self.project, unit);
+        let is_disputed = !(unit.runs_under - claim).is_empty() && self.project.is_library(unit);
         match unit.shebang {
             _ if !self.what_if.is_empty() && !unit.runs_under.is_empty() => self.start(id),
             Some(_) if is_disputed => self.guess(id, claim, Reason::Claim),
@@ -202,7 +199,7 @@ impl Propagation<'_> {
                 || target.is_file()
                     && shell.dialect() == Dialect::Sh
                     && !by_shebang
-                    && site.is_macos_only()
+                    && site.system().is_some()
                 || edge.shares_process()
                     && (site.unit.guessed_under.contains(shell)
                         || target.is_file()

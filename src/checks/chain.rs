@@ -97,7 +97,11 @@ fn saved_for_windows(unit: &Unit) -> Vec<Finding> {
             "save it with LF line ends, and keep them with `eol=lf` in .gitattributes".to_owned();
         findings.push(finding);
     }
-    findings.iter_mut().for_each(|finding| finding.shells = unit.runs_under);
+    let is_guessed = !unit.runs_under.is_empty() && unit.runs_under == unit.guessed_under;
+    for finding in &mut findings {
+        finding.shells = unit.runs_under;
+        finding.doubt = is_guessed.then(|| "it is a guess that a shell reads this file".to_owned());
+    }
     findings
 }
 

@@ -1,8 +1,13 @@
 //! Calls of a function that do not spell its name as a command.
 
-use super::{Site, pattern_matches};
+use rustc_hash::FxHashSet;
+
+use super::{Site, calls, pattern_matches};
 use crate::syntax::Word;
-use crate::targets::{self, Shells};
+use crate::targets::{self, Shell, Shells};
+
+/// Past so many callers of callers, a function is taken to be called.
+const MOST_FUNCTIONS: usize = 50;
 
 /// Builtins that take a function's name, for their own shell to call later.
 const REGISTRARS: [&str; 5] = ["complete", "compdef", "compctl", "zle", "add-zsh-hook"];
@@ -26,6 +31,19 @@ impl<'p> Site<'p> {
                 _ => return None,
             };
         Some(targets::uneven_builtin(registrar)?.shells)
+    }
+
+    /// Whether calls in sight lead from the top level of a file to this function definition.
+    pub fn may_be_called_under(self, shell: Shell) -> bool {
+        let (mut open, mut seen) = (vec![self], FxHashSet::default());
+        while let Some(function) = open.pop().filter(|_| seen.len() < MOST_FUNCTIONS) {
+            let calls = function.callers().chain(function.computed_callers());
+            for call in calls.filter(|it| it.may_run_under(shell)).map(calls::in_file) {
+                let Some(caller) = call.function() else { return true };
+                open.extend(seen.insert(caller).then_some(caller));
+            }
+        }
+        seen.len() >= MOST_FUNCTIONS || self.function_name().is_none()
     }
 
     /// The commands of this definition's unit whose name, such as `"do_$action"`, may be its own.

@@ -14,11 +14,12 @@ mod family;
 mod feature_tests;
 mod guards;
 mod index;
+mod libraries;
 mod links;
-mod macos;
 mod options;
 mod order;
 mod site;
+mod systems;
 #[cfg(test)]
 mod tests;
 pub mod trace;

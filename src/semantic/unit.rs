@@ -7,11 +7,11 @@ use self_cell::{MutBorrow, self_cell};
 
 use super::budget::{self, Limit};
 use super::cfg::Graphs;
-use super::commands::launch::program_name;
 use super::evaluate::Piece;
 use super::index::{Index, NodeId};
 use super::links::Reason;
 use super::options::{OptionChange, OptionMemo};
+use super::systems::program_system;
 use super::trace::OutlineMemo;
 use super::variables::Variables;
 use crate::base::directive::Directives;
@@ -19,7 +19,7 @@ use crate::base::settings::Settings;
 use crate::base::source::{Location, Source, Span};
 use crate::discover::{HostFile, Script, Shebang};
 use crate::syntax::{self, Unparsed};
-use crate::targets::{Dialect, Shell, Shells, is_macos_program, may_ask_for_shell};
+use crate::targets::{Dialect, Shell, Shells, System, may_ask_for_shell};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct UnitId(pub u32);
@@ -44,6 +44,8 @@ pub struct Unit {
     pub guessed_under: Shells,
     /// Why it runs under each.
     pub reasons: Vec<(Shell, Reason)>,
+    /// The system of the container images that hold it, if their `sh` is not dash.
+    pub image: Option<System>,
     pub embedding: Option<Embedding>,
     /// For a script that was cut out of a file in another language.
     pub host: Option<Arc<HostFile>>,
@@ -53,7 +55,7 @@ pub struct Unit {
     /// The commands that look like calls of tmux.
     pub(super) tmux_lookalikes: OnceLock<Vec<NodeId>>,
     pub(super) mentioned_options: OnceLock<Vec<String>>,
-    pub(super) calls_macos_program: OnceLock<bool>,
+    pub(super) names_system_program: OnceLock<bool>,
     pub(super) may_stop_a_shell: OnceLock<bool>,
     pub(super) memo: Memo,
     pub(super) code: Code,
@@ -154,6 +156,7 @@ impl Unit {
             runs_under: Shells::NONE,
             guessed_under: Shells::NONE,
             reasons: Vec::new(),
+            image: None,
             embedding: None,
             host: None,
             is_reported: false,
@@ -161,7 +164,7 @@ impl Unit {
             option_changes: OnceLock::new(),
             tmux_lookalikes: OnceLock::new(),
             mentioned_options: OnceLock::new(),
-            calls_macos_program: OnceLock::new(),
+            names_system_program: OnceLock::new(),
             may_stop_a_shell: OnceLock::new(),
             memo: Memo::default(),
             code,
@@ -183,10 +186,9 @@ impl Unit {
         self.index().calls.contains_key(name)
     }
 
-    pub(super) fn calls_macos_program(&self) -> bool {
-        let launched = || self.index().nodes.iter().filter_map(|it| it.launched().first());
-        let is_of_macos = |word| program_name(word).is_some_and(|it| is_macos_program(&it));
-        *self.calls_macos_program.get_or_init(|| launched().any(is_of_macos))
+    pub(super) fn names_system_program(&self) -> bool {
+        let mut systems = self.index().nodes.iter().filter_map(|it| program_system(it.launched()));
+        *self.names_system_program.get_or_init(|| systems.any(|it| it.other_sh().is_some()))
     }
 
     /// Whether it may end the run of some shells and not of others.

@@ -1,4 +1,4 @@
-//! How scripts spell shells and systems in their own names and values.
+//! How scripts spell shells in their own names and values.
 
 use super::{Dialect, Shells};
 
@@ -8,14 +8,6 @@ pub fn words_of(text: &str) -> impl Iterator<Item = String> {
     let runs = text.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
     let words = runs.flat_map(move |run| run.chunk_by(move |a, b| !starts_word(a, b)));
     words.map(|word| String::from_utf8_lossy(word).to_ascii_lowercase())
-}
-
-/// `mac` alone counts only beside other words, since it is also a network address.
-pub fn names_macos(text: &str) -> bool {
-    let words: Vec<String> = words_of(text).collect();
-    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-    has(&["darwin", "macos", "macosx", "osx"])
-        || has(&["mac"]) && (words.len() == 1 || has(&["is", "os", "on"]))
 }
 
 /// The shells that a name or a value such as `is_zsh` or `*/bash` speaks of. It is empty for one

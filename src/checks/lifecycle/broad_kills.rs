@@ -11,6 +11,7 @@ use crate::semantic::trace::Trace;
 use crate::semantic::trace::program;
 use crate::semantic::{PieceKind, Site};
 use crate::syntax::{Binary, CommandKind, Flags, OperatorKind, Primary, Unary, Word};
+use crate::targets::System;
 
 const BY_NAME: Rule = Rule::KillByName;
 
@@ -145,6 +146,9 @@ pub fn by_name(context: &CheckContext) {
             name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
             vocabulary::GENERIC_NAMES,
         );
+        // On macOS, that is how a script has an application take up its new preferences.
+        let is_generic = is_generic
+            && !(kill.site.name() == "killall" && kill.site.system() == Some(System::Macos));
         // TERM and then KILL to the same processes is one fault.
         let key = (kill.site.function(), name);
         if (is_generic || context.wants_all_of(BY_NAME)) && !reported.contains(&key) {

@@ -9,8 +9,8 @@ use super::facts::has_literal;
 use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan};
-use crate::semantic::{Site, Slot};
-use crate::syntax::{CommandKind, Word};
+use crate::semantic::{Edge, Site, Slot, Unit};
+use crate::syntax::{CommandKind, Word, is_name};
 use crate::targets::{self, Feature, Shell};
 
 /// zsh's `command` looks only for programs.
@@ -31,6 +31,23 @@ pub fn behind_command(cx: CheckContext) {
         diff.contrast(span, "runs the builtin", "looks for a program of that name, and finds none");
     let advice = "use `builtin`, or the bare name";
     diff.report(Rule::BuiltinBehaviour, span, message, advice).trying(&["/usr"]);
+}
+
+/// Whether the sourced file may read its arguments, and is given others than the caller's own.
+fn needs_arguments(site: Site, arguments: &[Word]) -> bool {
+    let reads_them = |unit: &Unit| {
+        let is_positional = |name: &&str| {
+            *name != "0" && name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c))
+        };
+        let mut top_level = site.project.sites(unit).filter(|it| it.function().is_none());
+        top_level.any(|it| {
+            matches!(it.name(), "shift" | "getopts" | "." | "source")
+                || it.variables_read().iter().any(is_positional)
+        })
+    };
+    let may_read = |edge: &Edge| edge.unit().is_none_or(|id| reads_them(site.project.unit(id)));
+    let are_own = matches!(arguments, [all] if all.sole_parameter().is_some_and(|it| it.is_plain() && it.is_whole_list() && !is_name(it.name)));
+    !are_own && (site.edges().next().is_none() || site.edges().any(may_read))
 }
 
 pub fn source(cx: CheckContext) {
@@ -55,6 +72,7 @@ pub fn source(cx: CheckContext) {
     if site.name() == "."
         && !arguments.is_empty()
         && file.plain() != Some("--")
+        && needs_arguments(site, arguments)
         && let Some(diff) = cx.lacking(Feature::SourceArguments)
     {
         let span = arguments[0].span.to(arguments[arguments.len() - 1].span);

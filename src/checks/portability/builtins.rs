@@ -89,9 +89,22 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
     // zsh has bash's completion builtins once `bashcompinit` has run.
     let is_emulated =
         matches!(name, "complete" | "compgen") && site.calls("bashcompinit").next().is_some();
-    // A silenced `setopt` is how scripts say "only where there is one".
-    let is_setting = matches!(name, "setopt" | "unsetopt" | "emulate" | "shopt" | "zmodload");
-    let is_optional = is_setting
+    // A silenced `setopt` is how scripts say "only where there is one". These are silenced for
+    // what they print when they work, and the script needs their effect.
+    let is_needed = matches!(
+        name,
+        "source"
+            | "pushd"
+            | "popd"
+            | "let"
+            | "declare"
+            | "typeset"
+            | "mapfile"
+            | "readarray"
+            | "compgen"
+            | "print"
+    );
+    let is_optional = !is_needed
         && site.command().redirects.iter().any(|it| it.diverts(2))
         && !diff.wrong.iter().any(|shell| site.has_option(shell, "errexit"));
     let is_answer_lost = || site.shrugs_off_failure() && builtin_options::is_only_answer(site);
@@ -133,7 +146,11 @@ fn has_fallback(site: Site, wrong: Shells) -> bool {
         targets::uneven_builtin(it.name())
             .is_some_and(|builtin| (wrong - builtin.shells).is_empty())
     };
-    chain.children().any(|other| other != site && other.subtree().any(is_theirs))
+    let is_same =
+        |it: Site| is_declaration(site.name()) && it.name() == "local" && it.node < site.node;
+    chain
+        .children()
+        .any(|other| other != site && other.subtree().any(|it| is_theirs(it) || is_same(it)))
 }
 
 fn fix_source(fault: Fault) -> Option<Plan> {

@@ -11,7 +11,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::Drift;
 use crate::semantic::{Site, budget};
-use crate::targets::{Dialect, Feature, Shell, Shells, apple_sh_is_among};
+use crate::targets::{Dialect, Feature, Shell, Shells};
 
 /// What the checks of one unit share.
 #[derive(Default)]
@@ -35,13 +35,15 @@ pub struct CheckContext<'a> {
 /// Shells that do something else with a construct than the `reference` does.
 #[derive(Clone, Copy)]
 pub struct Divergence<'a> {
-    pub(super) cx: CheckContext<'a>,
+    cx: CheckContext<'a>,
     pub wrong: Shells,
     pub reference: Shell,
     /// Whether the reference is the one with the feature, and the wrong shells are without it.
     pub reference_has_it: bool,
     /// The one feature that it is about, if there is one.
     pub(super) feature: Option<Feature>,
+    /// For a construct that the wrong shells lack, all that have it.
+    pub(super) having: Option<Shells>,
     kind: DivergenceKind,
 }
 
@@ -150,14 +152,12 @@ impl<'a> CheckContext<'a> {
             return None;
         }
         let wrong = (without & self.reach()).filter(|it| self.holds_here(it, having));
-        Divergence { feature, ..self.against(having - without, wrong, DivergenceKind::Missing)? }
-            .unless(|it| self.is_apple_sh(it) && apple_sh_is_among(having, feature))
-            .filter(|_| !self.site.is_behind_feature_test())
-    }
-
-    /// Whether this is `sh` in code that only runs on macOS, and so not the shell of the tables.
-    fn is_apple_sh(self, shell: Shell) -> bool {
-        shell.dialect() == Dialect::Sh && self.site.is_macos_only()
+        Some(Divergence {
+            feature,
+            having: Some(having),
+            ..self.against(having - without, wrong, DivergenceKind::Missing)?
+        })
+        .filter(|_| !self.site.is_behind_feature_test())
     }
 
     /// The running shells that cannot parse the feature. A guard around it keeps none of them away.
@@ -169,15 +169,22 @@ impl<'a> CheckContext<'a> {
         let statement = CheckContext { site: self.site.lineage().last()?, ..self };
         let wrong = (without & self.site.parsing_reach())
             .filter(|it| statement.holds_here(it, feature.shells()));
-        self.against(feature.shells() - without, wrong, DivergenceKind::Unparsable)?.unless(|it| {
-            statement.is_apple_sh(it) && apple_sh_is_among(feature.shells(), Some(feature))
-        })
+        let found = self.against(feature.shells() - without, wrong, DivergenceKind::Unparsable)?;
+        Some(Divergence { feature: Some(feature), having: Some(feature.shells()), ..found })
     }
 
     fn against(self, with: Shells, wrong: Shells, kind: DivergenceKind) -> Option<Divergence<'a>> {
         let reference = self.intended().filter(|&it| with.contains(it)).or(with.usual().first())?;
-        Divergence { cx: self, wrong, reference, reference_has_it: true, feature: None, kind }
-            .unless(|_| false)
+        Divergence {
+            cx: self,
+            wrong,
+            reference,
+            reference_has_it: true,
+            feature: None,
+            having: None,
+            kind,
+        }
+        .unless(|_| false)
     }
 
     /// For a construct that the shells accept, and read in one way with the feature and in another
@@ -201,8 +208,16 @@ impl<'a> CheckContext<'a> {
         let reference = self.intended().filter(|&it| here.contains(it)).or(here.first())?;
         let (meant, wrong) = (meaning(reference), here - reference.into());
         let kind = DivergenceKind::Ambiguous;
-        Divergence { cx: self, wrong, reference, reference_has_it: true, feature: None, kind }
-            .unless(|it| meaning(it) == meant || self.is_apple_sh(it))
+        Divergence {
+            cx: self,
+            wrong,
+            reference,
+            reference_has_it: true,
+            feature: None,
+            having: None,
+            kind,
+        }
+        .unless(|it| meaning(it) == meant)
     }
 
     pub fn report_count(self) -> usize {
@@ -211,6 +226,10 @@ impl<'a> CheckContext<'a> {
 }
 
 impl<'a> Divergence<'a> {
+    pub fn site(self) -> Site<'a> {
+        self.cx.site
+    }
+
     pub fn is_ambiguous(self) -> bool {
         self.kind == DivergenceKind::Ambiguous
     }

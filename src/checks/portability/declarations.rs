@@ -86,7 +86,12 @@ fn without_value(cx: CheckContext, write: &Write) {
         return;
     };
     let has_outer_value = site.all_writes(name).any(|it| {
-        it.site.function() != site.function() && !matches!(it.write.what, Written::Declared)
+        let is_caller = |function: Site| {
+            site.function().into_iter().flat_map(Site::callers).any(|call| function.contains(call))
+        };
+        it.site.function() != site.function()
+            && !matches!(it.write.what, Written::Declared)
+            && (!it.site.is_local(name) || it.site.function().is_some_and(is_caller))
     });
     let asks_if_set = asks_if_set(reader, name);
     let state = |shell: Shell| match () {

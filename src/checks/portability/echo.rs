@@ -7,7 +7,7 @@ use super::facts::{self, shown};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
-use crate::semantic::Value;
+use crate::semantic::{Arriving, Value};
 use crate::syntax::Word;
 use crate::targets::{Feature, Shell};
 
@@ -57,10 +57,9 @@ pub fn check_echo(cx: CheckContext) {
     if is_program {
         return;
     }
-    let spelt = texts
-        .iter()
-        .filter(|_| cx.is_crossed())
-        .find_map(|word| Some((word, spread_values(cx, word).into_iter().find(has_escape)?)));
+    let spelt = texts.iter().filter(|_| cx.is_crossed()).find_map(|word| {
+        Some((word, facts::value_at_risk(site, |it| spread_values(it, word), has_escape)?))
+    });
     let Some((word, value)) = spelt else {
         if !letters.contains('e') {
             json::check(cx, texts, interprets);
@@ -83,10 +82,10 @@ pub fn check_echo(cx: CheckContext) {
 }
 
 /// A word's values, and those of the arguments behind a `$*` in it.
-fn spread_values(cx: CheckContext, word: &Word) -> Vec<Value> {
-    let mut values = facts::at_risk(cx.site).values(word);
+fn spread_values(arriving: Arriving, word: &Word) -> Vec<Value> {
+    let mut values = arriving.values(word);
     if word.mentions("*") {
-        values.extend(facts::at_risk(cx.site).values_of_variable("@"));
+        values.extend(arriving.values_of_variable("@"));
     }
     values
 }

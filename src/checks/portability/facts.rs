@@ -10,7 +10,7 @@ use crate::syntax::{
     CommandKind, Connector, Element, OperatorKind, Parameter, Part, PartKind, Primary, Unary, Word,
     is_name,
 };
-use crate::targets;
+use crate::targets::{self, Shells};
 
 /// Whether the script expects that this command may fail, and hides its complaint.
 pub fn is_tolerated(site: Site) -> bool {
@@ -63,11 +63,18 @@ pub fn fallbacks_around(site: Site<'_>, span: Span) -> Vec<(Site<'_>, &Parameter
     found
 }
 
-/// The values that arrive under the shells in which the code may go wrong: all that run it, but
-/// for the one that they are compared with.
-pub fn at_risk(site: Site) -> Arriving {
+/// The first value that passes a test, of those that arrive under the shells in which the code may
+/// go wrong: all that run it, but for the one that they are compared with.
+pub fn value_at_risk(
+    site: Site,
+    values: impl Fn(Arriving) -> Vec<Value>,
+    test: impl Fn(&Value) -> bool,
+) -> Option<Value> {
+    let under = |shells| values(site.arriving(shells)).into_iter().find(&test);
+    // Guards cost the most, and most code has no such value in any shell.
+    under(Shells::NONE)?;
     let running = site.shells();
-    site.arriving(running - site.unit.intended_shell().or(running.first()).into_iter().collect())
+    under(running - site.unit.intended_shell().or(running.first()).into_iter().collect())
 }
 
 /// The first of a part's values that passes a test, with a word for whatever is unknown in it.
@@ -77,11 +84,8 @@ pub fn value_where(site: Site, part: &Part, test: impl Fn(&Value) -> bool) -> Op
         PieceKind::Joined => "one two".to_owned(),
         _ => "value".to_owned(),
     };
-    at_risk(site)
-        .values_of_part(part)
-        .iter()
-        .find(|value| test(value))
-        .map(|value| value.pieces.iter().map(spell).collect())
+    let value = value_at_risk(site, |it| it.values_of_part(part), test)?;
+    Some(value.pieces.iter().map(spell).collect())
 }
 
 /// A value for a message.

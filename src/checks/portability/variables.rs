@@ -13,7 +13,7 @@ use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
 use crate::syntax::{
     CommandKind, OperatorKind, Parameter, Part, Primary, Role, Word, is_name, is_name_byte,
 };
-use crate::targets::{self, Dialect, Feature, Shell, Shells};
+use crate::targets::{self, Dialect, Feature, Shell, Shells, System};
 
 /// How far after a read its fallback is looked for.
 const MOST_LATER_COMMANDS: usize = 5;
@@ -199,7 +199,7 @@ fn is_made_up_for(site: Site, shell: Shell) -> bool {
 
 /// A shell with no `OSTYPE` is not on macOS, so an empty one does for a test of that alone.
 fn is_answered_rightly(site: Site, name: &str) -> bool {
-    let is_macos = |word: &Word| targets::names_macos(&site.text(word.span));
+    let is_macos = |word: &Word| System::named(&site.text(word.span)) == Some(System::Macos);
     let asks_for_macos = match (site.kind(), &site.command().primaries()[..]) {
         (CommandKind::Case { arms, .. }, _) => {
             arms.iter().flat_map(|it| it.patterns).all(|it| is_macos(it) || it.plain() == Some("*"))

@@ -1,36 +1,127 @@
 //! Whether a fault rests on a guess. One that does is only a note.
 
 use super::context::Divergence;
-use crate::chain::is_for_any_shell;
-use crate::targets::{Feature, Shell};
+use crate::chain::{entry_reason, is_for_any_shell};
+use crate::semantic::commands::launch::program_name;
+use crate::semantic::{Condition, Outcome, Reason, Site};
+use crate::syntax::Word;
+use crate::targets::{self, Dialect, Feature, Shell, words_of};
 
-/// What is not known, as a clause.
+/// What is not known, as a clause. It takes a doubt about each of the wrong shells.
 pub fn doubt(diff: Divergence) -> Option<String> {
-    let (site, wrong) = (diff.cx.site, diff.wrong);
-    let guessed = site.unit.guessed_under;
-    if (wrong - guessed).is_empty() {
-        return Some(format!("it is a guess that {wrong} runs this file"));
-    }
-    let is_only_reference = site.unit.written_for.is_none() && diff.is_ambiguous();
-    if is_only_reference && guessed.contains(diff.reference) {
+    let unit = diff.site().unit;
+    if diff.is_ambiguous()
+        && unit.written_for.is_none()
+        && unit.guessed_under.contains(diff.reference)
+    {
         return Some(format!("it is a guess that {} runs this file", diff.reference));
     }
-    if diff.is_unparsable() || !wrong.iter().all(|it| is_for_any_shell(site.project, site.unit, it))
-    {
-        return None;
-    }
-    let may_be_switched = |shell: Shell| match diff.feature {
+    let of_shell = |shell| {
+        let ways = [guessed_link, other_sh, re_execution, named_guard, unseen_option, no_call];
+        ways.into_iter().find_map(|doubt| doubt(diff, shell))
+    };
+    diff.wrong.iter().map(of_shell).collect::<Option<Vec<_>>>()?.into_iter().next()
+}
+
+/// The command that a shell has to get to. It parses the branches that it skips.
+fn goal(diff: Divergence<'_>) -> Site<'_> {
+    let site = diff.site();
+    site.lineage().last().filter(|_| diff.is_unparsable()).unwrap_or(site)
+}
+
+fn line(site: Site) -> usize {
+    site.location(site.span()).line()
+}
+
+fn guessed_link(diff: Divergence, shell: Shell) -> Option<String> {
+    let is_guessed = diff.site().unit.guessed_under.contains(shell);
+    is_guessed.then(|| format!("it is a guess that {shell} runs this file"))
+}
+
+fn other_sh(diff: Divergence, shell: Shell) -> Option<String> {
+    let system = (shell.dialect() == Dialect::Sh).then(|| goal(diff).system())??;
+    let may_agree = diff.having.is_none_or(|it| system.sh_may_be_among(it, diff.feature));
+    Some(format!("this seems to be for {}", system.other_sh().filter(|_| may_agree)?))
+}
+
+/// A script that hands itself to another shell means not to go on, whatever else it tests for.
+fn re_execution(diff: Divergence, shell: Shell) -> Option<String> {
+    let statement = diff.site().lineage().last()?;
+    let hands_over = |it: &Site| {
+        let words = it.flags("a").operands;
+        let is_shell = |word: &Word| {
+            program_name(word)
+                .is_none_or(|it| Dialect::of_program(&it).is_some_and(|it| it != shell.dialect()))
+        };
+        let own_path = words.iter().position(|word| word.mentions("0"));
+        own_path.is_some_and(|at| words[..at].iter().any(is_shell)) && it.reach().contains(shell)
+    };
+    let earlier = statement.calls_in_unit("exec").filter(|it| it.node < statement.node);
+    let exec = earlier.filter(|it| it.function().is_none()).find(hands_over)?;
+    Some(format!("line {} may hand the script to another shell", line(exec)))
+}
+
+/// A test that the evaluator cannot decide, and that speaks of shells or of the flagged builtin.
+fn named_guard(diff: Divergence, shell: Shell) -> Option<String> {
+    let site = goal(diff);
+    let is_library = is_for_any_shell(site.project, site.unit, shell);
+    let is_self_declared =
+        matches!(entry_reason(site.project, site.unit, shell), Some(Reason::OwnTest(_)));
+    let names: Vec<String> = match site.words() {
+        words if targets::is_builtin(site.name()) && !diff.is_ambiguous() => {
+            let takes_option = matches!(site.name(), "set" | "shopt" | "setopt" | "unsetopt");
+            let words = words.iter().take(if takes_option { usize::MAX } else { 1 });
+            let is_telling =
+                |it: &&str| it.len() > 4 && !matches!(*it, "source" | "local" | "printf");
+            words
+                .filter_map(Word::plain)
+                .filter(is_telling)
+                .map(|it| it.to_lowercase().replace('_', ""))
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    let names_feature = |it: Condition| {
+        it.outcome != Outcome::Failure
+            && it.site.subtree().len() < 4
+            && !it.site.is_decided_for(shell.into())
+            && words_of(&it.site.text(it.site.span())).any(|word| names.contains(&word))
+    };
+    // A library that is also a program gets its arguments under its own shell.
+    let takes_arguments = |it: Condition| {
+        it.site.function().is_none()
+            && it.outcome != Outcome::Failure
+            && (it.site.reads("1") || it.site.reads("#"))
+    };
+    let guard = site.condition_where(&|it| {
+        is_library && it.may_turn_away(shell.into())
+            || !names.is_empty() && names_feature(it)
+            || is_self_declared && takes_arguments(it)
+    })?;
+    Some(format!("the test on line {} may keep {shell} away", line(guard.site)))
+}
+
+fn unseen_option(diff: Divergence, shell: Shell) -> Option<String> {
+    let site = diff.site();
+    let may_be_switched = || match diff.feature {
         Some(feature) => {
             feature.switches(shell).any(|(option, _)| site.may_rely_on_option(Some(option)))
         }
-        None => {
-            diff.is_ambiguous() && shell.has(Feature::Emulation) && site.may_rely_on_option(None)
-        }
+        None => diff.is_ambiguous() && site.may_rely_on_option(None),
     };
-    if wrong.iter().all(may_be_switched) {
-        return Some(format!("the project speaks of an option under which {wrong} would agree"));
-    }
-    let guard = site.condition_where(&|it| it.may_turn_away(wrong))?;
-    let line = guard.site.location(guard.site.span()).line();
-    Some(format!("the test on line {line} may keep {wrong} away"))
+    (shell.has(Feature::Emulation)
+        && is_for_any_shell(site.project, site.unit, shell)
+        && may_be_switched())
+    .then(|| format!("the project speaks of an option under which {shell} would agree"))
+}
+
+/// A program that borrows a file from other shells may need only a part of it.
+fn no_call(diff: Divergence, shell: Shell) -> Option<String> {
+    let site = goal(diff);
+    let (project, unit) = (site.project, site.unit);
+    let is_borrowed = matches!(unit.reason(shell), Some(Reason::Edge(_)))
+        && matches!(entry_reason(project, unit, shell), Some(Reason::Shebang | Reason::Edge(_)))
+        && (unit.runs_under.len() > 1 || unit.shebang.is_some() && !project.is_library(unit));
+    let function = site.function().filter(|it| is_borrowed && !it.may_be_called_under(shell))?;
+    Some(format!("nothing that {shell} runs calls `{}`", function.function_name()?))
 }

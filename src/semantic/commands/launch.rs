@@ -64,6 +64,8 @@ pub fn wrapping_length(all: &[Word]) -> usize {
 /// A shell that a command starts by name.
 pub struct Invocation<'p> {
     pub dialect: Dialect,
+    /// Whether that shell is only the default, as in `${SHELL:-sh}`.
+    pub is_default: bool,
     pub options: Vec<String>,
     pub input: Input<'p>,
 }
@@ -95,6 +97,6 @@ impl<'p> Invocation<'p> {
             Some(file) if !flags.has('s') && file.plain() != Some("-") => Input::File(file),
             Some(_) | None => Input::Stdin,
         };
-        Some(Invocation { dialect, options, input })
+        Some(Invocation { dialect, is_default: program_name(program).is_none(), options, input })
     }
 }

@@ -99,7 +99,7 @@ impl<'p> Evaluator<'p> {
             }
             ("uname", options) if options.iter().all(|it| it.plain() == Some("-s")) => {
                 self.ask_shell_if(true);
-                line(vec![text(targets::system_of(self.viewpoint?.shell)?)])
+                line(vec![text(targets::kernel_of(self.viewpoint?.shell)?)])
             }
             ("local", _) if declares_afresh(site) => Some(vec![Value::default()]),
             ("echo", words) if are_fields(words) => {

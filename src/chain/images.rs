@@ -1,0 +1,94 @@
+//! The container image that a script is copied into, which decides what its `sh` is.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::base::files::Files;
+use crate::semantic::pattern_matches;
+use crate::targets::System;
+
+/// How many folders above a script its Dockerfile is looked for.
+const MOST_LEVELS: usize = 5;
+
+/// A `COPY` or `ADD` of one path.
+struct Copy {
+    source: String,
+    /// That of the stage's base image, if its name shows one.
+    system: Option<System>,
+}
+
+pub struct Images<'f> {
+    files: &'f dyn Files,
+    by_folder: FxHashMap<PathBuf, Vec<Copy>>,
+}
+
+impl<'f> Images<'f> {
+    pub fn new(files: &'f dyn Files) -> Self {
+        Images { files, by_folder: FxHashMap::default() }
+    }
+
+    /// The system of all the images that take this file by its name or its folder's. `COPY . .`
+    /// takes the developers' own scripts too, and so says nothing.
+    pub fn system_of(&mut self, file: &Path, root: &Path) -> Option<System> {
+        let mut systems = Vec::new();
+        for folder in
+            file.ancestors().skip(1).take(MOST_LEVELS).take_while(|it| it.starts_with(root))
+        {
+            let copies = self
+                .by_folder
+                .entry(folder.to_owned())
+                .or_insert_with(|| copies_in(folder, self.files));
+            let inside = file.strip_prefix(folder).ok()?;
+            let takes_it = |copy: &&Copy| {
+                let source = copy.source.trim_start_matches("./").trim_matches('/');
+                let is_it = |path: &Path| pattern_matches(source, &path.to_string_lossy());
+                source.contains(char::is_alphanumeric)
+                    && (inside.ancestors().any(is_it) || file.ends_with(source))
+            };
+            systems.extend(copies.iter().filter(takes_it).map(|it| it.system));
+        }
+        systems.into_iter().all_equal_value().ok()?.filter(|it| it.other_sh().is_some())
+    }
+}
+
+fn copies_in(folder: &Path, files: &dyn Files) -> Vec<Copy> {
+    let is_dockerfile = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.split(['.', '-', '_']).any(|it| matches!(it, "dockerfile" | "containerfile"))
+    };
+    let paths = files.list(folder).flatten().map(|it| it.path).filter(is_dockerfile);
+    paths.filter_map(|it| files.read_text(&it).ok()).flat_map(|text| copies(&text)).collect()
+}
+
+fn copies(dockerfile: &str) -> Vec<Copy> {
+    let (mut copies, mut system) = (Vec::new(), None);
+    // The stages, and the arguments whose defaults name an image.
+    let mut named: FxHashMap<String, Option<System>> = FxHashMap::default();
+    for line in dockerfile.replace("\\\r\n", " ").replace("\\\n", " ").lines() {
+        let words = line
+            .split([' ', '\t', '"', ',', '[', ']'])
+            .filter(|it| !it.is_empty() && !it.starts_with("--"));
+        let words = words.collect_vec();
+        match (words.first().map(|it| it.to_ascii_uppercase()).as_deref(), &words[..]) {
+            (Some("ARG"), [_, argument, ..]) => {
+                named.extend(
+                    argument
+                        .split_once('=')
+                        .map(|(name, value)| (name.to_owned(), System::named(value))),
+                );
+            }
+            (Some("FROM"), [_, image, rest @ ..]) => {
+                let mut parts = image.split(|c: char| "${}:/".contains(c));
+                system = System::named(image).or_else(|| parts.find_map(|it| *named.get(it)?));
+                named.extend(rest.last().map(|stage| ((*stage).to_owned(), system)));
+            }
+            (Some("COPY" | "ADD"), [_, sources @ .., _]) if !line.contains("--from") => {
+                copies.extend(sources.iter().map(|it| Copy { source: (*it).to_owned(), system }));
+            }
+            _ => {}
+        }
+    }
+    copies
+}

@@ -1,0 +1,102 @@
+//! Code that is meant for one kind of machine.
+
+use super::commands::launch::program_name;
+use super::{Condition, Outcome, Site, Slot};
+use crate::syntax::{CommandKind, Connector, Word};
+use crate::targets::System;
+
+/// In how long a list of commands a program shows what the others are for.
+const LONGEST_LIST: usize = 2000;
+
+impl Site<'_> {
+    /// The system that this command alone is for, if `sh` is not dash there: by a test that names
+    /// it, by the programs that run with it, by the image that holds its file, or by that file's
+    /// path. A test of `uname` that the evaluator decides is a guard like any other.
+    pub fn system(self) -> Option<System> {
+        let is_other = |it: &System| it.other_sh().is_some();
+        let by_test =
+            || self.condition_where(&|it| it.system().filter(is_other).is_some())?.system();
+        let by_path = || {
+            let source = &self.unit.source;
+            let inside =
+                source.work_tree.as_ref().and_then(|it| source.real_path.strip_prefix(it).ok());
+            let system = System::named(&inside.unwrap_or(&source.path).to_string_lossy());
+            system.filter(|it| is_other(it) && is_only_for(*it, self.project.sites(self.unit)))
+        };
+        (self.lineage().find_map(|it| it.system_of_list().filter(is_other)))
+            .or_else(by_test)
+            .or_else(|| self.embedder().map_or(self.unit.image, Site::system))
+            .or_else(by_path)
+    }
+
+    /// The system whose program its list surely runs, if the list has no thought for another.
+    fn system_of_list(self) -> Option<System> {
+        if !matches!(self.slot(), Slot::Top | Slot::Body(_)) || !self.unit.names_system_program() {
+            return None;
+        }
+        let list = || self.earlier_siblings().chain([self]).chain(self.later_siblings());
+        let system = list().take(LONGEST_LIST).find_map(Site::needed_system)?;
+        is_only_for(system, list().flat_map(Site::subtree)).then_some(system)
+    }
+
+    /// The system whose program a statement starts with, if it has no other way to go.
+    fn needed_system(self) -> Option<System> {
+        let inner = || self.children().find_map(Site::needed_system);
+        match self.kind() {
+            CommandKind::Simple(_) => {
+                let is_optional = self.is_status_tested() && !self.command().redirects.is_empty();
+                let is_needed = self.callee().is_none() && !(is_optional && self.has_other_way());
+                program_system(self.launched()).filter(|_| is_needed).or_else(inner)
+            }
+            CommandKind::Pipeline(_) | CommandKind::Group(_) | CommandKind::Not(_) => inner(),
+            CommandKind::AndOr { .. } | CommandKind::If { .. } | CommandKind::Test(_) => {
+                self.children().next()?.needed_system()
+            }
+            _ => None,
+        }
+    }
+
+    fn has_other_way(self) -> bool {
+        self.parent().is_some_and(|parent| match parent.kind() {
+            CommandKind::AndOr { connectors, .. } => connectors.contains(&Connector::Or),
+            CommandKind::If { branches, otherwise } => branches.len() > 1 || !otherwise.is_empty(),
+            _ => false,
+        })
+    }
+}
+
+/// The system that has the program which these words start, or the file which they source.
+pub(super) fn program_system(words: &[Word]) -> Option<System> {
+    match words {
+        [dot, file, ..] if matches!(dot.plain(), Some("." | "source")) => {
+            System::of_program(file.plain()?)
+        }
+        _ => System::of_program(&program_name(words.first()?)?),
+    }
+}
+
+/// Whether none of these commands asks which system it is on, or names a program of another.
+fn is_only_for<'p>(system: System, mut sites: impl Iterator<Item = Site<'p>>) -> bool {
+    let agrees = |word: &str| {
+        System::of_program(word).is_none_or(|it| system.agrees_with(it))
+            && !word.contains("linuxbrew")
+    };
+    sites.all(|site| {
+        let asks =
+            site.name() == "uname" && site.arguments().iter().all(|it| it.plain() == Some("-s"));
+        !asks && !site.reads("OSTYPE") && site.words().iter().filter_map(Word::plain).all(agrees)
+    })
+}
+
+impl Condition<'_> {
+    fn system(self) -> Option<System> {
+        let looks_up = matches!(self.site.name(), "command" | "type" | "which" | "hash");
+        if looks_up && self.outcome == Outcome::Success {
+            return System::of_program(
+                self.site.words().last()?.plain().filter(|it| *it != "brew")?,
+            );
+        }
+        let (label, _) = self.label().filter(|(_, is_found)| *is_found)?;
+        System::named(&label).filter(|_| label.split(' ').all(|it| System::named(it).is_some()))
+    }
+}
