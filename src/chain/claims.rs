@@ -2,7 +2,7 @@
 
 use crate::semantic::{NodeId, Project, Site, Unit};
 use crate::syntax::CommandKind;
-use crate::targets::Dialect;
+use crate::targets::{Dialect, Shells};
 
 /// The shells that people type at, and whose start-up files source libraries.
 pub const LOGIN_DIALECTS: [Dialect; 2] = [Dialect::Bash, Dialect::Zsh];
@@ -32,4 +32,15 @@ pub fn test_for_both(project: &Project, unit: &Unit) -> Option<NodeId> {
         inner.any(|it| it.reach().contains(dialect.usual_shell()) && it != test)
     };
     LOGIN_DIALECTS.iter().all(is_served).then_some(test.node)
+}
+
+/// Of the two shells that a library tests for, those that surely run it. `tool.bash` may test for
+/// zsh to turn it away, and a copy in one shell's dotfiles keeps the tests of its original.
+pub fn surely_served(project: &Project, unit: &Unit) -> Shells {
+    let is_library = |it: &Unit| it.is_file() && (it.shebang.is_none() || project.is_library(it));
+    match unit.named_for.filter(|_| unit.source.path.extension().is_some()) {
+        Some(named) => named.into(),
+        None if project.sourcing_sites(unit).any(|it| is_library(it.unit)) => Shells::NONE,
+        None => LOGIN_DIALECTS.into_iter().collect(),
+    }
 }

@@ -23,6 +23,15 @@ pub fn entry_reason(project: &Project, unit: &Unit, shell: Shell) -> Option<Reas
     steps(project, unit, shell).last().map(|(_, reason)| reason)
 }
 
+/// Whether `--shell` or the configuration is why a unit's file runs under this shell.
+pub fn is_asked_for(project: &Project, unit: &Unit, shell: Shell) -> bool {
+    let file = project.file_of(unit.id);
+    let shells = if file.runs_under.contains(shell) { shell.into() } else { file.runs_under };
+    shells.iter().any(|it| {
+        matches!(entry_reason(project, file, it), Some(Reason::WhatIf | Reason::Configuration))
+    })
+}
+
 /// The line to edit, so that code which is meant for `reference` does not run under `shell`: the
 /// first link that leads into a file for another shell, or else the line that starts the process.
 pub fn cause(project: &Project, unit: &Unit, shell: Shell, reference: Shell) -> Option<Remark> {

@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 
 use self::callers::CallerSearch;
 use self::emitted::Reader;
-pub use self::explain::{cause, entry_reason, explain};
+pub use self::explain::{cause, entry_reason, explain, is_asked_for};
 use self::images::Images;
 use self::links::Resolution;
 pub use self::links::path_word;

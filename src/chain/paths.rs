@@ -237,7 +237,7 @@ impl<'f> KnownFiles<'f> {
         folders: impl Fn() -> Vec<PathBuf>,
     ) -> Vec<(PathBuf, bool)> {
         let segments = &pattern.segments;
-        let mut is_one_of_several = false;
+        let mut is_unsure = false;
         let mut files = match &pattern.start {
             _ if pattern.says_nothing() => Vec::new(),
             Start::Folder(folder) => self.expand(folder, segments),
@@ -251,10 +251,21 @@ impl<'f> KnownFiles<'f> {
                 let mut found = folders().into_iter().map(|it| self.expand(&it, segments));
                 found.find(|it| !it.is_empty()).unwrap_or_default()
             }
-            Start::Home => self.installed_from(segments, caller),
+            Start::Home => {
+                let files = self.installed_from(segments, caller);
+                // A name alone, deep in the project and without its dot, may be some other file.
+                let is_deep = |file: &PathBuf| {
+                    let inside = self.root_of(file).and_then(|root| file.strip_prefix(root).ok());
+                    inside.is_some_and(|it| {
+                        it.components().count() > 3 && !it.ends_with(&segments[0])
+                    })
+                };
+                is_unsure = segments.len() == 1 && files.iter().all(is_deep);
+                files
+            }
             Start::Unknown => {
                 let files;
-                (files, is_one_of_several) = self.ending_in(segments, caller, false);
+                (files, is_unsure) = self.ending_in(segments, caller, false);
                 files
             }
         };
@@ -267,7 +278,7 @@ impl<'f> KnownFiles<'f> {
             });
         }
         let weigh = |file: PathBuf| {
-            let is_guessed = is_one_of_several || pattern.is_guess_for(&file);
+            let is_guessed = is_unsure || pattern.is_guess_for(&file);
             (file, is_guessed)
         };
         files.into_iter().map(weigh).collect()

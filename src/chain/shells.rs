@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::claims::{self, LOGIN_DIALECTS};
 use super::explain::entry_reason;
 use super::{path_word, reachable};
+use crate::base::files::Files;
 use crate::base::settings::Settings;
 use crate::semantic::{Condition, Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
 use crate::targets::{Dialect, Feature, Shell, Shells, uneven_builtin};
@@ -20,7 +21,8 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     let tests = project.map_units(files.iter().map(|&id| project.unit(id)), |unit| {
         Vec::from_iter(what_if.is_empty().then(|| claims::test_for_both(project, unit)).flatten())
     });
-    let mut propagation = Propagation { project, queue: VecDeque::new(), what_if };
+    let mut propagation =
+        Propagation { project, queue: VecDeque::new(), what_if, files: &*settings.files };
     for &id in &files {
         let required = settings.runs_under(&propagation.project.unit(id).source.real_path);
         propagation.give(id, required, Reason::Configuration);
@@ -34,15 +36,9 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     }
     propagation.run();
     for (id, test) in tests.into_iter().flat_map(|(id, test)| Some((id, *test.first()?))) {
-        // `tool.bash` may test for zsh to turn it away, or for a zsh wrapper that emulates bash.
         let both: Shells = LOGIN_DIALECTS.into_iter().collect();
-        let named = propagation.project.unit(id).named_for.map(Shells::from);
-        let has_extension = propagation.project.unit(id).source.path.extension().is_some();
-        propagation.give(
-            id,
-            named.filter(|_| has_extension).unwrap_or(both),
-            Reason::OwnTest(test),
-        );
+        let sure = claims::surely_served(propagation.project, propagation.project.unit(id));
+        propagation.give(id, sure, Reason::OwnTest(test));
         propagation.guess(id, both, Reason::OwnTest(test));
     }
     propagation.run();
@@ -95,6 +91,7 @@ struct Propagation<'p> {
     project: &'p mut Project,
     queue: VecDeque<UnitId>,
     what_if: Shells,
+    files: &'p dyn Files,
 }
 
 impl Propagation<'_> {
@@ -115,7 +112,7 @@ impl Propagation<'_> {
             Some(shebang) if named.is_some_and(|it| it != shebang.dialect) => {
                 self.give(id, named.into_iter().collect(), Reason::Claim)
             }
-            Some(shebang) if shebang.dialect == Dialect::Sh && project.is_for_prompt(unit) => {
+            Some(shebang) if self.is_for_editors(unit, shebang.dialect) => {
                 self.guess(id, shebang.dialect.into(), Reason::Shebang)
             }
             Some(shebang) => self.give(id, shebang.dialect.into(), Reason::Shebang),
@@ -123,6 +120,14 @@ impl Propagation<'_> {
         }
         // Even a file of no known shell hands text to the shells that it names.
         self.queue.push_back(id);
+    }
+
+    /// Whether a shebang may only be there to have the text coloured.
+    fn is_for_editors(&self, unit: &Unit, named: Dialect) -> bool {
+        let path = &unit.source.real_path;
+        let is_settings = path.extension().is_some_and(|it| it == "conf" || it == "cfg")
+            && !self.files.metadata(path).is_ok_and(|it| it.is_executable);
+        is_settings || named == Dialect::Sh && self.project.is_for_prompt(unit)
     }
 
     /// A file with callers, none of which surely gets to it. Its own claim is as sure as theirs.
@@ -224,7 +229,12 @@ pub fn able_to_follow(site: Site) -> Shells {
 
 /// The shells that run an edge's target, given those that run its command.
 fn shells_past(edge: &Edge, site: Site, target: &Unit, arriving: Shells) -> Shells {
+    let is_forced = site.unit.reasons.iter().any(|(_, reason)| *reason == Reason::WhatIf);
     match (edge.kind, &target.shebang) {
+        // A caller that the user did not name does not keep `--shell` from a file that they did.
+        (EdgeKind::Source, _) if !site.unit.is_reported && target.is_reported && is_forced => {
+            arriving
+        }
         (EdgeKind::Source, _) => arriving & able_to_follow(site),
         (EdgeKind::Under(named), _) => named,
         (EdgeKind::Execute, Some(shebang)) => shebang.dialect.into(),

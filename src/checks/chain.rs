@@ -7,6 +7,8 @@ use crate::base::source::Location;
 use crate::semantic::{EmbeddedAs, Project, Target, Unit};
 use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
+pub const TEMPLATE: &str = "the file seems to be a template, which no shell reads as it is";
+
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if unit.embedded_as() == Some(EmbeddedAs::Emitted) {
         return Vec::new();
@@ -48,10 +50,11 @@ fn unparsed_regions(unit: &Unit) -> Vec<Suspect> {
             format!("this could not be parsed, so it was not checked: {cause}"),
         );
         finding.advice = "if the shell accepts it, please report it to shdrift".to_owned();
+        finding.doubt = unit.is_template().then(|| TEMPLATE.to_owned());
         // A shell stops at its first syntax error, so it can only speak for the first region.
         let is_testable =
             position == 0 && may_be_proven && region.obstacle != Obstacle::NestedTooDeeply;
-        let probe = match unit.runs_under {
+        let probe = match unit.runs_under - unit.guessed_under {
             shells if is_testable && !shells.is_empty() => Probe::Syntax { unit: unit.id, shells },
             _ => Probe::None,
         };

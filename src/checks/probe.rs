@@ -40,8 +40,8 @@ pub struct Drift {
     pub is_unparsable: bool,
     /// The first that knows the construct offers the fix.
     pub rewriters: &'static [Rewriter],
-    /// Findings of one rule in one function are one fault if they have the same cause.
-    pub cause: Option<String>,
+    /// Findings of one rule in one function, or outside all, are uses of one fault if this is alike.
+    pub subject: Option<String>,
 }
 
 /// The user's code in two scenes, each in a subshell: one in which all is well, and one with the

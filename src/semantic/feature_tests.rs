@@ -13,17 +13,14 @@ const MOST_WRITES: usize = 6;
 impl Site<'_> {
     /// Whether this is part of a feature test, or runs only after one has answered.
     pub fn is_behind_feature_test(self) -> bool {
-        self.is_in_feature_test() || self.leans_on_test(MOST_HANDOVERS)
+        self.is_in_feature_test()
+            || self.condition_where(&|it| it.takes_answer(MOST_HANDOVERS)).is_some()
     }
 
     fn is_in_feature_test(self) -> bool {
         self.lineage_in_scope().any(Site::is_feature_test)
             || self.unit.embedded_as() == Some(EmbeddedAs::Eval)
                 && self.embedder().is_some_and(Site::is_in_feature_test)
-    }
-
-    fn leans_on_test(self, handovers: usize) -> bool {
-        self.condition_where(&|it| it.takes_answer(handovers)).is_some()
     }
 
     /// Whether this command does nothing but show how the shell takes it.
@@ -40,15 +37,25 @@ impl Site<'_> {
                 let is_spelt = |word: &Word| !word.leading_text().0.is_empty();
                 is_quiet() && is_asked() && self.arguments().first().is_some_and(is_spelt)
             }
-            (CommandKind::Simple(_), name) if self.words().iter().all(is_constant) => {
+            (CommandKind::Simple(_), "true" | "false" | ":") => false,
+            (CommandKind::Simple(_), name)
+                if self.subtree().len() == 1 && self.words().iter().all(is_constant) =>
+            {
                 let lists = matches!(name, "set" | "shopt" | "setopt") && self.is_captured();
                 let is_compared = || self.is_captured() && self.parent().is_some_and(is_comparison);
+                let is_searched = || {
+                    let next = self.parent().and_then(|it| it.children_in(Slot::Stage(1)).next());
+                    self.slot() == Slot::Stage(0)
+                        && next.is_some_and(|it| {
+                            it.name() == "grep" && it.words().iter().all(is_constant)
+                        })
+                };
                 let looks_up_builtin = || {
                     let mut names = self.arguments().iter().filter_map(Word::plain);
                     name == "type" && names.any(|it| targets::uneven_builtin(it).is_some())
                 };
                 looks_up_builtin()
-                    || (lists || is_compared() || is_quiet() && is_asked())
+                    || (lists || is_compared() || is_searched() || is_quiet() && is_asked())
                         && !self.is_test()
                         && self.needs_only_shell()
             }
@@ -106,14 +113,15 @@ impl Condition<'_> {
         if !is_case && !site.is_test() && !site.name().is_empty() || site.is_feature_test() {
             return outcome == Outcome::Success
                 && (site.holds_feature_test()
-                    || site.callee().is_some_and(Site::holds_feature_test));
+                    || site.arguments().is_empty()
+                        && site.callee().is_some_and(Site::holds_feature_test));
         }
         let mut inside = site.children().filter(|it| !is_case || it.starts_subshell());
         let is_flag = |name: &&str| {
             let writes = site.reaching(name).assignments;
             writes.iter().take(MOST_WRITES).any(|it| {
                 it.site.children().any(|it| it.starts_subshell() && it.holds_feature_test())
-                    || it.site.leans_on_test(handovers - 1)
+                    || it.site.conditions().take(2).any(|it| it.takes_answer(handovers - 1))
             })
         };
         inside.any(Site::holds_feature_test)

@@ -1,7 +1,22 @@
-//! Files that are meant to be sourced, whatever their shebang says.
+//! Files that are not meant to be run as they are, whatever their shebang says.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::{Project, Site, Slot, Unit};
 use crate::targets;
+
+impl Unit {
+    /// Whether a line begins with a tag of Mustache, Jinja, Go's templates or ERB.
+    pub fn is_template(&self) -> bool {
+        static TAG: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m-u)^[ \t]*(\{\{[-!#/^>{ ]*[A-Za-z]|\{%|<%)")
+                .expect("the pattern is valid")
+        });
+        *self.is_template.get_or_init(|| TAG.is_match(&self.source.text))
+    }
+}
 
 impl Project {
     /// Whether running it as a program would do nothing, or fail, so that it must be for sourcing.

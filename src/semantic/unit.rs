@@ -55,6 +55,7 @@ pub struct Unit {
     /// The commands that look like calls of tmux.
     pub(super) tmux_lookalikes: OnceLock<Vec<NodeId>>,
     pub(super) mentioned_options: OnceLock<Vec<String>>,
+    pub(super) is_template: OnceLock<bool>,
     pub(super) names_system_program: OnceLock<bool>,
     pub(super) may_stop_a_shell: OnceLock<bool>,
     pub(super) memo: Memo,
@@ -164,6 +165,7 @@ impl Unit {
             option_changes: OnceLock::new(),
             tmux_lookalikes: OnceLock::new(),
             mentioned_options: OnceLock::new(),
+            is_template: OnceLock::new(),
             names_system_program: OnceLock::new(),
             may_stop_a_shell: OnceLock::new(),
             memo: Memo::default(),

@@ -99,7 +99,7 @@ impl System {
                 "almalinux" | "amazonlinux" | "archlinux" | "centos" | "fedora" | "gentoo"
                 | "opensuse" | "redhat" | "rhel" | "rockylinux" | "rpm" | "slackware" | "suse"
                 | "ubi" => System::BashLinux,
-                "alpine" | "busybox" | "openwrt" => System::Busybox,
+                "alpine" | "ash" | "busybox" | "openwrt" => System::Busybox,
                 "bsd" | "dragonfly" | "freebsd" | "netbsd" | "openbsd" => System::Bsd,
                 "aix" | "android" | "cygwin" | "hpux" | "illumos" | "mingw" | "msys"
                 | "solaris" | "sunos" | "windows" => System::Other,

@@ -73,7 +73,9 @@ impl Origins {
             let mark = folder.attributes.iter().rev().find_map(|it| it.mark(file, origin));
             let path = match (mark, origin) {
                 (Some(marked), _) => marked?,
-                (None, Origin::Vendored) => folder.vendored.as_deref()?,
+                (None, Origin::Vendored) => {
+                    folder.vendored.as_deref().or(vendored::is_copy(file).then_some(file))?
+                }
                 (None, Origin::Generated) => self.is_generated(file, text).then_some(file)?,
             };
             let is_named = match path == file {

@@ -20,6 +20,15 @@ const MAY_HOLD_PACKAGES: &str = "bundle bundled dep dependencies deps ext extern
 const PACKAGE_FILES: &str = ".git .gitrepo configure.ac hex_metadata.config";
 const PACKAGE_FILE_STARTS: &str = "copying copyright licence license mit-license unlicense";
 
+/// Whether this is one of the scripts that git ships and dotfiles copy, away from its home.
+pub fn is_copy(file: &Path) -> bool {
+    let is_of_git = is_listed(
+        "git-completion.bash git-completion.sh git-completion.zsh git-prompt.sh",
+        name(file).trim_start_matches('.'),
+    );
+    is_of_git && !file.parent().is_some_and(|it| it.ends_with("contrib/completion"))
+}
+
 pub fn may_hold_packages(folder: &Path) -> bool {
     is_listed(MAY_HOLD_PACKAGES, &plain_name(folder))
 }

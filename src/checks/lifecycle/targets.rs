@@ -26,7 +26,8 @@ const IDENTITIES: &[&str] = &[
 ];
 
 pub fn missing(context: &CheckContext) {
-    for tmux in context.tmux().iter().filter(|it| !it.is_inside_tmux() && !it.call.is_chained) {
+    let calls = context.tmux().iter().filter(|it| !it.is_inside_tmux() && !it.call.is_chained);
+    for tmux in calls.filter(|it| is_wanted(context, MISSING, it)) {
         let is_kill = tmux.is_kill() && !tmux.is("kill-server") && !tmux.has('a');
         let is_send = tmux.is("send-keys") || tmux.is("paste-buffer");
         match tmux.target() {
@@ -41,6 +42,11 @@ pub fn missing(context: &CheckContext) {
             None => {}
         }
     }
+}
+
+/// `check` leaves out a server of the script's own, where no pane of the user's can be hit.
+fn is_wanted(context: &CheckContext, rule: Rule, tmux: &Tmux) -> bool {
+    context.wants_all_of(rule) || tmux.private_socket().is_none()
 }
 
 /// Whether `-t` may come with `"$@"`, a variable or `xargs`.
@@ -262,7 +268,11 @@ pub fn prefix(context: &CheckContext) {
         let Some(target) = tmux.target() else { continue };
         let names: Vec<Value> = tmux.targets().into_iter().filter_map(inexact_session).collect();
         let key = (tmux.call.command, tmux.sessions());
-        if names.is_empty() || reported.contains(&key) || only_guards_a_kill(tmux) {
+        if names.is_empty()
+            || !is_wanted(context, PREFIX, tmux)
+            || reported.contains(&key)
+            || only_guards_a_kill(tmux)
+        {
             continue;
         }
         let collision = names.iter().find_map(|name| longer_name(context, tmux, name));

@@ -60,9 +60,9 @@ fn harm<'p>(
         Some(endless) if !releases.is_empty() || means_to_stop(handler, signal) => {
             Some((*endless, "the loop runs on"))
         }
+        _ if !wants_all => None,
         _ => {
-            let mut grave = releases.iter().filter(|it| wants_all || it.is_named_lock());
-            let user = grave.find_map(|release| later_use(trap, release, guarded))?;
+            let user = releases.iter().find_map(|release| later_use(trap, release, guarded))?;
             Some((user, "the script goes on without what the handler has released"))
         }
     }

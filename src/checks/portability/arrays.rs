@@ -165,7 +165,8 @@ fn element(cx: CheckContext, assignment: &Assignment, subscript: &Word, code: St
         .then(|| format!("with the index 0 {} stops the script with an error", cx.quote(span)));
     let advice = "add elements with `name+=(value)`, or work out the first index by shell";
     let mut probe = subscripts::report_index(diff, span, at_zero, advice);
-    probe.running(code).cause = subscripts::counter(cx, &index).map(|it| it + "=");
+    probe.running(code).subject =
+        cx.site.function().and(subscripts::counter(cx, &index)).map(|it| it + "=");
     if let Some(counter) = index.operands[0].variable().filter(|_| can_be_zero) {
         probe.given(counter, "0".to_owned());
     }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan};
-use crate::semantic::Site;
+use crate::semantic::{EmbeddedAs, Site};
 use crate::syntax::{Word, is_declaration, is_name};
 use crate::targets::{self, Builtin, Dialect, Feature, Shells};
 
@@ -80,7 +80,9 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
     let site = cx.site;
     let Some(diff) = cx.lacking_row(shells) else { return };
     let is_claimed = cx.intended().is_some_and(|shell| shells.contains(shell))
-        || cx.intended().is_none() && !(cx.running & shells).is_empty();
+        || !(cx.running & shells).is_empty();
+    // Keys may go to any program's prompt.
+    let is_claimed = is_claimed && site.unit.embedded_as() != Some(EmbeddedAs::Keys);
     let has_zsh_flags = name == "print" && site.flags("").has_any("rlPn");
     let is_defined_out_of_sight = EVERYDAY_WORDS.contains(&name)
         && !is_claimed
@@ -125,6 +127,8 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
     let effect =
         if stops { "`set -e` stops the script" } else { "the script goes on without its effect" };
     let message = format!("`{name}` is not found under {}, and {effect}", diff.wrong);
+    let is_slight = name == "disown" && !stops && !site.is_status_tested();
+    let diff = diff.slight_if(is_slight, "a script's jobs outlive it all the same");
     let mut probe = diff.report(rule, word.span, message, advice);
     if matches!(name, "mapfile" | "readarray") {
         let has_arrays = diff.shells().all_have(Feature::Arrays);

@@ -44,6 +44,8 @@ pub struct Divergence<'a> {
     pub(super) feature: Option<Feature>,
     /// For a construct that the wrong shells lack, all that have it.
     pub(super) having: Option<Shells>,
+    /// Why it does little harm, if it does.
+    pub(super) slight: Option<&'static str>,
     kind: DivergenceKind,
 }
 
@@ -182,6 +184,7 @@ impl<'a> CheckContext<'a> {
             reference_has_it: true,
             feature: None,
             having: None,
+            slight: None,
             kind,
         }
         .unless(|_| false)
@@ -215,6 +218,7 @@ impl<'a> CheckContext<'a> {
             reference_has_it: true,
             feature: None,
             having: None,
+            slight: None,
             kind,
         }
         .unless(|it| meaning(it) == meant)
@@ -288,6 +292,11 @@ impl<'a> Divergence<'a> {
         groups
     }
 
+    /// Makes it a note, unless the user has asked about the wrong shells.
+    pub fn slight_if(self, is_slight: bool, reason: &'static str) -> Divergence<'a> {
+        Divergence { slight: is_slight.then_some(reason), ..self }
+    }
+
     /// Without the shells in which the code is fine after all.
     pub fn unless(self, is_fine: impl Fn(Shell) -> bool) -> Option<Divergence<'a>> {
         let wrong = self.wrong.filter(|shell| !is_fine(shell));
@@ -325,7 +334,7 @@ impl<'a> Divergence<'a> {
             is_ambiguous: self.is_ambiguous(),
             is_unparsable,
             rewriters: &[],
-            cause: None,
+            subject: None,
         };
         // If the file's own shell rejects text that we rebuilt, assume that we rebuilt it wrongly.
         // That does not hold for a file that names sh, whose author may only have tried bash.

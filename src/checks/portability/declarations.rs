@@ -32,6 +32,7 @@ fn outside_function(cx: CheckContext) {
     let is_body = site.unit.shebang.is_none()
         && cx.is_written_for(Dialect::Zsh)
         && site.unit.source.text.starts_with(b"#compdef")
+        || site.unit.source.real_path.parent().is_some_and(|it| it.ends_with("zsh/functions"))
         || site.project.sourcing_sites(site.unit).any(|it| it.function().is_some());
     let Some(diff) = cx.differing_on(Feature::LocalAtTopLevel).filter(|_| !is_body) else { return };
     let span = site.words()[0].span;

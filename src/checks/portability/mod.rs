@@ -69,7 +69,7 @@ fn under(project: &Project, unit: &Unit, running: Shells) -> Vec<Suspect> {
         state.reported.take().into_iter().filter(|it| !it.0.shells.is_empty())
     {
         let function = project.site(drift.unit, drift.node).function().map(|it| it.node);
-        let key = function.zip(drift.cause.take()).map(|it| (finding.rule, it));
+        let key = drift.subject.take().map(|it| (finding.rule, function, it));
         let first = key.map(|key| *first_uses.entry(key).or_insert(kept.len()));
         match first.and_then(|index| kept.get_mut(index)) {
             Some(first) => first.finding.other_uses.push(finding.location),

@@ -77,7 +77,9 @@ fn is_deliberate(cx: CheckContext, write: &Write, reserved: Reserved) -> bool {
         && !is_list(write)
         && !matches!(write.what, Written::Declared)
         && cx.site.name() != "export";
-    cx.is_written_for(Dialect::Zsh) && !is_mistake
+    !is_mistake
+        && (cx.is_written_for(Dialect::Zsh)
+            || write.name.contains("PROMPT") && cx.site.reach().dialects().eq([Dialect::Zsh]))
 }
 
 /// One finding in a function is enough: renaming the variable mends the rest.

@@ -175,7 +175,7 @@ fn split(cx: CheckContext, it: Expansion) {
         .trying(&["one two", "one,two:three/4.5=6\nseven"])
         .fixed_by(&[fix_splitting]);
     // One variable that needs splitting is one fault, however often its function uses it.
-    probe.cause = Some(cx.text(part.span).into_owned());
+    probe.subject = cx.site.function().map(|_| cx.text(part.span).into_owned());
     if let Some(value) = witness
         .filter(|it| splits(it) && parameter.subscripts.is_empty() && parameter.operator.is_none())
     {

@@ -267,7 +267,7 @@ pub fn index(
     }
     let at_zero = is_zero.then(|| format!("{} is empty", cx.quote(span)));
     let mut probe = report_index(diff, span, at_zero, COUNT_FROM_EITHER);
-    probe.running(code).fixed_by(&[fix]).cause = counter(cx, subscript);
+    probe.running(code).fixed_by(&[fix]).subject = cx.site.function().and(counter(cx, subscript));
 }
 
 /// `${list[2]}`, `$list[2]`, `${list[2,3]}`, `${text[2,3]}`, `$table[key]`

@@ -1,11 +1,12 @@
 //! Whether a fault rests on a guess. One that does is only a note.
 
 use super::context::Divergence;
-use crate::chain::{entry_reason, is_for_any_shell};
+use crate::chain::{entry_reason, is_asked_for, is_for_any_shell};
+use crate::checks::chain::TEMPLATE;
 use crate::semantic::commands::launch::program_name;
 use crate::semantic::{Condition, Outcome, Reason, Site};
 use crate::syntax::Word;
-use crate::targets::{self, Dialect, Feature, Shell, words_of};
+use crate::targets::{self, Dialect, Feature, Shell, System, words_of};
 
 /// What is not known, as a clause. It takes a doubt about each of the wrong shells.
 pub fn doubt(diff: Divergence) -> Option<String> {
@@ -17,7 +18,16 @@ pub fn doubt(diff: Divergence) -> Option<String> {
         return Some(format!("it is a guess that {} runs this file", diff.reference));
     }
     let of_shell = |shell| {
-        let ways = [guessed_link, other_sh, re_execution, named_guard, unseen_option, no_call];
+        let ways = [
+            guessed_link,
+            other_sh,
+            re_execution,
+            named_guard,
+            unseen_option,
+            no_call,
+            slight_effect,
+            template,
+        ];
         ways.into_iter().find_map(|doubt| doubt(diff, shell))
     };
     diff.wrong.iter().map(of_shell).collect::<Option<Vec<_>>>()?.into_iter().next()
@@ -40,6 +50,10 @@ fn guessed_link(diff: Divergence, shell: Shell) -> Option<String> {
 
 fn other_sh(diff: Divergence, shell: Shell) -> Option<String> {
     let system = (shell.dialect() == Dialect::Sh).then(|| goal(diff).system())??;
+    let site = diff.site();
+    if system != System::Macos && is_asked_for(site.project, site.unit, shell) {
+        return None;
+    }
     let may_agree = diff.having.is_none_or(|it| system.sh_may_be_among(it, diff.feature));
     Some(format!("this seems to be for {}", system.other_sh().filter(|_| may_agree)?))
 }
@@ -113,6 +127,15 @@ fn unseen_option(diff: Divergence, shell: Shell) -> Option<String> {
         && is_for_any_shell(site.project, site.unit, shell)
         && may_be_switched())
     .then(|| format!("the project speaks of an option under which {shell} would agree"))
+}
+
+fn slight_effect(diff: Divergence, shell: Shell) -> Option<String> {
+    let site = diff.site();
+    diff.slight.filter(|_| !is_asked_for(site.project, site.unit, shell)).map(str::to_owned)
+}
+
+fn template(diff: Divergence, _: Shell) -> Option<String> {
+    (diff.is_unparsable() && diff.site().unit.is_template()).then(|| TEMPLATE.to_owned())
 }
 
 /// A program that borrows a file from other shells may need only a part of it.

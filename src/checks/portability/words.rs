@@ -160,12 +160,16 @@ fn dollar_quoted(cx: CheckContext, part: &Part) {
 }
 
 fn translated_string(cx: CheckContext, part: &Part, place: WordPlace) {
+    // In sh, `a$"$b"` is a fair way to end a pattern.
+    let is_meant = cx.is_meant_for(Feature::TranslatedStrings);
+    let is_message = cx.site.name() == "echo" && part.span == place.word.span;
     let Some(diff) = cx
         .lacking(Feature::TranslatedStrings)
-        .filter(|_| cx.is_meant_for(Feature::TranslatedStrings) && place.role != Role::Regex)
+        .filter(|_| (is_meant || is_message) && place.role != Role::Regex)
     else {
         return;
     };
+    let diff = diff.slight_if(!is_meant, "that only puts a `$` before a message");
     let message = format!("under {} `$\"…\"` leaves a `$` in front of the text", diff.wrong);
     diff.report(Rule::DollarQuoting, part.span, message, "drop the `$`")
         .running(frame::fields(cx.site, part.span))

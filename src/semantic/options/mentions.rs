@@ -14,7 +14,12 @@ impl Site<'_> {
     /// than for one function alone. `None` asks for any of them.
     pub fn may_rely_on_option(self, option: Option<&str>) -> bool {
         let is_it = |it: &String| option.is_none_or(|option| it == option || it == EMULATION);
-        self.project.family(self.unit).any(|unit| unit.mentioned_options().iter().any(is_it))
+        // zsh's completion system sets its own options, and emulates ksh for bash's functions.
+        let completes =
+            |unit: &Unit| unit.source.text.starts_with(b"#compdef") && unit.id != self.unit.id;
+        self.project
+            .family(self.unit)
+            .any(|it| completes(it) || it.mentioned_options().iter().any(is_it))
     }
 }
 

@@ -89,7 +89,7 @@ impl<'t> Parser<'t> {
             Ok((subscript, appends))
         })?;
         let Some((subscript, appends)) = head else { return Ok(None) };
-        let value = if self.eat("(") {
+        let value = if self.eat("(") || self.eat("\\\n(") {
             Assigned::Array(self.elements()?)
         } else {
             Assigned::Scalar(self.word(Mode::Value)?)

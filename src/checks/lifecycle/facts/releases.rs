@@ -76,20 +76,15 @@ impl<'p> Release<'p> {
             }) || is_attempt && self.thing.is_named_by(site)
         };
         let around = trap.before().take(NEARBY).chain(trap.after().take(NEARBY));
-        self.site.name() == "rmdir"
-            || self.is_named_lock()
-            || !self.is_kill() && calls::in_shell(around).into_iter().any(takes)
-    }
-
-    /// Whether the command or the name says that it gives up a lock or a pid file.
-    pub fn is_named_lock(&self) -> bool {
         let is_called_so = |name: &String| match name.rsplit_once('.') {
             Some((_, extension)) => matches!(extension, "lock" | "pid"),
             None => {
                 name.starts_with('$') && !name.contains('/') && has_word(name, vocabulary::LOCKS)
             }
         };
-        self.site.name() == "flock" || self.thing.0.iter().any(is_called_so)
+        matches!(self.site.name(), "rmdir" | "flock")
+            || self.thing.0.iter().any(is_called_so)
+            || !self.is_kill() && calls::in_shell(around).into_iter().any(takes)
     }
 
     pub fn is_kill(&self) -> bool {

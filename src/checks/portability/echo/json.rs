@@ -41,7 +41,7 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     let mut probe = diff.report(Rule::EchoEscapes, word.span, message, advice);
     probe.running(cx.text(site.words()[0].span.to(word.span)));
     probe.trying(&[SAMPLE]).fixed_by(&[super::fix_echo]);
-    probe.cause = Some(cx.text(part.span).into_owned());
+    probe.subject = Some(cx.text(part.span).into_owned());
     // Samples go to plain variables only, so an element or a command gets its text here.
     if let Some(parameter) = part.parameter()
         && let Some(subscript) = parameter.subscripts.first()
