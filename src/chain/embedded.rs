@@ -75,7 +75,7 @@ fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> 
         }
         ("trap", _) => {
             return match site.flags("").operands {
-                [handler, _, ..] if handler.plain() != Some("-") => {
+                [handler, _, ..] if handler.constant().as_deref() != Some("-") => {
                     in_process(EmbeddedAs::Trap, site.values(handler))
                 }
                 _ => Vec::new(),

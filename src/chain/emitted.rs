@@ -50,10 +50,7 @@ impl Audience {
 pub fn reader(site: Site, texts: impl Fn() -> Vec<Value>, audience: &Audience) -> Option<Reader> {
     let users = audience.users;
     let Some((writer, file)) = output_file(site) else {
-        let shells = (*audience.has_init.get_or_init(|| offers_init(site.unit))
-            && is_for_eval(site)
-            && looks_like_code(site))
-        .then(|| chosen_shells(site, users))?;
+        let shells = is_for_eval(site, audience).then(|| chosen_shells(site, users))?;
         return (!shells.is_empty())
             .then_some(Reader { kind: EdgeKind::Under(shells), is_guessed: false });
     };
@@ -103,22 +100,37 @@ fn looks_like_code(site: Site) -> bool {
 /// The words after which a program prints code for its user's shell.
 const INIT_WORDS: [&str; 5] = ["activate", "env", "hook", "init", "shellenv"];
 
-/// Whether the script shows its users a line such as `eval "$(tool init)"`, and speaks of zsh.
+/// Whether the script shows its users a line such as `eval "$(tool init)"`.
 fn offers_init(unit: &Unit) -> bool {
     static USAGE: LazyLock<bytes::Regex> = LazyLock::new(|| {
         let usage = format!(r#"eval \\?"\\?\$\([^)\n]*\b({})\b"#, INIT_WORDS.join("|"));
         bytes::Regex::new(&format!("(?-u){usage}")).expect("the pattern is valid")
     });
-    let text = &unit.source.text;
-    unit.is_file() && USAGE.is_match(text) && memchr::memmem::find(text, b"zsh").is_some()
+    unit.is_file() && USAGE.is_match(&unit.source.text)
 }
 
-/// Whether the command prints to the standard output of such an `init`.
-fn is_for_eval(site: Site) -> bool {
+/// Whether a script that speaks of zsh prints a function's definition to its standard output, or
+/// any code to that of such an `init`.
+fn is_for_eval(site: Site, audience: &Audience) -> bool {
+    static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\s*(function +[\w-]+|[\w-]+ *\(\))\s*\{").expect("the pattern is valid")
+    });
     let is_init = |name: &String| words_of(name).any(|it| INIT_WORDS.contains(&&*it));
     let is_captured =
         |it: Site| it.starts_subshell() || it.command().redirects.iter().any(|it| it.diverts(1));
-    !site.lineage_in_scope().any(is_captured) && labels(site).iter().any(is_init)
+    let body = site.command().redirects.iter().find_map(|it| it.body());
+    let defines = body.is_some_and(|it| DEFINITION.is_match(&site.text(it.span)));
+    let has_init = || *audience.has_init.get_or_init(|| offers_init(site.unit));
+    (defines || has_init() && labels(site).iter().any(is_init) && looks_like_code(site))
+        && !site.lineage_in_scope().any(is_captured)
+        && site
+            .function()
+            .into_iter()
+            .flat_map(Site::callers)
+            .all(|it| !it.lineage_in_scope().any(is_captured))
+        && [b"zsh", b"ZSH"]
+            .iter()
+            .any(|it| memchr::memmem::find(&site.unit.source.text, *it).is_some())
 }
 
 /// The names of the file, the functions and the arms of `case` that the command is in.

@@ -15,8 +15,8 @@ const MOST_LEVELS: usize = 5;
 /// A `COPY` or `ADD` of one path.
 struct Copy {
     source: String,
-    /// That of the stage's base image, if its name shows one.
-    system: Option<System>,
+    /// That of the stage's base image.
+    system: System,
 }
 
 pub struct Images<'f> {
@@ -49,7 +49,9 @@ impl<'f> Images<'f> {
             };
             systems.extend(copies.iter().filter(takes_it).map(|it| it.system));
         }
-        systems.into_iter().all_equal_value().ok()?.filter(|it| it.other_sh().is_some())
+        let is_entry_point = file.file_name()?.to_string_lossy().contains("entrypoint");
+        systems.extend((systems.is_empty() && is_entry_point).then_some(System::Container));
+        systems.first().copied().filter(|_| systems.iter().all(|it| it.other_sh().is_some()))
     }
 }
 
@@ -63,9 +65,9 @@ fn copies_in(folder: &Path, files: &dyn Files) -> Vec<Copy> {
 }
 
 fn copies(dockerfile: &str) -> Vec<Copy> {
-    let (mut copies, mut system) = (Vec::new(), None);
+    let (mut copies, mut system) = (Vec::new(), System::Container);
     // The stages, and the arguments whose defaults name an image.
-    let mut named: FxHashMap<String, Option<System>> = FxHashMap::default();
+    let mut named: FxHashMap<String, System> = FxHashMap::default();
     for line in dockerfile.replace("\\\r\n", " ").replace("\\\n", " ").lines() {
         let words = line
             .split([' ', '\t', '"', ',', '[', ']'])
@@ -76,12 +78,16 @@ fn copies(dockerfile: &str) -> Vec<Copy> {
                 named.extend(
                     argument
                         .split_once('=')
-                        .map(|(name, value)| (name.to_owned(), System::named(value))),
+                        .and_then(|(name, value)| Some((name.to_owned(), System::named(value)?))),
                 );
             }
             (Some("FROM"), [_, image, rest @ ..]) => {
-                let mut parts = image.split(|c: char| "${}:/".contains(c));
-                system = System::named(image).or_else(|| parts.find_map(|it| *named.get(it)?));
+                let mut names =
+                    image.split(|c: char| "${}:/".contains(c)).filter(|_| image.contains('$'));
+                let known = named.get(*image).or_else(|| names.find_map(|it| named.get(it)));
+                system = System::named(image)
+                    .or(known.copied())
+                    .unwrap_or_else(|| System::of_image(image));
                 named.extend(rest.last().map(|stage| ((*stage).to_owned(), system)));
             }
             (Some("COPY" | "ADD"), [_, sources @ .., _]) if !line.contains("--from") => {

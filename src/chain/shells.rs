@@ -72,7 +72,11 @@ fn prefer_name(unit: &mut Unit) {
 
 /// Whether another file decides this one's shell.
 fn has_caller(project: &Project, id: UnitId, what_if: Shells) -> bool {
-    let edges = project.edges_to(project.unit(id));
+    let unit = project.unit(id);
+    // `--shell` is a question about the files that the user names, whoever else sources them.
+    let is_asked_about = !what_if.is_empty() && unit.is_reported && unit.named_for.is_none();
+    let edges =
+        project.edges_to(unit).filter(|it| !is_asked_about || project.unit(it.from).is_reported);
     edges.filter(|edge| project.file_of(edge.from).id != id).any(|edge| match edge.kind {
         EdgeKind::Source => true,
         EdgeKind::Under(_) => what_if.is_empty(),
@@ -112,7 +116,7 @@ impl Propagation<'_> {
             Some(shebang) if named.is_some_and(|it| it != shebang.dialect) => {
                 self.give(id, named.into_iter().collect(), Reason::Claim)
             }
-            Some(shebang) if self.is_for_editors(unit, shebang.dialect) => {
+            Some(shebang) if self.is_for_editors(unit) => {
                 self.guess(id, shebang.dialect.into(), Reason::Shebang)
             }
             Some(shebang) => self.give(id, shebang.dialect.into(), Reason::Shebang),
@@ -123,11 +127,11 @@ impl Propagation<'_> {
     }
 
     /// Whether a shebang may only be there to have the text coloured.
-    fn is_for_editors(&self, unit: &Unit, named: Dialect) -> bool {
+    fn is_for_editors(&self, unit: &Unit) -> bool {
         let path = &unit.source.real_path;
         let is_settings = path.extension().is_some_and(|it| it == "conf" || it == "cfg")
             && !self.files.metadata(path).is_ok_and(|it| it.is_executable);
-        is_settings || named == Dialect::Sh && self.project.is_for_prompt(unit)
+        is_settings || self.project.is_for_prompt(unit)
     }
 
     /// A file with callers, none of which surely gets to it. Its own claim is as sure as theirs.
@@ -229,12 +233,7 @@ pub fn able_to_follow(site: Site) -> Shells {
 
 /// The shells that run an edge's target, given those that run its command.
 fn shells_past(edge: &Edge, site: Site, target: &Unit, arriving: Shells) -> Shells {
-    let is_forced = site.unit.reasons.iter().any(|(_, reason)| *reason == Reason::WhatIf);
     match (edge.kind, &target.shebang) {
-        // A caller that the user did not name does not keep `--shell` from a file that they did.
-        (EdgeKind::Source, _) if !site.unit.is_reported && target.is_reported && is_forced => {
-            arriving
-        }
         (EdgeKind::Source, _) => arriving & able_to_follow(site),
         (EdgeKind::Under(named), _) => named,
         (EdgeKind::Execute, Some(shebang)) => shebang.dialect.into(),

@@ -37,10 +37,22 @@ impl Site<'_> {
                 let is_spelt = |word: &Word| !word.leading_text().0.is_empty();
                 is_quiet() && is_asked() && self.arguments().first().is_some_and(is_spelt)
             }
-            (CommandKind::Simple(_), "true" | "false" | ":") => false,
             (CommandKind::Simple(_), name)
                 if self.subtree().len() == 1 && self.words().iter().all(is_constant) =>
             {
+                // Others, such as `declare -F name`, ask about the script and not the shell.
+                let is_try = matches!(
+                    name,
+                    "" | "echo"
+                        | "emulate"
+                        | "local"
+                        | "print"
+                        | "printf"
+                        | "set"
+                        | "setopt"
+                        | "shopt"
+                        | "trap"
+                );
                 let lists = matches!(name, "set" | "shopt" | "setopt") && self.is_captured();
                 let is_compared = || self.is_captured() && self.parent().is_some_and(is_comparison);
                 let is_searched = || {
@@ -55,7 +67,10 @@ impl Site<'_> {
                     name == "type" && names.any(|it| targets::uneven_builtin(it).is_some())
                 };
                 looks_up_builtin()
-                    || (lists || is_compared() || is_searched() || is_quiet() && is_asked())
+                    || (lists
+                        || is_compared()
+                        || is_searched()
+                        || is_try && is_quiet() && is_asked())
                         && !self.is_test()
                         && self.needs_only_shell()
             }
@@ -139,10 +154,7 @@ fn is_constant(word: &Word) -> bool {
 }
 
 fn is_comparison(site: Site) -> bool {
-    let compares = |it: &Primary| match it {
-        Primary::Binary { left, right, .. } => is_constant(left) || is_constant(right),
-        Primary::Word(_) | Primary::Unary { .. } | Primary::Other(_) => false,
-    };
+    let compares = |it: &Primary| matches!(it, Primary::Binary { .. });
     site.command().primaries().iter().any(compares)
         || matches!(site.kind(), CommandKind::Case { .. })
 }

@@ -49,7 +49,7 @@ impl Project {
             { names }.any(|it| it.split_once('=').is_some_and(|(name, _)| !unit.calls(name)))
         };
         at_top("alias").filter(|it| has_no_use(*it)).nth(1).is_some()
-            || ["complete", "compdef", "bind", "bindkey"]
+            || ["complete", "compdef", "bind", "bindkey", "zle"]
                 .into_iter()
                 .flat_map(at_top)
                 .next()

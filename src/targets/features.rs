@@ -226,6 +226,7 @@ features! {
     NegativeStatus: [BASH, ZSH], [], "(exit -1); [ $? = 255 ]";
     OptindPersists: [BASH], [], "f() { getopts a x; }; f -a; ! f -a";
     PrintfArithmetic: [ZSH], [], "[ $(printf %d 1+1) = 2 ]";
+    PrintfGrouping: [BASH, ZSH], [], "printf \"%'d\" 1 >f";
     PrintfHexEscapes: [BASH, ZSH], [], r"[ $(printf '\x41') = A ]";
     PrintfNumbered: [ZSH], [], "[ $(printf '%2$s' a b) = b ]";
     PrintfQuote: [BASH, ZSH], [], "printf %q a >f";

@@ -15,6 +15,8 @@ pub enum System {
     BashLinux,
     /// Alpine and OpenWrt.
     Busybox,
+    /// A container of an image that is not known.
+    Container,
     Macos,
     Bsd,
     /// Solaris, AIX, HP-UX, Android and Windows, where `sh` is a ksh or a bash.
@@ -28,6 +30,7 @@ impl System {
             System::Debian | System::Linux => return None,
             System::BashLinux => "a Linux whose sh is bash",
             System::Busybox => "a Linux whose sh is busybox's",
+            System::Container => "a container, whose sh is not known",
             System::Macos => "macOS, whose sh is bash",
             System::Bsd => "a BSD, whose sh is not dash",
             System::Other => "a system whose sh is not dash",
@@ -41,7 +44,9 @@ impl System {
         match self {
             System::Debian | System::Linux => false,
             System::BashLinux | System::Other => is_in_bash,
-            System::Busybox | System::Bsd => is_in_bash && feature != Some(Arrays),
+            System::Busybox | System::Container | System::Bsd => {
+                is_in_bash && feature != Some(Arrays)
+            }
             System::Macos => {
                 shells.contains(APPLE_BASH)
                     && !matches!(
@@ -83,6 +88,22 @@ impl System {
             "kldload" | "pkg_add" | "rcctl" | "sysrc" | "/etc/rc.subr" => System::Bsd,
             _ => return None,
         })
+    }
+
+    /// The system of an image, by its name and tag. Docker's own images are built on Debian,
+    /// unless their tag says otherwise.
+    pub fn of_image(image: &str) -> System {
+        let is_dockers_own = !image
+            .trim_start_matches("docker.io/")
+            .trim_start_matches("library/")
+            .contains(['/', '$', '{']);
+        let is_of_debian =
+            ["bookworm", "bullseye", "buster", "trixie", "focal", "jammy", "noble", "slim"]
+                .iter()
+                .any(|it| image.contains(it));
+        let otherwise =
+            if is_dockers_own || is_of_debian { System::Debian } else { System::Container };
+        System::named(image).filter(|it| *it != System::Linux).unwrap_or(otherwise)
     }
 
     /// The one system that a path, a value or a variable's name speaks of. `mac` alone counts only

@@ -28,7 +28,10 @@ pub fn shared_server(context: &CheckContext) {
         } else {
             continue;
         };
-        if tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
+        // A script that starts no session has no other purpose than this.
+        let is_wanted = context.wants_all_of(Rule::TmuxSharedServer)
+            || context.sight().calls.iter().any(|it| it.call.starts_pane());
+        if is_wanted && tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
             let advice = "give the script a server of its own with `-L NAME` on every call, or name only its sessions, by `-t =NAME`";
             context.report(Rule::TmuxSharedServer, tmux.site, message, advice);
         }
@@ -37,7 +40,8 @@ pub fn shared_server(context: &CheckContext) {
 
 /// A function of a start-up file, which is there for its user to type.
 fn is_shorthand(site: Site) -> bool {
-    site.unit.shebang.is_none() && site.function().is_some_and(|it| it.callers().next().is_none())
+    site.function().is_some_and(|it| it.callers().next().is_none())
+        && (site.unit.shebang.is_none() || site.project.is_for_prompt(site.unit))
 }
 
 fn kills_whole_listing(kill: &Tmux) -> bool {

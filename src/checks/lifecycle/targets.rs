@@ -44,9 +44,12 @@ pub fn missing(context: &CheckContext) {
     }
 }
 
-/// `check` leaves out a server of the script's own, where no pane of the user's can be hit.
+/// `check` leaves out a server of the script's own, where no pane of the user's can be hit, but
+/// for a kill, which ends the wrong session even there.
 fn is_wanted(context: &CheckContext, rule: Rule, tmux: &Tmux) -> bool {
-    context.wants_all_of(rule) || tmux.private_socket().is_none()
+    context.wants_all_of(rule)
+        || tmux.private_socket().is_none()
+        || rule == PREFIX && tmux.is_kill()
 }
 
 /// Whether `-t` may come with `"$@"`, a variable or `xargs`.

@@ -59,7 +59,8 @@ pub fn source(cx: CheckContext) {
             .is_some_and(|chain| chain.children().next() == Some(site))
         && site.words().len() == site.arguments().len() + 1
         && site.command().redirects.iter().any(|it| it.diverts(2))
-        && let Some(diff) = cx.differing_on(Feature::MissingSourceIsFatal)
+        && let Some(diff) =
+            cx.differing_on(Feature::MissingSourceIsFatal).filter(|it| !it.reference_has_it)
     {
         let message = format!(
             "when the file is missing, `.` ends the script under {}, so the fallback never runs",

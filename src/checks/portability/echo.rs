@@ -8,7 +8,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
 use crate::semantic::{Arriving, Value};
-use crate::syntax::Word;
+use crate::syntax::{RedirectKind, Word};
 use crate::targets::{Feature, Shell};
 
 /// The first escape that an `echo` which interprets them would change.
@@ -68,6 +68,15 @@ pub fn check_echo(cx: CheckContext) {
     };
     let Some(diff) = cx.differing_by(interprets) else { return };
     let text = value.with_unknowns_as(" ");
+    let is_message = !facts::is_output_read(site)
+        && site
+            .redirects_in_force()
+            .all(|it| !it.diverts(1) || it.kind == RedirectKind::DuplicateOutput);
+    let is_passing_through =
+        word.flat_parts().all(|(part, _)| part.text().is_none_or(|it| !it.contains('\\')));
+    let is_colour = ["\\e[", "\\033[", "\\x1b[", "\\x1B["].iter().any(|it| text.contains(it));
+    let diff = diff
+        .slight_if(is_message && is_passing_through && !is_colour, "that only changes a message");
     let (turning, keeping) = diff.sides();
     let message = format!(
         "`echo` interprets {} under {turning}, and prints it as it is under {keeping}",
@@ -103,6 +112,9 @@ pub fn check_printf(cx: CheckContext) {
     let (feature, what, advice) = match () {
         () if text.contains("%(") && text.contains(")T") => {
             (Feature::PrintfTime, "`%(…)T`", "use `date`")
+        }
+        () if text.contains("%'") => {
+            (Feature::PrintfGrouping, "`%'d`", "group the digits with `sed`")
         }
         () if text.contains("%q") => (Feature::PrintfQuote, "`%q`", "quote the text with `sed`"),
         () if text.contains("$s") && text.contains("%1$") || text.contains("%2$") => {

@@ -38,10 +38,11 @@ pub fn is_self_contained(site: Site) -> bool {
     let mut family = project.family(site.unit);
     let is_resolved =
         |unit| project.edges_from(unit).all(|edge| !edge.shares_process() || edge.unit().is_some());
-    project
-        .family(site.unit)
-        .any(|unit| unit.shebang.is_some() && project.sourcing_sites(unit).next().is_none())
-        && family.all(is_resolved)
+    project.family(site.unit).any(|unit| {
+        unit.shebang.is_some()
+            && project.sourcing_sites(unit).next().is_none()
+            && !project.is_library(unit)
+    }) && family.all(is_resolved)
         && site.calls("eval").next().is_none()
 }
 

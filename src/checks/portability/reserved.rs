@@ -77,9 +77,10 @@ fn is_deliberate(cx: CheckContext, write: &Write, reserved: Reserved) -> bool {
         && !is_list(write)
         && !matches!(write.what, Written::Declared)
         && cx.site.name() != "export";
+    let is_for_zsh = is_list(write) || write.name.contains("PROMPT");
     !is_mistake
         && (cx.is_written_for(Dialect::Zsh)
-            || write.name.contains("PROMPT") && cx.site.reach().dialects().eq([Dialect::Zsh]))
+            || is_for_zsh && cx.site.reach().dialects().eq([Dialect::Zsh]))
 }
 
 /// One finding in a function is enough: renaming the variable mends the rest.

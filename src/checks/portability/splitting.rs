@@ -163,7 +163,18 @@ fn split(cx: CheckContext, it: Expansion) {
     }
     let feature =
         if place.role == Role::Target { Feature::SplitsTargets } else { Feature::WordSplitting };
-    let Some(diff) = cx.differing_on(feature) else { return };
+    // Even in a script for zsh alone, a loop over one word that holds a list is a mistake.
+    let loops_once = || {
+        matches!(site.kind(), CommandKind::For(each) if each.items.is_some_and(|it| it.len() == 1))
+            && place.word.parts.len() == 1
+            && parameter.is_plain()
+            && site.shape(name) == Shape::Scalar
+            && site.values_of_part(part).iter().all(is_several)
+    };
+    let diff = cx
+        .differing_on(feature)
+        .or_else(|| cx.lacking(feature).filter(|_| !cx.is_crossed() && loops_once()));
+    let Some(diff) = diff else { return };
     let holding = witness
         .as_ref()
         .filter(|it| splits(it))

@@ -4,7 +4,7 @@ use super::context::Divergence;
 use crate::chain::{entry_reason, is_asked_for, is_for_any_shell};
 use crate::checks::chain::TEMPLATE;
 use crate::semantic::commands::launch::program_name;
-use crate::semantic::{Condition, Outcome, Reason, Site};
+use crate::semantic::{Condition, Outcome, Reason, Site, calls};
 use crate::syntax::Word;
 use crate::targets::{self, Dialect, Feature, Shell, System, words_of};
 
@@ -23,6 +23,7 @@ pub fn doubt(diff: Divergence) -> Option<String> {
             other_sh,
             re_execution,
             named_guard,
+            named_function,
             unseen_option,
             no_call,
             slight_effect,
@@ -129,6 +130,19 @@ fn unseen_option(diff: Divergence, shell: Shell) -> Option<String> {
     .then(|| format!("the project speaks of an option under which {shell} would agree"))
 }
 
+/// In a file for several shells, `setup_zsh` is for zsh, and means what it does there.
+fn named_function(diff: Divergence, shell: Shell) -> Option<String> {
+    let site = calls::in_file(goal(diff));
+    let name = site.function()?.function_name()?;
+    let named = targets::dialects_named(name)
+        .filter(|_| site.unit.shebang.is_none() || site.project.is_library(site.unit))?;
+    let is_shared =
+        site.unit.runs_under.len() > 1 || is_for_any_shell(site.project, site.unit, shell);
+    let is_its_own = named == shell.into() && diff.is_ambiguous();
+    (is_shared && (is_its_own || !named.contains(shell)))
+        .then(|| format!("the name of `{name}` says which shell it is for"))
+}
+
 fn slight_effect(diff: Divergence, shell: Shell) -> Option<String> {
     let site = diff.site();
     diff.slight.filter(|_| !is_asked_for(site.project, site.unit, shell)).map(str::to_owned)
@@ -140,7 +154,7 @@ fn template(diff: Divergence, _: Shell) -> Option<String> {
 
 /// A program that borrows a file from other shells may need only a part of it.
 fn no_call(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = goal(diff);
+    let site = calls::in_file(goal(diff));
     let (project, unit) = (site.project, site.unit);
     let is_borrowed = matches!(unit.reason(shell), Some(Reason::Edge(_)))
         && matches!(entry_reason(project, unit, shell), Some(Reason::Shebang | Reason::Edge(_)))

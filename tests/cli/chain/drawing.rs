@@ -67,7 +67,7 @@ fn json_has_files_and_links() {
     });
     let link = json!({
         "path": "b", "line": 2, "column": 26, "kind": "source", "word": "./lib.sh", "target": "lib.sh",
-        "unresolved": null, "interpreter": null, "guard": ["zsh"], "inside": null,
+        "unresolved": null, "interpreter": null, "guard": ["zsh"], "inside": null, "guessed": false,
     });
     assert_eq!(
         (&chain["schema"], &chain["files"][2], &chain["links"][1]),

@@ -5,11 +5,10 @@ use std::sync::LazyLock;
 use super::{Case, Evidence, Sample, check, corpus, observe};
 
 /// The faults that no rule names, and why.
-const NOT_CAUGHT: &[(&str, &str)] = &[
-    ("generated-zsh-file-read-by-other-shell", "the file's name and its reader are both variables"),
-    ("library-emits-typeset", "text that a function prints for `eval` is not followed"),
-    ("public-function-also-used-by-completion", "its one call in sight is behind a guard"),
-];
+const NOT_CAUGHT: &[(&str, &str)] = &[(
+    "generated-zsh-file-read-by-other-shell",
+    "the file's name and its reader are both variables",
+)];
 
 static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| observe(corpus::from_fixes));
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| check(&SAMPLES));

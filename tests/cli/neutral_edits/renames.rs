@@ -41,8 +41,8 @@ pub fn edits(files: &Files, rng: &mut Rng) -> Vec<Edit> {
         rng.shuffle(&mut words);
         let words = words.join("-");
         // The second form also drops what the old name said.
-        // A lock or a pid file holds no data, and its extension is what says so.
-        let kept = if matches!(*extension, "lock" | "pid") { &suffix } else { "" };
+        // These extensions say what a file holds, which rules may go by.
+        let kept = if matches!(*extension, "json" | "lock" | "pid") { &suffix } else { "" };
         let text =
             if rng.bool() { format!("{words}-{name}") } else { format!("{number}-{words}{kept}") };
         let splices = places.iter().map(|(file, found)| Splice {

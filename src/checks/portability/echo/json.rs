@@ -4,7 +4,7 @@ use crate::base::rule::Rule;
 use crate::checks::portability::context::CheckContext;
 use crate::checks::portability::facts;
 use crate::checks::rewrite::quote;
-use crate::semantic::{PieceKind, Site, Slot, Value, Written, trace, writes_of};
+use crate::semantic::{Piece, PieceKind, Site, Slot, Value, Written, trace, writes_of};
 use crate::syntax::{CommandKind, PartKind, RedirectKind, Word, is_name};
 use crate::targets::{Feature, Shell, Shells};
 
@@ -32,6 +32,9 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     let keeping = ((Shells::ALL - Feature::EchoEscapes.shells()) | cx.running) - turning;
     let diff = cx.lacking_row(keeping).and_then(|it| it.unless(is_excused));
     let Some(diff) = diff.filter(|_| site.values(word).iter().any(is_free)) else { return };
+    let is_local =
+        !cx.is_crossed() && site.values(word).iter().all(|it| is_from_local_program(site, it));
+    let diff = diff.slight_if(is_local, "a local program's report seldom holds a backslash");
     let message = format!(
         "{} is JSON for {reader}; under {} `echo` interprets its `\\n` and `\\\\`, which corrupts it",
         cx.quote(word.span),
@@ -41,7 +44,7 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     let mut probe = diff.report(Rule::EchoEscapes, word.span, message, advice);
     probe.running(cx.text(site.words()[0].span.to(word.span)));
     probe.trying(&[SAMPLE]).fixed_by(&[super::fix_echo]);
-    probe.subject = Some(cx.text(part.span).into_owned());
+    probe.subject = Some("JSON".to_owned());
     // Samples go to plain variables only, so an element or a command gets its text here.
     if let Some(parameter) = part.parameter()
         && let Some(subscript) = parameter.subscripts.first()
@@ -54,6 +57,18 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     if let Some(name) = source.map(Site::name).filter(|it| is_name(it) && *it != "printf") {
         probe.after(format!("{name}() {{ printf '%s\\n' {}; }}", quote(SAMPLE)));
     }
+}
+
+/// Whether it is printed by a program that passes on no text of a person's or a server's.
+fn is_from_local_program(site: Site, value: &Value) -> bool {
+    let [Piece { kind: PieceKind::Output(unit, node), .. }] = value.pieces[..] else {
+        return false;
+    };
+    site.project.site(unit, node).subtree().all(|it| {
+        let passes_on =
+            matches!(it.name(), "aws" | "cat" | "curl" | "echo" | "gh" | "jq" | "printf" | "wget");
+        !passes_on && it.callee().is_none()
+    })
 }
 
 /// Whether the whole text comes from outside the script. JSON that it spells shows its own escapes.
