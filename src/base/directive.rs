@@ -13,6 +13,8 @@ const KEYS: [&str; 5] = ["ignore", "ignore-file", "shell", "source", "source-pat
 #[derive(Clone, Debug, Default)]
 pub struct Directives {
     pub shell: Option<(Dialect, Span)>,
+    /// Whether it is ShellCheck that is told the shell, and which cannot be told zsh.
+    pub is_shell_for_shellcheck: bool,
     /// Targets of `source=`, as written: `/dev/null` and `SCRIPTDIR/…` are among them.
     pub sources: Vec<(Span, String)>,
     pub source_paths: Vec<String>,
@@ -88,7 +90,7 @@ impl Directives {
                 let names = Dialect::ALL.map(Dialect::name);
                 let shell = Dialect::of_program(value);
                 let shell = shell.ok_or_else(|| spelling::unknown("shell", value, names))?;
-                self.shell = Some((shell, comment));
+                (self.shell, self.is_shell_for_shellcheck) = (Some((shell, comment)), false);
             }
             "source" => self.sources.push((comment, value.to_owned())),
             "source-path" => self.source_paths.push(value.to_owned()),
@@ -112,6 +114,7 @@ impl Directives {
                 // ShellCheck heeds this only before the first command; our own `shell=` outranks it.
                 "shell" if is_in_header && self.shell.is_none() => {
                     self.shell = Dialect::of_program(value).map(|shell| (shell, comment));
+                    self.is_shell_for_shellcheck = true;
                 }
                 "source" => self.sources.push((comment, value.to_owned())),
                 "source-path" => self.source_paths.push(value.to_owned()),

@@ -38,7 +38,7 @@ pub fn test_for_both(project: &Project, unit: &Unit) -> Option<NodeId> {
 /// zsh to turn it away, and a copy in one shell's dotfiles keeps the tests of its original.
 pub fn surely_served(project: &Project, unit: &Unit) -> Shells {
     let is_library = |it: &Unit| it.is_file() && (it.shebang.is_none() || project.is_library(it));
-    match unit.named_for.filter(|_| unit.source.path.extension().is_some()) {
+    match unit.named_for {
         Some(named) => named.into(),
         None if project.sourcing_sites(unit).any(|it| is_library(it.unit)) => Shells::NONE,
         None => LOGIN_DIALECTS.into_iter().collect(),

@@ -17,7 +17,7 @@ use crate::semantic::commands::tmux::TmuxCall;
 use crate::semantic::{
     EdgeKind, EmbeddedAs, Embedding, Origin, Piece, PieceKind, Project, Site, Slot, Unit, Value,
 };
-use crate::syntax::{self, PartKind, Redirect, RedirectKind, Word, is_name_byte};
+use crate::syntax::{self, Parameter, PartKind, Redirect, RedirectKind, Word, is_name_byte};
 use crate::targets::{self, Dialect, Shells};
 
 /// Of the values that one string can have, how many are parsed.
@@ -136,6 +136,7 @@ fn to_pane(site: Site, call: &TmuxCall) -> Option<Handover> {
     let by_tmux = EdgeKind::Under(Dialect::Sh.into());
     let hand = |form, kind, word| Some(Handover { form, kind, values: site.values(word) });
     match call.flags.operands {
+        [command] if command.sole_parameter().is_some_and(Parameter::is_whole_list) => None,
         [command] if call.starts_pane() => hand(EmbeddedAs::Pane, kind, command),
         // tmux runs several operands directly, with no shell in between.
         words if call.starts_pane() => to_shell(site, words),

@@ -80,7 +80,11 @@ pub fn of(
         let by_shell = is_chosen.then(|| Dialect::ALL.map(in_shell));
         let is_by_default = Invocation::of(site.launched()).is_some_and(|it| it.is_default);
         for (file, is_guessed) in files {
-            let is_guessed = is_guessed || is_by_default;
+            // A script that names a file like itself, for another shell, means a namesake.
+            let is_namesake = kind != EdgeKind::Source
+                && file == unit.source.real_path
+                && word.constant().is_some();
+            let is_guessed = is_guessed || is_by_default || is_namesake;
             let has_it = |own: &Vec<(PathBuf, bool)>| own.iter().any(|it| it.0 == file);
             let others = by_shell.iter().flatten().filter(|it| !it.1.as_ref().is_none_or(has_it));
             let shells = Shells::ALL - others.map(|it| it.0).collect();

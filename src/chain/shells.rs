@@ -141,7 +141,9 @@ impl Propagation<'_> {
         let is_disputed = !(unit.runs_under - claim).is_empty() && self.project.is_library(unit);
         match unit.shebang {
             _ if !self.what_if.is_empty() && !unit.runs_under.is_empty() => self.start(id),
-            Some(_) if is_disputed => self.guess(id, claim, Reason::Claim),
+            Some(_) if is_disputed || self.is_for_editors(unit) => {
+                self.guess(id, claim, Reason::Claim)
+            }
             Some(_) | None => self.give(id, claim, Reason::Claim),
         }
     }

@@ -1,5 +1,7 @@
 //! What shdrift could not parse or follow, and files that no shell reads as their author did.
 
+use itertools::Itertools;
+
 use super::{Probe, Suspect};
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
@@ -7,13 +9,38 @@ use crate::base::source::Location;
 use crate::semantic::{EmbeddedAs, Project, Target, Unit};
 use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
-pub const TEMPLATE: &str = "the file seems to be a template, which no shell reads as it is";
+/// Why the text that a shell parses may not be the text of this unit.
+pub fn syntax_doubt(project: &Project, unit: &Unit) -> Option<String> {
+    let expands_aliases = |unit: &Unit| {
+        let mut calls = project.top_level(unit).take(1).flat_map(|it| it.calls_in_unit("shopt"));
+        calls.any(|it| it.arguments().iter().any(|it| it.plain() == Some("expand_aliases")))
+    };
+    let is_joined = unit.embedding.as_ref().is_some_and(|it| {
+        matches!(it.kind, EmbeddedAs::Pane | EmbeddedAs::Keys)
+            && !unit.unparsed.is_empty()
+            && it
+                .pieces
+                .iter()
+                .map(|(_, it)| it.origin.span)
+                .tuple_windows()
+                .any(|(a, b)| b.start > a.end + 2 || b.start < a.start)
+    });
+    let doubt = match () {
+        () if unit.is_template() => {
+            "the file seems to be a template, which no shell reads as it is"
+        }
+        () if is_joined => "the text is joined from pieces, which may not be all of it",
+        () if project.family(unit).any(expands_aliases) => "its aliases may change the syntax",
+        () => return None,
+    };
+    Some(doubt.to_owned())
+}
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if unit.embedded_as() == Some(EmbeddedAs::Emitted) {
         return Vec::new();
     }
-    let mut suspects = unparsed_regions(unit);
+    let mut suspects = unparsed_regions(project, unit);
     suspects.extend(unresolved_sources(project, unit).map(Suspect::from));
     if unit.is_file() {
         suspects.extend(
@@ -26,7 +53,7 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     suspects
 }
 
-fn unparsed_regions(unit: &Unit) -> Vec<Suspect> {
+fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
     // Where a placeholder stands, the real text may be what completes the syntax.
     let is_whole =
         unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()));
@@ -52,7 +79,7 @@ fn unparsed_regions(unit: &Unit) -> Vec<Suspect> {
             format!("this could not be parsed, so it was not checked: {cause}"),
         );
         finding.advice = "if the shell accepts it, please report it to shdrift".to_owned();
-        finding.doubt = unit.is_template().then(|| TEMPLATE.to_owned());
+        finding.doubt = syntax_doubt(project, unit);
         // A shell stops at its first syntax error, so it can only speak for the first region.
         let is_testable =
             position == 0 && may_be_proven && region.obstacle != Obstacle::NestedTooDeeply;

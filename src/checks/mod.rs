@@ -5,6 +5,7 @@ pub mod lifecycle;
 mod portability;
 mod probe;
 pub mod rewrite;
+mod suites;
 
 use rustc_hash::FxHashMap;
 
@@ -35,7 +36,11 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     };
     // What was not parsed or followed is said even of a file that is past its budget.
     let with_gaps = |(id, found)| chain::check(project, project.unit(id)).into_iter().chain(found);
-    merged(project.map_units(project.reported(), check).into_iter().flat_map(with_gaps).collect())
+    let mut suspects = merged(
+        project.map_units(project.reported(), check).into_iter().flat_map(with_gaps).collect(),
+    );
+    suites::doubt_shebangs(project, &mut suspects);
+    suspects
 }
 
 /// One string may be parsed in several forms, or handed to several shells: one fault stays one.

@@ -120,7 +120,11 @@ impl Unit {
             .or(shebang.as_ref().map(|shebang| shebang.dialect))
             .or(named_for);
         let mut unit = Unit::parse(source.clone(), claim, Directives::read);
-        if let Some((dialect, _)) = unit.directives.shell.filter(|it| Some(it.0) != claim) {
+        let is_stand_in = unit.directives.is_shell_for_shellcheck
+            && [claim, named_for].contains(&Some(Dialect::Zsh));
+        if let Some((dialect, _)) =
+            unit.directives.shell.filter(|it| Some(it.0) != claim && !is_stand_in)
+        {
             unit = Unit { directives: unit.directives, ..Unit::new(source, Some(dialect)) };
         }
         Unit { shebang, named_for, host, ..unit }

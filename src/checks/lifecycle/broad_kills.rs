@@ -30,7 +30,8 @@ pub fn shared_server(context: &CheckContext) {
         };
         // A script that starts no session has no other purpose than this.
         let is_wanted = context.wants_all_of(Rule::TmuxSharedServer)
-            || context.sight().calls.iter().any(|it| it.call.starts_pane());
+            || tmux.is("kill-server")
+                && context.sight().calls.iter().any(|it| it.call.starts_pane());
         if is_wanted && tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
             let advice = "give the script a server of its own with `-L NAME` on every call, or name only its sessions, by `-t =NAME`";
             context.report(Rule::TmuxSharedServer, tmux.site, message, advice);
@@ -152,6 +153,7 @@ pub fn by_name(context: &CheckContext) {
         );
         // On macOS, that is how a script has an application take up its new preferences.
         let is_generic = is_generic
+            && kill.is_by_name
             && !(kill.site.name() == "killall" && kill.site.system() == Some(System::Macos));
         // TERM and then KILL to the same processes is one fault.
         let key = (kill.site.function(), name);

@@ -49,7 +49,7 @@ pub fn missing(context: &CheckContext) {
 fn is_wanted(context: &CheckContext, rule: Rule, tmux: &Tmux) -> bool {
     context.wants_all_of(rule)
         || tmux.private_socket().is_none()
-        || rule == PREFIX && tmux.is_kill()
+        || rule == PREFIX && tmux.is_kill() && !tmux.has_throwaway_server()
 }
 
 /// Whether `-t` may come with `"$@"`, a variable or `xargs`.

@@ -24,6 +24,14 @@ pub fn check(context: &CheckContext) {
             continue;
         }
         if let Some((earlier, dropped)) = replaced_by(&trap) {
+            // A library's handler that first looks for something to clean up may find nothing.
+            let may_be_idle = || dropped.is_in_loop() || dropped.conditions().next().is_some();
+            if earlier.site.unit.id != trap.site.unit.id
+                && !context.wants_all_of(RULE)
+                && may_be_idle()
+            {
+                continue;
+            }
             let message = "this replaces the earlier EXIT trap, whose cleanup then never runs";
             let mut reported = context.report(
                 RULE,

@@ -313,6 +313,9 @@ pub fn sourced_test(cx: CheckContext) {
     else {
         return;
     };
+    if site.lineage().last().is_some_and(|it| it.mentions("ZSH_EVAL_CONTEXT")) {
+        return;
+    }
     let (with, without) = Feature::ReturnNeedsCaller.sides();
     let message = format!(
         "{} fails outside a sourced file only under {with}; under {without} it always succeeds",

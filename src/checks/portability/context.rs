@@ -294,7 +294,7 @@ impl<'a> Divergence<'a> {
 
     /// Makes it a note, unless the user has asked about the wrong shells.
     pub fn slight_if(self, is_slight: bool, reason: &'static str) -> Divergence<'a> {
-        Divergence { slight: is_slight.then_some(reason), ..self }
+        Divergence { slight: self.slight.or(is_slight.then_some(reason)), ..self }
     }
 
     /// Without the shells in which the code is fine after all.

@@ -107,6 +107,12 @@ fn watching(other: &str, assignment: &str) -> String {
 fn collision(cx: CheckContext, write: &Write, row: Reservation) {
     let Some(diff) = cx.lacking_row(Shells::ALL - row.shells) else { return };
     let (owner, reserved) = (diff.wrong, row.kind);
+    let needs_path =
+        |it: Site| !it.words().is_empty() && !it.is_test() && !targets::is_builtin(it.name());
+    let is_contained = reserved == Reserved::TiedTo("PATH")
+        && cx.site.is_local(&write.name)
+        && !cx.site.function().into_iter().flat_map(Site::subtree).any(needs_path);
+    let diff = diff.slight_if(is_contained, "the function starts no program");
     let name = write.name.as_str();
     let effect = match reserved {
         Reserved::ReadOnly => "is read-only, so the assignment stops the script",

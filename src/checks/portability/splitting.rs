@@ -175,6 +175,8 @@ fn split(cx: CheckContext, it: Expansion) {
         .differing_on(feature)
         .or_else(|| cx.lacking(feature).filter(|_| !cx.is_crossed() && loops_once()));
     let Some(diff) = diff else { return };
+    let is_slight = is_rejoined && site.name() != "eval" && !facts::is_output_read(site);
+    let diff = diff.slight_if(is_slight, "that only changes the spacing of what is printed");
     let holding = witness
         .as_ref()
         .filter(|it| splits(it))

@@ -11,7 +11,8 @@ use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{EmbeddedAs, Site, Written, writes_of};
 use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
 use crate::syntax::{
-    CommandKind, OperatorKind, Parameter, Part, Primary, Role, Word, is_name, is_name_byte,
+    CommandKind, Condition, OperatorKind, Parameter, Part, Primary, Role, Word, is_name,
+    is_name_byte,
 };
 use crate::targets::{self, Dialect, Feature, Shell, Shells, System};
 
@@ -107,6 +108,17 @@ pub fn check_name(cx: CheckContext, name: &str, span: Span, role: Role) -> bool 
     };
     // Values such as paths and process ids differ from run to run.
     let shows = |code: &str| format!("{prelude}value=\"{code}\"\nshow \"${{value:+has a value}}\"");
+    let is_second_try = matches!(name, "UID" | "EUID")
+        && matches!(site.command().condition(), Some(Condition::Any(_) | Condition::All(_)))
+        && !stops;
+    let asks_if_run = name == "BASH_SOURCE"
+        && site.is_test()
+        && site.reads("0")
+        && !stops
+        && diff.wrong.iter().all(|it| is_for_any_shell(site.project, site.unit, it));
+    let diff = diff
+        .slight_if(is_second_try, "the test also asks in another way")
+        .slight_if(asks_if_run, "the test still finds that the file is sourced");
     let mut probe = diff.report(rule, span, message, variable.advice);
     let spelt = cx.text(span);
     let is_bare = span.len() == name.len();
@@ -197,17 +209,19 @@ fn is_made_up_for(site: Site, shell: Shell) -> bool {
             .is_some_and(is_fallback)
 }
 
-/// A shell with no `OSTYPE` is not on macOS, so an empty one does for a test of that alone.
+/// A shell with no `OSTYPE` is on Linux, so an empty one does for a test of other systems.
 fn is_answered_rightly(site: Site, name: &str) -> bool {
-    let is_macos = |word: &Word| System::named(&site.text(word.span)) == Some(System::Macos);
-    let asks_for_macos = match (site.kind(), &site.command().primaries()[..]) {
+    let is_other = |word: &Word| {
+        System::named(&site.text(word.span)).is_some_and(|it| it.other_sh().is_some())
+    };
+    let asks_for_others = match (site.kind(), &site.command().primaries()[..]) {
         (CommandKind::Case { arms, .. }, _) => {
-            arms.iter().flat_map(|it| it.patterns).all(|it| is_macos(it) || it.plain() == Some("*"))
+            arms.iter().flat_map(|it| it.patterns).all(|it| is_other(it) || it.plain() == Some("*"))
         }
-        (_, [Primary::Binary { right, .. }]) => is_macos(right),
+        (_, [Primary::Binary { right, .. }]) => is_other(right),
         _ => false,
     };
-    name == "OSTYPE" && asks_for_macos && site.option(site.main_shell(), "unset") != Some(false)
+    name == "OSTYPE" && asks_for_others && site.option(site.main_shell(), "unset") != Some(false)
 }
 
 /// Whether the same command also reads what `shell` has in its place.

@@ -2,7 +2,7 @@
 
 use super::context::Divergence;
 use crate::chain::{entry_reason, is_asked_for, is_for_any_shell};
-use crate::checks::chain::TEMPLATE;
+use crate::checks::chain::syntax_doubt;
 use crate::semantic::commands::launch::program_name;
 use crate::semantic::{Condition, Outcome, Reason, Site, calls};
 use crate::syntax::Word;
@@ -27,7 +27,7 @@ pub fn doubt(diff: Divergence) -> Option<String> {
             unseen_option,
             no_call,
             slight_effect,
-            template,
+            other_syntax,
         ];
         ways.into_iter().find_map(|doubt| doubt(diff, shell))
     };
@@ -80,8 +80,20 @@ fn re_execution(diff: Divergence, shell: Shell) -> Option<String> {
 fn named_guard(diff: Divergence, shell: Shell) -> Option<String> {
     let site = goal(diff);
     let is_library = is_for_any_shell(site.project, site.unit, shell);
-    let is_self_declared =
-        matches!(entry_reason(site.project, site.unit, shell), Some(Reason::OwnTest(_)));
+    let is_sourced = matches!(site.unit.reason(shell), Some(Reason::OwnTest(_) | Reason::Edge(_)))
+        && site.unit.is_file()
+        && site
+            .project
+            .edges_to(site.unit)
+            .all(|it| it.site(site.project).arguments().len() <= 1 || !it.shares_process())
+        && is_library;
+    // In a program, `$SHELL` names the user's shell and not the one that runs.
+    let may_know_shell = |it: Condition| {
+        is_library
+            || site.unit.shebang.as_ref().is_none_or(|_| site.project.is_library(site.unit))
+                && !it.site.mentions("SHELL")
+                && !is_asked_for(site.project, site.unit, shell)
+    };
     let names: Vec<String> = match site.words() {
         words if targets::is_builtin(site.name()) && !diff.is_ambiguous() => {
             let takes_option = matches!(site.name(), "set" | "shopt" | "setopt" | "unsetopt");
@@ -109,9 +121,9 @@ fn named_guard(diff: Divergence, shell: Shell) -> Option<String> {
             && (it.site.reads("1") || it.site.reads("#"))
     };
     let guard = site.condition_where(&|it| {
-        is_library && it.may_turn_away(shell.into())
+        it.may_turn_away(shell.into()) && may_know_shell(it)
             || !names.is_empty() && names_feature(it)
-            || is_self_declared && takes_arguments(it)
+            || is_sourced && takes_arguments(it)
     })?;
     Some(format!("the test on line {} may keep {shell} away", line(guard.site)))
 }
@@ -148,8 +160,8 @@ fn slight_effect(diff: Divergence, shell: Shell) -> Option<String> {
     diff.slight.filter(|_| !is_asked_for(site.project, site.unit, shell)).map(str::to_owned)
 }
 
-fn template(diff: Divergence, _: Shell) -> Option<String> {
-    (diff.is_unparsable() && diff.site().unit.is_template()).then(|| TEMPLATE.to_owned())
+fn other_syntax(diff: Divergence, _: Shell) -> Option<String> {
+    diff.is_unparsable().then(|| syntax_doubt(diff.site().project, diff.site().unit))?
 }
 
 /// A program that borrows a file from other shells may need only a part of it.
@@ -159,6 +171,15 @@ fn no_call(diff: Divergence, shell: Shell) -> Option<String> {
     let is_borrowed = matches!(unit.reason(shell), Some(Reason::Edge(_)))
         && matches!(entry_reason(project, unit, shell), Some(Reason::Shebang | Reason::Edge(_)))
         && (unit.runs_under.len() > 1 || unit.shebang.is_some() && !project.is_library(unit));
-    let function = site.function().filter(|it| is_borrowed && !it.may_be_called_under(shell))?;
+    let is_others_helper = |it: Site| {
+        let mut callers = it.callers().peekable();
+        callers.peek().is_some()
+            && !is_asked_for(project, unit, shell)
+            && callers
+                .all(|it| !it.unit.runs_under.is_empty() && !it.unit.runs_under.contains(shell))
+    };
+    let is_unused =
+        |it: &Site| is_others_helper(*it) || is_borrowed && !it.may_be_called_under(shell);
+    let function = site.function().filter(is_unused)?;
     Some(format!("nothing that {shell} runs calls `{}`", function.function_name()?))
 }

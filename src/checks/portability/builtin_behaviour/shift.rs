@@ -17,6 +17,8 @@ pub fn check(cx: CheckContext) {
     let fatal = cx.lacking(Feature::ShiftPastEndGoesOn);
     let noisy = || cx.differing_on(Feature::ShiftPastEndIsQuiet).filter(|it| it.reference_has_it);
     let Some(diff) = fatal.or_else(|| noisy().filter(|_| !is_silenced)) else { return };
+    let is_slight = !cx.is_crossed() && cx.site.function().is_none();
+    let diff = diff.slight_if(is_slight, "that only stops a run that was given too few arguments");
     // A loop over the arguments has its own way to stop, and `set -e` stops every shell.
     let stops_all = site.has_errexit() && !site.is_status_tested();
     if site.is_in_loop() || stops_all || site.words()[0].plain() != Some("shift") {
