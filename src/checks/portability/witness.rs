@@ -4,7 +4,7 @@ use super::context::Divergence;
 use crate::chain::{entry_reason, is_asked_for, is_for_any_shell};
 use crate::checks::chain::syntax_doubt;
 use crate::semantic::commands::launch::program_name;
-use crate::semantic::{Condition, Outcome, Reason, Site, calls};
+use crate::semantic::{Condition, EmbeddedAs, Outcome, Reason, Site};
 use crate::syntax::Word;
 use crate::targets::{self, Dialect, Feature, Shell, System, words_of};
 
@@ -22,7 +22,9 @@ pub fn doubt(diff: Divergence) -> Option<String> {
             guessed_link,
             other_sh,
             re_execution,
-            named_guard,
+            shell_guard,
+            feature_guard,
+            argument_guard,
             named_function,
             unseen_option,
             no_call,
@@ -76,56 +78,69 @@ fn re_execution(diff: Divergence, shell: Shell) -> Option<String> {
     Some(format!("line {} may hand the script to another shell", line(exec)))
 }
 
-/// A test that the evaluator cannot decide, and that speaks of shells or of the flagged builtin.
-fn named_guard(diff: Divergence, shell: Shell) -> Option<String> {
+fn may_keep_away(guard: Condition, shell: Shell) -> String {
+    format!("the test on line {} may keep {shell} away", line(guard.site))
+}
+
+/// A test that the evaluator cannot decide, and that speaks of shells.
+fn shell_guard(diff: Divergence, shell: Shell) -> Option<String> {
     let site = goal(diff);
-    let is_library = is_for_any_shell(site.project, site.unit, shell);
-    let is_sourced = matches!(site.unit.reason(shell), Some(Reason::OwnTest(_) | Reason::Edge(_)))
-        && site.unit.is_file()
-        && site
-            .project
-            .edges_to(site.unit)
-            .all(|it| it.site(site.project).arguments().len() <= 1 || !it.shares_process())
-        && is_library;
+    let (project, unit) = (site.project, site.unit);
     // In a program, `$SHELL` names the user's shell and not the one that runs.
     let may_know_shell = |it: Condition| {
-        is_library
-            || site.unit.shebang.as_ref().is_none_or(|_| site.project.is_library(site.unit))
+        is_for_any_shell(project, unit, shell)
+            || may_be_sourced(site)
                 && !it.site.mentions("SHELL")
-                && !is_asked_for(site.project, site.unit, shell)
+                && !is_asked_for(project, unit, shell)
     };
-    let names: Vec<String> = match site.words() {
-        words if targets::is_builtin(site.name()) && !diff.is_ambiguous() => {
-            let takes_option = matches!(site.name(), "set" | "shopt" | "setopt" | "unsetopt");
-            let words = words.iter().take(if takes_option { usize::MAX } else { 1 });
-            let is_telling =
-                |it: &&str| it.len() > 4 && !matches!(*it, "source" | "local" | "printf");
-            words
-                .filter_map(Word::plain)
-                .filter(is_telling)
-                .map(|it| it.to_lowercase().replace('_', ""))
-                .collect()
-        }
-        _ => Vec::new(),
+    let guard = site.condition_where(&|it| it.may_turn_away(shell.into()) && may_know_shell(it))?;
+    Some(may_keep_away(guard, shell))
+}
+
+/// One that speaks of the flagged builtin or option, as `has shopt` or `[ "$USE_PIPEFAIL" ]` does.
+fn feature_guard(diff: Divergence, shell: Shell) -> Option<String> {
+    let site =
+        Some(goal(diff)).filter(|it| targets::is_builtin(it.name()) && !diff.is_ambiguous())?;
+    let takes_option = matches!(site.name(), "set" | "shopt" | "setopt" | "unsetopt");
+    let words = site.words().iter().take(if takes_option { usize::MAX } else { 1 });
+    let is_telling = |it: &&str| it.len() > 4 && !matches!(*it, "source" | "local" | "printf");
+    let names = words.filter_map(Word::plain).filter(is_telling);
+    let names: Vec<String> = names.map(|it| it.to_lowercase().replace('_', "")).collect();
+    let names_it = |Condition { site, outcome }: Condition| {
+        outcome != Outcome::Failure
+            && site.subtree().len() < 4
+            && words_of(&site.text(site.span())).any(|word| names.contains(&word))
+            && !site.is_decided_for(shell.into())
     };
-    let names_feature = |it: Condition| {
-        it.outcome != Outcome::Failure
-            && it.site.subtree().len() < 4
-            && !it.site.is_decided_for(shell.into())
-            && words_of(&it.site.text(it.site.span())).any(|word| names.contains(&word))
+    Some(may_keep_away(site.condition_where(&names_it)?, shell))
+}
+
+/// A library that is also a program gets its arguments under its own shell.
+fn argument_guard(diff: Divergence, shell: Shell) -> Option<String> {
+    let site = goal(diff);
+    let (project, unit) = (site.project, site.unit);
+    let is_sourced_bare = unit.is_file()
+        && matches!(unit.reason(shell), Some(Reason::OwnTest(_) | Reason::Edge(_)))
+        && is_for_any_shell(project, unit, shell)
+        && project.sourcing_sites(unit).all(|it| it.arguments().len() <= 1);
+    let takes_arguments = |Condition { site, outcome }: Condition| {
+        site.function().is_none()
+            && outcome != Outcome::Failure
+            && (site.reads("1") || site.reads("#"))
     };
-    // A library that is also a program gets its arguments under its own shell.
-    let takes_arguments = |it: Condition| {
-        it.site.function().is_none()
-            && it.outcome != Outcome::Failure
-            && (it.site.reads("1") || it.site.reads("#"))
-    };
-    let guard = site.condition_where(&|it| {
-        it.may_turn_away(shell.into()) && may_know_shell(it)
-            || !names.is_empty() && names_feature(it)
-            || is_sourced && takes_arguments(it)
-    })?;
-    Some(format!("the test on line {} may keep {shell} away", line(guard.site)))
+    Some(may_keep_away(is_sourced_bare.then(|| site.condition_where(&takes_arguments))??, shell))
+}
+
+fn may_be_sourced(site: Site) -> bool {
+    site.unit.shebang.is_none() || site.project.is_library(site.unit)
+}
+
+/// The command of a file whose process runs this one: itself, or the `eval` or `trap` around it.
+fn in_process(site: Site) -> Site {
+    match (site.unit.embedded_as(), site.embedder()) {
+        (Some(EmbeddedAs::Eval | EmbeddedAs::Trap), Some(embedder)) => in_process(embedder),
+        _ => site,
+    }
 }
 
 fn unseen_option(diff: Divergence, shell: Shell) -> Option<String> {
@@ -144,10 +159,9 @@ fn unseen_option(diff: Divergence, shell: Shell) -> Option<String> {
 
 /// In a file for several shells, `setup_zsh` is for zsh, and means what it does there.
 fn named_function(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = calls::in_file(goal(diff));
+    let site = in_process(goal(diff));
     let name = site.function()?.function_name()?;
-    let named = targets::dialects_named(name)
-        .filter(|_| site.unit.shebang.is_none() || site.project.is_library(site.unit))?;
+    let named = targets::dialects_named(name).filter(|_| may_be_sourced(site))?;
     let is_shared =
         site.unit.runs_under.len() > 1 || is_for_any_shell(site.project, site.unit, shell);
     let is_its_own = named == shell.into() && diff.is_ambiguous();
@@ -166,7 +180,7 @@ fn other_syntax(diff: Divergence, _: Shell) -> Option<String> {
 
 /// A program that borrows a file from other shells may need only a part of it.
 fn no_call(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = calls::in_file(goal(diff));
+    let site = in_process(goal(diff));
     let (project, unit) = (site.project, site.unit);
     let is_borrowed = matches!(unit.reason(shell), Some(Reason::Edge(_)))
         && matches!(entry_reason(project, unit, shell), Some(Reason::Shebang | Reason::Edge(_)))

@@ -32,9 +32,12 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     let keeping = ((Shells::ALL - Feature::EchoEscapes.shells()) | cx.running) - turning;
     let diff = cx.lacking_row(keeping).and_then(|it| it.unless(is_excused));
     let Some(diff) = diff.filter(|_| site.values(word).iter().any(is_free)) else { return };
-    let is_local =
-        !cx.is_crossed() && site.values(word).iter().all(|it| is_from_local_program(site, it));
-    let diff = diff.slight_if(is_local, "a local program's report seldom holds a backslash");
+    let is_report = |value: &Value| {
+        let source = source_of(site, value);
+        source.is_some_and(|it| takes_number(site) || !it.subtree().any(passes_text_on))
+    };
+    let is_slight = !cx.is_crossed() && site.values(word).iter().all(is_report);
+    let diff = diff.slight_if(is_slight, "a program's report of figures seldom holds a backslash");
     let message = format!(
         "{} is JSON for {reader}; under {} `echo` interprets its `\\n` and `\\\\`, which corrupts it",
         cx.quote(word.span),
@@ -44,7 +47,7 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     let mut probe = diff.report(Rule::EchoEscapes, word.span, message, advice);
     probe.running(cx.text(site.words()[0].span.to(word.span)));
     probe.trying(&[SAMPLE]).fixed_by(&[super::fix_echo]);
-    probe.subject = Some("JSON".to_owned());
+    probe.subject = Some(if is_slight { "figures" } else { "JSON" }.to_owned());
     // Samples go to plain variables only, so an element or a command gets its text here.
     if let Some(parameter) = part.parameter()
         && let Some(subscript) = parameter.subscripts.first()
@@ -59,16 +62,28 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     }
 }
 
-/// Whether it is printed by a program that passes on no text of a person's or a server's.
-fn is_from_local_program(site: Site, value: &Value) -> bool {
-    let [Piece { kind: PieceKind::Output(unit, node), .. }] = value.pieces[..] else {
-        return false;
+/// The command that prints the whole of a value.
+fn source_of<'p>(site: Site<'p>, value: &Value) -> Option<Site<'p>> {
+    let [Piece { kind: PieceKind::Output(unit, node), .. }] = value.pieces[..] else { return None };
+    Some(site.project.site(unit, node))
+}
+
+/// Whether what a command prints may be a person's or a server's text.
+fn passes_text_on(site: Site) -> bool {
+    matches!(site.name(), "aws" | "cat" | "curl" | "echo" | "gh" | "jq" | "printf" | "wget")
+        || site.callee().is_some()
+}
+
+/// Whether the next stage picks one field with no `-r`, which would leave a string in its quotes.
+fn takes_number(echo: Site) -> bool {
+    let next = echo.parent().and_then(|it| it.children_in(Slot::Stage(1)).next());
+    let is_field = |filter: &str| {
+        filter.len() > 1
+            && filter.starts_with('.')
+            && !filter.contains(['|', ','])
+            && !filter.contains("[]")
     };
-    site.project.site(unit, node).subtree().all(|it| {
-        let passes_on =
-            matches!(it.name(), "aws" | "cat" | "curl" | "echo" | "gh" | "jq" | "printf" | "wget");
-        !passes_on && it.callee().is_none()
-    })
+    next.is_some_and(|it| matches!(it.arguments(), [filter] if filter.constant().is_some_and(|it| is_field(&it))))
 }
 
 /// Whether the whole text comes from outside the script. JSON that it spells shows its own escapes.
