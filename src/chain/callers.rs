@@ -55,6 +55,14 @@ impl<'f> CallerSearch<'f> {
         CallerSearch { files, bundles, searched: FxHashSet::default(), names: Vec::new() }
     }
 
+    /// The real path and the text of each script that has not been taken.
+    pub fn scripts(&self) -> impl Iterator<Item = (&Path, &[u8])> {
+        let bundles = self.bundles.iter();
+        bundles.flat_map(|it| {
+            it.scripts.iter().map(|(path, range)| (&**path, &it.text[range.clone()]))
+        })
+    }
+
     /// The scripts that may lead to a reported file. A unit `is_unsettled` if its callers can change
     /// which files it sources or runs.
     pub fn take_callers(

@@ -29,8 +29,8 @@ impl<'f> Images<'f> {
         Images { files, by_folder: FxHashMap::default() }
     }
 
-    /// The system of all the images that take this file by its name or its folder's. `COPY . .`
-    /// takes the developers' own scripts too, and so says nothing.
+    /// The system of the images that take this file by its name or its folder's, Debian if one of
+    /// several is. `COPY . .` takes the developers' own scripts too, and so says nothing.
     pub fn system_of(&mut self, file: &Path, root: &Path) -> Option<System> {
         let mut systems = Vec::new();
         for folder in
@@ -51,7 +51,7 @@ impl<'f> Images<'f> {
         }
         let is_entry_point = file.file_name()?.to_string_lossy().contains("entrypoint");
         systems.extend((systems.is_empty() && is_entry_point).then_some(System::Container));
-        systems.first().copied().filter(|_| systems.iter().all(|it| it.other_sh().is_some()))
+        systems.into_iter().min()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Builds the project: loads scripts, links them, and works out which shells run each.
 
 mod callers;
+mod census;
 mod claims;
 mod embedded;
 mod emitted;
@@ -34,7 +35,7 @@ pub use self::shells::{able_to_follow, is_for_any_shell};
 use crate::base::settings::Settings;
 use crate::discover::{self, Found, Script};
 use crate::semantic::{Edge, EdgeKind, Project, Target, Unit, UnitId};
-use crate::targets::Dialect;
+use crate::targets::{Dialect, System};
 
 /// How often paths are resolved again, since a `source` can depend on what other ones brought in.
 const MOST_ROUNDS: usize = 6;
@@ -67,6 +68,10 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
         links: Vec::new(),
         given: found.scripts.len(),
     };
+    let given = found.scripts.iter().map(|it| (&*it.source.real_path, &it.source.text[..]));
+    let all = given.chain(search.scripts());
+    let systems =
+        census::systems(all.filter_map(|(path, text)| Some((builder.known.root_of(path)?, text))));
     let mut scripts = found.scripts.clone();
     while !scripts.is_empty() {
         builder.add_scripts(scripts);
@@ -78,7 +83,7 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
         scripts.retain(|it| settings.foreign(&it.source.real_path, &it.source.text).is_none());
     }
     builder.embed();
-    builder.find_images();
+    builder.place_files(&systems);
     shells::assign(&mut builder.project, settings);
     builder.project
 }
@@ -218,13 +223,16 @@ impl Builder<'_> {
         }
     }
 
-    fn find_images(&mut self) {
+    /// Notes what machine each file that sh may run is for. `systems` are those of whole projects.
+    fn place_files(&mut self, systems: &FxHashMap<PathBuf, System>) {
         let mut images = Images::new(&*self.settings.files);
         let is_for_sh =
             |it: &&mut Unit| it.is_file() && it.written_for.is_none_or(|it| it == Dialect::Sh);
         for unit in self.project.units.iter_mut().filter(is_for_sh) {
             let path = &unit.source.real_path;
-            unit.image = self.known.root_of(path).and_then(|root| images.system_of(path, root));
+            let Some(root) = self.known.root_of(path) else { continue };
+            unit.image = images.system_of(path, root);
+            unit.project_system = systems.get(root).copied();
         }
     }
 

@@ -25,9 +25,17 @@ pub fn syntax_doubt(project: &Project, unit: &Unit) -> Option<String> {
                 .tuple_windows()
                 .any(|(a, b)| b.start > a.end + 2 || b.start < a.start)
     });
+    let is_for_scripts = |it: &str| {
+        it.contains("sh") || matches!(it, "env" | "in" | "inc" | "lib" | "local" | "symlink")
+    };
+    let has_other_extension =
+        unit.source.path.extension().is_some_and(|it| !is_for_scripts(&it.to_string_lossy()));
     let doubt = match () {
         () if unit.is_template() => {
             "the file seems to be a template, which no shell reads as it is"
+        }
+        () if unit.is_file() && unit.shebang.is_none() && has_other_extension => {
+            "its name suggests that it is no shell script"
         }
         () if is_joined => "the text is joined from pieces, which may not be all of it",
         () if project.family(unit).any(expands_aliases) => "its aliases may change the syntax",

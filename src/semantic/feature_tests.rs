@@ -45,6 +45,7 @@ impl Site<'_> {
                     name,
                     "" | "echo"
                         | "emulate"
+                        | "exec"
                         | "local"
                         | "print"
                         | "printf"
@@ -82,7 +83,7 @@ impl Site<'_> {
     fn needs_only_shell(self) -> bool {
         let is_closed = |site: Site| match site.name() {
             "" => site.words().is_empty(),
-            "exec" => site.arguments().is_empty(),
+            "exec" => site.flags("a").operands.iter().all(|it| it.plain() == Some("true")),
             "grep" => matches!(site.slot(), Slot::Stage(1..)),
             "." | "source" | "cd" | "pushd" | "popd" | "kill" | "wait" | "command" | "type"
             | "hash" | "pwd" | "ulimit" => false,

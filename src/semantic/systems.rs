@@ -1,7 +1,7 @@
 //! Code that is meant for one kind of machine.
 
 use super::commands::launch::program_name;
-use super::{Condition, Outcome, Site, Slot};
+use super::{Condition, Outcome, Site, Slot, Unit};
 use crate::syntax::{CommandKind, Connector, Word};
 use crate::targets::System;
 
@@ -16,17 +16,24 @@ impl Site<'_> {
         let is_other = |it: &System| it.other_sh().is_some();
         let by_test =
             || self.condition_where(&|it| it.system().filter(is_other).is_some())?.system();
-        let by_path = || {
-            let source = &self.unit.source;
-            let inside =
-                source.work_tree.as_ref().and_then(|it| source.real_path.strip_prefix(it).ok());
-            let system = System::named(&inside.unwrap_or(&source.path).to_string_lossy());
-            system.filter(|it| is_other(it) && is_only_for(*it, self.project.sites(self.unit)))
+        let by_surroundings = || match self.embedder() {
+            Some(embedder) => embedder.system(),
+            None => self.unit.image.or_else(|| self.system_of_file()).filter(is_other),
         };
-        (self.lineage().find_map(|it| it.system_of_list().filter(is_other)))
-            .or_else(by_test)
-            .or_else(|| self.embedder().map_or(self.unit.image, Site::system))
-            .or_else(by_path)
+        let by_list = self.lineage().find_map(|it| it.system_of_list().filter(is_other));
+        by_list.or_else(by_test).or_else(by_surroundings)
+    }
+
+    /// By its shebang, its path or its project, unless it shows a thought for another system.
+    fn system_of_file(self) -> Option<System> {
+        let Unit { source, shebang, project_system, .. } = self.unit;
+        let inside =
+            source.work_tree.as_ref().and_then(|it| source.real_path.strip_prefix(it).ok());
+        let mut options = shebang.iter().flat_map(|it| &it.options);
+        (options.find_map(|it| System::of_program(it)))
+            .or_else(|| System::named(&inside.unwrap_or(&source.path).to_string_lossy()))
+            .or(*project_system)
+            .filter(|it| is_only_for(*it, self.project.sites(self.unit)))
     }
 
     /// The system whose program its list surely runs, if the list has no thought for another.
@@ -71,6 +78,12 @@ pub(super) fn program_system(words: &[Word]) -> Option<System> {
         [dot, file, ..] if matches!(dot.plain(), Some("." | "source")) => {
             System::of_program(file.plain()?)
         }
+        [date, option, ..]
+            if date.plain() == Some("date")
+                && option.plain().is_some_and(|it| it.starts_with("-j")) =>
+        {
+            Some(System::Macos)
+        }
         _ => System::of_program(&program_name(words.first()?)?),
     }
 }
@@ -97,6 +110,6 @@ impl Condition<'_> {
             );
         }
         let (label, _) = self.label().filter(|(_, is_found)| *is_found)?;
-        System::named(&label).filter(|_| label.split(' ').all(|it| System::named(it).is_some()))
+        System::named(&label)
     }
 }

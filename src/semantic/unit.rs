@@ -44,8 +44,10 @@ pub struct Unit {
     pub guessed_under: Shells,
     /// Why it runs under each.
     pub reasons: Vec<(Shell, Reason)>,
-    /// The system of the container images that hold it, if their `sh` is not dash.
+    /// The system of the container images that hold it.
     pub image: Option<System>,
+    /// The system that most scripts of its project are for, if its `sh` is not dash.
+    pub project_system: Option<System>,
     pub embedding: Option<Embedding>,
     /// For a script that was cut out of a file in another language.
     pub host: Option<Arc<HostFile>>,
@@ -162,6 +164,7 @@ impl Unit {
             guessed_under: Shells::NONE,
             reasons: Vec::new(),
             image: None,
+            project_system: None,
             embedding: None,
             host: None,
             is_reported: false,

@@ -5,7 +5,7 @@ use super::{Dialect, Feature, Program, Shell, Shells, words_of};
 /// `/bin/sh` on macOS is this bash, in its POSIX mode.
 const APPLE_BASH: Shell = Shell::release(Program::Bash, [3, 2, 57]);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum System {
     /// Debian and Ubuntu, whose `sh` the tables describe.
     Debian,
@@ -74,7 +74,7 @@ impl System {
             | "kextload" | "kextstat" | "kextunload" | "launchctl" | "lipo" | "mas" | "mdfind"
             | "mdls" | "mdutil" | "networksetup" | "osascript" | "otool" | "pbcopy" | "pbpaste"
             | "pkgbuild" | "pkgutil" | "plutil" | "pmset" | "productbuild" | "screencapture"
-            | "scutil" | "sips" | "sketchybar" | "softwareupdate" | "spctl" | "sw_vers"
+            | "scutil" | "security" | "sips" | "sketchybar" | "softwareupdate" | "spctl" | "sw_vers"
             | "system_profiler" | "systemsetup" | "tmutil" | "xcode-select" | "xcodebuild" | "xcrun"
             | "yabai" => System::Macos,
             "apt" | "apt-get" | "dpkg" | "start-stop-daemon" | "update-rc.d" => System::Debian,
@@ -84,7 +84,7 @@ impl System {
             | "zypper" | "/etc/init.d/functions" | "/etc/rc.d/init.d/functions" | "/etc/rc.status" => {
                 System::BashLinux
             }
-            "apk" | "opkg" | "su-exec" | "ubus" | "uci" | "/lib/functions.sh" => System::Busybox,
+            "apk" | "opkg" | "su-exec" | "ubus" | "uci" | "/etc/rc.common" | "/lib/functions.sh" => System::Busybox,
             "kldload" | "pkg_add" | "rcctl" | "sysrc" | "/etc/rc.subr" => System::Bsd,
             _ => return None,
         })
@@ -118,8 +118,8 @@ impl System {
                 "debian" | "ubuntu" => System::Debian,
                 "linux" => System::Linux,
                 "almalinux" | "amazonlinux" | "archlinux" | "centos" | "fedora" | "gentoo"
-                | "opensuse" | "redhat" | "rhel" | "rockylinux" | "rpm" | "slackware" | "suse"
-                | "ubi" => System::BashLinux,
+                | "opensuse" | "redhat" | "rhel" | "rocky" | "rockylinux" | "rpm" | "slackware"
+                | "suse" | "ubi" => System::BashLinux,
                 "alpine" | "ash" | "busybox" | "openwrt" => System::Busybox,
                 "bsd" | "dragonfly" | "freebsd" | "netbsd" | "openbsd" => System::Bsd,
                 "aix" | "android" | "cygwin" | "hpux" | "illumos" | "mingw" | "msys"

@@ -71,13 +71,14 @@ impl Origins {
         let folder = self.folder(parent, files);
         [Origin::Vendored, Origin::Generated].into_iter().find_map(|origin| {
             let mark = folder.attributes.iter().rev().find_map(|it| it.mark(file, origin));
-            let path = match (mark, origin) {
-                (Some(marked), _) => marked?,
-                (None, Origin::Vendored) => {
-                    folder.vendored.as_deref().or(vendored::is_copy(file).then_some(file))?
-                }
-                (None, Origin::Generated) => self.is_generated(file, text).then_some(file)?,
-            };
+            let path =
+                match (mark, origin) {
+                    (Some(marked), _) => marked?,
+                    (None, Origin::Vendored) => folder.vendored.as_deref().or(
+                        vendored::is_copy(file, self.outside.contains(parent)).then_some(file),
+                    )?,
+                    (None, Origin::Generated) => self.is_generated(file, text).then_some(file)?,
+                };
             let is_named = match path == file {
                 true => self.named.contains(parent) && !self.is_top(parent, files),
                 false => (parent.ancestors().take_while(|it| it.starts_with(path)))

@@ -20,13 +20,16 @@ const MAY_HOLD_PACKAGES: &str = "bundle bundled dep dependencies deps ext extern
 const PACKAGE_FILES: &str = ".git .gitrepo configure.ac hex_metadata.config";
 const PACKAGE_FILE_STARTS: &str = "copying copyright licence license mit-license unlicense";
 
-/// Whether this is one of the scripts that git ships and dotfiles copy, away from its home.
-pub fn is_copy(file: &Path) -> bool {
-    let is_of_git = is_listed(
-        "git-completion.bash git-completion.sh git-completion.zsh git-prompt.sh",
-        name(file).trim_start_matches('.'),
-    );
-    is_of_git && !file.parent().is_some_and(|it| it.ends_with("contrib/completion"))
+/// Whether this is one of the single files that projects copy in, away from its home: git's
+/// completion folder, or the top of its own project.
+pub fn is_copy(file: &Path, is_at_top: bool) -> bool {
+    let name = name(file);
+    let of_git = "git-completion.bash git-completion.sh git-completion.zsh git-prompt.sh";
+    is_listed(of_git, name.trim_start_matches('.'))
+        && !file.parent().is_some_and(|it| it.ends_with("contrib/completion"))
+        || !is_at_top
+            && (is_listed("bash-preexec.sh sharness sharness.sh shunit2", &name)
+                || name.starts_with("shunit2_"))
 }
 
 pub fn may_hold_packages(folder: &Path) -> bool {

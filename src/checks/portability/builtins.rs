@@ -6,6 +6,7 @@ use super::{
     frame, traps,
 };
 use crate::base::rule::Rule;
+use crate::chain::is_for_any_shell;
 use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{EmbeddedAs, Site};
 use crate::syntax::{Word, is_declaration, is_name};
@@ -128,7 +129,14 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
         if stops { "`set -e` stops the script" } else { "the script goes on without its effect" };
     let message = format!("`{name}` is not found under {}, and {effect}", diff.wrong);
     let is_slight = name == "disown" && !stops && !site.is_status_tested();
-    let diff = diff.slight_if(is_slight, "a script's jobs outlive it all the same");
+    let may_be_emulated = matches!(name, "complete" | "compgen")
+        && diff
+            .wrong
+            .iter()
+            .all(|it| it.has(Feature::Emulation) && is_for_any_shell(site.project, site.unit, it));
+    let diff = diff
+        .slight_if(is_slight, "a script's jobs outlive it all the same")
+        .slight_if(may_be_emulated, "users may have run `bashcompinit`, which defines it");
     let mut probe = diff.report(rule, word.span, message, advice);
     if matches!(name, "mapfile" | "readarray") {
         let has_arrays = diff.shells().all_have(Feature::Arrays);

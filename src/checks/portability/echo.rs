@@ -33,7 +33,11 @@ pub fn check_echo(cx: CheckContext) {
         let message =
             format!("under {} `echo` prints {} as text", diff.wrong, cx.quote(options[0].span));
         let advice = "use `printf '%b\\n'` or `printf '%s\\n'`";
-        diff.report(Rule::EchoOption, options[0].span, message, advice)
+        let is_last_word = site.later_siblings().next().is_some_and(|it| {
+            it.exits() && it.arguments().first().is_some_and(|it| it.plain() != Some("0"))
+        });
+        diff.slight_if(is_last_word, "that only changes the message before a failure")
+            .report(Rule::EchoOption, options[0].span, message, advice)
             .running(command())
             .fixed_by(&[fix_echo]);
         return;

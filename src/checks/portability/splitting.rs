@@ -11,7 +11,9 @@ use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{Fault, Plan};
 use crate::semantic::{PieceKind, Shape, Site, Value, pattern_matches};
-use crate::syntax::{Assigned, CommandKind, Condition, OperatorKind, Parameter, Part, Role};
+use crate::syntax::{
+    Assigned, CommandKind, Condition, OperatorKind, Parameter, Part, Role, is_name,
+};
 use crate::targets::{Dialect, Feature};
 
 const SPLIT_ADVICE: &str =
@@ -176,7 +178,10 @@ fn split(cx: CheckContext, it: Expansion) {
         .or_else(|| cx.lacking(feature).filter(|_| !cx.is_crossed() && loops_once()));
     let Some(diff) = diff else { return };
     let is_slight = is_rejoined && site.name() != "eval" && !facts::is_output_read(site);
-    let diff = diff.slight_if(is_slight, "that only changes the spacing of what is printed");
+    let is_setting = witness.is_none() && is_name(name) && site.all_writes(name).next().is_none();
+    let diff = diff
+        .slight_if(is_slight, "that only changes the spacing of what is printed")
+        .slight_if(is_setting, "nothing in the project sets it");
     let holding = witness
         .as_ref()
         .filter(|it| splits(it))

@@ -1,5 +1,7 @@
 //! Variables that only some shells set, and `$0`.
 
+use std::path::Path;
+
 use super::context::CheckContext;
 use super::facts::{self, has_literal};
 use super::spot::{Quoting, Spot};
@@ -286,7 +288,13 @@ fn dollar_zero(cx: CheckContext, it: Expansion) {
     let advice =
         "take `${BASH_SOURCE[0]:-$0}` into a variable at the top of the file, and use that";
     let message = diff.contrast(span, with, "is the name of the script that was started");
-    diff.report(Rule::DollarZero, span, message, advice).running(probe);
+    let folder = |it: Site| it.unit.source.real_path.parent().map(Path::to_owned);
+    let has_same_folder = site.name() == "dirname"
+        && site.function().is_none()
+        && site.project.sourcing_sites(site.unit).all(|it| folder(it) == folder(site));
+    diff.slight_if(has_same_folder, "both files are in one folder")
+        .report(Rule::DollarZero, span, message, advice)
+        .running(probe);
 }
 
 /// `$UID`, `$HOSTNAME`, `$status` and their like.

@@ -1,5 +1,7 @@
 //! Whether a fault rests on a guess. One that does is only a note.
 
+use bstr::ByteSlice;
+
 use super::context::Divergence;
 use crate::chain::{entry_reason, is_asked_for, is_for_any_shell};
 use crate::checks::chain::syntax_doubt;
@@ -88,10 +90,14 @@ fn shell_guard(diff: Divergence, shell: Shell) -> Option<String> {
     let (project, unit) = (site.project, site.unit);
     // In a program, `$SHELL` names the user's shell and not the one that runs.
     let may_know_shell = |it: Condition| {
+        let is_about_user = match may_be_sourced(site) {
+            true => it.site.mentions("SHELL"),
+            false => {
+                unit.source.text.contains_str("$SHELL") || unit.source.text.contains_str("${SHELL")
+            }
+        };
         is_for_any_shell(project, unit, shell)
-            || may_be_sourced(site)
-                && !it.site.mentions("SHELL")
-                && !is_asked_for(project, unit, shell)
+            || !is_about_user && !is_asked_for(project, unit, shell)
     };
     let guard = site.condition_where(&|it| it.may_turn_away(shell.into()) && may_know_shell(it))?;
     Some(may_keep_away(guard, shell))
