@@ -11,10 +11,13 @@ use crate::semantic::searcher;
 use crate::targets::System;
 
 /// Few and common, so that the search through every script stays fast.
-const SIGNS: [(&str, System); 14] = [
+const SIGNS: [(&str, System); 17] = [
     ("apt install", System::Debian),
     ("apt-get ", System::Debian),
     ("dpkg ", System::Debian),
+    ("systemctl ", System::Linux),
+    ("xclip", System::Linux),
+    ("xdg-open", System::Linux),
     ("brew ", System::Macos),
     ("defaults write", System::Macos),
     ("launchctl ", System::Macos),
@@ -28,7 +31,8 @@ const SIGNS: [(&str, System); 14] = [
     ("pacman ", System::BashLinux),
 ];
 
-/// So many scripts must show a system, for each that shows Debian and at the least.
+/// So many scripts must show a system, at the least and for each that shows Debian. macOS must
+/// also be shown twice as often as Linux.
 const MAJORITY: usize = 5;
 
 /// By the root of each project. `scripts` gives each one's root and text.
@@ -43,8 +47,10 @@ pub fn systems<'a>(
     };
     let counts = scripts.flat_map(shown).counts();
     let prevails = |&(&(root, system), &count): &(&(&Path, System), &usize)| {
-        let debian = counts.get(&(root, System::Debian)).copied().unwrap_or(0);
-        system != System::Debian && count >= MAJORITY * debian.max(1)
+        let count_of = |other| counts.get(&(root, other)).copied().unwrap_or(0);
+        system.other_sh().is_some()
+            && count >= MAJORITY * count_of(System::Debian).max(1)
+            && (system.agrees_with(System::Linux) || count >= 2 * count_of(System::Linux))
     };
     // Of several, the one that most scripts show comes last, and stays.
     let prevailing =

@@ -9,19 +9,21 @@ use crate::targets::System;
 const LONGEST_LIST: usize = 2000;
 
 impl Site<'_> {
-    /// The system that this command alone is for, if `sh` is not dash there: by a test that names
-    /// it, by the programs that run with it, by the image that holds its file, or by that file's
-    /// path. A test of `uname` that the evaluator decides is a guard like any other.
+    /// The system that this command alone is for, if `sh` is not dash there: by its own code, by
+    /// the image that holds its file, or by what else that file shows.
     pub fn system(self) -> Option<System> {
-        let is_other = |it: &System| it.other_sh().is_some();
-        let by_test =
-            || self.condition_where(&|it| it.system().filter(is_other).is_some())?.system();
-        let by_surroundings = || match self.embedder() {
+        self.system_of_code().or_else(|| match self.embedder() {
             Some(embedder) => embedder.system(),
-            None => self.unit.image.or_else(|| self.system_of_file()).filter(is_other),
-        };
-        let by_list = self.lineage().find_map(|it| it.system_of_list().filter(is_other));
-        by_list.or_else(by_test).or_else(by_surroundings)
+            None => self.unit.image.or_else(|| self.system_of_file()).filter(has_other_sh),
+        })
+    }
+
+    /// By the programs that run with it, or by a test that names the system. A test of `uname` that
+    /// the evaluator decides is a guard like any other.
+    pub fn system_of_code(self) -> Option<System> {
+        let by_test =
+            || self.condition_where(&|it| it.system().filter(has_other_sh).is_some())?.system();
+        self.lineage().find_map(|it| it.system_of_list().filter(has_other_sh)).or_else(by_test)
     }
 
     /// By its shebang, its path or its project, unless it shows a thought for another system.
@@ -70,6 +72,10 @@ impl Site<'_> {
             _ => false,
         })
     }
+}
+
+fn has_other_sh(system: &System) -> bool {
+    system.other_sh().is_some()
 }
 
 /// The system that has the program which these words start, or the file which they source.

@@ -50,6 +50,7 @@ pub fn check(cx: CheckContext) {
         "." | "source" => builtin_behaviour::source(cx),
         "alias" => builtin_behaviour::alias(cx),
         "shift" => builtin_behaviour::shift::check(cx),
+        _ if is_declaration(name) => declarations::check(cx),
         _ if !cx.is_crossed() => {}
         "unset" => {
             arrays::check_unset(cx);
@@ -65,7 +66,6 @@ pub fn check(cx: CheckContext) {
             builtin_behaviour::return_status(cx);
             builtin_behaviour::sourced_test(cx);
         }
-        _ if is_declaration(name) => declarations::check(cx),
         _ => {}
     }
     if cx.is_crossed() && site.words().first().and_then(Word::plain) == Some("command") {

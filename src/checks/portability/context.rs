@@ -292,6 +292,11 @@ impl<'a> Divergence<'a> {
         groups
     }
 
+    /// Names the feature, whose options may be set out of sight.
+    pub fn switched_by(self, feature: Feature) -> Divergence<'a> {
+        Divergence { feature: Some(feature), ..self }
+    }
+
     /// Makes it a note, unless the user has asked about the wrong shells.
     pub fn slight_if(self, is_slight: bool, reason: &'static str) -> Divergence<'a> {
         Divergence { slight: self.slight.or(is_slight.then_some(reason)), ..self }

@@ -6,10 +6,13 @@ use crate::base::rule::Rule;
 use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::semantic::{Assignment, EmbeddedAs, Site, Write, Written, calls, writes_of};
 use crate::syntax::{CommandKind, Operator};
-use crate::targets::{Dialect, Feature, Shell};
+use crate::targets::{Dialect, Feature, Shell, Shells};
 
 pub fn check(cx: CheckContext) {
     let site = cx.site;
+    if !cx.is_crossed() && !cx.running.any_has(Feature::RedeclarationPrints) {
+        return;
+    }
     if site.name() == "local" && site.function().is_none() && site.unit.embedded_as().is_none() {
         return outside_function(cx);
     }
@@ -18,7 +21,9 @@ pub fn check(cx: CheckContext) {
     for write in writes_of(site).into_iter().take_while(|_| cx.report_count() == reported) {
         match write.what {
             Written::Declared if write.attributes.is_empty() => without_value(cx, &write),
-            Written::Scalar(_) | Written::Array(_) if site.function().is_some() => {
+            Written::Scalar(_) | Written::Array(_)
+                if site.function().is_some() && cx.is_crossed() =>
+            {
                 scope(cx, &write)
             }
             _ => {}
@@ -65,15 +70,28 @@ fn without_value(cx: CheckContext, write: &Write) {
             it.starts_subshell() && around.is_some_and(|around| around != it && around.contains(it))
         });
     let is_repeated = is_in_loop || earlier.iter().any(is_declared);
-    if is_repeated && let Some(diff) = cx.differing_on(Feature::RedeclarationPrints) {
+    // No author means it to print, so it is a fault under the script's own shell too.
+    let printing = || match cx.is_crossed() {
+        true => cx.differing_on(Feature::RedeclarationPrints).map(|it| (it, it.sides().0)),
+        false => {
+            let printing = cx.running.filter(|it| cx.has(it, Feature::RedeclarationPrints));
+            let is_bare = site.flags("").flags.is_empty() && site.function().is_some();
+            let diff =
+                cx.lacking_row(Shells::ALL - printing.in_any_version()).filter(|_| is_bare)?;
+            Some((diff.switched_by(Feature::RedeclarationPrints), printing))
+        }
+    };
+    if is_repeated && let Some((diff, printing)) = printing() {
         let message = format!(
-            "`{name}` is declared already, so under {} `{keyword} {name}` prints `{name}=value` to standard output",
-            diff.sides().0
+            "`{name}` is declared already, so under {printing} `{keyword} {name}` prints `{name}=value` to standard output"
         );
         let code =
             format!("within() {{ {keyword} {name}; {name}=value; {keyword} {name}; }}\nwithin");
         let advice = format!("declare it once, or give it a value: `{keyword} {name}=`");
         diff.report(Rule::DeclarationOutput, span, message, advice).running(code);
+        return;
+    }
+    if !cx.is_crossed() {
         return;
     }
     let sets = |it: Site| writes_of(it).iter().any(|write| write.name == name);

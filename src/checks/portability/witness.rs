@@ -54,11 +54,12 @@ fn guessed_link(diff: Divergence, shell: Shell) -> Option<String> {
 }
 
 fn other_sh(diff: Divergence, shell: Shell) -> Option<String> {
-    let system = (shell.dialect() == Dialect::Sh).then(|| goal(diff).system())??;
-    let site = diff.site();
-    if system != System::Macos && is_asked_for(site.project, site.unit, shell) {
-        return None;
-    }
+    let site = Some(goal(diff)).filter(|_| shell.dialect() == Dialect::Sh)?;
+    // A user who asks about sh wants to know, unless the code itself cannot run where sh is dash.
+    let system = match is_asked_for(site.project, site.unit, shell) {
+        true => site.system_of_code().filter(|it| *it == System::Macos)?,
+        false => site.system()?,
+    };
     let may_agree = diff.having.is_none_or(|it| system.sh_may_be_among(it, diff.feature));
     Some(format!("this seems to be for {}", system.other_sh().filter(|_| may_agree)?))
 }

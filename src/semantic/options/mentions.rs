@@ -27,7 +27,7 @@ impl Unit {
     /// It reads the text, since such a name is often data: `setopt | grep shwordsplit`.
     fn mentioned_options(&self) -> &[String] {
         static NAMES: LazyLock<Regex> = LazyLock::new(|| {
-            let names = "sh_?word_?split|ksh_?arrays|ksh_?glob|glob_?subst|null_?glob|no_?match";
+            let names = "sh_?word_?split|ksh_?arrays|ksh_?glob|glob_?subst|null_?glob|no_?match|typeset_?silent";
             let line = format!("(?im-u)^[^#\n]*?({names}|emulate +(-R +)?(k|ba)?sh\\b).*");
             Regex::new(&line).expect("the pattern is valid")
         });
