@@ -104,7 +104,7 @@ fn handovers(site: Site, written: &Writers, may_be_tmux: bool) -> Vec<Handover> 
 
 /// Text that the script prints and does not run itself, and whether its reader is a guess.
 fn for_later(site: Site, written: &Writers, audience: &Audience) -> Option<(Handover, bool)> {
-    if !matches!(site.name(), "cat" | "tee" | "echo" | "printf") {
+    if !matches!(site.name(), "cat" | "echo" | "printf") && emitted::tee_arguments(site).is_none() {
         return None;
     }
     let Reader { kind, is_guessed } = emitted::reader(site, || printed(site), audience)?;
@@ -200,7 +200,9 @@ fn printed(site: Site) -> Vec<Value> {
             lines.iter().map(line).reduce(|all, next| all.followed_by(&next)).into_iter().collect()
         }
         ("cat", []) => fed(site).unwrap_or_default(),
-        ("tee", _) => fed(site).or_else(|| piped(site)).unwrap_or_default(),
+        _ if emitted::tee_arguments(site).is_some() => {
+            fed(site).or_else(|| piped(site)).unwrap_or_default()
+        }
         _ => Vec::new(),
     }
 }
@@ -293,5 +295,6 @@ fn is_command_line(project: &Project, unit: &Unit) -> bool {
             || name.ends_with(':') && name.len() > 1
             || words.iter().filter(is_word).count() > 6
     };
-    unit.unparsed.is_empty() && !project.top_level(unit).any(is_prose)
+    let is_keystroke = unit.source.text.first().is_some_and(|it| b";,".contains(it));
+    unit.unparsed.is_empty() && !is_keystroke && !project.top_level(unit).any(is_prose)
 }

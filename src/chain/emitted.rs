@@ -10,7 +10,7 @@ use regex::{Regex, bytes};
 use super::claims::LOGIN_DIALECTS;
 use crate::discover;
 use crate::semantic::{Condition, EdgeKind, Outcome, Site, Slot, Unit, Value};
-use crate::syntax::{CommandKind, RedirectKind, Word};
+use crate::syntax::{CommandKind, Flags, RedirectKind, Word};
 use crate::targets::{Dialect, Shells, dialects_named, words_of};
 
 /// Who reads a printed text.
@@ -19,10 +19,15 @@ pub struct Reader {
     pub is_guessed: bool,
 }
 
+/// `tee` is how a script writes to a file under `sudo`.
+pub fn tee_arguments(site: Site<'_>) -> Option<&[Word<'_>]> {
+    site.launched().split_first().filter(|(name, _)| name.plain() == Some("tee")).map(|it| it.1)
+}
+
 /// The file that a `cat`, `tee`, `echo` or `printf` prints to.
 pub fn output_file(site: Site<'_>) -> Option<(Site<'_>, &Word<'_>)> {
-    if site.name() == "tee" {
-        return Some((site, site.flags("").operands.first()?));
+    if let Some(arguments) = tee_arguments(site) {
+        return Some((site, Flags::read(arguments, "").operands.first()?));
     }
     site.lineage_in_scope().take_while(|it| !matches!(it.slot(), Slot::Substitution(_))).find_map(
         |it| {

@@ -8,10 +8,10 @@ use super::{Project, Site, Slot, Unit};
 use crate::targets;
 
 impl Unit {
-    /// Whether it has a tag of ERB, or a line that begins with one of Mustache, Jinja or Go.
+    /// Whether it has a tag of ERB, or a line or a value that begins with one of Mustache, Jinja or Go.
     pub fn is_template(&self) -> bool {
         static TAG: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m-u)^[ \t]*(\{\{[-!#/^>{ ]*[A-Za-z]|\{%|<%)|<%=")
+            Regex::new(r"(?m-u)^[ \t]*(\{\{[-!#/^>{ ]*[A-Za-z]|\{%|<%)|<%=|=\{\{ ")
                 .expect("the pattern is valid")
         });
         *self.is_template.get_or_init(|| TAG.is_match(&self.source.text))

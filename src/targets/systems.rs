@@ -80,7 +80,7 @@ impl System {
             "apt" | "apt-get" | "dpkg" | "start-stop-daemon" | "update-rc.d" => System::Debian,
             "gsettings" | "lsb_release" | "notify-send" | "systemctl" | "wl-copy" | "wl-paste"
             | "xclip" | "xdg-open" | "xsel" => System::Linux,
-            "chkconfig" | "dnf" | "emerge" | "makepkg" | "pacman" | "paru" | "rpmbuild" | "yay" | "yum"
+            "chkconfig" | "dnf" | "emerge" | "makepkg" | "pacman" | "paru" | "rpm" | "rpmbuild" | "yay" | "yum"
             | "zypper" | "/etc/init.d/functions" | "/etc/rc.d/init.d/functions" | "/etc/rc.status" => {
                 System::BashLinux
             }
@@ -113,7 +113,9 @@ impl System {
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
         let of_word = |word: &String| {
             Some(match word.as_str() {
-                "darwin" | "macos" | "macosx" | "osx" | "xcode" => System::Macos,
+                "darwin" | "macos" | "macosx" | "osx" | "sketchybar" | "xcode" | "yabai" => {
+                    System::Macos
+                }
                 "mac" if words.len() == 1 || has(&["is", "os", "on"]) => System::Macos,
                 "debian" | "ubuntu" => System::Debian,
                 "linux" => System::Linux,

@@ -1,6 +1,7 @@
 //! Tests that run the built program, one module per topic.
 
 mod action;
+mod alarms;
 mod architecture;
 mod audit;
 mod chain;

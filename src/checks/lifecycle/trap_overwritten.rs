@@ -44,7 +44,7 @@ pub fn check(context: &CheckContext) {
                 reported.relate(dropped, "this is lost");
             }
             reported.prove_with(probes::replaces(&earlier, &trap));
-        } else if replaces_itself(&trap) {
+        } else if context.wants_all_of(RULE) && replaces_itself(&trap) {
             let message =
                 "each time this runs it replaces its own trap, so only the last one cleans up";
             context.report(

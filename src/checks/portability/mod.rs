@@ -34,15 +34,14 @@ mod traps;
 mod unbraced;
 mod unmatched;
 mod variables;
+mod whole_file;
 mod witness;
 mod words;
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::context::{CheckContext, UnitState};
-use super::{Drift, Probe, Suspect};
-use crate::chain::is_asked_for;
+use super::{Probe, Suspect};
 use crate::semantic::{Project, Unit};
 use crate::syntax::CommandKind;
 use crate::targets::{Dialect, Shells};
@@ -50,7 +49,8 @@ use crate::targets::{Dialect, Shells};
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if !unit.runs_under.is_empty() {
         let mut suspects = under(project, unit, unit.runs_under);
-        doubt_claim(project, unit, &mut suspects);
+        whole_file::doubt_claim(project, unit, &mut suspects);
+        whole_file::doubt_rest(project, unit, &mut suspects);
         return suspects;
     }
     // The file does not say what it is written for, so take the dialect that fits it best.
@@ -60,33 +60,6 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     }
     let under_zsh = under(project, unit, Dialect::Zsh.into());
     if under_zsh.len() < under_bash.len() { under_zsh } else { under_bash }
-}
-
-/// A file that needs the one shell that runs it was written for that shell, whatever it claims.
-fn doubt_claim(project: &Project, unit: &Unit, suspects: &mut [Suspect]) {
-    fn drift(suspect: &Suspect) -> Option<&Drift> {
-        if let Probe::Drift(drift) = &suspect.probe { Some(drift) } else { None }
-    }
-    let is_ambiguous = |it: &Suspect| drift(it).is_some_and(|it| it.is_ambiguous);
-    let running = unit.runs_under - unit.guessed_under;
-    let (Ok(shell), Some(claimed)) = (running.iter().exactly_one(), unit.intended_shell()) else {
-        return;
-    };
-    if !suspects.iter().any(is_ambiguous) || is_asked_for(project, unit, shell) {
-        return;
-    }
-    let needs_it = |it: &Suspect| {
-        it.finding.doubt.is_none()
-            && drift(it).is_some_and(|it| !it.is_ambiguous && it.reference == shell)
-    };
-    let Some(sign) = under(project, unit, claimed.into()).into_iter().find(needs_it) else {
-        return;
-    };
-    let doubt =
-        format!("line {} shows that the file is written for {shell}", sign.finding.location.line());
-    for suspect in suspects.iter_mut().filter(|it| is_ambiguous(it)) {
-        suspect.finding.doubt.get_or_insert_with(|| doubt.clone());
-    }
 }
 
 fn under(project: &Project, unit: &Unit, running: Shells) -> Vec<Suspect> {

@@ -114,10 +114,11 @@ fn feature_guard(diff: Divergence, shell: Shell) -> Option<String> {
     let names = words.filter_map(Word::plain).filter(is_telling);
     let names: Vec<String> = names.map(|it| it.to_lowercase().replace('_', "")).collect();
     let names_it = |Condition { site, outcome }: Condition| {
-        outcome != Outcome::Failure
-            && site.subtree().len() < 4
-            && words_of(&site.text(site.span())).any(|word| names.contains(&word))
-            && !site.is_decided_for(shell.into())
+        let mut is_named = false;
+        site.command().each_word(&mut |word, _| {
+            is_named |= words_of(&site.text(word.span)).any(|it| names.contains(&it));
+        });
+        is_named && outcome != Outcome::Failure && !site.is_decided_for(shell.into())
     };
     Some(may_keep_away(site.condition_where(&names_it)?, shell))
 }
@@ -189,7 +190,8 @@ fn other_syntax(diff: Divergence, _: Shell) -> Option<String> {
 fn no_call(diff: Divergence, shell: Shell) -> Option<String> {
     let site = in_process(goal(diff));
     let (project, unit) = (site.project, site.unit);
-    let is_borrowed = matches!(unit.reason(shell), Some(Reason::Edge(_)))
+    let is_borrowed = unit.is_file()
+        && matches!(unit.reason(shell), Some(Reason::Edge(_)))
         && matches!(entry_reason(project, unit, shell), Some(Reason::Shebang | Reason::Edge(_)))
         && (unit.runs_under.len() > 1 || unit.shebang.is_some() && !project.is_library(unit));
     let is_others_helper = |it: Site| {
