@@ -17,6 +17,8 @@ use crate::syntax::{Flags, Parameter, RedirectKind, Word};
 use crate::targets::{Dialect, Shell, Shells, dialects_named, may_ask_for_shell};
 
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
+/// More files than this behind one `source` are no choice by shell, which is costly to work out.
+const MOST_CHOICES: usize = 4;
 
 /// Where one command leads, as far as is known so far.
 #[derive(Clone, PartialEq)]
@@ -64,13 +66,14 @@ pub fn of(
             links.push(link(Target::Unresolved(reason), is_open));
         }
         // A script may pick its file by the shell that it finds itself in.
-        let names_shell = |value: &Value| {
-            value.pieces.iter().any(|it| it.is_text() && dialects_named(&it.text).is_some())
+        let names_zsh = |value: &Value| {
+            let mut texts = value.pieces.iter().filter(|it| it.is_text());
+            texts.any(|it| dialects_named(&it.text) == Some(Dialect::Zsh.into()))
         };
         let is_chosen = kind == EdgeKind::Source
             && values.len() > 1
-            && !files.is_empty()
-            && (values.iter().any(names_shell)
+            && (1..=MOST_CHOICES).contains(&files.len())
+            && (values.iter().any(names_zsh)
                 || files.len() == 2 && may_ask_for_shell(&unit.source.text));
         let in_shell = |dialect: Dialect| {
             let shell = dialect.usual_shell();

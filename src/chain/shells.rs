@@ -188,7 +188,11 @@ impl Propagation<'_> {
             && target.id != edge.from
             && !has_caller(self.project, target.id, self.what_if);
         let site = edge.site(self.project);
-        let (running, known) = (site.unit.runs_under, target.runs_under - target.guessed_under);
+        // A test that may be a leftover says too little to put further files under its shell.
+        let is_leftover =
+            |it| target.is_file() && matches!(site.unit.reason(it), Some(Reason::OwnTest(_)));
+        let running = site.unit.runs_under - site.unit.guessed_under.filter(is_leftover);
+        let known = target.runs_under - target.guessed_under;
         // Guards cost the most to work out, and most edges bring no new shell even without them.
         if is_replaced || (shells_past(edge, site, target, running) - known).is_empty() {
             return;

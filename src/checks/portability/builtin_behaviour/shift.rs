@@ -13,19 +13,23 @@ const MOST_CALLERS: usize = 40;
 
 pub fn check(cx: CheckContext) {
     let site = cx.site;
+    let is_even = !cx.is_crossed() && cx.running.all_have(Feature::ShiftPastEndGoesOn);
+    // A loop over the arguments has its own way to stop.
+    if is_even || site.is_in_loop() || site.words()[0].plain() != Some("shift") {
+        return;
+    }
+    let Some(shift) = Shift::of(site).filter(|it| !it.is_guarded()) else { return };
+    let Some(reason) = shift.why_optional() else { return };
     let is_silenced = site.redirects_in_force().any(|it| it.diverts(2));
     let fatal = cx.lacking(Feature::ShiftPastEndGoesOn);
     let noisy = || cx.differing_on(Feature::ShiftPastEndIsQuiet).filter(|it| it.reference_has_it);
     let Some(diff) = fatal.or_else(|| noisy().filter(|_| !is_silenced)) else { return };
     let is_slight = !cx.is_crossed() && cx.site.function().is_none();
     let diff = diff.slight_if(is_slight, "that only stops a run that was given too few arguments");
-    // A loop over the arguments has its own way to stop, and `set -e` stops every shell.
-    let stops_all = site.has_errexit() && !site.is_status_tested();
-    if site.is_in_loop() || stops_all || site.words()[0].plain() != Some("shift") {
+    // `set -e` stops every shell.
+    if site.has_errexit() && !site.is_status_tested() {
         return;
     }
-    let Some(shift) = Shift::of(site).filter(|it| !it.is_guarded()) else { return };
-    let Some(reason) = shift.why_optional() else { return };
     let effect = if fatal.is_some() { "ends the script" } else { "prints an error" };
     let span = site.words()[0].span.to(site.words()[site.words().len() - 1].span);
     let message = format!(

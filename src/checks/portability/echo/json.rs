@@ -20,6 +20,11 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     let site = cx.site;
     let [word] = texts else { return };
     let Some(part) = word.sole_part().filter(|it| it.text().is_none()) else { return };
+    // The search for options comes last, since it costs the most.
+    let may_turn = cx.running.any_has(Feature::EchoEscapes) || cx.is_crossed();
+    let Some(reader) = may_turn.then(|| reader_of_output(site, MOST_DEPTH)).flatten() else {
+        return;
+    };
     let turning = cx.running.filter(&interprets);
     // Code for one shell that can turn the escapes off may well rely on a setting out of sight.
     let is_excused = |shell: Shell| {
@@ -28,7 +33,6 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     if turning.iter().all(is_excused) {
         return;
     }
-    let Some(reader) = reader_of_output(site, MOST_DEPTH) else { return };
     let keeping = ((Shells::ALL - Feature::EchoEscapes.shells()) | cx.running) - turning;
     let diff = cx.lacking_row(keeping).and_then(|it| it.unless(is_excused));
     let Some(diff) = diff.filter(|_| site.values(word).iter().any(is_free)) else { return };
