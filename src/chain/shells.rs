@@ -9,7 +9,7 @@ use super::explain::entry_reason;
 use super::{path_word, reachable};
 use crate::base::files::Files;
 use crate::base::settings::Settings;
-use crate::semantic::{Condition, Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
+use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
 use crate::targets::{Dialect, Feature, Shell, Shells, uneven_builtin};
 
 pub fn assign(project: &mut Project, settings: &Settings) {
@@ -36,10 +36,14 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     }
     propagation.run();
     for (id, test) in tests.into_iter().flat_map(|(id, test)| Some((id, *test.first()?))) {
-        let both: Shells = LOGIN_DIALECTS.into_iter().collect();
-        let sure = claims::surely_served(propagation.project, propagation.project.unit(id));
+        let unit = propagation.project.unit(id);
+        let sure = claims::surely_served(propagation.project, unit);
+        let by_shebang = unit.shebang.iter().map(|it| it.dialect).collect();
         propagation.give(id, sure, Reason::OwnTest(test));
-        propagation.guess(id, both, Reason::OwnTest(test));
+        propagation.guess(id, LOGIN_DIALECTS.into_iter().collect(), Reason::OwnTest(test));
+        if !has_caller(propagation.project, id, what_if) {
+            propagation.guess(id, by_shebang, Reason::Shebang);
+        }
     }
     propagation.run();
 
@@ -107,10 +111,9 @@ impl Propagation<'_> {
     /// A file that nothing in sight sources. A shebang says nothing of who does so out of sight.
     fn start(&mut self, id: UnitId) {
         let (project, unit) = (&*self.project, self.project.unit(id));
-        let named = unit.named_for.filter(|_| {
-            let is_start_up_file = !matches!(unit.source.path.extension(), Some(it) if it.as_encoded_bytes().ends_with(b"sh"));
-            is_start_up_file || project.is_library(unit)
-        });
+        let extension = unit.source.path.extension().unwrap_or_default();
+        let is_start_up_file = !extension.as_encoded_bytes().ends_with(b"sh");
+        let named = unit.named_for.filter(|_| is_start_up_file || project.is_library(unit));
         match &unit.shebang {
             _ if !self.what_if.is_empty() => self.give(id, self.what_if, Reason::WhatIf),
             Some(shebang) if named.is_some_and(|it| it != shebang.dialect) => {
@@ -208,23 +211,24 @@ impl Propagation<'_> {
         let reason =
             if by_shebang && target.is_file() { Reason::Shebang } else { Reason::Edge(index) };
         let all = shells_past(edge, site, target, arriving);
-        let is_doubtful = |shell: Shell| {
-            let is_for_others = |it: Condition| it.may_turn_away(shell.into());
-            edge.is_guessed && !by_shebang
-                || target.is_file()
-                    && shell.dialect() == Dialect::Sh
-                    && !by_shebang
-                    && site.system().is_some()
-                || edge.shares_process()
-                    && (site.unit.guessed_under.contains(shell)
-                        || target.is_file()
-                            && is_for_any_shell(self.project, site.unit, shell)
-                            && site.condition_where(&is_for_others).is_some())
-        };
-        let (id, guessed) = (target.id, all.filter(is_doubtful));
+        let (id, guessed) =
+            (target.id, all.filter(|it| !by_shebang && is_doubtful(edge, site, target, it)));
         self.give(id, all - guessed, reason);
         self.guess(id, guessed, reason);
     }
+}
+
+/// Whether it is a guess that this shell runs an edge's target.
+fn is_doubtful(edge: &Edge, site: Site, target: &Unit, shell: Shell) -> bool {
+    let may_be_other_sh = || shell.dialect() == Dialect::Sh && site.system().is_some();
+    let may_be_turned_away = || {
+        edge.shares_process()
+            && is_for_any_shell(site.project, site.unit, shell)
+            && site.condition_where(&|it| it.may_turn_away(shell.into())).is_some()
+    };
+    edge.is_guessed
+        || edge.shares_process() && site.unit.guessed_under.contains(shell)
+        || target.is_file() && (may_be_other_sh() || may_be_turned_away())
 }
 
 /// A library whose shell no shebang and no user has named may learn it from anywhere, `$SHELL` too.
