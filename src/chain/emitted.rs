@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use regex::{Regex, bytes};
 
 use super::claims::LOGIN_DIALECTS;
@@ -55,7 +56,7 @@ impl Audience {
 pub fn reader(site: Site, texts: impl Fn() -> Vec<Value>, audience: &Audience) -> Option<Reader> {
     let users = audience.users;
     let Some((writer, file)) = output_file(site) else {
-        let shells = is_for_eval(site, audience).then(|| chosen_shells(site, users))?;
+        let shells = chosen_shells(site, evaluating_shells(site, audience)?);
         return (!shells.is_empty())
             .then_some(Reader { kind: EdgeKind::Under(shells), is_guessed: false });
     };
@@ -94,8 +95,8 @@ fn readers_of(path: &Path, users: Shells) -> Shells {
 /// A quick look at the command, which spares most messages and logs a search for their values.
 fn looks_like_code(site: Site) -> bool {
     static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-        let signs =
-            r#"(?m)#!/|\(\) *\{|(^|['"&;]|\\n)\s*(\.|\[\[?|alias|eval|export|function|source) "#;
+        let starts = r"\.|\[\[?|alias|autoload|complete|declare|eval|export|function|if|setopt|shopt|source|typeset";
+        let signs = &format!(r#"(?m)#!/|\(\) *\{{|(^|['"&;]|\\n)\s*({starts}) "#);
         Regex::new(signs).expect("the pattern is valid")
     });
     let pipeline = site.parent().filter(|_| matches!(site.slot(), Slot::Stage(_)));
@@ -114,28 +115,46 @@ fn offers_init(unit: &Unit) -> bool {
     unit.is_file() && USAGE.is_match(&unit.source.text)
 }
 
-/// Whether a script that speaks of zsh prints a function's definition to its standard output, or
-/// any code to that of such an `init`.
-fn is_for_eval(site: Site, audience: &Audience) -> bool {
+/// The shells that may `eval` what a command prints to its script's standard output.
+fn evaluating_shells(site: Site, audience: &Audience) -> Option<Shells> {
     static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^\s*(function +[\w-]+|[\w-]+ *\(\))\s*\{").expect("the pattern is valid")
     });
-    let is_init = |name: &String| words_of(name).any(|it| INIT_WORDS.contains(&&*it));
-    let is_captured =
-        |it: Site| it.starts_subshell() || it.command().redirects.iter().any(|it| it.diverts(1));
     let body = site.command().redirects.iter().find_map(|it| it.body());
-    let defines = body.is_some_and(|it| DEFINITION.is_match(&site.text(it.span)));
-    let has_init = || *audience.has_init.get_or_init(|| offers_init(site.unit));
-    (defines || has_init() && labels(site).iter().any(is_init) && looks_like_code(site))
-        && !site.lineage_in_scope().any(is_captured)
-        && site
-            .function()
-            .into_iter()
-            .flat_map(Site::callers)
-            .all(|it| !it.lineage_in_scope().any(is_captured))
-        && [b"zsh", b"ZSH"]
-            .iter()
-            .any(|it| memchr::memmem::find(&site.unit.source.text, *it).is_some())
+    let is_spelt = body.is_some() || site.arguments().iter().all(|it| it.constant().is_some());
+    let is_init = *audience.has_init.get_or_init(|| offers_init(site.unit));
+    let has_callers = site.project.edges_to(site.unit).next().is_some();
+    if !(body.is_some() || is_init || is_spelt && has_callers) || !looks_like_code(site) {
+        return None;
+    }
+    let is_captured = |it: Site| {
+        let mut around = it.lineage_in_scope();
+        around
+            .any(|it| it.starts_subshell() || it.command().redirects.iter().any(|it| it.diverts(1)))
+    };
+    if is_captured(site) || site.function().into_iter().flat_map(Site::callers).any(is_captured) {
+        return None;
+    }
+    let labels = labels(site);
+    let has_label = |wanted: &dyn Fn(&str) -> bool| {
+        labels.iter().flat_map(|it| words_of(it)).any(|it| wanted(&it))
+    };
+    // Where a script has several commands, the caller's argument says which one prints code.
+    let of_caller = |call: Site| {
+        let user = call.parent().filter(|it| matches!(it.name(), "eval" | "source" | "."))?;
+        let verb = call.launched().get(1).and_then(Word::plain);
+        let is_its_text = labels.len() == 1 || verb.is_some_and(|verb| has_label(&|it| it == verb));
+        is_its_text.then(|| user.unit.written_for.map_or(audience.users, Shells::from))
+    };
+    let calls =
+        site.project.edges_to(site.unit).filter(|it| !it.shares_process() && !it.is_guessed);
+    let callers: Shells = calls.filter_map(|it| of_caller(it.site(site.project))).collect();
+    let speaks_of_zsh = || site.unit.source.text.to_ascii_lowercase().contains_str("zsh");
+    let is_for_users = is_init && has_label(&|it| INIT_WORDS.contains(&it))
+        || body.is_some_and(|it| DEFINITION.is_match(&site.text(it.span)))
+        || body.is_some()
+            && labels[..labels.len() - 1].iter().any(|it| dialects_named(it).is_some());
+    Some(if is_for_users && speaks_of_zsh() { callers | audience.users } else { callers })
 }
 
 /// The names of the file, the functions and the arms of `case` that the command is in.

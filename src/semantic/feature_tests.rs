@@ -1,6 +1,7 @@
 //! Code by which a script finds out what its shell can do, and the code that leans on the answer.
 
-use super::{Condition, EmbeddedAs, Outcome, Site, Slot};
+use super::commands::launch::Invocation;
+use super::{Condition, EmbeddedAs, Outcome, Site, Slot, calls};
 use crate::syntax::{CommandKind, Primary, Redirect, RedirectKind, Unary, Word};
 use crate::targets;
 
@@ -19,7 +20,7 @@ impl Site<'_> {
 
     fn is_in_feature_test(self) -> bool {
         self.lineage_in_scope().any(Site::is_feature_test)
-            || self.unit.embedded_as() == Some(EmbeddedAs::Eval)
+            || matches!(self.unit.embedded_as(), Some(EmbeddedAs::Eval | EmbeddedAs::Shell))
                 && self.embedder().is_some_and(Site::is_in_feature_test)
     }
 
@@ -36,6 +37,11 @@ impl Site<'_> {
             (CommandKind::Simple(_), "eval") => {
                 let is_spelt = |word: &Word| !word.leading_text().0.is_empty();
                 is_quiet() && is_asked() && self.arguments().first().is_some_and(is_spelt)
+            }
+            (CommandKind::Simple(_), _) if Invocation::of(self.launched()).is_some() => {
+                let mut texts = calls::embedded(self, &[EmbeddedAs::Shell]);
+                let is_closed = |text| self.project.top_level(text).all(Site::needs_only_shell);
+                is_quiet() && is_asked() && texts.next().is_some_and(is_closed)
             }
             (CommandKind::Simple(_), name)
                 if self.subtree().len() == 1 && self.words().iter().all(is_constant) =>
@@ -141,6 +147,7 @@ impl Condition<'_> {
             })
         };
         inside.any(Site::holds_feature_test)
+            || site.reads("?") && site.before().next().is_some_and(Site::is_feature_test)
             || handovers > 0 && site.variables_read().iter().any(is_flag)
     }
 }

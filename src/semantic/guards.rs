@@ -177,7 +177,11 @@ impl<'p> Site<'p> {
                 && targets::may_ask_for_shell(function.text(function.span()).as_bytes())
         };
         match self.name() {
-            "." | "source" => self.sourced().flatten().any(Unit::may_stop_a_shell),
+            "." | "source" => self.sourced().flatten().any(|unit| {
+                let inner = self.project.edges_from(unit).filter(|it| it.shares_process());
+                let mut inner = inner.filter_map(Edge::unit).map(|id| self.project.unit(id));
+                unit.may_stop_a_shell() || inner.any(|it| it.is_file() && it.may_stop_a_shell())
+            }),
             name => !targets::is_common_builtin(name) && self.callee().is_some_and(stops),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::commands::launch::program_name;
 use super::{Condition, Outcome, Site, Slot, Unit};
-use crate::syntax::{CommandKind, Connector, Word};
+use crate::syntax::{CommandKind, Condition as Test, Connector, Primary, Unary, Word};
 use crate::targets::System;
 
 /// In how long a list of commands a program shows what the others are for.
@@ -84,9 +84,11 @@ pub(super) fn program_system(words: &[Word]) -> Option<System> {
         [dot, file, ..] if matches!(dot.plain(), Some("." | "source")) => {
             System::of_program(file.plain()?)
         }
-        [date, option, ..]
-            if date.plain() == Some("date")
-                && option.plain().is_some_and(|it| it.starts_with("-j")) =>
+        [name, option, ..]
+            if matches!(
+                (name.plain(), option.plain()),
+                (Some("open"), Some("-a")) | (Some("date"), Some("-j" | "-jf"))
+            ) =>
         {
             Some(System::Macos)
         }
@@ -114,6 +116,18 @@ impl Condition<'_> {
             return System::of_program(
                 self.site.words().last()?.plain().filter(|it| *it != "brew")?,
             );
+        }
+        let is_of_macos = |it: &Primary| match it {
+            Primary::Unary { kind: Unary::File(_), operand, .. } => {
+                let path = self.site.text(operand.span);
+                path.contains("/Applications/") || path.contains("/Library/")
+            }
+            _ => false,
+        };
+        if let Some(Test::Primary(only)) = self.site.command().condition()
+            && is_of_macos(only)
+        {
+            return (self.outcome == Outcome::Success).then_some(System::Macos);
         }
         let (label, _) = self.label().filter(|(_, is_found)| *is_found)?;
         System::named(&label)

@@ -213,6 +213,13 @@ fn text_that_a_script_prints_is_checked_under_the_shell_that_will_read_it() {
 }
 
 #[test]
+fn output_that_another_script_evaluates_runs_under_that_ones_shell() {
+    let tool = "#!/bin/bash\ncase $1 in\n  env) echo 'shopt -s nullglob' ;;\n  help) echo 'shopt -s extglob' ;;\nesac\n";
+    let project = Project::with(&[("tool", tool), (".zshrc", "eval \"$(./tool env)\"\n")]);
+    assert_eq!(alarms(&project, &[]), ["tool:3 bash-builtin"]);
+}
+
+#[test]
 fn a_proof_holds_the_conditions_on_the_way() {
     let proof =
         |code: &str| only_finding(&[("a.sh", code)], &["--shell", "bash,zsh"])["proof"].take();

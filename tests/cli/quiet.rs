@@ -70,6 +70,22 @@ fn asking_what_printf_can_do_is_no_fault() {
 }
 
 #[test]
+fn a_feature_that_was_tried_first_is_no_fault() {
+    assert_quiet(
+        "dash",
+        &[
+            "(shopt) 2>/dev/null\nif [ $? -eq 0 ]; then shopt -s nullglob; fi",
+            "can() { (shopt) >/dev/null 2>&1; }\nif can; then pushd /; fi",
+            "if dash -c 'let 1' 2>/dev/null; then let a=1; fi",
+            "if set -o | grep -q posix; then set -o posix; fi",
+            "case $(echo -e) in -e) ;; *) echo -e a ;; esac",
+        ],
+    );
+    let fallback = "if (shopt) 2>/dev/null; then :; else let a=1; fi";
+    assert_eq!(rules_broken("dash", fallback, false), ["bash-builtin"]);
+}
+
+#[test]
 fn a_handler_that_begins_with_a_plus_is_no_option() {
     assert_quiet("zsh", &["+log() { :; }\ntrap '+log done' EXIT"]);
 }

@@ -38,7 +38,9 @@ pub fn check(cx: CheckContext, texts: &[Word], interprets: impl Fn(Shell) -> boo
     let Some(diff) = diff.filter(|_| site.values(word).iter().any(is_free)) else { return };
     let is_report = |value: &Value| {
         let source = source_of(site, value);
-        source.is_some_and(|it| takes_number(site) || !it.subtree().any(passes_text_on))
+        source.is_some_and(|it| {
+            takes_number(site) && it.name() != "cat" || !it.subtree().any(passes_text_on)
+        })
     };
     let is_slight = !cx.is_crossed() && site.values(word).iter().all(is_report);
     let diff = diff.slight_if(is_slight, "a program's report of figures seldom holds a backslash");
