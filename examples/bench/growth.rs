@@ -61,8 +61,9 @@ pub fn measure(shdrift: &Path) -> Result<()> {
     row("`audit`, ten times the start and stop functions", audit(&large)?, audit(&small)?);
 
     let faulty = one_script((0..PROOFS).map(|n| format!("v{n}=Value{n}\necho ${{v{n}:l}}\n")))?;
-    let mut proofs = check(&faulty, &[])?;
-    proofs.cpu -= check(&faulty, &fast)?.cpu;
+    // With `--shell`, no line is their common cause, and so each of them is run.
+    let mut proofs = check(&faulty, &["--shell", "bash"])?;
+    proofs.cpu -= check(&faulty, &["--shell", "bash", "--no-run"])?.cpu;
     let starts = "bash --norc -c :; zsh -f -c :\n".repeat(PROOFS);
     let bare = Cost::of(Command::new("sh").args(["-c", &starts]), RUNS)?;
     row("proofs, against bare starts of bash and zsh", proofs, bare);

@@ -17,7 +17,8 @@ use crate::syntax::{Flags, Parameter, RedirectKind, Word};
 use crate::targets::{Dialect, Shell, Shells, dialects_named, may_ask_for_shell};
 
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
-/// More files than this behind one `source` are no choice by shell, which is costly to work out.
+/// Outside a function that loads for its callers, more files than this behind one `source` are no
+/// choice by shell, which is costly to work out.
 const MOST_CHOICES: usize = 4;
 
 /// Where one command leads, as far as is known so far.
@@ -72,7 +73,8 @@ pub fn of(
         };
         let is_chosen = kind == EdgeKind::Source
             && values.len() > 1
-            && (1..=MOST_CHOICES).contains(&files.len())
+            && !files.is_empty()
+            && (files.len() <= MOST_CHOICES || takes_arguments)
             && (values.iter().any(names_zsh)
                 || files.len() == 2 && may_ask_for_shell(&unit.source.text));
         let in_shell = |dialect: Dialect| {

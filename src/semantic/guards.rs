@@ -69,7 +69,11 @@ impl<'p> Site<'p> {
 
     /// Like [`Self::shells`], where a file of no known shell may run under any.
     pub(super) fn may_run_under(self, shell: Shell) -> bool {
-        let running = self.unit.runs_under;
+        let mut running = self.unit.runs_under;
+        // Paths are resolved before shells are given out, but a start-up file's is known by then.
+        if running.is_empty() && self.project.sourcing_sites(self.unit).next().is_none() {
+            running = self.unit.named_for.into_iter().collect();
+        }
         (running.is_empty() || running.contains(shell)) && self.reach().contains(shell)
     }
 

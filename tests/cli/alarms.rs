@@ -80,6 +80,19 @@ fn a_path_that_is_picked_by_shell_leads_each_shell_to_its_own_file() {
 }
 
 #[test]
+fn a_shared_loader_gives_each_shell_only_what_its_own_start_up_file_loads() {
+    let files = [
+        ("load.sh", "load() { . \"$1\"; }\n"),
+        (".bashrc", ". ./load.sh\nload ./a.bash\n"),
+        (".zshrc", ". ./load.sh\nload ./a.zsh\nload ./b.bash\n"),
+        ("a.bash", "shopt -s nullglob\n"),
+        ("b.bash", "shopt -s nullglob\n"),
+        ("a.zsh", "setopt nullglob\n"),
+    ];
+    assert_eq!(alarms(&Project::with(&files), &[]), ["b.bash:1 bash-builtin"]);
+}
+
+#[test]
 fn a_long_list_gives_a_link_for_each_file_or_a_note() {
     let links = |count: usize| {
         let names: Vec<String> = (0..count).map(|n| format!("part{n}")).collect();

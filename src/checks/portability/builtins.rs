@@ -93,7 +93,7 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
     let is_emulated =
         matches!(name, "complete" | "compgen") && site.calls("bashcompinit").next().is_some();
     // A silenced `setopt` is how scripts say "only where there is one". These are silenced for
-    // what they print when they work, and the script needs their effect.
+    // what else they print, and the script needs their effect or their answer.
     let is_needed = matches!(
         name,
         "source"
@@ -106,6 +106,8 @@ fn missing(cx: CheckContext, name: &str, Builtin { shells, advice }: Builtin) {
             | "readarray"
             | "compgen"
             | "print"
+            | "where"
+            | "whence"
     );
     let is_optional = !is_needed
         && site.command().redirects.iter().any(|it| it.diverts(2))

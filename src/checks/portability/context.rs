@@ -175,19 +175,23 @@ impl<'a> CheckContext<'a> {
         Some(Divergence { feature: Some(feature), having: Some(feature.shells()), ..found })
     }
 
-    fn against(self, with: Shells, wrong: Shells, kind: DivergenceKind) -> Option<Divergence<'a>> {
-        let reference = self.intended().filter(|&it| with.contains(it)).or(with.usual().first())?;
+    fn divergence(self, wrong: Shells, reference: Shell, kind: DivergenceKind) -> Divergence<'a> {
+        let (feature, having, slight) = (None, None, None);
         Divergence {
             cx: self,
             wrong,
             reference,
             reference_has_it: true,
-            feature: None,
-            having: None,
-            slight: None,
+            feature,
+            having,
+            slight,
             kind,
         }
-        .unless(|_| false)
+    }
+
+    fn against(self, with: Shells, wrong: Shells, kind: DivergenceKind) -> Option<Divergence<'a>> {
+        let reference = self.intended().filter(|&it| with.contains(it)).or(with.usual().first())?;
+        self.divergence(wrong, reference, kind).unless(|_| false)
     }
 
     /// For a construct that the shells accept, and read in one way with the feature and in another
@@ -211,17 +215,7 @@ impl<'a> CheckContext<'a> {
         let reference = self.intended().filter(|&it| here.contains(it)).or(here.first())?;
         let (meant, wrong) = (meaning(reference), here - reference.into());
         let kind = DivergenceKind::Ambiguous;
-        Divergence {
-            cx: self,
-            wrong,
-            reference,
-            reference_has_it: true,
-            feature: None,
-            having: None,
-            slight: None,
-            kind,
-        }
-        .unless(|it| meaning(it) == meant)
+        self.divergence(wrong, reference, kind).unless(|it| meaning(it) == meant)
     }
 
     pub fn report_count(self) -> usize {
