@@ -2,7 +2,7 @@
 
 use super::commands::launch::Invocation;
 use super::{Condition, EmbeddedAs, Outcome, Site, Slot, calls};
-use crate::syntax::{CommandKind, Primary, Redirect, RedirectKind, Unary, Word};
+use crate::syntax::{CommandKind, Primary, Redirect, RedirectKind, Word};
 use crate::targets;
 
 /// In commands.
@@ -96,14 +96,11 @@ impl Site<'_> {
             name => targets::is_builtin(name) && site.callee().is_none(),
         };
         let looks_at_file = |site: Site| {
-            let is_on_file =
-                |it: &Primary| matches!(it, Primary::Unary { kind: Unary::File(_), .. });
             let opens_file = |it: &Redirect| {
                 matches!(it.kind, RedirectKind::Read | RedirectKind::Write | RedirectKind::Append)
                     && it.target.plain() != Some("/dev/null")
             };
-            site.command().primaries().iter().any(is_on_file)
-                || site.command().redirects.iter().any(opens_file)
+            site.has_file_test() || site.command().redirects.iter().any(opens_file)
         };
         self.subtree().len() <= LARGEST_TEST
             && self.subtree().all(|it| is_closed(it) && !looks_at_file(it))

@@ -8,7 +8,7 @@ use super::index::{Index, Node, Nodes};
 use super::{NodeId, Project, Slot, Unit};
 use crate::base::source::{Location, Span};
 use crate::semantic::family::Mention;
-use crate::syntax::{Command, CommandKind, Flags, Redirect, Word};
+use crate::syntax::{Command, CommandKind, Flags, Primary, Redirect, Unary, Word};
 
 #[derive(Clone, Copy)]
 pub struct Site<'p> {
@@ -199,6 +199,16 @@ impl<'p> Site<'p> {
     /// The redirections that apply here, innermost command first.
     pub fn redirects_in_force(self) -> impl Iterator<Item = &'p Redirect<'p>> {
         self.lineage_in_scope().flat_map(|site| &site.command().redirects)
+    }
+
+    pub fn diverts_errors(self) -> bool {
+        self.redirects_in_force().any(|it| it.diverts(2))
+    }
+
+    /// Whether it is a test with a primary such as `-f` or `-d`.
+    pub(super) fn has_file_test(self) -> bool {
+        let is_on_file = |it: &Primary| matches!(it, Primary::Unary { kind: Unary::File(_), .. });
+        self.command().primaries().iter().any(is_on_file)
     }
 
     /// Definitions of a function in this unit's family, its own first.

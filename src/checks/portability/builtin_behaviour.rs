@@ -275,8 +275,7 @@ pub fn getopts(cx: CheckContext) {
 pub fn unset_before_definition(cx: CheckContext) {
     let site = cx.site;
     let flags = site.flags("");
-    let is_silenced = site.redirects_in_force().any(|it| it.diverts(2));
-    if !flags.has('f') || is_silenced || site.parent().is_some() {
+    if !flags.has('f') || site.diverts_errors() || site.parent().is_some() {
         return;
     }
     let comes_later = |it: Site| it.unit.id == site.unit.id && it.node > site.node;

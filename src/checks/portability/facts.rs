@@ -14,7 +14,7 @@ use crate::targets::{self, Shells};
 
 /// Whether the script expects that this command may fail, and hides its complaint.
 pub fn is_tolerated(site: Site) -> bool {
-    site.redirects_in_force().any(|redirect| redirect.diverts(2)) && site.is_status_tested()
+    site.diverts_errors() && site.is_status_tested()
 }
 
 /// Whether a substitution or a pipe takes the command's output.

@@ -6,7 +6,6 @@ use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::family::Mention;
 use crate::semantic::guards::Viewpoint;
 use crate::semantic::{Branches, Condition, NodeId, Outcome, Site, Slot, Unit, budget};
-use crate::syntax::{Primary, Unary};
 use crate::targets::{Feature, Shell};
 
 /// How many writes are kept, and how many in other functions are looked at.
@@ -87,10 +86,8 @@ impl<'p> Site<'p> {
         let is_sourced = |it: Site| it.edges().any(|it| it.shares_process() && it.unit().is_some());
         self.conditions().filter(|it| it.outcome == Outcome::Failure).any(
             |Condition { site, .. }| {
-                let is_on_file =
-                    |it: &Primary| matches!(it, Primary::Unary { kind: Unary::File(_), .. });
                 is_sourced(site)
-                    || site.command().primaries().iter().any(is_on_file)
+                    || site.has_file_test()
                         && Branches::of(site)
                             .is_some_and(|it| it.on_success.into_iter().any(is_sourced))
             },

@@ -20,10 +20,9 @@ pub fn check(cx: CheckContext) {
     }
     let Some(shift) = Shift::of(site).filter(|it| !it.is_guarded()) else { return };
     let Some(reason) = shift.why_optional() else { return };
-    let is_silenced = site.redirects_in_force().any(|it| it.diverts(2));
     let fatal = cx.lacking(Feature::ShiftPastEndGoesOn);
     let noisy = || cx.differing_on(Feature::ShiftPastEndIsQuiet).filter(|it| it.reference_has_it);
-    let Some(diff) = fatal.or_else(|| noisy().filter(|_| !is_silenced)) else { return };
+    let Some(diff) = fatal.or_else(|| noisy().filter(|_| !site.diverts_errors())) else { return };
     let is_slight = !cx.is_crossed() && cx.site.function().is_none();
     let diff = diff.slight_if(is_slight, "that only stops a run that was given too few arguments");
     // `set -e` stops every shell.
