@@ -38,7 +38,7 @@ lint:
 	shellcheck .ci/run $$(grep -l '^#!/bin/sh' scripts/*)
 	env actionlint
 
-.PHONY: pin score differential neutral-edits evaluator
+.PHONY: pin score differential neutral-edits evaluator fix-safety
 
 # Records what shdrift now says about each case of the corpus. Read the diff before committing it.
 pin:
@@ -59,6 +59,10 @@ neutral-edits:
 # The evaluator beside bash, zsh and dash, on generated conditions and words. Takes SEED= and COUNT=.
 evaluator:
 	COUNT=$${COUNT:-20000} cargo test --quiet --lib evaluator -- --nocapture
+
+# A fix must change nothing under a script's own shell. Takes SEED= and COUNT=; see docs/fixes.md.
+fix-safety:
+	cargo test --quiet --test cli many_programs_keep -- --ignored --nocapture
 
 .PHONY: ecosystem
 

@@ -48,6 +48,8 @@ pub struct Finding {
     pub proof: Proof,
     /// Edits to `location`'s file that the sandbox has shown to be right.
     pub fix: Vec<Edit>,
+    /// Why there are none, if a fix was looked for.
+    pub fix_declined: Option<String>,
 }
 
 impl Finding {
@@ -68,6 +70,7 @@ impl Finding {
             doubt: None,
             proof: Proof::not_run("this rule has no probe"),
             fix: Vec::new(),
+            fix_declined: None,
         }
     }
 

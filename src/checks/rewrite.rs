@@ -38,6 +38,12 @@ pub struct Plan {
     pub samples: Vec<String>,
     /// Whether the code does something else in a subshell, and so must not be tried in one.
     pub needs_main_shell: bool,
+    /// Whether the command is meant to get other arguments, so that only `frame` can compare them.
+    pub changes_arguments: bool,
+    /// An option that the old code obeys and the new does not. Other effects are read off the code.
+    pub ignored_option: Option<&'static str>,
+    /// Why no candidate may be taken here, whatever a run shows.
+    pub objection: Option<&'static str>,
     /// The most readable comes first.
     pub candidates: Vec<Vec<Edit>>,
 }
@@ -78,8 +84,27 @@ impl Plan {
             situations,
             samples,
             needs_main_shell: false,
+            changes_arguments: false,
+            ignored_option: None,
+            objection: None,
             candidates,
         }
+    }
+
+    pub fn declined(fault: Fault, reason: &'static str) -> Plan {
+        Plan::new(fault.span, CODE).unless(true, reason)
+    }
+
+    pub fn unless(self, is_unsafe: bool, reason: &'static str) -> Plan {
+        Plan { objection: self.objection.or(is_unsafe.then_some(reason)), ..self }
+    }
+
+    pub fn changing_arguments(self) -> Plan {
+        Plan { changes_arguments: true, ..self }
+    }
+
+    pub fn ignoring(self, option: &'static str) -> Plan {
+        Plan { ignored_option: Some(option), ..self }
     }
 
     /// Offers this text for the whole span.
@@ -134,7 +159,7 @@ impl<'p> Fault<'p> {
 
     /// A name with this stem that the script does not hold, not even in text that it may evaluate.
     pub fn fresh_name(self, stem: &str) -> String {
-        let mut name = format!("{stem}_{}", self.site.unit.source.line_of(self.span.start));
+        let mut name = stem.to_owned();
         let family = || self.site.project.family(self.site.unit);
         while family().any(|it| memchr::memmem::find(&it.source.text, name.as_bytes()).is_some()) {
             name.push('_');
@@ -155,21 +180,5 @@ impl<'p> Fault<'p> {
             _ => false,
         };
         matches!(self.site.slot(), Slot::Substitution(_)) || self.site.parent().is_none_or(in_list)
-    }
-
-    /// Whether `set -e` may end the script when this command fails.
-    pub fn is_unguarded_under_errexit(self) -> bool {
-        self.shells.iter().any(|shell| self.site.has_option(shell, "errexit"))
-            && !self.site.ignores_errexit()
-    }
-
-    /// Whether something may act on the command's exit status.
-    pub fn is_status_used(self) -> bool {
-        let takes_it =
-            |next: Option<Site>| next.is_none_or(|it| it.reads_status() || it.callee().is_some());
-        !self.is_statement()
-            || self.site.is_status_tested()
-            || self.is_unguarded_under_errexit()
-            || self.site.status_takers().into_iter().any(takes_it)
     }
 }

@@ -7,11 +7,15 @@ use anyhow::{Result, ensure};
 use super::input::{self, TERMINAL};
 use super::{Exit, baseline};
 use crate::audit::with_history;
+use crate::base::finding::Finding;
 use crate::base::rule::Tier;
 use crate::base::settings::{CheckFlags, Settings};
 use crate::fix::{self, Change};
 use crate::pipeline::{Analysis, Report};
+use crate::report::text::{cut, place, sentence, without_log_commands};
 use crate::report::{self, Detail, Format, counted};
+
+const MOST_REASONS: usize = 40;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,11 +60,12 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(path) = &args.write_baseline {
         return baseline::write(path, settings, Analysis::of, args.format);
     }
+    let detail = if args.verbose { Detail::Full } else { Detail::Brief };
     if args.diff {
-        return print_patch(&mut settings);
+        return print_patch(&mut settings, detail);
     }
     if args.fix && settings.reads_stdin() {
-        return filter(&mut settings, &stdin);
+        return filter(&mut settings, &stdin, detail);
     }
     let analysis = match (args.fix, args.format) {
         (true, _) => apply_fixes(&mut settings)?,
@@ -74,7 +79,10 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let (_, report) = with_history(analysis);
     let exit = conclude(&report);
-    report.print(args.format, if args.verbose { Detail::Full } else { Detail::Brief })?;
+    if args.fix && !matches!(args.format, Format::Pretty | Format::Json) {
+        explain_declined(&report, detail);
+    }
+    report.print(args.format, detail)?;
     Ok(exit)
 }
 
@@ -92,12 +100,14 @@ fn apply_fixes(settings: &mut Settings) -> Result<Analysis> {
     let saved = settings.files.clone();
     let (mut changes, mut analysis) = fix::converge(settings, TERMINAL)?;
     let mut problems = Vec::new();
-    changes.retain(|change| {
-        let failure = change.save().err();
-        let path = change.source.path.display();
-        problems.extend(failure.as_ref().map(|cause| format!("{path}: not fixed: {cause:#}")));
-        failure.is_none()
-    });
+    fix::uninterrupted(|| {
+        changes.retain(|change| {
+            let failure = change.save().err();
+            let path = change.source.path.display();
+            problems.extend(failure.as_ref().map(|cause| format!("{path}: not fixed: {cause:#}")));
+            failure.is_none()
+        })
+    })?;
     if !problems.is_empty() {
         settings.files = saved;
         analysis = Analysis::on(analysis.runner, settings, TERMINAL)?;
@@ -108,7 +118,7 @@ fn apply_fixes(settings: &mut Settings) -> Result<Analysis> {
 }
 
 /// `--fix -` prints the script, fixed or not, so that an editor can pipe a buffer through.
-fn filter(settings: &mut Settings, unchanged: &[u8]) -> Result<Exit> {
+fn filter(settings: &mut Settings, unchanged: &[u8], detail: Detail) -> Result<Exit> {
     ensure!(
         settings.paths.len() == 1,
         "`--fix -` prints the fixed script, so it takes no other path"
@@ -117,28 +127,41 @@ fn filter(settings: &mut Settings, unchanged: &[u8]) -> Result<Exit> {
     // Standard input is read first, so it is the first unit.
     let script = analysis.project.units.first().map(|unit| &unit.source.real_path);
     changes.retain(|change| Some(&change.source.real_path) == script);
-    report::print_bytes(changes.first().map_or(unchanged, |change| &change.fixed))?;
+    report::print_code(changes.first().map_or(unchanged, |change| &change.fixed))?;
     announce("Fixed", &changes);
     let (_, report) = analysis.into_parts();
+    explain_declined(&report, detail);
     if let count @ 1.. = report.faults().count() {
         report::tell(format_args!(
-            "{} left; run without --fix to see why.",
+            "{} left; run without --fix for advice.",
             counted(count, "finding")
         ));
     }
     Ok(conclude(&report))
 }
 
-fn print_patch(settings: &mut Settings) -> Result<Exit> {
+fn print_patch(settings: &mut Settings, detail: Detail) -> Result<Exit> {
     let (changes, analysis) = fix::converge(settings, TERMINAL)?;
     let patch: Vec<u8> = changes.iter().flat_map(|it| it.patch(&*settings.files)).collect();
-    report::print_bytes(&patch)?;
+    report::print_code(&patch)?;
     announce("Would fix", &changes);
-    Ok(match conclude(&analysis.report) {
+    let (_, report) = analysis.into_parts();
+    explain_declined(&report, detail);
+    Ok(match conclude(&report) {
         Exit::Failure => Exit::Failure,
         _ if changes.is_empty() => Exit::Clean,
         _ => Exit::Findings,
     })
+}
+
+/// On standard error, where the report itself has no place for the reasons.
+fn explain_declined(report: &Report, detail: Detail) {
+    let line = |finding: &Finding| {
+        let (at, reason) = (place(&finding.location), sentence(finding.fix_declined.as_ref()?));
+        Some(without_log_commands(&format!("Not fixed: {at} [{}]: {reason}\n", finding.rule.name)))
+    };
+    let text = cut(report.faults().filter_map(line).collect(), MOST_REASONS, detail);
+    text.lines().for_each(report::tell);
 }
 
 fn announce(verb: &str, changes: &[Change]) {

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::shebang::{Interpreter, interpreter};
+use crate::base::files;
 use crate::base::spelling::is_listed;
 use crate::targets::Dialect;
 
@@ -63,7 +64,12 @@ pub fn by_name(path: &Path) -> Language {
         let rests = list.split(' ').filter_map(|known| bare.strip_prefix(known));
         rests.into_iter().any(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']))
     };
+    let is_random =
+        |rest: &str| rest.len() == 6 && rest.bytes().all(|it| it.is_ascii_alphanumeric());
     match extension {
+        _ if name.strip_prefix(files::DRAFT_PREFIX).is_some_and(is_random) => {
+            Language::Other("a draft that `--fix` left when it was killed".to_owned())
+        }
         "bash" | "ebuild" | "eclass" | "bash-completion" => Language::Shell(Some(Dialect::Bash)),
         "zsh" | "zsh-theme" => Language::Shell(Some(Dialect::Zsh)),
         "dash" => Language::Shell(Some(Dialect::Sh)),

@@ -1,29 +1,37 @@
 //! Rewrites flagged code, where the sandbox shows that the new code does what the old was meant to.
 //!
-//! A check's rewriter offers spellings, `verify` runs them, and `review` checks the files that result.
+//! A check's rewriter offers spellings. `effects` rules out those that the script could notice,
+//! `verify` runs the rest, alone and then in the `enclosing` command, and `review` checks the
+//! files that result.
 
+mod effects;
+mod enclosing;
+mod harness;
 mod patch;
-
 mod propose;
 mod review;
-
 mod save;
 mod values;
 mod verify;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use self::propose::Rewrite;
+pub use self::save::uninterrupted;
 use crate::base::files::Files;
+use crate::base::finding::{Finding, Verdict};
 use crate::base::settings::Settings;
 use crate::base::source::Source;
 use crate::pipeline::{Analysis, Observer};
 
 /// Each round takes one level off nested constructs, so real scripts need two or three.
 const MOST_ROUNDS: usize = 20;
+
+const NONE_KNOWN: &str = "no rewrite is known for this code";
 
 /// A file, and all that can be fixed in it.
 pub struct Change {
@@ -45,12 +53,30 @@ impl Change {
     }
 }
 
-/// Gives the findings their proven edits, each of which applies to the file as it is.
+/// Gives the findings that were run their proven edits, each of which applies to the file as it is.
 pub fn attach(analysis: &mut Analysis, settings: &mut Settings) {
-    let rewrites = propose::rewrites(analysis, settings);
-    for rewrite in review::settle(analysis, settings, rewrites) {
+    let was_run = |finding: &Finding| finding.proof.verdict != Verdict::NotRun;
+    for rewrite in round(analysis, settings, was_run) {
         analysis.suspects[rewrite.suspect].finding.fix = rewrite.edits;
     }
+}
+
+/// Lays one rewrite for each wanted finding over `settings.files`, or notes why there is none.
+fn round(
+    analysis: &mut Analysis,
+    settings: &mut Settings,
+    is_wanted: fn(&Finding) -> bool,
+) -> Vec<Rewrite> {
+    let (proposed, mut declined) = propose::rewrites(analysis, settings, is_wanted);
+    let mut withdrawn: BTreeSet<usize> = proposed.iter().map(|it| it.suspect).collect();
+    let kept = review::settle(analysis, settings, proposed);
+    kept.iter().for_each(|it| _ = withdrawn.remove(&it.suspect));
+    let reason = "the rewritten file would get a finding of its own";
+    declined.extend(withdrawn.into_iter().map(|suspect| (suspect, reason.to_owned())));
+    for (suspect, reason) in declined {
+        analysis.suspects[suspect].finding.fix_declined = Some(reason);
+    }
+    kept
 }
 
 /// Lays fixes over `settings.files` until nothing changes, and gives the analysis of the result.
@@ -58,8 +84,7 @@ pub fn converge(settings: &mut Settings, observer: Observer) -> Result<(Vec<Chan
     let mut analysis = Analysis::of(settings, observer)?;
     let mut changes: BTreeMap<PathBuf, Change> = BTreeMap::new();
     for _ in 0..MOST_ROUNDS {
-        let rewrites = propose::rewrites(&analysis, settings);
-        let rewrites = review::settle(&analysis, settings, rewrites);
+        let rewrites = round(&mut analysis, settings, |_| true);
         if rewrites.is_empty() {
             break;
         }

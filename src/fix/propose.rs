@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::verify;
-use crate::base::finding::{Edit, Severity, Verdict};
+use super::{NONE_KNOWN, verify};
+use crate::base::finding::{Edit, Finding, Severity};
 use crate::base::settings::Settings;
 use crate::base::source::Span;
 use crate::checks::rewrite::Fault;
@@ -24,39 +25,55 @@ pub struct Rewrite {
     pub edits: Vec<Edit>,
 }
 
-/// In the order of the text, and with no overlap: of two that touch, one waits for the next round.
-pub fn rewrites(analysis: &Analysis, settings: &Settings) -> Vec<Rewrite> {
+/// The rewrites, and for each other error or warning its place in [`Analysis::suspects`] and the
+/// reason. Rewrites are in the order of the text; of two that touch, one waits for the next round.
+pub fn rewrites(
+    analysis: &Analysis,
+    settings: &Settings,
+    is_wanted: fn(&Finding) -> bool,
+) -> (Vec<Rewrite>, Vec<(usize, String)>) {
     let ours = our_paths(settings);
     let undecided = files_of_unclear_intent(analysis, settings.first_what_if);
-    let is_eligible = |Suspect { finding, .. }: &Suspect, drift: &Drift| {
-        let path = &finding.location.source.real_path;
-        finding.severity > Severity::Note
-            && finding.proof.verdict != Verdict::NotRun
-            && analysis.project.unit(drift.unit).is_file()
-            && !undecided.contains(&drift.unit)
-            && ours.iter().any(|folder| path.starts_with(folder))
-            && !settings.is_excluded(path)
+    let rewrite = |index: usize, suspect: &Suspect| -> Result<Rewrite, String> {
+        let path = &suspect.finding.location.source.real_path;
+        let drift = match &suspect.probe {
+            Probe::Drift(drift) if !drift.rewriters.is_empty() => drift,
+            Probe::Drift(_) | Probe::None | Probe::Hazard(_) | Probe::Syntax { .. } => {
+                Err(NONE_KNOWN)?
+            }
+        };
+        if !analysis.project.unit(drift.unit).is_file() {
+            Err("the code is inside a string")?;
+        }
+        if !ours.iter().any(|folder| path.starts_with(folder)) || settings.is_excluded(path) {
+            Err("the file is excluded, or outside the paths given")?;
+        }
+        let fault = fault(analysis, suspect, drift, settings.first_what_if)
+            .filter(|_| !undecided.contains(&drift.unit))
+            .ok_or("the file does not say which shell it is written for")?;
+        let plan = drift.rewriters.iter().find_map(|rewriter| rewriter(fault)).ok_or(NONE_KNOWN)?;
+        let edits = verify::first_proven(fault, &plan, &analysis.runner)?;
+        Ok(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits })
     };
-    let eligible: Vec<_> =
-        drifts(analysis).filter(|(_, it, drift)| is_eligible(it, drift)).collect();
-    let progress = (analysis.observer.progress)("proving fixes", eligible.len());
-    let proven = eligible.into_par_iter().with_max_len(1).filter_map(|(index, suspect, drift)| {
-        progress();
-        let fault = fault(analysis, suspect, drift, settings.first_what_if)?;
-        let plan = drift.rewriters.iter().find_map(|rewriter| rewriter(fault))?;
-        let edits = verify::first_proven(fault, &plan, drift, &analysis.runner)?;
-        Some(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits })
-    });
-    let mut proven: Vec<Rewrite> = proven.collect();
+    let wanted: Vec<_> = (analysis.suspects.iter().enumerate())
+        .filter(|(_, it)| it.finding.severity > Severity::Note && is_wanted(&it.finding))
+        .collect();
+    let progress = (analysis.observer.progress)("proving fixes", wanted.len());
+    let (mut proven, declined): (Vec<Rewrite>, _) =
+        wanted.into_par_iter().with_max_len(1).partition_map(|(index, suspect)| {
+            progress();
+            rewrite(index, suspect)
+                .map_or_else(|reason| Either::Right((index, reason)), Either::Left)
+        });
     drop(progress);
     proven.sort_by_key(|it| (it.unit, it.span));
     proven.dedup_by(|later, kept| later.unit == kept.unit && later.span.start < kept.span.end);
-    proven
+    (proven, declined)
 }
 
-fn drifts(analysis: &Analysis) -> impl Iterator<Item = (usize, &Suspect, &Drift)> {
-    analysis.suspects.iter().enumerate().filter_map(|(index, suspect)| match &suspect.probe {
-        Probe::Drift(drift) => Some((index, suspect, &**drift)),
+fn drifts(analysis: &Analysis) -> impl Iterator<Item = &Drift> {
+    analysis.suspects.iter().filter_map(|suspect| match &suspect.probe {
+        Probe::Drift(drift) => Some(&**drift),
         Probe::None | Probe::Hazard(_) | Probe::Syntax { .. } => None,
     })
 }
@@ -73,8 +90,8 @@ fn our_paths(settings: &Settings) -> Vec<PathBuf> {
 /// Files that name no shell, and hold both ambiguous code and code that the assumed shell lacks.
 fn files_of_unclear_intent(analysis: &Analysis, assumed: Option<Shell>) -> FxHashSet<UnitId> {
     let units_with = |test: &dyn Fn(&Drift) -> bool| -> FxHashSet<UnitId> {
-        let all = drifts(analysis).map(|(_, _, drift)| drift);
-        let unclaimed = all.filter(|it| analysis.project.unit(it.unit).written_for.is_none());
+        let unclaimed =
+            drifts(analysis).filter(|it| analysis.project.unit(it.unit).written_for.is_none());
         unclaimed.filter(|it| test(it)).map(|it| it.unit).collect()
     };
     let contradicts =

@@ -4,11 +4,15 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
+use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::{flag, low_level};
 
-use crate::base::files::plain;
+use crate::base::files::{DRAFT_PREFIX, plain};
 use crate::base::finding::Edit;
 use crate::base::source::{Source, Span};
 use crate::checks::rewrite::{edited, insert};
@@ -29,6 +33,21 @@ pub fn on_disk<'a>(source: &Source, edits: impl IntoIterator<Item = &'a Edit>) -
     edited(&bytes, Span::new(0, bytes.len()), &edits)
 }
 
+/// Puts off Ctrl-C and its like until `save` has returned, so that it leaves no draft behind.
+pub fn uninterrupted<T>(save: impl FnOnce() -> T) -> Result<T> {
+    let (is_done, pending) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
+    for &signal in TERM_SIGNALS.iter().chain(&[libc::SIGHUP]) {
+        flag::register_usize(signal, pending.clone(), signal as usize)?;
+        flag::register_conditional_default(signal, is_done.clone())?;
+    }
+    let saved = save();
+    is_done.store(true, Ordering::SeqCst);
+    if let signal @ 1.. = pending.load(Ordering::SeqCst) {
+        low_level::emulate_default_handler(signal as i32)?;
+    }
+    Ok(saved)
+}
+
 /// Replaces the file in one step, unless it is read-only or no longer holds `old`.
 pub fn replace_file(real_path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
     let metadata = real_path.metadata().map_err(plain)?;
@@ -41,9 +60,10 @@ pub fn replace_file(real_path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
     // A rename needs no right to the file itself.
     File::options().append(true).open(real_path).map_err(plain)?;
     let folder = real_path.parent().context("it lies in no folder")?;
-    let mut draft = (tempfile::Builder::new().prefix(".shdrift-").tempfile_in(folder))
-        .map_err(|error| plain(error.kind().into()))
-        .context("cannot make a file in its folder")?;
+    let mut draft =
+        (tempfile::Builder::new().prefix(DRAFT_PREFIX).rand_bytes(6).tempfile_in(folder))
+            .map_err(|error| plain(error.kind().into()))
+            .context("cannot make a file in its folder")?;
     draft.write_all(new).map_err(plain)?;
     // The owner comes first, since changing it clears the set-user-id bit.
     (fchown(draft.as_file(), Some(metadata.uid()), Some(metadata.gid())).map_err(plain))

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
+use crate::base::source::Span;
 use crate::checks::facts::{self, array_literals, is_surely_set, may_be_set_unseen};
 use crate::checks::rewrite::{Fault, Plan, quote};
 use crate::prove::needs::ReadAs;
@@ -35,33 +38,89 @@ const NUMBERS: &[&str] = &["2", "0", "1", "3", "7", "-1", "12"];
 const MOST_VARIABLES: usize = 8;
 
 /// Commands that each set all the variables which `code` reads. `None` if they are too many.
-pub fn settings(fault: Fault, plan: &Plan, code: &Project) -> Option<Vec<String>> {
-    let mut read = variables_read(code);
-    read.retain(|name, _| is_named(fault, plan, name));
-    let named = read.iter().filter(|(name, _)| syntax::is_name(name));
-    let mut choices: Vec<Vec<String>> =
-        named.map(|(name, reading)| of_variable(fault, plan, name, *reading)).collect();
-    choices.push(of_positionals(fault, plan, &read));
-    choices.push(of_separators(fault.site));
-    choices.retain(|lines| !lines.is_empty());
+/// `around` is the command that holds the plan's code.
+pub fn settings(fault: Fault, around: Site, plan: &Plan, code: &Project) -> Option<Vec<String>> {
+    let extra = [&plan.samples[..], &odd_literals(around)].concat();
+    let choices = choices(fault, (around, plan.span), &extra, code);
     (choices.len() <= MOST_VARIABLES).then(|| combined(&choices))
 }
 
-/// Whether the user's code names a variable, and not only the frame around it.
-fn is_named(fault: Fault, plan: &Plan, name: &str) -> bool {
+/// A few such commands for a whole command: the first values, and each variable's last by itself,
+/// which is "unset" where it can be.
+pub fn few_settings(fault: Fault, around: Site, code: &Project) -> Vec<String> {
+    let mut choices = choices(fault, (around, around.command().extent()), &[], code);
+    for lines in &mut choices {
+        lines.drain(1..lines.len().max(2) - 1);
+    }
+    combined(&choices)
+}
+
+/// For each variable of the user's code at `span`, the commands that give it its values.
+fn choices(
+    fault: Fault,
+    (around, span): (Site, Span),
+    extra: &[String],
+    code: &Project,
+) -> Vec<Vec<String>> {
+    let mut read = variables_read(code);
+    read.retain(|name, _| is_named(around, span, name));
+    let named = read.iter().filter(|(name, _)| syntax::is_name(name));
+    let mut choices: Vec<Vec<String>> =
+        named.map(|(name, reading)| of_variable(fault, extra, name, *reading)).collect();
+    choices.push(of_positionals(fault, extra, &read));
+    choices.push(of_separators(fault.site));
+    choices.retain(|lines| !lines.is_empty());
+    choices
+}
+
+/// Whether the user's code at `span` names a variable, and not only the frame around it.
+pub fn is_named(around: Site, span: Span, name: &str) -> bool {
     let names = |part: &Part| {
         let is_word = |text: &str| {
             text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
         };
-        part.span.start < plan.span.end
-            && plan.span.start < part.span.end
+        part.span.start < span.end
+            && span.start < part.span.end
             && (part.parameter().is_some_and(|it| it.name == name)
                 || part.text().is_some_and(|it| is_word(&it)))
     };
-    let sets =
-        |it: Site| writes_of(it).iter().any(|it| it.name == name && plan.span.contains(it.span));
-    let around = fault.site.lineage().find(|it| it.span().contains(plan.span));
-    around.unwrap_or(fault.site).subtree().any(|it| it.any_part(names) || sets(it))
+    let sets = |it: Site| writes_of(it).iter().any(|it| it.name == name && span.contains(it.span));
+    around.subtree().any(|it| it.any_part(names) || sets(it))
+}
+
+/// Values that few scripts meet, and that most rewrites get wrong: a letter outside ASCII, a line
+/// break at the end, an option of `echo`. An open value gets one if the script itself spells it.
+fn odd_literals(site: Site) -> Vec<String> {
+    let mut found: [Option<String>; 3] = Default::default();
+    for site in site.project.family(site.unit).flat_map(|unit| site.project.sites(unit)) {
+        let hands_on = || matches!(site.name(), "set" | "printf") || site.callee().is_some();
+        let is_option = |word: &Word| {
+            site.name() == "set" && site.flags("o").flags.iter().any(|it| it.word.span == word.span)
+        };
+        let sets_separators = |word: &Word| {
+            let simple = site.command().simple().into_iter();
+            let mut all = simple.flat_map(|it| it.assignments.iter().chain(&it.declared));
+            all.any(|it| it.name == "IFS" && it.span.contains(word.span))
+        };
+        site.command().each_word(&mut |word, role| {
+            word.each_part(&mut |part| {
+                let Some(text) = part.text() else { return };
+                let is_cased = |c: char| !c.is_ascii() && (c.is_uppercase() || c.is_lowercase());
+                let is_value = || {
+                    matches!(role, Role::Value | Role::Item | Role::Subject)
+                        || role == Role::Argument && hands_on()
+                };
+                let kind = match &*text {
+                    _ if text.contains(is_cased) => 0,
+                    "-n" | "-e" | "-E" | "-ne" | "-en" if is_value() && !is_option(word) => 1,
+                    _ if text.ends_with('\n') && is_value() && !sets_separators(word) => 2,
+                    _ => return,
+                };
+                found[kind].get_or_insert_with(|| ["École été", &text, "Line\n"][kind].to_owned());
+            });
+        });
+    }
+    found.into_iter().flatten().collect()
 }
 
 /// All variables in step, then each by itself.
@@ -117,13 +176,13 @@ fn variables_read(code: &Project) -> BTreeMap<String, ReadAs> {
     read
 }
 
-fn samples(plan: &Plan, reading: ReadAs) -> Vec<&str> {
-    match reading {
-        ReadAs::Number => NUMBERS.to_vec(),
-        ReadAs::Text | ReadAs::Array => {
-            AWKWARD.iter().copied().chain(plan.samples.iter().map(String::as_str)).collect()
-        }
-    }
+/// For a value that comes from outside the script. Any number may be missing.
+fn samples(extra: &[String], reading: ReadAs) -> Vec<&str> {
+    let usual = match reading {
+        ReadAs::Number => [NUMBERS, &[""]].concat(),
+        ReadAs::Text | ReadAs::Array => AWKWARD.to_vec(),
+    };
+    usual.into_iter().chain(extra.iter().map(String::as_str)).collect()
 }
 
 /// The first values of a loop's own counter, as in `for ((i = 1; …; i++))` and `for i in {1..9}`.
@@ -161,7 +220,7 @@ fn counted_values(site: Site, name: &str) -> Option<std::ops::RangeInclusive<u32
     Some(first..=first.checked_add(6)?)
 }
 
-fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: ReadAs) -> Vec<String> {
+fn of_variable(fault: Fault, extra: &[String], name: &str, reading: ReadAs) -> Vec<String> {
     let site = fault.site;
     let is_shells_own = targets::uneven_variable(name).is_some() || matches!(name, "IFS" | "PATH");
     if is_shells_own && site.all_writes(name).next().is_none() {
@@ -175,12 +234,13 @@ fn of_variable(fault: Fault, plan: &Plan, name: &str, reading: ReadAs) -> Vec<St
     if let Some(counts) = counted_values(site, name).filter(|_| reading == ReadAs::Number) {
         return counts.map(|count| format!("{name}={count}")).collect();
     }
-    let samples = samples(plan, reading);
+    let samples = samples(extra, reading);
     let mut texts: Vec<String> =
         site.values_of_variable(name).iter().flat_map(|value| instances(value, &samples)).collect();
     let is_set = is_surely_set(site, name);
     if !is_set || may_be_set_unseen(site, name) {
-        texts.extend(samples.iter().map(|it| it.to_string()));
+        let unseen = if reading == ReadAs::Number { NUMBERS } else { &samples };
+        texts.extend(unseen.iter().map(|it| it.to_string()));
     }
     let is_folder = matches!(name, "PWD" | "HOME");
     texts.retain(|text| !is_folder || text.starts_with('/'));
@@ -198,6 +258,12 @@ fn instances(value: &Value, samples: &[&str]) -> Vec<String> {
         let piece = |piece: &'_ Piece| match piece.kind {
             PieceKind::Text => piece.text.to_string(),
             PieceKind::Number => NUMBERS[nth % NUMBERS.len()].to_owned(),
+            // A `*` matches no slash.
+            PieceKind::Glob
+                if !piece.text.contains(['?', '[', '{', '(']) && !piece.text.contains("**") =>
+            {
+                piece.text.replace('*', &samples[nth].replace('/', "_"))
+            }
             _ => samples[nth].to_owned(),
         };
         value.pieces.iter().map(piece).collect()
@@ -243,7 +309,7 @@ fn of_separators(site: Site) -> Vec<String> {
 }
 
 /// Arguments are always open: a caller may be out of sight.
-fn of_positionals(fault: Fault, plan: &Plan, read: &BTreeMap<String, ReadAs>) -> Vec<String> {
+fn of_positionals(fault: Fault, extra: &[String], read: &BTreeMap<String, ReadAs>) -> Vec<String> {
     let numbered = || read.iter().filter_map(|(name, it)| Some((name.parse::<usize>().ok()?, *it)));
     let spreads = ["@", "*", "#"].iter().any(|name| read.contains_key(*name));
     let least = if spreads { 3 } else { 0 };
@@ -253,16 +319,24 @@ fn of_positionals(fault: Fault, plan: &Plan, read: &BTreeMap<String, ReadAs>) ->
     }
     let word = |position: usize, nth: usize| {
         let reading = read.get(&position.to_string()).copied().unwrap_or(ReadAs::Text);
-        let samples = samples(plan, reading);
+        let samples = samples(extra, reading);
         quote(samples[nth % samples.len()])
     };
     let line = |nth: usize, step: usize| {
         let words: Vec<String> = (0..count).map(|at| word(at + 1, nth + at * step)).collect();
         format!("set -- {}", words.join(" "))
     };
-    let all = 0..samples(plan, ReadAs::Text).len();
+    let all = 0..samples(extra, ReadAs::Text).len();
     let mut lines: Vec<String> = all.flat_map(|nth| [line(nth, 0), line(nth, 1)]).collect();
-    lines.dedup();
+    for position in 1..=count {
+        for value in fault.site.values_of_variable(&position.to_string()) {
+            let Some(own) = value.constant() else { continue };
+            let mut words =
+                (1..=count).map(|at| if at == position { quote(&own) } else { word(at, 0) });
+            lines.push(format!("set -- {}", words.join(" ")));
+        }
+    }
+    let mut lines: Vec<String> = lines.into_iter().unique().collect();
     let callers: Vec<Site> = fault.site.function().into_iter().flat_map(Site::callers).collect();
     let is_always_given =
         !callers.is_empty() && callers.iter().all(|it| it.arguments().len() >= count);

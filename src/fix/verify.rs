@@ -1,75 +1,54 @@
-//! Finds the first candidate that does, in every shell, what the old code did in its own.
+//! Finds the first candidate that does, in every shell, what the old code did in its own, and
+//! that the script around it cannot tell from the old code.
 
-use std::collections::BTreeSet;
-
-use super::values;
+use super::effects::{self, Effect};
+use super::harness::{Harness, Outcome};
+use super::{enclosing, values};
 use crate::base::finding::Edit;
-use crate::checks::rewrite::{CODE, Fault, Plan, edited, quote};
-use crate::checks::{Drift, facts};
+use crate::checks::rewrite::{CODE, Fault, Plan, edited};
 use crate::prove::compare::ShellRunner;
-use crate::prove::drift;
 use crate::semantic::{Project, Slot};
-use crate::syntax;
-use crate::targets;
-use crate::targets::Shell;
+use crate::targets::{self, Shell};
 
-/// The files give a stray pattern something to match.
-const PRELUDE: &str = r#"show() { for shdrift_field; do printf '[%s]\n' "$shdrift_field"; done; }
-outcome() { if [ $? = 0 ]; then echo ok; else echo failed; fi; }
-: >a1.txt; : >b2.txt
-"#;
-const REACHED_END: &str = "[end]\n";
-const COMPLAINED: &str = "[complained]\n";
-const NEXT: &str = "[next]\n";
+/// Of a candidate or a scene in a message, in characters.
+const LONGEST_QUOTE: usize = 60;
 
-/// The programs that frames and candidates use. Any other is replaced by a stand-in.
-const REAL_PROGRAMS: &[&str] =
-    &["cat", "chmod", "grep", "ls", "mkdir", "rm", "sleep", "sort", "touch", "which"];
-
-/// The script around the code, the same for the old code and for each candidate.
-struct Harness<'a> {
+struct Verifier<'a> {
     fault: Fault<'a>,
+    plan: &'a Plan,
     runner: &'a ShellRunner,
-    prelude: String,
-    scenes: Vec<String>,
-    needs_main_shell: bool,
+    harness: Harness<'a>,
+    old_code: Project,
+    /// What the old code does under the reference shell.
+    expected: Vec<Outcome>,
 }
 
-pub fn first_proven(
-    fault: Fault,
-    plan: &Plan,
-    probe: &Drift,
-    runner: &ShellRunner,
-) -> Option<Vec<Edit>> {
-    let old = framed(fault, plan, &[]);
-    let parsed = Project::of_text(&old, fault.reference.dialect());
-    let old_commands = commands(&parsed);
-    let harness = Harness {
-        fault,
-        runner,
-        needs_main_shell: plan.needs_main_shell,
-        prelude: [PRELUDE, &stand_ins(&parsed)?, &options(fault, probe)?].concat(),
-        scenes: scenes(plan, &values::settings(fault, plan, &parsed)?),
-    };
-    let expected = harness.run(&old, fault.reference)?;
-    if !expected.iter().any(|scene| is_clean(scene)) {
-        return None;
+/// Why a candidate is not taken, as a clause.
+enum Objection {
+    OtherResult(String),
+    HarmsScript(String),
+}
+
+/// The error says why there is no fix.
+pub fn first_proven(fault: Fault, plan: &Plan, runner: &ShellRunner) -> Result<Vec<Edit>, String> {
+    if let Some(reason) = plan.objection {
+        return Err(reason.to_owned());
     }
-    let is_proven = |edits: &&Vec<Edit>| {
-        let new = framed(fault, plan, edits);
-        let new_code = Project::of_text(&new, fault.reference.dialect());
-        let brought_in = &commands(&new_code) - &old_commands;
-        fits_its_place(fault, plan, edits, &brought_in)
-            && (fault.shells - fault.reference.into())
-                .iter()
-                .chain([fault.reference])
-                .all(|shell| harness.gives(&new, shell, &expected))
-    };
-    plan.candidates
-        .iter()
-        .find(is_proven)
-        .filter(|_| harness.shows_the_fault(&old, &expected))
-        .cloned()
+    let old = framed(fault, plan, &[]);
+    let verifier = Verifier::new(fault, plan, &old, runner)?;
+    verifier.check_fault_shows(&old)?;
+    let mut objections = Vec::new();
+    for edits in &plan.candidates {
+        match verifier.objection(edits)? {
+            None => return Ok(edits.clone()),
+            Some(objection) => objections.push((edits, objection)),
+        }
+    }
+    let is_about_script = |it: &&(_, Objection)| matches!(it.1, Objection::HarmsScript(_));
+    let (edits, Objection::OtherResult(clause) | Objection::HarmsScript(clause)) =
+        objections.iter().find(is_about_script).or(objections.first()).ok_or(super::NONE_KNOWN)?;
+    let code = edited(&fault.site.unit.source.text, plan.span, *edits);
+    Err(format!("`{}` {clause}", shortened(&String::from_utf8_lossy(&code))))
 }
 
 fn framed(fault: Fault, plan: &Plan, edits: &[Edit]) -> String {
@@ -77,115 +56,117 @@ fn framed(fault: Fault, plan: &Plan, edits: &[Edit]) -> String {
     plan.frame.replace(CODE, &String::from_utf8_lossy(&code))
 }
 
-/// The commands that code calls and does not define.
-fn commands(code: &Project) -> BTreeSet<&str> {
-    let calls =
-        code.sites(&code.units[0]).filter(|it| !it.name().is_empty() && it.callee().is_none());
-    calls.map(|site| site.name()).collect()
+fn shortened(text: &str) -> String {
+    let start: String = text.chars().take(LONGEST_QUOTE).collect();
+    if start.len() < text.len() { start + "…" } else { start }
 }
 
-/// What a stand-in prints has the blanks and backslashes that real output may have.
-fn stand_ins(code: &Project) -> Option<String> {
-    let is_real = |name: &&str| {
-        matches!(*name, "show" | "outcome")
-            || targets::is_builtin(name)
-            || REAL_PROGRAMS.contains(name)
-    };
-    let define = |name: &str| match syntax::is_name(name) {
-        true => Some(format!("{name}() {{ printf '%s\\n' '{name}  Output\\t*' \"$@\"; }}\n")),
-        // Not found in any shell, which makes no run clean.
-        false => None,
-    };
-    commands(code).into_iter().filter(|name| !is_real(name)).map(define).collect()
-}
-
-/// `IFS` and the options in force, as the finding's own probe sets them.
-fn options(fault: Fault, probe: &Drift) -> Option<String> {
-    let mut empty = probe.clone();
-    (empty.reference, empty.wrong) = (fault.reference, fault.shells - fault.reference.into());
-    (empty.setup, empty.witness) = (String::new(), None);
-    let script = drift::attempts(fault.site, &empty, ":").next()?.script;
-    Some(script.split_once("echo '[start]'")?.0.to_owned())
-}
-
-fn scenes(plan: &Plan, settings: &[String]) -> Vec<String> {
-    let situations =
-        if plan.situations.is_empty() { &[String::new()][..] } else { &plan.situations };
-    let each = |setting| situations.iter().map(move |it| quote(&format!("{setting}\n{it}")));
-    settings.iter().flat_map(each).collect()
-}
-
-/// What a frame cannot show: how the new text gets on with the script around it.
-fn fits_its_place(fault: Fault, plan: &Plan, edits: &[Edit], brought_in: &BTreeSet<&str>) -> bool {
-    let site = fault.site;
-    let texts: Vec<_> = edits.iter().map(|it| String::from_utf8_lossy(&it.replacement)).collect();
-    let any_holds = |piece: &str| texts.iter().any(|text| text.contains(piece));
-    let is_redefined = |name: &&str| site.definitions(name).next().is_some();
-    let resets_status = (any_holds("$(") || any_holds(";")) && {
-        let body = site.children().find(|it| matches!(it.slot(), Slot::Body(_)));
-        let mut head = site.subtree().take_while(|it| Some(*it) != body);
-        head.any(|it| facts::any_parameter(it, |it| it.name == "?"))
-    };
-    // Backquotes take one level of backslashes off before the code is read.
-    let is_in_backquotes = site.lineage().any(|it| {
-        matches!(it.slot(), Slot::Substitution(at) if site.unit.source.text.get(at as usize) == Some(&b'`'))
-    });
-    let has_backslash = |text: &str| text.replace(r"\n", "").contains('\\');
-    let is_mangled = is_in_backquotes
-        && (has_backslash(&fault.text(plan.span)) || texts.iter().any(|it| has_backslash(it)));
-    // Bytes that are not UTF-8 do not survive being copied as text.
-    !any_holds("\u{FFFD}") && !resets_status && !is_mangled && !brought_in.iter().any(is_redefined)
-}
-
-fn is_clean(scene: &str) -> bool {
-    scene.ends_with(REACHED_END)
-}
-
-fn has_stopped(scene: &str) -> bool {
-    !scene.trim_end_matches(COMPLAINED).ends_with(REACHED_END)
-}
-
-impl Harness<'_> {
-    /// What the code prints in each scene. Each is a subshell, so that one failure ends only one.
-    fn run(&self, code: &str, shell: Shell) -> Option<Vec<String>> {
-        let code = match self.fault.site.function() {
-            Some(_) => format!("shdrift_within() {{\n{code}\n}}\nshdrift_within \"$@\""),
-            None => code.to_owned(),
+impl<'a> Verifier<'a> {
+    fn new(
+        fault: Fault<'a>,
+        plan: &'a Plan,
+        old: &str,
+        runner: &'a ShellRunner,
+    ) -> Result<Verifier<'a>, String> {
+        let old_code = Project::of_text(old, fault.reference.dialect());
+        let around = enclosing::command(fault, plan);
+        let is_chance = |name: &&str| {
+            targets::is_unrepeatable(name) && values::is_named(around, plan.span, name)
         };
-        let (open, close) = if self.needs_main_shell { ('{', '}') } else { ('(', ')') };
-        let script = format!(
-            "{}for shdrift_scene in {}; do\n{open}\neval \"$shdrift_scene\"\n{code}\necho '[end]'\n{close} 2>\"$TMPDIR/errors\"\n\
-             if [ -s \"$TMPDIR/errors\" ]; then echo '[complained]'; fi\necho '[next]'\ndone\n",
-            self.prelude,
-            self.scenes.join(" ")
-        );
-        let run = self.runner.run(script, shell).ok()?;
-        Some(run.stdout.split_terminator(NEXT).map(String::from).collect())
-    }
-
-    /// Where the old code only complained, any result will do; where it stopped, so must the new.
-    fn gives(&self, code: &str, shell: Shell, expected: &[String]) -> bool {
-        let agrees = |(old, new): (&String, &String)| match is_clean(old) {
-            true => old == new,
-            false => !has_stopped(old) || has_stopped(new),
-        };
-        self.run(code, shell).is_some_and(|scenes| {
-            scenes.len() == self.scenes.len() && expected.iter().zip(&scenes).all(agrees)
-        })
+        let mut read = old_code.sites(&old_code.units[0]).flat_map(|it| it.variables_read());
+        if let Some(name) = read.find(is_chance) {
+            return Err(format!(
+                "`${name}` is another value in each run, so nothing can be proven"
+            ));
+        }
+        drop(read);
+        let settings = values::settings(fault, around, plan, &old_code)
+            .ok_or("the code reads too many variables to try them all")?;
+        let situations =
+            if plan.situations.is_empty() { &[String::new()][..] } else { &plan.situations };
+        let scenes = itertools::iproduct!(&settings, situations).map(|(a, b)| format!("{a}\n{b}"));
+        let mut harness = Harness::new(fault, &old_code, scenes.collect(), runner)?;
+        harness.needs_main_shell = plan.needs_main_shell;
+        let expected = harness.run(old, fault.reference)?;
+        if expected.len() < harness.scenes.len() || !expected.iter().any(Outcome::is_clean) {
+            let shell = fault.reference;
+            return Err(format!("the old code does not work under {shell} when it is tried alone"));
+        }
+        Ok(Verifier { fault, plan, runner, harness, old_code, expected })
     }
 
     /// The old code must fail in the frame, or the frame proves nothing. It must also be broken in
     /// the file's own shell: if that runs it without complaint, the script may rely on the result.
-    fn shows_the_fault(&self, old: &str, expected: &[String]) -> bool {
+    fn check_fault_shows(&self, old: &str) -> Result<(), String> {
         let Fault { site, reference, shells, .. } = self.fault;
-        let is_broken_in = |own: Shell| {
-            let fails = |scenes: Vec<String>| !scenes.iter().any(|scene| is_clean(scene));
-            self.gives(old, own, expected) || self.run(old, own).is_some_and(fails)
+        let own = site.unit.intended_shell().filter(|&it| it != reference && shells.contains(it));
+        if let Some(own) = own
+            && self.difference(old, own)?.is_some()
+            && self.harness.run(old, own)?.iter().any(Outcome::is_clean)
+        {
+            return Err(format!(
+                "{own}, the file's own shell, runs this without complaint, so the script may rely on what it does there"
+            ));
+        }
+        for shell in (shells - reference.into()).iter() {
+            if self.difference(old, shell)?.is_some() {
+                return Ok(());
+            }
+        }
+        Err("the fault does not show when the code is tried alone".to_owned())
+    }
+
+    fn objection(&self, edits: &[Edit]) -> Result<Option<Objection>, String> {
+        let Verifier { fault, plan, .. } = *self;
+        let new = framed(fault, plan, edits);
+        let new_code = Project::of_text(&new, fault.reference.dialect());
+        let around = enclosing::command(fault, plan);
+        let harm = |effect: &Effect| effect.harm(around, plan.span, fault.shells);
+        let effects = effects::of(plan, &self.old_code, &new_code);
+        if let Some(harm) = self.garbling(edits).or_else(|| effects.iter().find_map(harm)) {
+            return Ok(Some(Objection::HarmsScript(harm)));
+        }
+        for shell in
+            std::iter::once(fault.reference).chain((fault.shells - fault.reference.into()).iter())
+        {
+            if let Some(scene) = self.difference(&new, shell)? {
+                let scene = shortened(&scene.trim().replace('\n', "; "));
+                let after = if scene.is_empty() { scene } else { format!(" after `{scene}`") };
+                let clause = format!("would do something else under {shell}{after}");
+                return Ok(Some(Objection::OtherResult(clause)));
+            }
+        }
+        Ok(enclosing::difference(fault, plan, edits, self.runner)?.map(Objection::HarmsScript))
+    }
+
+    /// Why the new text would not be read in its place as it is in the frame.
+    fn garbling(&self, edits: &[Edit]) -> Option<String> {
+        let site = self.fault.site;
+        let texts = || edits.iter().map(|it| String::from_utf8_lossy(&it.replacement));
+        let is_in_backquotes = site.lineage().any(|it| {
+            matches!(it.slot(), Slot::Substitution(at) if site.unit.source.text.get(at as usize) == Some(&b'`'))
+        });
+        let has_backslash = |text: &str| text.replace(r"\n", "").contains('\\');
+        let mut all = texts().chain([self.fault.text(self.plan.span)]);
+        if is_in_backquotes && all.any(|it| has_backslash(&it)) {
+            return Some("would lose a backslash to the backquotes around it".to_owned());
+        }
+        (texts().any(|it| it.contains('\u{FFFD}')))
+            .then(|| "would not keep the bytes that are not UTF-8".to_owned())
+    }
+
+    /// The first scene in which the code does not do what was expected. Where the old code
+    /// stopped, so must this. Where it complained and went on, its own shell must go on alike.
+    fn difference(&self, code: &str, shell: Shell) -> Result<Option<&str>, String> {
+        let outcomes = self.harness.run(code, shell)?;
+        let agrees = |old: &Outcome, new: &Outcome| match (old.has_stopped(), old.has_complained) {
+            (true, _) => new.has_stopped(),
+            (false, true) => shell != self.fault.reference || old.output == new.output,
+            (false, false) => old == new,
         };
-        let own =
-            site.unit.intended_shell().filter(|&own| own != reference && shells.contains(own));
-        expected.len() == self.scenes.len()
-            && own.is_none_or(is_broken_in)
-            && (shells - reference.into()).iter().any(|shell| !self.gives(old, shell, expected))
+        let mut scenes = self.harness.scenes.iter().zip(&self.expected).enumerate();
+        let odd =
+            scenes.find(|&(nth, (_, old))| !outcomes.get(nth).is_some_and(|it| agrees(old, it)));
+        Ok(odd.map(|(_, (scene, _))| scene.as_str()))
     }
 }

@@ -42,6 +42,7 @@ struct JsonFinding<'a> {
     doubt: Option<&'a str>,
     proof: &'a Proof,
     fix: Vec<Replacement<'a>>,
+    fix_declined: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -99,6 +100,7 @@ fn entry<'a>(finding: &'a Finding) -> JsonFinding<'a> {
         doubt: finding.doubt.as_deref(),
         proof: &finding.proof,
         fix: finding.fix.iter().map(replacement).collect(),
+        fix_declined: finding.fix_declined.as_deref(),
     }
 }
 

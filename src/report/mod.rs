@@ -26,7 +26,7 @@ pub mod uses;
 
 use anyhow::Result;
 
-pub use self::output::{complain, print, print_bytes, tell, terminal_width};
+pub use self::output::{complain, print, print_bytes, print_code, tell, terminal_width};
 pub use self::progress::progress_bar;
 pub use self::side_by_side::side_by_side;
 pub use self::text::{counted, visible, visible_path};

@@ -1,7 +1,7 @@
 //! Writing to standard output and standard error, whose reader may have gone.
 
 use std::fmt::{Display, Write as _};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
@@ -25,6 +25,14 @@ pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Prints a script or a patch: exactly for a program, and with no live escape for a terminal.
+pub fn print_code(bytes: &[u8]) -> Result<()> {
+    match io::stdout().is_terminal() {
+        true => print_bytes(super::pretty::copyable(&String::from_utf8_lossy(bytes)).as_bytes()),
+        false => print_bytes(bytes),
     }
 }
 

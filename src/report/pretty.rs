@@ -98,6 +98,8 @@ fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
     if !finding.fix.is_empty() {
         text += &field("fix", "proven; --fix applies it, and --diff shows it");
     }
+    let declined = finding.fix_declined.as_deref().map(|it| format!("none: {}", sentence(it)));
+    text += &field("fix", &declined.unwrap_or_default());
     text
 }
 

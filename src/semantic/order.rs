@@ -96,7 +96,8 @@ impl<'p> Site<'p> {
         let mut takers = Vec::new();
         while let Some(arrow) = open.pop() {
             let taker = (arrow.to < graph.end()).then(|| scope.site(arrow.to));
-            if arrow.is_success.is_some() || takers.contains(&taker) {
+            // A loop ends with the status of its last turn, which the arrows do not show.
+            if arrow.is_success.is_some() && !self.is_loop() || takers.contains(&taker) {
                 continue;
             }
             takers.push(taker);

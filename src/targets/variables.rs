@@ -58,6 +58,14 @@ pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
     Some(SpecialVariable { shells, advice })
 }
 
+/// A parameter whose value is another in each run or each process.
+pub fn is_unrepeatable(name: &str) -> bool {
+    matches!(
+        name,
+        "$" | "!" | "RANDOM" | "SRANDOM" | "SECONDS" | "EPOCHSECONDS" | "EPOCHREALTIME" | "BASHPID"
+    )
+}
+
 /// What a shell does when a script uses one of its own names as an ordinary variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reserved {

@@ -15,6 +15,9 @@ pub use self::memory::Memory;
 pub use self::overlay::Overlay;
 use super::source::Source;
 
+/// With six random letters or digits, the name of a fixed file before it takes its place.
+pub const DRAFT_PREFIX: &str = ".shdrift-";
+
 const SIZE_LIMIT_MIB: u64 = 16;
 
 /// A tree of files, read only. A relative path starts at the working folder.

@@ -269,20 +269,45 @@ fn statement(fault: Fault, expression: &Word, text: &str) -> Option<Plan> {
     let (text, expression) = (text.trim(), expression.arithmetic());
     let shown: String =
         writes_of(site).iter().map(|it| format!("\nshow \"${{{}-}}\"", it.name)).collect();
-    let is_status_used = fault.is_status_used();
+    let is_status_used = site.is_status_used(fault.shells);
     let status = if is_status_used { "\noutcome" } else { "" };
-    let plan = Plan::new(site.span(), format!("{CODE}{status}{shown}"));
-    let step = step(&expression);
-    let plain = match &step {
-        Some((name, sign, _)) => Some(format!("{name}=$(({name} {sign} 1))")),
-        None => assignment(fault, &expression),
+    // A malformed number only fails this command, but ends more than that in `$((…))`.
+    let plan = Plan::new(site.span(), format!("{CODE}{status}{shown}"))
+        .trying(["1.5", "010", "word"].map(String::from));
+    let forms = match (step(&expression), is_status_used) {
+        (Some((name, sign, _)), false) => vec![format!("{name}=$(({name} {sign} 1))")],
+        (Some((_, _, true)), true) => return Some(plan.unless(true, OLD_VALUE_IS_USED)),
+        (Some((name, sign, false)), true) => vec![format!("[ \"$(({name} {sign}= 1))\" -ne 0 ]")],
+        (None, false) => assignment(fault, &expression)
+            .into_iter()
+            .chain([format!(": \"$(({text}))\"")])
+            .collect(),
+        (None, true) => comparison(fault, &expression)
+            .into_iter()
+            .chain([format!("[ \"$(({text}))\" -ne 0 ]")])
+            .collect(),
     };
-    let value =
-        step.map_or(text.to_owned(), |(name, sign, is_postfix)| stepped(name, sign, is_postfix));
-    let tested = format!("[ \"$(({value}))\" -ne 0 ]");
-    let untested =
-        plain.into_iter().chain([format!(": \"$(({value}))\"")]).filter(|_| !is_status_used);
-    Some(plan.offer_each(untested.chain([tested])))
+    Some(plan.offer_each(forms))
+}
+
+const OLD_VALUE_IS_USED: &str =
+    "the value from before the step may be used, and no short form keeps that";
+
+/// `left < right` between two names or numbers, as a test.
+fn comparison(fault: Fault, expression: &Expression) -> Option<String> {
+    let ([left, right], [operator]) = (&expression.operands[..], &expression.operators[..]) else {
+        return None;
+    };
+    let word = |operand: &Operand| match operand.kind {
+        _ if !operand.prefixes.is_empty() || operand.postfix.is_some() => None,
+        OperandKind::Number(digits) => Some(digits.to_owned()),
+        OperandKind::Variable { name, subscript: None } => Some(format!("\"${name}\"")),
+        OperandKind::Expansion(part) => Some(format!("\"{}\"", fault.text(part.span))),
+        _ => None,
+    };
+    let tests = [("<", "lt"), ("<=", "le"), ("==", "eq"), ("!=", "ne"), (">=", "ge"), (">", "gt")];
+    let (_, test) = tests.into_iter().find(|it| it.0 == operator.text)?;
+    Some(format!("[ {} -{test} {} ]", word(left)?, word(right)?))
 }
 
 /// `name = value` or `name += value`, as a shell assignment.
@@ -315,13 +340,6 @@ fn step<'a>(expression: &Expression<'a>) -> Option<(&'a str, &'a str, bool)> {
     only.is_assigned(None).then(|| (name, &symbol.text[1..], only.postfix.is_some()))
 }
 
-fn stepped(name: &str, sign: &str, is_postfix: bool) -> String {
-    match is_postfix {
-        true => format!("({name} {sign}= 1) {} 1", if sign == "+" { '-' } else { '+' }),
-        false => format!("{name} {sign}= 1"),
-    }
-}
-
 /// `$((name++))` under sh.
 fn fix_increment(fault: Fault) -> Option<Plan> {
     let (word, _) = word_at(fault)?;
@@ -333,13 +351,18 @@ fn fix_increment(fault: Fault) -> Option<Plan> {
         _ => {}
     });
     let (span, expression) = found?;
-    let (value, shown) = match step(&expression.arithmetic()) {
-        Some((name, sign, is_postfix)) => {
-            (stepped(name, sign, is_postfix), format!(" \"${name}\""))
-        }
-        None => (fault.text(expression.span).into_owned(), String::new()),
+    let Some((name, sign, is_postfix)) = step(&expression.arithmetic()) else {
+        let value = fault.text(expression.span);
+        return Some(Plan::new(span, format!("show \"{CODE}\"")).offer(format!("$(({value}))")));
     };
-    Some(Plan::new(span, format!("show \"{CODE}\"{shown}")).offer(format!("$(({value}))")))
+    let is_discarded = matches!(fault.site.name(), ":" | "true");
+    let frame = if is_discarded {
+        format!(": {CODE}\nshow \"${name}\"")
+    } else {
+        format!("show \"{CODE}\" \"${name}\"")
+    };
+    let plan = Plan::new(span, frame).offer(format!("$(({name} {sign}= 1))"));
+    Some(plan.unless(is_postfix && !is_discarded, OLD_VALUE_IS_USED))
 }
 
 /// A number with a leading zero, spelt or in a variable.

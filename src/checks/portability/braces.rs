@@ -206,10 +206,9 @@ fn fix_equals(fault: Fault) -> Option<Plan> {
     let start = word.parts.first()?;
     let text = start.bare()?;
     if fault.reference.has(Feature::EqualsExpansion) {
-        let name = &word.plain()?[1..];
-        let plan =
-            Plan::new(word.span, format!("show {CODE}")).offer(format!("\"$(command -v {name})\""));
-        return fault.site.definitions(name).next().is_none().then_some(plan);
+        let reason =
+            "`$(command -v …)` would go on with an empty word where the program is missing";
+        return Some(Plan::declined(fault, reason));
     }
     let plan = Plan::new(start.span, format!("show {CODE}text"));
     let is_pattern = text.contains(['*', '?', '[', '{']);

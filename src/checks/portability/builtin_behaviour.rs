@@ -365,7 +365,7 @@ fn fix_source_lookup(fault: Fault) -> Option<Plan> {
     fault.site.edges().find_map(|edge| edge.unit())?;
     let name = fault.text(fault.span);
     let plan = Plan::new(fault.span, format!("echo 'echo sourced' >{name}\n. {CODE}"));
-    Some(plan.offer(format!("./{name}")))
+    Some(plan.changing_arguments().offer(format!("./{name}")))
 }
 
 /// zsh's `which` is a builtin, and `command` passes it over for the program that bash runs.

@@ -168,13 +168,15 @@ fn has_fallback(site: Site, wrong: Shells) -> bool {
 }
 
 fn fix_source(fault: Fault) -> Option<Plan> {
-    let site = fault.site;
-    let [file] = site.arguments() else { return None };
-    // With no slash in the name, zsh's `.` does not look where its `source` does.
+    let site = Some(fault.site).filter(|it| it.name() == "source")?;
+    let (file, rest) = site.arguments().split_first()?;
     let has_slash = site.values(file).iter().all(|it| it.with_unknowns_as("").contains('/'));
     let frame = format!("echo 'echo sourced' >library.sh\n{CODE} ./library.sh\noutcome");
-    (site.name() == "source" && (has_slash || !fault.shells.any_has(Feature::DotDiffersFromSource)))
-        .then(|| Plan::new(fault.span, frame).offer("."))
+    let plan = Plan::new(fault.span, frame).offer(".").unless(
+        !has_slash && fault.shells.any_has(Feature::DotDiffersFromSource),
+        "zsh's `.` does not look for a bare name where its `source` does",
+    );
+    Some(plan.unless(!rest.is_empty(), "sh's `.` would drop the arguments"))
 }
 
 /// `mapfile -t name`
@@ -185,7 +187,7 @@ fn fix_mapfile(fault: Fault) -> Option<Plan> {
     if !matches!(site.name(), "mapfile" | "readarray") {
         return None;
     }
-    let line = fault.fresh_name("line");
+    let line = fault.fresh_name(&format!("{name}_line"));
     let reader =
         format!("while IFS= read -r {line} || [ -n \"${line}\" ]; do {name}+=(\"${line}\"); done");
     let frame = format!("{name}=(stale)\n{CODE} <input\noutcome\nshow \"${{{name}[@]}}\"");

@@ -206,7 +206,7 @@ fn fix_unset(fault: Fault) -> Option<Plan> {
     let [word] = site.arguments() else { return None };
     let name = word.plain().filter(|name| site.all_writes(name).all(|it| it.site == site))?;
     let plan = Plan::new(word.span, format!("{name}() {{ :; }}\nunset {CODE}\ncommand -v {name}"));
-    Some(plan.offer(format!("-f {name}")))
+    Some(plan.changing_arguments().offer(format!("-f {name}")))
 }
 
 #[cfg(test)]

@@ -19,8 +19,10 @@ pub fn check(cx: CheckContext) {
 fn fix(fault: Fault) -> Option<Plan> {
     let site = Some(fault.site).filter(|it| it.command().redirects.is_empty())?;
     let CommandKind::Test(condition) = site.kind() else { return None };
-    let mut samples = Vec::new();
+    let (mut samples, mut compares_text) = (Vec::new(), false);
     condition.each_primary(&mut |primary, _| {
+        compares_text |=
+            matches!(primary, Primary::Binary { kind: Binary::Equal | Binary::NotEqual, .. });
         let literals = primary
             .words()
             .filter_map(Word::constant)
@@ -32,6 +34,7 @@ fn fix(fault: Fault) -> Option<Plan> {
     let plan = Plan::new(site.span(), format!("{CODE}\noutcome"))
         .trying(samples)
         .trying(["a1.txt".to_owned()]);
+    let plan = if compares_text { plan.ignoring("nocasematch") } else { plan };
     (!fault.spans_lines(site.span())).then(|| plan.offer(text))
 }
 
@@ -50,8 +53,6 @@ fn portable(fault: Fault, condition: &Condition, needs_braces: bool) -> Option<S
             }
             Condition::Not(_) | Condition::All(_) | Condition::Any(_) => None,
         },
-        // So would all but the last command of a list.
-        Condition::All(_) if fault.is_unguarded_under_errexit() => None,
         Condition::All(parts) => joined(parts, " && "),
         Condition::Any(parts) => joined(parts, " || "),
     }

@@ -259,4 +259,11 @@ pub fn array_literals<'p>(site: Site<'p>, name: &str) -> Option<Vec<&'p [Element
     literals
         .collect::<Option<Vec<_>>>()
         .filter(|all| reaching.is_closed && !all.is_empty() && !may_be_set_unseen(site, name))
+        .filter(|_| !may_lose_element(site, name))
+}
+
+/// Whether the script has `unset 'name[…]'`, which leaves a gap in bash and an empty element in zsh.
+pub fn may_lose_element(site: Site, name: &str) -> bool {
+    let is_element = |word: &Word| word.leading_text().0.starts_with(&format!("{name}["));
+    site.calls("unset").flat_map(Site::arguments).any(is_element)
 }

@@ -82,7 +82,8 @@ pub fn fix_keyword(fault: Fault) -> Option<Plan> {
     // Without the keyword, an alias of that name is expanded. Wrappers often have one.
     let is_wrapped = |it: Site| it.words()[0].plain() == Some("command");
     if fault.site.has_alias(name.plain()?) || fault.site.calls(name.plain()?).any(is_wrapped) {
-        return None;
+        let reason = "without the keyword, an alias of this name would be expanded";
+        return Some(Plan::declined(fault, reason));
     }
     let span = Span { end: function.body.span.start, ..fault.site.span() };
     let keyword = replace(Span { end: name.span.start, ..span }, "");
@@ -95,7 +96,8 @@ pub fn fix_keyword(fault: Fault) -> Option<Plan> {
 pub fn fix_anonymous(fault: Fault) -> Option<Plan> {
     let site = fault.site;
     let CommandKind::Function(function) = site.kind() else { return None };
-    let (body, name) = (function.body.span, fault.fresh_name("block"));
+    let line = site.unit.source.line_of(site.span().start);
+    let (body, name) = (function.body.span, fault.fresh_name(&format!("block_{line}")));
     let head = Span { end: body.start, ..site.span() };
     let is_simple = site.command().redirects.is_empty() && function.body.redirects.is_empty();
     if !fault.is_statement() || !is_simple || fault.spans_lines(head) || site.mentions("0") {

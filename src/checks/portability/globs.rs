@@ -8,7 +8,7 @@ use super::words::Expansion;
 use super::{conditions, facts, frame, unmatched};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
-use crate::checks::rewrite::{CODE, Fault, Plan, insert, quote, replace};
+use crate::checks::rewrite::{CODE, Fault, Plan};
 use crate::syntax::{Condition, Operator, OperatorKind, Part, PartKind, Role, Word};
 use crate::targets::{Dialect, Feature, Shell};
 
@@ -123,7 +123,7 @@ fn group(cx: CheckContext, word: &Word, role: Role, part: &Part, prefix: Option<
         false => diff.syntax_error(span),
     };
     let mut probe = diff.report(rule, span, message, advice);
-    probe.running(frame::word(site, word, role)).fixed_by(&[fix_null_loop]);
+    probe.running(frame::word(site, word, role));
     if role.is_split() {
         let pattern =
             cx.text(if qualifies { Span { end: span.start, ..word.span } } else { word.span });
@@ -310,47 +310,6 @@ fn fix_number_glob(fault: Fault) -> Option<Plan> {
     let plan = Plan::new(left.span.to(right.span), format!("[[ {CODE} ]]\noutcome"));
     let plan = plan.trying(["007", "-1", "1.5", "4x", "1 2", "1\n2"].map(String::from));
     Some(plan.offer(if is_alone { test } else { format!("( {test} )") }))
-}
-
-/// `for name in pattern(N)`. Only `eval` hides the qualifier from bash's parser.
-fn fix_null_loop(fault: Fault) -> Option<Plan> {
-    let (item, head) = unmatched::pattern_loop(fault)?;
-    let spelt = fault.text(item.span);
-    let [rest @ .., Part { kind: PartKind::Group { inner, .. }, .. }] = &*item.parts else {
-        return None;
-    };
-    let is_portable = |part: &Part| {
-        part.parameter()
-            .map_or(part.text().is_some() || facts::quote_of(part).is_some(), |it| it.is_plain())
-    };
-    let text = bare_text(item);
-    if inner.plain() != Some("N")
-        || text.contains(['{', '^', '#'])
-        || text.contains("**")
-        || !rest.iter().all(is_portable)
-        || item.any_part(|it| it.commands().is_some())
-    {
-        return None;
-    }
-    let pattern = fault.text(Span { end: inner.span.start - 1, ..item.span });
-    let list = fault.fresh_name("matches");
-    let first = format!("\"${{{list}[0]-}}\"");
-    let in_zsh = format!("eval {}", quote(&format!("{list}=({spelt})")));
-    let in_bash = format!("{list}=({pattern}); [ -e {first} ] || [ -L {first} ] || {list}=()");
-    let test = Feature::GlobQualifiers.shells().test();
-    let edits = [
-        insert(head.start, format!("if {test}; then {in_zsh}; else {in_bash}; fi; ")),
-        replace(item.span, format!("${{{list}[@]+\"${{{list}[@]}}\"}}")),
-    ];
-    let example = pattern.replace('*', "'one two'").replace('?', "x");
-    let made =
-        format!("{{ mkdir -p \"./$(dirname -- {example})\" && touch ./{example}; }} 2>/dev/null");
-    Some(
-        Plan::new(head, unmatched::loop_frame(fault.site)?)
-            .when("mkdir -p empty; cd empty")
-            .when(made)
-            .offer_edits(edits),
-    )
 }
 
 /// `[^…]` under sh.

@@ -142,32 +142,23 @@ pub fn fix(fault: Fault) -> Option<Plan> {
         ['e'] => Some("##*."),
         _ => None,
     };
-    let mut forms = vec![reference_to(name)];
-    for modifier in letters {
-        forms = forms.iter().flat_map(|value| applied(modifier, value)).take(6).collect();
+    if letters.iter().any(|letter| "aAP".contains(*letter)) {
+        let reason = "`realpath` fails on a missing file on macOS, where the modifier does not";
+        return Some(Plan::declined(fault, reason));
     }
-    let mut plan = spot.offering_filters(name, forms);
-    let trims = spot.offering(trim.map(|trim| format!("${{{name}{trim}}}")));
-    plan.candidates.splice(..0, trims.candidates);
-    Some(plan)
+    let trimmed = trim.map(|trim| format!("${{{name}{trim}}}"));
+    let through_programs = letters.into_iter().try_fold(reference_to(name), applied);
+    Some(spot.offering(trimmed.into_iter().chain(through_programs)))
 }
 
-fn applied(modifier: char, value: &str) -> Vec<String> {
-    // `-n` and `$p` keep `sed` to the last line, which is where a name with a line break ends.
-    let sed = |script: &str| filtered(value, &format!("sed {script}"));
+fn applied(value: String, modifier: char) -> Option<String> {
     match modifier {
-        'l' => vec![filtered(value, LOWER)],
-        'u' => vec![filtered(value, UPPER)],
-        'h' => vec![format!("$(dirname -- \"{value}\")")],
-        't' => vec![
-            format!("$(basename -- \"{value}\")"),
-            format!("$(basename -- \"{value}\" | tr -d /)"),
-        ],
-        'r' => vec![sed(r"'$s|\.[^./]*$||'")],
-        'e' => vec![sed(r"-n '$s|.*\.\([^./]*\)$|\1|p'")],
-        'A' | 'P' => vec![format!("$(realpath -- \"{value}\")")],
-        'q' => vec![format!("$(printf '%q' \"{value}\")")],
-        _ => Vec::new(),
+        'l' => Some(filtered(&value, LOWER)),
+        'u' => Some(filtered(&value, UPPER)),
+        'h' => Some(format!("$(dirname -- \"{value}\")")),
+        't' => Some(format!("$(basename -- \"{value}\")")),
+        'q' => Some(format!("$(printf '%q' \"{value}\")")),
+        _ => None,
     }
 }
 

@@ -9,7 +9,7 @@ use super::{facts, modifiers, unbraced, variables};
 use crate::base::rule::Rule;
 use crate::checks::rewrite::{Fault, Plan, quote};
 use crate::semantic::Shape;
-use crate::syntax::{OperatorKind, Word, is_name};
+use crate::syntax::{OperatorKind, Word};
 use crate::targets::Feature;
 
 /// Reports an expansion that a running shell lacks, and says whether it did.
@@ -160,10 +160,10 @@ fn fix_case(fault: Fault) -> Option<Plan> {
         ("^", "") | ("@", "u") => first_letter(UPPER),
         _ => return None,
     };
-    Some(spot.offering_filters(name, vec![form]))
+    Some(spot.offering([form]))
 }
 
-/// `${(L)name}`, `${+name}`, `${=name}`, `${(j:,:)list}`
+/// `${(L)name}`, `${=name}`, `${(j:,:)list}`
 pub fn fix_flag(fault: Fault) -> Option<Plan> {
     let (spot, parameter) = Spot::expansion(fault).filter(|(_, it)| it.operator.is_none())?;
     let (name, value) = (parameter.name, reference_to(parameter.name));
@@ -181,18 +181,9 @@ pub fn fix_flag(fault: Fault) -> Option<Plan> {
                 Plan::new(spot.span(), spot.frame()).offer(format!("$(printf '%s' \"{value}\")")),
             );
         }
-        ("", "+") => {
-            let form = if spot.quoting == Quoting::Arithmetic {
-                "(${name+1}+0)"
-            } else {
-                "$((${name+1}+0))"
-            };
-            let plan = Plan::new(spot.span(), spot.frame()).offer(form.replace("name", name));
-            return Some(plan.when("").when(format!("unset {name}"))).filter(|_| is_name(name));
-        }
         _ => return None,
     };
-    Some(spot.offering_filters(name, vec![form]))
+    Some(spot.offering([form]))
 }
 
 fn list_flag(spot: Spot, name: &str, flags: &str) -> Option<Plan> {
@@ -234,7 +225,8 @@ fn fix_replacement(fault: Fault) -> Option<Plan> {
         forms.push(filtered(&reference_to(name), &program));
     }
     let example = old.replace(['*', '?'], "x");
-    Some(spot.offering_filters(name, forms).trying([format!("{example}a{example}\nb{example}")]))
+    let plan = spot.offering(forms).ignoring("nocasematch");
+    Some(plan.trying([format!("{example}a{example}\nb{example}")]))
 }
 
 /// `${name:2:3}` under sh.

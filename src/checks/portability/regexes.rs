@@ -107,15 +107,16 @@ fn captures(cx: CheckContext, regex: &Word) {
     diff.report(Rule::ReservedVariable, regex.span, message, advice).running(code);
 }
 
-/// `=~ a|b`. The parentheses renumber the groups, so nothing may read those.
+/// `=~ a|b`
 fn fix_bar(fault: Fault) -> Option<Plan> {
     let Fault { site: Site { project, unit, .. }, .. } = fault;
     let reads_groups = |it: Site| it.reads("BASH_REMATCH") || has_literal(it, "BASH_REMATCH");
     let is_read = project.family(unit).flat_map(|it| project.sites(it)).any(reads_groups);
-    let [left, _, regex] = conditions::comparison(fault).filter(|_| !is_read)?;
+    let [left, _, regex] = conditions::comparison(fault)?;
     let spelt = fault.text(regex.span).replace(['^', '$', '(', ')', '\\'], "");
     let plan = Plan::new(left.span.to(regex.span), format!("[[ {CODE} ]]\noutcome"))
-        .trying(spelt.split('|').map(String::from));
+        .trying(spelt.split('|').map(String::from))
+        .unless(is_read, "parentheses would renumber the groups in `BASH_REMATCH`");
     Some(plan.offer_edits([insert(regex.span.start, "("), insert(regex.span.end, ")")]))
 }
 

@@ -95,19 +95,12 @@ impl<'p> Spot<'p> {
             Quoting::Quoted | Quoting::Whole | Quoting::Arithmetic => vec![expansion],
             // zsh does not split an unquoted value, but drops an empty one.
             Quoting::Split if !self.fault.reference.has(Feature::WordSplitting) => {
+                let name = name.filter(|_| !expansion.starts_with("$("));
                 let unless_empty = name.map(|name| format!("${{{name}:+{quoted}}}"));
                 [quoted].into_iter().chain(unless_empty).chain([expansion]).collect()
             }
             Quoting::Split | Quoting::Pattern | Quoting::Regex => vec![expansion, quoted],
         }
-    }
-
-    /// Like [`Self::offering`], for expansions that read the variable in a subshell. Under
-    /// `set -u` an unset one then ends only that, unless an empty expansion reads it outside too.
-    pub fn offering_filters(self, name: &str, expansions: Vec<String>) -> Plan {
-        let guarded: Vec<String> =
-            expansions.iter().map(|it| format!("${{{name}%%*}}{it}")).collect();
-        self.offering(expansions.into_iter().chain(guarded))
     }
 }
 

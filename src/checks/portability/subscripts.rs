@@ -4,6 +4,7 @@ use std::cell::RefMut;
 
 use super::context::{CheckContext, Divergence};
 use super::facts::bare_text;
+use super::frame::is_list;
 use super::spot::Spot;
 use super::words::Expansion;
 use super::{bare_arrays, facts, unbraced};
@@ -302,8 +303,15 @@ pub fn fix(fault: Fault) -> Option<Plan> {
         Shape::Indexed if has_no_gaps(fault, name) => {
             vec![format!("{name}[@]"), format!("{name}[*]")]
         }
-        Shape::Scalar => vec![name.to_owned()],
-        Shape::Indexed | Shape::Associative | Shape::Unknown => return None,
+        Shape::Indexed => {
+            let reason = "the array may have gaps, and an offset is then no index";
+            return Some(Plan::declined(fault, reason));
+        }
+        // In bash, `name=text` leaves the other elements of an array.
+        Shape::Scalar if !site.all_writes(name).any(|it| is_list(it.write)) => {
+            vec![name.to_owned()]
+        }
+        Shape::Scalar | Shape::Associative | Shape::Unknown => return None,
     };
     let base = i64::from(fault.is_read_with(Feature::OneBasedArrays));
     let comma = index.operators.iter().find(|it| it.text == ",");
@@ -328,9 +336,8 @@ pub fn has_no_gaps(fault: Fault, name: &str) -> bool {
         Written::InputArray | Written::Words(_) | Written::Declared => true,
         _ => false,
     };
-    let is_element = |word: &Word| word.leading_text().0.starts_with(&format!("{name}["));
-    let unsets_element = fault.site.calls("unset").flat_map(Site::arguments).any(is_element);
-    !unsets_element && fault.site.all_writes(name).all(|it| is_dense(it.write.what))
+    !facts::may_lose_element(fault.site, name)
+        && fault.site.all_writes(name).all(|it| is_dense(it.write.what))
 }
 
 fn offset(index: &str, base: i64) -> String {

@@ -131,6 +131,7 @@ fn fix_conditions(fault: Fault) -> Option<Plan> {
     let frame = format!("trap ': handler' {CODE}\noutcome\ntrap >traps\ngrep -c handler traps");
     Some(
         Plan::new(span, frame)
+            .changing_arguments()
             .offer_edits(conditions.iter().map(portable).collect::<Option<Vec<_>>>()?),
     )
 }

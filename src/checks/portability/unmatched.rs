@@ -198,7 +198,7 @@ fn one_sided_nullglob(cx: CheckContext, word: &Word) {
 }
 
 /// The loop's only item, and its head up to there.
-pub fn pattern_loop(fault: Fault<'_>) -> Option<(&Word<'_>, Span)> {
+fn pattern_loop(fault: Fault<'_>) -> Option<(&Word<'_>, Span)> {
     let site =
         Some(fault.site).filter(|it| it.command().forms.is_empty() && fault.is_statement())?;
     let CommandKind::For(each) = site.kind() else { return None };
@@ -207,7 +207,7 @@ pub fn pattern_loop(fault: Fault<'_>) -> Option<(&Word<'_>, Span)> {
     Some((item, Span { end: item.span.end, ..site.span() }))
 }
 
-pub fn loop_frame(site: Site) -> Option<String> {
+fn loop_frame(site: Site) -> Option<String> {
     let CommandKind::For(each) = site.kind() else { return None };
     Some(format!("{CODE}; do show \"${{{}}}\"; done", each.names.first()?.plain()?))
 }

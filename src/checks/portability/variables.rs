@@ -347,11 +347,32 @@ fn fix_script_path(fault: Fault) -> Option<Plan> {
         true => in_place,
         false => format!("{show}\ncat >library.sh <<'END'\n{in_place}\nEND\n. ./library.sh"),
     };
-    // A comparison with `$0` asks whether the file is sourced, and the fallback would always say no.
     let compares = |it: Site| it.is_test() && it.mentions("0");
     let forms = ["${BASH_SOURCE[0]:-$0}", "${BASH_SOURCE:-$0}", "${BASH_SOURCE[0]:-${(%):-%x}}"];
     let plan = Plan::new(spot.part.span, frame).offer_each(forms.map(String::from));
-    (!fault.site.project.sites(fault.site.unit).any(compares)).then_some(plan)
+    let plan = plan.unless(
+        fault.site.project.sites(fault.site.unit).any(compares),
+        "a comparison with `$0` asks whether the file is sourced, and a fallback would always say no",
+    );
+    Some(plan.unless(
+        minds_being_piped(fault),
+        "it is empty when the script is piped to bash, and a fallback would hide that",
+    ))
+}
+
+/// Whether it matters that `BASH_SOURCE` is unset in a script that bash reads from a pipe, while
+/// `$0` is `bash`. In a function it is always set, and the folder of either is `.`.
+fn minds_being_piped(fault: Fault) -> bool {
+    let site = fault.site;
+    let is_strict =
+        site.has_nounset() || site.possible_options(fault.reference).contains(&("unset", false));
+    // `set -u` leaves the substitution empty, which only `cd` takes for `.`.
+    let only_finds_folder = site.name() == "dirname"
+        && (!is_strict || site.parent().is_some_and(|it| it.name() == "cd"));
+    site.function().is_none()
+        && !only_finds_folder
+        && !fault.is_sourced()
+        && !site.project.is_library(site.unit)
 }
 
 /// `(( ${+name} ))`, `(( $+commands[name] ))` and `(( $+functions[name] ))`

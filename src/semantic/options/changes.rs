@@ -41,7 +41,7 @@ pub struct OptionChange {
     pub shells: Shells,
     pub(in crate::semantic) function: Option<NodeId>,
     /// Whether zsh puts the option back when that function returns.
-    pub(super) is_restored: bool,
+    pub(in crate::semantic) is_restored: bool,
 }
 
 /// zsh's name for an option in its plain form, and whether this spelling means "on".

@@ -1,7 +1,13 @@
 //! `check --fix` and `check --diff`.
 
-use std::fs;
+mod surroundings;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Stdio;
+
+use rayon::prelude::*;
 
 use crate::support::{Outcome, Project, SHDRIFT, text};
 
@@ -9,6 +15,9 @@ const BROKEN: &str = "#!/bin/bash\necho ===\n";
 const FIXED: &str = "#!/bin/bash\necho '==='\n";
 const FIX: &[&str] = &["check", "--fix", "--shell", "bash,zsh"];
 const DIFF: &[&str] = &["check", "--diff", "--shell", "bash,zsh"];
+/// The files that lie beside a script when it runs.
+const INPUTS: [(&str, &str); 2] =
+    [("data", "one\ttwo\n\nthree"), ("part.sh", "echo \"part $?\"\n")];
 
 /// The lines of one case of `rewrites.txt` that do not have this mark.
 fn script(shell: &str, lines: &str, without: char) -> String {
@@ -16,26 +25,69 @@ fn script(shell: &str, lines: &str, without: char) -> String {
     kept.fold(format!("#!/usr/bin/env {shell}\n"), |script, line| script + &line[2..] + "\n")
 }
 
-fn output_of(script: &str, shell: &str) -> (String, Option<i32>) {
-    let program = if shell == "sh" { "dash" } else { shell };
-    let project = Project::with(&[("script.sh", script)]);
-    let outcome =
-        Outcome::of(project.command(program).env("ZDOTDIR", project.root()).arg("script.sh"));
-    (outcome.stdout, outcome.status)
+/// All that a run of a script shows. The text of its complaints names lines, so it is left out.
+#[derive(Debug, PartialEq)]
+struct Behaviour {
+    stdout: String,
+    status: Option<i32>,
+    has_complained: bool,
+    files: BTreeMap<String, String>,
+}
+
+/// Only for scripts that are written here: it uses no sandbox.
+fn behaviour(script: &str, shell: &str, is_piped: bool) -> Behaviour {
+    let project = Project::with(&INPUTS);
+    project.write("script.sh", script);
+    let mut command = project.command(if shell == "sh" { "dash" } else { shell });
+    command.env("ZDOTDIR", project.root()).env("LC_ALL", "C.UTF-8");
+    match is_piped {
+        true => command.stdin(File::open(project.path("script.sh")).unwrap()),
+        false => command.arg("script.sh"),
+    };
+    let Outcome { stdout, status, stderr } = Outcome::of(&mut command);
+    let file = |entry: fs::DirEntry| {
+        let name = entry.file_name().into_string().ok().filter(|it| it != "script.sh")?;
+        Some((name, fs::read_to_string(entry.path()).ok()?))
+    };
+    let files = project.root().read_dir().unwrap().flatten().filter_map(file).collect();
+    Behaviour { stdout, status, has_complained: !stderr.is_empty(), files }
 }
 
 #[test]
 fn each_script_is_rewritten_to_do_the_same_in_both_shells_or_is_left() {
-    for case in include_str!("rewrites.txt").split("#### ").skip(1) {
+    let cases: Vec<&str> = include_str!("rewrites.txt").split("#### ").skip(1).collect();
+    cases.par_iter().for_each(|case| {
         let (heading, lines) = case.split_once('\n').unwrap();
         let shells: Vec<&str> = heading.split(' ').take(2).collect();
         let (old, new) = (script(shells[0], lines, '+'), script(shells[0], lines, '-'));
         let project = Project::with(&[("script.sh", &old)]);
         let outcome = project.shdrift(&["check", "--fix", "--shell", &shells.join(",")]);
         assert_eq!(project.read("script.sh"), new, "{heading}\n{}", outcome.stdout);
+        if let Some((_, reason)) = heading.split_once(" left: ") {
+            assert!(outcome.stdout.contains(reason), "{heading}\n{}", outcome.stdout);
+        }
         outcome.expect_status(i32::from(old == new));
         for shell in shells.iter().filter(|_| old != new) {
-            assert_eq!(output_of(&new, shell), output_of(&old, shells[0]), "under {shell}:\n{new}");
+            let meant = behaviour(&old, shells[0], false);
+            assert_eq!(behaviour(&new, shell, false), meant, "under {shell}:\n{new}");
+        }
+    });
+}
+
+#[test]
+fn scripts_that_a_plain_rewrite_would_harm_keep_their_behaviour() {
+    for line in include_str!("../../../corpus/harmful-fixes.jsonl").lines() {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let (script, shells) = (text(&case["script"]), text(&case["shells"]));
+        let project = Project::with(&[("a.sh", script)]);
+        let report = project.check(&["--fix", "--shell", shells]).json();
+        let fixed = project.read("a.sh");
+        let run = |it| behaviour(it, shells.split(',').next().unwrap(), case["from_stdin"] == true);
+        assert_eq!(run(&fixed), run(script), "{}:\n{fixed}", case["id"]);
+        for left in
+            report["findings"].as_array().unwrap().iter().filter(|it| it["severity"] != "note")
+        {
+            assert!(left["fix_declined"].is_string(), "{left:#}");
         }
     }
 }
@@ -167,4 +219,63 @@ fn nothing_is_fixed_without_a_proof() {
     let without_shells = Outcome::of(project.command(SHDRIFT).env("PATH", "/nowhere").args(FIX));
     without_shells.expect_status(1);
     assert_eq!(project.read("a.sh"), BROKEN);
+}
+
+#[test]
+fn each_way_of_fixing_says_why_a_fix_was_declined() {
+    let script = "#!/bin/sh\nls &>/dev/null\n";
+    let project = Project::with(&[("a.sh", script)]);
+    let line = "Not fixed: a.sh:2 [redirect-syntax]: sh, the file's own shell, runs this without";
+    let patch = project.shdrift(&["check", "--diff"]).expect_status(0);
+    assert!(patch.stdout.is_empty() && patch.stderr.starts_with(line), "{patch:?}");
+    assert!(project.shdrift(&["check", "--fix", "--format", "short"]).stderr.starts_with(line));
+    let filtered = project.shdrift_with_input(&["check", "--fix", "-"], script);
+    assert!(filtered.stdout == script && filtered.stderr.contains("own shell"), "{filtered:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupted_fix_leaves_no_draft_that_is_taken_for_a_script() {
+    use std::os::unix::process::ExitStatusExt;
+
+    // The draft is whole, and not yet in its place, when it is flushed.
+    let interrupted = |signal: i32| {
+        let project = Project::with(&[("a.sh", BROKEN)]);
+        let mut command = project.command("strace");
+        command.args(["-o", "/dev/null", "-e", &format!("inject=fsync:signal={signal}"), SHDRIFT]);
+        assert_eq!(command.args(FIX).output().unwrap().status.signal(), Some(signal));
+        project
+    };
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        let project = interrupted(signal);
+        assert_eq!(project.read("a.sh"), FIXED);
+        assert_eq!(project.root().read_dir().unwrap().count(), 1);
+    }
+    let killed = interrupted(libc::SIGKILL);
+    assert_eq!(killed.root().read_dir().unwrap().count(), 2);
+    assert_eq!(killed.check(&[]).json()["files"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_terminal_gets_no_live_escape_from_a_patch_or_a_fixed_script() {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    use std::io::Read;
+
+    let project = Project::with(&[("a.sh", "#!/bin/bash\necho === '\x1b]0;title\x07'\n")]);
+    assert!(project.shdrift(DIFF).stdout.contains("\x1b]0;title\x07"));
+    for args in [DIFF, &[FIX, &["-"]].concat()] {
+        let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
+        let name = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
+        let mut command = project.command(SHDRIFT);
+        command.args(args).stderr(Stdio::null()).stdin(File::open(project.path("a.sh")).unwrap());
+        let mut child =
+            command.stdout(File::options().write(true).open(name).unwrap()).spawn().unwrap();
+        drop(command);
+        // Linux reports the end of a terminal's output as an error.
+        let mut shown = Vec::new();
+        let _ = File::from(screen).read_to_end(&mut shown);
+        child.wait().unwrap();
+        assert!(String::from_utf8(shown).unwrap().contains("echo '===' '␛]0;title␇'"));
+    }
 }
