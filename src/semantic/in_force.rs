@@ -4,7 +4,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Site, Slot, Written, calls};
+use super::commands::launch::Invocation;
+use super::options::set_options;
+use super::{Edge, Site, Slot, Written, calls};
 use crate::syntax::{Assigned, Assignment, Part, Word};
 use crate::targets::{Feature, Shell, Shells};
 
@@ -54,7 +56,18 @@ impl<'p> Site<'p> {
     pub fn may_have_option(self, shells: Shells, name: &str) -> bool {
         let may_have =
             |it| self.has_option(it, name) || self.possible_options(it).contains(&(name, true));
-        shells.iter().any(may_have)
+        shells.iter().any(may_have) || self.may_inherit_option(name)
+    }
+
+    /// From a command such as `bash -e FILE`, or from a strict script that sources this library.
+    fn may_inherit_option(self, name: &str) -> bool {
+        let project = self.project;
+        let is_given = |edge: &Edge| {
+            let options = Invocation::of(edge.site(project).launched()).map(|it| it.options);
+            set_options(&options.unwrap_or_default()).contains(&(name.into(), true))
+        };
+        matches!(name, "errexit" | "pipefail") && project.is_library(self.unit)
+            || project.family(self.unit).flat_map(|it| project.edges_to(it)).any(is_given)
     }
 
     /// Whether a trap may be set for a condition such as `ERR`, which is named without `SIG`.

@@ -18,12 +18,15 @@ pub const KEEP_TO_BASH: &str =
 pub fn uneven_builtin(name: &str) -> Option<Builtin> {
     let (shells, advice) = match name {
         "print" => (ZSH, "use `printf '%s\\n'`"),
-        "setopt" | "unsetopt" => (ZSH, "guard it, and give bash its own `shopt` or `set -o`"),
+        "setopt" | "unsetopt" => (
+            ZSH,
+            "guard it, and give bash its own `shopt` or `set -o`; under sh, guard it with `[ -n \"${ZSH_VERSION-}\" ]`",
+        ),
         "whence" | "where" => (ZSH, "use `command -v` or `type`"),
         "unfunction" => (ZSH, "use `unset -f`"),
-        "functions" => (ZSH, "use `typeset -f`"),
+        "functions" => (ZSH, "use `typeset -f`; under sh, ask for one function with `command -v`"),
         "rehash" => (ZSH, "use `hash -r`"),
-        "integer" => (ZSH, "use `typeset -i`"),
+        "integer" => (ZSH, "use `typeset -i`; under sh, use `name=$((…))`"),
         "float" => (ZSH, "compute fractions with `awk`"),
         "private" => (ZSH, "use `local`"),
         "bye" => (ZSH, "use `exit`"),
@@ -41,14 +44,20 @@ pub fn uneven_builtin(name: &str) -> Option<Builtin> {
         | "zmv" | "zargs" | "zstat" | "strftime" | "zselect" | "zsystem" | "sysread"
         | "syswrite" | "sysopen" | "zpty" | "zprof" | "zsocket" | "ztcp" | "pcre_compile"
         | "pcre_match" | "regexp-replace" => (ZSH, KEEP_TO_ZSH),
-        "mapfile" | "readarray" => (BASH, "fill the array in a `while IFS= read -r` loop"),
-        "shopt" => (BASH, "guard it, and give zsh its own `setopt`"),
+        "mapfile" | "readarray" => (
+            BASH,
+            "fill the array in a `while IFS= read -r` loop; under sh, handle each line in a `while IFS= read -r` loop",
+        ),
+        "shopt" => (
+            BASH,
+            "guard it, and give zsh its own `setopt`; under sh, guard it with `[ -n \"${BASH_VERSION-}\" ]`",
+        ),
         "complete" | "compgen" | "compopt" | "bind" | "caller" | "help" => (BASH, KEEP_TO_BASH),
         "source" => (BASH.and(ZSH), "use `.`"),
         "declare" | "typeset" => (BASH.and(ZSH), "use a plain assignment, or `local`"),
         "let" => (BASH.and(ZSH), "use `name=$((…))`"),
         "pushd" | "popd" | "dirs" => (BASH.and(ZSH), "use `cd` in a subshell"),
-        "builtin" => (BASH.and(ZSH), "use `command`"),
+        "builtin" => (BASH.and(ZSH), "leave the word out, unless a function has that name"),
         "disown" => (BASH.and(ZSH), "start the job with `nohup`"),
         "enable" | "fc" | "history" | "suspend" | "logout" => (BASH.and(ZSH), KEEP_TO_BASH),
         "chdir" => (ZSH.and(DASH), "use `cd`"),

@@ -12,9 +12,15 @@ pub struct SpecialVariable {
 /// A variable that some shells set by themselves, and others leave empty.
 pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
     let (shells, advice) = match name {
-        "BASH_SOURCE" => (BASH, "use `${BASH_SOURCE[0]:-$0}`"),
+        "BASH_SOURCE" => (
+            BASH,
+            "use `${BASH_SOURCE[0]:-$0}`; under sh, use `$0`; a sourced file cannot learn its path, so have its caller set a variable",
+        ),
         "BASH_REMATCH" => (BASH, "cut the text with `${name#…}` and `${name%…}`, or `sed`"),
-        "PIPESTATUS" => (BASH, "use `set -o pipefail`, or run the stages one by one"),
+        "PIPESTATUS" => (
+            BASH,
+            "use `set -o pipefail`, or run the stages one by one; under sh, run the stages one by one, through a file or a variable",
+        ),
         "FUNCNAME" => (BASH, "write the function's name out"),
         "HOSTNAME" => (BASH, "use `$(uname -n)`"),
         "HOSTTYPE" => (BASH, "use `$(uname -m)`"),
@@ -31,12 +37,15 @@ pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
         "OSTYPE" | "MACHTYPE" => (BASH.and(ZSH), "use `$(uname)`"),
         "LINENO" => (BASH.and(ZSH), "name the place in the message instead"),
         "status" => (ZSH, "use `$?`"),
-        "pipestatus" => (ZSH, "use `set -o pipefail`, or run the stages one by one"),
+        "pipestatus" => (
+            ZSH,
+            "use `set -o pipefail`, or run the stages one by one; under sh, run the stages one by one, through a file or a variable",
+        ),
         "argv" => (ZSH, "use `\"$@\"`"),
         "ARGC" => (ZSH, "use `$#`"),
         "path" => (ZSH, "use `$PATH`"),
         "commands" => (ZSH, "use `command -v`"),
-        "functions" => (ZSH, "use `typeset -f`"),
+        "functions" => (ZSH, "use `typeset -f`; under sh, ask for one function with `command -v`"),
         "HOST" => (ZSH, "use `$(uname -n)`"),
         "CPUTYPE" => (ZSH, "use `$(uname -m)`"),
         "USERNAME" => (ZSH, "use `$(id -un)`"),

@@ -110,6 +110,8 @@ pub struct Finding {
     pub end_line: usize,
     pub end_column: usize,
     message: String,
+    pub advice: String,
+    pub group: String,
     pub proof: Proof,
 }
 

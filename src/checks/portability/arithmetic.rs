@@ -91,9 +91,12 @@ fn rare_form(cx: CheckContext, operand: &Operand, next: Option<Symbol>) -> Optio
         (_, OperandKind::Number(text)) if text.contains('_') && !text.contains('#') => {
             (span, Feature::DigitSeparators, "is a number with separators", "leave out the `_`")
         }
-        (_, OperandKind::Number(text)) if text.starts_with("0b") => {
-            (span, Feature::BinaryLiterals, "is a binary number", "use `2#…`")
-        }
+        (_, OperandKind::Number(text)) if text.starts_with("0b") => (
+            span,
+            Feature::BinaryLiterals,
+            "is a binary number",
+            "use `2#…`; under sh, write the number in decimal",
+        ),
         (_, OperandKind::Call(_)) => {
             (span, Feature::MathFunctions, "calls a mathematical function", USE_AWK)
         }
@@ -101,7 +104,7 @@ fn rare_form(cx: CheckContext, operand: &Operand, next: Option<Symbol>) -> Optio
             (span, Feature::Fractions, "holds a fraction", USE_AWK)
         }
         _ => {
-            let advice = "spell it out with `=`, `!=`, `&&`, `||` or `**`";
+            let advice = "spell it out with `=`, `!=`, `&&`, `||` or `**`; under sh, spell it out with `=`, `!=`, `&&` or `||`";
             (next?.span, Feature::LogicalAssignment, "is an operator", advice)
         }
     })
@@ -164,7 +167,7 @@ fn octal(cx: CheckContext, expression: &Expression, code: impl Fn() -> String) {
     let Some(diff) = cx.differing_on(Feature::OctalNumbers) else { return };
     let with = "is octal because of its leading zero, and an error with an 8 or a 9";
     let message = diff.contrast(span, with, "is decimal");
-    let advice = "name the base: `8#755` or `10#$name`";
+    let advice = "name the base: `8#755` or `10#$name`; under sh, write the number in decimal, or drop the zero with `${name#0}`";
     let mut probe = diff.report(Rule::OctalLiteral, span, message, advice);
     probe
         .running(code())

@@ -38,7 +38,7 @@ pub fn check_assignment(cx: CheckContext, assignment: &Assignment) {
                 diff.wrong,
                 cx.quote(span)
             );
-            let advice = "build the array anew from `${name[@]:offset:length}` parts";
+            let advice = "build the array anew from `${name[@]:$offset:$length}` parts";
             diff.report(Rule::ArrayAssignment, span, message, advice).running(code());
         }
         return;
@@ -139,7 +139,7 @@ fn element(cx: CheckContext, assignment: &Assignment, subscript: &Word, code: St
             "replaces characters of the string",
             "turns the string into an array",
         );
-        let advice = "put the string together from `${name:offset:length}` parts";
+        let advice = "put the string together from `${name:$offset:$length}` parts";
         diff.report(Rule::ZshSubscript, span, message, advice).running(code);
         return;
     }
@@ -240,7 +240,7 @@ pub fn check_unset(cx: CheckContext) {
             "removes the element, counting from 0",
         );
         let code = format!("{}\nshow \"${{{name}[@]}}\"", cx.text(cx.site.span()));
-        let advice = "build the array anew from `${name[@]:offset:length}` parts";
+        let advice = "build the array anew from `${name[@]:$offset:$length}` parts";
         diff.report(Rule::ArrayAssignment, word.span, message, advice).running(code);
     }
 }

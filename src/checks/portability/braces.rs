@@ -107,7 +107,7 @@ fn brace_expansion<'w>(cx: CheckContext, word: &Word<'w>) {
     let cx = cx.among(Feature::BraceExpansion);
     let diff = cx.differing_on(feature).or_else(|| cx.lacking(feature).filter(|_| has_variable));
     let Some(diff) = diff.filter(|_| cx.site.name() != "eval") else { return };
-    let advice = "use `seq` or `for ((…))`, or write the words out";
+    let advice = "use `seq` or `for ((…))`, or write the words out; under sh, use `seq`, or write the words out";
     diff.report(Rule::BraceExpansion, span, diff.contrast(span, with, without), advice)
         .running(code)
         .trying(&["3"])
@@ -182,7 +182,11 @@ fn fix_braces(fault: Fault) -> Option<Plan> {
     let written_out = |items: Vec<String>| {
         items.iter().map(|item| format!("{before}{item}{after}")).collect::<Vec<_>>().join(" ")
     };
-    let plan = Plan::new(word.span, format!("show {CODE}"));
+    let plan = Plan::new(word.span, format!("show {CODE}")).unless(
+        fault.reference.has(Feature::VariablesBeforeBraces)
+            && word.any_part(|it| it.commands().is_some()),
+        "the substitution would run once for each word",
+    );
     let Some(dots) = inner("..").next() else {
         let marks: Vec<u32> = [open].into_iter().chain(inner(",")).chain([close]).collect();
         return Some(

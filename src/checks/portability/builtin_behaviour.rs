@@ -29,7 +29,7 @@ pub fn behind_command(cx: CheckContext) {
     let span = site.words()[0].span.to(site.words()[1].span);
     let message =
         diff.contrast(span, "runs the builtin", "looks for a program of that name, and finds none");
-    let advice = "use `builtin`, or the bare name";
+    let advice = "use `builtin`, or the bare name; under sh, use the bare name";
     diff.report(Rule::BuiltinBehaviour, span, message, advice).trying(&["/usr"]);
 }
 
@@ -184,7 +184,7 @@ pub fn output(cx: CheckContext) {
             Feature::TypeNamesOrigin,
             "words its answer in zsh's way, and prints failures to standard output",
             "words it in another way",
-            "use `command -v`, or `typeset -f` for a function",
+            "use `command -v`, or `typeset -f` for a function; under sh, use `command -v`",
         ),
         // At a prompt, zsh does list its jobs there.
         "jobs" if is_substituted && site.unit.shebang.is_some() => (

@@ -7,7 +7,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
 use crate::semantic::Site;
-use crate::syntax::{Condition, Flag, Primary, Word, is_declaration, is_name};
+use crate::syntax::{Condition, Flag, Part, PartKind, Primary, Word, is_declaration, is_name};
 use crate::targets::{self, Builtin, Dialect, Feature, Shell, Shells};
 
 pub fn check(cx: CheckContext) {
@@ -118,13 +118,13 @@ fn operands(cx: CheckContext, operands: &[Word]) {
             Feature::CdEditsPath,
             span,
             "`cd` with two arguments does not edit the path",
-            "use `cd \"${PWD/old/new}\"`",
+            "use `cd \"${PWD/old/new}\"`; under sh, spell the path out",
         ),
         "shift" if is_name(&text) && first.is_some_and(|it| it.plain().is_some()) => (
             Feature::ShiftArrays,
             span,
             "`shift` with a name is an error",
-            "use `name=(\"${name[@]:1}\")`",
+            "use `name=(\"${name[@]:1}\")`; under sh, keep the list in the positional parameters",
         ),
         "typeset" | "declare" | "local" | "integer" if text.parse::<u8>().is_ok() => (
             Feature::DeclarationWidth,
@@ -278,6 +278,10 @@ fn fix_read_prompt(fault: Fault) -> Option<Plan> {
     // The sandbox has no terminal to show that a prompt stays one word.
     let is_one_word =
         prompt.flat_parts().all(|(part, is_quoted)| is_quoted || part.text().is_some());
+    let acts =
+        |part: &Part| part.commands().is_some() || matches!(part.kind, PartKind::Arithmetic { .. });
+    let plan =
+        plan.unless(prompt.any_part(acts), "the prompt would only be expanded at a terminal");
     is_one_word
         .then(|| plan.offer_edits([insert(span.start, asks), removal, insert(span.end, "; }")]))
 }

@@ -38,12 +38,16 @@ fn in_test_command(cx: CheckContext, primary: Primary) {
         Primary::Binary { kind, left, operator, right } => {
             match (kind, operator.constant().as_deref()) {
                 (_, Some("==")) => (operator, Feature::TestDoubleEquals, "use a single `=`"),
-                (Binary::TextOrder(_), _) => {
-                    (operator, Feature::TestTextOrder, "use `[[ … ]]`, `expr` or `sort`")
-                }
-                (Binary::Matches, _) => {
-                    (operator, Feature::TestRegex, "use `[[ … =~ … ]]` or `grep`")
-                }
+                (Binary::TextOrder(_), _) => (
+                    operator,
+                    Feature::TestTextOrder,
+                    "use `[[ … ]]`, `expr` or `sort`; under sh, use `expr` or `sort`",
+                ),
+                (Binary::Matches, _) => (
+                    operator,
+                    Feature::TestRegex,
+                    "use `[[ … =~ … ]]` or `grep`; under sh, use `grep -E`",
+                ),
                 (_, Some("-nt")) => return missing_older_file(cx, left, right),
                 (Binary::Number(_), _) => {
                     return [left, right].iter().for_each(|it| empty_number(cx, it));
@@ -64,7 +68,12 @@ fn in_double_brackets(cx: CheckContext, primary: Primary) {
         }
         Primary::Unary { kind: Unary::OptionIsOn, operand, .. } => unknown_option(parsing, operand),
         Primary::Binary { kind: Binary::ModuleMatch, operator, .. } => {
-            missing_operator(parsing, operator, Feature::ModuleConditions, "use `=~` or `grep`");
+            missing_operator(
+                parsing,
+                operator,
+                Feature::ModuleConditions,
+                "use `=~` or `grep`; under sh, use `grep`",
+            );
         }
         _ if !cx.is_crossed() => {}
         Primary::Binary { kind: Binary::Matches, left, right, .. } => {

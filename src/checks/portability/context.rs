@@ -13,6 +13,9 @@ use crate::checks::Drift;
 use crate::semantic::{Site, budget};
 use crate::targets::{Dialect, Feature, Shell, Shells};
 
+/// In advice, this comes before a form that needs nothing beyond POSIX.
+const UNDER_SH: &str = "; under sh, ";
+
 /// What the checks of one unit share.
 #[derive(Default)]
 pub struct UnitState {
@@ -302,6 +305,16 @@ impl<'a> Divergence<'a> {
         (!wrong.is_empty()).then_some(Divergence { wrong, ..self })
     }
 
+    /// Of advice with a second form for sh, the one that works in every shell which gets here.
+    fn fitting(self, advice: &str) -> &str {
+        let shells = self.cx.involved() & self.cx.site.reach() | self.wrong;
+        match advice.split_once(UNDER_SH) {
+            Some((_, plain)) if shells.dialects().any(|it| it == Dialect::Sh) => plain,
+            Some((usual, _)) => usual,
+            None => advice,
+        }
+    }
+
     /// Reports the code at `span`. Its probe runs the whole command, unless the check changes that.
     pub fn report(
         self,
@@ -314,7 +327,7 @@ impl<'a> Divergence<'a> {
         let is_unparsable = self.is_unparsable();
         budget::keep_probe_code(site.command().extent().len());
         let mut finding = Finding::new(rule, site.location(span), message);
-        (finding.advice, finding.shells) = (advice.into(), wrong);
+        (finding.advice, finding.shells) = (self.fitting(&advice.into()).to_owned(), wrong);
         if let Some(shell) = (wrong - site.unit.guessed_under).first().or(wrong.first()) {
             (finding.chain, finding.why) = crate::chain::explain(site.project, site.unit, shell);
             finding.cause = crate::chain::cause(site.project, site.unit, shell, reference);

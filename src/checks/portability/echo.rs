@@ -166,7 +166,7 @@ fn numbers(cx: CheckContext, format: &str, values: &[Word]) {
         "is an arithmetic expression",
         "is a C number, octal after a leading zero",
     );
-    let advice = "pass `$((…))`, with the base named as in `10#$name`";
+    let advice = "pass `$((…))`, with the base named as in `10#$name`; under sh, pass `$((…))`, and drop a leading zero with `${name#0}`";
     diff.report(Rule::PrintfFormat, value.span, message, advice);
 }
 

@@ -44,7 +44,7 @@ fn describe(kind: FormKind) -> (Rule, Feature, &'static str) {
         K::AnonymousFunction => (Rule::AnonymousFunction, F::AnonymousFunctions,
             "name the function and call it, or use a subshell"),
         K::Disown | K::DisownBang | K::DisownSemicolon =>
-            (Rule::ZshDisown, F::DisownOperator, "use `& disown`, or `(command &)`"),
+            (Rule::ZshDisown, F::DisownOperator, "use `& disown`, or `(program &)`; under sh, use `(program &)`"),
         K::BracedLoopBody => (BASH_FORM, F::BracedLoopBody, "use `do … done`"),
         K::Select => (BASH_FORM, F::Select, "print the menu, and `read` the answer in a loop"),
         K::ArithmeticFor => (BASH_FORM, F::ArithmeticFor, "use `while [ … ]` with `$((…))`"),

@@ -42,11 +42,17 @@ pub fn check(cx: CheckContext, function: &Function) {
 fn hook(cx: CheckContext, name: &str, span: Span) {
     const HOOKS: Feature = Feature::HookFunctions;
     let (handle, handler) = ("command_not_found_handle", "command_not_found_handler");
-    let not_found =
-        |feature, twin| (feature, "PATH=/nowhere; ls".into(), format!("define `{twin}` too"));
+    let not_found = |feature, twin| {
+        let advice = format!("define `{twin}` too; under sh, ask `command -v` before the call");
+        (feature, "PATH=/nowhere; ls".into(), advice)
+    };
     let (feature, trigger, advice): (_, String, String) = match name {
         "TRAPEXIT" | "zshexit" => (HOOKS, String::new(), "use `trap … EXIT`".into()),
-        "TRAPZERR" | "TRAPERR" => (HOOKS, "false".into(), "use `trap … ERR`".into()),
+        "TRAPZERR" | "TRAPERR" => (
+            HOOKS,
+            "false".into(),
+            "use `trap … ERR`; under sh, use `set -e` with an EXIT trap".into(),
+        ),
         "TRAPINT" | "TRAPTERM" | "TRAPHUP" | "TRAPUSR1" | "TRAPUSR2" | "TRAPQUIT" | "TRAPALRM"
         | "TRAPWINCH" | "TRAPCHLD" | "TRAPPIPE" => {
             (HOOKS, format!("kill -{} $$", &name[4..]), "use `trap`".into())

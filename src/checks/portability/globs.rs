@@ -45,7 +45,7 @@ fn number_glob(cx: CheckContext, word: &Word, role: Role, span: Span) {
         ),
         _ => diff.syntax_error(span),
     };
-    let advice = "use `case $name in '' | *[!0-9]*) …`, or `[[ $name =~ ^[0-9]+$ ]]`";
+    let advice = "use `case $name in '' | *[!0-9]*) …`, or `[[ $name =~ ^[0-9]+$ ]]`; under sh, use `case $name in '' | *[!0-9]*) …`";
     let mut probe = diff.report(Rule::NumberGlob, span, message, advice);
     probe
         .running(frame::word(cx.site, word, role))
@@ -110,7 +110,7 @@ fn group(cx: CheckContext, word: &Word, role: Role, part: &Part, prefix: Option<
         ),
         false => (
             Rule::ZshGlobOperator,
-            "list the alternatives as separate patterns, or use `[[ … =~ … ]]`",
+            "list the alternatives as separate patterns, or use `[[ … =~ … ]]`; under sh, list the alternatives as separate patterns, or use `grep -E`",
         ),
     };
     let message = match reads_as_extglob {
@@ -144,7 +144,7 @@ fn has_extglob(cx: CheckContext) -> bool {
 
 fn extended_glob(cx: CheckContext, word: &Word, role: Role, span: Span) {
     let code = frame::word(cx.site, word, role);
-    let advice = "list the alternatives as separate patterns, or use `[[ … =~ … ]]`";
+    let advice = "list the alternatives as separate patterns, or use `[[ … =~ … ]]`; under sh, list the alternatives as separate patterns, or use `grep -E`";
     if let Some(diff) = cx.unable_to_parse(Feature::ParenthesesInPatterns) {
         diff.report(Rule::ExtendedGlob, span, diff.syntax_error(span), advice)
             .running(&code)
@@ -190,7 +190,7 @@ fn zsh_operators(cx: CheckContext, word: &Word, role: Role) {
         "has a pattern operator, as `extendedglob` is on",
         "has a plain `^`, `~` or `#`",
     );
-    let advice = "quote it if it is text; else filter with `case` or `[[ … =~ … ]]`";
+    let advice = "quote it if it is text; else filter with `case` or `[[ … =~ … ]]`; under sh, quote it if it is text; else filter with `case` or `grep -E`";
     let mut probe = diff.report(Rule::ZshGlobOperator, word.span, message, advice);
     let files = if role.is_split() { "touch a.c b.o" } else { "" };
     probe.running(frame::word(cx.site, word, role)).after(files);

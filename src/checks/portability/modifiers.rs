@@ -108,10 +108,16 @@ pub fn meaning(letter: char) -> (&'static str, &'static str) {
         't' => ("cut to its last segment", "use `${name##*/}`"),
         'r' => ("stripped of its extension", "use `${name%.*}`"),
         'e' => ("cut to its extension", "use `${name##*.}`"),
-        'a' | 'A' | 'P' => ("made an absolute path", "use `$(realpath -- \"$name\")`"),
+        'a' | 'A' | 'P' => (
+            "made an absolute path",
+            "use `$(realpath -- \"$name\")`, which on macOS needs the file to exist",
+        ),
         'c' => ("looked up in PATH", "use `$(command -v \"$name\")`"),
-        'q' | 'Q' => ("quoted or unquoted", "use `printf %q`, or `eval`"),
-        _ => ("edited", "use `${name/old/new}`"),
+        'q' | 'Q' => (
+            "quoted or unquoted",
+            "use `printf %q`, or `eval`; under sh, quote the text with `sed`, or use `eval`",
+        ),
+        _ => ("edited", "use `${name/old/new}`; under sh, use `sed`"),
     }
 }
 

@@ -66,9 +66,10 @@ fn foreign_form(it: Expansion) -> Option<(Rule, Feature, &'static str, &'static 
             "tells whether the name is set",
             "use `[ -n \"${name+x}\" ]`, or `command -v` for a command",
         ),
-        _ if marks.contains('=') => {
-            flag("splits the value into words", "keep the words in an array, or split with `read`")
-        }
+        _ if marks.contains('=') => flag(
+            "splits the value into words",
+            "keep the words in an array, or split with `read`; under sh, split with `read`",
+        ),
         _ if marks.contains('~') => {
             flag("makes the value a pattern", "spell the pattern out, or use `eval`")
         }
@@ -77,7 +78,7 @@ fn foreign_form(it: Expansion) -> Option<(Rule, Feature, &'static str, &'static 
         }
         _ if marks == "!" && parameter.is_whole_list() => indirect(
             "lists the keys",
-            "count with `${#name[@]}`, or keep the keys in an array of their own",
+            "count with `${#name[@]}`, or keep the keys in an array of their own; under sh, keep the keys in a variable of their own",
         ),
         Some(OperatorKind::Names) if marks == "!" => {
             indirect("lists variable names", "filter the output of `set`")
@@ -112,7 +113,7 @@ fn foreign_form(it: Expansion) -> Option<(Rule, Feature, &'static str, &'static 
             Rule::ParameterTransform,
             Feature::Transformation,
             "transforms the value",
-            "use `printf %q`, `printf %b` or `tr`",
+            "use `printf %q`, `printf %b` or `tr`; under sh, use `sed`, `printf %b` or `tr`",
         )),
         Some(OperatorKind::Replace) => Some((
             Rule::BashExpansion,
@@ -134,14 +135,20 @@ fn flag_advice(flags: &str) -> &'static str {
     match flags.trim_start_matches('@').chars().next() {
         Some('L' | 'U' | 'C') => "change the case with `tr`",
         Some('s' | 'f' | 'z' | '0') => "split with `IFS=… read -r`",
-        Some('j' | 'F') => "join with `printf`, or with `IFS` and `\"${name[*]}\"`",
-        Some('q') => "use `printf %q`",
+        Some('j' | 'F') => {
+            "join with `printf`, or with `IFS` and `\"${name[*]}\"`; under sh, join with `printf`, or with `IFS` and `\"$*\"`"
+        }
+        Some('q') => "use `printf %q`; under sh, quote the text with `sed`",
         Some('P' | 'e') => "use `eval`",
-        Some('k' | 'v') => "keep the keys in an array of their own",
+        Some('k' | 'v') => {
+            "keep the keys in an array of their own; under sh, keep the keys in a variable of their own"
+        }
         Some('o' | 'O' | 'u' | 'n') => "pipe `printf '%s\\n'` through `sort`",
         Some('l' | 'r') => "pad with `printf`",
-        Some('%') => "use `${BASH_SOURCE[0]:-$0}` for the file's name, and `printf` for the rest",
-        None => "use `\"${name[@]}\"`",
+        Some('%') => {
+            "use `${BASH_SOURCE[0]:-$0}` for the file's name, and `printf` for the rest; under sh, use `$0` for the script's name, and `printf` for the rest"
+        }
+        None => "use `\"${name[@]}\"`; under sh, use `\"$@\"`",
         Some(_) => "work the value out in plain commands",
     }
 }

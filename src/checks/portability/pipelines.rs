@@ -22,8 +22,7 @@ pub fn check(cx: CheckContext) {
     let message = format!(
         "the last stage of this pipeline {effect} under {keeping}; under {losing} it is a subshell, and does not"
     );
-    let advice =
-        "feed the command with `< <(…)` to keep its effect, or put it in `( … )` to drop it";
+    let advice = "feed the command with `< <(…)` to keep its effect, or put it in `( … )` to drop it; under sh, feed the command from a file or a here-document to keep its effect, or put it in `( … )` to drop it";
     let first_line = site.unit.source.line_span(site.unit.source.line_of(stage.span().start));
     let head = Span { end: stage.span().end.min(first_line.end), ..stage.span() };
     let mut probe = diff.report(Rule::LastPipelineStage, head, message, advice);

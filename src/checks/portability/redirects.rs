@@ -126,7 +126,7 @@ fn pattern_as_target(cx: CheckContext, redirect: &Redirect) {
         diff.wrong,
         cx.quote(target.span)
     );
-    let advice = "find the file first, as in `for file in pattern; do command <\"$file\"; done`";
+    let advice = "find the file first, as in `for file in pattern; do program <\"$file\"; done`";
     let pattern = cx.text(target.span);
     // A probe can make files only in its own folder.
     let name = pattern.rsplit('/').next().filter(|it| it.contains(wildcards) && !it.contains('"'));
@@ -179,7 +179,7 @@ fn several_at_once(cx: CheckContext, redirects: &[Redirect]) {
         _ => return,
     };
     let Some(diff) = cx.differing_on(Feature::Multios) else { return };
-    let advice = "use `tee` or `cat` for several; for one, put the command in braces: `{ command >file; } | …`";
+    let advice = "use `tee` or `cat` for several; for one, put the command in braces: `{ program >file; } | …`";
     let message = diff.contrast(last.span, with, without);
     let mut probe = diff.report(Rule::Multios, last.span, message, advice);
     probe.running(code).trying(&["file"]);

@@ -16,8 +16,7 @@ use crate::syntax::{
 };
 use crate::targets::{Dialect, Feature};
 
-const SPLIT_ADVICE: &str =
-    "keep the words in an array and use `\"${name[@]}\"`; if it is one word, quote it";
+const SPLIT_ADVICE: &str = "keep the words in an array and use `\"${name[@]}\"`; if it is one word, quote it; under sh, keep the words in the positional parameters and use `\"$@\"`; if it is one word, quote it";
 
 pub fn check(cx: CheckContext, it: Expansion) {
     let Expansion { parameter, place, .. } = it;

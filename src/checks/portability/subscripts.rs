@@ -17,7 +17,7 @@ use crate::syntax::arithmetic::{Expression, Operand, OperandKind};
 use crate::syntax::{CommandKind, OperatorKind, Parameter, Part, PartKind, Word, is_name};
 use crate::targets::{Dialect, Feature};
 
-const COUNT_FROM_EITHER: &str = "use `${name[@]:offset:1}`, which counts from 0 in both shells";
+const COUNT_FROM_EITHER: &str = "use `${name[@]:$offset:1}`, which counts from 0 in both shells";
 
 pub fn check(cx: CheckContext, it: Expansion) {
     match &*it.parameter.subscripts {
@@ -50,7 +50,7 @@ fn braced(cx: CheckContext, it: Expansion, subscript: &Word, has_more: bool) {
                 diff.reference,
                 diff.wrong
             );
-            let advice = "use `${name[@]:offset:length}` or `${name:offset:length}`, or a loop";
+            let advice = "use `${name[@]:$offset:$length}` or `${name:$offset:$length}`, or a loop";
             diff.report(Rule::ZshSubscript, span, message, advice)
                 .running(shows())
                 .fixed_by(&[fix]);
@@ -73,7 +73,7 @@ fn braced(cx: CheckContext, it: Expansion, subscript: &Word, has_more: bool) {
                 "takes the string for a list of characters",
                 "takes the string for an array of one",
             );
-            let advice = "use `${name:offset:length}` or `${#name}`";
+            let advice = "use `${name:$offset:$length}` or `${#name}`";
             diff.report(Rule::ZshSubscript, span, message, advice)
                 .running(shows())
                 .fixed_by(&[fix]);

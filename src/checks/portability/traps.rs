@@ -21,7 +21,10 @@ pub fn check(cx: CheckContext) {
                 Feature::TrapReturn,
                 "clean up before each `return`, or use a subshell with an EXIT trap",
             ),
-            "ZERR" => (Feature::TrapZerr, "use `ERR`"),
+            "ZERR" => (
+                Feature::TrapZerr,
+                "use `ERR`; under sh, use `set -e` with an EXIT trap that looks at `$?`",
+            ),
             _ if name.starts_with("SIG") => (Feature::SignalPrefix, "leave out the `SIG`"),
             _ if name.starts_with(char::is_lowercase) => {
                 (Feature::LowerCaseSignals, "write it in capitals")

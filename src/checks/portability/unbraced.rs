@@ -28,7 +28,7 @@ pub fn check_mark(cx: CheckContext, it: Expansion) {
         "#" => (
             format!("is the length of `{name}`"),
             format!("is `$#` followed by `{name}`"),
-            "use `${#name}`, `${#name[@]}` or `${#}name`",
+            "use `${#name}`, `${#name[@]}` or `${#}name`; under sh, use `${#name}` or `${#}name`",
         ),
         "+" => (
             "tells whether the name is set".to_owned(),
@@ -38,7 +38,7 @@ pub fn check_mark(cx: CheckContext, it: Expansion) {
         _ => (
             format!("expands `{name}`"),
             "stays as it is spelt".to_owned(),
-            "use an array or a loop; for the text, write `\\$`",
+            "use an array or a loop; for the text, write `\\$`; under sh, use a loop; for the text, write `\\$`",
         ),
     };
     diff.report(Rule::UnbracedExpansion, span, diff.contrast(span, &with, &without), advice)
@@ -85,7 +85,9 @@ pub fn check_subscript(cx: CheckContext, it: Expansion, span: Span, inside: &str
         return;
     };
     let advice = match diff.reference_has_it {
-        true => "use `${name[key]}`; for a position, `${name[@]:offset:1}`",
+        true => {
+            "use `${name[key]}`; for a position, `${name[@]:$offset:1}`; under sh, use separate variables, or `cut` for a part of a string"
+        }
         false => "put braces where the name ends: `${name}[…]`",
     };
     let message = diff.contrast(span, "has a subscript", "is the value with the brackets after it");

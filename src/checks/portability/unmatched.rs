@@ -191,7 +191,7 @@ fn one_sided_nullglob(cx: CheckContext, word: &Word) {
         "vanishes when it matches no file, as `nullglob` is on",
         "stays as it is spelt when it matches no file",
     );
-    let advice = "give bash `shopt -s nullglob`, or test each name with `[ -e … ]`";
+    let advice = "give bash `shopt -s nullglob`, or test each name with `[ -e … ]`; under sh, test each name with `[ -e … ]`";
     diff.report(Rule::GlobNoMatch, word.span, message, advice)
         .running(frame::fields(cx.site, word.span))
         .trying(&["folder"]);

@@ -285,8 +285,7 @@ fn dollar_zero(cx: CheckContext, it: Expansion) {
             format!(": \"$0\"\ncat > library.sh <<'END'\n{code}\nEND\n. ./library.sh"),
         ),
     };
-    let advice =
-        "take `${BASH_SOURCE[0]:-$0}` into a variable at the top of the file, and use that";
+    let advice = "take `${BASH_SOURCE[0]:-$0}` into a variable at the top of the file, and use that; under sh, take `$0` into a variable at the top of the script, or have the caller of a sourced file set one";
     let message = diff.contrast(span, with, "is the name of the script that was started");
     let folder = |it: Site| it.unit.source.real_path.parent().map(Path::to_owned);
     let has_same_folder = site.name() == "dirname"

@@ -178,7 +178,10 @@ fn translated_string(cx: CheckContext, part: &Part, place: WordPlace) {
 
 fn process(cx: CheckContext, part: &Part, through_file: bool, is_output: bool) {
     let (feature, advice) = match through_file {
-        true => (Feature::ProcessFile, "use `<(…)`, or a file from `mktemp`"),
+        true => (
+            Feature::ProcessFile,
+            "use `<(…)`, or a file from `mktemp`; under sh, use a pipe, or a file from `mktemp`",
+        ),
         false => (Feature::ProcessSubstitution, "use a pipe, or a file from `mktemp`"),
     };
     let Some(diff) = cx.unable_to_parse(feature) else { return };

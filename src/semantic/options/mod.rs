@@ -9,7 +9,8 @@ use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::changes::OptionChange;
-use self::changes::{emulation, set_options};
+use self::changes::emulation;
+pub(super) use self::changes::set_options;
 use super::cfg::{Scope, Start};
 use super::commands::launch::Invocation;
 use super::family::Mention;

@@ -1,5 +1,6 @@
 //! Holds shdrift to its pinned result on each program of `corpus/drift`. `make score` prints rates.
 
+mod advice;
 pub mod corpus;
 mod fixed_upstream;
 

@@ -71,7 +71,8 @@ fn ends_script(cx: CheckContext) -> bool {
         cx.quote(redirect.span),
         diff.wrong
     );
-    let advice = if name == ":" { "use `true`" } else { "use `command exec`" };
+    let advice =
+        if name == ":" { "use `true`" } else { "try it first: `true <file && exec <file`" };
     let spelt = cx.text(redirect.span);
     let elsewhere = spelt.replace(&*cx.text(redirect.target.span), "missing/file");
     let frame = |redirect: &str| format!("( {name} {redirect} || echo 'the fallback runs' )");
@@ -119,7 +120,7 @@ fn complains(cx: CheckContext) {
         diff.wrong,
         cx.quote(redirects[silencer].span)
     );
-    let advice = "silence it from outside: `{ command <file; } 2>/dev/null`";
+    let advice = "silence it from outside: `{ program <file; } 2>/dev/null`";
     let frame = |code: &str| {
         format!("{{ true {code}; }} 2>errors\n[ ! -s errors ] || echo 'an error is printed'")
     };
