@@ -156,12 +156,22 @@ fn print_patch(settings: &mut Settings, detail: Detail) -> Result<Exit> {
 
 /// On standard error, where the report itself has no place for the reasons.
 fn explain_declined(report: &Report, detail: Detail) {
-    let line = |finding: &Finding| {
-        let (at, reason) = (place(&finding.location), sentence(finding.fix_declined.as_ref()?));
-        Some(without_log_commands(&format!("Not fixed: {at} [{}]: {reason}\n", finding.rule.name)))
+    let declined = report.faults().filter_map(|it| Some((it, it.fix_declined.as_deref()?)));
+    let (listed, without_rewrite): (Vec<_>, Vec<_>) =
+        declined.partition(|it| it.1 != fix::NONE_KNOWN || detail == Detail::Full);
+    let line = |(finding, reason): (&Finding, &str)| {
+        let (at, rule) = (place(&finding.location), finding.rule.name);
+        without_log_commands(&format!("Not fixed: {at} [{rule}]: {}\n", sentence(reason)))
     };
-    let text = cut(report.faults().filter_map(line).collect(), MOST_REASONS, detail);
-    text.lines().for_each(report::tell);
+    cut(listed.into_iter().map(line).collect(), MOST_REASONS, detail)
+        .lines()
+        .for_each(report::tell);
+    if !without_rewrite.is_empty() {
+        let findings = counted(without_rewrite.len(), "finding");
+        report::tell(format_args!(
+            "Not fixed: {findings} with no known rewrite; --verbose lists them."
+        ));
+    }
 }
 
 fn announce(verb: &str, changes: &[Change]) {

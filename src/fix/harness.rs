@@ -8,7 +8,7 @@ use crate::checks::rewrite::{Fault, quote};
 use crate::prove::compare::ShellRunner;
 use crate::semantic::Project;
 use crate::syntax;
-use crate::targets::{self, Shell, Shells};
+use crate::targets::{self, Feature, Shell, Shells};
 
 /// The files give a stray pattern something to match.
 const PRELUDE: &str = r#"show() { for shdrift_field; do printf '[%s]\n' "$shdrift_field"; done; }
@@ -108,11 +108,13 @@ impl<'a> Harness<'a> {
 
 fn option_commands<'p>(shells: Shells, options: impl Fn(Shell) -> Vec<(&'p str, bool)>) -> String {
     let of_shell = |shell: Shell| {
-        let wanted = options(shell).into_iter();
-        let wanted = wanted.filter(|it| !IGNORED_OPTIONS.contains(&it.0) && syntax::is_name(it.0));
-        let commands = wanted
-            .filter_map(|(name, is_on)| shell.program().option_command(name, is_on))
-            .join("; ");
+        let mut wanted = options(shell);
+        wanted.retain(|it| !IGNORED_OPTIONS.contains(&it.0) && syntax::is_name(it.0));
+        // `emulate` sets more options than are tracked, and this one stands for the rest.
+        let is_emulating = shell.has(Feature::Emulation) && wanted.contains(&("shglob", true));
+        let each = wanted.into_iter().filter_map(|it| shell.program().option_command(it.0, it.1));
+        let commands =
+            is_emulating.then(|| "emulate sh".to_owned()).into_iter().chain(each).join("; ");
         (!commands.is_empty()).then(|| Shells::from(shell).only(&commands))
     };
     shells.iter().filter_map(of_shell).join("\n")

@@ -31,7 +31,8 @@ use crate::pipeline::{Analysis, Observer};
 /// Each round takes one level off nested constructs, so real scripts need two or three.
 const MOST_ROUNDS: usize = 20;
 
-const NONE_KNOWN: &str = "no rewrite is known for this code";
+/// The reason for a finding that no rewriter has an offer for.
+pub const NONE_KNOWN: &str = "no rewrite is known for this code";
 
 /// A file, and all that can be fixed in it.
 pub struct Change {

@@ -8,7 +8,7 @@ use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, replace};
 use crate::semantic::{Shape, Site, Written};
 use crate::syntax::arithmetic::OperandKind;
-use crate::syntax::{Assigned, Assignment, Parameter, Word, is_name};
+use crate::syntax::{Assigned, Assignment, Parameter, PartKind, Word, is_name};
 use crate::targets::Feature;
 
 pub fn check_assignment(cx: CheckContext, assignment: &Assignment) {
@@ -255,13 +255,24 @@ fn fix_append(fault: Fault) -> Option<Plan> {
     let name = assignment.name;
     let is_text = !fault.site.has_attribute(name, 'i') && fault.site.shape(name) != Shape::Indexed;
     let start = fault.span.start as usize + name.len();
-    let operator = Span::new(start, start + 2);
+    // The old value goes inside the quotes of the new one, if it has any.
+    let opens_quotes = matches!(
+        value.parts.first().map(|it| it.kind),
+        Some(PartKind::DoubleQuoted { translated: false, .. })
+    );
+    let (span, quote) = if opens_quotes {
+        (Span::new(start, start + 3), "\"")
+    } else {
+        (Span::new(start, start + 2), "")
+    };
     let mut plan = Plan::new(fault.span, format!("{CODE}\nshow \"${name}\""));
     if !value.parts.is_empty() && !opens_with(value, |c| c == '~') {
-        plan = plan.standing_in(value.span, "more");
+        plan = plan.standing_in(Span { start: span.end, ..value.span }, &format!("more{quote}"));
     }
-    let plan = plan.offer_edits([replace(operator, format!("=${{{name}}}"))]);
-    is_text.then(|| plan.offer_edits([replace(operator, format!("=${{{name}-}}"))]))
+    let offer = |plan: Plan, default| {
+        plan.offer_edits([replace(span, format!("={quote}${{{name}{default}}}"))])
+    };
+    is_text.then(|| ["", "-"].into_iter().fold(plan, offer))
 }
 
 #[cfg(test)]

@@ -27,7 +27,10 @@ fn fix(fault: Fault) -> Option<Plan> {
             .words()
             .filter_map(Word::constant)
             .filter(|it| !it.starts_with(['-', '=', '!']));
-        samples.extend(literals.flat_map(|it| [it.replace(['*', '?'], "x"), it.into_owned()]));
+        samples
+            .extend(literals.flat_map(|it| {
+                [it.replace(['*', '?'], "x"), it.replace('*', ""), it.into_owned()]
+            }));
     });
     let is_list = !matches!(**condition, Condition::Primary(_));
     let text = portable(fault, condition, is_list && !fault.is_statement())?;
@@ -60,13 +63,6 @@ fn portable(fault: Fault, condition: &Condition, needs_braces: bool) -> Option<S
 
 fn primary(fault: Fault, primary: Primary) -> Option<String> {
     let operand = |word| one_word(fault, word);
-    let is_pattern = |word: &Word| {
-        word.parts.iter().any(|part| {
-            part.parameter().is_some() && fault.reference.has(Feature::PatternInVariable)
-                || part.commands().is_some()
-                || part.bare().is_some_and(|it| it.contains(['*', '?', '[']))
-        })
-    };
     match primary {
         Primary::Word(word) => Some(format!("[ -n {} ]", operand(word)?)),
         Primary::Unary { operator, operand: word, .. } => {
@@ -75,11 +71,11 @@ fn primary(fault: Fault, primary: Primary) -> Option<String> {
         }
         Primary::Binary {
             kind: kind @ (Binary::Equal | Binary::NotEqual), left, right, ..
-        } if is_pattern(right) => {
-            let (matched, other) = (kind == Binary::Equal, kind == Binary::NotEqual);
-            let (subject, pattern) = (fault.text(left.span), fault.text(right.span));
-            // bash 3.2 needs the opening parentheses inside `$(…)`.
-            Some(format!("case {subject} in ({pattern}) {matched} ;; (*) {other} ;; esac"))
+        } if facts::has_bare(right, &['*']) => {
+            let name = left.sole_parameter().filter(|it| it.is_plain())?.name;
+            let operator = if kind == Binary::Equal { "!=" } else { "=" };
+            let (trim, subject) = (trim(&fault.text(right.span))?, operand(left)?);
+            Some(format!("[ \"${{{name}{trim}}}\" {operator} {subject} ]"))
         }
         Primary::Binary {
             kind: Binary::Equal | Binary::NotEqual | Binary::Number(_),
@@ -92,6 +88,17 @@ fn primary(fault: Fault, primary: Primary) -> Option<String> {
         }
         Primary::Binary { .. } | Primary::Other(_) => None,
     }
+}
+
+/// The operator that shortens a value just if it matches `text*`, `*text*` or `*text`.
+fn trim(pattern: &str) -> Option<String> {
+    let is_plain = |c: char| c.is_alphanumeric() || " *?[]-_.,:/@=+\"".contains(c);
+    let has_text = pattern.contains(|c| !"*\"".contains(c));
+    let trim = match pattern.strip_suffix('*') {
+        Some(start) => format!("#{start}"),
+        None => format!("%{}", pattern.strip_prefix('*')?),
+    };
+    (has_text && pattern.chars().all(is_plain)).then_some(trim)
 }
 
 /// The word, quoted so that `[` gets it whole.

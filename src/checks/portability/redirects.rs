@@ -257,6 +257,13 @@ fn fix_operator(fault: Fault) -> Option<Plan> {
         .standing_in(redirect.target.span, "file")
         .when("rm -f file")
         .when("echo earlier >|file");
+    let mut others = fault.site.command().redirects.iter().filter(|it| it.span != redirect.span);
+    let has_other_target = others.any(|it| it.diverts(1) || it.diverts(2))
+        || matches!(fault.site.slot(), Slot::Stage(_)) && !facts::is_last_stage(fault.site);
+    let plan = plan.unless(
+        takes_errors && has_other_target && fault.is_read_with(Feature::Multios),
+        "zsh also sends this output elsewhere, and `2>&1` would send the errors there too",
+    );
     let errors = takes_errors.then(|| insert(redirect.span.end, " 2>&1"));
     Some(plan.offer_edits([replace(symbol, portable)].into_iter().chain(errors)))
 }

@@ -14,7 +14,8 @@ use crate::measure::{Direction, Mode};
 const ARROW: &str = " ⟶ ";
 
 /// Programs for advice that neither the corpus nor the tables draw.
-const RARE: [&str; 5] = [
+const RARE: [&str; 6] = [
+    "unset -f helper\nhelper() { :; }\n",
     "[[ a -regex-match a ]]\n",
     "TRAPZERR() { echo failed; }\nfalse\n",
     "echo =ls\n",
