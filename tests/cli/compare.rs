@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Project, SHDRIFT, text};
+use crate::support::{Outcome, Project, SHDRIFT, installed, text};
 
 const FIRST_ELEMENT: &str = "a=(x y); echo ${a[1]}";
 
@@ -16,12 +15,6 @@ fn compare(script: &str) -> Outcome {
 
 fn outputs(report: &Value) -> Vec<&str> {
     report["runs"].as_array().unwrap().iter().map(|run| text(&run["stdout"])).collect()
-}
-
-fn installed(program: &str) -> PathBuf {
-    let path = std::env::var_os("PATH").unwrap();
-    let mut files = std::env::split_paths(&path).map(|folder| folder.join(program));
-    files.find(|file| file.is_file()).unwrap_or_else(|| panic!("{program} is not installed"))
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::packaging::{CHECKOUT, Workshop, sources, tool};
-use crate::support::{Outcome, Project, SHDRIFT};
+use crate::support::{Outcome, Project, SHDRIFT, installed, setting};
 
 /// The program reports on a copy of the bundled example what the one under test does.
 #[track_caller]
@@ -60,8 +60,10 @@ fn from_a_git_url() {
 /// cargo names its clones after the last part of the URL, which here is random.
 fn remove_cargos_clones(repository: &Path) {
     let name = format!("{}-", repository.file_name().unwrap().display());
+    let usual_home = || std::env::home_dir().unwrap().join(".cargo");
+    let cargo_home = setting("CARGO_HOME").map_or_else(usual_home, PathBuf::from);
     for store in ["git/db", "git/checkouts"] {
-        for clone in fs::read_dir(Path::new(env!("CARGO_HOME")).join(store)).unwrap().flatten() {
+        for clone in fs::read_dir(cargo_home.join(store)).unwrap().flatten() {
             if clone.file_name().to_string_lossy().starts_with(&name) {
                 fs::remove_dir_all(clone.path()).unwrap();
             }
@@ -135,4 +137,35 @@ fn only_what_is_missing_is_installed_and_that_is_said() {
 
     fs::remove_file(machine.path("bin/apt-get")).unwrap();
     provide(&["zsh"]).expect_complaint(&["zsh is missing"]);
+}
+
+/// A copy of `scripts/provide`, on a machine that has only basic tools and these scripts.
+fn provide_with(scripts: &[(&str, &str)], programs: &[&str]) -> Project {
+    let machine = Project::with(scripts);
+    machine.write("scripts/provide", fs::read(format!("{CHECKOUT}/scripts/provide")).unwrap());
+    for program in ["chmod", "dirname", "grep", "mkdir"] {
+        symlink(installed(program), machine.path(&format!("bin/{program}"))).unwrap();
+    }
+    let mut command = machine.command("/bin/sh");
+    command.arg("scripts/provide").args(programs).env("PATH", machine.path("bin"));
+    Outcome::of(&mut command).expect_status(0);
+    machine
+}
+
+#[test]
+fn homebrew_provides_a_current_bash_and_a_browser() {
+    let bash = "#!/bin/sh\ngrep -qs bash log && v=5.3.0 || v=3.2.57; echo GNU bash, version $v\n";
+    let brew = "#!/bin/sh\necho \"$*\" >>log\n";
+    let mac = provide_with(&[("bin/brew", brew), ("bin/bash", bash)], &["bash5", "chromium"]);
+    let log = mac.read("log");
+    assert!(log.starts_with("install bash\n") && !log.contains("chromium"), "{log}");
+    assert!(mac.read("target/tools/bin/chromium").contains("Google Chrome"));
+}
+
+#[test]
+fn the_library_for_macos_is_provided_without_rustup() {
+    let micromamba =
+        "#!/bin/sh\necho \"$*\" >log; mkdir -p \"$5/lib/rustlib/aarch64-apple-darwin\"\n";
+    let machine = provide_with(&[("bin/micromamba", micromamba)], &["rust-darwin"]);
+    assert!(machine.read("log").contains("rust-std-aarch64-apple-darwin"));
 }

@@ -147,6 +147,13 @@ impl From<std::process::Output> for Outcome {
     }
 }
 
+/// The first program of this name on the tests' own `PATH`.
+pub fn installed(program: &str) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let mut files = std::env::split_paths(&path).map(|folder| folder.join(program));
+    files.find(|file| file.is_file()).unwrap_or_else(|| panic!("{program} is not installed"))
+}
+
 /// An environment variable, where make's empty default counts as unset.
 pub fn setting(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
