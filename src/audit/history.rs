@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use crate::base::disk::git::{self, Revision};
+use crate::base::disk::git::{Git, Revision};
 use crate::base::finding::{Finding, Remark};
 use crate::base::source::{Location, Source, Span};
 use crate::semantic::{Project, Site};
@@ -28,13 +28,13 @@ struct Case {
 }
 
 /// Adds the remark, if the history shows enough such commits. Where git has no answer, the finding stays as it is.
-pub fn remark_on(finding: &mut Finding) {
+pub fn remark_on(finding: &mut Finding, git: &Git) {
     let Some(Location { source, span }) = finding.whole_case.clone() else { return };
     let Some(today) = cases(&source.text).into_iter().find(|case| case.span.start == span.start)
     else {
         return;
     };
-    let widenings = widenings(&source, &today);
+    let widenings = widenings(&source, &today, git);
     if widenings.len() < LEAST_WIDENINGS {
         return;
     }
@@ -52,12 +52,12 @@ pub fn remark_on(finding: &mut Finding) {
 }
 
 /// Since the default last changed, oldest first, each with the patterns that it added.
-fn widenings(source: &Source, today: &Case) -> Vec<(Revision, Vec<String>)> {
+fn widenings(source: &Source, today: &Case, git: &Git) -> Vec<(Revision, Vec<String>)> {
     let Some(root) = &source.work_tree else { return Vec::new() };
     let (mut widenings, mut latest) = (Vec::new(), today.clone());
-    for revision in git::revisions(root, &source.real_path, MOST_COMMITS).unwrap_or_default() {
+    for revision in git.revisions(root, &source.real_path, MOST_COMMITS).unwrap_or_default() {
         let version =
-            |blob: &str| latest.version_in(&git::blob(root, blob).ok()?.replace("\r\n", "\n"));
+            |blob: &str| latest.version_in(&git.blob(root, blob).ok()?.replace("\r\n", "\n"));
         let Some((before, after)) = version(&revision.old_blob).zip(version(&revision.new_blob))
         else {
             break;

@@ -7,6 +7,7 @@ pub mod report;
 
 use anyhow::Result;
 
+use crate::base::disk::git::Git;
 use crate::base::settings::Settings;
 use crate::pipeline::{self, Analysis, Observer, Report};
 use crate::semantic::Project;
@@ -27,7 +28,8 @@ pub fn analyse(settings: &Settings, observer: Observer) -> Result<Analysis> {
 }
 
 /// Ends an analysis. `check` needs the history too, since it can select an audit rule by name.
-pub fn with_history(mut analysis: Analysis) -> (Project, Report) {
-    analysis.suspects.iter_mut().for_each(|suspect| history::remark_on(&mut suspect.finding));
+pub fn with_history(mut analysis: Analysis, settings: &Settings) -> (Project, Report) {
+    let git = Git::outside(&settings.paths);
+    analysis.suspects.iter_mut().for_each(|suspect| history::remark_on(&mut suspect.finding, &git));
     analysis.into_parts()
 }

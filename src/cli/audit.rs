@@ -51,7 +51,8 @@ pub fn run(args: Args) -> Result<Exit> {
         };
         return baseline::write(path, settings, audit::analyse, format);
     }
-    let (project, report) = audit::with_history(audit::analyse(&settings, input::TERMINAL)?);
+    let (project, report) =
+        audit::with_history(audit::analyse(&settings, input::TERMINAL)?, &settings);
     let audit = Audit::new(&project, report, &settings);
     let exit = check::conclude(&audit.report);
     audit.print(args.format, if args.verbose { Detail::Full } else { Detail::Brief })?;

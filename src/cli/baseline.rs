@@ -26,7 +26,7 @@ pub fn write(
     let failure = || format!("cannot write the baseline {}", path.display());
     Baseline::ensure_replaceable(path, &*settings.files).with_context(failure)?;
     settings.baseline = None;
-    let (_, report) = audit::with_history(analyse(&settings, TERMINAL)?);
+    let (_, report) = audit::with_history(analyse(&settings, TERMINAL)?, &settings);
     // A run that missed some files would drop what the baseline records for them.
     if conclude(&report) == Exit::Failure {
         return Ok(Exit::Failure);

@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         (false, _) => Analysis::of(&settings, TERMINAL)?,
     };
-    let (_, report) = with_history(analysis);
+    let (_, report) = with_history(analysis, &settings);
     let exit = conclude(&report);
     report.print(args.format, if args.verbose { Detail::Full } else { Detail::Brief })?;
     Ok(exit)

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::threads;
 use crate::base::disk::Disk;
+use crate::base::disk::git::Git;
 use crate::base::files::{self, Overlay};
 use crate::base::rule::Tier;
 use crate::base::settings::{CheckFlags, Settings};
 use crate::pipeline::Observer;
 use crate::{discover, report};
-
-/// Walks recurse to the nesting limit, some of them inside each other.
-const STACK_SIZE: usize = 8 << 20;
 
 pub const TERMINAL: Observer = Observer {
     progress: |activity, steps| {
@@ -24,9 +23,8 @@ pub const TERMINAL: Observer = Observer {
 
 /// The settings for a run on the disk, and standard input if `-` is among the paths.
 pub fn prepare(flags: CheckFlags, tier: Tier) -> Result<(Settings, Vec<u8>)> {
-    // If this fails, rayon's default pool is tried when it is first needed.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global();
-    let disk = Arc::new(Disk::new(std::env::current_dir().ok()));
+    threads::start_pool();
+    let disk = Arc::new(Disk::new(std::env::current_dir().ok(), Git::outside(&flags.paths)));
     let (mut settings, mut stdin) = (Settings::new(flags, tier, disk)?, Vec::new());
     if let Some(real_path) = discover::real_path_of_stdin(&settings) {
         let read = files::read_rest(std::io::stdin().lock(), 0, &mut stdin);

@@ -11,6 +11,7 @@ mod drill;
 mod explain;
 mod input;
 mod man;
+mod threads;
 
 use std::process::ExitCode;
 

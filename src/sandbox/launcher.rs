@@ -13,6 +13,7 @@ use anyhow::Result;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+use super::limits;
 use super::platform::{Boundary, Supervisor};
 
 pub struct Launcher {
@@ -28,13 +29,14 @@ impl Launcher {
         let (commands, queue) = mpsc::channel();
         let (events, reporter) = io::pipe()?;
         let (tell, confinement) = mpsc::channel();
-        thread::Builder::new().spawn(move || {
+        let thread = thread::Builder::new().spawn(move || {
             let supervisor = boundary.confine_this_thread();
             let is_confined = supervisor.is_ok();
             if tell.send(supervisor).is_ok() && is_confined {
                 let _ = launch_all(queue, reporter);
             }
-        })?;
+        });
+        thread.map_err(|error| limits::cannot_start("a thread", error))?;
         Ok(Launcher { supervisor: confinement.recv()??, commands, events })
     }
 

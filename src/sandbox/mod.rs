@@ -4,29 +4,30 @@
 //! one scratch folder, that run one script at a time. A warden cleans up as soon as its connection
 //! to shdrift closes, so nothing outlives a SIGKILL.
 
+pub mod bubblewrap;
+mod client;
+mod clock;
 mod launcher;
 mod limits;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod platform;
 mod programs;
+mod runner;
 mod scratch;
 pub mod warden;
 mod watch;
 mod wire;
 
-use std::io::{self, BufReader};
-use std::net::Shutdown;
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, OnceLock};
 
+use client::Warden;
 use limits::RunLimit;
 use programs::Programs;
-use wire::Exit;
+use wire::{Exit, Finished};
 
 use crate::targets::Shell;
 
@@ -73,9 +74,15 @@ impl Sandbox {
         if let Some(failure) = self.failure.get() {
             return Err(failure.clone());
         }
-        Warden::start(&self.programs).map_err(|cause| {
-            self.failure.get_or_init(|| format!("no sandbox, so nothing runs: {cause}")).clone()
+        self.start_warden().map_err(|cause| {
+            self.failure.get_or_init(|| format!("no sandbox, so nothing runs: {cause:#}")).clone()
         })
+    }
+
+    fn start_warden(&self) -> anyhow::Result<Warden> {
+        let mut command = Command::new(platform::own_program()?);
+        command.arg0(warden::NAME).arg(warden::FLAG).stderr(Stdio::null());
+        Warden::start(command, &self.programs)
     }
 }
 
@@ -95,59 +102,22 @@ impl Cell<'_> {
         }
         let mut warden =
             self.warden.take().map_or_else(|| self.sandbox.idle_or_new_warden(), Ok)?;
-        let outcome =
-            warden.run(shell, script).map_err(|cause| format!("cannot run {shell}: {cause}"))?;
+        let finished =
+            warden.begin_run(shell.program(), script).and_then(|()| warden.wait_for_run());
+        let Finished { exit: Exit { status, limit }, stdout, stderr } =
+            finished.map_err(|cause| format!("cannot run {shell}: {cause}"))?;
+        let outcome = Outcome { shell, stdout, stderr, status, limit, warden: Some(warden.id()) };
         self.warden = Some(warden);
         Ok(outcome)
     }
 
     pub fn made(&self, outcome: &Outcome) -> bool {
-        self.warden.as_ref().map(|warden| warden.process.id()) == outcome.warden
+        self.warden.as_ref().map(Warden::id) == outcome.warden
     }
 }
 
 impl Drop for Cell<'_> {
     fn drop(&mut self) {
         self.sandbox.idle.lock().unwrap().extend(self.warden.take());
-    }
-}
-
-/// shdrift's end of a warden.
-struct Warden {
-    process: Child,
-    connection: BufReader<UnixStream>,
-}
-
-impl Warden {
-    fn start(programs: &Programs) -> io::Result<Warden> {
-        let (ours, theirs) = UnixStream::pair()?;
-        let process = Command::new(platform::own_program()?)
-            .arg0(warden::NAME)
-            .arg(warden::FLAG)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let mut warden = Warden { process, connection: BufReader::new(ours) };
-        wire::send(warden.connection.get_ref(), programs, [])?;
-        let (ready, []): (Result<(), String>, _) = wire::receive(&mut warden.connection)?;
-        ready.map_err(io::Error::other)?;
-        Ok(warden)
-    }
-
-    fn run(&mut self, shell: Shell, script: &[u8]) -> io::Result<Outcome> {
-        wire::send(self.connection.get_ref(), &shell.program(), [script])?;
-        let (exit, [stdout, stderr]): (Result<Exit, String>, _) =
-            wire::receive(&mut self.connection)?;
-        let Exit { status, limit } = exit.map_err(io::Error::other)?;
-        Ok(Outcome { shell, stdout, stderr, status, limit, warden: Some(self.process.id()) })
-    }
-}
-
-impl Drop for Warden {
-    /// Returns once the scratch folder is gone.
-    fn drop(&mut self) {
-        let _ = self.connection.get_ref().shutdown(Shutdown::Both);
-        let _ = self.process.wait();
     }
 }

@@ -1,67 +1,53 @@
 //! Finds the shells, and the folders that they and the system's tools have to read.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, access};
 use serde::{Deserialize, Serialize};
 
-use super::platform;
+use super::{bubblewrap, platform};
+use crate::base::disk::search_path::{self, SYSTEM_PATH, SearchPath, is_on_system_path};
 use crate::targets::Program;
 
-/// Where a probe's tools come from.
-const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
 /// Nix and Guix keep all programs here, and none on `SYSTEM_PATH`.
 const STORES: [&str; 2] = ["/nix/store", "/gnu/store"];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Programs {
     shells: Vec<(Program, PathBuf)>,
     /// The folders of a probe's `PATH`.
     pub path: Vec<PathBuf>,
     /// Files and folders that a probe may read and execute.
     pub readable: Vec<PathBuf>,
+    /// The paths by which these are reached, with their links unresolved.
+    pub names: Vec<PathBuf>,
+    pub bubblewrap: Option<PathBuf>,
 }
 
 impl Programs {
     pub fn find(checked: &[PathBuf]) -> Programs {
-        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
-        let home = home.as_deref().unwrap_or(Path::new("/root"));
-        let projects = projects_of(checked, home);
-        let is_trusted = |path: &Path| {
-            path.canonicalize().is_ok_and(|real| {
-                let is_in_project = |path: &Path| projects.iter().any(|it| path.starts_with(it));
-                is_on_system_path(&real) || !(is_in_project(path) || is_in_project(&real))
-            })
-        };
-        let search_path = env::var_os("PATH").unwrap_or_else(|| SYSTEM_PATH.join(":").into());
-        let folders: Vec<PathBuf> =
-            env::split_paths(&search_path).filter(|folder| folder.is_absolute()).collect();
-        let find = |shell: Program| {
-            let is_usable = |file: &PathBuf| {
-                file.is_file()
-                    && access(file, Access::EXEC_OK).is_ok()
-                    && file.parent().is_some_and(is_trusted)
-                    && is_trusted(file)
-            };
-            let mut files = folders.iter().map(|folder| folder.join(shell.name()));
-            Some((shell, files.find(is_usable)?))
-        };
+        let (home, search_path) = (&search_path::home(), SearchPath::outside(checked));
+        let find = |shell: Program| Some((shell, search_path.find(shell.name())?));
         let shells: Vec<_> = Program::ALL.into_iter().filter_map(find).collect();
 
-        let in_store = (folders.iter().filter_map(|folder| folder.canonicalize().ok()))
+        let in_store = (search_path.folders().filter_map(|folder| folder.canonicalize().ok()))
             .filter(|real| STORES.iter().any(|store| real.starts_with(store)));
         let path = SYSTEM_PATH.iter().map(PathBuf::from).chain(in_store).collect();
 
         let system = platform::SYSTEM_FILES.split(' ').chain(STORES).map(PathBuf::from);
-        let mut readable: Vec<PathBuf> = system
-            .chain(shells.iter().flat_map(|(_, program)| installation(program, home)))
-            .filter_map(|path| path.canonicalize().ok())
+        let installations = shells.iter().flat_map(|(_, program)| installation(program, home));
+        let names: Vec<PathBuf> = system.chain(installations).collect();
+        let mut readable: Vec<PathBuf> = (names.iter().filter_map(|path| path.canonicalize().ok()))
             .filter(|real| !home.starts_with(real))
             .collect();
         readable.sort();
         readable.dedup_by(|inner, outer| inner.starts_with(outer));
-        Programs { shells, path, readable }
+        Programs {
+            shells,
+            path,
+            readable,
+            names,
+            bubblewrap: search_path.find(bubblewrap::PROGRAM),
+        }
     }
 
     /// The error is the line that tells the user.
@@ -78,27 +64,6 @@ impl Programs {
     }
 }
 
-fn is_on_system_path(path: &Path) -> bool {
-    SYSTEM_PATH.iter().any(|folder| path.starts_with(folder))
-}
-
-/// For each path, the outermost work tree that holds it, or else its own folder. Without git, a
-/// home folder or the temporary folder is no project: people install shells there.
-fn projects_of(checked: &[PathBuf], home: &Path) -> Vec<PathBuf> {
-    let temporary = env::temp_dir();
-    let mut projects: Vec<PathBuf> = Vec::new();
-    for path in checked.iter().filter_map(|path| path.canonicalize().ok()) {
-        if projects.iter().any(|project| path.starts_with(project)) {
-            continue;
-        }
-        let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-        let work_tree = folder.ancestors().filter(|it| it.join(".git").exists()).last();
-        let is_project = !home.starts_with(folder) && folder != temporary;
-        projects.extend(work_tree.or(is_project.then_some(folder)).map(Path::to_owned));
-    }
-    projects
-}
-
 /// A shell's own file and the libraries around it, but not the rest of its prefix.
 fn installation(program: &Path, home: &Path) -> Vec<PathBuf> {
     let Ok(real) = program.canonicalize() else { return Vec::new() };
@@ -111,5 +76,5 @@ fn installation(program: &Path, home: &Path) -> Vec<PathBuf> {
     } else {
         &["lib", "lib64", "share/zsh"]
     };
-    parts.iter().map(|part| prefix.join(part)).chain([real.clone()]).collect()
+    parts.iter().map(|part| prefix.join(part)).chain([program.to_owned()]).collect()
 }

@@ -6,54 +6,103 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::limits::{self, RunLimit};
+use crate::base::disk::temporary;
 
 /// The script as seen from the working folder. Error messages show this name.
 pub const SCRIPT: &str = "../probe.sh";
 /// What stands in a run's output for the scratch folder's random path.
 pub const SHOWN_ROOT: &str = "/scratch";
 
-pub struct Scratch {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Folders {
     pub root: PathBuf,
     pub work: PathBuf,
     pub home: PathBuf,
     pub temporary: PathBuf,
+}
+
+impl Folders {
+    pub fn writable(&self) -> [&Path; 3] {
+        [&self.work, &self.home, &self.temporary]
+    }
+
+    /// Measures the folders while a probe is changing them. `deleted_files` are further sizes.
+    pub fn exceeded(&self, deleted_files: &[u64]) -> Option<RunLimit> {
+        let mut usage = DiskUsage::default();
+        deleted_files.iter().for_each(|&bytes| usage.add(bytes));
+        let mut folders = self.writable().map(Path::to_owned).to_vec();
+        while let Some(folder) = folders.pop() {
+            let entries = match fs::read_dir(folder) {
+                Ok(entries) => entries,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                Err(_) => return Some(RunLimit::UnreadableFolder),
+            };
+            for entry in entries.flatten() {
+                let Ok(metadata) = entry.metadata() else { continue };
+                usage.add(metadata.len());
+                if usage.exceeded.is_some() {
+                    return usage.exceeded;
+                }
+                folders.extend(metadata.is_dir().then(|| entry.path()));
+            }
+        }
+        usage.exceeded
+    }
+}
+
+/// Removes the folders when it is dropped.
+pub struct Scratch {
+    pub folders: Folders,
     script: File,
     script_text: Vec<u8>,
     _folder: TempDir,
 }
 
 impl Scratch {
-    pub fn create() -> io::Result<Scratch> {
+    pub fn create() -> anyhow::Result<Scratch> {
+        temporary::create(Scratch::create_in)
+    }
+
+    fn create_in(parent: &Path) -> io::Result<Scratch> {
+        // With a space or `*` in our path, an unquoted `$PWD` alone would set bash and zsh apart.
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+".contains(byte);
+        if !parent.as_os_str().as_encoded_bytes().iter().all(is_plain) {
+            return Err(io::ErrorKind::InvalidFilename.into());
+        }
         let folder = tempfile::Builder::new()
             .prefix("shdrift-")
             .permissions(private())
-            .tempdir_in(plain_temporary_folder()?)?;
-        let root = folder.path().canonicalize()?;
+            .tempdir_in(parent)?;
+        let root = folder.path().to_owned();
         let [work, home, temporary] = ["work", "home", "tmp"].map(|name| root.join(name));
-        for folder in [&work, &home, &temporary] {
+        let folders = Folders { root, work, home, temporary };
+        for folder in folders.writable() {
             DirBuilder::new().mode(0o700).create(folder)?;
         }
-        let script = File::create(work.join(SCRIPT))?;
-        let script_text = Vec::new();
-        Ok(Scratch { root, work, home, temporary, script, script_text, _folder: folder })
+        let script = File::create(folders.work.join(SCRIPT))?;
+        Ok(Scratch { folders, script, script_text: Vec::new(), _folder: folder })
     }
 
-    pub fn writable(&self) -> [&Path; 3] {
-        [&self.work, &self.home, &self.temporary]
-    }
-
-    /// Links the programs into a folder for `PATH`, if there are any.
-    pub fn link<'a>(
+    /// Makes a folder for `PATH` with links to the programs and with the scripts, each given by its
+    /// name and text, if there are any.
+    pub fn provide<'a>(
         &self,
         programs: impl Iterator<Item = &'a Path>,
+        scripts: &[(&str, &str)],
     ) -> io::Result<Option<PathBuf>> {
-        let folder = self.root.join("bin");
+        let folder = self.folders.root.join("bin");
         for program in programs {
             fs::create_dir_all(&folder)?;
             symlink(program, folder.join(program.file_name().unwrap_or_default()))?;
+        }
+        for (name, text) in scripts {
+            fs::create_dir_all(&folder)?;
+            fs::write(folder.join(name), text)?;
+            fs::set_permissions(folder.join(name), private())?;
         }
         Ok(folder.exists().then_some(folder))
     }
@@ -69,44 +118,22 @@ impl Scratch {
     }
 
     pub fn without_random_path(&self, output: &[u8]) -> Vec<u8> {
-        output.replace(self.root.as_os_str().as_encoded_bytes(), SHOWN_ROOT)
-    }
-
-    /// Measures the folders while a probe is changing them.
-    pub fn exceeded(&self) -> Option<RunLimit> {
-        let mut usage = DiskUsage::default();
-        let mut folders = self.writable().map(Path::to_owned).to_vec();
-        while let Some(folder) = folders.pop() {
-            let entries = match fs::read_dir(folder) {
-                Ok(entries) => entries,
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                Err(_) => return Some(RunLimit::UnreadableFolder),
-            };
-            for entry in entries.flatten() {
-                let Ok(metadata) = entry.metadata() else { continue };
-                usage.add(&metadata);
-                if usage.exceeded.is_some() {
-                    return usage.exceeded;
-                }
-                folders.extend(metadata.is_dir().then(|| entry.path()));
-            }
-        }
-        None
+        output.replace(self.folders.root.as_os_str().as_encoded_bytes(), SHOWN_ROOT)
     }
 
     /// Empties the folders, and returns the limit that their contents were over. Each subfolder
     /// is unlocked and moved to the top first, so that neither modes nor depth can prevent it.
     pub fn wipe(&self) -> io::Result<Option<RunLimit>> {
         let mut usage = DiskUsage::default();
-        let mut folders = self.writable().map(Path::to_owned).to_vec();
+        let mut folders = self.folders.writable().map(Path::to_owned).to_vec();
         while let Some(folder) = folders.pop() {
             fs::set_permissions(&folder, private())?;
             for entry in fs::read_dir(&folder)? {
                 let entry = entry?;
                 let metadata = entry.metadata()?;
-                usage.add(&metadata);
+                usage.add(metadata.len());
                 if metadata.is_dir() {
-                    let moved = self.root.join(usage.files.to_string());
+                    let moved = self.folders.root.join(usage.files.to_string());
                     fs::set_permissions(entry.path(), private())?;
                     fs::rename(entry.path(), &moved)?;
                     folders.push(moved);
@@ -114,7 +141,7 @@ impl Scratch {
                     fs::remove_file(entry.path())?;
                 }
             }
-            if !self.writable().contains(&folder.as_path()) {
+            if !self.folders.writable().contains(&folder.as_path()) {
                 fs::remove_dir(folder)?;
             }
         }
@@ -126,14 +153,6 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         let _ = self.wipe();
     }
-}
-
-/// With a space or `*` in our path, an unquoted `$PWD` alone would set bash and zsh apart.
-fn plain_temporary_folder() -> io::Result<PathBuf> {
-    let folder = std::env::temp_dir().canonicalize()?;
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+".contains(byte);
-    let is_usable = folder.as_os_str().as_encoded_bytes().iter().all(is_plain);
-    Ok(if is_usable { folder } else { PathBuf::from("/tmp") })
 }
 
 fn private() -> Permissions {
@@ -148,10 +167,10 @@ struct DiskUsage {
 }
 
 impl DiskUsage {
-    fn add(&mut self, file: &fs::Metadata) {
+    fn add(&mut self, bytes: u64) {
         self.files += 1;
-        self.bytes += file.len();
-        if file.len() >= limits::FILE_BYTES {
+        self.bytes += bytes;
+        if bytes >= limits::FILE_BYTES {
             self.exceeded = Some(RunLimit::FileSize);
         } else if self.files > limits::FILES || self.bytes > limits::DISK_BYTES {
             self.exceeded = Some(RunLimit::Disk);

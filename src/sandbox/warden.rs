@@ -1,28 +1,26 @@
 //! The process that runs probes for shdrift, and cleans up even if shdrift is killed.
 
-use std::env;
-use std::ffi::OsString;
-use std::fs;
 use std::io::{self, BufReader};
-use std::os::fd::{AsFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 use rustix::fs::Mode;
+use serde::de::DeserializeOwned;
 
-use super::launcher::Launcher;
 use super::programs::Programs;
-use super::scratch::{self, Scratch};
-use super::watch::{self, Finished};
-use super::wire::{self, Exit};
+use super::runner::{Runner, Surroundings};
+use super::scratch::Scratch;
+use super::wire::{self, Exit, Finished};
 use super::{limits, platform};
 use crate::targets::Program;
 
 /// Without "shdrift" in it, so that `pkill -9 shdrift` spares the process that cleans up.
 pub(super) const NAME: &str = "probe-warden";
 pub(super) const FLAG: &str = "--probe-warden";
+/// Follows `FLAG` for the warden that another one starts inside a namespace.
+pub(super) const INNER: &str = "inner";
 
 /// Whether shdrift started this process to be a warden.
 pub fn is_requested() -> bool {
@@ -32,22 +30,29 @@ pub fn is_requested() -> bool {
 /// Runs the scripts that come over standard input, until that closes.
 pub fn serve() {
     // An error here means that the connection is closed, so there is nobody to tell.
-    let _ = answer_requests();
+    let _ = if env::args_os().nth(2).is_some_and(|argument| argument == INNER) {
+        answer_requests(platform::inner_runner, |runner, shell, _, outer| runner.run(shell, outer))
+    } else {
+        answer_requests(Workplace::set_up, Workplace::run)
+    };
 }
 
-fn answer_requests() -> io::Result<()> {
+fn answer_requests<Setup: DeserializeOwned, State>(
+    set_up: fn(Setup) -> Result<State>,
+    run: fn(&mut State, Program, Vec<u8>, BorrowedFd) -> Result<Finished>,
+) -> io::Result<()> {
     reset_inherited_state()?;
     let connection = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut requests = BufReader::new(&connection);
-    let (programs, []) = wire::receive(&mut requests)?;
-    let mut runner = match Runner::set_up(programs) {
-        Ok(runner) => runner,
+    let (setup, []) = wire::receive(&mut requests)?;
+    let mut state = match set_up(setup) {
+        Ok(state) => state,
         Err(error) => return wire::send(&connection, &Err::<(), _>(format!("{error:#}")), []),
     };
     wire::send(&connection, &Ok::<_, String>(()), [])?;
     loop {
         let (shell, [script]) = wire::receive(&mut requests)?;
-        match runner.run(shell, script, &connection) {
+        match run(&mut state, shell, script, connection.as_fd()) {
             Ok(Finished { exit, stdout, stderr }) => {
                 wire::send(&connection, &Ok::<_, String>(exit), [&stdout, &stderr])?;
             }
@@ -93,55 +98,28 @@ extern "C" fn hang_up(_signal: libc::c_int) {
 }
 
 /// All that a warden keeps between runs.
-struct Runner {
-    programs: Programs,
-    path: OsString,
-    launcher: Launcher,
+struct Workplace {
+    /// First, so that its processes are gone before the folder is removed.
+    runner: Box<dyn Runner>,
     scratch: Scratch,
 }
 
-impl Runner {
-    fn set_up(programs: Programs) -> Result<Runner> {
-        let scratch = Scratch::create().context("cannot make a scratch folder")?;
-        env::set_current_dir(&scratch.work)?;
-        let links = scratch.link(programs.off_path())?;
-        let path = env::join_paths(links.iter().chain(&programs.path))?;
+impl Workplace {
+    fn set_up(programs: Programs) -> Result<Workplace> {
+        let scratch = Scratch::create()?;
+        let provided = scratch.provide(programs.off_path(), platform::REPLACED_TOOLS)?;
+        let path = env::join_paths(provided.iter().chain(&programs.path))?;
         limits::impose().context("cannot set limits")?;
-        let launcher = Launcher::start(platform::Boundary::new(&scratch, &programs.readable)?)?;
-        Ok(Runner { programs, path, launcher, scratch })
+        let surroundings = Surroundings { programs, folders: scratch.folders.clone(), path };
+        Ok(Workplace { runner: platform::runner(surroundings)?, scratch })
     }
 
-    fn run(
-        &mut self,
-        shell: Program,
-        script: Vec<u8>,
-        connection: &UnixStream,
-    ) -> Result<Finished> {
+    fn run(&mut self, shell: Program, script: Vec<u8>, connection: BorrowedFd) -> Result<Finished> {
         self.scratch.put_script(script).context("cannot write the script")?;
-        let command = self.command(shell)?;
-        let Finished { mut exit, stdout, stderr } =
-            watch::run(command, &mut self.launcher, &self.scratch, connection.as_fd())?;
+        let Finished { mut exit, stdout, stderr } = self.runner.run(shell, connection)?;
         let over = self.scratch.wipe().context("cannot empty the scratch folder")?;
         exit.limit = exit.limit.or(over);
         let [stdout, stderr] = [stdout, stderr].map(|it| self.scratch.without_random_path(&it));
         Ok(Finished { exit, stdout, stderr })
-    }
-
-    fn command(&self, shell: Program) -> Result<Command> {
-        let program = self.programs.shell(shell).map_err(anyhow::Error::msg)?;
-        let mut command = self.launcher.supervisor.command(program);
-        command
-            .args(shell.no_startup_files())
-            .arg(scratch::SCRIPT)
-            .stdin(Stdio::null())
-            .process_group(0)
-            .env_clear()
-            .env("PATH", &self.path)
-            .env("HOME", &self.scratch.home)
-            .env("LC_ALL", platform::LOCALE)
-            // `/tmp` is out of reach, and here-documents, `=(…)` and mktemp need a place.
-            .env("TMPDIR", &self.scratch.temporary)
-            .env("TMPPREFIX", self.scratch.temporary.join("zsh"));
-        Ok(command)
     }
 }

@@ -10,32 +10,28 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
 
+use super::clock::{Clock, Tick, TimeUp};
 use super::launcher::Launcher;
-use super::limits::{self, RunLimit};
+use super::limits::{self, RunLimit, Usage};
 use super::platform;
-use super::scratch::Scratch;
-use super::wire::Exit;
-
-pub struct Finished {
-    pub exit: Exit,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-}
+use super::scratch::Folders;
+use super::wire::{Exit, Finished};
 
 /// No process of the run is left when this returns. It fails at once when `connection` closes.
 pub fn run(
     mut command: Command,
     launcher: &mut Launcher,
-    scratch: &Scratch,
+    folders: &Folders,
     connection: BorrowedFd,
-) -> io::Result<Finished> {
+) -> anyhow::Result<Finished> {
     let [(stdout, stdout_end), (stderr, stderr_end)] = [io::pipe()?, io::pipe()?];
     command.stdout(stdout_end).stderr(stderr_end);
     let (stdout, stderr) = (Stream::new(stdout)?, Stream::new(stderr)?);
-    let shell = start(command, launcher)?;
+    let shell =
+        start(command, launcher).map_err(|error| limits::cannot_start("a process", error))?;
 
     let mut run = Running { launcher, stdout, stderr, has_exited: false };
-    let stopped_by = run.follow(scratch, connection);
+    let stopped_by = run.follow(folders, connection);
     let _ = kill_process_group(shell, Signal::KILL);
     let _ = kill_process(shell, Signal::KILL);
     let exited = if run.has_exited { Ok(()) } else { run.launcher.exited() };
@@ -44,16 +40,16 @@ pub fn run(
     let (stopped_by, (), (status, peak_memory)) = (stopped_by?, exited?, reaped?);
 
     run.stderr.read_available()?;
-    let is_out_of_memory =
-        peak_memory > limits::MEMORY_BYTES || limits::ran_out_of_memory(&run.stderr.bytes);
     let limit = stopped_by
-        .or(is_out_of_memory.then_some(RunLimit::Memory))
+        .or(run.launcher.supervisor.has_started_too_many().then_some(RunLimit::Processes))
+        .or((peak_memory > limits::MEMORY_BYTES).then_some(RunLimit::Memory))
+        .or_else(|| limits::complained_of(&run.stderr.bytes))
         .or((status == 128 + libc::SIGXFSZ).then_some(RunLimit::FileSize));
     let exit = Exit { status, limit };
     Ok(Finished { exit, stdout: run.stdout.bytes, stderr: run.stderr.bytes })
 }
 
-/// The launcher's own fork waits for the supervisor, like any other.
+/// Before its exec, the new process makes a call that waits for the supervisor.
 fn start(command: Command, launcher: &mut Launcher) -> io::Result<Pid> {
     launcher.supervisor.begin_run();
     launcher.spawn(command)?;
@@ -80,33 +76,57 @@ impl Running<'_> {
     /// Returns when the shell has exited and its jobs have finished printing, or with a limit.
     fn follow(
         &mut self,
-        scratch: &Scratch,
+        folders: &Folders,
         connection: BorrowedFd,
     ) -> io::Result<Option<RunLimit>> {
-        let mut deadline = Instant::now() + limits::TIME;
-        let mut next_measuring = Instant::now() + limits::MEASURING_INTERVAL;
+        let (mut clock, mut measured) = (Clock::default(), Instant::now());
+        let mut next_measuring = measured + limits::MEASURING_INTERVAL;
         while !self.has_exited || self.stdout.pipe.is_some() {
-            let now = Instant::now();
-            if now >= deadline {
-                return Ok((!self.has_exited).then_some(RunLimit::Time));
-            }
-            if now >= next_measuring {
-                if let Some(limit) = platform::exceeded().or_else(|| scratch.exceeded()) {
-                    return Ok(Some(limit));
+            let timeout = next_measuring.saturating_duration_since(Instant::now());
+            if timeout.is_zero() {
+                let usage = match self.measure(folders) {
+                    Ok(usage) => usage,
+                    Err(limit) => return Ok(Some(limit)),
+                };
+                // A process that waits for the warden looks asleep too.
+                let is_waited_for = self.events(connection, Duration::ZERO)?.contains(&true);
+                let now = Instant::now();
+                let tick = Tick {
+                    elapsed: now - measured,
+                    cpu: usage.cpu,
+                    is_asleep: !usage.is_busy && !is_waited_for,
+                    has_shell_exited: self.has_exited,
+                };
+                match clock.advance(&tick) {
+                    Some(TimeUp::GraceIsOver) => return Ok(None),
+                    Some(TimeUp::Limit(limit)) => return Ok(Some(limit)),
+                    None => (measured, next_measuring) = (now, now + limits::MEASURING_INTERVAL),
                 }
-                next_measuring = Instant::now() + limits::MEASURING_INTERVAL;
-            }
-            let was_running = !self.has_exited;
-            if let Some(limit) =
-                self.handle_event(connection, deadline.min(next_measuring) - now)?
-            {
+            } else if let Some(limit) = self.handle_event(connection, timeout)? {
                 return Ok(Some(limit));
-            }
-            if was_running && self.has_exited {
-                deadline = Instant::now() + limits::GRACE;
             }
         }
         Ok(None)
+    }
+
+    /// The error is the limit that the run is over.
+    fn measure(&self, folders: &Folders) -> Result<Usage, RunLimit> {
+        if self.launcher.supervisor.has_started_too_many() {
+            return Err(RunLimit::Processes);
+        }
+        let usage = platform::usage(&folders.root)?;
+        folders.exceeded(&usage.deleted_files).map_or(Ok(usage), Err)
+    }
+
+    fn events(&self, connection: BorrowedFd, timeout: Duration) -> io::Result<[bool; 5]> {
+        let sources = [
+            Some(connection),
+            self.stdout.pipe.as_ref().map(AsFd::as_fd),
+            self.stderr.pipe.as_ref().map(AsFd::as_fd),
+            Some(self.launcher.events()),
+            self.launcher.supervisor.notifications(),
+        ];
+        readable(sources, timeout)
     }
 
     /// Waits for output, an exit or a notification, and handles it.
@@ -115,15 +135,8 @@ impl Running<'_> {
         connection: BorrowedFd,
         timeout: Duration,
     ) -> io::Result<Option<RunLimit>> {
-        let sources = [
-            Some(connection),
-            self.stdout.pipe.as_ref().map(AsFd::as_fd),
-            self.stderr.pipe.as_ref().map(AsFd::as_fd),
-            Some(self.launcher.events()),
-            self.launcher.supervisor.notifications(),
-        ];
         let [is_abandoned, has_stdout, has_stderr, has_event, has_notification] =
-            readable(sources, timeout)?;
+            self.events(connection, timeout)?;
         if is_abandoned {
             return Err(io::ErrorKind::ConnectionAborted.into());
         }
@@ -145,7 +158,7 @@ impl Running<'_> {
 }
 
 /// Waits for any of the sources, and says which can be read or have closed.
-fn readable<const N: usize>(
+pub fn readable<const N: usize>(
     sources: [Option<BorrowedFd>; N],
     timeout: Duration,
 ) -> io::Result<[bool; N]> {
@@ -202,13 +215,12 @@ fn reap(shell: Pid) -> io::Result<(i32, u64)> {
     Ok((status, usage.ru_maxrss as u64 * platform::RUSAGE_UNIT))
 }
 
-/// Orphans become the warden's children, so once it has none, nothing is left. The rest cannot
-/// multiply, since their forks get no response. Most runs need only one `wait`.
+/// Orphans become the warden's children, so once it has none, nothing is left. Most runs need only
+/// one `wait`.
 fn kill_remaining() {
-    while let Ok(reaped) = wait(WaitOptions::NOHANG) {
-        if reaped.is_none() {
-            platform::kill_all();
-            thread::sleep(Duration::from_millis(1));
-        }
+    while wait(WaitOptions::NOHANG).is_ok() {
+        platform::kill_all();
+        while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+        thread::sleep(Duration::from_millis(1));
     }
 }

@@ -1,7 +1,8 @@
 //! The messages between shdrift and a warden: a JSON head, then a fixed number of byte strings.
 //!
 //! shdrift sends the `Programs` and is told whether the sandbox is set up. After that it sends a
-//! shell and a script, and gets back an `Exit`, stdout and stderr.
+//! shell and a script, and gets back an `Exit`, stdout and stderr. A warden speaks to its inner
+//! warden in the same way, and opens with the `Surroundings`.
 
 use std::io::{self, Read, Write};
 
@@ -14,6 +15,12 @@ use super::limits::RunLimit;
 pub struct Exit {
     pub status: i32,
     pub limit: Option<RunLimit>,
+}
+
+pub struct Finished {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 /// One write, so that the other side wakes once.

@@ -2,24 +2,79 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 use itertools::Itertools;
 
+use super::search_path::SearchPath;
 use crate::base::files::{Entry, EntryKind};
 
 /// git sets these for hooks. They would make git answer for the wrong repository.
 const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
-pub(super) fn entries(root: &Path) -> Result<Vec<Entry>> {
-    let list = ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
-    let output = run(git(root).args(list), &[0])?;
-    let listed = output.stdout.split_str("\0").filter_map(|record| entry(root, record));
-    Ok(listed.chain(output.stderr.lines().filter_map(|line| unreadable(root, line))).collect())
+pub struct Git {
+    search_path: SearchPath,
+}
+
+impl Git {
+    /// A git that comes neither from the project of the working folder nor from those of `checked`.
+    pub fn outside(checked: &[PathBuf]) -> Git {
+        Git { search_path: SearchPath::outside(checked).and_outside(Path::new(".")) }
+    }
+
+    pub(super) fn entries(&self, root: &Path) -> Result<Vec<Entry>> {
+        let list =
+            ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
+        let output = run(self.command(root)?.args(list), &[0])?;
+        let listed = output.stdout.split_str("\0").filter_map(|record| entry(root, record));
+        Ok(listed.chain(output.stderr.lines().filter_map(|line| unreadable(root, line))).collect())
+    }
+
+    pub(super) fn ignores_folder(&self, root: &Path, folder: &Path) -> Result<bool> {
+        // The final slash makes `build/*` match too.
+        let check = ["check-ignore", "-q", "--no-index", "--"];
+        Ok(run(self.command(root)?.args(check).arg(folder.join("")), &[0, 1])?.status.success())
+    }
+
+    /// The latest changes to a file, newest first and through renames.
+    pub fn revisions(&self, root: &Path, file: &Path, most: usize) -> Result<Vec<Revision>> {
+        // Diff drivers, filters and a signature check would each start a program of the repository's choice.
+        let inert =
+            ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-merges", "--no-notes"];
+        let layout =
+            ["--raw", "--no-abbrev", "--no-color", "--encoding=UTF-8", "--format=%x00%H %as %s"];
+        let mut command = self.command(root)?;
+        command.args(["--literal-pathspecs", "log", "--follow"]).args(inert).args(layout);
+        let output = run(command.arg(format!("--max-count={most}")).arg("--").arg(file), &[0])?;
+        Ok(output.stdout.to_str_lossy().split('\0').filter_map(revision).collect())
+    }
+
+    /// As it is stored, through no filter.
+    pub fn blob(&self, root: &Path, hash: &str) -> Result<Vec<u8>> {
+        Ok(run(self.command(root)?.args(["cat-file", "blob", hash]), &[0])?.stdout)
+    }
+
+    fn command(&self, root: &Path) -> Result<Command> {
+        let search_path = self.search_path.clone().and_outside(root);
+        let program = search_path.find("git");
+        let mut command =
+            Command::new(program.context(
+                "cannot start git: it is not on PATH, or only inside the checked project",
+            )?);
+        command.env("PATH", search_path.value());
+        command.args(["--no-pager", "--no-optional-locks", "-c", "core.fsmonitor="]);
+        // A partial clone would otherwise fetch what it lacks, through a program that it names.
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
+        }
+        command.arg("-C").arg(root).env("LC_ALL", "C").stdin(Stdio::null());
+        Ok(command)
+    }
 }
 
 fn unreadable(root: &Path, warning: &[u8]) -> Option<Entry> {
@@ -49,12 +104,6 @@ fn entry(root: &Path, record: &[u8]) -> Option<Entry> {
     Some(Entry { path: absolute(tracked), kind })
 }
 
-pub(super) fn ignores_folder(root: &Path, folder: &Path) -> Result<bool> {
-    // The final slash makes `build/*` match too.
-    let check = ["check-ignore", "-q", "--no-index", "--"];
-    Ok(run(git(root).args(check).arg(folder.join("")), &[0, 1])?.status.success())
-}
-
 /// What one commit did to a file.
 pub struct Revision {
     /// Its hash, shortened.
@@ -64,19 +113,6 @@ pub struct Revision {
     /// All zeros where the commit added the file.
     pub old_blob: String,
     pub new_blob: String,
-}
-
-/// The latest changes to a file, newest first and through renames.
-pub fn revisions(root: &Path, file: &Path, most: usize) -> Result<Vec<Revision>> {
-    // Diff drivers, filters and a signature check would each start a program of the repository's choice.
-    let inert =
-        ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-merges", "--no-notes"];
-    let layout =
-        ["--raw", "--no-abbrev", "--no-color", "--encoding=UTF-8", "--format=%x00%H %as %s"];
-    let mut command = git(root);
-    command.args(["--literal-pathspecs", "log", "--follow"]).args(inert).args(layout);
-    let output = run(command.arg(format!("--max-count={most}")).arg("--").arg(file), &[0])?;
-    Ok(output.stdout.to_str_lossy().split('\0').filter_map(revision).collect())
 }
 
 /// A record is `HASH DATE SUBJECT`, and on a later line `:MODE MODE BLOB BLOB STATUS<tab>PATH`.
@@ -90,23 +126,6 @@ fn revision(record: &str) -> Option<Revision> {
         old_blob: blobs.next()?.to_owned(),
         new_blob: blobs.next()?.to_owned(),
     })
-}
-
-/// As it is stored, through no filter.
-pub fn blob(root: &Path, hash: &str) -> Result<Vec<u8>> {
-    Ok(run(git(root).args(["cat-file", "blob", hash]), &[0])?.stdout)
-}
-
-fn git(root: &Path) -> Command {
-    let mut command = Command::new("git");
-    command.args(["--no-pager", "--no-optional-locks", "-c", "core.fsmonitor="]);
-    // A partial clone would otherwise fetch what it lacks, through a program that it names.
-    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
-    for variable in REPOSITORY_VARIABLES {
-        command.env_remove(variable);
-    }
-    command.arg("-C").arg(root).env("LC_ALL", "C").stdin(Stdio::null());
-    command
 }
 
 fn run(command: &mut Command, answers: &[i32]) -> Result<Output> {

@@ -1,6 +1,9 @@
 //! The real file system. This folder holds all the I/O of `base`.
 
 pub mod git;
+mod links;
+pub mod search_path;
+pub mod temporary;
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -13,18 +16,21 @@ use std::sync::Mutex;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use self::git::Git;
+pub use self::links::links_on_the_way;
 use super::files::{Entry, EntryKind, Files, Metadata};
 
 /// Make one for each run, since it remembers where the work trees are.
 pub struct Disk {
     working_folder: Option<PathBuf>,
+    git: Git,
     /// Every script asks about each folder above it.
     work_trees: Mutex<FxHashMap<OsString, bool>>,
 }
 
 impl Disk {
-    pub fn new(working_folder: Option<PathBuf>) -> Disk {
-        Disk { working_folder, work_trees: Mutex::default() }
+    pub fn new(working_folder: Option<PathBuf>, git: Git) -> Disk {
+        Disk { working_folder, git, work_trees: Mutex::default() }
     }
 
     fn at<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
@@ -89,10 +95,10 @@ impl Files for Disk {
     }
 
     fn git_entries(&self, root: &Path) -> Result<Vec<Entry>> {
-        git::entries(root)
+        self.git.entries(root)
     }
 
     fn git_ignores(&self, root: &Path, folder: &Path) -> Result<bool> {
-        git::ignores_folder(root, folder)
+        self.git.ignores_folder(root, folder)
     }
 }

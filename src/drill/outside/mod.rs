@@ -9,9 +9,10 @@ mod stubs;
 mod working_copy;
 
 use std::num::NonZero;
+use std::sync::RwLock;
 use std::thread;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -21,6 +22,8 @@ use super::{Progress, Request, Scenario, Signal};
 
 /// Runs mostly wait, but each holds its own copy of the working folder in memory.
 const MAX_RUNS_AT_ONCE: usize = 4;
+/// The processes and threads of that many runs, and of the undisturbed one, around small commands.
+const LEAST_ROOM: usize = 64;
 
 /// The scenarios in order: each victim in turn, with each signal.
 pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> {
@@ -29,6 +32,7 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
         "drill needs Linux namespaces, so nothing was run; \
          run it in a Linux virtual machine or CI job that has bubblewrap"
     );
+    ensure_room()?;
     let namespace = Namespace::prepare(request, progress)?;
     // Everything stems from the command itself, so hitting that can have no casualties.
     let undisturbed = request.victim.as_ref().map(|_| namespace.start(None)).transpose()?;
@@ -57,6 +61,24 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
         control::find_casualties(&mut runs, undisturbed)?;
     }
     Ok(runs.into_iter().map(|run| run.scenario).collect())
+}
+
+/// Short of room, a run would fail half-way: with a panic where a library starts a thread, or with
+/// a command that dies and is blamed for it.
+fn ensure_room() -> Result<()> {
+    let gate = RwLock::new(());
+    let started = thread::scope(|threads| {
+        let _closed = gate.write();
+        (0..LEAST_ROOM).try_for_each(|_| {
+            let thread = thread::Builder::new().stack_size(64 << 10);
+            thread.spawn_scoped(threads, || drop(gate.read())).map(drop)
+        })
+    });
+    started.with_context(|| {
+        format!(
+            "drill needs room for {LEAST_ROOM} more processes, so nothing was run; see `ulimit -u`"
+        )
+    })
 }
 
 fn all_signal_plans(signals: &[Signal], victims: &[String]) -> Vec<SignalPlan> {

@@ -11,6 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 use rustix::io::FdFlags;
 
+use crate::base::disk::temporary;
 use crate::drill::sockets::named_sockets;
 
 const SYSTEM_FOLDERS: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /snap \
@@ -166,7 +167,7 @@ impl Mounts {
 
 /// It has no name, so nothing is left behind if shdrift is killed.
 fn inheritable_file(text: &str) -> Result<File> {
-    let mut file = tempfile::tempfile()?;
+    let mut file = temporary::create(|folder| tempfile::tempfile_in(folder))?;
     file.write_all(text.as_bytes())?;
     file.rewind()?;
     rustix::io::fcntl_setfd(&file, FdFlags::empty())?;

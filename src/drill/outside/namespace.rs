@@ -5,29 +5,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, ffi::OsString};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::mounts::{Mount, Mounts};
 use super::programs::{ProgramMounter, hide_channels};
 use super::working_copy::WorkingCopy;
 use super::{environment, stubs};
+use crate::base::disk::search_path::SearchPath;
 use crate::drill::protocol::{Answer, LAUNCHER, OBSERVER, RunPlan, STAND_IN, SignalPlan};
 use crate::drill::{Progress, Request};
-
-/// Not `--unshare-all`, which goes on without a user namespace. Root keeps its capabilities unless
-/// they are dropped, and could then make the read-only mounts writable.
-const ISOLATION: &str = "--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts \
-    --unshare-cgroup-try --cap-drop ALL --new-session --die-with-parent --as-pid-1 --proc /proc \
-    --dev /dev";
+use crate::sandbox::bubblewrap;
 
 const EMPTY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/run/lock"];
-
-const NO_BUBBLEWRAP: &str = "drill needs bubblewrap (`bwrap`), so nothing was run; \
-    install it with `apt install bubblewrap`, `dnf install bubblewrap` or the like";
-
-const NO_NAMESPACE_REMEDY: &str = "drill needs user namespaces: on Ubuntu 24.04 run `sudo sysctl \
-    kernel.apparmor_restrict_unprivileged_userns=0`, in Docker use `--privileged`, and elsewhere \
-    see that `sysctl user.max_user_namespaces` is above 0";
 
 /// How long the observer may take beyond the cap on time, to unpack and to answer.
 const OBSERVER_EXTRA_TIME: Duration = Duration::from_secs(60);
@@ -35,6 +24,8 @@ const OBSERVER_EXTRA_TIME: Duration = Duration::from_secs(60);
 /// Everything that the runs of one drill have in common.
 pub struct Namespace<'a> {
     request: &'a Request,
+    /// Not from the drilled project, which could otherwise run outside the namespace.
+    program: PathBuf,
     mounts: Mounts,
     archive: Vec<u8>,
     environment: Vec<(OsString, OsString)>,
@@ -42,6 +33,7 @@ pub struct Namespace<'a> {
 
 /// One namespace, which ends when this is dropped.
 pub struct NamespaceRun {
+    program: PathBuf,
     bubblewrap: duct::Handle,
     input: PipeWriter,
     patience: Duration,
@@ -50,6 +42,7 @@ pub struct NamespaceRun {
 impl Namespace<'_> {
     pub fn prepare<'a>(request: &'a Request, progress: &dyn Progress) -> Result<Namespace<'a>> {
         let mut mounts = host_mounts(request)?;
+        let program = find_bubblewrap(request)?;
         let mut copy = WorkingCopy::pack(&mut mounts)?;
         add_scratch_folders(&mounts, &mut copy)?;
         stubs::place(&request.stub, &mut mounts, &mut copy)?;
@@ -61,7 +54,7 @@ impl Namespace<'_> {
             let folders = [stubs::STUB_FOLDER.into()].into_iter().chain(environment::search_path());
             environment.push(("PATH".into(), env::join_paths(folders)?));
         }
-        Ok(Namespace { request, mounts, archive: copy.into_archive()?, environment })
+        Ok(Namespace { request, program, mounts, archive: copy.into_archive()?, environment })
     }
 
     /// The namespace dies with the thread that calls this.
@@ -69,9 +62,10 @@ impl Namespace<'_> {
         let mut mounts = self.mounts.clone();
         mounts.hide_open_sockets();
         let arguments = mounts.arguments()?;
-        let words = ISOLATION.split(' ').map(OsString::from).chain(arguments.words);
+        let isolation = bubblewrap::ISOLATION.split(' ').chain(["--new-session", "--dev", "/dev"]);
+        let words = isolation.map(OsString::from).chain(arguments.words);
         let (reader, input) = io::pipe()?;
-        let bubblewrap = duct::cmd(bubblewrap()?, words.chain([OBSERVER.into()]))
+        let bubblewrap = duct::cmd(&self.program, words.chain([OBSERVER.into()]))
             .full_env(self.environment.iter().cloned())
             .dir("/")
             .stdin_file(reader)
@@ -88,7 +82,7 @@ impl Namespace<'_> {
             archive_bytes: self.archive.len() as u64,
         };
         let patience = self.request.caps.timeout + OBSERVER_EXTRA_TIME;
-        let mut run = NamespaceRun { bubblewrap, input, patience };
+        let mut run = NamespaceRun { program: self.program.clone(), bubblewrap, input, patience };
         let plan = serde_json::to_string(&plan)?;
         match writeln!(run.input, "{plan}").and_then(|()| run.input.write_all(&self.archive)) {
             // The process that closed the pipe prints why, and `answer` passes that on.
@@ -114,7 +108,8 @@ impl NamespaceRun {
             Ok(Answer::Failed(failure)) => Err(failure.into()),
             Ok(answer) => Ok(answer),
             Err(_) if complaint.starts_with("bwrap:") => bail!(
-                "cannot set up the namespace, so nothing was run ({complaint}); {NO_NAMESPACE_REMEDY}"
+                "cannot set up the namespace, so nothing was run ({complaint}); {}",
+                bubblewrap::remedy(&self.program, complaint)
             ),
             Err(_) if complaint.is_empty() => {
                 bail!("the namespace ended without an answer ({})", output.status)
@@ -130,11 +125,16 @@ impl Drop for NamespaceRun {
     }
 }
 
-/// Only absolute folders count, or the drilled project could supply a `bwrap` of its own.
-fn bubblewrap() -> Result<PathBuf> {
-    let folders = environment::search_path().into_iter().filter(|folder| folder.is_absolute());
-    let mut candidates = folders.map(|folder| folder.join("bwrap"));
-    candidates.find(|program| program.is_file()).ok_or_else(|| anyhow!(NO_BUBBLEWRAP))
+fn find_bubblewrap(request: &Request) -> Result<PathBuf> {
+    let drilled: Vec<PathBuf> = [".".into()].into_iter().chain(command_file(request)).collect();
+    SearchPath::outside(&drilled).find(bubblewrap::PROGRAM).with_context(|| {
+        format!("drill needs bubblewrap (`bwrap`), so nothing was run; {}", bubblewrap::INSTALL)
+    })
+}
+
+/// The command, if it is given by a path.
+fn command_file(request: &Request) -> Option<PathBuf> {
+    Some(PathBuf::from(&request.command[0])).filter(|path| path.components().count() > 1)
 }
 
 fn host_mounts(request: &Request) -> Result<Mounts> {
@@ -167,8 +167,7 @@ fn host_mounts(request: &Request) -> Result<Mounts> {
             mounts.make_writable(&folder);
         }
     }
-    let command = Some(Path::new(&request.command[0])).filter(|path| path.components().count() > 1);
-    let command = command.map(|path| working_folder.join(path));
+    let command = command_file(request).map(|path| working_folder.join(path));
     let programs: Vec<PathBuf> = command.into_iter().chain(environment::folder("SHELL")).collect();
     ProgramMounter::show(&mut mounts, &programs);
     // The user's `$PWD` may lead here through a link, and so may paths made from it.

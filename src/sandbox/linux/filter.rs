@@ -8,7 +8,11 @@ use std::mem::offset_of;
 use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::*;
-use rustix::process::Pid;
+use rustix::process::getpid;
+use rustix::thread::gettid;
+
+use super::Unavailable;
+use super::seccomp_notify::Listener;
 
 #[cfg(target_arch = "x86_64")]
 const AUDIT_ARCH: u32 = 0xC000_003E;
@@ -19,8 +23,9 @@ compile_error!("the sandbox knows the system calls of x86-64 and AArch64 only");
 
 /// The libc crate lacks this on some targets. The number is the same on all.
 pub const FCHMODAT2: c_long = 452;
+const PR_GET_AUXV: c_int = 0x4155_5856;
 
-/// These touch only the caller, its descriptors, or files by way of Landlock.
+/// These touch only the caller, its descriptors, or files that Landlock or the namespace allows.
 #[rustfmt::skip]
 const HARMLESS: &[c_long] = &[
     SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_lseek, SYS_close,
@@ -33,9 +38,9 @@ const HARMLESS: &[c_long] = &[
     SYS_mknodat, SYS_unlinkat, SYS_renameat2, SYS_linkat, SYS_symlinkat,
 
     SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_futex,
-    SYS_set_tid_address, SYS_set_robust_list, SYS_rseq, SYS_getrandom,
+    SYS_rseq, SYS_getrandom,
 
-    SYS_execve, SYS_execveat, SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_setpgid,
+    SYS_execve, SYS_execveat, SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid,
     SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid, SYS_getsid, SYS_getpriority, SYS_getrusage,
     SYS_sched_yield, SYS_sched_getaffinity, SYS_times, SYS_uname, SYS_sysinfo,
 
@@ -63,7 +68,7 @@ const HARMLESS_ON_THIS_ARCH: &[c_long] = &[
 const HARMLESS_ON_THIS_ARCH: &[c_long] = &[38, 163, 164];
 
 /// Not `clone3`, whose flags a filter cannot read. libc falls back on `clone`.
-pub const FORKS: &[c_long] = &[
+const FORKS: &[c_long] = &[
     SYS_clone,
     #[cfg(target_arch = "x86_64")]
     SYS_fork,
@@ -71,9 +76,17 @@ pub const FORKS: &[c_long] = &[
     SYS_vfork,
 ];
 
+/// With one of these, glibc and musl begin each new process, thread and program. Processes are
+/// counted here and not at the fork, because a signal interrupts a call that waits for the warden:
+/// when one part of a pipeline exits, dash would fail to start the next with "Cannot fork".
+pub const FIRST_CALLS: &[c_long] = &[SYS_set_robust_list, SYS_set_tid_address];
+
+/// Each has its target first.
+pub const SIGNALS: &[c_long] = &[SYS_kill, SYS_tkill, SYS_tgkill];
+
+/// Landlock does not cover these. A read-only mount does.
 #[rustfmt::skip]
-const SUPERVISED: &[c_long] = &[
-    SYS_kill, SYS_tkill, SYS_tgkill,
+const METADATA_CHANGES: &[c_long] = &[
     SYS_fchmod, SYS_fchmodat, FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat,
     #[cfg(target_arch = "x86_64")] SYS_chmod,
     #[cfg(target_arch = "x86_64")] SYS_chown,
@@ -105,23 +118,55 @@ const fn fail(error: c_int) -> u32 {
     SECCOMP_RET_ERRNO | error as u32
 }
 
-/// Confines this thread, and returns the descriptor on which the supervisor is notified.
-pub fn install(warden: Pid) -> io::Result<OwnedFd> {
-    let mut instructions = policy(warden).0;
-    let program = sock_fprog { len: instructions.len() as u16, filter: instructions.as_mut_ptr() };
-    // Without `SPEC_ALLOW`, kernels before 5.16 turn on Spectre mitigations that slow the probe.
-    let flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    // SAFETY: `program` points into a live vector, and the result is a descriptor of our own.
-    unsafe {
-        match syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) {
-            ..0 => Err(io::Error::last_os_error()),
-            listener => Ok(OwnedFd::from_raw_fd(listener as c_int)),
+/// Who keeps a probe's signals from processes outside.
+#[derive(Clone, Copy)]
+pub enum Signals {
+    /// Landlock or a namespace.
+    HeldByKernel,
+    Supervised,
+}
+
+/// Confines this thread, which Landlock confines already.
+pub(super) fn install_with_listener(signals: Signals) -> Result<Listener, Unavailable> {
+    let mut policy = policy(signals, NOTIFY);
+    let program = policy.program();
+    let install = |flags: c_ulong| {
+        // Without `SPEC_ALLOW`, kernels before 5.16 turn on Spectre mitigations that slow the probe.
+        let flags = flags | SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+        // SAFETY: `program` points into a live vector, and the result is a descriptor of our own.
+        unsafe {
+            match syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) {
+                ..0 => Err(io::Error::last_os_error()),
+                listener => Ok(OwnedFd::from_raw_fd(listener as c_int)),
+            }
         }
+    };
+    let holding = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).map(|it| Listener::new(it, true));
+    holding.or_else(|_| install(0).map(|it| Listener::new(it, false))).map_err(|error| {
+        Unavailable(match error.raw_os_error() {
+            Some(EBUSY) => "another program has the one seccomp listener (as in WSL2 with \
+                `networkingMode=mirrored`, or in LXD with system call interception)"
+                .to_owned(),
+            _ => format!("the kernel gives no seccomp listener ({error})"),
+        })
+    })
+}
+
+/// Confines this thread, in a namespace that has no other processes and no writable host files.
+pub fn install_in_namespace() -> io::Result<()> {
+    let mut policy = policy(Signals::HeldByKernel, ALLOW);
+    let program = policy.program();
+    // SAFETY: `program` points into a live vector. Every kernel with seccomp has this older call.
+    match unsafe { prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER as c_ulong, &program) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
     }
 }
 
-/// The first rule that fits a call decides.
-fn policy(warden: Pid) -> Bpf {
+/// The first rule that fits a call decides. `supervised` is the action for the calls that need the
+/// warden outside a namespace.
+fn policy(signals: Signals, supervised: u32) -> Bpf {
+    let (warden, launcher) = (getpid().as_raw_nonzero().get(), gettid().as_raw_nonzero().get());
     let mut program = Bpf::for_this_architecture();
 
     // Before Linux 6.2, Landlock lets an open that asks for no write access empty any file.
@@ -144,12 +189,15 @@ fn policy(warden: Pid) -> Bpf {
     }
     program.rule(SYS_ioctl, &[], fail(ENOTTY));
 
+    // uutils, Ubuntu's coreutils, read their own auxiliary vector at start, and panic if they cannot.
+    program.rule(SYS_prctl, &[equals(0, PR_GET_AUXV)], ALLOW);
+
     // These can name another process; 0 is the caller.
     program.rule(SYS_prlimit64, &[equals(0, 0)], ALLOW);
     program.rule(SYS_setpriority, &[equals(0, PRIO_PROCESS as c_int), equals(1, 0)], ALLOW);
 
     // `set -m` and `timeout` need groups of their own. The session identifies a run.
-    program.rule(SYS_setpgid, &[equals(1, warden.as_raw_nonzero().get())], fail(EPERM));
+    program.rule(SYS_setpgid, &[equals(1, warden)], fail(EPERM));
     program.all(&[SYS_setsid, SYS_truncate], fail(EPERM));
     program.all(&[SYS_socket, SYS_socketpair], fail(EACCES));
     program.all(UNSUPPORTED, fail(EOPNOTSUPP));
@@ -158,9 +206,21 @@ fn policy(warden: Pid) -> Bpf {
     for flag in [CLONE_NEWUSER, CLONE_PARENT] {
         program.rule(SYS_clone, &[bits(0, flag, flag)], fail(EPERM));
     }
-    program.rule(SYS_rt_sigaction, &[equals(0, SIGCHLD)], NOTIFY);
-    program.all(FORKS, NOTIFY);
-    program.all(SUPERVISED, NOTIFY);
+    program.all(FORKS, ALLOW);
+
+    // The kernel counts the launcher as inside, and a signal to it would reach the whole warden.
+    for &call in SIGNALS {
+        for target in [warden, launcher, -warden, -1] {
+            program.rule(call, &[equals(0, target)], fail(ESRCH));
+        }
+    }
+    match signals {
+        Signals::HeldByKernel => program.all(SIGNALS, ALLOW),
+        Signals::Supervised => program.all(SIGNALS, supervised),
+    }
+    program.all(&[SYS_setpgid], supervised);
+    program.all(FIRST_CALLS, supervised);
+    program.all(METADATA_CHANGES, supervised);
 
     program.all(HARMLESS, ALLOW);
     program.all(HARMLESS_ON_THIS_ARCH, ALLOW);
@@ -196,6 +256,10 @@ impl Bpf {
         program.push(BPF_RET, SECCOMP_RET_KILL_PROCESS, 0);
         program.load(offset_of!(seccomp_data, nr));
         program
+    }
+
+    fn program(&mut self) -> sock_fprog {
+        sock_fprog { len: self.0.len() as u16, filter: self.0.as_mut_ptr() }
     }
 
     fn all(&mut self, calls: &[c_long], action: u32) {

@@ -32,6 +32,7 @@ struct FileArguments {
 pub fn change(call: &Syscall, writable: &[PathBuf]) -> Result<()> {
     let (target, change) = decode(call)?;
     let file = open(call, &target)?;
+    call.ensure_still_waiting()?;
     let pinned = format!("/proc/self/fd/{}", file.as_raw_fd());
     let place = fs::read_link(&pinned).map_err(|_| Errno::PERM)?;
     if !writable.iter().any(|folder| place.starts_with(folder)) {

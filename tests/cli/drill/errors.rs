@@ -60,6 +60,40 @@ fn without_bubblewrap_or_namespaces_nothing_runs() {
 }
 
 #[test]
+fn an_old_bubblewrap_is_named_as_the_cause() {
+    let (project, tools) = (script("sh", "sleep 600"), Project::empty());
+    let old = r#"#!/bin/sh
+        case " $* " in
+            " --version ") echo bubblewrap 0.4.1 ;;
+            *" --perms "*) echo 'bwrap: Unknown option --perms' >&2; exit 1 ;;
+        esac"#;
+    tools.write("bwrap", old);
+    let mut drill = command(&project, &["--stub", "agent"]);
+    let outcome = Outcome::of(drill.env("PATH", tools.root()));
+    let said = outcome.expect_complaint(&["bubblewrap 0.4.1 is too old", "0.5.0"]).stderr;
+    assert!(!said.contains("user namespaces"), "{said}");
+}
+
+#[test]
+fn bubblewrap_is_never_taken_from_the_drilled_project() {
+    let project = script("sh", "echo inside");
+    project.write("bin/bwrap", "#!/bin/sh\nexit 1\n");
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    assert_eq!(printed(command(&project, &[]).env("PATH", path)), ["inside"]);
+}
+
+#[test]
+fn stubs_need_no_usable_tmpdir() {
+    let project = script("sh", "command -v agent >/dev/null && echo found");
+    for folder in ["", "/no/such/folder"] {
+        assert_eq!(
+            printed(command(&project, &["--stub", "agent"]).env("TMPDIR", folder)),
+            ["found"]
+        );
+    }
+}
+
+#[test]
 fn bad_options_name_their_cause() {
     let project = script("sh", "sleep 600");
     for (options, cause) in [

@@ -6,11 +6,12 @@ use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Resource, getuid};
 
-use super::limits::{self, RunLimit};
-use super::scratch::Scratch;
+use super::limits::{self, RunLimit, Usage};
+use super::runner::{DirectRunner, Runner, Surroundings};
+use super::scratch::Folders;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -19,14 +20,17 @@ pub const LOCALE: &str = "en_US.UTF-8";
 pub const OPEN_FILES: &str = "/dev/fd";
 /// `ru_maxrss` counts bytes.
 pub const RUSAGE_UNIT: u64 = 1;
+/// Scripts that come first on a probe's `PATH`.
+pub const REPLACED_TOOLS: &[(&str, &str)] = &[("mktemp", include_str!("mktemp.sh"))];
 
 /// Not all of `/System`, under which `Volumes/Data` leads to the home folders.
 pub const SYSTEM_FILES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/lib /usr/libexec /usr/share \
     /System/Library /System/Volumes/Preboot/Cryptexes /private/var/db/dyld \
     /private/var/db/timezone /private/var/select /private/etc/passwd /private/etc/group";
 
-/// Whatever is not named here is denied: the network, Mach services, IPC and the terminal.
+/// Whatever is not named here is denied: the network, other Mach services, IPC and the terminal.
 /// The loader reads `/` itself. A probe has to stay in its process group to be killed with it.
+/// `~user` and `id -un` ask the directory service, as macOS keeps no users in `/etc/passwd`.
 const PROFILE: &str = r#"(version 1)
 (deny default)
 (allow process-fork)
@@ -35,6 +39,7 @@ const PROFILE: &str = r#"(version 1)
 (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "kern.os")
   (sysctl-name "kern.argmax" "kern.hostname" "kern.maxfilesperproc" "kern.ngroups"
     "kern.usrstack64" "kern.version"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
 (allow file-read-metadata)
 (allow file-read-data (literal "/"))
 (allow file-read* (literal "/dev/random" "/dev/urandom"))
@@ -46,11 +51,20 @@ pub fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 
+pub fn runner(surroundings: Surroundings) -> Result<Box<dyn Runner>> {
+    let boundary = Boundary::new(&surroundings.folders, &surroundings.programs.readable)?;
+    Ok(Box::new(DirectRunner::start(surroundings, boundary)?))
+}
+
+pub fn inner_runner(_surroundings: Surroundings) -> Result<Box<dyn Runner>> {
+    bail!("macOS has no namespaces")
+}
+
 /// The arguments of `sandbox-exec`. Paths go in as parameters, so none is read as profile text.
 pub struct Boundary(Vec<OsString>);
 
 impl Boundary {
-    pub fn new(scratch: &Scratch, readable: &[PathBuf]) -> Result<Boundary> {
+    fn new(scratch: &Folders, readable: &[PathBuf]) -> Result<Boundary> {
         ensure!(Path::new(SANDBOX_EXEC).exists(), "{SANDBOX_EXEC} is missing");
         ensure!(!getuid().is_root(), "macOS does not cap the processes of root");
         limit_processes().context("cannot cap processes")?;
@@ -102,6 +116,10 @@ impl Supervisor {
 
     pub fn begin_run(&mut self) {}
 
+    pub fn has_started_too_many(&self) -> bool {
+        false
+    }
+
     pub fn notifications(&self) -> Option<BorrowedFd<'_>> {
         None
     }
@@ -114,9 +132,10 @@ impl Supervisor {
 /// macOS cannot set a limit on another process.
 pub fn limit_cpu(_shell: Pid) {}
 
-/// Memory is judged when the run has ended.
-pub fn exceeded() -> Option<RunLimit> {
-    None
+/// Processes are not looked at. So memory is judged when the run has ended, and all of its time
+/// counts as sleep.
+pub fn usage(_scratch_root: &Path) -> Result<Usage, RunLimit> {
+    Ok(Usage::default())
 }
 
 /// No process can leave the process group, which has been killed already.

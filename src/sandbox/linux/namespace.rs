@@ -1,0 +1,160 @@
+//! The boundary where Landlock or the seccomp listener is not to be had: bubblewrap's namespaces.
+//!
+//! The warden starts a second, inner warden as their process 1, which runs the shells. The outer
+//! one keeps the scratch folder, of which the inner one sees only what a probe does.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use rustix::io::FdFlags;
+use rustix::mount::{MountFlags, mount_remount};
+use rustix::process::{geteuid, getpid};
+
+use super::super::client::Warden;
+use super::super::runner::{DirectRunner, Runner, Surroundings};
+use super::super::wire::Finished;
+use super::super::{bubblewrap, limits, warden, watch};
+use super::{Boundary, WRITABLE_DEVICES, processes};
+use crate::base::disk::links_on_the_way;
+use crate::targets::Program;
+
+/// Only links, through which Debian and Fedora reach programs such as `awk`.
+const ALTERNATIVES: &str = "/etc/alternatives";
+
+const DESCRIPTOR_LINKS: [(&str, &str); 4] = [
+    ("/dev/fd", "/proc/self/fd"),
+    ("/dev/stdin", "/proc/self/fd/0"),
+    ("/dev/stdout", "/proc/self/fd/1"),
+    ("/dev/stderr", "/proc/self/fd/2"),
+];
+
+/// The outer warden's hold on the inner one.
+pub struct NamespaceRunner(Warden);
+
+impl NamespaceRunner {
+    /// The namespace dies with the thread that calls this.
+    pub fn start(surroundings: &Surroundings) -> Result<NamespaceRunner> {
+        let program = (surroundings.programs.bubblewrap.as_ref()).with_context(|| {
+            format!("bubblewrap, which would do instead, is missing; {}", bubblewrap::INSTALL)
+        })?;
+        // Started through a descriptor, our own program needs no place among the probe's files.
+        let own_program = File::open(super::own_program()?)?;
+        rustix::io::fcntl_setfd(&own_program, FdFlags::empty())?;
+        let (mut complaints, stderr) = io::pipe()?;
+
+        let mut command = Command::new(program);
+        command.env_clear().current_dir("/").stderr(stderr).args(bubblewrap::ISOLATION.split(' '));
+        if geteuid().is_root() {
+            command.args(["--cap-add", "CAP_SYS_ADMIN"]);
+        }
+        cover_proc(&mut command)?;
+        show_files(&mut command, surroundings);
+        command.args(["--remount-ro", "/"]);
+        command.arg(format!("/proc/self/fd/{}", own_program.as_raw_fd()));
+        command.args([warden::FLAG, warden::INNER]);
+
+        Warden::start(command, surroundings).map(NamespaceRunner).map_err(|error| {
+            let mut text = String::new();
+            let _ = complaints.read_to_string(&mut text);
+            match text.lines().next() {
+                Some(complaint) => anyhow!(
+                    "bubblewrap, which would do instead, failed ({complaint}); {}",
+                    bubblewrap::remedy(program, complaint)
+                ),
+                None => error.context("bubblewrap, which would do instead, failed"),
+            }
+        })
+    }
+}
+
+impl Runner for NamespaceRunner {
+    fn run(&mut self, shell: Program, connection: BorrowedFd) -> Result<Finished> {
+        // The script is in its file already.
+        self.0.begin_run(shell, &[])?;
+        loop {
+            let sources = [Some(connection), Some(self.0.as_fd())];
+            let [is_abandoned, has_ended] = watch::readable(sources, limits::WALL_TIME)?;
+            ensure!(!is_abandoned, "shdrift has ended");
+            if has_ended {
+                return Ok(self.0.wait_for_run()?);
+            }
+        }
+    }
+}
+
+/// `/dev/fd` needs a `/proc`. Of that, a probe may see its own processes, and nothing on the host.
+fn cover_proc(command: &mut Command) -> io::Result<()> {
+    for entry in fs::read_dir("/proc")?.flatten() {
+        let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
+        let is_process = entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit);
+        if is_process || kind.is_symlink() || path == Path::new(processes::LOAD_FILE) {
+            continue;
+        }
+        if kind.is_dir() {
+            command.arg("--tmpfs").arg(&path).arg("--remount-ro").arg(&path);
+        } else {
+            // A device on such a mount cannot be opened.
+            command.args(["--ro-bind", "/dev/null"]).arg(&path);
+        }
+    }
+    command.args(["--remount-ro", "/proc"]);
+    Ok(())
+}
+
+/// What Landlock would let a probe open, under the names that it has outside.
+fn show_files(command: &mut Command, surroundings: &Surroundings) {
+    let Surroundings { programs, folders, .. } = surroundings;
+    let mut bind = |option: &str, path: &Path| {
+        command.arg(option).args([path, path]);
+    };
+    let alternatives = Some(Path::new(ALTERNATIVES)).filter(|folder| folder.is_dir());
+    let shown: Vec<&Path> = (programs.readable.iter().map(PathBuf::as_path))
+        .filter(|path| !is_device(path))
+        .chain(alternatives)
+        .chain([folders.root.as_path()])
+        .collect();
+    shown.iter().for_each(|path| bind("--ro-bind", path));
+    devices(surroundings).for_each(|device| bind("--dev-bind", device));
+    folders.writable().iter().for_each(|folder| bind("--bind", folder));
+
+    let links: BTreeMap<PathBuf, PathBuf> = (programs.names.iter())
+        .flat_map(|name| links_on_the_way(name))
+        .filter(|link| !shown.iter().any(|folder| link.place.starts_with(folder)))
+        .map(|link| (link.place, link.target))
+        .chain(DESCRIPTOR_LINKS.map(|(place, target)| (place.into(), target.into())))
+        .collect();
+    for (place, target) in links {
+        command.arg("--symlink").args([target, place]);
+    }
+}
+
+fn devices(surroundings: &Surroundings) -> impl Iterator<Item = &Path> {
+    let readable = surroundings.programs.readable.iter().map(PathBuf::as_path);
+    readable.filter(|path| is_device(path)).chain(WRITABLE_DEVICES.map(Path::new))
+}
+
+fn is_device(path: &Path) -> bool {
+    path.parent() == Some(Path::new("/dev"))
+}
+
+/// The inner warden's part.
+pub fn inner_runner(surroundings: Surroundings) -> Result<Box<dyn Runner>> {
+    ensure!(getpid().is_init(), "the inner warden is not in a namespace of its own");
+    super::prepare_warden()?;
+    // Root owns the host's devices, and could change their modes. A device on a read-only mount can
+    // still be written to, but bubblewrap makes no such mount.
+    if geteuid().is_root() {
+        let flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NOSUID | MountFlags::NOEXEC;
+        for device in devices(&surroundings) {
+            mount_remount(device, flags, "")
+                .with_context(|| format!("cannot protect {}", device.display()))?;
+        }
+    }
+    super::drop_capabilities()?;
+    Ok(Box::new(DirectRunner::start(surroundings, Boundary::Namespace)?))
+}
