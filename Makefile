@@ -1,6 +1,7 @@
 # make run [DIR=path]  build, and check the bundled example or your own folder
 # make test            run all tests
 # make lint            formatting, clippy, ShellCheck and actionlint
+# make lint-darwin     clippy on the macOS build, from any machine
 # Each installs what it is missing, and says so.
 
 # Taken as typed: make would otherwise expand a `$` in the name.
@@ -8,12 +9,12 @@ override DIR := $(value DIR)
 export DIR
 export PATH := $(CURDIR)/target/tools/bin:$(PATH)
 
-TEST_TOOLS := cc git perl ps bash zsh dash tmux chromium pre-commit maturin
+TEST_TOOLS := cc git perl ps bash5 zsh dash tmux chromium pre-commit maturin
 ifeq ($(shell uname),Linux)
 TEST_TOOLS += bwrap strace
 endif
 
-.PHONY: run test lint
+.PHONY: run test lint lint-darwin
 
 # Status 1 only means that there are findings. zsh leaves the `~` of `DIR=~/x` unexpanded.
 run:
@@ -29,14 +30,23 @@ test:
 	cargo test --locked
 
 lint:
-	@scripts/provide cargo cc c++ shellcheck actionlint
+	@scripts/provide cargo rustfmt cargo-clippy cc c++ shellcheck actionlint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo check --locked
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
-	shellcheck .ci/run $$(grep -l '^#!/bin/sh' scripts/*)
+	shellcheck .ci/run src/sandbox/macos/mktemp.sh $$(grep -l '^#!/bin/sh' scripts/*)
 	env actionlint
+
+# Types and clippy for macOS, tests too, on a machine that cannot build for it. Nothing is linked,
+# so `true` stands in for Apple's compiler and archiver, for which the C grammars would ask.
+lint-darwin:
+	@scripts/provide cc rust-darwin
+	PATH="$$PWD/target/tools/darwin/bin:$$PATH" SDKROOT=/ \
+		CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true \
+		cargo clippy --locked --all-targets --target aarch64-apple-darwin \
+		--target-dir target/darwin -- -D warnings
 
 .PHONY: pin score differential neutral-edits evaluator
 

@@ -1,8 +1,6 @@
 //! Which files are checked, which are counted as not covered, and which are refused.
 
-use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 
@@ -158,6 +156,9 @@ fn odd_names_are_found_with_and_without_git() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_name_need_not_be_utf8() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let project = Project::empty();
     fs::write(project.root().join(OsStr::from_bytes(b"caf\xe9.sh")), SCRIPT).unwrap();
     assert_eq!(checked(&project.tracked(), &[]), ["caf\u{fffd}.sh"]);
