@@ -17,14 +17,19 @@ const ALLOW_NAMESPACES: &str = "bubblewrap needs user namespaces: on Ubuntu 24.0
     kernel.apparmor_restrict_unprivileged_userns=0`, in Docker use `--privileged`, and elsewhere \
     see that `sysctl user.max_user_namespaces` is above 0";
 
+/// How a ban on user namespaces shows. AppArmor lets one be made, and refuses what comes after.
+const REFUSALS: [&str; 3] = ["namespace", "Operation not permitted", "Permission denied"];
+
 /// What to do about the complaint with which bubblewrap gave up.
 pub fn remedy(program: &Path, complaint: &str) -> String {
     if complaint.contains("Unknown option") {
         format!("{} is too old; install 0.5.0 or later", name_and_version(program))
     } else if complaint.contains("Resource temporarily unavailable") {
         super::limits::ALLOW_MORE_PROCESSES.to_owned()
-    } else {
+    } else if REFUSALS.iter().any(|words| complaint.contains(words)) {
         ALLOW_NAMESPACES.to_owned()
+    } else {
+        "see whether `bwrap --unshare-all --ro-bind / / true` works on this machine".to_owned()
     }
 }
 

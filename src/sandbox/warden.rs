@@ -66,7 +66,10 @@ fn answer_requests<Setup: DeserializeOwned, State>(
 /// Leaves the terminal and shdrift's process group, and drops what a probe could inherit from
 /// whoever started shdrift: open files, ignored and blocked signals, and the umask.
 fn reset_inherited_state() -> io::Result<()> {
-    rustix::process::setsid()?;
+    // SAFETY: the call takes no pointer. rustix's would panic on the 0 that gVisor returns.
+    if unsafe { libc::setsid() } < 0 {
+        return Err(io::Error::last_os_error());
+    }
     rustix::process::umask(Mode::from_raw_mode(0o022));
     let open: Vec<RawFd> = fs::read_dir(platform::OPEN_FILES)?
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())

@@ -55,7 +55,7 @@ impl SearchPath {
     /// A link that lies in a project can point anywhere, so it counts as much as the end of the way.
     fn is_trusted(&self, path: &Path) -> bool {
         let Ok(real) = path.canonicalize() else { return false };
-        let mut places = links_on_the_way(path).into_iter().map(|link| link.place).chain([real]);
+        let mut places = links_on_the_way(path).into_iter().map(|(place, _)| place).chain([real]);
         is_on_system_path(path)
             || places.all(|place| is_on_system_path(&place) || !self.is_in_project(&place))
     }

@@ -26,6 +26,7 @@ pub struct Namespace<'a> {
     request: &'a Request,
     /// Not from the drilled project, which could otherwise run outside the namespace.
     program: PathBuf,
+    search_path: SearchPath,
     mounts: Mounts,
     archive: Vec<u8>,
     environment: Vec<(OsString, OsString)>,
@@ -42,7 +43,11 @@ pub struct NamespaceRun {
 impl Namespace<'_> {
     pub fn prepare<'a>(request: &'a Request, progress: &dyn Progress) -> Result<Namespace<'a>> {
         let mut mounts = host_mounts(request)?;
-        let program = find_bubblewrap(request)?;
+        let drilled: Vec<PathBuf> = [".".into()].into_iter().chain(command_file(request)).collect();
+        let search_path = SearchPath::outside(&drilled);
+        let program = search_path.find(bubblewrap::PROGRAM).with_context(|| {
+            format!("drill needs bubblewrap (`bwrap`), so nothing was run; {}", bubblewrap::INSTALL)
+        })?;
         let mut copy = WorkingCopy::pack(&mut mounts)?;
         add_scratch_folders(&mounts, &mut copy)?;
         stubs::place(&request.stub, &mut mounts, &mut copy)?;
@@ -54,7 +59,14 @@ impl Namespace<'_> {
             let folders = [stubs::STUB_FOLDER.into()].into_iter().chain(environment::search_path());
             environment.push(("PATH".into(), env::join_paths(folders)?));
         }
-        Ok(Namespace { request, program, mounts, archive: copy.into_archive()?, environment })
+        Ok(Namespace {
+            request,
+            program,
+            search_path,
+            mounts,
+            archive: copy.into_archive()?,
+            environment,
+        })
     }
 
     /// The namespace dies with the thread that calls this.
@@ -64,8 +76,15 @@ impl Namespace<'_> {
         let arguments = mounts.arguments()?;
         let isolation = bubblewrap::ISOLATION.split(' ').chain(["--new-session", "--dev", "/dev"]);
         let words = isolation.map(OsString::from).chain(arguments.words);
+        // The user's `PATH` is for the command only, since `bwrap` may be a script.
+        let path = self.environment.iter().rfind(|(name, _)| name == "PATH");
+        let words = words.chain(match path {
+            Some((name, value)) => vec!["--setenv".into(), name.clone(), value.clone()],
+            None => vec!["--unsetenv".into(), "PATH".into()],
+        });
         let (reader, input) = io::pipe()?;
         let bubblewrap = duct::cmd(&self.program, words.chain([OBSERVER.into()]))
+            .env("PATH", self.search_path.value())
             .full_env(self.environment.iter().cloned())
             .dir("/")
             .stdin_file(reader)
@@ -123,13 +142,6 @@ impl Drop for NamespaceRun {
     fn drop(&mut self) {
         let _ = self.bubblewrap.kill();
     }
-}
-
-fn find_bubblewrap(request: &Request) -> Result<PathBuf> {
-    let drilled: Vec<PathBuf> = [".".into()].into_iter().chain(command_file(request)).collect();
-    SearchPath::outside(&drilled).find(bubblewrap::PROGRAM).with_context(|| {
-        format!("drill needs bubblewrap (`bwrap`), so nothing was run; {}", bubblewrap::INSTALL)
-    })
 }
 
 /// The command, if it is given by a path.

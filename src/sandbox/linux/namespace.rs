@@ -124,8 +124,7 @@ fn show_files(command: &mut Command, surroundings: &Surroundings) {
 
     let links: BTreeMap<PathBuf, PathBuf> = (programs.names.iter())
         .flat_map(|name| links_on_the_way(name))
-        .filter(|link| !shown.iter().any(|folder| link.place.starts_with(folder)))
-        .map(|link| (link.place, link.target))
+        .filter(|(place, _)| !shown.iter().any(|folder| place.starts_with(folder)))
         .chain(DESCRIPTOR_LINKS.map(|(place, target)| (place.into(), target.into())))
         .collect();
     for (place, target) in links {

@@ -1,6 +1,7 @@
 //! A drill that could not give an answer is never a pass.
 
 use super::*;
+use crate::support::installed;
 
 #[track_caller]
 fn expect_failure(outcome: Outcome, words: &[&str]) {
@@ -76,9 +77,14 @@ fn an_old_bubblewrap_is_named_as_the_cause() {
 
 #[test]
 fn bubblewrap_is_never_taken_from_the_drilled_project() {
-    let project = script("sh", "echo inside");
+    let project = script("bash", "echo inside");
     project.write("bin/bwrap", "#!/bin/sh\nexit 1\n");
-    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    // A wrapper of the user's does not find the project's programs either.
+    project.write("bin/sh", "#!/bin/sh\nexit 1\n");
+    let wrapper = format!("#!/usr/bin/env sh\nexec '{}' \"$@\"\n", installed("bwrap").display());
+    let tools = Project::with(&[("bwrap", &wrapper)]);
+    let path =
+        format!("{}:{}:/usr/bin:/bin", project.path("bin").display(), tools.root().display());
     assert_eq!(printed(command(&project, &[]).env("PATH", path)), ["inside"]);
 }
 

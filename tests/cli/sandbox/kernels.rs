@@ -37,6 +37,7 @@ fn a_bubblewrap_that_fails_is_quoted_with_the_remedy() {
     for (complaint, remedy) in [
         ("bwrap: setting up uid map: Permission denied", "user namespaces"),
         ("bwrap: Unknown option --as-pid-1", "too old"),
+        ("bwrap: Cannot read /proc/sys/kernel/overflowuid", "see whether"),
     ] {
         tools.write("bwrap", format!("#!/bin/sh\necho '{complaint}' >&2; exit 1\n"));
         assert_nothing_runs(NoLandlock, &tools, &["Landlock", complaint, remedy]);
