@@ -1,7 +1,34 @@
 //! The hooks, installed by the real pre-commit from a git URL.
 
-use crate::packaging::{BASH_CALLER, LIBRARY, Workshop, ZSH_CALLER, sources, tool};
+use std::path::Path;
+
+use crate::packaging::{BASH_CALLER, CHECKOUT, LIBRARY, Workshop, ZSH_CALLER, sources, tool};
 use crate::support::{Outcome, Project};
+
+/// Debian 12's cargo, and a stand-in for the package that would download a new one.
+fn machine_with_old_rust() -> Project {
+    let cargo = "#!/bin/sh\n[ \"$1\" = --version ] && echo 'cargo 1.63.0 (fd9c4297c 2022-07-01)'\n";
+    let new_rust = serde_json::json!({"PATH": usual_path()});
+    let download = format!("def setup_rust():\n    return {new_rust}\n");
+    Project::with(&[("bin/cargo", cargo), ("puccinialin.py", &download)])
+}
+
+/// With maturin on it, as in the environment that pip would set up.
+fn usual_path() -> String {
+    format!("{CHECKOUT}/target/tools/bin:{}", std::env::var("PATH").unwrap())
+}
+
+fn path_with_old_rust(machine: &Project) -> String {
+    format!("{}:{}", machine.path("bin").display(), usual_path())
+}
+
+/// Runs Python code where maturin is installed.
+fn maturins_python(code: &str) -> std::process::Command {
+    let python = Path::new(&tool("maturin")).canonicalize().unwrap().with_file_name("python");
+    let mut command = std::process::Command::new(python);
+    command.args(["-B", "-c", code]).current_dir(CHECKOUT);
+    command
+}
 
 /// A repository with the checking hook installed, and the fixing one for the manual stage.
 struct Hooked {
@@ -21,6 +48,13 @@ impl Hooked {
         project.write(".pre-commit-config.yaml", configuration.to_string());
         let hooked = Hooked { project: project.tracked(), cache: Project::empty() };
         let mut install = hooked.command(&tool("pre-commit"));
+        let machine = machine_with_old_rust();
+        let mut packages = maturins_python("import maturin; print(maturin.__path__[0] + '/..')");
+        let packages = Outcome::of(&mut packages).expect_status(0).stdout;
+        install.env("PATH", path_with_old_rust(&machine));
+        install.env("PYTHONPATH", format!("{}:{}", machine.root().display(), packages.trim()));
+        // So that pip downloads nothing. It reads this 0 as "no isolation".
+        install.env("PIP_NO_BUILD_ISOLATION", "0").env("PIP_NO_INDEX", "1");
         Workshop::enter().run(install.args(["install", "--install-hooks"])).expect_status(0);
         hooked
     }
@@ -39,7 +73,7 @@ impl Hooked {
     }
 }
 
-/// One story, because installing the hook is a build.
+/// One story, because installing the hook is a build. It starts where Rust is too old.
 #[test]
 fn a_bad_commit_is_refused_and_the_repaired_one_accepted() {
     let hooked = Hooked::install(Project::with(&[
@@ -72,6 +106,21 @@ fn a_bad_commit_is_refused_and_the_repaired_one_accepted() {
     assert!(fixed.stdout.contains("files were modified"), "{fixed:#?}");
     hooked.commit().expect_status(0);
     assert_eq!(Outcome::of(hooked.command("bash").arg("run")).stdout, "iterm\n");
+}
+
+#[test]
+fn rust_is_fetched_only_where_it_is_missing_or_too_old() {
+    let machine = machine_with_old_rust();
+    for (path, needed) in [
+        (usual_path(), "[]\n"),
+        (path_with_old_rust(&machine), "['puccinialin']\n"),
+        ("/nowhere".to_owned(), "['puccinialin']\n"),
+    ] {
+        let mut ask = maturins_python(
+            "from scripts.build_backend import *; print(get_requires_for_build_wheel())",
+        );
+        assert_eq!(Outcome::of(ask.env("PATH", path)).expect_status(0).stdout, needed);
+    }
 }
 
 #[test]
