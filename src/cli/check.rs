@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         (false, _) => Analysis::of(&settings, TERMINAL)?,
     };
-    let (_, report) = with_history(analysis);
+    let (_, report) = with_history(analysis, &settings);
     let exit = conclude(&report);
     if args.fix && !matches!(args.format, Format::Pretty | Format::Json) {
         explain_declined(&report, detail);

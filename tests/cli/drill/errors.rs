@@ -1,6 +1,7 @@
 //! A drill that could not give an answer is never a pass.
 
 use super::*;
+use crate::support::installed;
 
 #[track_caller]
 fn expect_failure(outcome: Outcome, words: &[&str]) {
@@ -57,6 +58,45 @@ fn without_bubblewrap_or_namespaces_nothing_runs() {
     confined.args(["--map-root-user", "sh", "-c", forbid, "sh", SHDRIFT, "drill", "./run.sh"]);
     Outcome::of(&mut confined).expect_complaint(&["nothing was run", "user namespaces"]);
     assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn an_old_bubblewrap_is_named_as_the_cause() {
+    let (project, tools) = (script("sh", "sleep 600"), Project::empty());
+    let old = r#"#!/bin/sh
+        case " $* " in
+            " --version ") echo bubblewrap 0.4.1 ;;
+            *" --perms "*) echo 'bwrap: Unknown option --perms' >&2; exit 1 ;;
+        esac"#;
+    tools.write("bwrap", old);
+    let mut drill = command(&project, &["--stub", "agent"]);
+    let outcome = Outcome::of(drill.env("PATH", tools.root()));
+    let said = outcome.expect_complaint(&["bubblewrap 0.4.1 is too old", "0.5.0"]).stderr;
+    assert!(!said.contains("user namespaces"), "{said}");
+}
+
+#[test]
+fn bubblewrap_is_never_taken_from_the_drilled_project() {
+    let project = script("bash", "echo inside");
+    project.write("bin/bwrap", "#!/bin/sh\nexit 1\n");
+    // A wrapper of the user's does not find the project's programs either.
+    project.write("bin/sh", "#!/bin/sh\nexit 1\n");
+    let wrapper = format!("#!/usr/bin/env sh\nexec '{}' \"$@\"\n", installed("bwrap").display());
+    let tools = Project::with(&[("bwrap", &wrapper)]);
+    let path =
+        format!("{}:{}:/usr/bin:/bin", project.path("bin").display(), tools.root().display());
+    assert_eq!(printed(command(&project, &[]).env("PATH", path)), ["inside"]);
+}
+
+#[test]
+fn stubs_need_no_usable_tmpdir() {
+    let project = script("sh", "command -v agent >/dev/null && echo found");
+    for folder in ["", "/no/such/folder"] {
+        assert_eq!(
+            printed(command(&project, &["--stub", "agent"]).env("TMPDIR", folder)),
+            ["found"]
+        );
+    }
 }
 
 #[test]
