@@ -1,33 +1,28 @@
 //! The hooks, installed by the real pre-commit from a git URL.
 
-use std::path::Path;
+use std::process::Command;
 
-use crate::packaging::{BASH_CALLER, CHECKOUT, LIBRARY, Workshop, ZSH_CALLER, sources, tool};
+use crate::packaging::{BASH_CALLER, LIBRARY, Workshop, ZSH_CALLER, sources, tool};
 use crate::support::{Outcome, Project};
 
-/// Debian 12's cargo, and a stand-in for the package that would download a new one.
-fn machine_with_old_rust() -> Project {
-    let cargo = "#!/bin/sh\n[ \"$1\" = --version ] && echo 'cargo 1.63.0 (fd9c4297c 2022-07-01)'\n";
-    let new_rust = serde_json::json!({"PATH": usual_path()});
-    let download = format!("def setup_rust():\n    return {new_rust}\n");
-    Project::with(&[("bin/cargo", cargo), ("puccinialin.py", &download)])
+/// Stand-ins for a system whose cargo is too old, and for the rustup that would download a new one.
+fn old_rust() -> Project {
+    let sysroot = Outcome::of(Command::new("rustc").args(["--print", "sysroot"])).stdout;
+    let cargo = format!(
+        r#"#!/bin/sh
+if [ -e "$0.$RUSTUP_TOOLCHAIN" ]; then PATH='{}/bin':$PATH exec cargo "$@"; fi
+echo 'cargo 1.63.0'; [ "$1" = --version ]
+"#,
+        sysroot.trim()
+    );
+    let rustup = "#!/bin/sh\nfor name; do :; done; touch \"${0%/*}/cargo.$name\"\n";
+    Project::with(&[("cargo", &cargo), ("rustup", rustup)])
 }
 
-/// With maturin on it, as in the environment that pip would set up.
-fn usual_path() -> String {
-    format!("{CHECKOUT}/target/tools/bin:{}", std::env::var("PATH").unwrap())
-}
-
-fn path_with_old_rust(machine: &Project) -> String {
-    format!("{}:{}", machine.path("bin").display(), usual_path())
-}
-
-/// Runs Python code where maturin is installed.
-fn maturins_python(code: &str) -> std::process::Command {
-    let python = Path::new(&tool("maturin")).canonicalize().unwrap().with_file_name("python");
-    let mut command = std::process::Command::new(python);
-    command.args(["-B", "-c", code]).current_dir(CHECKOUT);
-    command
+/// The `language_version` of the manual's first example.
+fn documented_version() -> &'static str {
+    let page = include_str!("../../docs/pre-commit.md");
+    page.lines().find_map(|line| line.trim().strip_prefix("language_version: ")).unwrap()
 }
 
 /// A repository with the checking hook installed, and the fixing one for the manual stage.
@@ -43,23 +38,24 @@ impl Hooked {
         let configuration = serde_json::json!({"repos": [{
             "repo": format!("file://{}", sources.root().display()),
             "rev": revision.trim(),
-            "hooks": [{"id": "shdrift"}, {"id": "shdrift-fix", "stages": ["manual"]}],
+            "hooks": [
+                {"id": "shdrift", "language_version": documented_version()},
+                {"id": "shdrift-fix", "language_version": documented_version(), "stages": ["manual"]},
+            ],
         }]});
         project.write(".pre-commit-config.yaml", configuration.to_string());
         let hooked = Hooked { project: project.tracked(), cache: Project::empty() };
         let mut install = hooked.command(&tool("pre-commit"));
-        let machine = machine_with_old_rust();
-        let mut packages = maturins_python("import maturin; print(maturin.__path__[0] + '/..')");
-        let packages = Outcome::of(&mut packages).expect_status(0).stdout;
-        install.env("PATH", path_with_old_rust(&machine));
-        install.env("PYTHONPATH", format!("{}:{}", machine.root().display(), packages.trim()));
-        // So that pip downloads nothing. It reads this 0 as "no isolation".
-        install.env("PIP_NO_BUILD_ISOLATION", "0").env("PIP_NO_INDEX", "1");
+        let old_rust = old_rust();
+        install.env(
+            "PATH",
+            format!("{}:{}", old_rust.root().display(), std::env::var("PATH").unwrap()),
+        );
         Workshop::enter().run(install.args(["install", "--install-hooks"])).expect_status(0);
         hooked
     }
 
-    fn command(&self, program: &str) -> std::process::Command {
+    fn command(&self, program: &str) -> Command {
         let mut command = self.project.command(program);
         command.env("PRE_COMMIT_HOME", self.cache.root()).env_remove("SKIP");
         command
@@ -106,21 +102,6 @@ fn a_bad_commit_is_refused_and_the_repaired_one_accepted() {
     assert!(fixed.stdout.contains("files were modified"), "{fixed:#?}");
     hooked.commit().expect_status(0);
     assert_eq!(Outcome::of(hooked.command("bash").arg("run")).stdout, "iterm\n");
-}
-
-#[test]
-fn rust_is_fetched_only_where_it_is_missing_or_too_old() {
-    let machine = machine_with_old_rust();
-    for (path, needed) in [
-        (usual_path(), "[]\n"),
-        (path_with_old_rust(&machine), "['puccinialin']\n"),
-        ("/nowhere".to_owned(), "['puccinialin']\n"),
-    ] {
-        let mut ask = maturins_python(
-            "from scripts.build_backend import *; print(get_requires_for_build_wheel())",
-        );
-        assert_eq!(Outcome::of(ask.env("PATH", path)).expect_status(0).stdout, needed);
-    }
 }
 
 #[test]
