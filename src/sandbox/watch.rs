@@ -39,6 +39,7 @@ pub fn run(
     kill_remaining();
     let (stopped_by, (), (status, peak_memory)) = (stopped_by?, exited?, reaped?);
 
+    run.stdout.read_available()?;
     run.stderr.read_available()?;
     let limit = stopped_by
         .or(run.launcher.supervisor.has_started_too_many().then_some(RunLimit::Processes))

@@ -7,13 +7,15 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::fs::chown;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
 use rustix::io::FdFlags;
-use rustix::mount::{MountFlags, mount_remount};
-use rustix::process::{geteuid, getpid};
+use rustix::process::{Gid, Signal, Uid, geteuid, getpid, set_parent_process_death_signal};
+use rustix::thread::{CapabilitySet, capabilities};
 
 use super::super::client::Warden;
 use super::super::runner::{DirectRunner, Runner, Surroundings};
@@ -25,6 +27,8 @@ use crate::targets::Program;
 
 /// Only links, through which Debian and Fedora reach programs such as `awk`.
 const ALTERNATIVES: &str = "/etc/alternatives";
+
+const NOBODY: u32 = 65534;
 
 const DESCRIPTOR_LINKS: [(&str, &str); 4] = [
     ("/dev/fd", "/proc/self/fd"),
@@ -48,12 +52,19 @@ impl NamespaceRunner {
         let (mut complaints, stderr) = io::pipe()?;
 
         let mut command = Command::new(program);
-        command.env_clear().current_dir("/").stderr(stderr).args(bubblewrap::ISOLATION.split(' '));
-        if geteuid().is_root() {
-            command.args(["--cap-add", "CAP_SYS_ADMIN"]);
+        command.env_clear().current_dir("/").stderr(stderr);
+        let isolation = bubblewrap::ISOLATION.split(' ');
+        if hand_over_to_nobody(surroundings)
+            .context("cannot hand the scratch folders to `nobody`")?
+        {
+            // A new user namespace would hold no user but root.
+            command.args(isolation.filter(|option| *option != "--unshare-user"));
+            command.args(["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]);
+        } else {
+            command.args(isolation);
         }
         cover_proc(&mut command)?;
-        show_files(&mut command, surroundings);
+        show_files(&mut command, surroundings)?;
         command.args(["--remount-ro", "/"]);
         command.arg(format!("/proc/self/fd/{}", own_program.as_raw_fd()));
         command.args([warden::FLAG, warden::INNER]);
@@ -87,6 +98,29 @@ impl Runner for NamespaceRunner {
     }
 }
 
+/// Root's probes run as `nobody`, since the kernel caps no process of root's, and a fork bomb
+/// outruns the warden. False for other users, and for a root that is a user namespace's only one.
+fn hand_over_to_nobody(surroundings: &Surroundings) -> io::Result<bool> {
+    if !geteuid().is_root() {
+        return Ok(false);
+    }
+    let hand_over = |folder| chown(folder, Some(NOBODY), Some(NOBODY));
+    match surroundings.folders.writable().into_iter().try_for_each(hand_over) {
+        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(false),
+        result => result.map(|()| true),
+    }
+}
+
+fn become_nobody() -> rustix::io::Result<()> {
+    let (user, group) = (Uid::from_raw(NOBODY), Gid::from_raw(NOBODY));
+    // The process has one thread so far.
+    rustix::thread::set_thread_groups(&[])?;
+    rustix::thread::set_thread_res_gid(group, group, group)?;
+    rustix::thread::set_thread_res_uid(user, user, user)?;
+    // A change of user clears what `--die-with-parent` has set.
+    set_parent_process_death_signal(Some(Signal::KILL))
+}
+
 /// `/dev/fd` needs a `/proc`. Of that, a probe may see its own processes, and nothing on the host.
 fn cover_proc(command: &mut Command) -> io::Result<()> {
     for entry in fs::read_dir("/proc")?.flatten() {
@@ -107,29 +141,38 @@ fn cover_proc(command: &mut Command) -> io::Result<()> {
 }
 
 /// What Landlock would let a probe open, under the names that it has outside.
-fn show_files(command: &mut Command, surroundings: &Surroundings) {
+fn show_files(command: &mut Command, surroundings: &Surroundings) -> io::Result<()> {
     let Surroundings { programs, folders, .. } = surroundings;
-    let mut bind = |option: &str, path: &Path| {
-        command.arg(option).args([path, path]);
-    };
+    // The scratch folder itself stays closed to all but its owner, so its parts are shown one by one.
+    let scratch_parts: Vec<PathBuf> =
+        fs::read_dir(&folders.root)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
     let alternatives = Some(Path::new(ALTERNATIVES)).filter(|folder| folder.is_dir());
     let shown: Vec<&Path> = (programs.readable.iter().map(PathBuf::as_path))
         .filter(|path| !is_device(path))
         .chain(alternatives)
-        .chain([folders.root.as_path()])
+        .chain(scratch_parts.iter().map(PathBuf::as_path))
         .collect();
-    shown.iter().for_each(|path| bind("--ro-bind", path));
-    devices(surroundings).for_each(|device| bind("--dev-bind", device));
-    folders.writable().iter().for_each(|folder| bind("--bind", folder));
-
     let links: BTreeMap<PathBuf, PathBuf> = (programs.names.iter())
         .flat_map(|name| links_on_the_way(name))
         .filter(|(place, _)| !shown.iter().any(|folder| place.starts_with(folder)))
         .chain(DESCRIPTOR_LINKS.map(|(place, target)| (place.into(), target.into())))
         .collect();
+
+    let places = shown.iter().copied().chain(links.keys().map(PathBuf::as_path));
+    // Left to make these itself, bubblewrap may close them to all but their owner.
+    for parent in places.filter_map(Path::parent).unique() {
+        command.arg("--dir").arg(parent);
+    }
+    let mut bind = |option: &str, path: &Path| {
+        command.arg(option).args([path, path]);
+    };
+    shown.iter().for_each(|path| bind("--ro-bind", path));
+    devices(surroundings).for_each(|device| bind("--dev-bind", device));
+    folders.writable().iter().for_each(|folder| bind("--bind", folder));
     for (place, target) in links {
         command.arg("--symlink").args([target, place]);
     }
+    Ok(())
 }
 
 fn devices(surroundings: &Surroundings) -> impl Iterator<Item = &Path> {
@@ -144,16 +187,10 @@ fn is_device(path: &Path) -> bool {
 /// The inner warden's part.
 pub fn inner_runner(surroundings: Surroundings) -> Result<Box<dyn Runner>> {
     ensure!(getpid().is_init(), "the inner warden is not in a namespace of its own");
-    super::prepare_warden()?;
-    // Root owns the host's devices, and could change their modes. A device on a read-only mount can
-    // still be written to, but bubblewrap makes no such mount.
-    if geteuid().is_root() {
-        let flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NOSUID | MountFlags::NOEXEC;
-        for device in devices(&surroundings) {
-            mount_remount(device, flags, "")
-                .with_context(|| format!("cannot protect {}", device.display()))?;
-        }
+    if capabilities(None)?.effective.contains(CapabilitySet::SETUID) {
+        become_nobody().context("cannot become `nobody`")?;
     }
+    super::prepare_warden()?;
     super::drop_capabilities()?;
     Ok(Box::new(DirectRunner::start(surroundings, Boundary::Namespace)?))
 }

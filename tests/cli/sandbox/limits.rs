@@ -61,6 +61,15 @@ fn processes_that_double_in_groups_of_their_own_are_stopped() {
     assert_stopped("perl -e 'for (1..9) { fork; setpgrp } sleep 30'", "too many processes");
 }
 
+/// The cap that holds when a fork bomb leaves the warden no time to count.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_kernel_caps_the_processes_of_a_namespace_for_root_too() {
+    let report = compare(NoLandlock, "sh", "ulimit -p; ulimit -p 1; : & wait; echo forked");
+    let cap = text(&report["runs"][0]["stdout"]);
+    assert!(cap.trim().parse::<u32>().is_ok(), "{report:#}");
+}
+
 #[test]
 fn the_disk_is_capped() {
     assert_stopped("yes >big; echo after", "file of 8 MiB");
