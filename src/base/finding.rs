@@ -111,6 +111,11 @@ pub struct Proof {
 }
 
 impl Proof {
+    /// For a script that is not worth running.
+    pub fn inconclusive(script: &str, reason: String) -> Proof {
+        Proof { verdict: Verdict::Inconclusive, script: Some(script.to_owned()), ..Proof::not_run(reason) }
+    }
+
     pub fn not_run(reason: impl Into<String>) -> Proof {
         Proof {
             verdict: Verdict::NotRun,
@@ -130,6 +135,15 @@ pub struct Run {
     pub stdout: String,
     pub stderr: String,
     pub status: i32,
+}
+
+/// An installed shell that ran probes.
+#[derive(Clone, Debug, Serialize)]
+pub struct UsedShell {
+    pub shell: Shell,
+    pub version: String,
+    /// The version that findings are about.
+    pub modelled: String,
 }
 
 /// A file that was checked.

@@ -35,7 +35,7 @@ pub use self::shells::{able_to_follow, is_for_any_shell};
 use crate::base::settings::Settings;
 use crate::discover::{self, Found, Script};
 use crate::semantic::{Edge, EdgeKind, Project, Target, Unit, UnitId};
-use crate::targets::{Dialect, System};
+use crate::targets::{Dialect, Shells, System};
 
 /// How often paths are resolved again, since a `source` can depend on what other ones brought in.
 const MOST_ROUNDS: usize = 6;
@@ -86,6 +86,26 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
     builder.place_files(&systems);
     shells::assign(&mut builder.project, settings);
     builder.project
+}
+
+/// A project of one snippet, with the text that it hands to a shell.
+pub fn of_text(text: &str, written_for: Dialect) -> Project {
+    let (mut project, mut done) = (Project::of_text(text, written_for), 0);
+    for _ in 0..MOST_EMBEDDING_LEVELS {
+        let units = project.units[done..].iter();
+        let found: Vec<_> = units.flat_map(|it| embedded::units(&project, it, Shells::NONE)).collect();
+        if found.is_empty() {
+            break;
+        }
+        done = project.units.len();
+        let mut edges = project.links.edges.clone();
+        for (Reader { kind, .. }, text) in found {
+            let (from, node) = text.embedding.as_ref().expect("it is embedded").site;
+            edges.push(Edge::new(from, node, kind, Target::Unit(project.add(text))));
+        }
+        project.set_edges(edges);
+    }
+    project
 }
 
 impl Builder<'_> {

@@ -91,9 +91,13 @@ impl Analysis {
         suspects.extend(filter.leftover_notes().map(Suspect::from));
         keep_shared_causes(suspects);
         if report.problems.is_empty() {
-            let has_run = settings.run_probes && runner.complaints().is_empty();
+            let has_run = settings.run_probes
+                && runner.complaints().is_empty()
+                && runner.reservations().is_empty();
             report.unmatched_baseline = filter.unmatched_entries(has_run);
         }
+        report.shells = runner.used_shells();
+        report.hints.extend(runner.reservations());
         report.hints.extend(what_if::hint(project, suspects, settings));
         self
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::base::finding::{CheckedFile, Finding, Severity};
+use crate::base::finding::{CheckedFile, Finding, Severity, UsedShell};
 use crate::base::settings::Settings;
 use crate::discover::{Found, NotCovered};
 use crate::semantic::{Project, Unit};
@@ -21,6 +21,7 @@ pub struct Report {
     pub unmatched_baseline: Vec<Unmatched>,
     /// Advice about the run as a whole. It changes no exit status.
     pub hints: Vec<String>,
+    pub shells: Vec<UsedShell>,
 }
 
 impl Report {

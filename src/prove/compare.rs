@@ -5,11 +5,14 @@ use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::{Proof, Run, Verdict};
+use super::script::{Script, names_in, program};
+use super::tools;
+use crate::base::finding::{Proof, Run, UsedShell, Verdict};
 use crate::sandbox::{Cell, Outcome, Sandbox};
-use crate::targets::Shell;
+use crate::targets::{self, Feature, Shell};
 
 /// How much is reported of what a run printed before a limit stopped it.
 const SHOWN_OF_STOPPED_RUN: usize = 1024;
@@ -21,10 +24,19 @@ type Obstacle = String;
 pub struct ShellRunner {
     checked: Vec<PathBuf>,
     sandbox: OnceLock<Sandbox>,
-    versions: Memo<Shell, Result<String, Obstacle>>,
+    start_ups: Memo<Shell, Result<StartUp, Obstacle>>,
+    pub(super) unexpected: Memo<Shell, Result<Vec<Feature>, Obstacle>>,
     first_runs: Memo<(Shell, Vec<u8>), Result<Outcome, Obstacle>>,
     proofs: Memo<(Vec<Shell>, Vec<u8>), Proof>,
     complaints: Mutex<BTreeSet<Obstacle>>,
+    reservations: Mutex<BTreeSet<String>>,
+}
+
+/// What a shell's first runs have shown.
+#[derive(Clone)]
+struct StartUp {
+    version: String,
+    runs_programs: bool,
 }
 
 impl ShellRunner {
@@ -33,10 +45,12 @@ impl ShellRunner {
         ShellRunner {
             checked: vec![PathBuf::from(".")],
             sandbox: OnceLock::new(),
-            versions: Memo::new(),
+            start_ups: Memo::new(),
+            unexpected: Memo::new(),
             first_runs: Memo::new(),
             proofs: Memo::new(),
             complaints: Mutex::default(),
+            reservations: Mutex::default(),
         }
     }
 
@@ -47,8 +61,27 @@ impl ShellRunner {
     }
 
     /// The verdict is `differs` only when stdout or status differ, and do so again in a repeat.
+    /// Runs that lacked a program, in all shells alike, are `inconclusive`.
     pub fn compare(&self, script: impl AsRef<[u8]>, shells: &[Shell]) -> Proof {
-        let script = script.as_ref();
+        let proof = self.compare_bare(script.as_ref(), shells);
+        let reason = match proof.verdict {
+            Verdict::Same | Verdict::Differs => self.lacking_program(&proof, shells),
+            Verdict::Inconclusive | Verdict::NotRun => None,
+        };
+        if reason.is_some() { Proof { verdict: Verdict::Inconclusive, reason, ..proof } } else { proof }
+    }
+
+    /// One run. The error is the `inconclusive` or `not-run` proof.
+    pub fn run(&self, script: impl AsRef<[u8]>, shell: Shell) -> Result<Run, Proof> {
+        only_run(self.compare(script, &[shell]))
+    }
+
+    /// [`Self::run`], for a script that does not depend on the programs that it names.
+    pub(super) fn run_bare(&self, script: impl AsRef<[u8]>, shell: Shell) -> Result<Run, Proof> {
+        only_run(self.compare_bare(script.as_ref(), &[shell]))
+    }
+
+    fn compare_bare(&self, script: &[u8], shells: &[Shell]) -> Proof {
         self.proofs.get((shells.to_vec(), script.to_vec()), || {
             let mut outcomes = Vec::new();
             let judged = self.judge(script, shells, &mut outcomes);
@@ -56,18 +89,79 @@ impl ShellRunner {
         })
     }
 
-    /// One run. The error is the `inconclusive` or `not-run` proof.
-    pub fn run(&self, script: impl AsRef<[u8]>, shell: Shell) -> Result<Run, Proof> {
-        let mut proof = self.compare(script, &[shell]);
-        match proof.verdict {
-            Verdict::Same | Verdict::Differs => Ok(proof.runs.remove(0)),
-            Verdict::Inconclusive | Verdict::NotRun => Err(proof),
+    /// A script may hide the failure of a program, so each that it runs is tried by itself.
+    fn lacking_program(&self, proof: &Proof, shells: &[Shell]) -> Option<String> {
+        let (text, shell) = (proof.script.as_deref()?, *shells.first()?);
+        let fails = |name: &str| {
+            let run = tools::check_of(name).map(|check| self.run_bare(check, shell));
+            run.map(|run| !run.is_ok_and(|run| run.stdout.as_bytes() == tools::WORKS))
+        };
+        let runs_programs = self.start_up(shell).is_ok_and(|it| it.runs_programs);
+        if !runs_programs || names_in(text).any(|name| fails(name) == Some(true)) {
+            let is_outside = |name: &String| !name.is_empty() && !targets::is_builtin(name);
+            let script = Script::parse(text, shells);
+            let sites = script.sites().into_iter().filter(|it| it.callee().is_none());
+            // The second is a wrapper such as `env`.
+            let mut programs = sites.flat_map(|it| [program(it), it.name().to_owned()]).filter(is_outside);
+            if let Some(name) = programs.find(|name| fails(name).unwrap_or(!runs_programs)) {
+                return Some(format!("`{name}` is missing, or does not work in the sandbox"));
+            }
         }
+        let all_say = |words| proof.runs.iter().all(|run| run.stderr.contains(words));
+        let is_lacking = [" not found", "panicked at", "error while loading shared libraries"];
+        (proof.verdict == Verdict::Same && shells.len() > 1 && is_lacking.into_iter().any(all_say))
+            .then(|| "a program is missing or has crashed, in every shell alike".to_owned())
+    }
+
+    /// As the installed shell tells it. The error says why that cannot be run.
+    pub(super) fn version(&self, shell: Shell) -> Result<String, Obstacle> {
+        let start_up = self.start_up(shell);
+        self.complaints.lock().unwrap().extend(start_up.as_ref().err().cloned());
+        Ok(start_up?.version)
+    }
+
+    /// The shells that have been run.
+    pub fn used_shells(&self) -> Vec<UsedShell> {
+        let used = self.start_ups.known().into_iter().filter_map(|(shell, start_up)| {
+            let version = start_up.ok()?.version;
+            Some(UsedShell { shell, version, modelled: shell.series_name() })
+        });
+        used.sorted_by_key(|it| it.shell).collect()
+    }
+
+    /// Notes what another machine might have decided, and this one could not.
+    pub(super) fn reserve(&self, reservation: String) {
+        self.reservations.lock().unwrap().insert(reservation);
+    }
+
+    pub fn reservations(&self) -> Vec<String> {
+        self.reservations.lock().unwrap().iter().cloned().collect()
     }
 
     /// Why nothing, or some shell, could run: one line for each cause.
     pub fn complaints(&self) -> Vec<String> {
         self.complaints.lock().unwrap().iter().cloned().collect()
+    }
+
+    fn cell(&self) -> Cell<'_> {
+        self.sandbox.get_or_init(|| Sandbox::new(&self.checked)).cell()
+    }
+
+    fn start_up(&self, shell: Shell) -> Result<StartUp, Obstacle> {
+        self.start_ups.get(shell, || {
+            let mut cell = self.cell();
+            let version = ask_version(&mut cell, shell)?;
+            let name = tools::FIRST_TRIED;
+            let tried = cell.run(shell, tools::check_of(name).unwrap_or_default().as_bytes())?;
+            let runs_programs = tried.stdout == tools::WORKS;
+            if !runs_programs {
+                let complaint = format!(
+                    "`{name}` does not work in the sandbox, so runs that need such a program show nothing"
+                );
+                self.complaints.lock().unwrap().insert(complaint);
+            }
+            Ok(StartUp { version, runs_programs })
+        })
     }
 
     /// Leaves in `outcomes` the runs that the judgement rests on.
@@ -77,10 +171,10 @@ impl ShellRunner {
         shells: &[Shell],
         outcomes: &mut Vec<Outcome>,
     ) -> Result<Judgement, Judgement> {
-        let mut cell = self.sandbox.get_or_init(|| Sandbox::new(&self.checked)).cell();
         for &shell in shells {
-            self.versions.get(shell, || ask_version(&mut cell, shell))?;
+            self.start_up(shell)?;
         }
+        let mut cell = self.cell();
         for &shell in shells {
             let first =
                 self.first_runs.get((shell, script.to_vec()), || cell.run(shell, script))?;
@@ -127,14 +221,20 @@ impl ShellRunner {
     fn shown(&self, outcome: &Outcome) -> Run {
         let most = if outcome.limit.is_some() { SHOWN_OF_STOPPED_RUN } else { usize::MAX };
         let text = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(most)]).into();
-        let version = self.versions.get(outcome.shell, || unreachable!("asked before any run"));
         Run {
             shell: outcome.shell,
-            version: version.unwrap_or_default(),
+            version: self.version(outcome.shell).unwrap_or_default(),
             stdout: text(&outcome.stdout),
             stderr: text(&outcome.stderr),
             status: outcome.status,
         }
+    }
+}
+
+fn only_run(mut proof: Proof) -> Result<Run, Proof> {
+    match proof.verdict {
+        Verdict::Same | Verdict::Differs => Ok(proof.runs.remove(0)),
+        Verdict::Inconclusive | Verdict::NotRun => Err(proof),
     }
 }
 
@@ -179,14 +279,22 @@ fn ask_version(cell: &mut Cell, shell: Shell) -> Result<String, Obstacle> {
 }
 
 /// Works each value out once, however many threads ask for it at the same time.
-struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+pub(super) struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     fn new() -> Self {
         Memo(Mutex::default())
     }
 
-    fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
+    fn known(&self) -> Vec<(K, V)>
+    where
+        K: Clone,
+    {
+        let slots = self.0.lock().unwrap();
+        slots.iter().filter_map(|(key, slot)| Some((key.clone(), slot.get()?.clone()))).collect()
+    }
+
+    pub(super) fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
         let slot = Arc::clone(self.0.lock().unwrap().entry(key).or_default());
         slot.get_or_init(work).clone()
     }

@@ -1,13 +1,19 @@
 //! From flagged code to probe scripts, and from their runs to a verdict.
 
+use itertools::Itertools;
+
+use super::chance::{self, Unsteady};
 use super::compare::ShellRunner;
 use super::needs::Needs;
+use super::script::Script;
 use super::slice::{Choice, Slice};
+use super::trust;
 use super::way::{WRONG_SHELL, WRONG_VALUE, Way};
 use crate::base::finding::{Proof, Run, Verdict};
 use crate::checks::Drift;
 use crate::sandbox;
 use crate::semantic::{Project, Site};
+use crate::targets::Shells;
 
 const START: &str = "[start]\n";
 const END: &str = "[end]\n";
@@ -20,6 +26,8 @@ const OUTCOME: &str =
 /// One self-contained script.
 pub struct Attempt {
     pub script: String,
+    /// The lines of it that give the code its values and files.
+    set_up: String,
     chosen: Vec<String>,
     alternatives: usize,
     is_open: bool,
@@ -29,6 +37,9 @@ pub struct Attempt {
 /// Tries the script's own values first, and chosen ones only where it leaves room for them.
 pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
     let site = project.site(drift.unit, drift.node);
+    if Shells::from(drift.reference).usual().is_empty() {
+        return without_reference(site, drift, runner);
+    }
     let (mut agreement, mut doubt, mut turned_away) = (None, None, None);
     for code in std::iter::once(&drift.code).chain(&drift.fallbacks) {
         let way = Way::to(site, drift, &Needs::of(code, drift.reference));
@@ -42,7 +53,7 @@ pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
                 }
                 Verdict::Inconclusive => {
                     // An endless loop is as endless with other values.
-                    let hit_limit = proof.runs.len() < drift.shells().len();
+                    let hit_limit = (1..drift.shells().len()).contains(&proof.runs.len());
                     doubt.get_or_insert(proof);
                     if hit_limit {
                         break;
@@ -52,6 +63,19 @@ pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
         }
     }
     doubt.or(agreement).or(turned_away).expect("there is at least one attempt")
+}
+
+/// For a construct that only a later version has. No run is known to show what it means.
+fn without_reference(site: Site, drift: &Drift, runner: &ShellRunner) -> Proof {
+    let attempt = attempts(site, drift, &drift.code).next().expect("there is at least one attempt");
+    let reference = drift.reference;
+    let reason = format!("only {reference} {} has this, and no probe runs it", reference.series_name());
+    let wrong = drift.wrong.iter().collect_vec();
+    let mut proof = Proof { chosen: attempt.chosen, ..Proof::inconclusive(&attempt.script, reason) };
+    if !matches!(chance::find(&Script::parse(&attempt.script, &wrong)), Some(Unsteady::Chance(_))) {
+        proof.runs = runner.compare(&attempt.script, &wrong).runs;
+    }
+    proof
 }
 
 /// The scripts that run `code` in the place of the flagged code, each with other values.
@@ -101,6 +125,7 @@ fn build(
     let mut slice = Slice::new(choice, drift.reference, drift.wrong);
     slice.supply(site, needs, 0);
     slice.lines.extend(drift.setup.lines().map(str::to_owned));
+    let set_up = slice.lines.join("\n");
     slice.supply_settings(site);
     let helpers = [("show", SHOW), ("outcome", OUTCOME)].into_iter();
     let helpers = helpers.filter(|(name, _)| code.contains(name)).map(|(_, definition)| definition);
@@ -117,6 +142,7 @@ fn build(
     let Slice { chosen, alternatives, is_open, has_stubs, .. } = slice;
     Attempt {
         script: format!("{setup}{}echo '[start]'\n{code}\necho '[end]'\n", way.lines),
+        set_up,
         chosen,
         alternatives,
         is_open,
@@ -125,6 +151,12 @@ fn build(
 }
 
 fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
+    let script = Script::parse(&attempt.script, &drift.shells());
+    let unsteady = chance::find(&script);
+    if let Some(chance @ Unsteady::Chance(_)) = &unsteady {
+        let chosen = attempt.chosen.clone();
+        return Proof { chosen, ..Proof::inconclusive(&attempt.script, chance.reason()) };
+    }
     let mut proof = runner.compare(&attempt.script, &drift.shells());
     if proof.runs.iter().any(|run| sandbox::shows_scratch_path(&run.stdout)) {
         proof =
@@ -138,7 +170,36 @@ fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
     } else if let Some(reason) = flaw(&proof, attempt) {
         (proof.verdict, proof.reason) = (Verdict::Inconclusive, Some(reason.to_owned()));
     }
+    let doubt = match (proof.verdict, unsteady) {
+        (Verdict::Same, _) => check_set_up(attempt, drift, runner).err(),
+        (Verdict::Differs, Some(order @ Unsteady::Order(_))) if differ_in_order(&proof.runs) => {
+            Some(order.reason())
+        }
+        (Verdict::Differs | Verdict::Inconclusive | Verdict::NotRun, _) => None,
+    };
+    if doubt.is_some() {
+        (proof.verdict, proof.reason) = (Verdict::Inconclusive, doubt);
+    }
+    match proof.verdict {
+        Verdict::Same => trust::doubt_agreement(&script, &mut proof, runner),
+        Verdict::Differs | Verdict::Inconclusive => trust::remark_on_shells(&script, &mut proof, runner),
+        Verdict::NotRun => {}
+    }
     proof
+}
+
+/// Shells agree on anything once the values that would tell them apart are missing.
+fn check_set_up(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Result<(), String> {
+    let script = format!("set -e\n{}\necho '[start]'\n", attempt.set_up);
+    let works = |shell| runner.run(&script, shell).is_ok_and(|run| run.stdout == START);
+    match drift.shells().into_iter().find(|&shell| !works(shell)) {
+        Some(shell) => Err(format!("a line that sets the probe up fails under {shell}")),
+        None => Ok(()),
+    }
+}
+
+fn differ_in_order(runs: &[Run]) -> bool {
+    runs.iter().map(|run| (run.status, run.stdout.bytes().sorted().collect_vec())).all_equal()
 }
 
 /// Whether a run got through the flagged code with no complaint.

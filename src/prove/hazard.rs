@@ -1,8 +1,11 @@
 //! Plays the two scenes of a lifecycle probe. `differs` means that they showed the hazard.
 
+use super::chance::{self, Unsteady};
 use super::compare::ShellRunner;
 use super::needs::Needs;
+use super::script::Script;
 use super::slice::{self, Choice, Slice};
+use super::trust;
 use crate::base::finding::{Proof, Run, Verdict};
 use crate::checks::{Hazard, Scene, Sign};
 use crate::semantic::Project;
@@ -12,8 +15,12 @@ const END: &str = "[end]\n";
 const RECORDED: &[&str] = &["kill", "rm", "rmdir", "mv", "cp", "touch", "mkdir", "wait", "jobs"];
 
 pub fn prove(project: &Project, hazard: &Hazard, runner: &ShellRunner) -> Proof {
-    let (script, chosen, is_faithful) = script(project, hazard);
-    let mut proof = runner.compare(script, &[hazard.shell]);
+    let (text, chosen, is_faithful) = script(project, hazard);
+    let script = Script::parse(&text, &[hazard.shell]);
+    if let Some(chance @ Unsteady::Chance(_)) = chance::find(&script) {
+        return Proof { chosen, ..Proof::inconclusive(&text, chance.reason()) };
+    }
+    let mut proof = runner.compare(&text, &[hazard.shell]);
     proof.chosen = chosen;
     let (Verdict::Same, [run]) = (proof.verdict, &proof.runs[..]) else { return proof };
     let (verdict, reason) = match outputs(run, hazard) {
@@ -28,7 +35,11 @@ pub fn prove(project: &Project, hazard: &Hazard, runner: &ShellRunner) -> Proof 
             (Verdict::Inconclusive, "the hazard did not show with stand-ins and chosen values")
         }
     };
-    Proof { verdict, reason: Some(reason.to_owned()), ..proof }
+    (proof.verdict, proof.reason) = (verdict, Some(reason.to_owned()));
+    if verdict == Verdict::Same {
+        trust::doubt_agreement(&script, &mut proof, runner);
+    }
+    proof
 }
 
 /// The script, the values that it chose, and whether it needed neither those nor a stand-in.

@@ -1,12 +1,20 @@
 //! Runs suspect code under the real shells, and says whether they differ.
 
+mod chance;
 pub mod compare;
 pub mod drift;
 mod hazard;
+mod installed;
 pub mod needs;
+mod opaque;
+mod races;
+mod script;
 mod slice;
+mod tools;
 mod trial;
+mod trust;
 mod way;
+mod work;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -18,7 +26,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::{Probe, Suspect};
 use crate::semantic::{Project, Unit};
-use crate::targets::Shells;
+use crate::targets::{Shells, Use};
 
 /// How many findings one run proves. The rest stand unproven, and say so.
 pub const MAX_PROBES: usize = 20_000;
@@ -78,19 +86,30 @@ fn ask_to_parse(
     runner: &ShellRunner,
 ) {
     let text = unit.text(Span { start: 0, end: unit.end });
+    // `set -n` comes first on the line, so that nothing runs and the line numbers hold.
+    let script = format!("command shopt -s extglob 2>/dev/null; set -n; {text}");
+    let mut doubt = None;
     for shell in shells.iter() {
-        // `set -n` comes first on the line, so that nothing runs and the line numbers hold.
-        let extglob = "command shopt -s extglob 2>/dev/null; ";
-        let run = match runner.run(format!("{extglob}set -n; {text}"), shell) {
+        let run = match runner.run_bare(&script, shell) {
             Ok(run) => run,
-            Err(doubt) => return finding.proof = doubt,
+            Err(proof) => {
+                doubt.get_or_insert(proof);
+                continue;
+            }
         };
         // Debian's bash 5.2.15 reports some syntax errors and still exits with 0.
-        let Some(complaint) =
-            run.stderr.lines().find(|line| line.contains("error") || run.status != 0)
-        else {
-            continue;
+        let complaint = run.stderr.lines().find(|line| line.contains("error") || run.status != 0);
+        let stands = match complaint {
+            Some(_) => runner.stands_for_on(shell, &text, Use::Parse),
+            // Any other version may accept more.
+            None => runner.stands_for(shell),
         };
+        if let Err(reason) = stands {
+            runner.reserve(format!("A syntax error may have been missed: {reason}."));
+            doubt.get_or_insert(Proof { runs: vec![run], ..Proof::inconclusive(&script, reason) });
+            continue;
+        }
+        let Some(complaint) = complaint else { continue };
         let complaint =
             complaint.split_once("probe.sh:").map_or(complaint, |(_, rest)| rest.trim());
         finding.rule = Rule::SyntaxError;
@@ -99,9 +118,9 @@ fn ask_to_parse(
         finding.advice = "repair the syntax; the commands before it still run".to_owned();
         finding.shells = shell.into();
         (finding.chain, finding.why) = crate::chain::explain(project, unit, shell);
-        finding.proof = runner.compare(format!("{extglob}set -n; {text}"), &[shell]);
-        finding.proof.verdict = Verdict::Differs;
+        let (verdict, runs) = (Verdict::Differs, vec![run]);
+        finding.proof = Proof { verdict, reason: None, script: Some(script), runs, chosen: Vec::new() };
         return;
     }
-    finding.proof = Proof::not_run("the shell parses this; only shdrift does not");
+    finding.proof = doubt.unwrap_or_else(|| Proof::not_run("the shell parses this; only shdrift does not"));
 }

@@ -2,29 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use super::tools;
 use crate::base::source::Span;
 use crate::semantic::{Project, Site, Slot, Written, writes_of};
 use crate::syntax::arithmetic::OperandKind;
 use crate::syntax::{OperatorKind, Part, PartKind, Role, Word};
 use crate::targets::{self, Shell};
 
-/// Programs that a probe runs for real. They turn text into text, or touch only its scratch folder.
-const REAL_PROGRAMS: &[&str] = &[
-    "awk", "basename", "bash", "cat", "chmod", "cmp", "comm", "cp", "cut", "dash", "diff",
-    "dirname", "egrep", "env", "expr", "fgrep", "find", "fold", "grep", "head", "id", "join", "ln",
-    "ls", "mkdir", "mv", "nl", "od", "paste", "printenv", "readlink", "realpath", "rev", "rm",
-    "rmdir", "sed", "seq", "sh", "sort", "stat", "tac", "tail", "tee", "test", "touch", "tr",
-    "uniq", "wc", "which", "xargs", "zsh",
-];
-
-/// Of those and the builtins, the ones whose output depends on their arguments and input alone.
+/// Of the tools and the builtins, the ones whose output depends on their arguments and input alone.
 const PURE_COMMANDS: &[&str] = &[
     "basename", "cut", "dirname", "echo", "expr", "head", "print", "printf", "rev", "sed", "seq",
     "sort", "tail", "tr", "uniq", "wc",
 ];
 
 pub fn runs_for_real(name: &str) -> bool {
-    targets::is_builtin(name) || REAL_PROGRAMS.contains(&name)
+    targets::is_builtin(name) || tools::is_tool(name)
 }
 
 /// Whether every substitution within `word` gives the same text on any machine.

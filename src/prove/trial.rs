@@ -5,10 +5,13 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::compare::ShellRunner;
-use super::{needs, slice};
+use super::script::Script;
+use super::trust::{self, Distrust};
+use super::{chance, needs, slice};
 use crate::base::finding::{Finding, Proof, Run, Severity, Verdict};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
@@ -16,7 +19,7 @@ use crate::checks::{Probe, Suspect, facts};
 use crate::sandbox;
 use crate::semantic::{Project, Site, Slot, Unit, UnitId, Written, writes_of};
 use crate::syntax::{self, CommandKind, Parameter};
-use crate::targets::{self, Shell, Shells};
+use crate::targets::{self, Shell, Shells, Use};
 
 /// In commands. Larger scripts depend on their surroundings in ways that a run cannot show.
 const LARGEST_SCRIPT: usize = 250;
@@ -126,7 +129,22 @@ impl<'p> Trial<'p> {
         if !is_worth_running {
             return None;
         }
-        let proof = runner.compare(self.script(&self.text()), &self.shells);
+        let text = self.script(&self.text());
+        // Two shells are enough to differ, so a third that cannot be used changes nothing.
+        let shells = match standing.is_empty() {
+            true => self.usable_shells(&text, runner),
+            false => self.shells.clone(),
+        };
+        match trust::check(&Script::parse(&text, &shells), runner) {
+            Ok(()) if shells.len() > 1 => {}
+            Ok(()) | Err(Distrust::Code(_)) => return None,
+            Err(Distrust::Machine(reason)) => {
+                standing.into_iter().for_each(|it| trust::remark(&mut it.finding.proof, &reason));
+                reserve(&reason, runner);
+                return None;
+            }
+        }
+        let proof = runner.compare(text, &shells);
         match proof.verdict {
             Verdict::Same
                 if proof.runs.iter().all(|it| it.stderr.is_empty() && !it.stdout.is_empty()) =>
@@ -139,8 +157,25 @@ impl<'p> Trial<'p> {
             Verdict::Differs if standing.is_empty() && is_visible(&proof.runs) => {
                 self.finding(proof, runner)
             }
-            Verdict::Same | Verdict::Differs | Verdict::Inconclusive | Verdict::NotRun => None,
+            Verdict::Inconclusive => {
+                reserve(proof.reason.as_deref().unwrap_or_default(), runner);
+                None
+            }
+            Verdict::Same | Verdict::Differs | Verdict::NotRun => None,
         }
+    }
+
+    /// The shell that it was written for, after the others that the installed ones can stand for.
+    fn usable_shells(&self, text: &str, runner: &ShellRunner) -> Vec<Shell> {
+        // A script that cannot decide on any machine is no reason to speak of this one.
+        if chance::find(&Script::parse(text, &self.shells)).is_some() {
+            return self.shells.clone();
+        }
+        let is_usable = |shell: &Shell| {
+            Some(shell) == self.shells.last()
+                || runner.stands_for_on(*shell, text, Use::Run).inspect_err(|it| reserve(it, runner)).is_ok()
+        };
+        self.shells.iter().copied().filter(is_usable).collect()
     }
 
     fn is_guarded(&self, site: Site) -> bool {
@@ -171,6 +206,9 @@ impl<'p> Trial<'p> {
     /// Demotes a finding, if the run got to its code and something reads what that code sets.
     fn demote_if_reached(&self, suspect: &mut Suspect, proof: &Proof, runner: &ShellRunner) {
         let Probe::Drift(drift) = &suspect.probe else { return };
+        if Shells::from(drift.reference).usual().is_empty() {
+            return;
+        }
         let site = self.project.site(drift.unit, drift.node);
         let site = std::iter::successors(Some(site), |it| it.embedder()).last().unwrap_or(site);
         let text = self.text();
@@ -209,9 +247,16 @@ impl<'p> Trial<'p> {
                 Some("its output holds the path of the folder that it ran in".to_owned());
         }
         let reference = proof.runs.last()?;
+        // Where another version of the script's own shell complains, it may lack what the script uses.
+        if !reference.stderr.is_empty()
+            && let Err(reason) = runner.stands_for(reference.shell)
+        {
+            reserve(&reason, runner);
+            return None;
+        }
         let differs = |run: &&Run| run.stdout != reference.stdout || run.status != reference.status;
         let wrong: Shells = proof.runs.iter().filter(differs).map(|run| run.shell).collect();
-        let site = self.first_divergence(runner)?;
+        let site = self.first_divergence(&proof.runs.iter().map(|run| run.shell).collect_vec(), runner)?;
         let first_line = self.unit.source.line_span(self.unit.source.line_of(site.span().start));
         let span = Span { end: site.span().end.min(first_line.end), ..site.span() };
         let message = format!(
@@ -230,7 +275,7 @@ impl<'p> Trial<'p> {
     }
 
     /// The last command that all shells begin alike, found by marking each one in a second run.
-    fn first_divergence(&self, runner: &ShellRunner) -> Option<Site<'p>> {
+    fn first_divergence(&self, shells: &[Shell], runner: &ShellRunner) -> Option<Site<'p>> {
         let mut commands: Vec<Site> = self.sites().filter(|&site| takes_mark(site)).collect();
         commands.sort_by_key(|site| site.span().start);
         let (mut marked, mut done) = (String::new(), 0);
@@ -250,7 +295,7 @@ impl<'p> Trial<'p> {
         let mark = format!(
             "exec 8>&1; mark() {{ printf '%s\\n' \"$(($1 > 0))$3{MARK}$2{MARK}\" >&8; return $1; }}; "
         );
-        let runs = runner.compare(mark + &self.script(&marked), &self.shells).runs;
+        let runs = runner.compare(mark + &self.script(&marked), shells).runs;
         let pieces: Vec<Vec<&str>> =
             runs.iter().map(|run| run.stdout.split(MARK).collect()).collect();
         let shared = pieces
@@ -262,6 +307,10 @@ impl<'p> Trial<'p> {
             shared.skip(1).step_by(2).last().and_then(|(_, number)| number.parse::<usize>().ok());
         commands.get(last_number.unwrap_or(0)).copied()
     }
+}
+
+fn reserve(reason: &str, runner: &ShellRunner) {
+    runner.reserve(format!("Some scripts were not judged by a run of the whole: {reason}."));
 }
 
 /// Whether a marker can go before a command: it stands in a list, and runs beside no other.

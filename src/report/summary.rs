@@ -3,7 +3,7 @@
 use super::style::{self, paint};
 use super::text::{clipped, counted, cut, grouped, sentence, severity_name, visible_path};
 use super::{Detail, Report, outline};
-use crate::base::finding::{CheckedFile, Severity, Verdict};
+use crate::base::finding::{CheckedFile, Severity, UsedShell, Verdict};
 use crate::base::rule::Group;
 use crate::suppress::{Hidden, Unmatched};
 
@@ -27,6 +27,7 @@ fn counts(report: &Report, detail: Detail) -> String {
     let topics = [
         topic("Causes", &causes(report)),
         topic("Proofs", &proofs(report)),
+        topic("Shells", &shells(report)),
         topic("Hidden", &hidden(report)),
         topic("Baseline", &unmatched(report, detail)),
     ];
@@ -88,6 +89,16 @@ fn proofs(report: &Report) -> Vec<String> {
     let not_run =
         reasons.iter().map(|(why, all)| format!("{} not run ({})", all.len(), sentence(why)));
     nonzero(&ran).into_iter().chain(not_run).collect()
+}
+
+/// Those that ran the probes. A report with no finding stays one line.
+fn shells(report: &Report) -> Vec<String> {
+    let named = |UsedShell { shell, version, modelled }: &UsedShell| {
+        let is_other = !shell.is_named_by(version);
+        let instead = if is_other { format!(", in place of {modelled}") } else { String::new() };
+        format!("{shell} {}{instead}", sentence(version))
+    };
+    report.shells.iter().filter(|_| !report.findings.is_empty()).map(named).collect()
 }
 
 /// A fault that shares no cause is one of its own.

@@ -1,5 +1,9 @@
 //! The table of features: what code can depend on, and which shells have it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::shell::{BASH, DASH, ZSH};
 use super::{Program, Shell, Shells};
 
@@ -11,7 +15,8 @@ const fn bash(major: u8, minor: u8) -> Shells {
 type Switch = (Shells, &'static str, bool);
 
 /// A row has the shells that have the feature by default, the options that reverse that, and a
-/// script that succeeds only with the feature, which a test replays.
+/// script that succeeds only with the feature, which a test replays, and so does `prove` in the
+/// installed shells.
 macro_rules! features {
     ($($name:ident: [$($shells:expr),*], $switches:expr, $example:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +24,6 @@ macro_rules! features {
 
         static ROWS: &[(Shells, &[Switch])] = &[$((Shells::NONE$(.and($shells))*, &$switches)),*];
 
-        #[cfg(test)]
         pub(super) const EXAMPLES: &[(Feature, &str)] = &[$((Feature::$name, $example)),*];
     };
 }
@@ -70,6 +74,7 @@ features! {
 
     // Arrays and variables
     AppendAssignment: [BASH, ZSH], [], "x=a; x+=b; [ $x = ab ]";
+    CountsCharacters: [BASH, ZSH], [], "LC_ALL=C.UTF-8; x=é; [ ${#x} = 1 ]";
     DeclarationSetsEmpty: [ZSH], [], r#"f() { local x; [ "${x+set}" ]; }; f"#;
     DeclaredTypes: [BASH, ZSH], [], "typeset -i x";
     ExportedDeclarationIsGlobal: [ZSH], [(ZSH, "globalexport", false)],
@@ -80,6 +85,7 @@ features! {
         r#"a=(x y); [ "${a[0]}" = x ]"#;
     LastArgument: [BASH, ZSH], [], r#": a; [ "$_" = a ]"#;
     LastArgumentIsSourcedFile: [ZSH], [], r#"echo 'x=$_' >a; . ./a; [ "$x" = ./a ]"#;
+    LineNumbers: [BASH, ZSH], [], r#"[ "$LINENO" ]"#;
     LocalAtTopLevel: [ZSH], [], "local x";
     LocalInherits: [DASH], [], r#"x=1; f() { local x; [ "$x" ]; }; f"#;
     LowerCaseSpecials: [ZSH], [], "path=(/a); [ $PATH = /a ]";
@@ -114,6 +120,7 @@ features! {
 
     // Quotes, braces, tildes and substitutions
     BraceExpansion: [BASH, ZSH], [], "set -- {a,b}; [ $# = 2 ]";
+    CurrentShellSubstitution: [bash(5, 3)], [], r#"[ "${ echo a; }${| REPLY=b; }" = ab ]"#;
     DollarQuotes: [BASH, ZSH], [], "[ $'a' = a ]";
     EmptyAlternatives: [ZSH], [], "set -- {,a}; [ $# = 2 ]";
     ErrexitInSubstitution: [ZSH, DASH], [(bash(4, 4), "inheriterrexit", true)],
@@ -146,7 +153,7 @@ features! {
     ParenthesesInPatterns: [BASH, ZSH], [], "shopt -s extglob; eval 'case a in @(a)) ;; esac'";
     PatternOperators: [], [(ZSH, "extendedglob", true)], "case aa in a#) ;; *) false ;; esac";
     RecursiveGlobs: [ZSH], [(bash(4, 0), "globstar", true)], "mkdir -p a/b/c; [ -d **/c ]";
-    SkipsDotEntries: [bash(5, 2), ZSH], [], "touch .a; set -- .*; [ $# = 1 ]";
+    SkipsDotEntries: [bash(5, 2), ZSH], [], ": >.a; set -- .*; [ $# = 1 ]";
     TripleStarGlobs: [ZSH], [], "mkdir -p a/b/c; [ -d ***/c ]";
 
     // Conditions
@@ -225,6 +232,7 @@ features! {
     Modules: [ZSH], [], "zmodload zsh/datetime";
     NegativeStatus: [BASH, ZSH], [], "(exit -1); [ $? = 255 ]";
     OptindPersists: [BASH], [], "f() { getopts a x; }; f -a; ! f -a";
+    Pipefail: [BASH, ZSH], [], "(set -o pipefail)";
     PrintfArithmetic: [ZSH], [], "[ $(printf %d 1+1) = 2 ]";
     PrintfGrouping: [BASH, ZSH], [], "printf \"%'d\" 1 >f";
     PrintfHexEscapes: [BASH, ZSH], [], r"[ $(printf '\x41') = A ]";
@@ -257,6 +265,30 @@ features! {
 }
 
 impl Feature {
+    pub fn all() -> impl Iterator<Item = Feature> {
+        EXAMPLES.iter().map(|row| row.0)
+    }
+
+    /// A script that succeeds only with the feature.
+    pub fn example(self) -> &'static str {
+        EXAMPLES[self as usize].1
+    }
+
+    /// The example, with another name for the file `f`.
+    pub fn example_with_file(self, name: &str) -> String {
+        static FILE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"([<>]|>[!|] |-s |\./)f\b").expect("the pattern is valid")
+        });
+        FILE.replace_all(self.example(), format!("${{1}}{name}")).into_owned()
+    }
+
+    /// Whether its example gives the same in a subshell, at once, and with no outside program.
+    pub fn replays_in_subshell(self) -> bool {
+        let needs = ["$$", "coproc", "sleep", "exit\n", "sh -c", "chmod", "mkdir", "grep", "=ls"];
+        let example = format!("{}\n", self.example());
+        !needs.iter().any(|it| example.contains(it))
+    }
+
     /// The shells that have it while no option is changed.
     pub fn shells(self) -> Shells {
         ROWS[self as usize].0

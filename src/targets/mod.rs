@@ -3,6 +3,7 @@
 //! Other folders ask these tables, and name no shell. Tests replay the tables in the real shells.
 
 mod builtins;
+mod changes;
 mod dialect;
 mod features;
 mod identity;
@@ -14,14 +15,17 @@ mod systems;
 #[cfg(test)]
 pub mod tests;
 mod variables;
+mod volatile;
 
 pub use builtins::*;
+pub use changes::{Installed, Mismatch, Use};
 pub use dialect::Dialect;
 pub use features::Feature;
 pub use identity::{Identity, identity, may_ask_for_shell, tells_version};
 pub use names::*;
 pub use options::*;
-pub use releases::Program;
+pub use releases::{Program, version_in};
 pub use shell::{Shell, Shells};
 pub use systems::{System, kernel_of};
 pub use variables::*;
+pub use volatile::{Volatile, is_called_by_shell, volatile};

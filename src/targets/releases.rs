@@ -91,8 +91,45 @@ impl Program {
         match self {
             Program::Bash => "echo \"${BASH_VERSION%%[!0-9.]*}\"\n",
             Program::Zsh => "echo \"$ZSH_VERSION\"\n",
-            // dash does not know its version.
-            Program::Dash => "echo dash\n",
+            // dash does not know its version, so this asks for what each release changed.
+            Program::Dash => {
+                "f() { ! return 0; }\n\
+                if [ $'a' = a ]; then v='0.5.13 or later'\n\
+                elif f; then v=0.5.12; (set -o pipefail) 2>/dev/null && v=\"$v with pipefail\"\n\
+                else v='0.5.11 or earlier'; fi\n\
+                echo \"dash $v\"\n"
+            }
         }
     }
+
+    /// A version without the patch level, which changes no feature.
+    pub(super) fn series(self, [major, minor, patch]: Version) -> Version {
+        match self {
+            Program::Bash | Program::Zsh => [major, minor, 0],
+            Program::Dash => [major, minor, patch],
+        }
+    }
+}
+
+impl Shell {
+    /// As in "5.2".
+    pub fn series_name(self) -> String {
+        match self.program().series(self.version()) {
+            [major, minor, 0] => format!("{major}.{minor}"),
+            [major, minor, patch] => format!("{major}.{minor}.{patch}"),
+        }
+    }
+
+    /// Whether what [`Program::version_script`] has printed is a version of this shell's series.
+    pub fn is_named_by(self, printed: &str) -> bool {
+        let series = |version| self.program().series(version);
+        version_in(printed).map(series) == Some(series(self.version()))
+    }
+}
+
+/// The number in what [`Program::version_script`] has printed.
+pub fn version_in(printed: &str) -> Option<Version> {
+    let number = printed.split([' ', '-']).find(|it| it.contains('.'))?;
+    let mut parts = number.split('.').map(str::parse);
+    Some([parts.next()?.ok()?, parts.next()?.ok()?, parts.next().and_then(Result::ok).unwrap_or(0)])
 }
