@@ -113,7 +113,11 @@ pub struct Proof {
 impl Proof {
     /// For a script that is not worth running.
     pub fn inconclusive(script: &str, reason: String) -> Proof {
-        Proof { verdict: Verdict::Inconclusive, script: Some(script.to_owned()), ..Proof::not_run(reason) }
+        Proof {
+            verdict: Verdict::Inconclusive,
+            script: Some(script.to_owned()),
+            ..Proof::not_run(reason)
+        }
     }
 
     pub fn not_run(reason: impl Into<String>) -> Proof {

@@ -64,6 +64,8 @@ pub struct Source {
     pub real_path: PathBuf,
     /// The root of the git work tree that holds the file.
     pub work_tree: Option<PathBuf>,
+    /// The same, but for a file in a submodule that of the outermost superproject.
+    pub project_root: Option<PathBuf>,
     pub text: Vec<u8>,
     pub has_byte_order_mark: bool,
     /// Offsets in `text` of the line feeds that follow a carriage return on disk.
@@ -92,6 +94,7 @@ impl Source {
             path,
             real_path,
             work_tree: None,
+            project_root: None,
             text,
             has_byte_order_mark,
             crlf_offsets,
@@ -106,12 +109,13 @@ impl Source {
         // `new` would drop these and shift the map, and the parser would stop at a NUL.
         let text = text.replace(['\r', '\0'], " ").replace('\u{feff}', "   ");
         let source = Source::new(self.path.clone(), self.real_path.clone(), text.into());
-        Source { map, work_tree: self.work_tree.clone(), ..source }
+        let (work_tree, project_root) = (self.work_tree.clone(), self.project_root.clone());
+        Source { map, work_tree, project_root, ..source }
     }
 
-    /// The path from the root of its work tree, as git and code hosting sites know it.
-    pub fn path_in_work_tree(&self) -> Option<&Path> {
-        self.real_path.strip_prefix(self.work_tree.as_ref()?).ok()
+    /// The path from the root of its project, as code hosting sites know it.
+    pub fn path_in_project(&self) -> Option<&Path> {
+        self.real_path.strip_prefix(self.project_root.as_ref()?).ok()
     }
 
     /// Where an offset of `text` lies in the file on disk.

@@ -93,7 +93,8 @@ pub fn of_text(text: &str, written_for: Dialect) -> Project {
     let (mut project, mut done) = (Project::of_text(text, written_for), 0);
     for _ in 0..MOST_EMBEDDING_LEVELS {
         let units = project.units[done..].iter();
-        let found: Vec<_> = units.flat_map(|it| embedded::units(&project, it, Shells::NONE)).collect();
+        let found: Vec<_> =
+            units.flat_map(|it| embedded::units(&project, it, Shells::NONE)).collect();
         if found.is_empty() {
             break;
         }

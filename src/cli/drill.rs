@@ -67,5 +67,5 @@ impl Progress for Meter {
 
 fn tell(styled: &str) {
     // With standard error gone, the report and the exit status still stand.
-    let _ = anstream::stderr().write_all(styled.as_bytes());
+    let _ = anstream::stderr().write_all(report::disarmed(styled).as_bytes());
 }

@@ -34,9 +34,7 @@ pub struct Change {
 
 impl Change {
     pub fn patch(&self, files: &dyn Files) -> Vec<u8> {
-        // git reads a patch's paths from the root of the work tree, in whatever folder it runs.
-        let path = self.source.path_in_work_tree().map(Into::into);
-        let path = path.unwrap_or_else(|| files.relative(&self.source.real_path));
+        let path = files.path_in_patch(&self.source);
         patch::of_file(&path, &save::on_disk(&self.source, []), &self.fixed)
     }
 

@@ -7,13 +7,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::opaque::{Place, is_opaque, is_opaque_output, only_asks_if_set};
-use super::script::{Script, has_flag, regex, has_merged_streams, names_in, program};
+use super::script::{Script, has_flag, has_merged_streams, names_in, program, regex};
 use super::{needs, races};
 use crate::semantic::commands::launch::{Input, Invocation};
 use crate::semantic::{EmbeddedAs, Shape, Site, Slot, Value};
 use crate::syntax::{
-    self, Binary, CommandKind, OperatorKind, Parameter, Part, PartKind, Primary,
-    RedirectKind, Role, Unary, Word,
+    self, Binary, CommandKind, OperatorKind, Parameter, Part, PartKind, Primary, RedirectKind,
+    Role, Unary, Word,
 };
 use crate::targets::{self, Volatile};
 
@@ -86,7 +86,8 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
     let compares_times = |it: &Primary| match it {
         Primary::Unary { kind, .. } => *kind == Unary::File('N'),
         Primary::Binary { kind: Binary::Files, left, operator, right } => {
-            operator.plain() != Some("-ef") && [left, right].iter().all(|it| may_exist(site, it, all))
+            operator.plain() != Some("-ef")
+                && [left, right].iter().all(|it| may_exist(site, it, all))
         }
         Primary::Word(_) | Primary::Binary { .. } | Primary::Other(_) => false,
     };
@@ -132,7 +133,8 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
         "mktemp" => !is_opaque_output(site, Volatile::TemporaryName, all, 0),
         "print" => any_flag("P") && arguments.iter().any(|it| tells_time_in_prompt(site, it)),
         "printf" => {
-            let is_given = |it: &Word| site.constant(it).is_some_and(|it| it.parse::<u64>().is_ok());
+            let is_given =
+                |it: &Word| site.constant(it).is_some_and(|it| it.parse::<u64>().is_ok());
             any_text(&IN_PRINTF) && !arguments.last().is_some_and(is_given)
         }
         "read" => has_short_timeout(site),
@@ -169,12 +171,16 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
 }
 
 fn has_long_flag(word: &Word, start: &str) -> bool {
-    word.leading_text().0.strip_prefix("--").is_some_and(|it| !it.is_empty() && it.starts_with(start))
+    word.leading_text()
+        .0
+        .strip_prefix("--")
+        .is_some_and(|it| !it.is_empty() && it.starts_with(start))
 }
 
 /// A run starts in an empty folder, so a file that only tests name is not there.
 fn may_exist(site: Site, file: &Word, all: &[Site]) -> bool {
-    let Some(name) = site.constant(file).filter(|it| !it.contains(['/', '.']) || it.len() > 2) else {
+    let Some(name) = site.constant(file).filter(|it| !it.contains(['/', '.']) || it.len() > 2)
+    else {
         return true;
     };
     let names_it = |other: &Site| {
@@ -224,14 +230,18 @@ fn hands_over_unseen(site: Site, script: &Script, all: &[Site]) -> bool {
     let is_whole = units().all(|unit| {
         let mut pieces = unit.embedding.iter().flat_map(|it| &it.pieces);
         let may_grow = unit.embedded_as() == Some(EmbeddedAs::WrittenFile)
-            && all.iter().flat_map(|it| &it.command().redirects).any(|it| it.kind == RedirectKind::Append);
+            && all
+                .iter()
+                .flat_map(|it| &it.command().redirects)
+                .any(|it| it.kind == RedirectKind::Append);
         pieces.all(|(_, piece)| piece.is_text()) && !may_grow
     });
     let is_parsed = units().next().is_some() && is_whole;
     let is_seen = |values: Vec<Value>| {
         let texts: Option<Vec<String>> = values.iter().map(Value::constant).collect();
         texts.is_some_and(|it| {
-            it.len() <= MOST_READINGS && (is_parsed || it.iter().all(|it| matches!(it.trim(), "" | "-")))
+            it.len() <= MOST_READINGS
+                && (is_parsed || it.iter().all(|it| matches!(it.trim(), "" | "-")))
         })
     };
     let operands = site.flags("").operands;
@@ -271,7 +281,8 @@ fn in_parameter(place: Place, part: &Part, parameter: &Parameter) -> Option<Kind
     let (site, name) = (place.site, parameter.name);
     let flags = parameter.flags.unwrap_or_default();
     let transform = parameter.operator.filter(|it| it.kind == OperatorKind::Transform);
-    let is_prompt = flags.contains('%') || transform.is_some_and(|it| it.operand.plain() == Some("P"));
+    let is_prompt =
+        flags.contains('%') || transform.is_some_and(|it| it.operand.plain() == Some("P"));
     if is_prompt || flags.contains('e') {
         return Some(Unsteady::Unseen);
     }
@@ -300,11 +311,12 @@ fn is_sorted(site: Site) -> bool {
     let sorts = |next: Site| program(next) == "sort" && next.arguments().is_empty();
     let Slot::Stage(stage) = site.slot() else { return false };
     let prints_lines = site.name() != "echo"
-        && site.subtree().all(|it| matches!(it.name(), "" | "echo" | "printf" | "env" | "printenv"));
+        && site
+            .subtree()
+            .all(|it| matches!(it.name(), "" | "echo" | "printf" | "env" | "printenv"));
     let next = site.parent().and_then(|it| it.children_in(Slot::Stage(stage + 1)).next());
     prints_lines && next.is_some_and(sorts)
 }
-
 
 #[cfg(test)]
 mod tests {

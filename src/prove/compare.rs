@@ -68,7 +68,11 @@ impl ShellRunner {
             Verdict::Same | Verdict::Differs => self.lacking_program(&proof, shells),
             Verdict::Inconclusive | Verdict::NotRun => None,
         };
-        if reason.is_some() { Proof { verdict: Verdict::Inconclusive, reason, ..proof } } else { proof }
+        if reason.is_some() {
+            Proof { verdict: Verdict::Inconclusive, reason, ..proof }
+        } else {
+            proof
+        }
     }
 
     /// One run. The error is the `inconclusive` or `not-run` proof.
@@ -102,7 +106,8 @@ impl ShellRunner {
             let script = Script::parse(text, shells);
             let sites = script.sites().into_iter().filter(|it| it.callee().is_none());
             // The second is a wrapper such as `env`.
-            let mut programs = sites.flat_map(|it| [program(it), it.name().to_owned()]).filter(is_outside);
+            let mut programs =
+                sites.flat_map(|it| [program(it), it.name().to_owned()]).filter(is_outside);
             if let Some(name) = programs.find(|name| fails(name).unwrap_or(!runs_programs)) {
                 return Some(format!("`{name}` is missing, or does not work in the sandbox"));
             }

@@ -69,9 +69,11 @@ pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
 fn without_reference(site: Site, drift: &Drift, runner: &ShellRunner) -> Proof {
     let attempt = attempts(site, drift, &drift.code).next().expect("there is at least one attempt");
     let reference = drift.reference;
-    let reason = format!("only {reference} {} has this, and no probe runs it", reference.series_name());
+    let reason =
+        format!("only {reference} {} has this, and no probe runs it", reference.series_name());
     let wrong = drift.wrong.iter().collect_vec();
-    let mut proof = Proof { chosen: attempt.chosen, ..Proof::inconclusive(&attempt.script, reason) };
+    let mut proof =
+        Proof { chosen: attempt.chosen, ..Proof::inconclusive(&attempt.script, reason) };
     if !matches!(chance::find(&Script::parse(&attempt.script, &wrong)), Some(Unsteady::Chance(_))) {
         proof.runs = runner.compare(&attempt.script, &wrong).runs;
     }
@@ -182,7 +184,9 @@ fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
     }
     match proof.verdict {
         Verdict::Same => trust::doubt_agreement(&script, &mut proof, runner),
-        Verdict::Differs | Verdict::Inconclusive => trust::remark_on_shells(&script, &mut proof, runner),
+        Verdict::Differs | Verdict::Inconclusive => {
+            trust::remark_on_shells(&script, &mut proof, runner)
+        }
         Verdict::NotRun => {}
     }
     proof

@@ -25,7 +25,8 @@ impl ShellRunner {
             return Ok(());
         }
         let (version, unexpected) = (self.version(shell)?, self.unexpected_features(shell)?);
-        let installed = Installed { version: targets::version_in(&version), unexpected: &unexpected };
+        let installed =
+            Installed { version: targets::version_in(&version), unexpected: &unexpected };
         let instead = instead_of(shell, &version);
         match shell.mismatch(installed, script, usage) {
             None => Ok(()),
@@ -51,10 +52,14 @@ impl ShellRunner {
             if answers.lines().count() != features.len() {
                 return Err(format!("{shell} did not tell its features"));
             }
-            let is_unexpected = |&(feature, answer): &(Feature, &str)| {
-                shell.has(feature) != (answer == "yes")
-            };
-            Ok(features.into_iter().zip(answers.lines()).filter(is_unexpected).map(|it| it.0).collect())
+            let is_unexpected =
+                |&(feature, answer): &(Feature, &str)| shell.has(feature) != (answer == "yes");
+            Ok(features
+                .into_iter()
+                .zip(answers.lines())
+                .filter(is_unexpected)
+                .map(|it| it.0)
+                .collect())
         })
     }
 }

@@ -119,8 +119,10 @@ fn ask_to_parse(
         finding.shells = shell.into();
         (finding.chain, finding.why) = crate::chain::explain(project, unit, shell);
         let (verdict, runs) = (Verdict::Differs, vec![run]);
-        finding.proof = Proof { verdict, reason: None, script: Some(script), runs, chosen: Vec::new() };
+        finding.proof =
+            Proof { verdict, reason: None, script: Some(script), runs, chosen: Vec::new() };
         return;
     }
-    finding.proof = doubt.unwrap_or_else(|| Proof::not_run("the shell parses this; only shdrift does not"));
+    finding.proof =
+        doubt.unwrap_or_else(|| Proof::not_run("the shell parses this; only shdrift does not"));
 }

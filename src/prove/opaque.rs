@@ -43,7 +43,10 @@ pub fn is_opaque(place: Place, part: &Part, volatile: Volatile, depth: usize) ->
     let Place { site, word, role, all } = place;
     let is_plain = |it: &Parameter| {
         it.is_unadorned()
-            && matches!(it.operator_kind(), None | Some(OperatorKind::Default | OperatorKind::Require))
+            && matches!(
+                it.operator_kind(),
+                None | Some(OperatorKind::Default | OperatorKind::Require)
+            )
     };
     let is_whole = word.flat_parts().any(|(it, _)| it.span == part.span)
         && part.parameter().is_none_or(is_plain)
@@ -52,12 +55,15 @@ pub fn is_opaque(place: Place, part: &Part, volatile: Volatile, depth: usize) ->
         return false;
     }
     let simple = site.command().simple();
-    let mut assignments = simple.into_iter().flat_map(|it| it.assignments.iter().chain(&it.declared));
+    let mut assignments =
+        simple.into_iter().flat_map(|it| it.assignments.iter().chain(&it.declared));
     let holder =
         assignments.find(|it| matches!(it.value, Assigned::Scalar(it) if it.span == word.span));
     if let Some(holder) = holder {
-        let is_passed_on = site.name() == "export" || site.words().len() > 1 && site.name() != "local";
-        return !is_passed_on && all.iter().all(|&it| reads_opaquely(it, holder.name, volatile, all, depth));
+        let is_passed_on =
+            site.name() == "export" || site.words().len() > 1 && site.name() != "local";
+        return !is_passed_on
+            && all.iter().all(|&it| reads_opaquely(it, holder.name, volatile, all, depth));
     }
     // An error message would show it.
     if has_merged_streams(site, all) {
@@ -70,7 +76,17 @@ pub fn is_opaque(place: Place, part: &Part, volatile: Volatile, depth: usize) ->
     let is_verbose = site.launched().iter().any(|it| has_flag(it, "v"));
     let takes_path = matches!(
         &*name,
-        "." | "cat" | "chmod" | "cp" | "mkdir" | "mv" | "rm" | "rmdir" | "sort" | "source" | "tee" | "touch"
+        "." | "cat"
+            | "chmod"
+            | "cp"
+            | "mkdir"
+            | "mv"
+            | "rm"
+            | "rmdir"
+            | "sort"
+            | "source"
+            | "tee"
+            | "touch"
     );
     let names_file = role == Role::Target || is_tested_file || takes_path && !is_verbose;
     match volatile {

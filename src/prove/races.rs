@@ -2,7 +2,9 @@
 
 use super::script::{Script, has_flag, has_merged_streams, is_null, program};
 use crate::semantic::{Site, Slot, calls};
-use crate::syntax::{CommandKind, FormKind, Part, PartKind, Primary, RedirectKind, Role, Unary, Word};
+use crate::syntax::{
+    CommandKind, FormKind, Part, PartKind, Primary, RedirectKind, Role, Unary, Word,
+};
 use crate::targets::Feature;
 
 const CHANGE_FILES: &[&str] = &["chmod", "cp", "ln", "mkdir", "mv", "rm", "rmdir", "tee", "touch"];
@@ -91,7 +93,9 @@ fn reads_to_end(stage: Site) -> bool {
                 && !stage.subtree().any(|it| matches!(it.name(), "break" | "exit" | "return"))
         }
         (_, "tr" | "tee" | "xargs") => true,
-        (_, "cat" | "cut" | "nl" | "rev" | "sort" | "tac" | "tail" | "uniq" | "wc") => operands == 0,
+        (_, "cat" | "cut" | "nl" | "rev" | "sort" | "tac" | "tail" | "uniq" | "wc") => {
+            operands == 0
+        }
         (_, "grep") => operands <= 1 && !stage.arguments().iter().any(|it| has_flag(it, "qmlL")),
         (_, "sed") => operands <= 1 && !spells("q") && !spells("Q"),
         (_, "awk") => operands <= 1 && !spells("exit") && !spells("BEGIN"),
@@ -129,7 +133,8 @@ fn redirected(site: Site, kinds: &'static [RedirectKind]) -> impl Iterator<Item 
 fn changed_files(site: Site) -> Vec<File> {
     use RedirectKind::{Append, ReadWrite, Write, WriteBoth};
     let name = program(site);
-    let edits = matches!(&*name, "sed" | "sort") && site.launched().iter().any(|it| has_flag(it, "io"));
+    let edits =
+        matches!(&*name, "sed" | "sort") && site.launched().iter().any(|it| has_flag(it, "io"));
     let is_writer = CHANGE_FILES.contains(&&*name) || edits;
     let named = operands(site).filter(|_| is_writer);
     let files = named.chain(redirected(site, &[Write, Append, ReadWrite, WriteBoth]));
@@ -141,7 +146,8 @@ fn used_files(site: Site) -> Vec<File> {
     let name = program(site);
     let mut files = changed_files(site);
     files.extend(redirected(site, &[RedirectKind::Read]));
-    let takes_text = matches!(&*name, "" | "echo" | "printf" | "print" | "read" | "tr" | "[" | "test");
+    let takes_text =
+        matches!(&*name, "" | "echo" | "printf" | "print" | "read" | "tr" | "[" | "test");
     let program_text = usize::from(matches!(&*name, "grep" | "sed" | "awk"));
     files.extend(operands(site).skip(program_text).filter(|_| !takes_text));
     for primary in site.command().primaries() {

@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 use crate::chain;
 use crate::semantic::commands::launch::program_name;
 use crate::semantic::{Project, Site, Unit};
-use crate::syntax::{CommandKind, Descriptor, FormKind, Redirect, RedirectKind, Word, is_name_byte};
+use crate::syntax::{
+    CommandKind, Descriptor, FormKind, Redirect, RedirectKind, Word, is_name_byte,
+};
 use crate::targets::{self, Shell, Shells};
 
 pub struct Script<'t> {
@@ -67,8 +69,9 @@ pub fn merges_streams(site: Site) -> bool {
     let redirects = &site.command().redirects;
     let discards_output = redirects.first().is_some_and(|it| it.diverts(1) && is_null(it));
     let merges = |it: &Redirect| {
-        let is_second_stream = matches!(it.descriptor, Descriptor::Number(2..) | Descriptor::Variable)
-            && !it.symbol.starts_with('<');
+        let is_second_stream =
+            matches!(it.descriptor, Descriptor::Number(2..) | Descriptor::Variable)
+                && !it.symbol.starts_with('<');
         let is_discarded = is_null(it) || discards_output && it.target.plain() == Some("1");
         (is_second_stream || it.kind == RedirectKind::WriteBoth) && !is_discarded
     };
@@ -95,4 +98,3 @@ pub fn has_flag(word: &Word, letters: &str) -> bool {
     let text = word.leading_text().0;
     text.starts_with('-') && !text.starts_with("--") && text.contains(|c| letters.contains(c))
 }
-

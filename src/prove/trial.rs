@@ -173,7 +173,10 @@ impl<'p> Trial<'p> {
         }
         let is_usable = |shell: &Shell| {
             Some(shell) == self.shells.last()
-                || runner.stands_for_on(*shell, text, Use::Run).inspect_err(|it| reserve(it, runner)).is_ok()
+                || runner
+                    .stands_for_on(*shell, text, Use::Run)
+                    .inspect_err(|it| reserve(it, runner))
+                    .is_ok()
         };
         self.shells.iter().copied().filter(is_usable).collect()
     }
@@ -256,7 +259,8 @@ impl<'p> Trial<'p> {
         }
         let differs = |run: &&Run| run.stdout != reference.stdout || run.status != reference.status;
         let wrong: Shells = proof.runs.iter().filter(differs).map(|run| run.shell).collect();
-        let site = self.first_divergence(&proof.runs.iter().map(|run| run.shell).collect_vec(), runner)?;
+        let site =
+            self.first_divergence(&proof.runs.iter().map(|run| run.shell).collect_vec(), runner)?;
         let first_line = self.unit.source.line_span(self.unit.source.line_of(site.span().start));
         let span = Span { end: site.span().end.min(first_line.end), ..site.span() };
         let message = format!(

@@ -44,7 +44,8 @@ pub fn remark_on_shells(script: &Script, proof: &mut Proof, runner: &ShellRunner
         run.shell.is_named_by(&run.version) && run.version.ends_with(|c: char| c.is_ascii_digit())
     };
     let mut others = proof.runs.iter().filter(|run| !is_usual(run));
-    let reason = others.find_map(|run| runner.stands_for_on(run.shell, script.text, Use::Run).err());
+    let reason =
+        others.find_map(|run| runner.stands_for_on(run.shell, script.text, Use::Run).err());
     reason.inspect(|reason| remark(proof, reason));
 }
 
@@ -69,7 +70,10 @@ fn check_shells(script: &Script, runner: &ShellRunner) -> Result<(), String> {
             name => name == Some(shell.program().name()),
         };
         if !is_known {
-            return Err(format!("it starts `{}`, which may be any shell here", site.text(word.span)));
+            return Err(format!(
+                "it starts `{}`, which may be any shell here",
+                site.text(word.span)
+            ));
         }
         shells = shells | Shells::from(shell);
     }

@@ -31,16 +31,21 @@ pub fn check(script: &Script, runner: &ShellRunner) -> Result<(), String> {
     if let Some(site) = all.iter().find(|&&it| is_unbounded(it, &all)) {
         return Err(format!("the work of `{}` cannot be counted", brief(&site.text(site.span()))));
     }
-    let too_much = || format!("it takes more than {BUDGET} steps, which a slow machine may not finish");
+    let too_much =
+        || format!("it takes more than {BUDGET} steps, which a slow machine may not finish");
     let steps_by_owner = all.iter().map(|&it| (owner(it), steps(it))).into_grouping_map().sum();
     let once = steps_by_owner.get(&None).copied().unwrap_or_default();
     let Some(left) = BUDGET.checked_sub(once) else { return Err(too_much()) };
     // Such a trap may fire at every command.
-    let per_command: usize = all.iter().filter(|it| is_in_recurring_trap(**it)).map(|it| steps(*it)).sum();
+    let per_command: usize =
+        all.iter().filter(|it| is_in_recurring_trap(**it)).map(|it| steps(*it)).sum();
     let counters = all.iter().filter(|it| repeats(**it)).map(|&site| {
         let own = steps_by_owner.get(&Some(site)).copied().unwrap_or_default();
         let steps = STEPS_FOR_A_TURN + own + per_command * site.subtree().len();
-        Some((start_of_turn(site)?, format!("shdrift_count $? {steps} \"{}\" && :; ", values(site))))
+        Some((
+            start_of_turn(site)?,
+            format!("shdrift_count $? {steps} \"{}\" && :; ", values(site)),
+        ))
     });
     let counters: Option<Vec<_>> = counters.collect();
     if counters.as_ref().is_some_and(Vec::is_empty) {
@@ -50,7 +55,8 @@ pub fn check(script: &Script, runner: &ShellRunner) -> Result<(), String> {
     let counted = counted.ok_or("the turns of its loops cannot be counted")?;
     for shell in script.shells.iter() {
         let run = runner.run_bare(&counted, shell).map_err(|it| it.reason.unwrap_or_default())?;
-        let counts = run.stderr.lines().filter_map(|it| it.strip_prefix(MARK)?.parse::<usize>().ok());
+        let counts =
+            run.stderr.lines().filter_map(|it| it.strip_prefix(MARK)?.parse::<usize>().ok());
         if counts.sum1::<usize>().is_none_or(|it| it > left) {
             return Err(too_much());
         }
@@ -85,7 +91,8 @@ fn start_of_turn(site: Site) -> Option<u32> {
     let mut first = site.children_in(Slot::Body(0)).next()?;
     // A function's body is one command, which has to stay whole.
     if !site.is_loop() {
-        first = first.children().find(|it| matches!(it.slot(), Slot::Body(_) | Slot::Condition(_)))?;
+        first =
+            first.children().find(|it| matches!(it.slot(), Slot::Body(_) | Slot::Condition(_)))?;
     }
     let can_be_edited = site.unit.is_file() && !site.command().has_form(FormKind::ShortBody);
     can_be_edited.then(|| first.span().start)
@@ -106,8 +113,13 @@ fn values(site: Site) -> String {
 
 /// Subshells report through a descriptor that the script leaves alone. A run ends itself once one
 /// process is past the budget.
-fn with_counters(script: &Script, mut counters: Vec<(u32, String)>, budget: usize) -> Option<String> {
-    let is_free = |it: &u8| ["<", ">"].iter().all(|sign| !script.text.contains(&format!("{it}{sign}")));
+fn with_counters(
+    script: &Script,
+    mut counters: Vec<(u32, String)>,
+    budget: usize,
+) -> Option<String> {
+    let is_free =
+        |it: &u8| ["<", ">"].iter().all(|sign| !script.text.contains(&format!("{it}{sign}")));
     let descriptor = (3..=9).rev().find(is_free)?;
     let mut text = format!(
         "exec {descriptor}>&2; shdrift_steps=0; shdrift_count() {{ \
@@ -146,7 +158,8 @@ fn is_unbounded(site: Site, all: &[Site]) -> bool {
         "printf" => arguments.iter().take(3).any(|it| spells(it, &WIDE)),
         name => {
             let may_descend = matches!(name, "chmod" | "cp" | "diff" | "grep" | "ls" | "rm");
-            walks_tree = name == "find" || may_descend && arguments.iter().any(|it| has_flag(it, "rR"));
+            walks_tree =
+                name == "find" || may_descend && arguments.iter().any(|it| has_flag(it, "rR"));
             false
         }
     };

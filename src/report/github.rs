@@ -8,7 +8,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::outline::{Cause, Outline};
-use super::text::{counted, place, repository_path, sentence, visible, without_log_commands};
+use super::text::{counted, place, repository_path, sentence, visible};
 use super::{Detail, Report, output, pretty, step_summary, style, uses};
 use crate::base::finding::{Finding, Remark, Severity};
 use crate::base::source::Location;
@@ -22,7 +22,8 @@ const PROOF_WIDTH: usize = 80;
 const MOST_OF_A_LEVEL: usize = 10;
 
 pub fn print(report: &Report, detail: Detail) -> Result<()> {
-    output::print(&(inert(&pretty::render(report, detail)) + &annotations(report)))?;
+    let log = inert(&output::in_style(&pretty::render(report, detail))) + &annotations(report);
+    output::print_bytes(log.as_bytes())?;
     step_summary::append(report, detail)
 }
 
@@ -163,7 +164,7 @@ fn annotation(severity: Severity, location: &Location, title: &str, message: &st
 
 fn data(text: &str) -> String {
     let escaped = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    without_log_commands(&visible(&escaped))
+    visible(&escaped).replace("##[", "## [")
 }
 
 fn property(text: &str) -> String {

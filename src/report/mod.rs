@@ -7,6 +7,7 @@ mod excerpt;
 pub mod fixture;
 mod github;
 pub mod json;
+mod log_commands;
 pub mod markdown;
 pub mod outline;
 mod output;
@@ -26,7 +27,8 @@ pub mod uses;
 
 use anyhow::Result;
 
-pub use self::output::{complain, print, print_bytes, tell, terminal_width};
+pub use self::log_commands::disarmed;
+pub use self::output::{complain, print, print_bytes, print_document, tell, terminal_width};
 pub use self::progress::progress_bar;
 pub use self::side_by_side::side_by_side;
 pub use self::text::{counted, visible, visible_path};

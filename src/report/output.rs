@@ -7,16 +7,23 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::log_commands::disarmed;
 use super::style::{self, paint};
-use super::text::{is_hidden, visible, without_log_commands};
+use super::text::{is_hidden, visible};
 
 /// Prints styled text. The styles are kept only on a terminal, and without `NO_COLOR`.
 pub fn print(styled: &str) -> Result<()> {
-    if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
-        print_bytes(style::unstyled(styled).as_bytes())
-    } else {
-        print_bytes(styled.as_bytes())
-    }
+    print_document(&in_style(styled))
+}
+
+/// Prints text for people that has no styles, such as Markdown.
+pub fn print_document(text: &str) -> Result<()> {
+    print_bytes(disarmed(text).as_bytes())
+}
+
+pub(super) fn in_style(styled: &str) -> String {
+    let is_plain = AutoStream::choice(&io::stdout()) == ColorChoice::Never;
+    if is_plain { style::unstyled(styled) } else { styled.to_owned() }
 }
 
 /// Prints exactly these bytes. A closed pipe changes neither the work nor the exit status.
@@ -32,9 +39,10 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     print_bytes(to_json(value)?.as_bytes())
 }
 
-/// serde_json escapes only the ASCII controls, and a terminal obeys others too.
+/// serde_json escapes only the ASCII controls, and a terminal obeys others too. A workflow's log
+/// obeys `##[`, which can only stand in a string.
 fn to_json(value: &impl Serialize) -> Result<String> {
-    let json = serde_json::to_string_pretty(value)?;
+    let json = serde_json::to_string_pretty(value)?.replace("##[", r"##\u005b");
     let mut escaped = String::with_capacity(json.len() + 1);
     for c in json.chars().chain(['\n']) {
         if c != '\n' && is_hidden(c) {
@@ -50,7 +58,7 @@ fn to_json(value: &impl Serialize) -> Result<String> {
 
 /// One line on standard error, about something that shdrift could not do.
 pub fn complain(cause: impl Display) {
-    let cause = without_log_commands(&visible(&cause.to_string()));
+    let cause = disarmed(&visible(&cause.to_string())).into_owned();
     let line = format!("{} {cause}\n", paint(style::BAD, "error:"));
     // With standard error gone, only the exit status can report the failure.
     let _ = anstream::stderr().write_all(line.as_bytes());
@@ -58,7 +66,7 @@ pub fn complain(cause: impl Display) {
 
 /// One line on standard error, about something that shdrift did beside its report.
 pub fn tell(news: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{news}");
+    let _ = writeln!(anstream::stderr(), "{}", disarmed(&news.to_string()));
 }
 
 /// The columns that a report may fill; fixed in a pipe, so that logs are alike everywhere.

@@ -78,7 +78,7 @@ pub fn place(location: &Location) -> String {
 
 /// The path that a code hosting site links to, wherever shdrift runs.
 pub fn repository_path(source: &Source) -> &Path {
-    source.path_in_work_tree().unwrap_or(&source.path)
+    source.path_in_project().unwrap_or(&source.path)
 }
 
 pub fn severity_name(severity: Severity) -> &'static str {
@@ -87,11 +87,6 @@ pub fn severity_name(severity: Severity) -> &'static str {
         Severity::Warning => "warning",
         Severity::Note => "note",
     }
-}
-
-/// GitHub's runner obeys `##[command]` anywhere in a line of its log.
-pub fn without_log_commands(text: &str) -> String {
-    text.replace("##[", "## [")
 }
 
 /// The lines before a row of a tree. Each stem says whether more rows follow at its level.

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::num::NonZeroU32;
 
+use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::commands::launch;
-use crate::syntax::{Command, CommandKind, Tree, Word};
+use crate::syntax::{self, Command, CommandKind, Tree, Word};
 
 /// A list that starts within this many nodes of its parent is found by stepping there.
 const NEAR: u32 = 64;
@@ -84,6 +85,8 @@ pub(super) struct Index<'t> {
     pub calls: FxHashMap<Cow<'t, str>, Nodes>,
     /// The simple commands whose name is not constant.
     pub computed_calls: Vec<NodeId>,
+    /// For a program with an argument that ends in `;`, its arguments with each such `;` apart.
+    pub split_at_semicolons: FxHashMap<NodeId, &'t [Word<'t>]>,
     /// The first command of each list that is not [`NEAR`] its parent.
     far_lists: FxHashMap<(NodeId, Slot), NodeId>,
 }
@@ -106,10 +109,14 @@ impl<'t> Node<'t> {
 }
 
 impl<'t> Index<'t> {
-    pub fn of(tree: &Tree<'t>) -> Index<'t> {
+    pub fn of(tree: &Tree<'t>, arena: &'t Bump) -> Index<'t> {
         let nodes = Vec::with_capacity(tree.commands);
         let mut index = Index { nodes, names: vec!["".into()], ..Index::default() };
         index.add_list(tree.body, None, Slot::Top);
+        let split = |(id, node): (u32, &Node<'t>)| {
+            Some((NodeId(id), syntax::split_at_semicolons(node.launched().get(1..)?, arena)?))
+        };
+        index.split_at_semicolons = (0..).zip(&index.nodes).filter_map(split).collect();
         index
     }
 

@@ -101,7 +101,13 @@ impl<'p> Site<'p> {
     }
 
     pub fn flags(self, with_value: &str) -> Flags<'p> {
-        Flags::read(self.arguments(), with_value)
+        match self.name() {
+            // Their first operand is any text or file name.
+            "trap" | "eval" | "echo" | "printf" | "source" | "." => {
+                Flags::read_dashed(self.arguments(), with_value)
+            }
+            _ => Flags::read(self.arguments(), with_value),
+        }
     }
 
     pub fn parent(self) -> Option<Site<'p>> {

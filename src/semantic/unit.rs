@@ -145,8 +145,9 @@ impl Unit {
         let (mut unparsed, mut end, mut directives) = Default::default();
         let arena = MutBorrow::new(Bump::with_capacity(source.text.len() * ARENA_FOR_A_BYTE));
         let code = Code::new((source.clone(), arena), |(source, arena)| {
-            let tree = syntax::parse(&source.text, written_for, arena.borrow_mut());
-            let index = Index::of(&tree);
+            let arena = &*arena.borrow_mut();
+            let tree = syntax::parse(&source.text, written_for, arena);
+            let index = Index::of(&tree, arena);
             directives = read_comments(&source.text, &tree.comments);
             (unparsed, end) = (tree.unparsed, tree.end);
             Tables { index, variables: OnceLock::new() }

@@ -22,14 +22,23 @@ pub struct Flags<'a> {
 impl<'a> Flags<'a> {
     /// `with_value` lists the letters that take a value. Long options are passed over.
     pub fn read(arguments: &'a [Word<'a>], with_value: &str) -> Flags<'a> {
+        Flags::read_after(&['-', '+'], arguments, with_value)
+    }
+
+    /// For a command to which `+x` is an operand.
+    pub fn read_dashed(arguments: &'a [Word<'a>], with_value: &str) -> Flags<'a> {
+        Flags::read_after(&['-'], arguments, with_value)
+    }
+
+    fn read_after(signs: &[char], arguments: &'a [Word<'a>], with_value: &str) -> Flags<'a> {
         let mut flags = Vec::new();
         let mut operands = arguments;
         while let [word, rest @ ..] = operands {
-            if word.plain().is_some_and(|text| !text.starts_with(['-', '+'])) {
+            if word.plain().is_some_and(|text| !text.starts_with(signs)) {
                 break;
             }
             let (text, is_whole) = word.leading_text();
-            let Some(letters) = text.strip_prefix(['-', '+']).filter(|it| !it.is_empty()) else {
+            let Some(letters) = text.strip_prefix(signs).filter(|it| !it.is_empty()) else {
                 break;
             };
             operands = rest;

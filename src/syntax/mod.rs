@@ -13,6 +13,7 @@ mod parser;
 mod properties;
 #[cfg(test)]
 mod second_opinion;
+mod semicolons;
 mod slices;
 #[cfg(test)]
 mod soundness;
@@ -22,6 +23,7 @@ use bumpalo::Bump;
 pub use command::*;
 pub use condition::*;
 pub use flags::*;
+pub use semicolons::split_at_semicolons;
 use slices::{Few, Rare};
 pub use word::*;
 

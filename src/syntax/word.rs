@@ -36,6 +36,11 @@ pub enum PartKind<'t> {
     Parameter(&'t Parameter<'t>),
     /// `$(…)` or backquotes.
     Substitution(List<'t>),
+    /// bash 5.3's `${ …; }`, or `${| …; }` when it `gives_reply`.
+    CurrentShell {
+        body: List<'t>,
+        gives_reply: bool,
+    },
     /// `$((…))`, or `$[…]` when `bracketed`.
     Arithmetic {
         expression: &'t Word<'t>,
@@ -218,6 +223,7 @@ impl<'t> Part<'t> {
             PartKind::DoubleQuoted { .. }
             | PartKind::Parameter(_)
             | PartKind::Substitution(_)
+            | PartKind::CurrentShell { .. }
             | PartKind::Arithmetic { .. }
             | PartKind::Process { .. }
             | PartKind::NumberGlob
@@ -228,7 +234,9 @@ impl<'t> Part<'t> {
     /// The commands of a command or process substitution.
     pub fn commands(&self) -> Option<List<'t>> {
         match &self.kind {
-            PartKind::Substitution(body) | PartKind::Process { body, .. } => Some(body),
+            PartKind::Substitution(body)
+            | PartKind::CurrentShell { body, .. }
+            | PartKind::Process { body, .. } => Some(body),
             _ => None,
         }
     }
@@ -251,6 +259,7 @@ impl<'t> Part<'t> {
             | PartKind::SingleQuoted(_)
             | PartKind::DollarQuoted(_)
             | PartKind::Substitution(_)
+            | PartKind::CurrentShell { .. }
             | PartKind::Process { .. }
             | PartKind::NumberGlob => {}
         }

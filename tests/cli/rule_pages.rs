@@ -5,7 +5,8 @@
 //! second; without them it is a whole file. `saved-with=bom` or `crlf` adds what a page cannot show.
 //! A block `text SHELL` is what that shell prints for the example before it. A page's first portable
 //! example rewrites its first flagged one, and so on. A block `python KIND` is a launcher, which is
-//! checked and never run.
+//! checked and never run. `since=VERSION` marks code that no installed shell is known to run: its
+//! proof must claim nothing, and its rewrite shows its own output.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -83,9 +84,12 @@ impl Page {
     }
 
     /// Whether an example's findings are what its kind promises.
-    fn is_borne_out(&self, kind: Kind, findings: &[&Value]) -> bool {
+    fn is_borne_out(&self, example: &Example, findings: &[&Value]) -> bool {
         let mut own = findings.iter().filter(|finding| finding["rule"] == *self.rule);
-        match (kind, self.group.as_str()) {
+        match (example.kind, self.group.as_str()) {
+            (Kind::Flagged, _) if example.attribute("since").is_some() => {
+                own.any(|it| it["proof"]["verdict"] == "inconclusive" && it["severity"] != "note")
+            }
             (Kind::Flagged, _) if self.is_proven() => {
                 own.any(|it| it["proof"]["verdict"] == "differs")
             }
@@ -115,7 +119,7 @@ impl Example {
             _ => panic!("{place}: `{kind}` is no kind of example"),
         };
         let attribute = |word: &&str| match word.split_once('=') {
-            Some((key @ ("written-for" | "under" | "saved-with"), value)) => {
+            Some((key @ ("written-for" | "under" | "saved-with" | "since"), value)) => {
                 (key.to_owned(), value.to_owned())
             }
             _ => panic!("{place}: `{word}` is no attribute"),
@@ -191,6 +195,10 @@ fn every_page_has_its_parts() {
             assert_eq!(count(Kind::Portable), count(Kind::Flagged), "{rule}: one rewrite for each");
             for (flagged, portable) in page.all(Kind::Flagged).zip(page.all(Kind::Portable)) {
                 let (place, shells) = (&flagged.place, flagged.shells());
+                if flagged.attribute("since").is_some() {
+                    assert!(!portable.outputs.is_empty(), "{place}: its rewrite shows no output");
+                    continue;
+                }
                 assert!(shells.len() > 1, "{place} needs two shells");
                 assert_eq!(portable.shells(), shells, "{place}: its rewrite names other shells");
                 let has_output = |shell: &&str| flagged.outputs.contains_key(*shell);
@@ -226,7 +234,7 @@ fn examples_get_the_findings_that_their_pages_promise() {
         for (path, (page, example)) in paths.iter().zip(&batch) {
             let findings = report["findings"].as_array().unwrap().iter();
             let findings: Vec<&Value> = findings.filter(|it| it["path"] == **path).collect();
-            if !page.is_borne_out(example.kind, &findings) {
+            if !page.is_borne_out(example, &findings) {
                 let brief = |it: &&Value| format!("{} {}", it["rule"], it["proof"]["verdict"]);
                 let found = findings.iter().map(brief).collect::<Vec<_>>().join(", ");
                 faults.push(format!("{}: {:?}, but gives [{found}]", example.place, example.kind));
@@ -252,7 +260,8 @@ fn the_shells_print_what_the_pages_show() {
 fn portable_forms_print_what_was_meant_under_every_shell() {
     let pairs = PAGES.iter().flat_map(|page| page.all(Kind::Flagged).zip(page.all(Kind::Portable)));
     let faults = pairs.collect::<Vec<_>>().into_par_iter().filter_map(|(flagged, portable)| {
-        let meant = &flagged.outputs[flagged.shells()[0]];
+        let shown = if flagged.attribute("since").is_some() { portable } else { flagged };
+        let meant = &shown.outputs[flagged.shells()[0]];
         let is_wrong = |run: &Value| run["stdout"] != **meant || run["stderr"] != "";
         let run = portable.runs().into_iter().find(is_wrong)?;
         Some(format!("{}: should print {meant:?}, but {run}", portable.place))

@@ -74,8 +74,8 @@ impl Audit {
             Format::Github => check.print(report::Format::Github, detail),
             Format::Sarif => check.print(report::Format::Sarif, detail),
             Format::Json => json::print(Document { check, chain, resources }),
-            Format::Markdown => report::print_bytes(markdown::render(self, detail).as_bytes()),
-            Format::Html => report::print_bytes(html::render(self, detail).as_bytes()),
+            Format::Markdown => report::print_document(&markdown::render(self, detail)),
+            Format::Html => report::print_document(&html::render(self, detail)),
         }
     }
 

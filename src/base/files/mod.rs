@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod memory;
 mod overlay;
+mod submodules;
 
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
@@ -91,6 +92,9 @@ impl dyn Files + '_ {
     pub fn source(&self, path: &Path, real_path: &Path, bytes: Vec<u8>) -> Source {
         let mut source = Source::new(self.relative(path), real_path.to_owned(), bytes);
         source.work_tree = real_path.parent().and_then(|it| self.work_tree_of(it)).map(Into::into);
+        let outermost =
+            source.work_tree.as_deref().and_then(|it| self.with_superprojects(it).last());
+        source.project_root = outermost.map(Into::into);
         source
     }
 

@@ -33,7 +33,7 @@ pub fn shared_server(context: &CheckContext) {
             || tmux.is("kill-server")
                 && context.sight().calls.iter().any(|it| it.call.starts_pane());
         if is_wanted && tmux.private_socket().is_none() && !is_shorthand(tmux.site) {
-            let advice = "give the script a server of its own with `-L NAME` on every call, or name only its sessions, by `-t =NAME`";
+            let advice = "give the script a server of its own with `-L NAME` on every call, or name only its sessions, by `-t '=SESSION'`";
             context.report(Rule::TmuxSharedServer, tmux.site, message, advice);
         }
     }
@@ -165,7 +165,7 @@ pub fn by_name(context: &CheckContext) {
                 BY_NAME,
                 kill.site,
                 message,
-                "keep the pid from `$!` and kill that, or narrow the search with `-P $$`",
+                "keep the pid from `$!` and kill that, or search only the script's children: `pkill -P $$ NAME`",
             );
         }
     }

@@ -14,6 +14,7 @@ use crate::targets::Feature;
 
 const RULE: Rule = Rule::HappyPathCleanup;
 const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
+pub const EXIT_ON_SIGNALS: &str = "trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM";
 const MOST_CALLERS: usize = 4;
 
 pub fn check(context: &CheckContext) {
@@ -67,12 +68,12 @@ fn trap_falls_short(context: &CheckContext, job: &Job, trap: &Trap, traps: &[Tra
     let (message, advice, probe) = if lists_jobs {
         let message =
             format!("`$(jobs -p)` is empty in {shells}, so the trap does not kill this job");
-        (message, "keep the pid from `$!`, and kill that", Probe::None)
+        (message, "keep the pid from `$!`, and kill that".to_owned(), Probe::None)
     } else if !catches_term {
         let message = format!(
             "under {shells} no EXIT trap runs when TERM or INT ends the script, so this job lives on"
         );
-        let advice = "add `trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM`";
+        let advice = format!("add `{EXIT_ON_SIGNALS}`");
         (message, advice, probes::exit_trap_on_term(trap, shell))
     } else {
         return false;
@@ -113,13 +114,33 @@ fn exit_before_kill(context: &CheckContext, job: &Job, traps_errors: bool) {
     if let Some(((exit, cause), kill)) = found {
         let message =
             format!("this job lives on if the script ends before its `kill`, as it does {cause}");
-        let advice = format!(
-            "kill it in a trap, set right after it starts: `trap 'kill \"$pid\"' EXIT`; {DRILL}"
-        );
         context
-            .report(RULE, job.site, message, advice)
+            .report(RULE, job.site, message, format!("{}; {DRILL}", trap_advice(job)))
             .relate(exit, "the script can end here")
             .relate(kill, "it is killed only here");
+    }
+}
+
+fn trap_advice(job: &Job) -> String {
+    let (site, shells) = (job.site, job.site.shells());
+    let has_trap =
+        |signal| Trap::in_family(site).any(|it| it.handler.is_some() && it.catches(signal));
+    // The job may have ended by then, and under `set -e` a failed `kill` would change the status.
+    let kill = "kill \"$pid\" 2>/dev/null || :";
+    let advice = if has_trap("EXIT") {
+        format!(
+            "keep its pid with `pid=$!`, and add `{kill}` to the EXIT trap, since a second trap would replace that"
+        )
+    } else if site.function().is_some() && shells.any_has(Feature::ExitTrapOnReturn) {
+        format!(
+            "keep its pid in a global with `pid=$!`, and set `trap '{kill}' EXIT` outside the function"
+        )
+    } else {
+        format!("kill it in a trap, set right after it starts: `pid=$!; trap '{kill}' EXIT`")
+    };
+    match shells.all_have(Feature::ExitTrapOnSignal) || has_trap("TERM") {
+        true => advice,
+        false => format!("{advice}, and add `{EXIT_ON_SIGNALS}`"),
     }
 }
 

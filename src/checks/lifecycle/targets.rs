@@ -12,6 +12,8 @@ use crate::syntax::{CommandKind, OperatorKind, Word};
 
 const MISSING: Rule = Rule::TmuxMissingTarget;
 const PREFIX: Rule = Rule::TmuxPrefixTarget;
+/// Outside tmux the variable is empty, and an empty target is the current one.
+const OWN_PANE: &str = "-t \"${TMUX_PANE:?}\"";
 const IDENTITIES: &[&str] = &[
     "pane_id",
     "pane_index",
@@ -108,12 +110,13 @@ fn untargeted_kill<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
             "with no `-t`, `{}` ends whichever one is current, which may be the user's own",
             tmux.call.command
         );
-        context.report(
-            MISSING,
-            tmux.site,
-            message,
-            "name it: `-t =NAME`, or `-t \"$TMUX_PANE\"` for the script's own",
-        );
+        let target = match tmux.call.command {
+            "kill-session" => "=SESSION",
+            "kill-window" => "=SESSION:=WINDOW",
+            _ => "=SESSION:=WINDOW.PANE",
+        };
+        let advice = format!("name it: `-t '{target}'`, or `{OWN_PANE}` for the script's own");
+        context.report(MISSING, tmux.site, message, advice);
     }
 }
 
@@ -132,7 +135,7 @@ fn untargeted_send<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
             MISSING,
             tmux.site,
             message,
-            "name the pane: `-t =SESSION:WINDOW`, or keep the id that `-P -F '#{pane_id}'` prints",
+            "name the pane: `-t '=SESSION:=WINDOW'`, or keep the id that `-P -F '#{pane_id}'` prints",
         )
         .relate(create.site, "this is detached, so it does not become the active one");
     }
@@ -170,7 +173,7 @@ fn untargeted_query<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
     {
         let message =
             "with no `-t`, tmux answers for the active pane, not for the one that runs this script";
-        context.report(MISSING, tmux.site, message, "ask about its own: `-t \"$TMUX_PANE\"`");
+        context.report(MISSING, tmux.site, message, format!("ask about its own: `{OWN_PANE}`"));
     }
 }
 
@@ -187,12 +190,18 @@ fn empty_target<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>, target: &'p Wor
     let Some(cause) = why_empty(site, target).filter(|_| !is_checked(site, name)) else { return };
     let message =
         format!("`${name}` is empty {cause}, and tmux then picks whichever one is current");
-    context.report(
-        MISSING,
-        site,
-        message,
-        format!("refuse an empty name: `-t \"=${{{name}:?}}\"`"),
-    );
+    // `=` fits a session alone. The target of a pane or a window may be an id, or have more parts.
+    let exact = if tmux.is("kill-session") { "=" } else { "" };
+    let advice = match is_in_trap(site) {
+        // `:?` would end the handler, with the rest of its cleanup undone.
+        true => format!("skip the command then: `[ -z \"${name}\" ] || tmux …`"),
+        false => format!("refuse an empty name: `-t \"{exact}${{{name}:?}}\"`"),
+    };
+    context.report(MISSING, site, message, advice);
+}
+
+fn is_in_trap(site: Site) -> bool {
+    site.embedder().is_some_and(|it| it.name() == "trap")
 }
 
 fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
@@ -214,8 +223,7 @@ fn why_empty(site: Site, word: &Word) -> Option<&'static str> {
     let [assignment] = site.reaching(parameter.name).assignments[..] else { return None };
     let Written::Scalar(value) = assignment.write.what else { return None };
     if value.constant().as_deref() == Some("") {
-        let is_trapped = site.embedder().is_some_and(|it| it.name() == "trap");
-        return is_trapped.then_some("if the script ends early");
+        return is_in_trap(site).then_some("if the script ends early");
     }
     if let Some(inner) = value.sole_parameter() {
         return why_empty(assignment.site, value).filter(|_| !is_checked(site, inner.name));
@@ -286,8 +294,13 @@ pub fn prefix(context: &CheckContext) {
             continue;
         }
         reported.insert(key);
-        let advice =
-            "put `=` in front for an exact match: `-t \"=$name\"`, or `-t \"=$name:\"` for a pane";
+        // Only a session's own commands take `=NAME` with no colon.
+        let rest = match tmux.targets().iter().any(|it| it.has_text(|c| c == ':')) {
+            true => ":WINDOW",
+            false if tmux.call.command.ends_with("-session") => "",
+            false => ":",
+        };
+        let advice = format!("put `=` in front for an exact match: `-t \"=SESSION{rest}\"`");
         match collision {
             Some((short, long, creation)) => {
                 let message = format!(

@@ -1,5 +1,6 @@
 //! `trap-no-exit`: a handler for INT or TERM returns, and the script goes on.
 
+use super::cleanup::EXIT_ON_SIGNALS;
 use super::facts::comparisons::tested_file;
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
@@ -13,9 +14,6 @@ use crate::base::rule::Rule;
 use crate::semantic::{Branches, Site, writes_of};
 use crate::targets::Feature;
 
-const ADVICE: &str = "clean up on EXIT alone, and turn the signals into an exit: \
-    `trap 'exit 130' INT; trap 'exit 143' TERM`; to confirm, run `shdrift drill -- SCRIPT` and look \
-    for \"ran on\"";
 /// How many commands after the trap are searched for a use of what it releases.
 const MOST_COMMANDS: usize = 300;
 
@@ -38,7 +36,11 @@ pub fn check(context: &CheckContext) {
             continue;
         };
         let message = format!("the handler does not exit, so after {signal} {effect}");
-        let mut reported = context.report(Rule::TrapNoExit, trap.site, message, ADVICE);
+        let advice = format!(
+            "clean up on EXIT alone, and turn the signals into an exit: `{EXIT_ON_SIGNALS}`; \
+            to confirm, run `shdrift drill -- SCRIPT` and look for \"ran on\""
+        );
+        let mut reported = context.report(Rule::TrapNoExit, trap.site, message, advice);
         reported.relate(goes_on, "this still runs").prove_with(probes::resumes(&trap, signal));
     }
 }

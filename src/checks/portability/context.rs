@@ -154,12 +154,12 @@ impl<'a> CheckContext<'a> {
             return None;
         }
         let wrong = (without & self.reach()).filter(|it| self.holds_here(it, having));
-        Some(Divergence {
-            feature,
-            having: Some(having),
-            ..self.against(having - without, wrong, DivergenceKind::Missing)?
-        })
-        .filter(|_| !self.site.is_behind_feature_test())
+        let found = match having.first().filter(|_| having.usual().is_empty()) {
+            Some(later) => self.divergence(wrong, later, DivergenceKind::Missing).unless(|_| false),
+            None => self.against(having - without, wrong, DivergenceKind::Missing),
+        };
+        Some(Divergence { feature, having: Some(having), ..found? })
+            .filter(|_| !self.site.is_behind_feature_test())
     }
 
     /// The running shells that cannot parse the feature. A guard around it keeps none of them away.

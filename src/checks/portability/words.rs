@@ -1,5 +1,7 @@
 //! The walk through one word, with the checks of quoting and substitution forms.
 
+use itertools::Itertools;
+
 use super::context::CheckContext;
 use super::spot::{Quoting, Spot};
 use super::{
@@ -94,6 +96,7 @@ fn parts(cx: CheckContext, all: &[Part], place: WordPlace) {
                     traps::check_errexit(cx, part);
                 }
             }
+            PartKind::CurrentShell { gives_reply, .. } => current_shell(cx, part, *gives_reply),
             PartKind::Arithmetic { expression, .. } => {
                 arithmetic::check(cx, expression, Some(part));
                 parts(cx, &expression.parts, WordPlace { is_quoted: true, ..place });
@@ -188,6 +191,27 @@ fn process(cx: CheckContext, part: &Part, through_file: bool, is_output: bool) {
     diff.report(Rule::ProcessSubstitution, part.span, message, advice).running(probe);
 }
 
+/// `${ command; }` and `${| command; }`
+fn current_shell(cx: CheckContext, part: &Part, gives_reply: bool) {
+    let Some(diff) = cx.lacking(Feature::CurrentShellSubstitution) else { return };
+    let message = format!(
+        "{} needs {} {}; under {} it stops the command with an error",
+        cx.quote(part.span),
+        diff.reference,
+        diff.reference.series_name(),
+        diff.wrong
+            .iter()
+            .map(|it| format!("{} {}", it.program().name(), it.series_name()))
+            .join(" and ")
+    );
+    let advice = match gives_reply {
+        true => "run the command on a line of its own, then use `$REPLY`",
+        false => "use `$(…)`, or run the command on a line of its own if it sets variables",
+    };
+    diff.report(Rule::CurrentShellSubstitution, part.span, message, advice)
+        .running(frame::quoted(cx.site, part.span));
+}
+
 /// `$(<file)`
 fn file_substitution(cx: CheckContext, part: &Part) {
     let PartKind::Substitution(body) = &part.kind else { return };
@@ -239,5 +263,9 @@ fn fix_file_substitution(fault: Fault) -> Option<Plan> {
 fn hits_and_near_misses() {
     use super::tests::expect;
     expect(Rule::ProcessSubstitution, "bash under sh", &["a <(b)"], &[r#"a "<(b)""#]);
+    let hits = ["a ${ b; }", "a \"${|b;}c\"", "x=${\nb\n}", "a <<E\n${ b; }\nE", "a ${ (b) }"];
+    for shells in ["bash under bash", "bash under zsh", "bash under sh"] {
+        expect(Rule::CurrentShellSubstitution, shells, &hits, &["a '${ b; }'", "{ a ${ b }; }"]);
+    }
     expect(Rule::DollarQuoting, "bash under sh", &["a $'b'"], &[r#"a "$'b'""#]);
 }

@@ -33,10 +33,10 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("paste-buffer", "pasteb", "bst"),
     ("respawn-pane", "respawnp", "cet"),
     ("respawn-window", "respawnw", "cet"),
-    ("run-shell", "run", "dt"),
+    ("run-shell", "run", "cdt"),
     ("select-pane", "selectp", "Tt"),
     ("select-window", "selectw", "t"),
-    ("send-keys", "send", "Nt"),
+    ("send-keys", "send", "cNt"),
     ("set-hook", "", "t"),
     ("set-option", "set", "t"),
     ("split-window", "splitw", "ceFlpt"),
@@ -107,17 +107,23 @@ impl<'p> Site<'p> {
             return chained(self.words(), None);
         }
         let launched = self.launched().split_first().filter(|_| self.looks_like_tmux());
-        let Some((program, arguments)) = launched else { return Vec::new() };
+        let Some((program, _)) = launched else { return Vec::new() };
         let Some(wrapped_socket) = self.tmux_behind(program, 0) else { return Vec::new() };
-        let (socket, commands) = self.server_options(arguments);
+        let (socket, commands) = self.server_options(self.tmux_arguments());
         chained(commands, socket.or(wrapped_socket))
     }
 
     fn looks_like_tmux(self) -> bool {
-        let Some((program, arguments)) = self.launched().split_first() else { return false };
+        let Some(program) = self.launched().first() else { return false };
         let names_command =
             |word: &Word| word.plain().is_some_and(|name| command_named(name).is_some());
-        program.plain() == Some("tmux") || arguments.iter().take(6).any(names_command)
+        program.plain() == Some("tmux") || self.tmux_arguments().iter().take(6).any(names_command)
+    }
+
+    /// tmux reads a `;` at the end of an argument as one that stands by itself.
+    fn tmux_arguments(self) -> &'p [Word<'p>] {
+        let split = self.index().split_at_semicolons.get(&self.node).copied();
+        split.unwrap_or_else(|| self.launched().get(1..).unwrap_or_default())
     }
 
     /// The socket among the options before the command, and the words after them.
@@ -200,7 +206,7 @@ fn chained<'p>(commands: &'p [Word<'p>], socket: Option<Socket<'p>>) -> Vec<Tmux
     let call = |(position, words): (usize, &'p [Word<'p>])| {
         let (name, arguments) = words.split_first()?;
         let (command, with_value) = command_named(&name.constant()?).unwrap_or(("", "t"));
-        let flags = Flags::read(arguments, with_value);
+        let flags = Flags::read_dashed(arguments, with_value);
         Some(TmuxCall { command, flags, socket, is_chained: position > 0 })
     };
     commands.split(is_separator).enumerate().filter_map(call).collect()

@@ -93,6 +93,7 @@ impl<'p> Evaluator<'p> {
                 PartKind::Bare(_)
                     | PartKind::Parameter(_)
                     | PartKind::Substitution(_)
+                    | PartKind::CurrentShell { .. }
                     | PartKind::Arithmetic { .. }
             );
             if is_quoted {

@@ -81,9 +81,23 @@ impl<'t> Parser<'t> {
                 }
                 None => PartKind::Substitution(self.substitution()?),
             }),
-            b'{' => Ok(PartKind::Parameter(self.kept(|parser| parser.braced(quoted))?)),
+            b'{' => {
+                if self.sees_commands_in_braces()
+                    && let Some(kind) = self.attempt(Parser::current_shell_substitution)?
+                {
+                    return Ok(kind);
+                }
+                Ok(PartKind::Parameter(self.kept(|parser| parser.braced(quoted))?))
+            }
             _ => Ok(PartKind::Parameter(self.kept(|parser| Ok(parser.unbraced(quoted)))?)),
         }
+    }
+
+    /// A template's `${ name }` holds no commands: read as some, it would run on past its brace.
+    fn sees_commands_in_braces(&self) -> bool {
+        let inside = self.count_ahead(1, |byte| is_name_byte(byte) || b" \t.-".contains(&byte));
+        let is_template = self.peek_at(1 + inside) == b'}';
+        matches!(self.peek_at(1), b' ' | b'\t' | b'\n' | b'|') && !is_template
     }
 
     fn dollar_quoted(&mut self) -> Parsed<PartKind<'t>> {

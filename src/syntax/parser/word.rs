@@ -284,18 +284,30 @@ impl<'t> Parser<'t> {
         Ok(PartKind::DoubleQuoted { parts, translated })
     }
 
-    /// `(commands)`. Here-documents and groups that are open outside do not reach in.
+    /// `(commands)`
     pub(super) fn substitution(&mut self) -> Parsed<List<'t>> {
         self.at += 1;
+        self.commands_up_to(Until::Parenthesis, ")")
+    }
+
+    /// `{ commands; }` or `{| commands; }`, after a `$`.
+    pub(super) fn current_shell_substitution(&mut self) -> Parsed<PartKind<'t>> {
+        self.at += 1;
+        let gives_reply = self.eat("|");
+        Ok(PartKind::CurrentShell { body: self.commands_up_to(Until::Brace, "}")?, gives_reply })
+    }
+
+    /// Here-documents and groups that are open outside do not reach in.
+    fn commands_up_to(&mut self, until: Until, closer: &'static str) -> Parsed<List<'t>> {
         self.effects += 1;
         let outer_bodies = std::mem::take(&mut self.pending_bodies);
         let outer_braces = std::mem::take(&mut self.open_braces);
-        let body = self.nested(|parser| parser.list(Until::Parenthesis));
+        let body = self.nested(|parser| parser.list(until));
         let inner_bodies = std::mem::replace(&mut self.pending_bodies, outer_bodies);
         self.pending_bodies.extend(inner_bodies);
         self.open_braces = outer_braces;
         let body = body?;
-        self.expect(")")?;
+        self.expect(closer)?;
         Ok(body)
     }
 
