@@ -20,19 +20,23 @@ use crate::targets::{self, Volatile};
 /// As many readings of one string as `chain` parses.
 const MOST_READINGS: usize = 6;
 
-/// Commands that tell or wait for the time, draw lots, or look at other processes.
+/// Commands that tell the time, draw lots, or look at the machine's processes.
 #[rustfmt::skip]
-const UNSTEADY_COMMANDS: &[&str] = &[
-    "date", "df", "free", "jobs", "mcookie", "openssl", "pgrep", "pidof", "ps", "sched", "shuf",
-    "sleep", "stat", "strftime", "time", "timeout", "times", "top", "uptime", "usleep", "uuidgen",
-    "zprof", "zpty", "zselect", "zstat",
+const CHANCE_COMMANDS: &[&str] = &[
+    "date", "df", "free", "mcookie", "openssl", "pgrep", "pidof", "ps", "shuf", "stat", "strftime",
+    "time", "times", "top", "uptime", "uuidgen", "zprof", "zstat",
 ];
+/// Those that wait for the clock, or ask how far a job has got.
+const RACING_COMMANDS: &[&str] =
+    &["jobs", "sched", "sleep", "timeout", "usleep", "zpty", "zselect"];
 
 /// Worst first. Each holds the code to blame.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unsteady {
-    /// Two runs may differ.
+    /// It takes a value that is new in each run.
     Chance(String),
+    /// It matters what finishes first. A probe may stage that on purpose, with room to spare.
+    Race(String),
     /// It lists a hash table, in an order that no shell promises.
     Order(String),
     /// It runs or reads something that is not in sight.
@@ -43,8 +47,9 @@ impl Unsteady {
     pub fn reason(&self) -> String {
         match self {
             Unsteady::Chance(code) => {
-                format!("with `{code}`, the result may depend on chance, time or a race")
+                format!("with `{code}`, the result may depend on chance or the time")
             }
+            Unsteady::Race(code) => format!("with `{code}`, the result may depend on a race"),
             Unsteady::Order(code) => {
                 format!("with `{code}`, the result may depend on the order of a hash table")
             }
@@ -61,7 +66,7 @@ pub fn find(script: &Script) -> Option<Unsteady> {
     }
     for &site in &all {
         let code = || brief(&site.text(site.span()));
-        found.extend(races::is_race(site, script, &all).then(|| Unsteady::Chance(code())));
+        found.extend(races::is_race(site, script, &all).then(|| Unsteady::Race(code())));
         found.extend(in_command(site, script, &all).map(|kind| kind(code())));
         site.command().each_word(&mut |word, role| {
             word.each_part(&mut |part| {
@@ -92,17 +97,20 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
         Primary::Word(_) | Primary::Binary { .. } | Primary::Other(_) => false,
     };
     if site.command().primaries().iter().any(compares_times) {
-        return Some(Unsteady::Chance);
+        return Some(Unsteady::Race);
     }
     if site.words().is_empty() || site.callee().is_some() {
         return None;
     }
     let (name, launched) = (program(site), site.launched());
     let wrappers = &site.words()[..site.words().len() - launched.len()];
-    let is_timed = |it: &Word| it.plain().is_some_and(|it| UNSTEADY_COMMANDS.contains(&it));
-    let is_parallel = site.name() == "xargs" && wrappers.iter().any(|it| has_flag(it, "P"));
-    if UNSTEADY_COMMANDS.contains(&&*name) || wrappers.iter().any(is_timed) || is_parallel {
-        return Some(Unsteady::Chance);
+    if let Some(kind) =
+        by_name(&name).or_else(|| wrappers.iter().find_map(|it| by_name(it.plain()?)))
+    {
+        return Some(kind);
+    }
+    if site.name() == "xargs" && wrappers.iter().any(|it| has_flag(it, "P")) {
+        return Some(Unsteady::Race);
     }
     if !site.name().is_empty() && !needs::runs_for_real(site.name()) && !wrappers.is_empty() {
         return Some(Unsteady::Unseen);
@@ -137,7 +145,6 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
                 |it: &Word| site.constant(it).is_some_and(|it| it.parse::<u64>().is_ok());
             any_text(&IN_PRINTF) && !arguments.last().is_some_and(is_given)
         }
-        "read" => has_short_timeout(site),
         "set" => arguments.is_empty(),
         "sort" => any_flag("R") || arguments.iter().any(|it| has_long_flag(it, "random")),
         "declare" | "typeset" => is_listing && !any_flag("fF"),
@@ -149,6 +156,7 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
     let names_table = |it: &Word| it.plain().is_some_and(|it| site.shape(it) == Shape::Associative);
     match &*name {
         "mktemp" => None,
+        "read" => has_short_timeout(site).then_some(Unsteady::Race),
         "pwd" | "realpath" | "readlink" | "dirs" => {
             (!is_opaque_output(site, Volatile::Folder, all, 0)).then_some(Unsteady::Unseen)
         }
@@ -168,6 +176,11 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
         _ if needs::runs_for_real(&name) => None,
         _ => hands_over_unseen(site, script, all).then_some(Unsteady::Unseen),
     }
+}
+
+fn by_name(command: &str) -> Option<Kind> {
+    let chance = CHANCE_COMMANDS.contains(&command).then_some(Unsteady::Chance as Kind);
+    chance.or(RACING_COMMANDS.contains(&command).then_some(Unsteady::Race))
 }
 
 fn has_long_flag(word: &Word, start: &str) -> bool {
@@ -217,8 +230,7 @@ fn in_computed_name(site: Site, name: &Word) -> Option<Kind> {
         match text.split(' ').next().unwrap_or_default() {
             name if site.definitions(name).next().is_some() => None,
             "echo" | "true" | "false" | ":" => None,
-            name if UNSTEADY_COMMANDS.contains(&name) => Some(Unsteady::Chance),
-            _ => Some(Unsteady::Unseen),
+            name => by_name(name).or(Some(Unsteady::Unseen)),
         }
     };
     site.values(name).into_iter().filter_map(of_value).min_by_key(|kind| kind(String::new()))
@@ -327,6 +339,7 @@ mod tests {
         let shells: Vec<_> = Shells::ALL.usual().iter().collect();
         match find(&Script::parse(text, &[shells[2], shells[1], shells[0]])) {
             Some(Unsteady::Chance(_)) => "chance",
+            Some(Unsteady::Race(_)) => "race",
             Some(Unsteady::Order(_)) => "order",
             Some(Unsteady::Unseen(_)) => "unseen",
             None => "steady",

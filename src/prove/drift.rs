@@ -26,7 +26,7 @@ const OUTCOME: &str =
 /// One self-contained script.
 pub struct Attempt {
     pub script: String,
-    /// The lines of it that give the code its values and files.
+    /// The lines of it that give the code its values and files, each with a test of its status.
     set_up: String,
     chosen: Vec<String>,
     alternatives: usize,
@@ -127,7 +127,9 @@ fn build(
     let mut slice = Slice::new(choice, drift.reference, drift.wrong);
     slice.supply(site, needs, 0);
     slice.lines.extend(drift.setup.lines().map(str::to_owned));
-    let set_up = slice.lines.join("\n");
+    // `set -e` overlooks a failure in an `&&` list. Options are set for the shells that have them.
+    let checked = slice.lines.iter().filter(|it| !it.starts_with("command shopt "));
+    let set_up = checked.flat_map(|line| [line, "\n[ $? = 0 ]\n"]).collect();
     slice.supply_settings(site);
     let helpers = [("show", SHOW), ("outcome", OUTCOME)].into_iter();
     let helpers = helpers.filter(|(name, _)| code.contains(name)).map(|(_, definition)| definition);
@@ -174,7 +176,9 @@ fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
     }
     let doubt = match (proof.verdict, unsteady) {
         (Verdict::Same, _) => check_set_up(attempt, drift, runner).err(),
-        (Verdict::Differs, Some(order @ Unsteady::Order(_))) if differ_in_order(&proof.runs) => {
+        (Verdict::Differs, Some(order @ (Unsteady::Race(_) | Unsteady::Order(_))))
+            if differ_in_order(&proof.runs) =>
+        {
             Some(order.reason())
         }
         (Verdict::Differs | Verdict::Inconclusive | Verdict::NotRun, _) => None,

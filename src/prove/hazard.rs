@@ -16,8 +16,11 @@ const RECORDED: &[&str] = &["kill", "rm", "rmdir", "mv", "cp", "touch", "mkdir",
 
 pub fn prove(project: &Project, hazard: &Hazard, runner: &ShellRunner) -> Proof {
     let (text, chosen, is_faithful) = script(project, hazard);
-    let script = Script::parse(&text, &[hazard.shell]);
-    if let Some(chance @ Unsteady::Chance(_)) = chance::find(&script) {
+    // A lost line is one of the control's, whatever else the trial prints.
+    let trial = format!("echo {}\n", slice::quote(heading(&hazard.trial).trim_end()));
+    let judged = text.rfind(&trial).filter(|_| matches!(hazard.sign, Sign::Loss));
+    let judged = Script::parse(&text[..judged.unwrap_or(text.len())], &[hazard.shell]);
+    if let Some(chance @ Unsteady::Chance(_)) = chance::find(&judged) {
         return Proof { chosen, ..Proof::inconclusive(&text, chance.reason()) };
     }
     let mut proof = runner.compare(&text, &[hazard.shell]);
@@ -37,7 +40,7 @@ pub fn prove(project: &Project, hazard: &Hazard, runner: &ShellRunner) -> Proof 
     };
     (proof.verdict, proof.reason) = (verdict, Some(reason.to_owned()));
     if verdict == Verdict::Same {
-        trust::doubt_agreement(&script, &mut proof, runner);
+        trust::doubt_agreement(&Script::parse(&text, &[hazard.shell]), &mut proof, runner);
     }
     proof
 }

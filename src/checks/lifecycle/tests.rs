@@ -115,3 +115,26 @@ tmux -L c new-window -d -t =c: -n build agent
 tmux -L c send-keys -t =c:lead 'agent; @@' Enter";
     expect(Rule::TeardownOnExit, script, &["tmux -L c kill-session -t =c"], &["echo done"]);
 }
+
+#[test]
+fn a_flag_with_a_value_hides_no_target() {
+    let script = "tmux send-keys -c /dev/pts/1 -t @@ go";
+    expect(Rule::TmuxMissingTarget, script, &["\"$1\""], &["%1"]);
+    let script = "tmux run-shell -c /tmp 'tmux @@ kill-server'";
+    expect(Rule::TmuxSharedServer, script, &[""], &["-L team"]);
+}
+
+#[test]
+fn a_semicolon_at_the_end_of_a_word_ends_a_tmux_command() {
+    let hazards = [r"-s a\;", "-s 'a;'", "-s \"$1;\"", "-s a';'", r"-d\;"];
+    expect(Rule::TmuxSharedServer, "tmux new @@ kill-server", &hazards, &[r"-s 'a\;'", "-s 'a;b'"]);
+    expect(Rule::TmuxSharedServer, "tmux @@ new -d", &[r"kill-server\;"], &[r"start-server\;"]);
+    let script = r"tmux kill-session -t @@\; new -d";
+    expect(Rule::TmuxMissingTarget, script, &["\"$1\""], &["\"=${1:?}\""]);
+}
+
+#[test]
+fn a_handler_may_begin_with_a_plus() {
+    let script = "+log() { rm -f a.pid; @@; }; trap '+log' INT; while :; do work; done";
+    expect(Rule::TrapNoExit, script, &["echo bye"], &["exit 130"]);
+}

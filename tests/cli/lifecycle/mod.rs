@@ -1,5 +1,6 @@
 //! The lifecycle rules: their labelled corpus, their tiers and their proofs. No case is ever run.
 
+mod advice;
 pub mod corpus;
 
 use serde_json::Value;
