@@ -5,6 +5,9 @@ use itertools::Itertools;
 use super::compare::ShellRunner;
 use crate::targets::{self, Feature, Installed, Mismatch, Shell, Use};
 
+/// Each takes a process, and a run has to stay far below the time limit.
+const FEATURES_IN_A_RUN: usize = 30;
+
 impl ShellRunner {
     /// Whether the installed shell is this one, as far as its version and its features tell. The
     /// error is the reason, as a clause. [`Self::stands_for_on`] asks less.
@@ -46,20 +49,18 @@ impl ShellRunner {
     /// The features whose examples do not give in the installed shell what the table says.
     fn unexpected_features(&self, shell: Shell) -> Result<Vec<Feature>, String> {
         self.unexpected.get(shell, || {
-            let features = Feature::all().filter(|it| it.replays_in_subshell()).collect_vec();
-            let run = self.run_bare(replay(&features), shell);
-            let answers = run.map_err(|proof| proof.reason.unwrap_or_default())?.stdout;
-            if answers.lines().count() != features.len() {
-                return Err(format!("{shell} did not tell its features"));
+            let mut unexpected = Vec::new();
+            for features in shell.features_to_ask().chunks(FEATURES_IN_A_RUN) {
+                let run = self.run_bare(replay(features), shell);
+                let answers = run.map_err(|proof| proof.reason.unwrap_or_default())?.stdout;
+                if answers.lines().count() != features.len() {
+                    return Err(format!("{shell} did not tell its features"));
+                }
+                let answers = features.iter().zip(answers.lines().map(|it| it == "yes"));
+                unexpected
+                    .extend(answers.filter(|&(&it, has)| shell.has(it) != has).map(|it| *it.0));
             }
-            let is_unexpected =
-                |&(feature, answer): &(Feature, &str)| shell.has(feature) != (answer == "yes");
-            Ok(features
-                .into_iter()
-                .zip(answers.lines())
-                .filter(is_unexpected)
-                .map(|it| it.0)
-                .collect())
+            Ok(unexpected)
         })
     }
 }

@@ -59,6 +59,16 @@ const fn any_version(program: Program, what: &'static str, code: &'static str) -
     Change { program, since: None, features: &[], changes_syntax: false, what, code }
 }
 
+/// For what no version brings, but a way to build the shell.
+const fn by_build(
+    program: Program,
+    features: &'static [Feature],
+    what: &'static str,
+    code: &'static str,
+) -> Change {
+    row(program, [0; 3], what, code).of(features)
+}
+
 impl Change {
     const fn of(self, features: &'static [Feature]) -> Change {
         Change { features, ..self }
@@ -74,6 +84,7 @@ const CHANGES: &[Change] = &[
     any_version(Bash, "its version", r"BASH_VERS|BASH_COMPAT"),
     any_version(Bash, "listings", r"BASHOPTS|\b(help|compgen|enable|ulimit|bind) |shopt( -\w+)? *($|[|;)>])|set [-+]o *($|[|;)>])"),
     any_version(Bash, "the wording of errors", r"2>&1|\|&"),
+    by_build(Bash, &[EchoEscapes], "escapes in `echo`", r"\\"),
     row(Bash, [4, 0, 0], "the syntax of bash 4", r";&|\|&|&>>|\bcoproc\b|=~").in_syntax(),
     row(Bash, [4, 1, 0], "`{name}>file`", r"\{\w+\}[<>]").in_syntax(),
     row(Bash, [4, 3, 0], "`-v` and `-R` in tests", r"\[\[.* -[vR] ").in_syntax(),
@@ -88,7 +99,7 @@ const CHANGES: &[Change] = &[
     row(Bash, [5, 2, 0], "`${name@operator}`", r"\$\{[^}]*@\w"),
     row(Bash, [5, 2, 0], "`&` in a replacement", r"\$\{[^}/]*//?[^}]*/[^}]*[&$`\\]").of(&[AmpersandIsMatch]),
     row(Bash, [5, 2, 0], "globs that begin with a dot", r#"(^|[\s/=("'])\.[*?\[@+!]"#).of(&[SkipsDotEntries]),
-    row(Bash, [5, 2, 0], "subscripts that are expanded twice", r"unset .*\[|-v \S*\[[@*$]|(\(\(|\blet ).*\[[^\]]*\$"),
+    row(Bash, [5, 2, 0], "subscripts that are expanded twice", r"unset [^;\n]*\[|-v \S*\[[@*$]|(\(\(|\blet ).*\[[^\]]*\$"),
     row(Bash, [5, 2, 0], "quotes in arithmetic", r#"\(\([^)\n]*["']"#),
     row(Bash, [5, 2, 0], "the options of bash 5.2", r"%[-\d.]*Q|varredir_close|globskipdots|patsub_replacement|-\w*[lui]\b(?s:.*)\$\{\w+:?="),
     row(Bash, [5, 2, 0], "how `$(…)` is parsed", r"\$\([^)]*(<<|\bcase\b|\s#|[?*+@!]\()").in_syntax(),
@@ -102,12 +113,14 @@ const CHANGES: &[Change] = &[
     any_version(Zsh, "modules", r"zmodload|autoload|=~|-regex-match|-pcre-match").of(&[MatchVariables, MathFunctions, ModuleConditions, Modules, TestRegex]),
     row(Zsh, [5, 9, 0], "quotes in arithmetic", r#"(\(\(|\$\[)[^)\n]*""#),
     row(Zsh, [5, 9, 0], "slices of a joined list", r"(\[\*\]|\{\*):[^-+=?]"),
-    row(Zsh, [5, 9, 0], "`unset` of an element", r"unset .*\["),
+    row(Zsh, [5, 9, 0], "`unset` of an element", r"unset [^;\n]*\["),
     row(Zsh, [5, 9, 0], "the flags of zsh 5.9", r"function -|\$\{\([^)]*[-*]").in_syntax(),
     row(Zsh, [5, 9, 0], "the options of zsh 5.9", r"emulate|zstyle|zformat|(?i:posix_?(builtins|traps)|short_?repeat|clobber_?empty|case_?paths|typeset_?to_?unset)"),
 
-    any_version(Dash, "`$LINENO`", r"LINENO").of(&[LineNumbers]),
-    any_version(Dash, "`[^…]`", r"\[\^").of(&[CaretNegation]),
+    by_build(Dash, &[LineNumbers], "`$LINENO`", r"LINENO"),
+    // dash leaves numbers to the C library, and glibc 2.38 reads binary ones.
+    by_build(Dash, &[BinaryLiterals], "binary numbers", r"0[bB][01]"),
+    by_build(Dash, &[CaretNegation], "`[^…]`", r"\[\^"),
     row(Dash, [0, 5, 12], "the status of `! return`, and of a missing file for `.`", r"! +(return|break|continue)|(^|[\s;(])\. ").of(&[MissingSourceIsFatal]),
     row(Dash, [0, 5, 12], "`set -e` and a failed redirection", r"set \+\w*e|set -\w*e(?s:.*)([})]|done|fi|esac) *\d?[<>]"),
     row(Dash, [0, 5, 13], "`pipefail`", r"pipefail|set [-+]\w*o *($|[|;)>$\x22])").of(&[Pipefail]),
@@ -132,6 +145,16 @@ impl Program {
 }
 
 impl Shell {
+    /// The features that an installed shell is asked for: all, unless it tells its version.
+    pub fn features_to_ask(self) -> Vec<Feature> {
+        let program = self.program();
+        let may_vary = |feature: &Feature| {
+            program.version_variable().is_none()
+                || CHANGES.iter().any(|it| it.program == program && it.features.contains(feature))
+        };
+        Feature::all().filter(|it| it.replays_in_subshell()).filter(may_vary).collect()
+    }
+
     /// Why the installed shell may not do with this script what this one does.
     pub fn mismatch(self, installed: Installed, script: &str, usage: Use) -> Option<Mismatch> {
         // Asking whether the version is set, and discarding errors, is the same in all versions.

@@ -91,6 +91,7 @@ features! {
     LowerCaseSpecials: [ZSH], [], "path=(/a); [ $PATH = /a ]";
     NameReferences: [bash(4, 3)], [], "x=1; declare -n y=x; [[ -R y ]]";
     NamesSourcedFile: [BASH, ZSH], [], "echo '[ ${BASH_SOURCE:-$0} = ./a ]' >a; . ./a";
+    PairsFromExpansion: [ZSH], [], r#"a=(k v); typeset -A m; m=("${a[@]}"); [ "${m[k]}" = v ]"#;
     PositionalAssignment: [ZSH], [], "1=a";
     QuotesInKeys: [ZSH], [], r#"typeset -A m; m['k']=v; [ -z "${m[k]}" ]"#;
     ReadonlyIsLocal: [ZSH], [(ZSH, "posixbuiltins", true)],
@@ -265,7 +266,7 @@ features! {
 }
 
 impl Feature {
-    pub fn all() -> impl Iterator<Item = Feature> {
+    pub(super) fn all() -> impl Iterator<Item = Feature> {
         EXAMPLES.iter().map(|row| row.0)
     }
 
@@ -283,7 +284,7 @@ impl Feature {
     }
 
     /// Whether its example gives the same in a subshell, at once, and with no outside program.
-    pub fn replays_in_subshell(self) -> bool {
+    pub(super) fn replays_in_subshell(self) -> bool {
         let needs = ["$$", "coproc", "sleep", "exit\n", "sh -c", "chmod", "mkdir", "grep", "=ls"];
         let example = format!("{}\n", self.example());
         !needs.iter().any(|it| example.contains(it))

@@ -62,6 +62,24 @@ pub fn check_assignment(cx: CheckContext, assignment: &Assignment) {
             let advice = "list the elements without keys";
             diff.report(Rule::ArrayIndex, span, message, advice).running(code());
         }
+        (None, Assigned::Array([only]))
+            if only.key.is_none()
+                && only
+                    .value
+                    .sole_parameter()
+                    .is_some_and(|it| it.is_whole_list() && it.is_unadorned())
+                && cx.site.has_attribute(name, 'A') =>
+        {
+            let pairs = cx.among(Feature::Arrays).differing_on(Feature::PairsFromExpansion);
+            let Some(diff) = pairs else { return };
+            let message =
+                diff.contrast(span, "gives keys and values", "gives one key with no value");
+            let advice = "set the keys in a loop: `name[$key]=$value`";
+            diff.report(Rule::ArrayAssignment, span, message, advice).running(format!(
+                "typeset -A {name}\n{}\nshow \"${{#{name}[@]}}\" \"${{{name}[@]}}\"",
+                cx.text(span)
+            ));
+        }
         (None, Assigned::Array(_)) if assignment.appends => appended_to_declared(cx, assignment),
         (None, Assigned::Scalar(_))
             if cx.is_crossed()

@@ -106,8 +106,16 @@ fn a_near_version_decides_what_its_changes_do_not_touch() {
 
 #[test]
 fn a_shell_is_asked_for_its_features_whatever_version_it_tells() {
-    let report = Machine::with_bash("shopt -s xpg_echo").check(AGREES, "bash");
-    assert_eq!(summary(&report), ["zsh-modifier error inconclusive"]);
+    let machine = Machine::with_bash("shopt -s xpg_echo");
+    let report = machine.check("#!/bin/zsh\necho 'a\\tb'\n", "bash");
+    assert_eq!(summary(&report), ["echo-escapes warning inconclusive"]);
+    assert!(reason(&report).contains("escapes in `echo`"), "{report:#}");
+
+    // No row says which code notices that this `dash` is a bash, so it decides nothing.
+    let machine = Machine::with(&[("bash", "")]);
+    symlink(real("bash"), machine.0.path("bin/dash")).unwrap();
+    let report = machine.check("#!/bin/sh\n[[ a ]] && echo yes\n", "sh");
+    assert_eq!(report["findings"][0]["severity"], "error");
     assert!(reason(&report).contains("succeeds in it"), "{report:#}");
 }
 
