@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::opaque::{Place, is_opaque, is_opaque_output, only_asks_if_set};
-use super::script::{Script, has_flag, has_merged_streams, names_in, program, regex};
+use super::script::{Script, bare_names_in, has_flag, has_merged_streams, program, regex};
 use super::{needs, races};
 use crate::semantic::commands::launch::{Input, Invocation};
 use crate::semantic::{EmbeddedAs, Shape, Site, Slot, Value};
@@ -129,6 +129,8 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
         LazyLock::new(|| regex(r"rand|systime|strftime|system|getline|PROCINFO|\|\s*\x22"));
     static IN_FIND: LazyLock<Regex> =
         LazyLock::new(|| regex(r"^-(.?newer|[acm](min|time)|f?printf|f?ls|inum|exec|ok)"));
+    // GNU's command `e`, and the flag of that name, run a shell.
+    static IN_SED: LazyLock<Regex> = LazyLock::new(|| regex(r"(^|[;{\d$/])\s*[gip]*e(\s|;|$)"));
     // A time with no argument, or with a negative one, is the present.
     static IN_PRINTF: LazyLock<Regex> = LazyLock::new(|| regex(r"%[-\d.]*\(.*\)T"));
     let is_listing = arguments.iter().all(|it| it.leading_text().0.starts_with(['-', '+']))
@@ -156,6 +158,9 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
     let names_table = |it: &Word| it.plain().is_some_and(|it| site.shape(it) == Shape::Associative);
     match &*name {
         "mktemp" => None,
+        "sed" => any_text(&IN_SED).then_some(Unsteady::Unseen),
+        // Printed whole, the order is the same in each shell. What reads it may act on the first.
+        "find" => (site.is_in_subshell() && !is_sorted(site)).then_some(Unsteady::Order),
         "read" => has_short_timeout(site).then_some(Unsteady::Race),
         "pwd" | "realpath" | "readlink" | "dirs" => {
             (!is_opaque_output(site, Volatile::Folder, all, 0)).then_some(Unsteady::Unseen)
@@ -274,18 +279,14 @@ fn hands_over_unseen(site: Site, script: &Script, all: &[Site]) -> bool {
 }
 
 fn in_part(place: Place, part: &Part) -> Option<Kind> {
-    static DEVICES: LazyLock<Regex> = LazyLock::new(|| regex(r"/dev/u?random|/(proc|sys)(/|$)"));
+    static DEVICES: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"urandom|/random$|^/dev/?$|/(proc|sys)(/|$)"));
     if let Some(parameter) = part.parameter() {
         return in_parameter(place, part, parameter);
     }
     let text = part.text().filter(|_| place.site.name() != "unset")?;
-    // Arithmetic, `let` and indirection read a variable by its bare name.
-    let is_bare = |name: &str| {
-        let before = &text[..name.as_ptr() as usize - text.as_ptr() as usize];
-        !before.ends_with('$') && !before.ends_with("${")
-    };
-    let varies = |name: &&str| targets::volatile(name).is_some_and(|it| it != Volatile::Folder);
-    let is_named = names_in(&text).filter(varies).any(is_bare);
+    let varies = |name: &str| targets::volatile(name).is_some_and(|it| it != Volatile::Folder);
+    let is_named = bare_names_in(&text).any(varies);
     (is_named || DEVICES.is_match(&text)).then_some(Unsteady::Chance)
 }
 
@@ -325,7 +326,7 @@ fn is_sorted(site: Site) -> bool {
     let prints_lines = site.name() != "echo"
         && site
             .subtree()
-            .all(|it| matches!(it.name(), "" | "echo" | "printf" | "env" | "printenv"));
+            .all(|it| matches!(it.name(), "" | "echo" | "printf" | "env" | "find" | "printenv"));
     let next = site.parent().and_then(|it| it.children_in(Slot::Stage(stage + 1)).next());
     prints_lines && next.is_some_and(sorts)
 }

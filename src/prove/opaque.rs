@@ -1,7 +1,7 @@
 //! Uses of a changing value that do not show it: a pid that is only killed, a temporary file that
 //! is only written and read.
 
-use super::script::{has_flag, has_merged_streams, program};
+use super::script::{bare_names_in, has_flag, has_merged_streams, program};
 use crate::semantic::{Site, Slot, variables_in};
 use crate::syntax::{Assigned, Binary, OperatorKind, Parameter, Part, Primary, Role, Unary, Word};
 use crate::targets::Volatile;
@@ -102,7 +102,10 @@ pub fn is_opaque(place: Place, part: &Part, volatile: Volatile, depth: usize) ->
 }
 
 fn reads_opaquely(site: Site, name: &str, volatile: Volatile, all: &[Site], depth: usize) -> bool {
-    let mut is_safe = true;
+    let names_it =
+        |part: &Part| part.text().is_some_and(|it| bare_names_in(&it).any(|it| it == name));
+    let mut is_safe =
+        !site.reads("_") && (matches!(site.name(), "local" | "unset") || !site.any_part(names_it));
     site.command().each_word(&mut |word, role| {
         let mut opaque = 0;
         word.each_part(&mut |part| {
@@ -120,8 +123,12 @@ fn reads_opaquely(site: Site, name: &str, volatile: Volatile, all: &[Site], dept
 
 /// [`is_opaque`], for the path that a command prints.
 pub fn is_opaque_output(site: Site, volatile: Volatile, all: &[Site], depth: usize) -> bool {
-    // With a template, `mktemp` makes its file where a glob can find it.
-    if volatile == Volatile::TemporaryName && !site.flags("").operands.is_empty() {
+    // A listing finds the name: here if `mktemp` has a template, and otherwise next door.
+    let looks_around =
+        |it: &Site| it.any_part(|it| it.text().is_some_and(|it| it.starts_with("..")));
+    if volatile == Volatile::TemporaryName
+        && (!site.flags("").operands.is_empty() || all.iter().any(looks_around))
+    {
         return false;
     }
     let taken = site.lineage_in_scope().find(|it| {

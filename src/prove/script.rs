@@ -98,3 +98,11 @@ pub fn has_flag(word: &Word, letters: &str) -> bool {
     let text = word.leading_text().0;
     text.starts_with('-') && !text.starts_with("--") && text.contains(|c| letters.contains(c))
 }
+
+/// Those with no `$` before them. Arithmetic, `let` and indirection read a variable by such a name.
+pub fn bare_names_in(text: &str) -> impl Iterator<Item = &str> {
+    names_in(text).filter(move |name| {
+        let before = &text[..name.as_ptr() as usize - text.as_ptr() as usize];
+        !before.ends_with('$') && !before.ends_with("${")
+    })
+}

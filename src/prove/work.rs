@@ -14,7 +14,7 @@ use super::compare::ShellRunner;
 use super::script::{Script, has_flag, program, regex};
 use crate::base::source::Span;
 use crate::semantic::{EmbeddedAs, Site, Slot, Written, calls, writes_of};
-use crate::syntax::{self, CommandKind, FormKind, Part, Word};
+use crate::syntax::{self, CommandKind, FormKind, Part, Role, Word};
 use crate::targets;
 
 /// In steps, of which a builtin takes one. So many take less than a tenth of the time limit.
@@ -23,6 +23,8 @@ const STEPS_FOR_A_PROCESS: usize = 100;
 const STEPS_FOR_A_TURN: usize = 4;
 /// A value that a loop sets may double in each turn.
 const BYTES_IN_A_STEP: usize = 8;
+/// How many times over a script may multiply its values, outside of what is counted.
+const MOST_GROWTH: usize = 16;
 const MARK: &str = "[steps] ";
 
 /// The error says why the script may be too much for a slow machine.
@@ -30,6 +32,9 @@ pub fn check(script: &Script, runner: &ShellRunner) -> Result<(), String> {
     let all = script.sites();
     if let Some(site) = all.iter().find(|&&it| is_unbounded(it, &all)) {
         return Err(format!("the work of `{}` cannot be counted", brief(&site.text(site.span()))));
+    }
+    if all.iter().fold(1, |all: usize, it| all.saturating_mul(growth(*it))) > MOST_GROWTH {
+        return Err("its values may grow to any size".to_owned());
     }
     let too_much =
         || format!("it takes more than {BUDGET} steps, which a slow machine may not finish");
@@ -78,6 +83,17 @@ fn steps(site: Site) -> usize {
     let is_outside = !name.is_empty() && !targets::is_builtin(&name);
     let forks = site.starts_subshell() && site.earlier_siblings().next().is_none();
     if is_outside || forks { STEPS_FOR_A_PROCESS } else { 1 }
+}
+
+/// How often an assignment repeats one variable.
+fn growth(site: Site) -> usize {
+    let mut most = 1;
+    site.command().each_word(&mut |word, role| {
+        let names = word.flat_parts().filter_map(|(part, _)| Some(part.parameter()?.name));
+        let repeats = names.filter(|_| role == Role::Value).counts().into_values().max();
+        most = most.max(repeats.unwrap_or(1));
+    });
+    most
 }
 
 fn is_in_recurring_trap(site: Site) -> bool {
@@ -177,7 +193,9 @@ fn is_unbounded(site: Site, all: &[Site]) -> bool {
             || word.leading_text().0 == "/dev/zero";
         walks_tree |= bare.contains('/') && bare.contains(['*', '?']);
     });
-    is_large || walks_tree && all.iter().any(|it| names_outside_path(*it))
+    let runs_for_each =
+        site.name() == "xargs" && site.arguments().iter().any(|it| has_flag(it, "nILi"));
+    is_large || runs_for_each || walks_tree && all.iter().any(|it| names_outside_path(*it))
 }
 
 /// The run's own folders hold only what it has made, but the system's are of any size.
