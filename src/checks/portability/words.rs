@@ -5,12 +5,13 @@ use itertools::Itertools;
 use super::context::CheckContext;
 use super::spot::{Quoting, Spot};
 use super::{
-    arithmetic, braces, frame, globs, parameters, replacements, splitting, subscripts, traps,
-    unbraced, variables,
+    arithmetic, braces, facts, frame, globs, parameters, replacements, splitting, subscripts,
+    traps, unbraced, variables,
 };
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, quote};
+use crate::semantic::Value;
 use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word};
 use crate::targets::{self, Feature};
 
@@ -118,6 +119,7 @@ fn expansion(cx: CheckContext, it: Expansion) {
         subscripts::check(cx, it);
     }
     if cx.is_crossed() {
+        length_in_bytes(cx, it);
         replacements::check(cx, it);
         unbraced::check_suffix(cx, it);
         splitting::check(cx, it);
@@ -147,6 +149,28 @@ fn expansion(cx: CheckContext, it: Expansion) {
     if let Some(second) = &operator.second {
         parts(cx, &second.parts, WordPlace { within, is_quoted: true, ..place });
     }
+}
+
+/// `${#name}`, where the script gives it text outside ASCII.
+fn length_in_bytes(cx: CheckContext, Expansion { part, parameter, .. }: Expansion) {
+    let is_length = parameter.marks == "#" && parameter.subscripts.is_empty();
+    if !is_length || !cx.is_divided_on(Feature::CountsCharacters) {
+        return;
+    }
+    let is_wide = |value: &Value| value.has_text(|c| !c.is_ascii());
+    let value = facts::value_at_risk(cx.site, |it| it.values_of_variable(parameter.name), is_wide);
+    let (Some(value), Some(diff)) = (value, cx.differing_on(Feature::CountsCharacters)) else {
+        return;
+    };
+    let message = diff.contrast(part.span, "counts characters", "counts bytes");
+    diff.report(
+        Rule::BashExpansion,
+        part.span,
+        message,
+        "count with `wc -m`, or bytes with `wc -c`",
+    )
+    .running(frame::quoted(cx.site, part.span))
+    .given(parameter.name, value.with_unknowns_as("value"));
 }
 
 fn dollar_quoted(cx: CheckContext, part: &Part) {
@@ -267,5 +291,6 @@ fn hits_and_near_misses() {
     for shells in ["bash under bash", "bash under zsh", "bash under sh"] {
         expect(Rule::CurrentShellSubstitution, shells, &hits, &["a '${ b; }'", "{ a ${ b }; }"]);
     }
+    expect(Rule::BashExpansion, "bash under sh", &["s=é; a ${#s}"], &["s=e; a ${#s}", "s=é; a $s"]);
     expect(Rule::DollarQuoting, "bash under sh", &["a $'b'"], &[r#"a "$'b'""#]);
 }
