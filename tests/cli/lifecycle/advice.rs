@@ -184,6 +184,7 @@ fn a_query_answers_for_the_scripts_own_pane() {
 
 #[test]
 fn an_exact_target_hits_its_session_and_never_a_longer_one() {
+    let target = Regex::new(r"-t \S+").unwrap();
     let made = "for n in 1 10; do tmux new-session -d -s \"w-$n\" cat; done";
     for shell in SHELLS {
         for line in [
@@ -195,7 +196,7 @@ fn an_exact_target_hits_its_session_and_never_a_longer_one() {
         ] {
             let advice =
                 filled(&advised(shell, "tmux-prefix-target", &format!("{made}\n{line}"))[1]);
-            let line = Regex::new(r"-t \S+").unwrap().replace(line, advice).into_owned();
+            let line = target.replace(line, advice).into_owned();
             clean(shell, format!("{made}\n{line}"));
             let server = Server::start();
             Outcome::of(&mut server.command(shell, &line)).expect_status(0);
