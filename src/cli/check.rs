@@ -12,7 +12,7 @@ use crate::base::rule::Tier;
 use crate::base::settings::{CheckFlags, Settings};
 use crate::fix::{self, Change};
 use crate::pipeline::{Analysis, Report};
-use crate::report::text::{cut, place, sentence, without_log_commands};
+use crate::report::text::{cut, place, sentence};
 use crate::report::{self, Detail, Format, counted};
 
 const MOST_REASONS: usize = 40;
@@ -161,7 +161,7 @@ fn explain_declined(report: &Report, detail: Detail) {
         declined.partition(|it| it.1 != fix::NONE_KNOWN || detail == Detail::Full);
     let line = |(finding, reason): (&Finding, &str)| {
         let (at, rule) = (place(&finding.location), finding.rule.name);
-        without_log_commands(&format!("Not fixed: {at} [{rule}]: {}\n", sentence(reason)))
+        format!("Not fixed: {at} [{rule}]: {}\n", sentence(reason))
     };
     cut(listed.into_iter().map(line).collect(), MOST_REASONS, detail)
         .lines()

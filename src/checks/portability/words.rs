@@ -1,14 +1,17 @@
 //! The walk through one word, with the checks of quoting and substitution forms.
 
+use itertools::Itertools;
+
 use super::context::CheckContext;
 use super::spot::{Quoting, Spot};
 use super::{
-    arithmetic, braces, frame, globs, parameters, replacements, splitting, subscripts, traps,
-    unbraced, variables,
+    arithmetic, braces, facts, frame, globs, parameters, replacements, splitting, subscripts,
+    traps, unbraced, variables,
 };
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, quote};
+use crate::semantic::Value;
 use crate::syntax::{OperatorKind, Parameter, Part, PartKind, Role, Word};
 use crate::targets::{self, Feature};
 
@@ -94,6 +97,7 @@ fn parts(cx: CheckContext, all: &[Part], place: WordPlace) {
                     traps::check_errexit(cx, part);
                 }
             }
+            PartKind::CurrentShell { gives_reply, .. } => current_shell(cx, part, *gives_reply),
             PartKind::Arithmetic { expression, .. } => {
                 arithmetic::check(cx, expression, Some(part));
                 parts(cx, &expression.parts, WordPlace { is_quoted: true, ..place });
@@ -115,6 +119,7 @@ fn expansion(cx: CheckContext, it: Expansion) {
         subscripts::check(cx, it);
     }
     if cx.is_crossed() {
+        length_in_bytes(cx, it);
         replacements::check(cx, it);
         unbraced::check_suffix(cx, it);
         splitting::check(cx, it);
@@ -144,6 +149,28 @@ fn expansion(cx: CheckContext, it: Expansion) {
     if let Some(second) = &operator.second {
         parts(cx, &second.parts, WordPlace { within, is_quoted: true, ..place });
     }
+}
+
+/// `${#name}`, where the script gives it text outside ASCII.
+fn length_in_bytes(cx: CheckContext, Expansion { part, parameter, .. }: Expansion) {
+    let is_length = parameter.marks == "#" && parameter.subscripts.is_empty();
+    if !is_length || !cx.is_divided_on(Feature::CountsCharacters) {
+        return;
+    }
+    let is_wide = |value: &Value| value.has_text(|c| !c.is_ascii());
+    let value = facts::value_at_risk(cx.site, |it| it.values_of_variable(parameter.name), is_wide);
+    let (Some(value), Some(diff)) = (value, cx.differing_on(Feature::CountsCharacters)) else {
+        return;
+    };
+    let message = diff.contrast(part.span, "counts characters", "counts bytes");
+    diff.report(
+        Rule::BashExpansion,
+        part.span,
+        message,
+        "count with `wc -m`, or bytes with `wc -c`",
+    )
+    .running(frame::quoted(cx.site, part.span))
+    .given(parameter.name, value.with_unknowns_as("value"));
 }
 
 fn dollar_quoted(cx: CheckContext, part: &Part) {
@@ -189,6 +216,27 @@ fn process(cx: CheckContext, part: &Part, through_file: bool, is_output: bool) {
     let probe = if is_output { format!(": {code}\noutcome") } else { format!("cat {code}") };
     let message = diff.syntax_error(part.span);
     diff.report(Rule::ProcessSubstitution, part.span, message, advice).running(probe);
+}
+
+/// `${ command; }` and `${| command; }`
+fn current_shell(cx: CheckContext, part: &Part, gives_reply: bool) {
+    let Some(diff) = cx.lacking(Feature::CurrentShellSubstitution) else { return };
+    let message = format!(
+        "{} needs {} {}; under {} it stops the command with an error",
+        cx.quote(part.span),
+        diff.reference,
+        diff.reference.series_name(),
+        diff.wrong
+            .iter()
+            .map(|it| format!("{} {}", it.program().name(), it.series_name()))
+            .join(" and ")
+    );
+    let advice = match gives_reply {
+        true => "run the command on a line of its own, then use `$REPLY`",
+        false => "use `$(…)`, or run the command on a line of its own if it sets variables",
+    };
+    diff.report(Rule::CurrentShellSubstitution, part.span, message, advice)
+        .running(frame::quoted(cx.site, part.span));
 }
 
 /// `$(<file)`
@@ -242,5 +290,10 @@ fn fix_file_substitution(fault: Fault) -> Option<Plan> {
 fn hits_and_near_misses() {
     use super::tests::expect;
     expect(Rule::ProcessSubstitution, "bash under sh", &["a <(b)"], &[r#"a "<(b)""#]);
+    let hits = ["a ${ b; }", "a \"${|b;}c\"", "x=${\nb\n}", "a <<E\n${ b; }\nE", "a ${ (b) }"];
+    for shells in ["bash under bash", "bash under zsh", "bash under sh"] {
+        expect(Rule::CurrentShellSubstitution, shells, &hits, &["a '${ b; }'", "{ a ${ b }; }"]);
+    }
+    expect(Rule::BashExpansion, "bash under sh", &["s=é; a ${#s}"], &["s=e; a ${#s}", "s=é; a $s"]);
     expect(Rule::DollarQuoting, "bash under sh", &["a $'b'"], &[r#"a "$'b'""#]);
 }
