@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::files;
 use crate::base::rule::Rule;
 use crate::base::source::{Location, Span};
-use crate::targets::{Dialect, Shell, Shells};
+use crate::targets::{Dialect, Shell, Shells, Targets};
 
 /// What a list of related places says of each of [`Finding::other_uses`].
 pub const OTHER_USE: &str = "and here";
@@ -31,6 +31,8 @@ pub struct Finding {
     pub advice: String,
     /// The shells under which it goes wrong.
     pub shells: Shells,
+    /// The targets on which it does.
+    pub targets: Targets,
     /// Why the code runs under those shells, as a clause: "it is sourced by cleanup.sh".
     pub why: Option<String>,
     /// The lines that put the code under that shell, entry first.
@@ -61,6 +63,7 @@ impl Finding {
             message: message.into(),
             advice: String::new(),
             shells: Shells::NONE,
+            targets: Targets::NONE,
             why: None,
             chain: Vec::new(),
             cause: None,
@@ -71,6 +74,14 @@ impl Finding {
             proof: Proof::not_run("this rule has no probe"),
             fix: Vec::new(),
             fix_declined: None,
+        }
+    }
+
+    /// Names the targets on which it goes wrong, in its message too.
+    pub fn blame(&mut self, targets: Targets) {
+        self.targets = targets;
+        if !targets.is_empty() {
+            self.message = format!("on {targets}, {}", self.message);
         }
     }
 

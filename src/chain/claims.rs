@@ -1,8 +1,12 @@
 //! What a file shows of the shells that it serves, apart from its shebang.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use crate::semantic::{NodeId, Project, Site, Unit};
 use crate::syntax::CommandKind;
-use crate::targets::{Dialect, Shells};
+use crate::targets::{Dialect, Shells, Targets, dialects_named};
 
 /// The shells that people type at, and whose start-up files source libraries.
 pub const LOGIN_DIALECTS: [Dialect; 2] = [Dialect::Bash, Dialect::Zsh];
@@ -43,4 +47,32 @@ pub fn surely_served(project: &Project, unit: &Unit) -> Shells {
         None if project.sourcing_sites(unit).any(|it| is_library(it.unit)) => Shells::NONE,
         None => LOGIN_DIALECTS.into_iter().collect(),
     }
+}
+
+/// Whether users are surely meant to source this library in whatever shell they type at, or only
+/// may be. `None` if they are not.
+pub fn is_for_login_shells(project: &Project, unit: &Unit, targets: Targets) -> Option<bool> {
+    static USAGE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?mi-u)^#.*(\bsourced?\b|[:#] +\. |\.(bashrc|zshrc|\w*profile)\b).*";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    static START_UP: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i-u)\.(bashrc|zshrc|\w*profile)\b|your (\w+ )?(shell|terminal|rc)\b";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let is_alone = !targets.is_empty() && project.edges_to(unit).next().is_none();
+    let is_sourced = || unit.shebang.is_none() || project.is_library(unit);
+    if !is_alone || unit.named_for.is_some() || !is_sourced() {
+        return None;
+    }
+    let usage: Vec<&[u8]> = USAGE.find_iter(&unit.source.text).map(|it| it.as_bytes()).collect();
+    let usage = String::from_utf8_lossy(&usage.join(&b' ')).into_owned();
+    let path = unit.source.path.file_name().unwrap_or_default().to_string_lossy();
+    // One that speaks of a single shell is for that shell's users.
+    if dialects_named(&format!("{path} {usage}")).is_some_and(|it| it.len() < 2) {
+        return None;
+    }
+    let is_sure = START_UP.is_match(usage.as_bytes())
+        || unit.shebang.is_none() && (!usage.is_empty() || project.is_library(unit));
+    (is_sure || project.is_for_prompt(unit)).then_some(is_sure)
 }

@@ -264,7 +264,7 @@ fn parse(site: Site, form: EmbeddedAs, kind: EdgeKind, value: Value) -> Option<U
         return None;
     }
 
-    unit.shebang = shebang.map(|dialect| Shebang { dialect, options: Vec::new() });
+    unit.shebang = shebang.map(Shebang::of);
     unit.embedding = Some(Embedding {
         kind: form,
         site: (site.unit.id, site.node),

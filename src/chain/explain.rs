@@ -55,12 +55,16 @@ pub fn cause(project: &Project, unit: &Unit, shell: Shell, reference: Shell) -> 
             ..step
         }),
         Reason::Shebang | Reason::Edge(_) => step,
-        Reason::OwnTest(_) | Reason::WhatIf | Reason::Configuration | Reason::Claim => None,
+        Reason::OwnTest(_)
+        | Reason::WhatIf
+        | Reason::Configuration
+        | Reason::Claim
+        | Reason::Login => None,
     }
 }
 
 /// The unit, then each that sources the last, with the reason why it runs under the shell.
-fn steps<'p>(
+pub(super) fn steps<'p>(
     project: &'p Project,
     unit: &'p Unit,
     shell: Shell,
@@ -86,6 +90,7 @@ fn describe(project: &Project, unit: &Unit, why: Reason, shell: Shell) -> (Optio
         }
         Reason::Configuration => (None, "the configuration requires it"),
         Reason::Claim => (None, "it is written for that shell"),
+        Reason::Login => (None, "users source it, and that is their login shell"),
         Reason::OwnTest(node) => {
             let site = project.site(unit.id, node);
             let step =

@@ -11,7 +11,7 @@ use crate::base::settings::Settings;
 use crate::discover;
 use crate::semantic::commands::launch::{Input, Invocation, program_name};
 use crate::semantic::{
-    Edge, EdgeKind, EmbeddedAs, PieceKind, Project, Site, Slot, Target, Unit, Value,
+    Destination, Edge, EdgeKind, EmbeddedAs, PieceKind, Project, Site, Slot, Unit, Value,
 };
 use crate::syntax::{Flags, Parameter, RedirectKind, Word};
 use crate::targets::{Dialect, Shell, Shells, dialects_named, may_ask_for_shell};
@@ -49,7 +49,7 @@ pub fn of(
             continue;
         }
         if let Some(file) = directed.and_then(|target| resolver.directed_file(site, target)) {
-            links.push(link(Target::File(file), false));
+            links.push(link(Destination::File(file), false));
             continue;
         }
         let (values, is_cut_short) = paths(site, kind, word, None);
@@ -64,7 +64,7 @@ pub fn of(
                 None if is_cut_short => "its path has more values than are followed".to_owned(),
                 None => why_unresolved(&values),
             };
-            links.push(link(Target::Unresolved(reason), is_open));
+            links.push(link(Destination::Unresolved(reason), is_open));
         }
         // A script may pick its file by the shell that it finds itself in.
         let names_zsh = |value: &Value| {
@@ -93,7 +93,7 @@ pub fn of(
             let has_it = |own: &Vec<(PathBuf, bool)>| own.iter().any(|it| it.0 == file);
             let others = by_shell.iter().flatten().filter(|it| !it.1.as_ref().is_none_or(has_it));
             let shells = Shells::ALL - others.map(|it| it.0).collect();
-            let Resolution { edge, is_open } = link(Target::File(file), is_open);
+            let Resolution { edge, is_open } = link(Destination::File(file), is_open);
             links.push(Resolution { edge: Edge { shells, is_guessed, ..edge }, is_open });
         }
     }

@@ -13,6 +13,7 @@ mod images;
 mod links;
 mod listings;
 mod paths;
+mod placements;
 pub mod reachable;
 mod shells;
 #[cfg(test)]
@@ -34,7 +35,7 @@ use self::paths::KnownFiles;
 pub use self::shells::{able_to_follow, is_for_any_shell};
 use crate::base::settings::Settings;
 use crate::discover::{self, Found, Script};
-use crate::semantic::{Edge, EdgeKind, Project, Target, Unit, UnitId};
+use crate::semantic::{Destination, Edge, EdgeKind, Project, Unit, UnitId};
 use crate::targets::{Dialect, Shells, System};
 
 /// How often paths are resolved again, since a `source` can depend on what other ones brought in.
@@ -85,6 +86,7 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
     builder.embed();
     builder.place_files(&systems);
     shells::assign(&mut builder.project, settings);
+    placements::assign(&mut builder.project, settings);
     builder.project
 }
 
@@ -102,7 +104,7 @@ pub fn of_text(text: &str, written_for: Dialect) -> Project {
         let mut edges = project.links.edges.clone();
         for (Reader { kind, .. }, text) in found {
             let (from, node) = text.embedding.as_ref().expect("it is embedded").site;
-            edges.push(Edge::new(from, node, kind, Target::Unit(project.add(text))));
+            edges.push(Edge::new(from, node, kind, Destination::Unit(project.add(text))));
         }
         project.set_edges(edges);
     }
@@ -171,7 +173,7 @@ impl Builder<'_> {
         let mut wanted: Vec<(&PathBuf, bool, bool)> = Vec::new();
         for edge in &self.project.links.edges {
             let is_reported = self.project.unit(edge.from).is_reported;
-            if let Target::File(path) = &edge.target
+            if let Destination::File(path) = &edge.target
                 && !self.by_path.contains_key(path.as_os_str())
                 && (edge.shares_process() || is_reported)
             {
@@ -205,9 +207,11 @@ impl Builder<'_> {
 
     /// Hands the links to the model, as edges.
     fn connect(&mut self) {
-        let loaded = |target: &Target| match target {
-            Target::File(path) => self.by_path.get(path.as_os_str()).copied()?.map(Target::Unit),
-            Target::Unit(_) | Target::Unresolved(_) => None,
+        let loaded = |target: &Destination| match target {
+            Destination::File(path) => {
+                self.by_path.get(path.as_os_str()).copied()?.map(Destination::Unit)
+            }
+            Destination::Unit(_) | Destination::Unresolved(_) => None,
         };
         let edges = self.links.iter().flatten().map(|Resolution { edge, .. }| Edge {
             target: loaded(&edge.target).unwrap_or_else(|| edge.target.clone()),
@@ -244,12 +248,15 @@ impl Builder<'_> {
         }
     }
 
-    /// Notes what machine each file that sh may run is for. `systems` are those of whole projects.
+    /// Notes what machine a file is for, where that matters. `systems` are those of whole projects.
     fn place_files(&mut self, systems: &FxHashMap<PathBuf, System>) {
         let mut images = Images::new(&*self.settings.files);
-        let is_for_sh =
-            |it: &&mut Unit| it.is_file() && it.written_for.is_none_or(|it| it == Dialect::Sh);
-        for unit in self.project.units.iter_mut().filter(is_for_sh) {
+        let matters = |it: &&mut Unit| {
+            it.is_file()
+                && (it.written_for.is_none_or(|it| it == Dialect::Sh)
+                    || !self.settings.targets(&it.source.real_path).is_empty())
+        };
+        for unit in self.project.units.iter_mut().filter(matters) {
             let path = &unit.source.real_path;
             let Some(root) = self.known.root_of(path) else { continue };
             unit.image = images.system_of(path, root);
@@ -268,14 +275,14 @@ impl Builder<'_> {
             for (from, texts) in found.into_iter().filter(|(_, texts)| !texts.is_empty()) {
                 let link = |(Reader { kind, is_guessed }, text): (Reader, Unit)| {
                     let node = text.embedding.as_ref().expect("it is embedded").site.1;
-                    let target = Target::Unit(self.project.add(text));
+                    let target = Destination::Unit(self.project.add(text));
                     let edge = Edge { is_guessed, ..Edge::new(from, node, kind, target) };
                     Resolution { edge, is_open: false }
                 };
                 let added: Vec<Resolution> = texts.into_iter().map(link).collect();
                 // A file that the script writes is no longer missing.
                 let is_supplied = |Resolution { edge, .. }: &Resolution| {
-                    matches!(edge.target, Target::Unresolved(_))
+                    matches!(edge.target, Destination::Unresolved(_))
                         && added.binary_search_by_key(&edge.node, |it| it.edge.node).is_ok()
                 };
                 let links = &mut self.links[from.0 as usize];

@@ -10,7 +10,7 @@ use super::{path_word, reachable};
 use crate::base::files::Files;
 use crate::base::settings::Settings;
 use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
-use crate::targets::{Dialect, Feature, Shell, Shells, uneven_builtin};
+use crate::targets::{Dialect, Feature, Shell, Shells, Target, uneven_builtin};
 
 pub fn assign(project: &mut Project, settings: &Settings) {
     let mut files: Vec<UnitId> =
@@ -47,6 +47,7 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     }
     propagation.run();
 
+    let for_users: Vec<UnitId> = files.iter().copied().filter(|_| what_if.is_empty()).collect();
     // Files that only call each other, or whose callers may never get to them, stand alone.
     files.retain(|&id| !propagation.is_settled(id));
     let in_cycles: Vec<&UnitId> =
@@ -63,6 +64,20 @@ pub fn assign(project: &mut Project, settings: &Settings) {
             propagation.run();
         }
     }
+    for id in for_users {
+        let unit = propagation.project.unit(id);
+        let path = &unit.source.real_path;
+        let targets = settings.own_targets(path).unwrap_or_else(|| settings.targets(path));
+        let Some(is_sure) = claims::is_for_login_shells(propagation.project, unit, targets) else {
+            continue;
+        };
+        let logins = targets.iter().map(Target::login_dialect).collect();
+        match is_sure {
+            true => propagation.give(id, logins, Reason::Login),
+            false => propagation.guess(id, logins, Reason::Login),
+        }
+    }
+    propagation.run();
     project.units.iter_mut().for_each(prefer_name);
 }
 
@@ -233,7 +248,10 @@ fn is_doubtful(edge: &Edge, site: Site, target: &Unit, shell: Shell) -> bool {
 
 /// A library whose shell no shebang and no user has named may learn it from anywhere, `$SHELL` too.
 pub fn is_for_any_shell(project: &Project, unit: &Unit, shell: Shell) -> bool {
-    matches!(entry_reason(project, unit, shell), None | Some(Reason::Claim | Reason::OwnTest(_)))
+    matches!(
+        entry_reason(project, unit, shell),
+        None | Some(Reason::Claim | Reason::OwnTest(_) | Reason::Login)
+    )
 }
 
 /// The shells that have the command by which this site leads to a file.

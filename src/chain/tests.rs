@@ -1,16 +1,16 @@
 //! Path resolution and shells, on in-memory projects.
 
 use super::fixture::{file, project, project_of, settings_with};
-use crate::semantic::{Edge, Target};
+use crate::semantic::{Destination, Edge};
 
 /// Where the commands of `bin/run` lead, among these empty files. `?` is an unresolved `source`.
 fn targets(script: &str, files: &str) -> String {
     let files: String = files.split(' ').map(|path| format!("--- {path}\n")).collect();
     let project = project(&format!("--- bin/run\n#!/bin/bash\n{script}\n{files}"));
     let name = |edge: &Edge| match &edge.target {
-        Target::Unit(id) => project.unit(*id).source.path.display().to_string(),
-        Target::File(path) => path.display().to_string(),
-        Target::Unresolved(_) => "?".to_owned(),
+        Destination::Unit(id) => project.unit(*id).source.path.display().to_string(),
+        Destination::File(path) => path.display().to_string(),
+        Destination::Unresolved(_) => "?".to_owned(),
     };
     project.edges_from(file(&project, "bin/run")).map(name).collect::<Vec<_>>().join(" ")
 }

@@ -6,7 +6,7 @@ use super::{Probe, Suspect};
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
 use crate::base::source::Location;
-use crate::semantic::{EmbeddedAs, Project, Target, Unit};
+use crate::semantic::{Destination, EmbeddedAs, Project, Unit};
 use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
 /// Why the text that a shell parses may not be the text of this unit.
@@ -102,7 +102,7 @@ fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
 
 fn unresolved_sources<'p>(project: &'p Project, unit: &'p Unit) -> impl Iterator<Item = Finding> {
     project.edges_from(unit).filter_map(|edge| {
-        let Target::Unresolved(reason) = &edge.target else { return None };
+        let Destination::Unresolved(reason) = &edge.target else { return None };
         let site = edge.site(project);
         let message = format!("the sourced file was not followed: {reason}");
         let mut finding = Finding::new(Rule::UnresolvedSource, site.location(site.span()), message);

@@ -48,11 +48,13 @@ fn merged(suspects: Vec<Suspect>) -> Vec<Suspect> {
     let mut kept: Vec<Suspect> = Vec::with_capacity(suspects.len());
     let mut places = FxHashMap::default();
     for suspect in suspects {
-        let Finding { rule, location, shells, .. } = &suspect.finding;
+        let Finding { rule, location, shells, targets, .. } = &suspect.finding;
         let place = (std::sync::Arc::as_ptr(&location.source), location.span.start, *rule);
         let index = *places.entry(place).or_insert(kept.len());
         match kept.get_mut(index) {
-            Some(first) => first.finding.shells = first.finding.shells | *shells,
+            Some(Suspect { finding: first, .. }) => {
+                (first.shells, first.targets) = (first.shells | *shells, first.targets | *targets)
+            }
             None => kept.push(suspect),
         }
     }

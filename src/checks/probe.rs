@@ -2,7 +2,7 @@
 
 use super::rewrite::Rewriter;
 use crate::semantic::{NodeId, UnitId};
-use crate::targets::{Shell, Shells};
+use crate::targets::{Placement, Shell, Shells, Target};
 
 pub enum Probe {
     None,
@@ -23,6 +23,12 @@ pub struct Drift {
     /// The shell that the code was meant for.
     pub reference: Shell,
     pub wrong: Shells,
+    /// Where it goes wrong, if targets are in play.
+    pub broken: Vec<Placement>,
+    /// The target on which `reference` does what is meant. The user may not have named it.
+    pub working: Target,
+    /// Which example of the rule's page shows this fault, if the page has several.
+    pub example: Option<&'static str>,
     /// The flagged code, in a frame that prints its effect. It may call `show WORD…`, which prints
     /// each argument, and `outcome`, which prints whether the last command succeeded.
     pub code: String,

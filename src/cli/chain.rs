@@ -9,7 +9,7 @@ use crate::base::rule::Tier;
 use crate::base::settings::CheckFlags;
 use crate::pipeline;
 use crate::report::{self, Detail, chain::Format, chain::Map};
-use crate::targets::Dialect;
+use crate::targets::{Dialect, Target};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,6 +30,10 @@ pub struct Args {
     /// What if these shells ran every file that nothing sources
     #[arg(long, value_delimiter = ',', value_name = "SHELLS")]
     shell: Vec<Dialect>,
+
+    /// Show which shell each name leads to on these kinds of machine
+    #[arg(long, value_delimiter = ',', value_name = "TARGETS", ignore_case = true)]
+    target: Vec<Target>,
 
     /// Use this configuration instead of the nearest shdrift.toml
     #[arg(long, value_name = "FILE")]
@@ -53,9 +57,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let Args { paths, shell, config, stdin_filename, format, verbose, no_run } = args;
-    let flags =
-        CheckFlags { paths, shell, config, stdin_filename, no_run, ..CheckFlags::default() };
+    let Args { paths, shell, target, config, stdin_filename, format, verbose, no_run } = args;
+    let flags = CheckFlags {
+        paths,
+        shell,
+        target,
+        config,
+        stdin_filename,
+        no_run,
+        ..CheckFlags::default()
+    };
     let (settings, _) = super::input::prepare(flags, Tier::Default)?;
     let (project, report) = pipeline::load(&settings);
     let exit = super::check::conclude(&report);

@@ -20,8 +20,16 @@ const REFUSALS: [&str; 5] = ["false", "true", "echo", "cat", "nologin"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shebang {
     pub dialect: Dialect,
+    /// The shell as it is spelt, with its folder unless `env` looks for it.
+    pub program: String,
     /// The options after the shell's name.
     pub options: Vec<String>,
+}
+
+impl Shebang {
+    pub fn of(dialect: Dialect) -> Shebang {
+        Shebang { dialect, program: dialect.name().to_owned(), options: Vec::new() }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -36,18 +44,19 @@ pub fn interpreter(text: &[u8]) -> Option<Interpreter> {
     let line = text.strip_prefix(b"#!")?;
     let line = line[..line.find_byteset(b"\r\n").unwrap_or(line.len())].to_str_lossy();
     let mut words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    let mut name = last_segment(words.next()?);
-    while LAUNCHERS.contains(&name) {
-        name = last_segment(launched_program(&mut words)?);
+    let mut program = words.next()?;
+    while LAUNCHERS.contains(&last_segment(program)) {
+        program = launched_program(&mut words)?;
     }
+    let (name, program) = (last_segment(program), program.to_owned());
     if OPENRC.contains(&name) {
-        return Some(Interpreter::Shell(Shebang { dialect: Dialect::Sh, options: Vec::new() }));
+        return Some(Interpreter::Shell(Shebang::of(Dialect::Sh)));
     }
     if let Some(dialect) = Dialect::of_program(name) {
         // A path is a script that sources this one, as OpenWrt's `/etc/rc.common` does.
         let options = words.take_while(|word| !word.starts_with(['#', '/']));
         let options = options.map(str::to_owned).collect();
-        return Some(Interpreter::Shell(Shebang { dialect, options }));
+        return Some(Interpreter::Shell(Shebang { dialect, program, options }));
     }
     // A build fills in placeholders such as `@BASH@`, and Rust's `#![…]` is no shebang.
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic());

@@ -37,6 +37,9 @@ pub struct Attempt {
 /// Tries the script's own values first, and chosen ones only where it leaves room for them.
 pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
     let site = project.site(drift.unit, drift.node);
+    if drift.wrong.usual() != drift.wrong {
+        return Proof::not_run("the target's programs are not here");
+    }
     if Shells::from(drift.reference).usual().is_empty() {
         return without_reference(site, drift, runner);
     }

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::base::finding::{Edit, Finding, OTHER_USE, Proof, Remark, Severity};
 use crate::base::rule::Group;
 use crate::base::source::Location;
-use crate::targets::Shells;
+use crate::targets::{Shells, Targets};
 
 const SCHEMA: u32 = 1;
 
@@ -34,6 +34,7 @@ struct JsonFinding<'a> {
     message: &'a str,
     advice: &'a str,
     shells: Shells,
+    targets: Targets,
     why: Option<&'a str>,
     chain: Vec<JsonRemark<'a>>,
     cause: Option<JsonRemark<'a>>,
@@ -90,6 +91,7 @@ fn entry<'a>(finding: &'a Finding) -> JsonFinding<'a> {
         message: &finding.message,
         advice: &finding.advice,
         shells: finding.shells,
+        targets: finding.targets,
         why: finding.why.as_deref(),
         chain: finding.chain.iter().map(step).collect(),
         cause: finding.cause.as_ref().map(step),

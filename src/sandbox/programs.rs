@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{bubblewrap, platform};
 use crate::base::disk::search_path::{self, SYSTEM_PATH, SearchPath, is_on_system_path};
-use crate::targets::Program;
+use crate::targets::{Dialect, Program};
 
 /// Nix and Guix keep all programs here, and none on `SYSTEM_PATH`.
 const STORES: [&str; 2] = ["/nix/store", "/gnu/store"];
@@ -27,7 +27,11 @@ impl Programs {
     pub fn find(checked: &[PathBuf]) -> Programs {
         let (home, search_path) = (&search_path::home(), SearchPath::outside(checked));
         let find = |shell: Program| Some((shell, search_path.find(shell.name())?));
-        let shells: Vec<_> = Program::ALL.into_iter().filter_map(find).collect();
+        let shells: Vec<_> = Dialect::ALL
+            .into_iter()
+            .map(|it| it.usual_shell().program())
+            .filter_map(find)
+            .collect();
 
         let in_store = (search_path.folders().filter_map(|folder| folder.canonicalize().ok()))
             .filter(|real| STORES.iter().any(|store| real.starts_with(store)));

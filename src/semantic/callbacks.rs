@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::guards::Viewpoint;
 use super::{Site, calls, pattern_matches};
 use crate::syntax::Word;
 use crate::targets::{self, Shell, Shells};
@@ -38,7 +39,9 @@ impl<'p> Site<'p> {
         let (mut open, mut seen) = (vec![self], FxHashSet::default());
         while let Some(function) = open.pop().filter(|_| seen.len() < MOST_FUNCTIONS) {
             let calls = function.callers().chain(function.computed_callers());
-            for call in calls.filter(|it| it.may_run_under(shell)).map(calls::in_file) {
+            for call in
+                calls.filter(|it| it.may_run_under(Viewpoint::of(shell))).map(calls::in_file)
+            {
                 let Some(caller) = call.function() else { return true };
                 open.extend(seen.insert(caller).then_some(caller));
             }

@@ -8,21 +8,39 @@ use super::cfg::{Arrow, Scope, VertexId, When};
 use super::evaluate::Evaluator;
 use super::{Edge, EmbeddedAs, Site, Unit, Written, budget};
 use crate::syntax::CommandKind;
-use crate::targets::{self, Feature, Shell, Shells};
+use crate::targets::{self, Feature, Shell, Shells, Target};
+
+const MOST_CALLERS: usize = 50;
+/// In commands. A larger function is not taken for one that checks the shell and exits.
+const LARGEST_GUARD: usize = 40;
 
 /// Guards lean on other guards: a flag is set under one, a function is called under another.
 /// Each level may ask the level below, which cuts every cycle and keeps answers independent of
 /// the order of the questions.
-pub(super) const TOP_LEVEL: usize = 3;
-const MOST_CALLERS: usize = 50;
-/// In commands. A larger function is not taken for one that checks the shell and exits.
-const LARGEST_GUARD: usize = 40;
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Level {
+    height: u8,
+    /// With a target, tests of the system are guards too.
+    pub target: Option<Target>,
+}
+
+const TOP_LEVEL: Level = Level { height: 3, target: None };
+
+impl Level {
+    pub fn top(target: Target) -> Level {
+        Level { target: Some(target), ..TOP_LEVEL }
+    }
+
+    fn below(self) -> Option<Level> {
+        Some(Level { height: self.height.checked_sub(1)?, ..self })
+    }
+}
 
 /// One shell's view of the script, with the guards of one level.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Viewpoint {
     pub shell: Shell,
-    pub level: usize,
+    pub level: Level,
 }
 
 impl Viewpoint {
@@ -30,8 +48,12 @@ impl Viewpoint {
         Viewpoint { shell, level: TOP_LEVEL }
     }
 
+    pub fn on(target: Option<Target>, shell: Shell) -> Viewpoint {
+        Viewpoint { shell, level: Level { target, ..TOP_LEVEL } }
+    }
+
     pub fn below(self) -> Option<Viewpoint> {
-        Some(Viewpoint { level: self.level.checked_sub(1)?, ..self })
+        Some(Viewpoint { level: self.level.below()?, ..self })
     }
 
     pub fn gets_to(self, site: Site) -> bool {
@@ -46,8 +68,8 @@ type Outcomes = Option<Arc<[Shells]>>;
 /// By vertex and level.
 #[derive(Default)]
 pub(super) struct ReachMemo {
-    shells: Mutex<FxHashMap<(VertexId, usize), Shells>>,
-    outcomes: Mutex<FxHashMap<(VertexId, usize), Outcomes>>,
+    shells: Mutex<FxHashMap<(VertexId, Level), Shells>>,
+    outcomes: Mutex<FxHashMap<(VertexId, Level), Outcomes>>,
 }
 
 impl<'p> Site<'p> {
@@ -68,13 +90,14 @@ impl<'p> Site<'p> {
     }
 
     /// Like [`Self::shells`], where a file of no known shell may run under any.
-    pub(super) fn may_run_under(self, shell: Shell) -> bool {
+    pub(super) fn may_run_under(self, Viewpoint { shell, level }: Viewpoint) -> bool {
         let mut running = self.unit.runs_under;
         // Paths are resolved before shells are given out, but a start-up file's is known by then.
         if running.is_empty() && self.project.sourcing_sites(self.unit).next().is_none() {
             running = self.unit.named_for.into_iter().collect();
         }
-        (running.is_empty() || running.contains(shell)) && self.reach().contains(shell)
+        (running.is_empty() || running.contains(shell.usual()))
+            && self.reach_at(level).in_any_version().contains(shell)
     }
 
     /// The shells that parse this command. They read a whole top-level command before they run
@@ -83,7 +106,7 @@ impl<'p> Site<'p> {
         self.lineage().last().map_or(Shells::ALL, Site::reach)
     }
 
-    pub(super) fn reach_at(self, level: usize) -> Shells {
+    pub(super) fn reach_at(self, level: Level) -> Shells {
         let scope = self.scope();
         let id = self.vertex_id();
         budget::shared(|| scope.reach(id, level))
@@ -91,7 +114,7 @@ impl<'p> Site<'p> {
 
     /// The shells that do not run this command, as `reader` sees it. To another file, a shell that
     /// exits before the command is simply gone.
-    pub(super) fn bypassed_by(self, reader: Site, level: usize) -> Shells {
+    pub(super) fn bypassed_by(self, reader: Site, level: Level) -> Shells {
         let (scope, missing) = (self.scope(), Shells::ALL - self.reach_at(level));
         if missing.is_empty() || scope.function.is_some() || self.unit.id == reader.unit.id {
             return missing;
@@ -127,7 +150,7 @@ impl<'p> Site<'p> {
         })
     }
 
-    fn outcomes(self, level: usize) -> Outcomes {
+    pub(super) fn outcomes(self, level: Level) -> Outcomes {
         let mut outcomes = Vec::new();
         for (count, shell) in Shells::ALL.iter().enumerate() {
             let evaluator = Evaluator::under(Viewpoint { shell, level });
@@ -157,7 +180,7 @@ impl<'p> Site<'p> {
     }
 
     /// The shells that call this function definition, by name or as a callback.
-    fn calling_shells(self, level: usize) -> Shells {
+    fn calling_shells(self, level: Level) -> Shells {
         let calls = self.callers().filter(|call| !self.contains(*call));
         let calls = calls.map(|call| (call, Shells::ALL)).chain(self.registrations());
         let mut shells = None;
@@ -174,11 +197,14 @@ impl<'p> Site<'p> {
     /// Whether the function that this command calls, or a file that it sources, may end some shells
     /// and let others go on. The graph is built on this, so it can only ask the tree.
     pub(super) fn may_stop_a_shell(self) -> bool {
+        let exits = |it: Site| matches!(it.name(), "exec" | "exit");
+        let dies =
+            |it: Site| it.callee().is_some_and(|it| it.subtree().take(LARGEST_GUARD).any(exits));
         let stops = |function: Site| {
             function.unit.may_stop_a_shell()
                 && function.subtree().len() <= LARGEST_GUARD
-                && function.subtree().any(|it| matches!(it.name(), "exec" | "exit"))
                 && targets::may_ask_for_shell(function.text(function.span()).as_bytes())
+                && function.subtree().any(|it| exits(it) || dies(it))
         };
         match self.name() {
             "." | "source" => self.sourced().flatten().any(|unit| {
@@ -197,7 +223,7 @@ impl<'p> Site<'p> {
     }
 
     /// The shells that come back from such a function or file.
-    fn surviving_shells(self, level: usize) -> Shells {
+    fn surviving_shells(self, level: Level) -> Shells {
         let at_end = |scope: Scope| scope.reach(scope.graph.end(), level);
         if let Some(function) = self.callee() {
             return at_end(Scope::of(function, Some(function)));
@@ -209,11 +235,11 @@ impl<'p> Site<'p> {
 
 impl Scope<'_> {
     /// The shells that get to an arrow and take it.
-    pub(super) fn taking(self, arrow: &Arrow, level: usize) -> Shells {
+    pub(super) fn taking(self, arrow: &Arrow, level: Level) -> Shells {
         budget::shared(|| self.reach(arrow.from, level) & self.passing(arrow, level))
     }
 
-    fn reach(self, id: VertexId, level: usize) -> Shells {
+    fn reach(self, id: VertexId, level: Level) -> Shells {
         let graph = self.graph;
         let memo = || graph.reach.shells.lock().expect("no holder panics");
         let key = |id| (graph.vertex(id).same_paths_as, level);
@@ -242,8 +268,8 @@ impl Scope<'_> {
         }
     }
 
-    fn entering(self, level: usize) -> Shells {
-        match (self.function, level.checked_sub(1)) {
+    fn entering(self, level: Level) -> Shells {
+        match (self.function, level.below()) {
             (Some(function), Some(below)) => {
                 function.reach_at(level) & function.calling_shells(below)
             }
@@ -256,9 +282,9 @@ impl Scope<'_> {
         }
     }
 
-    fn passing(self, arrow: &Arrow, level: usize) -> Shells {
+    fn passing(self, arrow: &Arrow, level: Level) -> Shells {
         let source = self.site(arrow.from);
-        let surviving = || match level.checked_sub(1) {
+        let surviving = || match level.below() {
             Some(below) if self.graph.vertex(arrow.from).may_stop_a_shell => {
                 source.surviving_shells(below)
             }

@@ -29,7 +29,7 @@ pub struct Edge {
     pub from: UnitId,
     pub node: NodeId,
     pub kind: EdgeKind,
-    pub target: Target,
+    pub target: Destination,
     /// The shells in which the path can be this target's.
     pub shells: Shells,
     /// Whether the path only may be this target's.
@@ -47,7 +47,7 @@ pub enum EdgeKind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Target {
+pub enum Destination {
     Unit(UnitId),
     /// A file in another language, or one that this run has no need to read.
     File(PathBuf),
@@ -63,6 +63,8 @@ pub enum Reason {
     Configuration,
     /// Nothing else decides, so it runs under what it is written for.
     Claim,
+    /// It is for users to source, and this is the login shell of one of its targets.
+    Login,
     /// This command of its own tests for the shell.
     OwnTest(NodeId),
     /// The edge with this index, from a command that runs under that shell.
@@ -71,7 +73,7 @@ pub enum Reason {
 
 impl Edge {
     /// One that is known, and that holds in every shell.
-    pub fn new(from: UnitId, node: NodeId, kind: EdgeKind, target: Target) -> Edge {
+    pub fn new(from: UnitId, node: NodeId, kind: EdgeKind, target: Destination) -> Edge {
         Edge { from, node, kind, target, shells: Shells::ALL, is_guessed: false }
     }
 
@@ -80,7 +82,7 @@ impl Edge {
     }
 
     pub fn unit(&self) -> Option<UnitId> {
-        if let Target::Unit(id) = self.target { Some(id) } else { None }
+        if let Destination::Unit(id) = self.target { Some(id) } else { None }
     }
 
     pub fn site<'p>(&self, project: &'p Project) -> Site<'p> {

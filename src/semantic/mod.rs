@@ -22,6 +22,7 @@ mod order;
 mod site;
 mod status;
 mod systems;
+mod targets;
 #[cfg(test)]
 mod tests;
 pub mod trace;
@@ -35,7 +36,7 @@ pub use self::evaluate::{
     Arriving, Consequences, Origin, Piece, PieceKind, Supposition, Value, edited, pattern_matches,
 };
 pub use self::index::{NodeId, Slot};
-pub use self::links::{Edge, EdgeKind, Links, Reason, Target};
+pub use self::links::{Destination, Edge, EdgeKind, Links, Reason};
 pub use self::order::Branches;
 pub use self::site::Site;
 pub use self::status::PIPE_STATUSES;

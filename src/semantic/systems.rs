@@ -28,12 +28,10 @@ impl Site<'_> {
 
     /// By its shebang, its path or its project, unless it shows a thought for another system.
     fn system_of_file(self) -> Option<System> {
-        let Unit { source, shebang, project_system, .. } = self.unit;
-        let inside =
-            source.work_tree.as_ref().and_then(|it| source.real_path.strip_prefix(it).ok());
+        let Unit { shebang, project_system, .. } = self.unit;
         let mut options = shebang.iter().flat_map(|it| &it.options);
         (options.find_map(|it| System::of_program(it)))
-            .or_else(|| System::named(&inside.unwrap_or(&source.path).to_string_lossy()))
+            .or_else(|| System::named(&self.path_in_project().to_string_lossy()))
             .or(*project_system)
             .filter(|it| is_only_for(*it, self.project.sites(self.unit)))
     }
@@ -44,22 +42,26 @@ impl Site<'_> {
             return None;
         }
         let list = || self.earlier_siblings().chain([self]).chain(self.later_siblings());
-        let system = list().take(LONGEST_LIST).find_map(Site::needed_system)?;
+        let of_program = |it: Site| program_system(it.launched()).filter(|_| it.callee().is_none());
+        let system = list().take(LONGEST_LIST).find_map(|it| it.needed_by(&of_program))?;
         is_only_for(system, list().flat_map(Site::subtree)).then_some(system)
     }
 
-    /// The system whose program a statement starts with, if it has no other way to go.
-    fn needed_system(self) -> Option<System> {
-        let inner = || self.children().find_map(Site::needed_system);
+    /// What `find` says of a command that a statement starts with, if it has no other way to go.
+    pub(super) fn needed_by<T>(self, find: &impl Fn(Site) -> Option<T>) -> Option<T> {
+        let inner = || self.children().find_map(|it| it.needed_by(find));
         match self.kind() {
             CommandKind::Simple(_) => {
-                let is_optional = self.is_status_tested() && !self.command().redirects.is_empty();
-                let is_needed = self.callee().is_none() && !(is_optional && self.has_other_way());
-                program_system(self.launched()).filter(|_| is_needed).or_else(inner)
+                let is_optional = || {
+                    self.is_status_tested()
+                        && !self.command().redirects.is_empty()
+                        && self.has_other_way()
+                };
+                find(self).filter(|_| !is_optional()).or_else(inner)
             }
             CommandKind::Pipeline(_) | CommandKind::Group(_) | CommandKind::Not(_) => inner(),
             CommandKind::AndOr { .. } | CommandKind::If { .. } | CommandKind::Test(_) => {
-                self.children().next()?.needed_system()
+                self.children().next()?.needed_by(find)
             }
             _ => None,
         }

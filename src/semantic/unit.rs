@@ -12,6 +12,7 @@ use super::index::{Index, NodeId};
 use super::links::Reason;
 use super::options::{OptionChange, OptionMemo};
 use super::systems::program_system;
+use super::targets::home_of_words;
 use super::trace::OutlineMemo;
 use super::variables::Variables;
 use crate::base::directive::Directives;
@@ -19,7 +20,7 @@ use crate::base::settings::Settings;
 use crate::base::source::{Location, Source, Span};
 use crate::discover::{HostFile, Script, Shebang};
 use crate::syntax::{self, Unparsed};
-use crate::targets::{Dialect, Shell, Shells, System, may_ask_for_shell};
+use crate::targets::{Dialect, Placement, Shell, Shells, System, Targets, may_ask_for_shell};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct UnitId(pub u32);
@@ -44,6 +45,10 @@ pub struct Unit {
     pub guessed_under: Shells,
     /// Why it runs under each.
     pub reasons: Vec<(Shell, Reason)>,
+    /// The targets that it is judged on, each with the shells that run it there, guards aside.
+    pub placements: Vec<Placement>,
+    /// With no target, the bash that the configuration has run it beside the usual one.
+    pub oldest_bash: Option<Shell>,
     /// The system of the container images that hold it.
     pub image: Option<System>,
     /// The system that most scripts of its project are for, if its `sh` is not dash.
@@ -59,6 +64,7 @@ pub struct Unit {
     pub(super) mentioned_options: OnceLock<Vec<String>>,
     pub(super) is_template: OnceLock<bool>,
     pub(super) names_system_program: OnceLock<bool>,
+    pub(super) names_home_program: OnceLock<bool>,
     pub(super) may_stop_a_shell: OnceLock<bool>,
     pub(super) memo: Memo,
     pub(super) code: Code,
@@ -164,6 +170,8 @@ impl Unit {
             runs_under: Shells::NONE,
             guessed_under: Shells::NONE,
             reasons: Vec::new(),
+            placements: Vec::new(),
+            oldest_bash: None,
             image: None,
             project_system: None,
             embedding: None,
@@ -175,6 +183,7 @@ impl Unit {
             mentioned_options: OnceLock::new(),
             is_template: OnceLock::new(),
             names_system_program: OnceLock::new(),
+            names_home_program: OnceLock::new(),
             may_stop_a_shell: OnceLock::new(),
             memo: Memo::default(),
             code,
@@ -199,6 +208,11 @@ impl Unit {
     pub(super) fn names_system_program(&self) -> bool {
         let mut systems = self.index().nodes.iter().filter_map(|it| program_system(it.launched()));
         *self.names_system_program.get_or_init(|| systems.any(|it| it.other_sh().is_some()))
+    }
+
+    pub(super) fn names_home_program(&self) -> bool {
+        let mut homes = self.index().nodes.iter().filter_map(|it| home_of_words(it.launched()));
+        *self.names_home_program.get_or_init(|| homes.next().is_some())
     }
 
     /// Whether it may end the run of some shells and not of others.
@@ -227,7 +241,19 @@ impl Unit {
     }
 
     pub fn reason(&self, shell: Shell) -> Option<Reason> {
-        self.reasons.iter().find(|it| it.0 == shell).map(|it| it.1)
+        self.reasons.iter().find(|it| it.0 == shell.usual()).map(|it| it.1)
+    }
+
+    /// What the shells of [`Self::runs_under`] are on its targets.
+    pub fn real_shells(&self) -> Shells {
+        match self.placements.is_empty() {
+            true => self.runs_under | self.oldest_bash.into_iter().collect(),
+            false => self.placements.iter().map(|it| it.shell).collect(),
+        }
+    }
+
+    pub fn targets(&self) -> Targets {
+        self.placements.iter().map(|it| it.target).collect()
     }
 
     pub fn is_file(&self) -> bool {

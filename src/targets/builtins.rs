@@ -1,7 +1,7 @@
 //! Builtins that only some shells have.
 
 use super::Shells;
-use super::shell::{BASH, DASH, ZSH};
+use super::shell::{ASH, BASH, DASH, ZSH, bash};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Builtin {
@@ -45,22 +45,25 @@ pub fn uneven_builtin(name: &str) -> Option<Builtin> {
         | "syswrite" | "sysopen" | "zpty" | "zprof" | "zsocket" | "ztcp" | "pcre_compile"
         | "pcre_match" | "regexp-replace" => (ZSH, KEEP_TO_ZSH),
         "mapfile" | "readarray" => (
-            BASH,
+            bash(4, 0),
             "fill the array in a `while IFS= read -r` loop; under sh, handle each line in a `while IFS= read -r` loop",
         ),
         "shopt" => (
             BASH,
             "guard it, and give zsh its own `setopt`; under sh, guard it with `[ -n \"${BASH_VERSION-}\" ]`",
         ),
-        "complete" | "compgen" | "compopt" | "bind" | "caller" | "help" => (BASH, KEEP_TO_BASH),
-        "source" => (BASH.and(ZSH), "use `.`"),
+        "complete" | "compgen" | "bind" | "caller" => (BASH, KEEP_TO_BASH),
+        "compopt" => (bash(4, 0), "ask first: `type compopt >/dev/null 2>&1`"),
+        "help" => (BASH.and(ASH), KEEP_TO_BASH),
+        "source" => (BASH.and(ZSH).and(ASH), "use `.`"),
         "declare" | "typeset" => (BASH.and(ZSH), "use a plain assignment, or `local`"),
-        "let" => (BASH.and(ZSH), "use `name=$((…))`"),
+        "let" => (BASH.and(ZSH).and(ASH), "use `name=$((…))`"),
         "pushd" | "popd" | "dirs" => (BASH.and(ZSH), "use `cd` in a subshell"),
         "builtin" => (BASH.and(ZSH), "leave the word out, unless a function has that name"),
         "disown" => (BASH.and(ZSH), "start the job with `nohup`"),
-        "enable" | "fc" | "history" | "suspend" | "logout" => (BASH.and(ZSH), KEEP_TO_BASH),
-        "chdir" => (ZSH.and(DASH), "use `cd`"),
+        "history" => (BASH.and(ZSH).and(ASH), KEEP_TO_BASH),
+        "enable" | "fc" | "suspend" | "logout" => (BASH.and(ZSH), KEEP_TO_BASH),
+        "chdir" => (ZSH.and(DASH).and(ASH), "use `cd`"),
         _ => return None,
     };
     Some(Builtin { shells, advice })

@@ -4,12 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::shell::{BASH, DASH, ZSH};
-use super::{Program, Shell, Shells};
-
-const fn bash(major: u8, minor: u8) -> Shells {
-    Shells::since(Program::Bash, [major, minor, 0])
-}
+use super::shell::{APPLE_SH, ASH, BASH, DASH, PLAIN_BASH, ZSH, bash, bash_before};
+use super::{Shell, Shells};
 
 /// An option that, in this state, gives the feature to these shells or takes it from them.
 type Switch = (Shells, &'static str, bool);
@@ -30,28 +26,28 @@ macro_rules! features {
 
 features! {
     ArithmeticCommand: [BASH, ZSH], [], "((2 > 1))";
-    ArithmeticExtensions: [BASH, ZSH], [], "[ $((2 ** 3, 2#11)) = 3 ]";
+    ArithmeticExtensions: [BASH, ZSH, ASH], [], "[ $((2 ** 3, 2#11)) = 3 ]";
     Arrays: [BASH, ZSH], [], "a=(x y); [ ${#a[@]} = 2 ]";
-    CaretNegation: [BASH, ZSH], [], "case a in [^b]) ;; *) false ;; esac";
+    CaretNegation: [BASH, ZSH, ASH], [], "case a in [^b]) ;; *) false ;; esac";
     CaseConversion: [bash(4, 0)], [], "x=A; [ ${x,,} = a ]";
-    CPrecedence: [BASH, DASH], [(ZSH, "cprecedences", true)], "[ $((1 << 1 + 1)) = 4 ]";
-    DoubleBrackets: [BASH, ZSH], [], "[[ a ]]";
+    CPrecedence: [BASH, DASH, ASH], [(ZSH, "cprecedences", true)], "[ $((1 << 1 + 1)) = 4 ]";
+    DoubleBrackets: [BASH, ZSH, ASH], [], "[[ a ]]";
     EmptyOperandIsZero: [ZSH], [], "[ '' -eq 0 ]";
     EqualsExpansion: [ZSH], [(ZSH, "equals", false)], "[ \"$(echo =ls)\" != '=ls' ]";
     LastStageInShell: [ZSH], [(bash(4, 2), "lastpipe", true)], "x=1; : | x=2; [ $x = 2 ]";
     Modifiers: [ZSH], [], "x=A; [ ${x:l} = a ]";
-    OctalNumbers: [BASH, DASH], [(ZSH, "octalzeroes", true)], "[ $((010)) = 8 ]";
+    OctalNumbers: [BASH, DASH, ASH], [(ZSH, "octalzeroes", true)], "[ $((010)) = 8 ]";
     OneBasedArrays: [ZSH], [(ZSH, "ksharrays", true)], "a=(x y); [ ${a[1]} = x ]";
     ParameterFlags: [ZSH], [], "x=a; [ ${(U)x}${+x} = A1 ]";
-    PatternInVariable: [BASH, DASH], [(ZSH, "globsubst", true)],
+    PatternInVariable: [BASH, DASH, ASH], [(ZSH, "globsubst", true)],
         "x='a*'; case ab in $x) ;; *) false ;; esac";
-    PatternReplacement: [BASH, ZSH], [], "x=a; [ ${x/a/b} = b ]";
+    PatternReplacement: [BASH, ZSH, ASH], [], "x=a; [ ${x/a/b} = b ]";
     QuotedRegexIsText: [bash(3, 2)], [], "[[ . =~ '.' ]] && ! [[ a =~ '.' ]]";
     // All others hand such a script to /bin/sh.
     ReadsScriptWithoutShebang: [BASH], [],
         "echo '[ -n \"$BASH_VERSION\" ]' >plain; chmod +x plain; ./plain";
-    Substring: [BASH, ZSH], [], "x=abc; [ ${x:1:1} = b ]";
-    TestDoubleEquals: [BASH, ZSH], [], "[ a '==' a ]";
+    Substring: [BASH, ZSH, ASH], [], "x=abc; [ ${x:1:1} = b ]";
+    TestDoubleEquals: [BASH, ZSH, ASH], [], "[ a '==' a ]";
     TestIsSet: [bash(4, 2), ZSH], [], "x=; [ -v x ]";
     UnbracedMarks: [ZSH], [], "x=abc; [ $#x = 3 ]";
     Emulation: [ZSH], [], "emulate sh";
@@ -60,9 +56,9 @@ features! {
     ExitTrapOnSignal: [BASH], [],
         "[ \"$(trap 'echo ran' EXIT; sh -c 'kill -TERM $PPID'; :)\" = ran ]";
     Fractions: [ZSH], [], "[ $((1.5 > 1)) = 1 ]";
-    TypeWord: [BASH], [], "type -t cd >/dev/null";
+    TypeWord: [BASH], [], r#"[ "$(type -t cd)" = builtin ]"#;
     WhichBuiltin: [ZSH], [], "which setopt >/dev/null";
-    WordSplitting: [BASH, DASH], [(ZSH, "shwordsplit", true)], "x='a b'; set -- $x; [ $# = 2 ]";
+    WordSplitting: [BASH, DASH, ASH], [(ZSH, "shwordsplit", true)], "x='a b'; set -- $x; [ $# = 2 ]";
 
     // Arithmetic
     BinaryLiterals: [ZSH], [], "[ $((0b11)) = 3 ]";
@@ -74,8 +70,8 @@ features! {
 
     // Arrays and variables
     AppendAssignment: [BASH, ZSH], [], "x=a; x+=b; [ $x = ab ]";
-    CountsCharacters: [BASH, ZSH], [], "LC_ALL=C.UTF-8; x=é; [ ${#x} = 1 ]";
-    DeclarationSetsEmpty: [ZSH], [], r#"f() { local x; [ "${x+set}" ]; }; f"#;
+    CountsCharacters: [BASH, ZSH, ASH], [], "LC_ALL=C.UTF-8; x=é; [ ${#x} = 1 ]";
+    DeclarationSetsEmpty: [bash_before(4, 0), ZSH], [], r#"f() { local x; [ "${x+set}" ]; }; f"#;
     DeclaredTypes: [BASH, ZSH], [], "typeset -i x";
     ExportedDeclarationIsGlobal: [ZSH], [(ZSH, "globalexport", false)],
         r#"f() { typeset -x x=1; }; f; [ "$x" ]"#;
@@ -85,7 +81,7 @@ features! {
         r#"a=(x y); [ "${a[0]}" = x ]"#;
     LastArgument: [BASH, ZSH], [], r#": a; [ "$_" = a ]"#;
     LastArgumentIsSourcedFile: [ZSH], [], r#"echo 'x=$_' >a; . ./a; [ "$x" = ./a ]"#;
-    LineNumbers: [BASH, ZSH], [], r#"[ "$LINENO" ]"#;
+    LineNumbers: [BASH, ZSH, ASH], [], r#"[ "$LINENO" ]"#;
     LocalAtTopLevel: [ZSH], [], "local x";
     LocalInherits: [DASH], [], r#"x=1; f() { local x; [ "$x" ]; }; f"#;
     LowerCaseSpecials: [ZSH], [], "path=(/a); [ $PATH = /a ]";
@@ -113,26 +109,26 @@ features! {
     Indirection: [BASH], [], "x=1; y=x; [ ${!y} = 1 ]";
     ListOperators: [ZSH], [], r#"x=a; [ -z "${x:#a}" ]"#;
     LongPositionals: [ZSH], [], "set -- 1 2 3 4 5 6 7 8 9 x; [ $10 = x ]";
-    NamesInOffsets: [BASH], [], "x=ab; from=1; [ ${x:from} = b ]";
+    NamesInOffsets: [BASH, ASH], [], "x=ab; from=1; [ ${x:from} = b ]";
     NestedExpansion: [ZSH], [], "x=a; [ ${${x}} = a ]";
-    ReplacementIsAWord: [bash(4, 3)], [], r#"x=a; HOME=/h; [ "${x/a/'b'}${x/a/~}" = b/h ]"#;
+    ReplacementIsAWord: [bash(4, 3), ASH], [], r#"x=a; HOME=/h; [ "${x/a/'b'}${x/a/~}" = b/h ]"#;
     Transformation: [bash(4, 4)], [], r#"x=a; [ "${x@Q}" = "'a'" ]"#;
     UnbracedSuffixes: [ZSH], [(ZSH, "ksharrays", true)], r#"x=AB; [ "$x[1]$x:l" = Aab ]"#;
 
     // Quotes, braces, tildes and substitutions
     BraceExpansion: [BASH, ZSH], [], "set -- {a,b}; [ $# = 2 ]";
     CurrentShellSubstitution: [bash(5, 3)], [], r#"[ "${ echo a; }${| REPLY=b; }" = ab ]"#;
-    DollarQuotes: [BASH, ZSH], [], "[ $'a' = a ]";
+    DollarQuotes: [BASH, ZSH, ASH], [], "[ $'a' = a ]";
     EmptyAlternatives: [ZSH], [], "set -- {,a}; [ $# = 2 ]";
-    ErrexitInSubstitution: [ZSH, DASH], [(bash(4, 4), "inheriterrexit", true)],
+    ErrexitInSubstitution: [ZSH, DASH, APPLE_SH], [(bash(4, 4), "inheriterrexit", true)],
         "set -e; trap 'echo yes' EXIT; x=$(false; :); trap - EXIT; exit";
     FileSubstitution: [BASH, ZSH], [], r#"echo a >f; [ "$(<f)" = a ]"#;
     LetterRangeSteps: [bash(4, 0)], [], "set -- {a..c..2}; [ $# = 2 ]";
     NamedFolders: [ZSH], [], "hash -d here=/usr; [ ~here = /usr ]";
     NegativeStepReverses: [ZSH], [], "set -- {1..3..-1}; [ $1 = 3 ]";
     ProcessFile: [ZSH], [], "[ -f =(:) ]";
-    ProcessSubstitution: [BASH, ZSH], [], "[ -e <(:) ]";
-    TildeInArgument: [BASH], [(ZSH, "magicequalsubst", true)], "HOME=/h; [ a=~ = a=/h ]";
+    ProcessSubstitution: [PLAIN_BASH, ZSH, ASH], [], "[ -e <(:) ]";
+    TildeInArgument: [PLAIN_BASH], [(ZSH, "magicequalsubst", true)], "HOME=/h; [ a=~ = a=/h ]";
     TildeWorkingFolder: [BASH, ZSH], [], r#"[ ~+ = "$PWD" ]"#;
     TrailingEmptyField: [ZSH], [], "IFS=:; set -- $(echo a:); [ $# = 2 ]";
     TranslatedStrings: [BASH], [], r#"[ $"a" = a ]"#;
@@ -144,7 +140,7 @@ features! {
         "case a in @(a)) ;; *) false ;; esac";
     GlobGroups: [ZSH], [], "case a in a(|b)) ;; *) false ;; esac";
     GlobQualifiers: [ZSH], [], "set -- none*(N); [ $# = 0 ]";
-    Globbing: [BASH, ZSH, DASH], [(Shells::ALL, "glob", false), (BASH.and(DASH), "f", true)],
+    Globbing: [BASH, ZSH, DASH, ASH], [(Shells::ALL, "glob", false), (Shells::ALL.but(ZSH), "f", true)],
         "[ scrip? = script ]";
     GroupsInOperands: [ZSH], [(ZSH, "shglob", true)], r#"x=a; [ -z "${x#(a|b)}" ]"#;
     NoMatchIsError: [ZSH], [(ZSH, "nomatch", false), (ZSH, "nullglob", true), (ZSH, "glob", false)],
@@ -165,7 +161,7 @@ features! {
     TestBangAsOperand: [BASH, ZSH], [], "[ ! -a . ]";
     TestModified: [BASH, ZSH], [], "[ -N . ]; [ $? != 2 ]";
     TestRegex: [ZSH], [], "[ a '=~' a ]";
-    TestTextOrder: [BASH, DASH], [], "[ a '<' b ]";
+    TestTextOrder: [BASH, DASH, ASH], [], "[ a '<' b ]";
     TestUnaryConnectors: [BASH], [], "set -e; [ -a . ] && [ -o errexit ]";
 
     // Commands and functions
@@ -179,13 +175,13 @@ features! {
     Coprocesses: [bash(4, 0), ZSH], [], "coproc true";
     DisownOperator: [ZSH], [], ": &| :";
     EmptyCommands: [ZSH], [], "if :; then fi; ; :";
-    FreeFunctionNames: [BASH, ZSH], [], "a-b() { :; }";
-    FunctionKeyword: [BASH, ZSH], [], "function f { :; }";
+    FreeFunctionNames: [PLAIN_BASH, ZSH], [], "a-b() { :; }";
+    FunctionKeyword: [BASH, ZSH, ASH], [], "function f { :; }";
     HookFunctions: [ZSH], [],
         "chpwd() { x=1; }; TRAPUSR1() { y=2; }; cd /; kill -USR1 $$; [ $x$y = 12 ]";
     LeadingRedirect: [ZSH], [], "<script while false; do :; done";
     LoneBang: [BASH, ZSH], [], "eval '!'; [ $? != 2 ]";
-    LoopWordsAreNames: [BASH, DASH], [], "end() { :; }";
+    LoopWordsAreNames: [BASH, DASH, ASH], [], "end() { :; }";
     NamedCoprocesses: [bash(4, 0)], [], r#"coproc a { cat; }; [ "$a_PID" ]"#;
     NotFoundHandle: [bash(4, 0)], [], "command_not_found_handle() { :; }; no-such-program";
     NotFoundHandler: [ZSH], [], "command_not_found_handler() { :; }; no-such-program";
@@ -193,8 +189,8 @@ features! {
     Select: [BASH, ZSH], [], "f() { select x in a; do :; done; }";
     SeveralFunctionNames: [ZSH], [], "f g () { :; }";
     ShortForms: [ZSH], [], "for x y (a b) :; repeat 1 { : }";
-    SimpleFunctionBody: [ZSH, DASH], [], "f() :";
-    TextBrace: [BASH, DASH], [(ZSH, "ignorebraces", true)], ": a }\n:";
+    SimpleFunctionBody: [ZSH, DASH, ASH], [], "f() :";
+    TextBrace: [BASH, DASH, ASH], [(ZSH, "ignorebraces", true)], ": a }\n:";
     TightBraces: [ZSH], [], "{true}";
     TimeKeyword: [BASH, ZSH], [], "time { :; }";
 
@@ -203,63 +199,63 @@ features! {
     ClobberVariants: [ZSH], [], ": >! f; : >>| f; [ ! -e '!' ]";
     CoprocessRedirect: [ZSH], [], "coproc cat; echo a >&p; [ ! -e p ]";
     FailedRedirectGoesOn: [BASH, ZSH], [], "(: <none; :)";
-    GlobsTargets: [BASH, ZSH], [(ZSH, "multios", false)], "true <scrip?";
+    GlobsTargets: [PLAIN_BASH, ZSH], [(ZSH, "multios", false)], "true <scrip?";
     HereStrings: [BASH, ZSH], [], ": <<<a";
-    HighDescriptors: [BASH], [], "(exec 10>f)";
+    HighDescriptors: [BASH, ASH], [], "(exec 10>f)";
     MovesDescriptors: [BASH], [], "exec 3>f; exec 4>&3-; ! true >&3";
     Multios: [ZSH], [(ZSH, "multios", false)], "echo a >f >g; [ -s f ]";
     NamedDescriptors: [bash(4, 1), ZSH], [], "(exec {x}>f)";
     NullCommand: [ZSH], [(ZSH, "shnullcmd", true)], "echo a | { >f; }; [ -s f ]";
-    RedirectBoth: [BASH, ZSH], [], "(echo a >&2) &>f; wait; [ -s f ]";
-    SilencesLaterRedirects: [BASH, DASH], [], "{ true 2>/dev/null <none; } 2>f; [ ! -s f ]";
-    SplitsTargets: [BASH], [(ZSH, "shwordsplit", true)], "x='a b'; true >$x; [ ! -e 'a b' ]";
+    RedirectBoth: [BASH, ZSH, ASH], [], "(echo a >&2) &>f; wait; [ -s f ]";
+    SilencesLaterRedirects: [BASH, DASH, ASH], [], "{ true 2>/dev/null <none; } 2>f; [ ! -s f ]";
+    SplitsTargets: [PLAIN_BASH], [(ZSH, "shwordsplit", true)], "x='a b'; true >$x; [ ! -e 'a b' ]";
 
     // Builtins
-    AliasesInScripts: [ZSH, DASH], [(BASH, "expandaliases", true), (BASH, "posix", true)],
+    AliasesInScripts: [ZSH, DASH, ASH, APPLE_SH], [(PLAIN_BASH, "expandaliases", true), (PLAIN_BASH, "posix", true)],
         "alias a=:; eval a";
     ArithmeticStatus: [ZSH], [], "f() { return 1+2; }; f; [ $? = 3 ]";
     CdEditsPath: [ZSH], [], "cd /usr; cd usr etc; [ $PWD = /etc ]";
-    CommandRunsBuiltins: [BASH, DASH], [(ZSH, "posixbuiltins", true)], "command :";
-    DashFStopsGlobbing: [BASH, DASH], [], "set -f; [ scrip? != script ]";
+    CommandRunsBuiltins: [BASH, DASH, ASH], [(ZSH, "posixbuiltins", true)], "command :";
+    DashFStopsGlobbing: [BASH, DASH, ASH], [], "set -f; [ scrip? != script ]";
     DeclarationWidth: [ZSH], [], "typeset -i 16 x";
     DotDiffersFromSource: [ZSH], [], "echo : >here; source here && ! . here";
     EchoDashEndsOptions: [ZSH], [], r#"[ -z "$(echo -)" ]"#;
-    EchoEscapes: [ZSH, DASH], [(ZSH, "bsdecho", true), (BASH, "xpgecho", true)],
+    EchoEscapes: [ZSH, DASH, APPLE_SH], [(ZSH, "bsdecho", true), (PLAIN_BASH, "xpgecho", true)],
         r#"[ -z "$(echo '\n')" ]"#;
-    EchoOptions: [BASH, ZSH], [], r#"[ -z "$(echo -e)" ]"#;
-    JobsInSubstitution: [BASH], [], r#"sleep 9 & x=$(jobs); kill $!; [ "$x" ]"#;
-    LocalDash: [bash(4, 4), DASH], [], "f() { local -; set -u; }; f; : $x";
-    MissingSourceIsFatal: [DASH], [], "! (. ./none; :)";
+    EchoOptions: [PLAIN_BASH, ZSH, ASH], [], r#"[ -z "$(echo -e)" ]"#;
+    JobsInSubstitution: [BASH, ASH], [], r#"sleep 9 & x=$(jobs); kill $!; [ "$x" ]"#;
+    LocalDash: [bash(4, 4), DASH, ASH], [], "f() { local -; set -u; }; f; : $x";
+    MissingSourceIsFatal: [DASH, ASH, APPLE_SH], [], "! (. ./none; :)";
     Modules: [ZSH], [], "zmodload zsh/datetime";
     NegativeStatus: [BASH, ZSH], [], "(exit -1); [ $? = 255 ]";
     OptindPersists: [BASH], [], "f() { getopts a x; }; f -a; ! f -a";
-    Pipefail: [BASH, ZSH], [], "(set -o pipefail)";
+    Pipefail: [BASH, ZSH, ASH], [], "(set -o pipefail)";
     PrintfArithmetic: [ZSH], [], "[ $(printf %d 1+1) = 2 ]";
     PrintfGrouping: [BASH, ZSH], [], "printf \"%'d\" 1 >f";
-    PrintfHexEscapes: [BASH, ZSH], [], r"[ $(printf '\x41') = A ]";
+    PrintfHexEscapes: [BASH, ZSH, ASH], [], r"[ $(printf '\x41') = A ]";
     PrintfNumbered: [ZSH], [], "[ $(printf '%2$s' a b) = b ]";
     PrintfQuote: [BASH, ZSH], [], "printf %q a >f";
     PrintfTime: [bash(4, 2)], [], "printf '%(%Y)T' 0 >f";
-    PrintsNewFolder: [BASH, DASH], [], r#"cd /; [ "$(cd -)" ]"#;
+    PrintsNewFolder: [BASH, DASH, ASH], [], r#"cd /; [ "$(cd -)" ]"#;
     ReadPromptOperand: [ZSH], [], "read 'x?prompt' <script";
-    ReadWithoutName: [BASH, ZSH], [], "read <script";
+    ReadWithoutName: [BASH, ZSH, ASH], [], "read <script";
     ReturnNeedsCaller: [BASH], [], "! (return 0)";
     Setopt: [ZSH], [], "setopt nullglob; [[ -o nullglob ]]";
     ShiftArrays: [ZSH], [], "a=(x y); shift a; [ ${#a[@]} = 1 ]";
-    ShiftPastEndGoesOn: [BASH, ZSH], [], "(shift; :)";
-    ShiftPastEndIsQuiet: [BASH], [], "(shift) 2>f; [ ! -s f ]";
-    SourceArguments: [BASH, ZSH], [], "echo '[ $# = 1 ]' >f; . ./f a";
+    ShiftPastEndGoesOn: [BASH, ZSH, ASH], [], "(shift; :)";
+    ShiftPastEndIsQuiet: [BASH, ASH], [], "(shift) 2>f; [ ! -s f ]";
+    SourceArguments: [BASH, ZSH, ASH], [], "echo '[ $# = 1 ]' >f; . ./f a";
     SourceSearchesWorkingFolder: [BASH], [], "echo : >here; . here";
-    TypeFailsToStdout: [ZSH, DASH], [], r#"[ "$(type no-such-program)" ]"#;
+    TypeFailsToStdout: [ZSH, DASH, ASH], [], r#"[ "$(type no-such-program)" ]"#;
     TypeNamesOrigin: [ZSH], [], "f() { :; }; type f | grep -q 'function from'";
-    UnsetOfMissingFunction: [BASH, DASH], [], "unset -f none";
+    UnsetOfMissingFunction: [BASH, DASH, ASH], [], "unset -f none";
     UnsetRemovesFunction: [BASH], [], "f() { :; }; unset f; ! f";
 
     // Traps
-    LowerCaseSignals: [BASH, DASH], [], "trap : int";
+    LowerCaseSignals: [BASH, DASH, ASH], [], "trap : int";
     ReadOutlastsTrap: [BASH, ZSH], [],
         "mkfifo p; trap : TERM; { sleep 1; kill $$; sleep 1; echo a; } >p & read x <p";
-    SignalPrefix: [BASH, ZSH], [], "trap : SIGINT";
+    SignalPrefix: [BASH, ZSH, ASH], [], "trap : SIGINT";
     TrapErr: [BASH, ZSH], [], "trap : ERR DEBUG";
     TrapReturn: [BASH], [], "trap : RETURN";
     TrapZerr: [ZSH], [], "trap : ZERR";

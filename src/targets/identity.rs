@@ -21,6 +21,7 @@ pub fn identity(name: &str, shell: Shell) -> Option<Identity> {
     let (owner, value) = match name {
         "BASH_VERSION" => (Program::Bash, known(format!("{major}.{minor}.{patch}(1)-release"))),
         "BASH_VERSINFO" => (Program::Bash, known(format!("{major} {minor} {patch} 1 release"))),
+        "BASH" if shell.program() == Program::AppleSh => return Some(Identity::Ending("/sh")),
         "BASH" => (Program::Bash, Identity::Ending("/bash")),
         "BASHPID" if major < 4 => return Some(Identity::Unset),
         "BASH_SOURCE" | "BASHPID" => (Program::Bash, Identity::Ending("")),
@@ -36,7 +37,11 @@ pub fn identity(name: &str, shell: Shell) -> Option<Identity> {
         }
         _ => return None,
     };
-    Some(if shell.program() == owner { value } else { Identity::Unset })
+    Some(if shell.program().version_variable() == owner.version_variable() {
+        value
+    } else {
+        Identity::Unset
+    })
 }
 
 /// Whether the variable holds the version of some shell.
@@ -44,10 +49,11 @@ pub fn tells_version(name: &str) -> bool {
     matches!(name, "BASH_VERSION" | "ZSH_VERSION")
 }
 
-/// A quick look at code, for whether it reads such a variable or asks for its process.
+/// A quick look at code, for whether it reads such a variable, or asks for its process or system.
 pub fn may_ask_for_shell(code: &[u8]) -> bool {
     static NAMES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)BASH(_VERS|\b)|ZSH_(VERSION|NAME)|ps -p").expect("the pattern is valid")
+        Regex::new(r"(?-u)BASH(_VERS|\b)|ZSH_(VERSION|NAME)|ps -p|uname|OSTYPE")
+            .expect("the pattern is valid")
     });
     NAMES.is_match(code)
 }

@@ -1,5 +1,7 @@
 //! How scripts spell shells in their own names and values.
 
+use std::borrow::Borrow;
+
 use super::{Dialect, Shells};
 
 /// The words of a name or a value, such as `is` and `mac` of `isMac` and `IS_MAC`.
@@ -22,4 +24,12 @@ pub fn dialects_named(text: &str) -> Option<Shells> {
         name => Dialect::of_program(name.strip_suffix("rc").unwrap_or(name)).map(Shells::from),
     };
     words_of(text).filter_map(shells).reduce(|all, more| all | more)
+}
+
+/// "a, b and c"
+pub(super) fn in_prose(names: &[impl Borrow<str>]) -> Option<String> {
+    Some(match names.split_last()? {
+        (only, []) => only.borrow().to_owned(),
+        (last, rest) => format!("{} and {}", rest.join(", "), last.borrow()),
+    })
 }

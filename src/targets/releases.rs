@@ -2,13 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dialect, Shell};
+use super::{Dialect, Shell, Shells};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Program {
     Bash,
     Zsh,
     Dash,
+    /// busybox's.
+    Ash,
+    /// `/bin/sh` on macOS: Apple's bash in its POSIX mode, with the `echo` of X/Open.
+    AppleSh,
 }
 
 /// Major, minor and patch.
@@ -35,6 +39,8 @@ pub(super) const RELEASES: &[(Program, Version)] = &[
     (Program::Zsh, [5, 9, 0]),
     (Program::Zsh, [6, 0, 0]),
     (Program::Dash, [0, 5, 12]),
+    (Program::Ash, [1, 37, 0]),
+    (Program::AppleSh, [3, 2, 57]),
 ];
 
 impl Dialect {
@@ -49,13 +55,14 @@ impl Dialect {
 }
 
 impl Program {
-    pub const ALL: [Program; 3] = [Program::Bash, Program::Zsh, Program::Dash];
+    pub const ALL: [Program; 5] =
+        [Program::Bash, Program::Zsh, Program::Dash, Program::Ash, Program::AppleSh];
 
     pub fn dialect(self) -> Dialect {
         match self {
             Program::Bash => Dialect::Bash,
             Program::Zsh => Dialect::Zsh,
-            Program::Dash => Dialect::Sh,
+            Program::Dash | Program::Ash | Program::AppleSh => Dialect::Sh,
         }
     }
 
@@ -65,6 +72,7 @@ impl Program {
             Program::Bash => "bash",
             Program::Zsh => "zsh",
             Program::Dash => "dash",
+            Program::Ash | Program::AppleSh => "sh",
         }
     }
 
@@ -73,23 +81,24 @@ impl Program {
         match self {
             Program::Bash => Some("--norc"),
             Program::Zsh => Some("-f"),
-            Program::Dash => None,
+            Program::Dash | Program::Ash | Program::AppleSh => None,
         }
     }
 
     /// A variable that it alone sets.
     pub(super) fn version_variable(self) -> Option<&'static str> {
         match self {
-            Program::Bash => Some("BASH_VERSION"),
+            Program::Bash | Program::AppleSh => Some("BASH_VERSION"),
             Program::Zsh => Some("ZSH_VERSION"),
-            Program::Dash => None,
+            Program::Dash | Program::Ash => None,
         }
     }
 
     /// A script that prints its version.
     pub fn version_script(self) -> &'static str {
         match self {
-            Program::Bash => "echo \"${BASH_VERSION%%[!0-9.]*}\"\n",
+            Program::Ash => "v=$(sh --help 2>&1); v=${v#*BusyBox v}; echo \"busybox ${v%% *}\"\n",
+            Program::Bash | Program::AppleSh => "echo \"${BASH_VERSION%%[!0-9.]*}\"\n",
             Program::Zsh => "echo \"$ZSH_VERSION\"\n",
             // dash does not know its version, so this asks for what each release changed.
             Program::Dash => {
@@ -105,13 +114,33 @@ impl Program {
     /// A version without the patch level, which changes no feature.
     pub(super) fn series(self, [major, minor, patch]: Version) -> Version {
         match self {
-            Program::Bash | Program::Zsh => [major, minor, 0],
+            Program::Bash | Program::Zsh | Program::Ash | Program::AppleSh => [major, minor, 0],
             Program::Dash => [major, minor, patch],
         }
     }
 }
 
 impl Shell {
+    /// The bash of a series such as "4.4", from 3.2 on.
+    pub fn bash_named(series: &str) -> Option<Shell> {
+        Shell::released_bashes().iter().find(|it| it.series_name() == series)
+    }
+
+    /// Without the rows that stand for all older and all newer ones.
+    pub fn released_bashes() -> Shells {
+        Shells::since(Program::Bash, [3, 2, 0]) - Shells::since(Program::Bash, [6, 0, 0])
+    }
+
+    /// With what tells it from the other shells of its dialect: "bash 3.2", "dash".
+    pub fn full_name(self) -> String {
+        match self.program() {
+            Program::Bash | Program::Zsh => format!("{} {}", self.name(), self.series_name()),
+            Program::Dash => "dash".to_owned(),
+            Program::Ash => "busybox's sh".to_owned(),
+            Program::AppleSh => "Apple's sh".to_owned(),
+        }
+    }
+
     /// As in "5.2".
     pub fn series_name(self) -> String {
         match self.program().series(self.version()) {

@@ -3,18 +3,33 @@
 use std::fmt;
 use std::ops::{BitAnd, BitOr, Sub};
 
+use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::releases::{RELEASES, Version};
 use super::{Dialect, Feature, Program};
 
-/// A row of the table of releases. Reports name it by its dialect.
+/// A row of the table of releases. Reports name the usual ones by their dialect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Shell(u8);
 
-pub(super) const BASH: Shells = Shells::every(Program::Bash);
+/// Under either of its names.
+pub(super) const BASH: Shells = bash(0, 0);
+pub(super) const PLAIN_BASH: Shells = Shells::every(Program::Bash);
+pub(super) const APPLE_SH: Shells = Shells::every(Program::AppleSh);
+pub(super) const ASH: Shells = Shells::every(Program::Ash);
 pub(super) const ZSH: Shells = Shells::every(Program::Zsh);
 pub(super) const DASH: Shells = Shells::every(Program::Dash);
+
+/// This version of bash, and the later ones.
+pub(super) const fn bash(major: u8, minor: u8) -> Shells {
+    let first = [major, minor, 0];
+    Shells::since(Program::Bash, first).and(Shells::since(Program::AppleSh, first))
+}
+
+pub(super) const fn bash_before(major: u8, minor: u8) -> Shells {
+    BASH.but(bash(major, minor))
+}
 
 impl Shell {
     pub(super) const fn release(program: Program, version: Version) -> Shell {
@@ -35,6 +50,11 @@ impl Shell {
 
     pub fn name(self) -> &'static str {
         self.dialect().name()
+    }
+
+    /// The shell that stands for its dialect in the chain.
+    pub fn usual(self) -> Shell {
+        self.dialect().usual_shell()
     }
 
     /// Shell code that succeeds under its program alone.
@@ -61,7 +81,7 @@ impl Shell {
 
 impl fmt::Display for Shell {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name())
+        Shells::from(*self).fmt(f)
     }
 }
 
@@ -71,7 +91,7 @@ impl Serialize for Shell {
     }
 }
 
-/// A set of shells. It displays as prose, by dialect: "bash and sh".
+/// A set of shells. It displays as prose, where a usual shell stands for its dialect: "bash and sh".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Shells(u64);
 
@@ -104,6 +124,11 @@ impl Shells {
         Shells(self.0 | other.0)
     }
 
+    /// `-`, for tables.
+    pub(super) const fn but(self, other: Shells) -> Shells {
+        Shells(self.0 & !other.0)
+    }
+
     pub fn contains(self, shell: Shell) -> bool {
         self.0 & 1 << shell.0 != 0
     }
@@ -132,7 +157,7 @@ impl Shells {
 
     /// With every other version of their programs.
     pub fn in_any_version(self) -> Shells {
-        let programs = Program::ALL.map(|it| it.dialect().usual_shell().any_version());
+        let programs = Program::ALL.map(Shells::every);
         programs.into_iter().filter(|&it| !(it & self).is_empty()).fold(self, BitOr::bitor)
     }
 
@@ -160,8 +185,7 @@ impl Shells {
 
     /// Shell code that succeeds under their programs alone.
     pub fn test(self) -> String {
-        let names =
-            self.in_any_version().usual().iter().filter_map(|it| it.program().version_variable());
+        let names = self.iter().filter_map(|it| it.program().version_variable()).unique();
         names.map(|name| format!("[ -n \"${{{name}-}}\" ]")).collect::<Vec<_>>().join(" || ")
     }
 
@@ -211,18 +235,21 @@ impl BitAnd for Shells {
 impl Sub for Shells {
     type Output = Shells;
     fn sub(self, other: Shells) -> Shells {
-        Shells(self.0 & !other.0)
+        self.but(other)
     }
 }
 
 impl fmt::Display for Shells {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let names: Vec<_> = self.dialects().map(Dialect::name).collect();
-        match names.as_slice() {
-            [] => f.write_str("no known shell"),
-            [only] => f.write_str(only),
-            [rest @ .., last] => write!(f, "{} and {last}", rest.join(", ")),
-        }
+        let names =
+            self.dialects().flat_map(|dialect| match self.contains(dialect.usual_shell()) {
+                true => vec![dialect.name().to_owned()],
+                false => {
+                    self.iter().filter(|it| it.dialect() == dialect).map(Shell::full_name).collect()
+                }
+            });
+        let prose = super::names::in_prose(&names.collect_vec());
+        f.write_str(prose.as_deref().unwrap_or("no known shell"))
     }
 }
 

@@ -1,9 +1,6 @@
 //! Kinds of machine, the signs that code is meant for one, and what `sh` is there.
 
-use super::{Dialect, Feature, Program, Shell, Shells, words_of};
-
-/// `/bin/sh` on macOS is this bash, in its POSIX mode.
-const APPLE_BASH: Shell = Shell::release(Program::Bash, [3, 2, 57]);
+use super::{Dialect, Feature, Program, Shell, Shells, Target, words_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum System {
@@ -39,21 +36,14 @@ impl System {
 
     /// Whether its `sh` may have what these shells have.
     pub fn sh_may_be_among(self, shells: Shells, feature: Option<Feature>) -> bool {
-        use Feature::{Arrays, EchoOptions, FreeFunctionNames, ProcessSubstitution};
         let is_in_bash = shells.contains(Dialect::Bash.usual_shell());
         match self {
             System::Debian | System::Linux => false,
             System::BashLinux | System::Other => is_in_bash,
             System::Busybox | System::Container | System::Bsd => {
-                is_in_bash && feature != Some(Arrays)
+                is_in_bash && feature != Some(Feature::Arrays)
             }
-            System::Macos => {
-                shells.contains(APPLE_BASH)
-                    && !matches!(
-                        feature,
-                        Some(EchoOptions | FreeFunctionNames | ProcessSubstitution)
-                    )
-            }
+            System::Macos => shells.contains(Target::Macos.shell(Dialect::Sh)),
         }
     }
 

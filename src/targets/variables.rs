@@ -1,7 +1,9 @@
 //! Variables that only some shells set, and names that a shell keeps for itself.
 
-use super::shell::{BASH, ZSH};
-use super::{KEEP_TO_BASH, KEEP_TO_ZSH, Program, Shells};
+use super::shell::{ASH, BASH, ZSH, bash};
+use super::{KEEP_TO_BASH, KEEP_TO_ZSH, Shells};
+
+const KEEP_TO_NEW_BASH: &str = "guard it with a test of the version of bash, or do without it";
 
 #[derive(Clone, Copy, Debug)]
 pub struct SpecialVariable {
@@ -21,21 +23,25 @@ pub fn uneven_variable(name: &str) -> Option<SpecialVariable> {
             BASH,
             "use `set -o pipefail`, or run the stages one by one; under sh, run the stages one by one, through a file or a variable",
         ),
-        "FUNCNAME" => (BASH, "write the function's name out"),
-        "HOSTNAME" => (BASH, "use `$(uname -n)`"),
+        "FUNCNAME" => (BASH.and(ASH), "write the function's name out"),
+        "HOSTNAME" => (BASH.and(ASH), "use `$(uname -n)`"),
         "HOSTTYPE" => (BASH, "use `$(uname -m)`"),
-        "BASHPID" => (BASH, "use `$(exec sh -c 'echo $PPID')`"),
+        "BASHPID" => (bash(4, 0), "use `$(exec sh -c 'echo $PPID')`"),
         "GROUPS" => (BASH, "use `$(id -G)`"),
-        "EPOCHSECONDS" | "EPOCHREALTIME" => (BASH, "use `$(date +%s)`"),
+        "EPOCHSECONDS" | "EPOCHREALTIME" => (bash(5, 0).and(ASH), "use `$(date +%s)`"),
         "BASH_LINENO" | "BASH_COMMAND" | "BASH_SUBSHELL" | "BASH_ARGC" | "BASH_ARGV"
-        | "BASH_ARGV0" | "BASH_ALIASES" | "BASH_CMDS" | "BASHOPTS" | "SHELLOPTS" | "DIRSTACK"
-        | "SRANDOM" | "OPTERR" | "COPROC" | "COPROC_PID" | "BASH" | "BASH_VERSION"
-        | "BASH_VERSINFO" => (BASH, KEEP_TO_BASH),
+        | "SHELLOPTS" | "DIRSTACK" | "OPTERR" | "BASH" | "BASH_VERSION" | "BASH_VERSINFO" => {
+            (BASH, KEEP_TO_BASH)
+        }
+        "BASH_ALIASES" | "BASH_CMDS" | "COPROC" | "COPROC_PID" => (bash(4, 0), KEEP_TO_NEW_BASH),
+        "BASHOPTS" => (bash(4, 1), KEEP_TO_NEW_BASH),
+        "BASH_ARGV0" => (bash(5, 0), "use `$0`"),
+        "SRANDOM" => (bash(5, 1), "use `mktemp`, or `awk`'s `rand()`"),
         "UID" | "EUID" => (BASH.and(ZSH), "use `$(id -u)`"),
-        "RANDOM" => (BASH.and(ZSH), "use `mktemp`, or `awk`'s `rand()`"),
+        "RANDOM" => (BASH.and(ZSH).and(ASH), "use `mktemp`, or `awk`'s `rand()`"),
         "SECONDS" => (BASH.and(ZSH), "subtract two values of `$(date +%s)`"),
         "OSTYPE" | "MACHTYPE" => (BASH.and(ZSH), "use `$(uname)`"),
-        "LINENO" => (BASH.and(ZSH), "name the place in the message instead"),
+        "LINENO" => (BASH.and(ZSH).and(ASH), "name the place in the message instead"),
         "status" => (ZSH, "use `$?`"),
         "pipestatus" => (
             ZSH,
@@ -111,9 +117,10 @@ pub fn reservation(name: &str) -> Option<Reservation> {
         "options" | "commands" | "functions" | "aliases" | "galiases" | "saliases"
         | "nameddirs" | "signals" => (ZSH, Reserved::Typed, true),
         "GID" | "EGID" | "USERNAME" => (ZSH, Reserved::Identity, false),
-        "UID" | "EUID" | "PPID" | "SHELLOPTS" | "BASHOPTS" => (BASH, Reserved::ReadOnly, false),
+        "UID" | "EUID" | "PPID" | "SHELLOPTS" => (BASH, Reserved::ReadOnly, false),
+        "BASHOPTS" => (bash(4, 1), Reserved::ReadOnly, false),
         "GROUPS" | "FUNCNAME" | "DIRSTACK" | "PIPESTATUS" => (BASH, Reserved::Ignored, false),
-        "BASHPID" => (Shells::since(Program::Bash, [4, 0, 0]), Reserved::Ignored, false),
+        "BASHPID" => (bash(4, 0), Reserved::Ignored, false),
         _ => return None,
     };
     Some(Reservation { shells, kind, is_in_module })

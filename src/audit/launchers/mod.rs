@@ -29,7 +29,7 @@ use crate::base::settings::Settings;
 use crate::checks::{Probe, Suspect};
 use crate::discover::{self, Found, HostFile, NotCovered, Script, Shebang};
 use crate::semantic::commands::launch::Invocation;
-use crate::semantic::{Project, Target, Unit};
+use crate::semantic::{Destination, Project, Unit};
 use crate::targets::Dialect;
 
 /// A larger file is a bundle, and was not written by hand.
@@ -51,8 +51,8 @@ pub fn build_project(found: &mut Found, settings: &Settings) -> Project {
     loop {
         let edges = project.reported().flat_map(|unit| project.edges_from(unit));
         reached.extend(edges.filter_map(|edge| match &edge.target {
-            Target::File(path) if is_own(path) => Some(path.clone()),
-            Target::File(_) | Target::Unit(_) | Target::Unresolved(_) => None,
+            Destination::File(path) if is_own(path) => Some(path.clone()),
+            Destination::File(_) | Destination::Unit(_) | Destination::Unresolved(_) => None,
         }));
         let scripts = found.scripts.len();
         for path in reached.drain(..).filter(|path| tried.insert(path.clone())) {
@@ -105,7 +105,7 @@ fn read(real_path: &Path, language: Language, files: &dyn Files) -> Result<Scrip
     commands::find(&program, language).iter().for_each(|command| written.add(command));
     let source = Arc::new(written.into_source());
     let directives = Directives::read(&original.text, &comments);
-    let shebang = Some(Shebang { dialect: Dialect::Sh, options: Vec::new() });
+    let shebang = Some(Shebang::of(Dialect::Sh));
     let host = Some(Arc::new(HostFile { source: original, directives, statements: brackets }));
     Ok(Script { source, shebang, named_for: None, host })
 }

@@ -13,7 +13,7 @@ use crate::base::files::Files;
 use crate::base::finding::Severity;
 use crate::base::rule::Rule;
 use crate::base::spelling;
-use crate::targets::{Dialect, Shells};
+use crate::targets::{Dialect, Shell, Shells, Target};
 
 pub const FILE_NAME: &str = "shdrift.toml";
 
@@ -30,6 +30,8 @@ pub struct ConfigFile {
     exclude: Vec<Pattern>,
     pub select: Vec<Selector>,
     pub ignore: Vec<Selector>,
+    pub targets: Vec<Target>,
+    pub oldest_bash: Option<BashVersion>,
     baseline: Option<PathBuf>,
     severity: BTreeMap<Selector, Severity>,
     files: Vec<Section>,
@@ -43,8 +45,27 @@ pub struct Section {
     paths: Vec<Pattern>,
     pub written_for: Option<Dialect>,
     runs_under: Option<Vec<Dialect>>,
+    pub targets: Option<Vec<Target>>,
     #[serde(default)]
     pub ignore: Vec<Selector>,
+}
+
+/// A series of bash, such as "4.4".
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct BashVersion(pub Shell);
+
+impl TryFrom<toml::Value> for BashVersion {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<BashVersion, String> {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let series = text.split('.').chain(["0"]).take(2).join(".");
+        Shell::bash_named(&series).map(BashVersion).ok_or_else(|| {
+            let known = Shell::released_bashes().iter().map(Shell::series_name).join(", ");
+            format!("unknown version of bash `{text}`; expected one of {known}")
+        })
+    }
 }
 
 impl Section {

@@ -18,7 +18,7 @@ use crate::base::files::Files;
 use crate::base::finding::Severity;
 use crate::base::origin::{Foreign, Origins};
 use crate::base::rule::{Rule, Tier};
-use crate::targets::{Dialect, Shell, Shells};
+use crate::targets::{Dialect, Shell, Shells, Target, Targets};
 
 /// The flags that say what to check and how, shared by the commands that analyse scripts.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -30,6 +30,10 @@ pub struct CheckFlags {
     /// What if these shells ran every file that nothing sources, whatever its shebang
     #[arg(long, value_delimiter = ',', value_name = "SHELLS")]
     pub shell: Vec<Dialect>,
+
+    /// The kinds of machine that the scripts must work on, comma-separated
+    #[arg(long, value_delimiter = ',', value_name = "TARGETS", ignore_case = true)]
+    pub target: Vec<Target>,
 
     /// Only read the scripts; run no proofs
     #[arg(long)]
@@ -77,6 +81,7 @@ pub struct Settings {
     pub baseline: Option<PathBuf>,
     pub only_shell_files: bool,
     pub stdin_filename: Option<PathBuf>,
+    targets: Targets,
     select: Vec<Selector>,
     ignore: Vec<Selector>,
     /// What the user names is checked even when it is excluded.
@@ -102,6 +107,7 @@ impl Settings {
             baseline: flags.baseline,
             only_shell_files: flags.only_shell_files,
             stdin_filename: flags.stdin_filename,
+            targets: flags.target.into_iter().collect(),
             select: flags.select,
             ignore: flags.ignore,
             given_config: given_config.map(|config| [Arc::new(config)].into()),
@@ -151,6 +157,25 @@ impl Settings {
         config
             .and_then(|config| config.sections_for(file).find_map(|section| section.runs_under()))
             .unwrap_or_default()
+    }
+
+    /// Those of the whole project. `--target` wins over the top of the configuration.
+    pub fn targets(&self, file: &Path) -> Targets {
+        let configured = || Some(self.config_of(file)?.file.targets.iter().copied().collect());
+        Some(self.targets).filter(|it| !it.is_empty()).or_else(configured).unwrap_or_default()
+    }
+
+    /// Those that a `[[files]]` table gives this file. `--target` keeps the ones that it names.
+    pub fn own_targets(&self, file: &Path) -> Option<Targets> {
+        let config = self.config_of(file)?;
+        let own = config.sections_for(file).find_map(|section| section.targets.as_ref())?;
+        let own: Targets = own.iter().copied().collect();
+        let is_named = |it: Target| own.iter().any(|own| own.userland() == it.userland());
+        Some(if self.targets.is_empty() { own } else { self.targets.filter(is_named) })
+    }
+
+    pub fn oldest_bash(&self, file: &Path) -> Option<Shell> {
+        Some(self.config_of(file)?.file.oldest_bash?.0)
     }
 
     /// Where a `source` target such as `~/.zsh/a.zsh` or `$ZSH/lib/x.sh` lies in the project.

@@ -339,7 +339,7 @@ pub fn return_status(cx: CheckContext) {
     let message = format!(
         "a status of {} is not a number from 0 to 255, and {} and {} make different things of it",
         cx.quote(word.span),
-        diff.reference,
+        diff.meant(),
         diff.wrong
     );
     let code = format!("within() {{ {}; }}\nwithin\necho \"status $?\"", cx.text(cx.site.span()));

@@ -66,7 +66,7 @@ fn option(cx: CheckContext, flag: &Flag) -> bool {
     }
     // Of two meanings of one letter, that of the command's own dialect counts.
     let mut rows = targets::uneven_option(name, flag.letter);
-    let is_own = |row: &Builtin| row.shells.dialects().any(|it| Some(it) == spelt_for(cx));
+    let is_own = |row: &Builtin| row.shells.usual().dialects().any(|it| Some(it) == spelt_for(cx));
     let Some(row) = rows.clone().find(is_own).or_else(|| rows.next()) else { return false };
     // The letters of a placeholder in embedded text are not the user's.
     if cx.site.unit.is_placeholder(Span { start: flag.word.span.end - 1, ..flag.word.span }) {

@@ -4,6 +4,8 @@
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell, RefMut};
 
+use itertools::Itertools;
+
 use super::facts::KeyQuotes;
 use super::{frame, witness};
 use crate::base::finding::Finding;
@@ -11,7 +13,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::Drift;
 use crate::semantic::{Site, budget};
-use crate::targets::{Dialect, Feature, Shell, Shells};
+use crate::targets::{Dialect, Feature, Placement, Shell, Shells, Target};
 
 /// In advice, this comes before a form that needs nothing beyond POSIX.
 const UNDER_SH: &str = "; under sh, ";
@@ -74,7 +76,8 @@ impl<'a> CheckContext<'a> {
 
     /// A file that makes no claim is taken to be written for the one shell that runs it.
     pub fn intended(self) -> Option<Shell> {
-        self.site.unit.intended_shell().or(self.running.first().filter(|_| self.running.len() == 1))
+        let only = || self.running.dialects().exactly_one().ok().map(Dialect::usual_shell);
+        self.site.unit.intended_shell().or_else(only)
     }
 
     pub fn is_written_for(self, dialect: Dialect) -> bool {
@@ -161,7 +164,8 @@ impl<'a> CheckContext<'a> {
             Some(later) => self.divergence(wrong, later, DivergenceKind::Missing).unless(|_| false),
             None => self.against(having - without, wrong, DivergenceKind::Missing),
         };
-        Some(Divergence { feature, having: Some(having), ..found? })
+        Divergence { feature, having: Some(having), ..found? }
+            .placed()
             .filter(|_| !self.site.is_behind_feature_test())
     }
 
@@ -175,7 +179,7 @@ impl<'a> CheckContext<'a> {
         let wrong = (without & self.site.parsing_reach())
             .filter(|it| statement.holds_here(it, feature.shells()));
         let found = self.against(feature.shells() - without, wrong, DivergenceKind::Unparsable)?;
-        Some(Divergence { feature: Some(feature), having: Some(feature.shells()), ..found })
+        Divergence { feature: Some(feature), having: Some(feature.shells()), ..found }.placed()
     }
 
     fn divergence(self, wrong: Shells, reference: Shell, kind: DivergenceKind) -> Divergence<'a> {
@@ -218,7 +222,7 @@ impl<'a> CheckContext<'a> {
         let reference = self.intended().filter(|&it| here.contains(it)).or(here.first())?;
         let (meant, wrong) = (meaning(reference), here - reference.into());
         let kind = DivergenceKind::Ambiguous;
-        self.divergence(wrong, reference, kind).unless(|it| meaning(it) == meant)
+        self.divergence(wrong, reference, kind).unless(|it| meaning(it) == meant)?.placed()
     }
 
     pub fn report_count(self) -> usize {
@@ -243,6 +247,37 @@ impl<'a> Divergence<'a> {
         self.wrong | self.reference.into()
     }
 
+    /// The command that a shell has to get to. It parses the branches that it skips.
+    pub fn goal(self) -> Site<'a> {
+        let site = self.site();
+        site.lineage().last().filter(|_| self.is_unparsable()).unwrap_or(site)
+    }
+
+    /// The wrong shells on the targets where they get here.
+    fn broken(self) -> impl Iterator<Item = Placement> {
+        let is_wrong =
+            move |it: &Placement| self.wrong.contains(it.shell) && self.goal().runs_at(*it);
+        self.site().unit.placements.iter().copied().filter(is_wrong)
+    }
+
+    /// Without the shells that get here on none of the unit's targets, if it has any.
+    fn placed(self) -> Option<Divergence<'a>> {
+        let unit = self.site().unit;
+        if unit.placements.is_empty() || unit.runs_under.is_empty() {
+            return Some(self);
+        }
+        let broken: Shells = self.broken().map(|it| it.shell).collect();
+        self.unless(|shell| !broken.contains(shell))
+    }
+
+    /// The reference for a message, with its version where a wrong shell has the same name.
+    pub fn meant(self) -> String {
+        match self.wrong.dialects().contains(&self.reference.dialect()) {
+            true => self.reference.full_name(),
+            false => self.reference.to_string(),
+        }
+    }
+
     /// Its shells with the feature, and those without it.
     pub fn sides(self) -> (Shells, Shells) {
         let with = if self.reference_has_it { self.reference.into() } else { self.wrong };
@@ -260,7 +295,8 @@ impl<'a> Divergence<'a> {
         let code = self.cx.quote(span);
         format!(
             "{code} {meaning} in {}; under {} it stops the command with an error",
-            self.reference, self.wrong
+            self.meant(),
+            self.wrong
         )
     }
 
@@ -278,14 +314,14 @@ impl<'a> Divergence<'a> {
     }
 
     /// The wrong shells by what they do, and then the reference.
-    pub fn grouped<'t>(self, does: impl Fn(Shell) -> &'t str) -> Vec<(Shells, &'t str)> {
+    pub fn grouped<'t>(self, does: impl Fn(Shell) -> &'t str) -> Vec<(String, &'t str)> {
         let (mut groups, mut rest) = (Vec::new(), self.wrong);
         while let Some(outcome) = rest.first().map(&does) {
             let alike = rest.filter(|it| does(it) == outcome);
-            groups.push((alike, outcome));
+            groups.push((alike.to_string(), outcome));
             rest = rest - alike;
         }
-        groups.push((self.reference.into(), does(self.reference)));
+        groups.push((self.meant(), does(self.reference)));
         groups
     }
 
@@ -328,9 +364,14 @@ impl<'a> Divergence<'a> {
         budget::keep_probe_code(site.command().extent().len());
         let mut finding = Finding::new(rule, site.location(span), message);
         (finding.advice, finding.shells) = (self.fitting(&advice.into()).to_owned(), wrong);
-        if let Some(shell) = (wrong - site.unit.guessed_under).first().or(wrong.first()) {
+        let broken = self.broken().collect_vec();
+        finding.blame(broken.iter().map(|it| it.target).collect());
+        let in_chain: Shells = wrong.iter().map(Shell::usual).collect();
+        if let Some(shell) = (in_chain - site.unit.guessed_under).first().or(in_chain.first()) {
             (finding.chain, finding.why) = crate::chain::explain(site.project, site.unit, shell);
-            finding.cause = crate::chain::cause(site.project, site.unit, shell, reference);
+            // Another version of the right shell is no fault of the line that starts it.
+            finding.cause = crate::chain::cause(site.project, site.unit, shell, reference)
+                .filter(|_| wrong.contains(shell) || shell != reference.usual());
         }
         finding.doubt = witness::doubt(self);
         let drift = Drift {
@@ -338,6 +379,9 @@ impl<'a> Divergence<'a> {
             node: site.node,
             reference,
             wrong,
+            broken,
+            working: Target::Linux,
+            example: None,
             code: frame::command(site, span),
             fallbacks: Vec::from_iter(is_unparsable.then(|| frame::parsed_only(site))),
             setup: String::new(),

@@ -118,7 +118,7 @@ fn group(cx: CheckContext, word: &Word, role: Role, part: &Part, prefix: Option<
             "under {} {} is an extended glob, and matches other text than in {}",
             diff.wrong,
             cx.quote(part.span),
-            diff.reference
+            diff.meant()
         ),
         false => diff.syntax_error(span),
     };
@@ -285,7 +285,7 @@ fn recursive(cx: CheckContext, word: &Word) {
     let Some(diff) = cx.differing_by(recurses) else { return };
     let depth = |recurses| if recurses { "to any depth" } else { "one level" };
     let (meant, other) = (depth(diff.reference_has_it), depth(!diff.reference_has_it));
-    let (wrong, reference, code) = (diff.wrong, diff.reference, cx.quote(word.span));
+    let (wrong, reference, code) = (diff.wrong, diff.meant(), cx.quote(word.span));
     let message = format!(
         "under {wrong} `**` in {code} goes down {other}; under {reference} it goes down {meant}"
     );

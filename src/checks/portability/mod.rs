@@ -48,7 +48,7 @@ use crate::targets::{Dialect, Shells};
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if !unit.runs_under.is_empty() {
-        let mut suspects = under(project, unit, unit.runs_under);
+        let mut suspects = under(project, unit, unit.real_shells());
         whole_file::doubt_claim(project, unit, &mut suspects);
         whole_file::doubt_rest(project, unit, &mut suspects);
         return suspects;

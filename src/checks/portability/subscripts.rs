@@ -47,7 +47,7 @@ fn braced(cx: CheckContext, it: Expansion, subscript: &Word, has_more: bool) {
             let message = format!(
                 "{} {meaning} in {}; under {} it is an error or another element",
                 cx.quote(span),
-                diff.reference,
+                diff.meant(),
                 diff.wrong
             );
             let advice = "use `${name[@]:$offset:$length}` or `${name:$offset:$length}`, or a loop";

@@ -179,7 +179,8 @@ fn hides_missing_file(site: Site, word: &Word) -> bool {
 fn one_sided_nullglob(cx: CheckContext, word: &Word) {
     let setter = cx.intended().and_then(|it| cx.site.option_setter(it, "nullglob"));
     let setter = setter.and_then(|(is_on, setter)| setter.filter(|_| is_on));
-    let is_quiet = |it: Site| it.reach() != Shells::ALL || !it.command().redirects.is_empty();
+    let is_quiet =
+        |it: Site| it.reach().usual() != Shells::ALL.usual() || !it.command().redirects.is_empty();
     let is_tested = expects_no_match(cx, word, Role::Item).is_some();
     let Some(diff) =
         cx.differing_on(Feature::NullGlob).filter(|_| setter.is_some_and(is_quiet) && !is_tested)

@@ -19,7 +19,7 @@ pub fn doubt(diff: Divergence) -> Option<String> {
     {
         return Some(format!("it is a guess that {} runs this file", diff.reference));
     }
-    let of_shell = |shell| {
+    let of_shell = |shell: Shell| {
         let ways = [
             guessed_link,
             other_sh,
@@ -33,15 +33,9 @@ pub fn doubt(diff: Divergence) -> Option<String> {
             slight_effect,
             other_syntax,
         ];
-        ways.into_iter().find_map(|doubt| doubt(diff, shell))
+        ways.into_iter().find_map(|doubt| doubt(diff, shell.usual()))
     };
     diff.wrong.iter().map(of_shell).collect::<Option<Vec<_>>>()?.into_iter().next()
-}
-
-/// The command that a shell has to get to. It parses the branches that it skips.
-fn goal(diff: Divergence<'_>) -> Site<'_> {
-    let site = diff.site();
-    site.lineage().last().filter(|_| diff.is_unparsable()).unwrap_or(site)
 }
 
 fn line(site: Site) -> usize {
@@ -54,7 +48,8 @@ fn guessed_link(diff: Divergence, shell: Shell) -> Option<String> {
 }
 
 fn other_sh(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = Some(goal(diff)).filter(|_| shell.dialect() == Dialect::Sh)?;
+    let site = Some(diff.goal())
+        .filter(|_| shell.dialect() == Dialect::Sh && diff.wrong.contains(shell))?;
     // A user who asks about sh wants to know, unless the code itself cannot run where sh is dash.
     let system = match is_asked_for(site.project, site.unit, shell) {
         true => site.system_of_code().filter(|it| *it == System::Macos)?,
@@ -87,7 +82,7 @@ fn may_keep_away(guard: Condition, shell: Shell) -> String {
 
 /// A test that the evaluator cannot decide, and that speaks of shells.
 fn shell_guard(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = goal(diff);
+    let site = diff.goal();
     let (project, unit) = (site.project, site.unit);
     // In a program, `$SHELL` names the user's shell and not the one that runs.
     let may_know_shell = |it: Condition| {
@@ -107,7 +102,7 @@ fn shell_guard(diff: Divergence, shell: Shell) -> Option<String> {
 /// One that speaks of the flagged builtin or option, as `has shopt` or `[ "$USE_PIPEFAIL" ]` does.
 fn feature_guard(diff: Divergence, shell: Shell) -> Option<String> {
     let site =
-        Some(goal(diff)).filter(|it| targets::is_builtin(it.name()) && !diff.is_ambiguous())?;
+        Some(diff.goal()).filter(|it| targets::is_builtin(it.name()) && !diff.is_ambiguous())?;
     let takes_option = matches!(site.name(), "set" | "shopt" | "setopt" | "unsetopt");
     let words = site.words().iter().take(if takes_option { usize::MAX } else { 1 });
     let is_telling = |it: &&str| it.len() > 4 && !matches!(*it, "source" | "local" | "printf");
@@ -125,7 +120,7 @@ fn feature_guard(diff: Divergence, shell: Shell) -> Option<String> {
 
 /// A library that is also a program gets its arguments under its own shell.
 fn argument_guard(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = goal(diff);
+    let site = diff.goal();
     let (project, unit) = (site.project, site.unit);
     let is_sourced_bare = unit.is_file()
         && matches!(unit.reason(shell), Some(Reason::OwnTest(_) | Reason::Edge(_)))
@@ -167,7 +162,7 @@ fn unseen_option(diff: Divergence, shell: Shell) -> Option<String> {
 
 /// In a file for several shells, `setup_zsh` is for zsh, and means what it does there.
 fn named_function(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = in_process(goal(diff));
+    let site = in_process(diff.goal());
     let name = site.function()?.function_name()?;
     let named = targets::dialects_named(name).filter(|_| may_be_sourced(site))?;
     let is_shared =
@@ -188,7 +183,7 @@ fn other_syntax(diff: Divergence, _: Shell) -> Option<String> {
 
 /// A program that borrows a file from other shells may need only a part of it.
 fn no_call(diff: Divergence, shell: Shell) -> Option<String> {
-    let site = in_process(goal(diff));
+    let site = in_process(diff.goal());
     let (project, unit) = (site.project, site.unit);
     let is_borrowed = unit.is_file()
         && matches!(unit.reason(shell), Some(Reason::Edge(_)))

@@ -224,7 +224,7 @@ fn current_shell(cx: CheckContext, part: &Part, gives_reply: bool) {
     let message = format!(
         "{} needs {} {}; under {} it stops the command with an error",
         cx.quote(part.span),
-        diff.reference,
+        diff.meant(),
         diff.reference.series_name(),
         diff.wrong
             .iter()

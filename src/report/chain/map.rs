@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use crate::base::files::{Files, lossy};
 use crate::chain::{able_to_follow, path_word, reachable};
 use crate::discover;
-use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Site, Target, Unit};
+use crate::semantic::{Destination, Edge, EdgeKind, EmbeddedAs, Project, Site, Unit};
 use crate::targets::{Dialect, Shells};
 
 #[derive(Default)]
@@ -79,7 +79,7 @@ impl Map {
                 below.contains(&edge.from) || edge.unit().is_some_and(|id| above.contains(&id));
             if let Some(link) = is_shown.then(|| FileLink::of_edge(project, edge, files)).flatten()
             {
-                if let Target::File(real_path) = &edge.target {
+                if let Destination::File(real_path) = &edge.target {
                     map.add_other_file(real_path, files);
                 }
                 map.add(link);
@@ -188,10 +188,10 @@ impl FileLink {
     /// `None` for an edge to text inside the same file.
     fn of_edge(project: &Project, edge: &Edge, files: &dyn Files) -> Option<FileLink> {
         let (target, unresolved) = match &edge.target {
-            Target::Unit(id) if !project.unit(*id).is_file() => return None,
-            Target::Unit(id) => (Some(project.unit(*id).source.path.clone()), None),
-            Target::File(path) => (Some(files.relative(path)), None),
-            Target::Unresolved(reason) => (None, Some(reason.clone())),
+            Destination::Unit(id) if !project.unit(*id).is_file() => return None,
+            Destination::Unit(id) => (Some(project.unit(*id).source.path.clone()), None),
+            Destination::File(path) => (Some(files.relative(path)), None),
+            Destination::Unresolved(reason) => (None, Some(reason.clone())),
         };
         let (kind, interpreter) = match edge.kind {
             EdgeKind::Source => (LinkKind::Source, None),
@@ -202,7 +202,7 @@ impl FileLink {
         let running = project.unit(edge.from).runs_under;
         let passing =
             link.guard.unwrap_or(Shells::ALL) & edge.shells & able_to_follow(edge.site(project));
-        let guard = Some(passing).filter(|&it| !(running - it).is_empty());
+        let guard = Some(passing.usual()).filter(|&it| !(running - it).is_empty());
         Some(FileLink { unresolved, interpreter, guard, guessed: edge.is_guessed, ..link })
     }
 
@@ -228,7 +228,8 @@ impl FileLink {
             target,
             unresolved: None,
             interpreter: None,
-            guard: Some(site.reach()).filter(|&reach| !(site.unit.runs_under - reach).is_empty()),
+            guard: Some(site.reach().usual())
+                .filter(|&reach| !(site.unit.runs_under - reach).is_empty()),
             inside,
             guessed: false,
         }

@@ -131,10 +131,10 @@ impl<'p> Evaluator<'p> {
                 );
                 if self.has(site, Feature::TestIsSet) { is_set } else { Err(Rejected) }
             }
-            Primary::Unary {
-                kind: Unary::IsReference | Unary::OptionIsOn | Unary::File(_),
-                ..
-            } => UNKNOWN,
+            Primary::Unary { kind: Unary::File(letter), operand, .. } => {
+                Ok(self.system_file_test(letter, operand))
+            }
+            Primary::Unary { kind: Unary::IsReference | Unary::OptionIsOn, .. } => UNKNOWN,
             Primary::Binary { kind, left, operator, right } => {
                 let lefts = self.word(site, left);
                 let truth = self.comparison(site, &lefts, kind, right);

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod condition;
 mod execute;
+mod machine;
 mod output;
 mod parameter;
 mod pattern;
@@ -27,7 +28,7 @@ use super::guards::Viewpoint;
 use super::{Site, Write, budget};
 use crate::base::source::Span;
 use crate::syntax::{Part, Word};
-use crate::targets::{Feature, Shell, Shells};
+use crate::targets::{Feature, Shell, Shells, Target};
 
 /// Limits that keep one question cheap. Past them a value is unknown.
 const MOST_STEPS: usize = 400;
@@ -41,7 +42,7 @@ const BUDGET_FOR_A_STEP: usize = 100;
 pub(super) struct Evaluator<'p> {
     viewpoint: Option<Viewpoint>,
     /// For a guess, the one shell whose writes and calls count.
-    arriving: Option<Shell>,
+    arriving: Option<Viewpoint>,
     /// Whether it keeps [`MOST_PATHS`] values.
     is_wide: bool,
     /// Whether a list of values may have lost some.
@@ -122,6 +123,7 @@ impl<'p> Site<'p> {
 
     /// [`Self::values`] for a path, in one shell or in any, and whether some were left out.
     pub fn paths(self, word: &Word, arriving: Option<Shell>) -> (Vec<Value>, bool) {
+        let arriving = arriving.map(Viewpoint::of);
         let evaluate = |is_wide| {
             let evaluator = Evaluator { arriving, is_wide, ..Evaluator::default() };
             (evaluator.word(self, word), evaluator.is_cut_short.get())
@@ -131,7 +133,12 @@ impl<'p> Site<'p> {
 
     /// The values that some run of one of these shells can bring here.
     pub fn arriving(self, shells: Shells) -> Arriving<'p> {
-        Arriving { site: self, shells }
+        Arriving { site: self, shells, target: None }
+    }
+
+    /// The values that some run on this target can bring here.
+    pub fn arriving_on(self, target: Target) -> Arriving<'p> {
+        Arriving { site: self, shells: self.shell_on(target).into(), target: Some(target) }
     }
 
     pub fn values_of_part(self, part: &Part) -> Vec<Value> {
@@ -172,6 +179,7 @@ impl<'p> Site<'p> {
 pub struct Arriving<'p> {
     site: Site<'p>,
     shells: Shells,
+    target: Option<Target>,
 }
 
 impl<'p> Arriving<'p> {
@@ -189,7 +197,8 @@ impl<'p> Arriving<'p> {
     }
 
     fn in_each_shell(self, evaluate: impl Fn(Evaluator<'p>) -> Vec<Value>) -> Vec<Value> {
-        let shells = self.shells.iter().map(Some).chain(self.shells.is_empty().then_some(None));
+        let seen_by = |shell| Some(Viewpoint::on(self.target, shell));
+        let shells = self.shells.iter().map(seen_by).chain(self.shells.is_empty().then_some(None));
         value::distinct(
             shells.flat_map(|arriving| evaluate(Evaluator { arriving, ..Evaluator::default() })),
         )

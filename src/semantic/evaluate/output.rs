@@ -97,10 +97,7 @@ impl<'p> Evaluator<'p> {
             ("true" | "false" | ":" | "return" | "exit" | "break" | "continue" | "shift", _) => {
                 Some(vec![Value::default()])
             }
-            ("uname", options) if options.iter().all(|it| it.plain() == Some("-s")) => {
-                self.ask_shell_if(true);
-                line(vec![text(targets::kernel_of(self.viewpoint?.shell)?)])
-            }
+            ("uname", _) => line(vec![self.uname(site)?]),
             ("local", _) if declares_afresh(site) => Some(vec![Value::default()]),
             ("echo", words) if are_fields(words) => {
                 line(Some(self.spaced(site, words)).filter(is_plain)?)

@@ -131,7 +131,7 @@ fn decided_share(seed: u64, count: usize) -> f64 {
     let cases: Vec<String> =
         (0..count).map(|n| generate(shapes[n % shapes.len()], &mut rng)).collect();
     let (mut answered, mut decided, mut wrong) = (0, 0, Vec::new());
-    for (shell, version) in Program::ALL.map(installed) {
+    for (shell, version) in Dialect::ALL.map(|it| installed(it.usual_shell().program())) {
         let line = |case: &String| {
             let shown = if case.starts_with("f()") { "&& value=true || value=false" } else { "" };
             let code = format!("{case} {shown}; printf '[%s]' \"$value\"").replace('\'', r"'\''");

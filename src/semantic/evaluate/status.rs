@@ -170,11 +170,13 @@ impl<'p> Evaluator<'p> {
                 _ => Status::Unknown,
             },
             ("command" | "type" | "which" | "hash", _) => self.look_up(site).unwrap_or_default(),
-            ("grep", _) => self.grep(site),
+            ("grep", _) => self.search_of_release(site).unwrap_or_else(|| self.grep(site)),
             // A missing `source` is reported as such, and is never meant as a test.
             (name, _) => match self.has_builtin(site, name).filter(|_| name != "source") {
                 Some(false) => NOT_FOUND,
-                Some(true) | None => Status::Unknown,
+                Some(true) => Status::Unknown,
+                None if self.has_program(site, name) == Some(false) => NOT_FOUND,
+                None => Status::Unknown,
             },
         }
     }
@@ -192,7 +194,10 @@ impl<'p> Evaluator<'p> {
     fn look_up(&self, site: Site<'p>) -> Option<Status> {
         let flags = site.flags("");
         let [word] = flags.operands else { return None };
-        let has_it = self.has_builtin(site, &sole_constant(&self.word(site, word))?)?;
+        let name = sole_constant(&self.word(site, word))?;
+        let Some(has_it) = self.has_builtin(site, &name) else {
+            return self.has_program(site, &name).map(Status::of);
+        };
         self.ask_shell_if(true);
         let sees_builtins = match site.name() {
             "which" | "hash" => self.has(site, Feature::WhichBuiltin) == (site.name() == "which"),

@@ -31,6 +31,9 @@ impl<'p> Evaluator<'p> {
         span: Span,
     ) -> Vec<Value> {
         let text = |text: &str| Value::of(PieceKind::Text, text, site.origin(span));
+        if let Some(values) = self.system_variable(site, name, span) {
+            return values;
+        }
         let identity = self.viewpoint.and_then(|it| targets::identity(name, it.shell));
         let Some(identity) = identity else {
             return if index.is_some() {
@@ -87,7 +90,7 @@ impl<'p> Evaluator<'p> {
 
     fn written(&self, site: Site<'p>, name: &str, span: Span, from_outside: Value) -> Vec<Value> {
         let mut reaching = match self.arriving {
-            Some(shell) => site.arriving_at(name, span.start, shell),
+            Some(viewpoint) => site.arriving_at(name, span.start, viewpoint),
             None => site.reaching_at(name, span.start, None),
         };
         let below = self.viewpoint.and_then(|it| it.below());
@@ -232,7 +235,7 @@ impl<'p> Evaluator<'p> {
             None => function
                 .callers()
                 .filter(|it| !function.contains(*it))
-                .filter(|it| self.arriving.is_none_or(|shell| it.may_run_under(shell)))
+                .filter(|it| self.arriving.is_none_or(|viewpoint| it.may_run_under(viewpoint)))
                 .take(MOST_CALLERS + 1)
                 .collect(),
         };

@@ -6,7 +6,7 @@ use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::family::Mention;
 use crate::semantic::guards::Viewpoint;
 use crate::semantic::{Branches, Condition, NodeId, Outcome, Site, Slot, Unit, budget};
-use crate::targets::{Feature, Shell};
+use crate::targets::{Feature, Shell, Target};
 
 /// How many writes are kept, and how many in other functions are looked at.
 const MOST_WRITES: usize = 24;
@@ -61,20 +61,26 @@ impl<'p> Site<'p> {
 
     /// Only the writes that a run of this shell can be shown to make.
     pub fn arriving_writes(self, name: &str, shell: Shell) -> Reaching<'p> {
-        self.arriving_at(name, self.span().start, shell)
+        self.arriving_at(name, self.span().start, Viewpoint::of(shell))
+    }
+
+    /// [`Self::arriving_writes`], for a run on a target.
+    pub fn writes_on(self, name: &str, target: Target) -> Reaching<'p> {
+        let viewpoint = Viewpoint::on(Some(target), self.shell_on(target));
+        self.arriving_at(name, self.span().start, viewpoint)
     }
 
     pub(in crate::semantic) fn arriving_at(
         self,
         name: &str,
         offset: u32,
-        shell: Shell,
+        viewpoint: Viewpoint,
     ) -> Reaching<'p> {
-        let mut reaching = self.reaching_at(name, offset, Some(Viewpoint::of(shell)));
+        let mut reaching = self.reaching_at(name, offset, Some(viewpoint));
         reaching.assignments.retain(|Assignment { site, .. }| {
             !site.is_dead_fallback()
                 && (site.unit.id == self.unit.id
-                    || site.may_run_under(shell)
+                    || site.may_run_under(viewpoint)
                         && self.project.is_loaded_with(site.unit, self.unit))
         });
         reaching
