@@ -11,7 +11,7 @@ export PATH := $(CURDIR)/target/tools/bin:$(PATH)
 
 TEST_TOOLS := cc git perl ps bash5 zsh dash tmux chromium pre-commit maturin
 ifeq ($(shell uname),Linux)
-TEST_TOOLS += bwrap strace
+TEST_TOOLS += bwrap strace busybox
 endif
 
 .PHONY: run test lint lint-darwin
@@ -48,11 +48,16 @@ lint-darwin:
 		cargo clippy --locked --all-targets --target aarch64-apple-darwin \
 		--target-dir target/darwin -- -D warnings
 
-.PHONY: pin score differential neutral-edits evaluator fix-safety
+.PHONY: pin record score differential neutral-edits evaluator fix-safety
 
 # Records what shdrift now says about each case of the corpus. Read the diff before committing it.
 pin:
 	SHDRIFT_PIN=1 cargo test --locked --quiet --test cli -- corpus:: drift:: differential:: lifecycle::
+
+# Writes into the rule pages what their examples do on the targets' programs. Takes RULE=, and needs
+# SHDRIFT_TOOLCHAIN_MACOS and SHDRIFT_TOOLCHAIN_ALPINE; see docs/evidence.md.
+record:
+	cargo test --locked --quiet --test cli record_the_pages -- --ignored
 
 # Rates on corpus/drift, after a list of every miss and false alarm.
 score:

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::base::files;
+use crate::base::recording::Recording;
 use crate::base::rule::Rule;
 use crate::base::source::{Location, Span};
-use crate::targets::{Dialect, Shell, Shells, Targets};
+use crate::targets::{Dialect, Shell, Shells, Target, Targets};
 
 /// What a list of related places says of each of [`Finding::other_uses`].
 pub const OTHER_USE: &str = "and here";
@@ -122,6 +124,8 @@ pub struct Proof {
     pub runs: Vec<Run>,
     /// Values that the script does not give and the probe chose, as `name=value`.
     pub chosen: Vec<String>,
+    /// The rule's own example, where nothing ran for want of a target's programs.
+    pub recorded: Option<Box<Recording>>,
 }
 
 impl Proof {
@@ -141,7 +145,18 @@ impl Proof {
             script: None,
             runs: Vec::new(),
             chosen: Vec::new(),
+            recorded: None,
         }
+    }
+
+    pub fn is_across_targets(&self) -> bool {
+        !self.runs.iter().filter_map(|run| run.target).all_equal()
+    }
+
+    /// The names of the stand-ins that took part.
+    pub fn stand_ins(&self) -> Option<String> {
+        let names = self.runs.iter().filter_map(|run| run.stand_in.as_deref()).unique();
+        Some(names.collect_vec().join(" and ")).filter(|it| !it.is_empty())
     }
 }
 
@@ -150,9 +165,36 @@ impl Proof {
 pub struct Run {
     pub shell: Shell,
     pub version: String,
+    /// Which target it ran as.
+    pub target: Option<Target>,
+    /// What took the place of that target's programs.
+    pub stand_in: Option<String>,
     pub stdout: String,
     pub stderr: String,
     pub status: i32,
+    /// The files that it left, and that another run left otherwise or not at all.
+    pub files: Vec<LeftFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LeftFile {
+    pub path: String,
+    pub content: String,
+}
+
+impl Run {
+    /// As in "zsh" or "sh on alpine".
+    pub fn name(&self) -> String {
+        let place = self.target.map(|target| format!(" on {target}"));
+        format!("{}{}", self.shell.name(), place.unwrap_or_default())
+    }
+
+    /// As in "bash 3.2.57 on macos".
+    pub fn title(&self) -> String {
+        let place = self.target.map(|target| format!(" on {target}")).unwrap_or_default();
+        let label = if self.stand_in.is_some() { " (stand-in)" } else { "" };
+        format!("{} {}{place}{label}", self.shell.name(), self.version)
+    }
 }
 
 /// An installed shell that ran probes.
@@ -162,6 +204,9 @@ pub struct UsedShell {
     pub version: String,
     /// The version that findings are about.
     pub modelled: String,
+    /// The target whose toolchain it ran with.
+    pub target: Option<Target>,
+    pub stand_in: Option<String>,
 }
 
 /// A file that was checked.

@@ -5,6 +5,7 @@ pub mod disk;
 pub mod files;
 pub mod finding;
 pub mod origin;
+pub mod recording;
 pub mod rule;
 pub mod settings;
 pub mod source;

@@ -88,10 +88,6 @@ pub enum Sign {
 impl Drift {
     pub const SAMPLES: &[&str] = &["/srv/My Files/Report.TXT", "42"];
 
-    pub fn shells(&self) -> Vec<Shell> {
-        self.wrong.iter().chain([self.reference]).collect()
-    }
-
     pub fn running(&mut self, code: impl Into<String>) -> &mut Drift {
         self.code = code.into();
         self

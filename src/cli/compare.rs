@@ -9,16 +9,20 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Exit;
+use super::{Exit, toolchains};
 use crate::base::finding::{Proof, Run, Verdict};
+use crate::base::settings::ToolchainFlags;
+use crate::discover::{Interpreter, interpreter};
+use crate::prove::Runtime;
 use crate::prove::compare::ShellRunner;
 use crate::report::{self, style};
-use crate::targets::{Dialect, Shells};
+use crate::targets::{Dialect, Placement, Shells, Target, in_prose};
 
 const EXAMPLES: &str = "\
 Examples:
   shdrift compare -c 'a=(x y); echo ${a[1]}'  Try a snippet under bash and zsh
   shdrift compare --shell bash,sh probe.sh    Replay a file under bash and dash
+  shdrift compare --target linux,alpine x.sh  Run a file with each target's programs
 
 Exit status: 0 the shells agree, 1 they differ, 2 there is no verdict.";
 
@@ -37,9 +41,16 @@ pub struct Args {
     #[arg(short = 'c', value_name = "TEXT", allow_hyphen_values = true)]
     text: Option<OsString>,
 
-    /// The shells to use; `sh` is dash
-    #[arg(long, value_name = "SHELLS", value_delimiter = ',', default_value = "bash,zsh")]
+    /// The shells to use; `sh` is dash [default: bash,zsh; with --target, the shebang's or bash]
+    #[arg(long, value_name = "SHELLS", value_delimiter = ',')]
     shell: Vec<Dialect>,
+
+    /// Run it with the shells and utilities of these targets, comma-separated
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true)]
+    target: Vec<Target>,
+
+    #[command(flatten)]
+    toolchains: ToolchainFlags,
 
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Pretty)]
@@ -65,9 +76,16 @@ pub fn run(args: Args) -> Result<Exit> {
         Some(file) => read(file)?,
         None => args.text.unwrap_or_default().into_vec(),
     };
-    let shells = args.shell.iter().map(|it| it.usual_shell()).unique().collect_vec();
-    let runner = ShellRunner::new().checking(args.file.as_slice());
-    let mut proof = runner.compare(script, &shells);
+    let runtimes = runtimes(&args.shell, &args.target, &script);
+    let toolchains = toolchains::named(&args.toolchains)?;
+    let runner = ShellRunner::new().checking(args.file.as_slice()).with_toolchains(&toolchains);
+    let mut proof = match args.target.is_empty() {
+        true => runner.compare(script, &runtimes),
+        false => runner.compare_at_hand(&script, &runtimes),
+    };
+    if let (Verdict::Differs, Some(gaps)) = (proof.verdict, &proof.reason) {
+        proof.reason = Some(format!("{}, and {gaps}", observation(&proof)));
+    }
     if let (Verdict::Same, Some(remark)) = (proof.verdict, remark_on_errors(&proof.runs)) {
         proof.reason = Some(format!("{}, but {remark}", observation(&proof)));
     }
@@ -90,6 +108,31 @@ pub fn run(args: Args) -> Result<Exit> {
         Verdict::Differs => Exit::Findings,
         Verdict::Inconclusive | Verdict::NotRun => Exit::Failure,
     })
+}
+
+/// Each shell on each target.
+fn runtimes(shells: &[Dialect], targets: &[Target], script: &[u8]) -> Vec<Runtime> {
+    if targets.is_empty() {
+        let shells = if shells.is_empty() { &[Dialect::Bash, Dialect::Zsh] } else { shells };
+        return shells.iter().unique().map(|it| it.usual_shell().into()).collect();
+    }
+    let own = match interpreter(script) {
+        Some(Interpreter::Shell(shebang)) => [shebang.dialect],
+        Some(_) | None => [Dialect::Bash],
+    };
+    let pairs = targets.iter().cartesian_product(if shells.is_empty() { &own } else { shells });
+    pairs
+        .unique()
+        .map(|(&target, &it)| Placement { target, shell: target.shell(it) }.into())
+        .collect()
+}
+
+/// As in "bash and zsh", or "sh on linux and sh on alpine".
+fn names<'a>(runs: impl Iterator<Item = &'a Run> + Clone) -> String {
+    match runs.clone().any(|run| run.target.is_some()) {
+        true => in_prose(&runs.map(Run::name).collect_vec()).unwrap_or_default(),
+        false => runs.map(|run| run.shell).collect::<Shells>().to_string(),
+    }
 }
 
 /// The shells get the bytes as they are, so whatever trips them all alike is named here.
@@ -121,7 +164,9 @@ fn conclusion(proof: &Proof) -> String {
         Verdict::NotRun => (style::DOUBT, "not-run"),
     };
     let detail = proof.reason.clone().unwrap_or_else(|| observation(proof));
-    format!("{}: {}", style::paint(style, verdict), report::visible(&detail))
+    let label =
+        proof.stand_ins().map(|it| format!(" (ran on a stand-in: {it})")).unwrap_or_default();
+    format!("{}: {}{label}", style::paint(style, verdict), report::visible(&detail))
 }
 
 /// The verdict leaves standard error out, where a shell that goes on after an error says so.
@@ -135,22 +180,24 @@ fn remark_on_errors(runs: &[Run]) -> Option<String> {
     };
     let errors = runs.iter().filter_map(|run| {
         let line = run.stderr.lines().find(|line| !line.trim().is_empty() && !is_shared(line));
-        Some((run.shell, line?))
+        Some((run, line?))
     });
     let errors = errors.collect_vec();
     let first = report::text::sentence(errors.first()?.1);
-    let shells: Shells = errors.iter().map(|(shell, _)| *shell).collect();
+    let shells = names(errors.iter().map(|(run, _)| *run));
     Some(format!("{shells} wrote to standard error: {first}"))
 }
 
 fn observation(proof: &Proof) -> String {
-    let shells: Shells = proof.runs.iter().map(|run| run.shell).collect();
+    let shells = names(proof.runs.iter());
     let has_one_status = proof.runs.iter().map(|run| run.status).all_equal();
     let has_one_output = proof.runs.iter().map(|run| &run.stdout).all_equal();
-    if shells.len() == 1 {
+    if proof.runs.len() == 1 {
         format!("only {shells} ran")
     } else if proof.verdict == Verdict::Same {
         format!("{shells} agree on output and exit status")
+    } else if has_one_status && has_one_output {
+        format!("{shells} disagree on the files that they leave")
     } else if has_one_status {
         format!("{shells} disagree on output")
     } else if has_one_output {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::threads;
+use super::{threads, toolchains};
 use crate::base::disk::Disk;
 use crate::base::disk::git::Git;
 use crate::base::files::{self, Overlay};
@@ -25,7 +25,9 @@ pub const TERMINAL: Observer = Observer {
 pub fn prepare(flags: CheckFlags, tier: Tier) -> Result<(Settings, Vec<u8>)> {
     threads::start_pool();
     let disk = Arc::new(Disk::new(std::env::current_dir().ok(), Git::outside(&flags.paths)));
+    let toolchains = toolchains::named(&flags.toolchains)?;
     let (mut settings, mut stdin) = (Settings::new(flags, tier, disk)?, Vec::new());
+    settings.toolchains = toolchains;
     if let Some(real_path) = discover::real_path_of_stdin(&settings) {
         let read = files::read_rest(std::io::stdin().lock(), 0, &mut stdin);
         let text = read.map(|()| stdin.clone()).map_err(|error| error.to_string());

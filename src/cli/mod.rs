@@ -12,6 +12,7 @@ mod explain;
 mod input;
 mod man;
 mod threads;
+mod toolchains;
 
 use std::process::ExitCode;
 

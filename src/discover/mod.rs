@@ -22,7 +22,7 @@ pub use self::language::dialect_by_name;
 use self::listing::Listing;
 use self::read::{Candidate, Evidence, ReadOutcome};
 pub use self::read::{SHELL, language_of, load, read_if_shell};
-pub use self::shebang::Shebang;
+pub use self::shebang::{Interpreter, Shebang, interpreter};
 use crate::base::directive::Directives;
 use crate::base::files::{self, Entry, EntryKind, Files};
 use crate::base::origin::{Foreign, Origin};

@@ -48,7 +48,7 @@ pub fn load(settings: &Settings) -> (Project, Report) {
 }
 
 pub fn runner(settings: &Settings) -> ShellRunner {
-    ShellRunner::new().checking(&settings.paths)
+    ShellRunner::new().checking(&settings.paths).with_toolchains(&settings.toolchains)
 }
 
 impl Analysis {

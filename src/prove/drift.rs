@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::chance::{self, Unsteady};
 use super::compare::ShellRunner;
+use super::lineup::Lineup;
 use super::needs::Needs;
 use super::script::Script;
 use super::slice::{Choice, Slice};
@@ -13,7 +14,6 @@ use crate::base::finding::{Proof, Run, Verdict};
 use crate::checks::Drift;
 use crate::sandbox;
 use crate::semantic::{Project, Site};
-use crate::targets::Shells;
 
 const START: &str = "[start]\n";
 const END: &str = "[end]\n";
@@ -37,18 +37,24 @@ pub struct Attempt {
 /// Tries the script's own values first, and chosen ones only where it leaves room for them.
 pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
     let site = project.site(drift.unit, drift.node);
-    if drift.wrong.usual() != drift.wrong {
-        return Proof::not_run("the target's programs are not here");
+    let lineup = Lineup::of(drift, runner);
+    if drift.lacks_reference() {
+        return without_reference(site, drift, &lineup, runner);
     }
-    if Shells::from(drift.reference).usual().is_empty() {
-        return without_reference(site, drift, runner);
+    // This spares the work of building scripts that nothing here can run.
+    if drift.needs_target()
+        && let Err(proof) = lineup.able_to_run(&Script::parse("", &lineup.all()), runner)
+    {
+        return proof;
     }
-    let (mut agreement, mut doubt, mut turned_away) = (None, None, None);
+    let (mut agreement, mut doubt, mut turned_away, mut not_run) = (None, None, None, None);
     for code in std::iter::once(&drift.code).chain(&drift.fallbacks) {
         let way = Way::to(site, drift, &Needs::of(code, drift.reference));
         for attempt in attempts_along(&way, site, drift, code) {
-            let proof = run(&attempt, drift, runner);
+            let proof = run_at_hand(&attempt, drift, &lineup, runner);
             match proof.verdict {
+                // Other values may still show it on the targets that are here.
+                Verdict::NotRun if drift.needs_target() => _ = not_run.get_or_insert(proof),
                 Verdict::Differs | Verdict::NotRun => return proof,
                 Verdict::Same => _ = agreement.get_or_insert(proof),
                 Verdict::Inconclusive if proof.runs.iter().any(|it| it.stdout == WRONG_VALUE) => {
@@ -56,7 +62,7 @@ pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
                 }
                 Verdict::Inconclusive => {
                     // An endless loop is as endless with other values.
-                    let hit_limit = (1..drift.shells().len()).contains(&proof.runs.len());
+                    let hit_limit = (1..lineup.all().len()).contains(&proof.runs.len());
                     doubt.get_or_insert(proof);
                     if hit_limit {
                         break;
@@ -65,21 +71,23 @@ pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
             }
         }
     }
-    doubt.or(agreement).or(turned_away).expect("there is at least one attempt")
+    not_run.or(doubt).or(agreement).or(turned_away).expect("there is at least one attempt")
 }
 
 /// For a construct that only a later version has. No run is known to show what it means.
-fn without_reference(site: Site, drift: &Drift, runner: &ShellRunner) -> Proof {
+fn without_reference(site: Site, drift: &Drift, lineup: &Lineup, runner: &ShellRunner) -> Proof {
     let straight = Way { lines: String::new(), samples: Vec::new() };
     let mut attempts = attempts_along(&straight, site, drift, &drift.code);
     let attempt = attempts.next().expect("there is at least one attempt");
     let reference = drift.reference;
     let reason =
         format!("only {reference} {} has this, and no probe runs it", reference.series_name());
-    let wrong = drift.wrong.iter().collect_vec();
+    let script = Script::parse(&attempt.script, &lineup.wrong);
+    let wrong = lineup.wrong.iter().copied().filter(|&it| runner.gap(it, &script).is_none());
+    let wrong = wrong.collect_vec();
     let mut proof =
         Proof { chosen: attempt.chosen, ..Proof::inconclusive(&attempt.script, reason) };
-    if !matches!(chance::find(&Script::parse(&attempt.script, &wrong)), Some(Unsteady::Chance(_))) {
+    if !matches!(chance::find(&script), Some(Unsteady::Chance(_))) {
         proof.runs = runner.compare(&attempt.script, &wrong).runs;
     }
     proof
@@ -150,28 +158,43 @@ fn build(
     }
 }
 
-fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
-    let script = Script::parse(&attempt.script, &drift.shells());
+/// Runs it on the targets whose programs are here.
+fn run_at_hand(attempt: &Attempt, drift: &Drift, lineup: &Lineup, runner: &ShellRunner) -> Proof {
+    if !drift.needs_target() {
+        return run(attempt, drift, lineup, runner);
+    }
+    match lineup.able_to_run(&Script::parse(&attempt.script, &lineup.all()), runner) {
+        Ok(able) => {
+            let mut proof = run(attempt, drift, &able, runner);
+            able.admit_gaps(&mut proof);
+            proof
+        }
+        Err(proof) => proof,
+    }
+}
+
+fn run(attempt: &Attempt, drift: &Drift, lineup: &Lineup, runner: &ShellRunner) -> Proof {
+    let runtimes = lineup.all();
+    let script = Script::parse(&attempt.script, &runtimes);
     let unsteady = chance::find(&script);
     if let Some(chance @ Unsteady::Chance(_)) = &unsteady {
         let chosen = attempt.chosen.clone();
         return Proof { chosen, ..Proof::inconclusive(&attempt.script, chance.reason()) };
     }
-    let mut proof = runner.compare(&attempt.script, &drift.shells());
+    let mut proof = runner.compare(&attempt.script, &runtimes);
     if proof.runs.iter().any(|run| sandbox::shows_scratch_path(&run.stdout)) {
-        proof =
-            runner.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &drift.shells());
+        proof = runner.compare(format!("cd /; HOME=/home/user\n{}", attempt.script), &runtimes);
     }
     proof.chosen = attempt.chosen.clone();
-    let mut wrong = proof.runs.iter().filter(|run| drift.wrong.contains(run.shell));
+    let mut wrong = proof.runs.iter().take(lineup.wrong.len());
     if proof.verdict == Verdict::Differs && wrong.all(|run| run.stdout == WRONG_SHELL) {
         let reason = format!("a test before the code keeps {} away", drift.wrong);
         (proof.verdict, proof.reason) = (Verdict::Same, Some(reason));
-    } else if let Some(reason) = flaw(&proof, attempt) {
+    } else if let Some(reason) = flaw(&proof, attempt).or_else(|| flaw_on_targets(&proof, drift)) {
         (proof.verdict, proof.reason) = (Verdict::Inconclusive, Some(reason.to_owned()));
     }
     let doubt = match (proof.verdict, unsteady) {
-        (Verdict::Same, _) => check_set_up(attempt, drift, runner).err(),
+        (Verdict::Same, _) => check_set_up(attempt, lineup, runner).err(),
         (Verdict::Differs, Some(order @ (Unsteady::Race(_) | Unsteady::Order(_))))
             if differ_in_order(&proof.runs) =>
         {
@@ -193,10 +216,10 @@ fn run(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Proof {
 }
 
 /// Shells agree on anything once the values that would tell them apart are missing.
-fn check_set_up(attempt: &Attempt, drift: &Drift, runner: &ShellRunner) -> Result<(), String> {
+fn check_set_up(attempt: &Attempt, lineup: &Lineup, runner: &ShellRunner) -> Result<(), String> {
     let script = format!("set -e\n{}\necho '[start]'\n", attempt.set_up);
     let works = |shell| runner.run(&script, shell).is_ok_and(|run| run.stdout == START);
-    match drift.shells().into_iter().find(|&shell| !works(shell)) {
+    match lineup.all().into_iter().find(|&shell| !works(shell)) {
         Some(shell) => Err(format!("a line that sets the probe up fails under {shell}")),
         None => Ok(()),
     }
@@ -213,6 +236,26 @@ pub fn is_clean(run: &Run) -> bool {
 
 fn never_matches(run: &Run) -> bool {
     run.stdout.lines().any(|line| line == "failed" || line == "does not match")
+}
+
+/// [`flaw`], where the runs have other utilities or other versions of one shell.
+fn flaw_on_targets(proof: &Proof, drift: &Drift) -> Option<&'static str> {
+    let reference = proof.runs.last().filter(|_| drift.needs_target())?;
+    let all_complain = proof.runs.iter().all(|run| !run.stderr.is_empty());
+    match proof.verdict {
+        Verdict::Differs
+            if !reference.stderr.is_empty() && (all_complain || reference.status != 0) =>
+        {
+            Some("when run by itself, the flagged code also fails where it should work")
+        }
+        Verdict::Same if drift.is_about_utilities() => {
+            Some("the programs agreed on this input, and other input may tell them apart")
+        }
+        Verdict::Same if proof.stand_ins().is_some() => {
+            Some("they agreed only on a stand-in, which clears nothing")
+        }
+        Verdict::Differs | Verdict::Same | Verdict::Inconclusive | Verdict::NotRun => None,
+    }
 }
 
 /// Why a verdict would say nothing about the flagged code.

@@ -1,13 +1,16 @@
 //! Runs suspect code under the real shells, and says whether they differ.
 
 mod chance;
+mod closed;
 pub mod compare;
 pub mod drift;
 mod hazard;
 mod installed;
+mod lineup;
 pub mod needs;
 mod opaque;
 mod races;
+mod runtime;
 mod script;
 mod slice;
 mod tools;
@@ -20,6 +23,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::compare::ShellRunner;
+pub use self::runtime::Runtime;
 pub use self::trial::Trials;
 use crate::base::finding::{Finding, Proof, Severity, Verdict};
 use crate::base::rule::Rule;
@@ -64,7 +68,12 @@ pub fn prove(
     probed.into_par_iter().with_max_len(1).for_each(|Suspect { finding, probe }| {
         match probe {
             Probe::None => {}
-            Probe::Drift(drift) => finding.proof = drift::prove(project, drift, runner),
+            Probe::Drift(drift) => {
+                finding.proof = drift::prove(project, drift, runner);
+                if finding.proof.verdict == Verdict::NotRun && drift.needs_target() {
+                    finding.proof.recorded = lineup::recording(finding, drift);
+                }
+            }
             Probe::Hazard(hazard) => finding.proof = hazard::prove(project, hazard, runner),
             Probe::Syntax { unit, shells } => {
                 ask_to_parse(project, project.unit(*unit), *shells, finding, runner)
@@ -119,8 +128,8 @@ fn ask_to_parse(
         finding.shells = shell.into();
         (finding.chain, finding.why) = crate::chain::explain(project, unit, shell);
         let (verdict, runs) = (Verdict::Differs, vec![run]);
-        finding.proof =
-            Proof { verdict, reason: None, script: Some(script), runs, chosen: Vec::new() };
+        let (script, chosen) = (Some(script), Vec::new());
+        finding.proof = Proof { verdict, reason: None, script, runs, chosen, recorded: None };
         return;
     }
     finding.proof =

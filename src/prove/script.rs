@@ -3,26 +3,29 @@
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
+use super::runtime::Runtime;
 use crate::chain;
 use crate::semantic::commands::launch::program_name;
 use crate::semantic::{Project, Site, Unit};
 use crate::syntax::{
     CommandKind, Descriptor, FormKind, Redirect, RedirectKind, Word, is_name_byte,
 };
-use crate::targets::{self, Shell, Shells};
+use crate::targets::{self, Shells};
 
 pub struct Script<'t> {
     pub text: &'t str,
     pub shells: Shells,
+    pub runtimes: Vec<Runtime>,
     project: Project,
 }
 
 impl<'t> Script<'t> {
     /// The last of the shells is the one that it was written for.
-    pub fn parse(text: &'t str, shells: &[Shell]) -> Script<'t> {
-        let written_for = shells.last().expect("some shell runs it").dialect();
+    pub fn parse(text: &'t str, shells: &[impl Into<Runtime> + Copy]) -> Script<'t> {
+        let runtimes: Vec<Runtime> = shells.iter().map(|&it| it.into()).collect();
+        let written_for = runtimes.last().expect("some shell runs it").shell.dialect();
         let project = chain::of_text(text, written_for);
-        Script { text, shells: shells.iter().copied().collect(), project }
+        Script { text, shells: runtimes.iter().map(|it| it.shell).collect(), runtimes, project }
     }
 
     pub fn units(&self) -> &[Unit] {

@@ -313,6 +313,11 @@ impl<'a> Slice<'a> {
 
     /// A probe's output must not depend on the path that it is run from.
     fn choose_script_name(&mut self) {
+        // An older bash would ignore the name, and differ by that alone.
+        if self.shells.usual() != self.shells {
+            self.is_open = true;
+            return;
+        }
         let path = "/srv/app/Run.sh";
         self.chosen.push(format!("$0={path}"));
         let assigned = Feature::PositionalAssignment.shells().only(&format!("0={path}"));

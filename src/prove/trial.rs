@@ -209,7 +209,7 @@ impl<'p> Trial<'p> {
     /// Demotes a finding, if the run got to its code and something reads what that code sets.
     fn demote_if_reached(&self, suspect: &mut Suspect, proof: &Proof, runner: &ShellRunner) {
         let Probe::Drift(drift) = &suspect.probe else { return };
-        if Shells::from(drift.reference).usual().is_empty() {
+        if drift.lacks_reference() || drift.needs_target() {
             return;
         }
         let site = self.project.site(drift.unit, drift.node);

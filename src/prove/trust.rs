@@ -2,6 +2,7 @@
 //! load, would come to the same result.
 
 use super::compare::ShellRunner;
+use super::runtime::{Obstacle, Runtime};
 use super::script::Script;
 use super::{chance, work};
 use crate::base::finding::{Proof, Run, Verdict};
@@ -41,7 +42,9 @@ pub fn check(script: &Script, runner: &ShellRunner) -> Result<(), Distrust> {
 pub fn remark_on_shells(script: &Script, proof: &mut Proof, runner: &ShellRunner) {
     // Asking for the features takes time, which the usual versions are spared.
     let is_usual = |run: &&Run| {
-        run.shell.is_named_by(&run.version) && run.version.ends_with(|c: char| c.is_ascii_digit())
+        run.target.is_some_and(|it| !runner.is_this_machine(it))
+            || run.shell.is_named_by(&run.version)
+                && run.version.ends_with(|c: char| c.is_ascii_digit())
     };
     let mut others = proof.runs.iter().filter(|run| !is_usual(run));
     let reason =
@@ -60,13 +63,20 @@ pub fn remark(proof: &mut Proof, reason: &str) {
 
 /// Those that run the script, and those that it starts.
 fn check_shells(script: &Script, runner: &ShellRunner) -> Result<(), String> {
-    let mut shells = script.shells;
+    let (of_targets, of_machine): (Vec<Runtime>, Vec<Runtime>) =
+        script.runtimes.iter().partition(|it| runner.foreign_target(**it).is_some());
+    let mut shells: Shells = of_machine.iter().map(|it| it.shell).collect();
+    for runtime in of_targets {
+        if let Some(stand_in) = runner.start_up(runtime).map_err(Obstacle::reason)?.found.stand_in {
+            return Err(format!("{stand_in} only stands in for {runtime}"));
+        }
+    }
     for site in script.sites() {
         let Some(Invocation { dialect, .. }) = Invocation::of(site.launched()) else { continue };
         let (word, shell) = (&site.launched()[0], dialect.usual_shell());
         let is_own_sh = |asked: Shell| dialect == Dialect::Sh && runner.has_own_sh(asked, shell);
         let is_known = match word.plain() {
-            Some("sh" | "/bin/sh") => script.shells.first().is_some_and(is_own_sh),
+            Some("sh" | "/bin/sh") => shells.first().is_some_and(is_own_sh),
             name => name == Some(shell.program().name()),
         };
         if !is_known {

@@ -40,7 +40,11 @@ impl Way {
                 };
                 writes(site) == writes(condition.site)
             };
-            let can_run = can_run(condition.site, drift.wrong) && names.iter().all(is_unchanged);
+            // A toolchain's shell reports the system that it was built for.
+            let asks_system = drift.needs_target() && names.contains(&"OSTYPE");
+            let can_run = !asks_system
+                && can_run(condition.site, drift.wrong)
+                && names.iter().all(is_unchanged);
             let stop = |sign: &str| format!("{{ echo '{}'; exit; }}", sign.trim_end());
             way.lines += &if can_run && names.iter().any(is_shared) {
                 way.samples.extend(wanted_texts(condition, drift.samples[0]));

@@ -58,8 +58,8 @@ pub fn check(script: &Script, runner: &ShellRunner) -> Result<(), String> {
     }
     let counted = counters.and_then(|it| with_counters(script, it, left));
     let counted = counted.ok_or("the turns of its loops cannot be counted")?;
-    for shell in script.shells.iter() {
-        let run = runner.run_bare(&counted, shell).map_err(|it| it.reason.unwrap_or_default())?;
+    for &runtime in &script.runtimes {
+        let run = runner.run_bare(&counted, runtime).map_err(|it| it.reason.unwrap_or_default())?;
         let counts =
             run.stderr.lines().filter_map(|it| it.strip_prefix(MARK)?.parse::<usize>().ok());
         if counts.sum1::<usize>().is_none_or(|it| it > left) {

@@ -103,11 +103,13 @@ fn of_cause(cause: &Cause) -> String {
 
 fn of_finding(finding: &Finding) -> String {
     let proof = style::unstyled(&pretty::proof(&finding.proof, PROOF_WIDTH, Detail::Brief));
+    let example = style::unstyled(&pretty::recorded(&finding.proof, PROOF_WIDTH, Detail::Brief));
     let details = [
         ("Uses", uses::explained(finding, Detail::Brief).unwrap_or_default()),
         ("Why", sentence(finding.why.as_deref().unwrap_or_default())),
         ("Chain", finding.chain.iter().map(|step| place(&step.location)).join(" → ")),
         ("Proof", proof.trim_end().to_owned()),
+        ("Example", example.trim_end().to_owned()),
         ("Help", sentence(&finding.advice)),
     ];
     let mut message = sentence(&finding.message);

@@ -1,5 +1,6 @@
 //! A rule's page, and the list of rules, set for a terminal.
 
+use clap::ValueEnum;
 use itertools::Itertools;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
@@ -7,6 +8,7 @@ use super::style::{self, paint};
 use super::text::{grouped, severity_name};
 use crate::base::rule::{Rule, Tier};
 use crate::base::settings::Selector;
+use crate::targets::Target;
 
 pub fn rule(rule: Rule, width: usize) -> String {
     let group = Selector::Group(rule.group);
@@ -52,8 +54,17 @@ fn filled(prose: &str, indent: &str, width: usize) -> String {
 /// `info` is what follows the fence: `sh flagged written-for=zsh under=bash`, or `text zsh`.
 fn example<'a>(info: &str, lines: impl Iterator<Item = &'a str>) -> String {
     let value = |key: &str| info.split(' ').find_map(|word| word.strip_prefix(key));
+    let and = |list: &str| list.replace(',', " and ");
+    let on_targets = (value("breaks-on=").map(|it| format!("breaks on {}:", and(it))))
+        .or_else(|| value("on=").map(|it| format!("on {}:", and(it))));
     let caption = match (info.strip_prefix("text "), value("written-for="), value("under=")) {
-        (Some(shell), ..) => Some(format!("{shell} prints:")),
+        (Some(rest), ..) => {
+            let name = rest.split(' ').next().unwrap_or_default();
+            let label = if Target::from_str(name, false).is_ok() { " (recorded)" } else { "" };
+            let status = value("status=").map(|it| format!(", with exit status {it}"));
+            Some(format!("{name} prints{}{label}:", status.unwrap_or_default()))
+        }
+        _ if on_targets.is_some() => on_targets,
         (None, Some(own), Some(other)) if own != other => {
             Some(format!("written for {own}, run under {}:", other.replace(',', " and ")))
         }

@@ -17,6 +17,8 @@ const MOST_REMARKS: usize = 8;
 /// The column where the values of `why:`, `proof:` and the like start.
 const INDENT: usize = 9;
 
+pub const RECORDED: &str = "recorded from the rule's own example; your code was not run";
+
 const REPLAY: &str = "To replay a proof, save the probe that --verbose shows and run \
     `shdrift compare FILE`.";
 
@@ -26,6 +28,9 @@ pub fn render(report: &Report, detail: Detail) -> String {
         let mut hints = format!("To read about a rule, run `shdrift explain {}`.", first.rule.name);
         if report.faults().any(|finding| finding.proof.script.is_some()) {
             hints = format!("{hints}\n{REPLAY}");
+            if report.faults().any(|finding| finding.proof.is_across_targets()) {
+                hints += " For a proof on targets, add `--target`.";
+            }
         }
         text += &(paint(style::FAINT, hints) + "\n");
     }
@@ -91,6 +96,7 @@ fn in_detail(finding: &Finding, width: usize, detail: Detail) -> String {
     text += &field("doubt", &sentence(finding.doubt.as_deref().unwrap_or_default()));
     text += &field("see", &remarks(&finding.related, room, detail));
     text += &field("proof", &proof(&finding.proof, room, detail));
+    text += &field("example", &recorded(&finding.proof, room, detail));
     if let (Some(script), Detail::Full) = (&finding.proof.script, detail) {
         text += &field("probe", &copyable(script));
     }
@@ -150,12 +156,16 @@ pub fn proof(proof: &Proof, width: usize, detail: Detail) -> String {
             let style = if proof.verdict == Verdict::Same { style::GOOD } else { style::BAD };
             paint(style, reason.take().unwrap_or_default())
         }
+        Verdict::Differs if proof.is_across_targets() => paint(style::BAD, "the targets differ"),
         Verdict::Differs => paint(style::BAD, "the shells differ"),
         Verdict::Same => paint(style::GOOD, "the shells agree"),
         Verdict::Inconclusive => paint(style::DOUBT, "inconclusive"),
         Verdict::NotRun if detail == Detail::Brief => return String::new(),
         Verdict::NotRun => "not run".to_owned(),
     };
+    if let Some(names) = proof.stand_ins() {
+        text += &format!(" (ran on a stand-in: {})", sentence(&names));
+    }
     if let Some(reason) = reason {
         text += &format!(": {reason}");
     }
@@ -164,6 +174,20 @@ pub fn proof(proof: &Proof, width: usize, detail: Detail) -> String {
     }
     let most_lines = (detail == Detail::Brief).then_some(MOST_OUTPUT_LINES);
     text + "\n" + &side_by_side(&proof.runs, width, most_lines)
+}
+
+/// What the rule's own example once did. Empty if the proof holds none.
+pub fn recorded(proof: &Proof, width: usize, detail: Detail) -> String {
+    let Some(recording) = &proof.recorded else { return String::new() };
+    let source = match detail {
+        Detail::Full => format!("recorded with {}\n", recording.source),
+        Detail::Brief => String::new(),
+    };
+    let code = copyable(&recording.script);
+    let code: String = code.lines().map(|it| format!("  {}\n", paint(style::FAINT, it))).collect();
+    let most_lines = (detail == Detail::Brief).then_some(MOST_OUTPUT_LINES);
+    let table = side_by_side(&recording.runs, width, most_lines);
+    format!("{}\n{source}{code}{table}", paint(style::DOUBT, RECORDED))
 }
 
 /// Keeps tabs and line feeds, which a copy of the script needs.

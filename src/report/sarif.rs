@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::text::{counted, place, repository_path, sentence, severity_name, visible_path};
 use super::{Detail, Report, summary, uses};
-use crate::base::finding::{Finding, Remark, Verdict};
+use crate::base::finding::{Finding, Remark, Run, Verdict};
 use crate::base::rule::Rule;
 use crate::base::source::{Location, Source};
 
@@ -87,7 +87,7 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
         "message": {"text": full_message(finding)},
         "locations": [{"physicalLocation": physical(&finding.location)}],
         "relatedLocations": Value::from_iter(related),
-        "properties": {"shells": finding.shells, "proof": finding.proof},
+        "properties": {"shells": finding.shells, "targets": finding.targets, "proof": finding.proof},
     });
     if !finding.chain.is_empty() {
         let last = Remark { location: finding.location.clone(), text: finding.message.clone() };
@@ -115,13 +115,24 @@ fn full_message(finding: &Finding) -> String {
         lines.push(format!("[{place}]({id}) {}", literal(&remark.text)));
     }
     if finding.proof.verdict == Verdict::Differs {
-        lines.extend(finding.proof.runs.iter().map(|run| {
-            let printed = literal(run.stdout.trim_end_matches('\n'));
-            format!("{} printed \"{printed}\", with exit status {}", run.shell, run.status)
-        }));
+        lines.extend(finding.proof.runs.iter().map(what_it_did));
+    }
+    if let Some(recording) = &finding.proof.recorded {
+        let script = literal(recording.script.trim_end());
+        lines.push(format!("Example, {}: {script}", super::pretty::RECORDED));
+        lines.extend(recording.runs.iter().map(|run| format!("Recorded: {}", what_it_did(run))));
     }
     lines.extend((!finding.advice.is_empty()).then(|| literal(&finding.advice)));
     lines.join("\n")
+}
+
+fn what_it_did(run: &Run) -> String {
+    let printed = literal(run.stdout.trim_end_matches('\n'));
+    let stand_in = run.stand_in.as_ref().map(|it| format!(" (ran on a stand-in: {it})"));
+    let (name, stand_in) = (run.name(), stand_in.unwrap_or_default());
+    let left = run.files.iter().map(|it| format!("; it left {}: \"{}\"", it.path, it.content));
+    let left = literal(&left.collect::<String>());
+    format!("{name}{stand_in} printed \"{printed}\", with exit status {}{left}", run.status)
 }
 
 /// `None` too when the new code is not UTF-8, which SARIF's text cannot hold.

@@ -45,8 +45,10 @@ pub fn cause_tag(cause: &Cause) -> String {
 
 pub fn line(finding: &Finding, detail: Detail) -> String {
     let proof = match finding.proof.verdict {
+        Verdict::Differs if finding.proof.stand_ins().is_some() => " (proven on a stand-in)",
         Verdict::Differs => " (proven)",
         Verdict::Same => " (the shells agreed on every value tried)",
+        Verdict::NotRun if finding.proof.recorded.is_some() => " (not run; an example is recorded)",
         Verdict::Inconclusive | Verdict::NotRun => "",
     };
     let doubt =

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, paint};
 use super::text::{counted, pieces, visible};
-use crate::base::finding::Run;
+use crate::base::finding::{LeftFile, Run};
 
 const DIVIDER: &str = " │ ";
 
@@ -30,12 +30,13 @@ pub fn side_by_side(runs: &[Run], width: usize, most_lines: Option<usize>) -> St
     if runs.is_empty() {
         return String::new();
     }
-    let titles = runs.iter().map(|run| format!("{} {}", run.shell, visible(&run.version)));
+    let titles = runs.iter().map(|run| visible(&run.title()).to_string());
     let mut rows = vec![Row { cells: titles.collect(), style: style::STRONG }];
     let outputs = runs.iter().map(|run| output_lines(&run.stdout)).collect();
     rows.extend(stream_rows(outputs, most_lines, style::DOUBT));
     let complaints = runs.iter().map(|run| complaint_lines(&run.stderr)).collect();
     rows.extend(stream_rows(complaints, most_lines, style::FAINT));
+    rows.extend(stream_rows(runs.iter().map(file_lines).collect(), most_lines, style::DOUBT));
     if runs.iter().any(|run| run.status != 0) {
         let statuses = runs.iter().map(|run| format!("(exit status {})", run.status));
         rows.push(compared_row(statuses.collect(), style::DOUBT));
@@ -77,6 +78,11 @@ fn output_lines(stdout: &str) -> Vec<String> {
         }
     };
     stdout.split_inclusive('\n').map(shown).collect()
+}
+
+fn file_lines(run: &Run) -> Vec<String> {
+    let line = |it: &LeftFile| format!("leaves {}: {}", it.path, it.content.trim_end_matches('\n'));
+    run.files.iter().map(|it| visible(&line(it)).to_string()).collect()
 }
 
 fn complaint_lines(stderr: &str) -> Vec<String> {
@@ -144,6 +150,9 @@ mod tests {
             stdout: stdout.to_owned(),
             stderr: String::new(),
             status: 0,
+            target: None,
+            stand_in: None,
+            files: Vec::new(),
         };
         let runs = [(Dialect::Bash, bash), (Dialect::Zsh, zsh)];
         let styled =

@@ -111,6 +111,10 @@ fn section(finding: &Finding, level: &str, detail: Detail) -> String {
     if !proof.is_empty() {
         blocks.push(format!("**Proof:**\n\n{}", fenced("text", &proof)));
     }
+    let example = style::unstyled(&pretty::recorded(&finding.proof, WIDTH, Detail::Brief));
+    if !example.is_empty() {
+        blocks.push(format!("**Example:**\n\n{}", fenced("text", &example)));
+    }
     blocks.extend(finding.proof.script.iter().map(|script| {
         let title = "The probe; replay it with <code>shdrift compare FILE</code>";
         let script = fenced("sh", &cut(pretty::copyable(script), MOST_LINES, detail));

@@ -78,8 +78,20 @@ fn proofs(report: &Report) -> Vec<String> {
     let count = |verdict| report.findings.iter().filter(|f| f.proof.verdict == verdict).count();
     let lifecycle = report.findings.iter().filter(|it| it.rule.group == Group::Lifecycle);
     let hazards = lifecycle.filter(|it| it.proof.verdict == Verdict::Differs).count();
+    let proofs = || report.findings.iter().map(|it| &it.proof);
+    let (on_stand_ins, on_targets): (Vec<_>, Vec<_>) = proofs()
+        .filter(|it| {
+            it.verdict == Verdict::Differs && (it.is_across_targets() || it.stand_ins().is_some())
+        })
+        .partition(|it| it.stand_ins().is_some());
+    let (on_stand_ins, on_targets) = (on_stand_ins.len(), on_targets.len());
     let ran = [
-        (count(Verdict::Differs) - hazards, "showed that the shells differ"),
+        (
+            count(Verdict::Differs) - hazards - on_targets - on_stand_ins,
+            "showed that the shells differ",
+        ),
+        (on_targets, "showed that the targets differ"),
+        (on_stand_ins, "showed it on a stand-in"),
         (hazards, "showed the hazard"),
         (count(Verdict::Same), "showed no difference (now notes)"),
         (count(Verdict::Inconclusive), "inconclusive"),
@@ -93,10 +105,14 @@ fn proofs(report: &Report) -> Vec<String> {
 
 /// Those that ran the probes. A report with no finding stays one line.
 fn shells(report: &Report) -> Vec<String> {
-    let named = |UsedShell { shell, version, modelled }: &UsedShell| {
+    let named = |UsedShell { shell, version, modelled, target, stand_in }: &UsedShell| {
+        if let Some(target) = target {
+            let role = if stand_in.is_some() { "as a stand-in for" } else { "of" };
+            return format!("{} {} {role} {target}", shell.name(), sentence(version));
+        }
         let is_other = !shell.is_named_by(version);
         let instead = if is_other { format!(", in place of {modelled}") } else { String::new() };
-        format!("{shell} {}{instead}", sentence(version))
+        format!("{} {}{instead}", shell.name(), sentence(version))
     };
     report.shells.iter().filter(|_| !report.findings.is_empty()).map(named).collect()
 }

@@ -10,12 +10,15 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::limits;
-use super::wire::{self, Exit, Finished};
-use crate::targets::Program;
+use super::toolchains::Toolchain;
+use super::wire::{self, Exit, Finished, Launch, Request};
+use crate::targets::Targets;
 
 pub struct Warden {
     process: Child,
     connection: BufReader<UnixStream>,
+    /// Whose programs it has been sent.
+    toolchains: Targets,
 }
 
 impl Warden {
@@ -26,7 +29,8 @@ impl Warden {
         // The command holds the other end, which must close if the warden dies.
         drop(command);
         let process = process.map_err(|error| limits::cannot_start("a process", error))?;
-        let mut warden = Warden { process, connection: BufReader::new(ours) };
+        let mut warden =
+            Warden { process, connection: BufReader::new(ours), toolchains: Targets::NONE };
         wire::send(warden.connection.get_ref(), setup, [])?;
         let (ready, []): (Result<(), String>, _) = wire::receive(&mut warden.connection)?;
         ready.map_err(anyhow::Error::msg)?;
@@ -37,8 +41,16 @@ impl Warden {
         self.process.id()
     }
 
-    pub fn begin_run(&mut self, shell: Program, script: &[u8]) -> io::Result<()> {
-        wire::send(self.connection.get_ref(), &shell, [script])
+    pub fn begin_run(
+        &mut self,
+        launch: Launch,
+        toolchain: Option<&Toolchain>,
+        script: &[u8],
+    ) -> io::Result<()> {
+        let new = launch.toolchain.filter(|&it| !self.toolchains.contains(it));
+        self.toolchains = self.toolchains | new.into_iter().collect();
+        let programs = new.and(toolchain).map(|it| it.programs.clone());
+        wire::send(self.connection.get_ref(), &Request { launch, programs }, [script])
     }
 
     pub fn wait_for_run(&mut self) -> io::Result<Finished> {

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::toolchains::Toolchains;
 use super::{bubblewrap, platform};
 use crate::base::disk::search_path::{self, SYSTEM_PATH, SearchPath, is_on_system_path};
 use crate::targets::{Dialect, Program};
@@ -24,8 +26,8 @@ pub struct Programs {
 }
 
 impl Programs {
-    pub fn find(checked: &[PathBuf]) -> Programs {
-        let (home, search_path) = (&search_path::home(), SearchPath::outside(checked));
+    pub fn find(search_path: &SearchPath, toolchains: &Toolchains) -> Programs {
+        let home = &search_path::home();
         let find = |shell: Program| Some((shell, search_path.find(shell.name())?));
         let shells: Vec<_> = Dialect::ALL
             .into_iter()
@@ -39,7 +41,9 @@ impl Programs {
 
         let system = platform::SYSTEM_FILES.split(' ').chain(STORES).map(PathBuf::from);
         let installations = shells.iter().flat_map(|(_, program)| installation(program, home));
-        let names: Vec<PathBuf> = system.chain(installations).collect();
+        let of_targets = toolchains.files().flat_map(|program| installation(&program, home));
+        let of_targets = toolchains.folders().map(Path::to_owned).chain(of_targets);
+        let names: Vec<PathBuf> = system.chain(installations).chain(of_targets).unique().collect();
         let mut readable: Vec<PathBuf> = (names.iter().filter_map(|path| path.canonicalize().ok()))
             .filter(|real| !home.starts_with(real))
             .collect();

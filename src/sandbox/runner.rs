@@ -11,9 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::launcher::Launcher;
 use super::programs::Programs;
 use super::scratch::{self, Folders};
-use super::wire::Finished;
+use super::wire::{Finished, Launch};
 use super::{platform, watch};
-use crate::targets::Program;
 
 /// All that a probe is given.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,7 +24,7 @@ pub struct Surroundings {
 
 pub trait Runner {
     /// No process of the run is left when this returns. It fails at once when `connection` closes.
-    fn run(&mut self, shell: Program, connection: BorrowedFd) -> Result<Finished>;
+    fn run(&mut self, launch: Launch, connection: BorrowedFd) -> Result<Finished>;
 }
 
 /// Starts the shells as children of this process.
@@ -40,17 +39,21 @@ impl DirectRunner {
         Ok(DirectRunner { surroundings, launcher: Launcher::start(boundary)? })
     }
 
-    fn command(&self, shell: Program) -> Result<Command> {
+    fn command(&self, launch: Launch) -> Result<Command> {
         let Surroundings { programs, folders, path } = &self.surroundings;
-        let program = programs.shell(shell).map_err(anyhow::Error::msg)?;
-        let mut command = self.launcher.supervisor.command(program);
+        let (shell, toolchain) = (launch.program, launch.toolchain.map(|it| folders.toolchain(it)));
+        let program = match toolchain.as_ref().filter(|_| launch.has_own_shell) {
+            Some(folder) => folder.join(shell.name()),
+            None => programs.shell(shell).map_err(anyhow::Error::msg)?.to_owned(),
+        };
+        let mut command = self.launcher.supervisor.command(&program);
         command
             .args(shell.no_startup_files())
             .arg(scratch::SCRIPT)
             .stdin(Stdio::null())
             .process_group(0)
             .env_clear()
-            .env("PATH", path)
+            .env("PATH", toolchain.as_ref().map_or(path.as_os_str(), |it| it.as_os_str()))
             .env("HOME", &folders.home)
             .env("LC_ALL", platform::LOCALE)
             // `/tmp` is out of reach, and here-documents, `=(…)` and mktemp need a place.
@@ -61,8 +64,8 @@ impl DirectRunner {
 }
 
 impl Runner for DirectRunner {
-    fn run(&mut self, shell: Program, connection: BorrowedFd) -> Result<Finished> {
-        let command = self.command(shell)?;
+    fn run(&mut self, launch: Launch, connection: BorrowedFd) -> Result<Finished> {
+        let command = self.command(launch)?;
         watch::run(command, &mut self.launcher, &self.surroundings.folders, connection)
     }
 }

@@ -1,5 +1,6 @@
 //! A warden's scratch folder: the script, and the three folders that it may write to.
 
+use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt, symlink};
@@ -10,12 +11,16 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::limits::{self, RunLimit};
+use crate::base::disk::search_path::is_on_system_path;
 use crate::base::disk::temporary;
+use crate::targets::Target;
 
 /// The script as seen from the working folder. Error messages show this name.
 pub const SCRIPT: &str = "../probe.sh";
 /// What stands in a run's output for the scratch folder's random path.
 pub const SHOWN_ROOT: &str = "/scratch";
+/// In the scratch folder: for each target, a folder of links to its programs.
+pub const TOOLCHAINS: &str = "targets";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Folders {
@@ -28,6 +33,10 @@ pub struct Folders {
 impl Folders {
     pub fn writable(&self) -> [&Path; 3] {
         [&self.work, &self.home, &self.temporary]
+    }
+
+    pub fn toolchain(&self, target: Target) -> PathBuf {
+        self.root.join(TOOLCHAINS).join(target.name())
     }
 
     /// Measures the folders while a probe is changing them. `deleted_files` are further sizes.
@@ -83,6 +92,7 @@ impl Scratch {
         for folder in folders.writable() {
             DirBuilder::new().mode(0o700).create(folder)?;
         }
+        fs::create_dir(folders.root.join(TOOLCHAINS))?;
         let script = File::create(folders.work.join(SCRIPT))?;
         Ok(Scratch { folders, script, script_text: Vec::new(), _folder: folder })
     }
@@ -105,6 +115,22 @@ impl Scratch {
             fs::set_permissions(folder.join(name), private())?;
         }
         Ok(folder.exists().then_some(folder))
+    }
+
+    /// Makes the one folder on a target's `PATH`. A script takes the place of the system's program.
+    pub fn link_toolchain(
+        &self,
+        target: Target,
+        programs: &BTreeMap<String, PathBuf>,
+        scripts: &[(&str, &str)],
+    ) -> io::Result<()> {
+        let folder = self.folders.toolchain(target);
+        fs::create_dir(&folder)?;
+        programs.iter().try_for_each(|(name, program)| {
+            let is_replaced = is_on_system_path(program) && scripts.iter().any(|it| it.0 == name);
+            let replacement = is_replaced.then(|| self.folders.root.join("bin").join(name));
+            symlink(replacement.as_ref().unwrap_or(program), folder.join(name))
+        })
     }
 
     /// Overwrites in place: ext4 flushes a file to disk that was emptied and written again.

@@ -12,9 +12,8 @@ use serde::de::DeserializeOwned;
 use super::programs::Programs;
 use super::runner::{Runner, Surroundings};
 use super::scratch::Scratch;
-use super::wire::{self, Exit, Finished};
-use super::{limits, platform};
-use crate::targets::Program;
+use super::wire::{self, Exit, Finished, Request};
+use super::{left_files, limits, platform};
 
 /// Without "shdrift" in it, so that `pkill -9 shdrift` spares the process that cleans up.
 pub(super) const NAME: &str = "probe-warden";
@@ -31,7 +30,9 @@ pub fn is_requested() -> bool {
 pub fn serve() {
     // An error here means that the connection is closed, so there is nobody to tell.
     let _ = if env::args_os().nth(2).is_some_and(|argument| argument == INNER) {
-        answer_requests(platform::inner_runner, |runner, shell, _, outer| runner.run(shell, outer))
+        answer_requests(platform::inner_runner, |runner, request, _, outer| {
+            runner.run(request.launch, outer)
+        })
     } else {
         answer_requests(Workplace::set_up, Workplace::run)
     };
@@ -39,7 +40,7 @@ pub fn serve() {
 
 fn answer_requests<Setup: DeserializeOwned, State>(
     set_up: fn(Setup) -> Result<State>,
-    run: fn(&mut State, Program, Vec<u8>, BorrowedFd) -> Result<Finished>,
+    run: fn(&mut State, Request, Vec<u8>, BorrowedFd) -> Result<Finished>,
 ) -> io::Result<()> {
     reset_inherited_state()?;
     let connection = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
@@ -51,8 +52,8 @@ fn answer_requests<Setup: DeserializeOwned, State>(
     };
     wire::send(&connection, &Ok::<_, String>(()), [])?;
     loop {
-        let (shell, [script]) = wire::receive(&mut requests)?;
-        match run(&mut state, shell, script, connection.as_fd()) {
+        let (request, [script]) = wire::receive(&mut requests)?;
+        match run(&mut state, request, script, connection.as_fd()) {
             Ok(Finished { exit, stdout, stderr }) => {
                 wire::send(&connection, &Ok::<_, String>(exit), [&stdout, &stderr])?;
             }
@@ -117,9 +118,21 @@ impl Workplace {
         Ok(Workplace { runner: platform::runner(surroundings)?, scratch })
     }
 
-    fn run(&mut self, shell: Program, script: Vec<u8>, connection: BorrowedFd) -> Result<Finished> {
+    fn run(
+        &mut self,
+        request: Request,
+        script: Vec<u8>,
+        connection: BorrowedFd,
+    ) -> Result<Finished> {
+        let Request { launch, programs } = request;
+        if let Some((target, programs)) = launch.toolchain.zip(programs) {
+            let linked = self.scratch.link_toolchain(target, &programs, platform::REPLACED_TOOLS);
+            linked.context("cannot link the target's programs")?;
+        }
         self.scratch.put_script(script).context("cannot write the script")?;
-        let Finished { mut exit, stdout, stderr } = self.runner.run(shell, connection)?;
+        let Finished { mut exit, stdout, stderr } = self.runner.run(launch, connection)?;
+        let is_listed = launch.lists_files && exit.limit.is_none();
+        exit.files = is_listed.then(|| left_files::list(&self.scratch));
         let over = self.scratch.wipe().context("cannot empty the scratch folder")?;
         exit.limit = exit.limit.or(over);
         let [stdout, stderr] = [stdout, stderr].map(|it| self.scratch.without_random_path(&it));

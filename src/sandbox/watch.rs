@@ -46,7 +46,7 @@ pub fn run(
         .or((peak_memory > limits::MEMORY_BYTES).then_some(RunLimit::Memory))
         .or_else(|| limits::complained_of(&run.stderr.bytes))
         .or((status == 128 + libc::SIGXFSZ).then_some(RunLimit::FileSize));
-    let exit = Exit { status, limit };
+    let exit = Exit { status, limit, files: None };
     Ok(Finished { exit, stdout: run.stdout.bytes, stderr: run.stderr.bytes })
 }
 

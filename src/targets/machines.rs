@@ -58,6 +58,16 @@ impl Target {
         Some(surely.contains(self))
     }
 
+    /// Whether a stock installation is known to have no program of this name.
+    pub fn lacks_program(self, name: &str) -> bool {
+        let of_gnu = matches!(name, "flock" | "nproc" | "setsid" | "shuf" | "tac" | "timeout");
+        match self.userland() {
+            Userland::Gnu => false,
+            Userland::Apple => of_gnu || name == "numfmt",
+            Userland::Busybox => name == "numfmt",
+        }
+    }
+
     /// Whether code that is meant for the system may run here.
     pub fn is_of(self, system: System) -> bool {
         match system {

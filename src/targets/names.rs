@@ -27,7 +27,7 @@ pub fn dialects_named(text: &str) -> Option<Shells> {
 }
 
 /// "a, b and c"
-pub(super) fn in_prose(names: &[impl Borrow<str>]) -> Option<String> {
+pub fn in_prose(names: &[impl Borrow<str>]) -> Option<String> {
     Some(match names.split_last()? {
         (only, []) => only.borrow().to_owned(),
         (last, rest) => format!("{} and {}", rest.join(", "), last.borrow()),

@@ -67,6 +67,11 @@ impl Target {
         }
     }
 
+    /// The variable that names a folder with its programs.
+    pub fn toolchain_variable(self) -> String {
+        format!("SHDRIFT_TOOLCHAIN_{}", self.name().to_uppercase().replace('-', "_"))
+    }
+
     pub fn userland(self) -> Userland {
         match self {
             Target::Linux => Userland::Gnu,

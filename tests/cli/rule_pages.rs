@@ -6,10 +6,14 @@
 //! A block `text SHELL` is what that shell prints for the example before it. A page's first portable
 //! example rewrites its first flagged one, and so on. A block `python KIND` is a launcher, which is
 //! checked and never run. `since=VERSION` marks code that no installed shell is known to run: its
-//! proof must claim nothing, and its rewrite shows its own output.
+//! proof must claim nothing, and its rewrite shows its own output. Examples that name targets are
+//! left to `targets`.
+
+mod targets;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -26,10 +30,16 @@ static PAGES: LazyLock<Vec<Page>> = LazyLock::new(|| {
     pages
 });
 
+#[rustfmt::skip]
+const ATTRIBUTES: &[&str] = &[
+    "written-for", "under", "saved-with", "since", "breaks-on", "works-on", "on", "example", "evidence",
+];
+
 struct Page {
     rule: String,
     group: String,
     examples: Vec<Example>,
+    on_targets: Vec<Example>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,6 +59,10 @@ struct Example {
     code: String,
     /// By shell.
     outputs: BTreeMap<String, String>,
+    /// By target: the block with its opening fence.
+    recordings: BTreeMap<String, String>,
+    /// The lines that they take in the page, counted from 0.
+    recorded_lines: Range<usize>,
 }
 
 impl Page {
@@ -63,15 +77,27 @@ impl Page {
             let place = format!("rules/{rule}.md:{number}");
             let body = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```");
             let body: String = body.flat_map(|line| [line, "\n"]).collect();
+            let end = number + body.matches('\n').count() + 1;
             match (&info.split(' ').collect::<Vec<_>>()[..], examples.last_mut()) {
                 ([language @ ("sh" | "python"), kind, attributes @ ..], _) => {
-                    examples.push(Example::new(place, language, kind, attributes, body));
+                    let example = Example::new(place, language, kind, attributes, body);
+                    examples.push(Example { recorded_lines: end..end, ..example });
+                }
+                (["text", target, ..], Some(last)) if last.names_targets() => {
+                    last.recordings.insert(target.to_string(), format!("{line}\n{body}"));
+                    last.recorded_lines.end = end;
                 }
                 (["text", shell], Some(last)) => _ = last.outputs.insert(shell.to_string(), body),
                 _ => panic!("{place}: no test would replay this block"),
             }
         }
-        Page { rule, group: front_matter["group"].as_str().unwrap().to_owned(), examples }
+        let (on_targets, examples) = examples.into_iter().partition(Example::names_targets);
+        Page {
+            rule,
+            group: front_matter["group"].as_str().unwrap().to_owned(),
+            examples,
+            on_targets,
+        }
     }
 
     fn all(&self, kind: Kind) -> impl Iterator<Item = &Example> {
@@ -119,9 +145,7 @@ impl Example {
             _ => panic!("{place}: `{kind}` is no kind of example"),
         };
         let attribute = |word: &&str| match word.split_once('=') {
-            Some((key @ ("written-for" | "under" | "saved-with" | "since"), value)) => {
-                (key.to_owned(), value.to_owned())
-            }
+            Some((key, value)) if ATTRIBUTES.contains(&key) => (key.to_owned(), value.to_owned()),
             _ => panic!("{place}: `{word}` is no attribute"),
         };
         let attributes = attributes.iter().map(attribute).collect();
@@ -132,7 +156,13 @@ impl Example {
             attributes,
             code,
             outputs: BTreeMap::new(),
+            recordings: BTreeMap::new(),
+            recorded_lines: 0..0,
         }
+    }
+
+    fn names_targets(&self) -> bool {
+        self.attribute("breaks-on").or(self.attribute("on")).is_some()
     }
 
     fn attribute(&self, key: &str) -> Option<&str> {
@@ -183,8 +213,9 @@ fn expect_none(faults: Vec<String>) {
 fn every_page_has_its_parts() {
     for page in PAGES.iter() {
         let (rule, count) = (&page.rule, |kind| page.all(kind).count());
-        assert!(count(Kind::Flagged) > 0, "{rule} has no flagged example");
-        assert!(count(Kind::Clean) > 0, "{rule} has no near miss");
+        let has = |kind| count(kind) > 0 || page.on_targets.iter().any(|it| it.kind == kind);
+        assert!(has(Kind::Flagged), "{rule} has no flagged example");
+        assert!(has(Kind::Clean), "{rule} has no near miss");
         if page.group != "chain" && !page.is_proven() {
             assert!(count(Kind::Safe) > 0, "{rule} has no safe form");
             // Lifecycle examples kill processes and sessions, so only the product's own probes may run them.
@@ -192,6 +223,7 @@ fn every_page_has_its_parts() {
             assert!(!page.examples.iter().any(is_replayed), "{rule} has an example that is run");
         }
         if page.is_proven() {
+            assert!(has(Kind::Portable), "{rule} has no rewrite");
             assert_eq!(count(Kind::Portable), count(Kind::Flagged), "{rule}: one rewrite for each");
             for (flagged, portable) in page.all(Kind::Flagged).zip(page.all(Kind::Portable)) {
                 let (place, shells) = (&flagged.place, flagged.shells());

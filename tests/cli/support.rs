@@ -70,7 +70,10 @@ impl Project {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
             let is_setting = |prefix: &&str| name.to_string_lossy().starts_with(prefix);
-            if ["GIT_", "GITHUB_", "CLICOLOR", "NO_COLOR"].iter().any(is_setting) {
+            if ["GIT_", "GITHUB_", "CLICOLOR", "NO_COLOR", "SHDRIFT_TOOLCHAIN_"]
+                .iter()
+                .any(is_setting)
+            {
                 command.env_remove(&name);
             }
         }
@@ -152,6 +155,16 @@ pub fn installed(program: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
     let mut files = std::env::split_paths(&path).map(|folder| folder.join(program));
     files.find(|file| file.is_file()).unwrap_or_else(|| panic!("{program} is not installed"))
+}
+
+/// The toolchains that the developer's variables name, for the tests that can use them.
+pub fn toolchain_flags() -> Vec<String> {
+    let flag = |target: &str| {
+        let variable = format!("SHDRIFT_TOOLCHAIN_{}", target.to_uppercase().replace('-', "_"));
+        let folder = std::path::absolute(setting(&variable)?).unwrap();
+        Some(format!("--toolchain={target}={}", folder.display()))
+    };
+    ["linux", "macos", "macos-14", "macos-13", "alpine"].into_iter().filter_map(flag).collect()
 }
 
 /// An environment variable, where make's empty default counts as unset.

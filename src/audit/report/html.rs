@@ -159,7 +159,9 @@ fn card(finding: &Finding, detail: Detail) -> Markup {
             h4 {
                 span.place { (place(&finding.location)) ":" (finding.location.start().column) }
                 span.tag.(severity) { (severity) }
-                @if finding.proof.verdict == Verdict::Differs { span.tag.proven { "proven" } }
+                @if finding.proof.verdict == Verdict::Differs {
+                    span.tag.proven { "proven" @if finding.proof.stand_ins().is_some() { " on a stand-in" } }
+                }
             }
             p { (prose(&finding.message)) }
             (excerpt(&finding.location))
@@ -172,6 +174,13 @@ fn card(finding: &Finding, detail: Detail) -> Markup {
                 (remarks("Chain", &finding.chain))
                 (remarks("See", &finding.related))
                 dt { "Proof" } dd { (proof(finding, detail)) }
+                @if let Some(recording) = &finding.proof.recorded {
+                    dt { "Example" } dd {
+                        (pretty::RECORDED) span.faint { " · " (recording.source) }
+                        pre { (block(&recording.script, detail)) }
+                        div.runs { @for it in &recording.runs { (run(it, detail)) } }
+                    }
+                }
                 @if !finding.advice.is_empty() {
                     dt { "Help" } dd { @for line in finding.advice.lines() { div { (prose(line)) } } }
                 }
@@ -230,13 +239,18 @@ fn run(run: &Run, detail: Detail) -> Markup {
     html! {
         figure {
             figcaption {
-                b { (run.shell) } " " (visible(&run.version))
+                b { (run.shell.name()) } " " (visible(&run.version))
+                @if let Some(target) = run.target { " on " (target) }
+                @if run.stand_in.is_some() { " (stand-in)" }
                 span.faint { " · exit status " (run.status) }
             }
             pre {
                 @if run.stdout.is_empty() { span.faint { "(no output)\n" } }
                 span { (block(&run.stdout, detail)) }
                 span.stderr { (block(&run.stderr, detail)) }
+                @for file in &run.files {
+                    span.faint { "leaves " (visible(&file.path)) ":\n" } (block(&file.content, detail))
+                }
             }
         }
     }

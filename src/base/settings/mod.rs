@@ -3,6 +3,7 @@
 mod config;
 mod patterns;
 mod selection;
+mod toolchains;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::config::Config;
 pub use self::selection::Selector;
 use self::selection::is_selected;
+pub use self::toolchains::ToolchainFlags;
 use crate::base::files::Files;
 use crate::base::finding::Severity;
 use crate::base::origin::{Foreign, Origins};
@@ -34,6 +36,9 @@ pub struct CheckFlags {
     /// The kinds of machine that the scripts must work on, comma-separated
     #[arg(long, value_delimiter = ',', value_name = "TARGETS", ignore_case = true)]
     pub target: Vec<Target>,
+
+    #[command(flatten)]
+    pub toolchains: ToolchainFlags,
 
     /// Only read the scripts; run no proofs
     #[arg(long)]
@@ -77,6 +82,8 @@ pub struct Settings {
     /// The shell that `--shell` names first, which fixes assume for a file that claims none.
     pub first_what_if: Option<Shell>,
     pub run_probes: bool,
+    /// The folders with targets' programs, which the command line looks up.
+    pub toolchains: Vec<(Target, PathBuf)>,
     pub tier: Tier,
     pub baseline: Option<PathBuf>,
     pub only_shell_files: bool,
@@ -103,6 +110,7 @@ impl Settings {
             first_what_if: flags.shell.first().map(|it| it.usual_shell()),
             what_if: flags.shell.into_iter().collect(),
             run_probes: !flags.no_run,
+            toolchains: Vec::new(),
             tier,
             baseline: flags.baseline,
             only_shell_files: flags.only_shell_files,

@@ -81,6 +81,12 @@ const FORKS: &[c_long] = &[
 /// when one part of a pipeline exits, dash would fail to start the next with "Cannot fork".
 pub const FIRST_CALLS: &[c_long] = &[SYS_set_robust_list, SYS_set_tid_address];
 
+/// What the C library's `access` calls, and the index of the path. The mode comes next.
+#[cfg(target_arch = "x86_64")]
+pub const ACCESS_CHECK: (c_long, usize) = (SYS_access, 0);
+#[cfg(target_arch = "aarch64")]
+pub const ACCESS_CHECK: (c_long, usize) = (SYS_faccessat, 1);
+
 /// Each has its target first.
 pub const SIGNALS: &[c_long] = &[SYS_kill, SYS_tkill, SYS_tgkill];
 
@@ -221,6 +227,7 @@ fn policy(signals: Signals, supervised: u32) -> Bpf {
     program.all(&[SYS_setpgid], supervised);
     program.all(FIRST_CALLS, supervised);
     program.all(METADATA_CHANGES, supervised);
+    program.rule(ACCESS_CHECK.0, &[equals(ACCESS_CHECK.1 + 1, W_OK)], supervised);
 
     program.all(HARMLESS, ALLOW);
     program.all(HARMLESS_ON_THIS_ARCH, ALLOW);

@@ -7,6 +7,7 @@ mod metadata;
 mod namespace;
 mod processes;
 mod seccomp_notify;
+mod shared_folders;
 mod signals;
 mod supervisor;
 mod usage;

@@ -19,11 +19,10 @@ use rustix::thread::{CapabilitySet, capabilities};
 
 use super::super::client::Warden;
 use super::super::runner::{DirectRunner, Runner, Surroundings};
-use super::super::wire::Finished;
+use super::super::wire::{Finished, Launch};
 use super::super::{bubblewrap, limits, warden, watch};
 use super::{Boundary, WRITABLE_DEVICES, processes};
 use crate::base::disk::links_on_the_way;
-use crate::targets::Program;
 
 /// Only links, through which Debian and Fedora reach programs such as `awk`.
 const ALTERNATIVES: &str = "/etc/alternatives";
@@ -84,9 +83,9 @@ impl NamespaceRunner {
 }
 
 impl Runner for NamespaceRunner {
-    fn run(&mut self, shell: Program, connection: BorrowedFd) -> Result<Finished> {
+    fn run(&mut self, launch: Launch, connection: BorrowedFd) -> Result<Finished> {
         // The script is in its file already.
-        self.0.begin_run(shell, &[])?;
+        self.0.begin_run(launch, None, &[])?;
         loop {
             let sources = [Some(connection), Some(self.0.as_fd())];
             let [is_abandoned, has_ended] = watch::readable(sources, limits::WALL_TIME)?;

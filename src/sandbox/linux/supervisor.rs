@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::super::limits::RunLimit;
 use super::seccomp_notify::{Listener, Response};
-use super::{filter, metadata, processes, signals};
+use super::{filter, metadata, processes, shared_folders, signals};
 
 /// Live processes are counted after this many have started. `RLIMIT_NPROC` does not bind root.
 const STARTS_BETWEEN_COUNTS: usize = 32;
@@ -78,6 +78,7 @@ impl Supervisor {
                 Response::Continue
             }
             number if filter::SIGNALS.contains(&number) => signals::decide(&call),
+            number if number == filter::ACCESS_CHECK.0 => shared_folders::decide(&call),
             // It comes here only so that it stays unanswered once the run is being ended.
             libc::SYS_setpgid => Response::Continue,
             _ => Response::Done(metadata::change(&call, writable)),
