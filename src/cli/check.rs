@@ -14,6 +14,7 @@ use crate::fix::{self, Change};
 use crate::pipeline::{Analysis, Report};
 use crate::report::text::{cut, place, sentence};
 use crate::report::{self, Detail, Format, counted};
+use crate::targets::Targets;
 
 const MOST_REASONS: usize = 40;
 
@@ -178,5 +179,11 @@ fn announce(verb: &str, changes: &[Change]) {
     if !changes.is_empty() {
         let findings = counted(changes.iter().map(|change| change.count).sum(), "finding");
         report::tell(format_args!("{verb} {findings} in {}.", counted(changes.len(), "file")));
+    }
+    let untried: Targets = changes.iter().map(|change| change.untried).collect();
+    if !untried.is_empty() {
+        report::tell(format_args!(
+            "The new code was not run on the programs of {untried}; it draws no finding there."
+        ));
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::checks::rewrite::{Fault, quote};
+use crate::prove::Runtime;
 use crate::prove::compare::ShellRunner;
 use crate::semantic::Project;
 use crate::syntax;
@@ -79,21 +80,29 @@ impl<'a> Harness<'a> {
         })
     }
 
-    /// One outcome for each scene, or fewer if the shell gave up. The error says why nothing ran.
-    pub fn run(&self, code: &str, shell: Shell) -> Result<Vec<Outcome>, String> {
+    fn script(&self, code: &str) -> String {
         let code = match self.is_in_function {
             true => format!("shdrift_within() {{\n{code}\n}}\nshdrift_within \"$@\""),
             false => code.to_owned(),
         };
         let (open, close) = if self.needs_main_shell { ('{', '}') } else { ('(', ')') };
         let (prelude, scenes) = (&self.prelude, self.scenes.iter().map(|it| quote(it)).join(" "));
-        let script = format!(
+        format!(
             "{prelude}for shdrift_scene in {scenes}; do\n\
              {open}\neval \"$shdrift_scene\"\n{code}\necho '[end]'\n{close} 2>|\"$TMPDIR/errors\"\n\
              printf '[status]%s ' \"$?\"; [ ! -s \"$TMPDIR/errors\" ] || printf complained\n\
              echo '[next]'\ndone\n"
-        );
-        let run = self.runner.run(script, shell).map_err(|proof| {
+        )
+    }
+
+    /// Whether a target's programs are here, with all that the code needs.
+    pub fn can_run(&self, code: &str, runtime: Runtime) -> bool {
+        self.runner.can_run(&self.script(code), runtime)
+    }
+
+    /// One outcome for each scene, or fewer if the shell gave up. The error says why nothing ran.
+    pub fn run(&self, code: &str, shell: impl Into<Runtime>) -> Result<Vec<Outcome>, String> {
+        let run = self.runner.run(self.script(code), shell).map_err(|proof| {
             format!("the rewrite could not be tried: {}", proof.reason.unwrap_or_default())
         })?;
         let outcome = |text: &str| {

@@ -10,6 +10,7 @@ mod harness;
 mod patch;
 mod propose;
 mod review;
+mod runtimes;
 mod save;
 mod values;
 mod verify;
@@ -27,6 +28,7 @@ use crate::base::finding::{Finding, Verdict};
 use crate::base::settings::Settings;
 use crate::base::source::Source;
 use crate::pipeline::{Analysis, Observer};
+use crate::targets::Targets;
 
 /// Each round takes one level off nested constructs, so real scripts need two or three.
 const MOST_ROUNDS: usize = 20;
@@ -39,6 +41,8 @@ pub struct Change {
     pub source: Arc<Source>,
     pub fixed: Vec<u8>,
     pub count: usize,
+    /// The targets on whose own programs some of its fixes were not run.
+    pub untried: Targets,
 }
 
 impl Change {
@@ -89,8 +93,15 @@ pub fn converge(settings: &mut Settings, observer: Observer) -> Result<(Vec<Chan
         }
         for rewrite in rewrites {
             let source = &analysis.project.unit(rewrite.unit).source;
-            let untouched = || Change { source: source.clone(), fixed: Vec::new(), count: 0 };
-            changes.entry(source.real_path.clone()).or_insert_with(untouched).count += 1;
+            let untouched = || Change {
+                source: source.clone(),
+                fixed: Vec::new(),
+                count: 0,
+                untried: Targets::NONE,
+            };
+            let change = changes.entry(source.real_path.clone()).or_insert_with(untouched);
+            change.count += 1;
+            change.untried = change.untried | rewrite.untried;
         }
         analysis = Analysis::on(analysis.runner, settings, observer)?;
     }

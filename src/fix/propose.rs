@@ -14,7 +14,7 @@ use crate::checks::rewrite::Fault;
 use crate::checks::{Drift, Probe, Suspect};
 use crate::pipeline::Analysis;
 use crate::semantic::UnitId;
-use crate::targets::Shell;
+use crate::targets::{Shell, Target, Targets};
 
 pub struct Rewrite {
     /// Its place in [`Analysis::suspects`].
@@ -23,6 +23,8 @@ pub struct Rewrite {
     /// The code that the proof is about, which no other rewrite may change at the same time.
     pub span: Span,
     pub edits: Vec<Edit>,
+    /// The targets for which only the tables vouch.
+    pub untried: Targets,
 }
 
 /// The rewrites, and for each other error or warning its place in [`Analysis::suspects`] and the
@@ -51,9 +53,12 @@ pub fn rewrites(
         let fault = fault(analysis, suspect, drift, settings.first_what_if)
             .filter(|_| !undecided.contains(&drift.unit))
             .ok_or("the file does not say which shell it is written for")?;
+        if drift.working != Target::Linux || fault.reference != fault.reference.usual() {
+            Err(format!("only {} gives the code its meaning", fault.reference.full_name()))?;
+        }
         let plan = drift.rewriters.iter().find_map(|rewriter| rewriter(fault)).ok_or(NONE_KNOWN)?;
-        let edits = verify::first_proven(fault, &plan, &analysis.runner)?;
-        Ok(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits })
+        let (edits, untried) = verify::first_proven(fault, &plan, &analysis.runner)?;
+        Ok(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits, untried })
     };
     let wanted: Vec<_> = (analysis.suspects.iter().enumerate())
         .filter(|(_, it)| it.finding.severity > Severity::Note && is_wanted(&it.finding))

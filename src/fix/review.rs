@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::propose::Rewrite;
+use super::runtimes;
 use super::save::on_disk;
 use crate::base::files::Overlay;
 use crate::base::finding::{Edit, Finding};
@@ -16,6 +17,7 @@ use crate::base::source::Span;
 use crate::checks;
 use crate::checks::rewrite::edited;
 use crate::pipeline::{self, Analysis};
+use crate::prove::Runtime;
 use crate::semantic::Project;
 
 type Identity = (PathBuf, Rule, usize);
@@ -71,14 +73,15 @@ fn suspects(settings: &Settings) -> Vec<checks::Suspect> {
 /// Whether each real shell that could parse the file still can.
 fn still_parses(analysis: &Analysis, of_file: &[Rewrite]) -> bool {
     let unit = analysis.project.unit(of_file[0].unit);
-    let parses = |shell, rewrites: &[Rewrite]| {
+    let parses = |shell: Runtime, rewrites: &[Rewrite]| {
         let edits = rewrites.iter().flat_map(|it| &it.edits);
         let text = edited(&unit.source.text, Span { start: 0, end: unit.end }, edits);
         let script = [&b"command shopt -s extglob 2>/dev/null\nset -n\n"[..], &text].concat();
         // Debian's bash 5.2.15 reports some syntax errors and still exits with 0.
         analysis.runner.run(script, shell).is_ok_and(|run| run.status == 0 && run.stderr.is_empty())
     };
-    let mut shells = unit.runs_under.iter().chain(unit.intended_shell());
+    let usual = unit.runs_under.iter().chain(unit.intended_shell()).map(Runtime::from);
+    let mut shells = usual.chain(runtimes::of_file(unit, &analysis.runner));
     shells.all(|shell| parses(shell, of_file) || !parses(shell, &[]))
 }
 

@@ -3,12 +3,13 @@
 
 use super::effects::{self, Effect};
 use super::harness::{Harness, Outcome};
-use super::{enclosing, values};
+use super::{enclosing, runtimes, values};
 use crate::base::finding::Edit;
 use crate::checks::rewrite::{CODE, Fault, Plan, edited};
+use crate::prove::Runtime;
 use crate::prove::compare::ShellRunner;
 use crate::semantic::{Project, Slot};
-use crate::targets::{self, Shell};
+use crate::targets::{self, Targets};
 
 /// Of a candidate or a scene in a message, in characters.
 const LONGEST_QUOTE: usize = 60;
@@ -19,6 +20,7 @@ struct Verifier<'a> {
     runner: &'a ShellRunner,
     harness: Harness<'a>,
     old_code: Project,
+    on_targets: Vec<Runtime>,
     /// What the old code does under the reference shell.
     expected: Vec<Outcome>,
 }
@@ -29,8 +31,12 @@ enum Objection {
     HarmsScript(String),
 }
 
-/// The error says why there is no fix.
-pub fn first_proven(fault: Fault, plan: &Plan, runner: &ShellRunner) -> Result<Vec<Edit>, String> {
+/// With the targets on whose own programs it could not be run. The error says why there is no fix.
+pub fn first_proven(
+    fault: Fault,
+    plan: &Plan,
+    runner: &ShellRunner,
+) -> Result<(Vec<Edit>, Targets), String> {
     if let Some(reason) = plan.objection {
         return Err(reason.to_owned());
     }
@@ -40,7 +46,7 @@ pub fn first_proven(fault: Fault, plan: &Plan, runner: &ShellRunner) -> Result<V
     let mut objections = Vec::new();
     for edits in &plan.candidates {
         match verifier.objection(edits)? {
-            None => return Ok(edits.clone()),
+            None => return Ok((edits.clone(), verifier.untried(edits))),
             Some(objection) => objections.push((edits, objection)),
         }
     }
@@ -92,7 +98,8 @@ impl<'a> Verifier<'a> {
             let shell = fault.reference;
             return Err(format!("the old code does not work under {shell} when it is tried alone"));
         }
-        Ok(Verifier { fault, plan, runner, harness, old_code, expected })
+        let on_targets = runtimes::of_targets(fault, runner);
+        Ok(Verifier { fault, plan, runner, harness, old_code, on_targets, expected })
     }
 
     /// The old code must fail in the frame, or the frame proves nothing. It must also be broken in
@@ -101,19 +108,40 @@ impl<'a> Verifier<'a> {
         let Fault { site, reference, shells, .. } = self.fault;
         let own = site.unit.intended_shell().filter(|&it| it != reference && shells.contains(it));
         if let Some(own) = own
-            && self.difference(old, own)?.is_some()
+            && self.difference(old, own.into())?.is_some()
             && self.harness.run(old, own)?.iter().any(Outcome::is_clean)
         {
             return Err(format!(
                 "{own}, the file's own shell, runs this without complaint, so the script may rely on what it does there"
             ));
         }
-        for shell in (shells - reference.into()).iter() {
-            if self.difference(old, shell)?.is_some() {
+        for runtime in self.runtimes_for(old).skip(1) {
+            if self.difference(old, runtime)?.is_some() {
                 return Ok(());
             }
         }
+        // Where a shell that it is about cannot be run, the tables have said that it fails.
+        let is_absent = |it: &Runtime| {
+            it.shell != it.shell.usual()
+                && shells.contains(it.shell)
+                && !self.harness.can_run(old, *it)
+        };
+        if self.on_targets.iter().any(is_absent) {
+            return Ok(());
+        }
         Err("the fault does not show when the code is tried alone".to_owned())
+    }
+
+    /// The reference comes first.
+    fn runtimes_for(&self, code: &str) -> impl Iterator<Item = Runtime> {
+        let at_hand = self.on_targets.iter().copied().filter(|&it| self.harness.can_run(code, it));
+        runtimes::usual(self.fault).chain(at_hand)
+    }
+
+    fn untried(&self, edits: &[Edit]) -> Targets {
+        let new = framed(self.fault, self.plan, edits);
+        let is_tried = |it: Runtime| self.harness.can_run(&new, it) && !self.runner.is_stand_in(it);
+        self.on_targets.iter().filter(|it| !is_tried(**it)).filter_map(|it| it.target).collect()
     }
 
     fn objection(&self, edits: &[Edit]) -> Result<Option<Objection>, String> {
@@ -126,9 +154,7 @@ impl<'a> Verifier<'a> {
         if let Some(harm) = self.garbling(edits).or_else(|| effects.iter().find_map(harm)) {
             return Ok(Some(Objection::HarmsScript(harm)));
         }
-        for shell in
-            std::iter::once(fault.reference).chain((fault.shells - fault.reference.into()).iter())
-        {
+        for shell in self.runtimes_for(&new) {
             if let Some(scene) = self.difference(&new, shell)? {
                 let scene = shortened(&scene.trim().replace('\n', "; "));
                 let after = if scene.is_empty() { scene } else { format!(" after `{scene}`") };
@@ -157,11 +183,11 @@ impl<'a> Verifier<'a> {
 
     /// The first scene in which the code does not do what was expected. Where the old code
     /// stopped, so must this. Where it complained and went on, its own shell must go on alike.
-    fn difference(&self, code: &str, shell: Shell) -> Result<Option<&str>, String> {
+    fn difference(&self, code: &str, shell: Runtime) -> Result<Option<&str>, String> {
         let outcomes = self.harness.run(code, shell)?;
         let agrees = |old: &Outcome, new: &Outcome| match (old.has_stopped(), old.has_complained) {
             (true, _) => new.has_stopped(),
-            (false, true) => shell != self.fault.reference || old.output == new.output,
+            (false, true) => shell != self.fault.reference.into() || old.output == new.output,
             (false, false) => old == new,
         };
         let mut scenes = self.harness.scenes.iter().zip(&self.expected).enumerate();

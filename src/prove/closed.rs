@@ -21,7 +21,7 @@ const SYSTEM_FILES: &[&str] = &["/etc/", "/proc/", "/sys/", "/System/", "/Librar
 
 impl ShellRunner {
     /// Why this script cannot be run as on the runtime's target.
-    pub fn gap(&self, runtime: Runtime, script: &Script) -> Option<String> {
+    pub(super) fn gap(&self, runtime: Runtime, script: &Script) -> Option<String> {
         if let Err(obstacle) = self.start_up(runtime) {
             return Some(self.noted(obstacle));
         }

@@ -171,9 +171,14 @@ impl ShellRunner {
         Ok(self.start_up(shell.into()).map_err(|it| self.noted(it))?.found.version)
     }
 
-    /// Whether its shell is here, and works.
-    pub fn can_start(&self, runtime: Runtime) -> bool {
+    /// Whether it is here, and can run the script as its target would.
+    pub fn can_run(&self, script: &str, runtime: Runtime) -> bool {
         self.start_up(runtime).is_ok()
+            && self.gap(runtime, &Script::parse(script, &[runtime])).is_none()
+    }
+
+    pub fn is_stand_in(&self, runtime: Runtime) -> bool {
+        self.start_up(runtime).is_ok_and(|it| it.found.stand_in.is_some())
     }
 
     /// The reason, which becomes a complaint if something here is broken.

@@ -13,6 +13,8 @@ mod discovery;
 mod drift;
 #[cfg(target_os = "linux")]
 mod drill;
+#[cfg(target_os = "linux")]
+mod evidence;
 mod fix;
 mod formats;
 mod install;

@@ -66,6 +66,31 @@ fn a_shell_behind_links_runs_in_the_namespace() {
     assert_eq!(report["runs"][0]["stdout"], "/scratch/bin/bash\n", "{report:#}");
 }
 
+#[test]
+fn a_toolchain_runs_behind_either_boundary_and_shows_nothing_beside_it() {
+    let tools = Project::with(&[("bin/.keep", ""), ("secret", "secret\n")]);
+    fs::copy(installed("busybox"), tools.path("bin/sh")).unwrap();
+    symlink("sh", tools.path("bin/cat")).unwrap();
+    let script = format!("echo ran | cat; cat '{}'", tools.path("secret").display());
+    for kernel in [Native, NoLandlock] {
+        let project = Project::empty();
+        let mut command = compare_command(&project, kernel, "sh", &script);
+        command.arg("--target=alpine").env("SHDRIFT_TOOLCHAIN_ALPINE", tools.root());
+        let report = Outcome::of(&mut command).json();
+        assert_eq!(report["runs"][0]["stdout"], "ran\n", "{report:#}");
+    }
+}
+
+#[test]
+fn a_probe_is_told_that_it_cannot_write_to_the_shared_temporary_folder() {
+    let script = "[ -w /tmp ] || echo closed; [ -w . ] && echo open";
+    for kernel in [Native, NoLandlock] {
+        let project = Project::empty();
+        let report = Outcome::of(&mut compare_command(&project, kernel, "zsh", script)).json();
+        assert_eq!(report["runs"][0]["stdout"], "closed\nopen\n", "{report:#}");
+    }
+}
+
 /// A tracer hears of a death before the parent does, and the warden cannot wait for that. So strace
 /// is ended once it has given its false answer.
 #[test]
