@@ -123,6 +123,12 @@ impl Drift {
         self
     }
 
+    /// Names the example of the rule's page that shows this fault.
+    pub fn like(&mut self, example: &'static str) -> &mut Drift {
+        self.example = Some(example);
+        self
+    }
+
     pub fn given(&mut self, name: &str, value: String) -> &mut Drift {
         self.witness = Some((name.to_owned(), value));
         self

@@ -283,6 +283,12 @@ impl<'t> Parameter<'t> {
         matches!(subscript.unwrap_or(self.name), "@" | "*")
     }
 
+    /// Whether `set -u` makes an error of it where the variable has no value.
+    pub fn stops_if_unset(&self) -> bool {
+        use OperatorKind::{Alternative, AssignDefault, Default, Names};
+        !matches!(self.operator_kind(), Some(Default | AssignDefault | Alternative | Names))
+    }
+
     pub fn operator_kind(&self) -> Option<OperatorKind> {
         self.operator.as_ref().map(|operator| operator.kind)
     }

@@ -180,7 +180,7 @@ features! {
     HookFunctions: [ZSH], [],
         "chpwd() { x=1; }; TRAPUSR1() { y=2; }; cd /; kill -USR1 $$; [ $x$y = 12 ]";
     LeadingRedirect: [ZSH], [], "<script while false; do :; done";
-    LoneBang: [BASH, ZSH], [], "eval '!'; [ $? != 2 ]";
+    LoneBang: [bash(4, 2), ZSH], [], "eval '!'; [ $? != 2 ]";
     LoopWordsAreNames: [BASH, DASH, ASH], [], "end() { :; }";
     NamedCoprocesses: [bash(4, 0)], [], r#"coproc a { cat; }; [ "$a_PID" ]"#;
     NotFoundHandle: [bash(4, 0)], [], "command_not_found_handle() { :; }; no-such-program";
@@ -250,6 +250,36 @@ features! {
     TypeNamesOrigin: [ZSH], [], "f() { :; }; type f | grep -q 'function from'";
     UnsetOfMissingFunction: [BASH, DASH, ASH], [], "unset -f none";
     UnsetRemovesFunction: [BASH], [], "f() { :; }; unset f; ! f";
+
+    // Added to bash, or mended in it, since 3.2
+    AbortKeepsStatus: [bash(4, 1), ZSH, DASH, ASH], [], "! (set -eu; trap : EXIT; : $x)";
+    BracedListIsSet: [bash(4, 0), ZSH, DASH, ASH], [], r#"set -u; : "${@}" "${*}""#;
+    BracesSkipSubstitutions: [bash(4, 3), ZSH, DASH, ASH], [],
+        r#"set -- "$(echo "{a,b}")"; [ $# = 1 ]"#;
+    DeclaredArrayIsSet: [bash_before(4, 3), ZSH], [], "set -u; typeset -a a; : ${#a[@]}";
+    EchoEscapeLetter: [bash(4, 0), ZSH, ASH], [], r#"[ "$(echo -e '\e')" = "$(printf '\033')" ]"#;
+    EchoNoNewline: [PLAIN_BASH, ZSH, DASH, ASH], [], r#"[ -z "$(echo -n)" ]"#;
+    ErrexitOnTests: [bash(4, 1), ZSH], [], "((1)) || exit; (set -e; ((0)); :); [ $? = 1 ]";
+    FractionalTimeout: [bash(4, 0), ZSH, ASH], [], "read -t 0.5 x <script";
+    GroupsInTests: [bash(4, 1)], [(bash_before(4, 1), "extglob", true)], "[[ a == @(a) ]]";
+    HereStringIsOneWord: [bash(4, 4), ZSH], [], r#"x='a  b'; [ "$(cat <<<$x)" = "$x" ]"#;
+    IsSetTakesElement: [bash(4, 3), ZSH], [], "a=(x y); [[ -v a[1] ]]";
+    LateTransformations: [bash(5, 1)], [], "x=a; [ ${x@U} = A ]";
+    NegativeIndex: [bash(4, 2), ZSH], [], r#"a=(x y); [ "${a[-1]}" = y ]"#;
+    NegativeIndexWrites: [bash(4, 3), ZSH], [], r#"a=(x); a[-1]=y; [ "${a[*]}" = y ]"#;
+    NegativeLength: [bash(4, 2), ZSH, ASH], [], r#"x=abc; [ "${x:0:-1}" = ab ]"#;
+    OffsetZeroIsName: [bash(4, 0), ZSH], [], r#"set -- a; set -- "${@:0}"; [ $# = 2 ]"#;
+    PaddedRanges: [bash(4, 0), ZSH], [], "set -- {01..02}; [ $1 = 01 ]";
+    ParsesProcessSubstitutions: [bash(4, 3), ZSH, ASH], [], "cat <(case a in a) ;; esac)";
+    ParsesSubstitutions: [bash(4, 0), ZSH, DASH, ASH], [], "x=$(case a in a) ;; esac)";
+    PrintfToElement: [bash(4, 1), ZSH], [], r#"a=(x y); printf -v 'a[1]' z; [ "${a[1]}" = z ]"#;
+    QuotesInReplacement: [bash(4, 3), ZSH, ASH], [], r#"x=a; [ "${x/a/"b"}" = b ]"#;
+    RangeSteps: [bash(4, 0), ZSH], [], "set -- {1..3..2}; [ $# = 2 ]";
+    ReadonlyArrayIsGlobal: [bash(4, 4)], [], r#"f() { readonly a=(x); }; f; [ "${a[0]}" ]"#;
+    SliceIgnoresSeparators: [bash(4, 0), ZSH], [],
+        r#"IFS=,; a=(x y z); set -- "${a[@]:1}"; [ $# = 2 ]"#;
+    SourcesPipes: [bash(4, 0), ZSH, DASH, ASH], [], r#"echo 'echo a' | . /dev/stdin >f; [ -s f ]"#;
+    UnicodeEscapes: [bash(4, 2), ZSH], [], r"[ $'\u0041' = A ]";
 
     // Traps
     LowerCaseSignals: [BASH, DASH, ASH], [], "trap : int";

@@ -122,6 +122,21 @@ pub fn set_option(name: &str) -> Option<Builtin> {
     Some(Builtin { shells, advice })
 }
 
+/// The versions of bash in which `shopt` takes a name, if some lack it.
+pub fn shopt_option(name: &str) -> Option<Shells> {
+    SHOPT_OPTIONS.iter().find(|row| row.1.split(' ').any(|it| it == name)).map(|row| row.0)
+}
+
+pub(super) const SHOPT_OPTIONS: &[(Shells, &str)] = &[
+    (bash(4, 0), "autocd checkjobs dirspell globstar"),
+    (bash(4, 2), "lastpipe direxpand"),
+    (bash(4, 3), "globasciiranges complete_fullquote"),
+    (bash(4, 4), "inherit_errexit"),
+    (bash(5, 0), "assoc_expand_once localvar_inherit localvar_unset progcomp_alias"),
+    (bash(5, 2), "globskipdots noexpand_translation patsub_replacement varredir_close"),
+    (bash(5, 3), "array_expand_once bash_source_fullpath"),
+];
+
 impl Program {
     /// The command that sets an option, which is named as zsh would: `unset` is off under `set -u`.
     pub fn option_command(self, name: &str, is_on: bool) -> Option<String> {

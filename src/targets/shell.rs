@@ -97,6 +97,8 @@ pub struct Shells(u64);
 
 impl Shells {
     pub const NONE: Shells = Shells(0);
+    /// Every version, under either of its names.
+    pub const BASH: Shells = BASH;
     pub const ALL: Shells = Shells((1 << RELEASES.len()) - 1);
 
     pub(super) const fn every(program: Program) -> Shells {

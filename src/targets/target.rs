@@ -67,7 +67,7 @@ impl Target {
         }
     }
 
-    pub fn userland(self) -> Userland {
+    pub const fn userland(self) -> Userland {
         match self {
             Target::Linux => Userland::Gnu,
             Target::Macos | Target::Macos14 | Target::Macos13 => Userland::Apple,
@@ -76,7 +76,7 @@ impl Target {
     }
 
     /// What the dialect's name leads to on a stock installation.
-    pub fn shell(self, dialect: Dialect) -> Shell {
+    pub const fn shell(self, dialect: Dialect) -> Shell {
         match (dialect, self.userland()) {
             (Dialect::Bash, Userland::Apple) => const { Shell::release(Program::Bash, [3, 2, 57]) },
             (Dialect::Sh, Userland::Apple) => const { Shell::release(Program::AppleSh, [0; 3]) },

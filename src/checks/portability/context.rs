@@ -18,6 +18,8 @@ use crate::targets::{Dialect, Feature, Placement, Shell, Shells, Target};
 /// In advice, this comes before a form that needs nothing beyond POSIX.
 const UNDER_SH: &str = "; under sh, ";
 
+const OLD_BASH: Shell = Target::Macos.shell(Dialect::Bash);
+
 /// What the checks of one unit share.
 #[derive(Default)]
 pub struct UnitState {
@@ -51,6 +53,8 @@ pub struct Divergence<'a> {
     pub(super) having: Option<Shells>,
     /// Why it does little harm, if it does.
     pub(super) slight: Option<&'static str>,
+    /// What is not known about the values that it takes, if something is.
+    pub(super) unsure: Option<&'static str>,
     kind: DivergenceKind,
 }
 
@@ -150,6 +154,18 @@ impl<'a> CheckContext<'a> {
         self.missing(having, self.running - having, None)
     }
 
+    /// The running shells that get here with a feature which breaks code that Apple's bash accepts.
+    pub fn having(self, feature: Feature) -> Option<Divergence<'a>> {
+        self.unlike_old_bash(|shell| self.has(shell, feature))
+    }
+
+    /// The running shells that get here and pass a test which Apple's bash does not.
+    pub fn unlike_old_bash(self, test: impl Fn(Shell) -> bool) -> Option<Divergence<'a>> {
+        let here = self.running & self.reach() & self.site.exact_reach();
+        let found = self.divergence(here, OLD_BASH, DivergenceKind::Ambiguous);
+        found.unless(|it| !test(it))?.placed().filter(|_| !self.site.is_behind_feature_test())
+    }
+
     fn missing(
         self,
         having: Shells,
@@ -192,6 +208,7 @@ impl<'a> CheckContext<'a> {
             feature,
             having,
             slight,
+            unsure: None,
             kind,
         }
     }
@@ -284,10 +301,23 @@ impl<'a> Divergence<'a> {
         (with, self.shells() - with)
     }
 
+    /// [`Self::sides`], for a message.
+    pub fn named_sides(self) -> (String, String) {
+        let (meant, wrong) = (self.meant(), self.wrong.to_string());
+        if self.reference_has_it { (meant, wrong) } else { (wrong, meant) }
+    }
+
     /// The message for code that the wrong shells cannot parse.
     pub fn syntax_error(self, span: Span) -> String {
         let (code, wrong) = (self.cx.quote(span), self.wrong);
         format!("{code} is a syntax error under {wrong}, so the script stops before this command")
+    }
+
+    /// The message for code that came with a later bash than the wrong shells.
+    pub fn too_new(self, span: Span, otherwise: &str) -> String {
+        let since = self.having.and_then(|it| (it & Shells::BASH).first());
+        let since = since.unwrap_or(self.reference).full_name();
+        format!("{} needs {since}; under {} {otherwise}", self.cx.quote(span), self.wrong)
     }
 
     /// The message for an expansion that the wrong shells reject when they get to it.
@@ -335,6 +365,11 @@ impl<'a> Divergence<'a> {
         Divergence { slight: self.slight.or(is_slight.then_some(reason)), ..self }
     }
 
+    /// Makes it a note, whatever the user has asked about.
+    pub fn unsure_if(self, is_unsure: bool, reason: &'static str) -> Divergence<'a> {
+        Divergence { unsure: is_unsure.then_some(reason), ..self }
+    }
+
     /// Without the shells in which the code is fine after all.
     pub fn unless(self, is_fine: impl Fn(Shell) -> bool) -> Option<Divergence<'a>> {
         let wrong = self.wrong.filter(|shell| !is_fine(shell));
@@ -380,7 +415,7 @@ impl<'a> Divergence<'a> {
             reference,
             wrong,
             broken,
-            working: Target::Linux,
+            working: if reference == OLD_BASH { Target::Macos } else { Target::Linux },
             example: None,
             code: frame::command(site, span),
             fallbacks: Vec::from_iter(is_unparsable.then(|| frame::parsed_only(site))),

@@ -42,6 +42,14 @@ pub fn check_echo(cx: CheckContext) {
             .fixed_by(&[fix_echo]);
         return;
     }
+    if letters == "-n"
+        && let Some(diff) = cx.lacking(Feature::EchoNoNewline)
+    {
+        let message = format!("under {} `echo` prints `-n` as text, and ends the line", diff.wrong);
+        diff.report(Rule::EchoOption, options[0].span, message, "use `printf '%s'`")
+            .running(command())
+            .fixed_by(&[fix_echo]);
+    }
     if let Some(dash) = texts.first().filter(|it| it.constant().as_deref() == Some("-"))
         && let Some(diff) = cx.differing_on(Feature::EchoDashEndsOptions)
     {
@@ -79,9 +87,13 @@ pub fn check_echo(cx: CheckContext) {
     let is_passing_through =
         word.flat_parts().all(|(part, _)| part.text().is_none_or(|it| !it.contains('\\')));
     let is_colour = ["\\e[", "\\033[", "\\x1b[", "\\x1B["].iter().any(|it| text.contains(it));
-    let diff = diff
-        .slight_if(is_message && is_passing_through && !is_colour, "that only changes a message");
-    let (turning, keeping) = diff.sides();
+    // Under one name, the escape was written for those that interpret it.
+    let is_meant = diff.reference_has_it && diff.shells().dialects().count() == 1;
+    let diff = diff.slight_if(
+        is_message && is_passing_through && !is_colour && !is_meant,
+        "that only changes a message",
+    );
+    let (turning, keeping) = diff.named_sides();
     let message = format!(
         "`echo` interprets {} under {turning}, and prints it as it is under {keeping}",
         shown(escape_in(&text).unwrap_or_default())

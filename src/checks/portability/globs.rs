@@ -9,6 +9,7 @@ use super::{conditions, facts, frame, unmatched};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan};
+use crate::semantic::Site;
 use crate::syntax::{Condition, Operator, OperatorKind, Part, PartKind, Role, Word};
 use crate::targets::{Dialect, Feature, Shell};
 
@@ -261,7 +262,18 @@ fn dot_entries(cx: CheckContext, word: &Word) {
     if text != ".*" && !text.ends_with("/.*") {
         return;
     }
-    let Some(diff) = cx.differing_on(Feature::SkipsDotEntries) else { return };
+    // A loop that compares its variable with `..` leaves them out itself.
+    let names_parent = |site: Site| {
+        let mut is_named = false;
+        site.command().each_word(&mut |word, _| {
+            is_named |= word.constant().is_some_and(|it| it.ends_with("..") || it == ".?")
+        });
+        is_named && site.decides()
+    };
+    let is_skipped = cx.site.is_loop() && cx.site.subtree().any(names_parent);
+    let Some(diff) = cx.differing_on(Feature::SkipsDotEntries).filter(|_| !is_skipped) else {
+        return;
+    };
     let message =
         format!("under {} {} also matches `.` and `..`", diff.sides().1, cx.quote(word.span));
     let mut probe = diff.report(Rule::ExtendedGlob, word.span, message, "use `.[!.]*`");

@@ -34,6 +34,7 @@ mod traps;
 mod unbraced;
 mod unmatched;
 mod variables;
+mod versions;
 mod whole_file;
 mod witness;
 mod words;
@@ -64,9 +65,15 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
 
 fn under(project: &Project, unit: &Unit, running: Shells) -> Vec<Suspect> {
     let state = UnitState::default();
+    let has_versions = !(unit.placements.is_empty() && unit.oldest_bash.is_none()
+        || (running & Shells::BASH).is_empty());
     for site in project.sites(unit) {
         let (admitted, compared) = (Shells::ALL, Shells::ALL);
-        command(CheckContext { site, running, admitted, compared, state: &state });
+        let cx = CheckContext { site, running, admitted, compared, state: &state };
+        command(cx);
+        if has_versions {
+            versions::check(cx.among(Shells::BASH));
+        }
     }
     let (mut kept, mut first_uses) = (Vec::<Suspect>::new(), FxHashMap::default());
     for (finding, mut drift) in

@@ -18,7 +18,7 @@ pub fn check(cx: CheckContext) {
         return;
     };
     let Some(diff) = cx.differing_on(Feature::LastStageInShell) else { return };
-    let (keeping, losing) = diff.sides();
+    let (keeping, losing) = diff.named_sides();
     let message = format!(
         "the last stage of this pipeline {effect} under {keeping}; under {losing} it is a subshell, and does not"
     );

@@ -2,12 +2,13 @@
 
 use super::context::CheckContext;
 use super::facts::{literal, opens_with};
+use super::versions::has_ampersand_as_text;
 use super::words::Expansion;
 use super::{facts, frame, globs};
 use crate::base::rule::Rule;
 use crate::semantic::{Shape, edited};
 use crate::syntax::{Operator, OperatorKind, Part, PartKind, Word};
-use crate::targets::Feature;
+use crate::targets::{Feature, Shells};
 
 pub fn check(cx: CheckContext, it: Expansion) {
     let Expansion { part, parameter, .. } = it;
@@ -61,7 +62,12 @@ fn replacement(cx: CheckContext, it: Expansion, operator: &Operator) {
     } else {
         return;
     };
+    // Between the versions of bash, an `&` that is meant as text is the fault of the later one.
+    let is_text = feature == Feature::AmpersandIsMatch && has_ampersand_as_text(cx, replacement);
     let diff = cx.among(Feature::PatternReplacement).differing_on(feature);
+    let diff = diff.and_then(|it| {
+        it.unless(|shell| is_text && Shells::BASH.contains(shell) && !shell.has(feature))
+    });
     let Some(diff) = diff.filter(|_| operator.symbol == "/#" || may_change(cx, it, operator))
     else {
         return;

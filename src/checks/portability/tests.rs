@@ -1,6 +1,7 @@
 //! Runs the checks on snippets, for the tests that stand beside them.
 
 use crate::base::rule::Rule;
+use crate::chain::fixture;
 use crate::checks::{Probe, Suspect};
 use crate::semantic::Project;
 use crate::targets::Dialect;
@@ -13,6 +14,19 @@ pub fn suspects(direction: &str, code: &str) -> Vec<Suspect> {
     project.units[0].runs_under = running.split(',').map(dialect).collect();
     assert!(project.units[0].unparsed.is_empty(), "{code}");
     super::check(&project, &project.units[0])
+}
+
+/// The alarms of `--target linux,macos,alpine`, as "rule on targets". Code without a shebang is bash.
+pub fn alarms_on_targets(code: &str) -> Vec<String> {
+    let text =
+        if code.starts_with("#!") { code.to_owned() } else { format!("#!/bin/bash\n{code}") };
+    let settings = fixture::settings_with(&text, "--target linux,macos,alpine");
+    let suspects = crate::checks::run(&fixture::project_of(&settings), &settings);
+    let alarms = suspects
+        .iter()
+        .map(|it| &it.finding)
+        .filter(|it| it.doubt.is_none() && !it.targets.is_empty());
+    alarms.map(|it| format!("{} on {}", it.rule.name, it.targets)).collect()
 }
 
 /// Each hit has one finding, of this rule. No miss has any finding.

@@ -13,6 +13,9 @@ use crate::targets::{self, Dialect, Feature, Shell, System, words_of};
 /// What is not known, as a clause. It takes a doubt about each of the wrong shells.
 pub fn doubt(diff: Divergence) -> Option<String> {
     let unit = diff.site().unit;
+    if let Some(reason) = diff.unsure {
+        return Some(reason.to_owned());
+    }
     if diff.is_ambiguous()
         && unit.written_for.is_none()
         && unit.guessed_under.contains(diff.reference)

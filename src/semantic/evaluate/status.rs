@@ -7,7 +7,7 @@ use super::{Evaluator, Value};
 use crate::semantic::{Site, Slot};
 use crate::syntax::arithmetic::{Operand, OperandKind, Symbol};
 use crate::syntax::{CommandKind, Condition, Primary, Word};
-use crate::targets::{self, Feature};
+use crate::targets::{self, Feature, Shells};
 
 const NOT_FOUND: Status = Status::Code(127);
 
@@ -171,6 +171,9 @@ impl<'p> Evaluator<'p> {
             },
             ("command" | "type" | "which" | "hash", _) => self.look_up(site).unwrap_or_default(),
             ("grep", _) => self.search_of_release(site).unwrap_or_else(|| self.grep(site)),
+            ("shopt" | "declare" | "typeset" | "local", _) if self.is_too_new(site) => {
+                Status::Failure
+            }
             // A missing `source` is reported as such, and is never meant as a test.
             (name, _) => match self.has_builtin(site, name).filter(|_| name != "source") {
                 Some(false) => NOT_FOUND,
@@ -179,6 +182,24 @@ impl<'p> Evaluator<'p> {
                 None => Status::Unknown,
             },
         }
+    }
+
+    /// Whether a builtin has an option that came with a later bash than this one.
+    fn is_too_new(&self, site: Site) -> bool {
+        let Some(shell) = self.viewpoint.map(|it| it.shell).filter(|it| Shells::BASH.contains(*it))
+        else {
+            return false;
+        };
+        let flags = site.flags("");
+        let names = flags.operands.iter().filter(|_| site.name() == "shopt");
+        let of_letter =
+            |letter| targets::uneven_option(site.name(), letter).map(|it| it.shells).collect();
+        let mut having = (names.filter_map(|it| targets::shopt_option(it.plain()?)))
+            .chain(flags.flags.iter().map(|it| of_letter(it.letter)));
+        let is_later = |it: Shells| !(it & Shells::BASH).is_empty() && !it.contains(shell);
+        let is_too_new = having.any(is_later);
+        self.ask_shell_if(is_too_new);
+        is_too_new
     }
 
     /// `None` for a name that is no builtin of only some shells.

@@ -1,5 +1,7 @@
 //! Who writes and who reads each variable, and which writes reach a command.
 
+mod arguments;
+mod emptiness;
 mod reaching;
 mod reads;
 mod table;
