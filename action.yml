@@ -12,6 +12,9 @@ inputs:
   shells:
     description: What if these shells ran every file that nothing sources, such as `bash,zsh`. By default the shebangs decide.
     default: ""
+  targets:
+    description: The kinds of machine that the scripts must work on, such as `linux,macos,alpine`.
+    default: ""
   baseline:
     description: A file from `shdrift check --write-baseline`. Only findings that it does not record are reported.
     default: ""
@@ -43,5 +46,6 @@ runs:
       env:
         SHDRIFT_PATHS: ${{ inputs.paths }}
         SHDRIFT_SHELLS: ${{ inputs.shells }}
+        SHDRIFT_TARGETS: ${{ inputs.targets }}
         SHDRIFT_BASELINE: ${{ inputs.baseline }}
         SHDRIFT_SARIF: ${{ inputs.sarif }}

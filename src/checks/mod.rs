@@ -1,6 +1,7 @@
 //! Pure functions from the project to suspects: findings, each with a probe described as data.
 
 mod chain;
+mod interpreter;
 pub mod lifecycle;
 mod portability;
 mod probe;
@@ -30,6 +31,7 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let check = |unit: &Unit| {
         let mut suspects = portability::check(project, unit);
         if unit.is_file() {
+            suspects.extend(interpreter::check(project, unit).map(Suspect::from));
             suspects.extend(lifecycle::check(project, unit, settings));
         }
         suspects

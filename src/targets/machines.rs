@@ -40,7 +40,9 @@ impl Target {
         let surely = match path {
             "/etc/os-release" | "/proc" | "/proc/version" | "/proc/cpuinfo" | "/proc/meminfo"
             | "/proc/self" | "/sys" => ANY_LINUX,
-            "/etc/debian_version" => Targets::LINUX,
+            // Only there is `/bin` a link to `/usr/bin`.
+            "/etc/debian_version" | "/bin/env" | "/usr/bin/bash" | "/usr/bin/sh" => Targets::LINUX,
+            "/usr/bin/zsh" | "/usr/bin/dash" if self.userland() == Userland::Apple => Targets::NONE,
             "/etc/alpine-release" => Targets::ALPINE,
             "/Applications" | "/Library" | "/System" | "/System/Library" | "/Users" => {
                 Targets::MACOS

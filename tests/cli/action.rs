@@ -97,6 +97,10 @@ fn the_inputs_take_effect(runner: &Runner) {
     let record = ["check", "--shell", "bash,zsh", "--write-baseline", "known faults.json"];
     workspace.shdrift(&record).expect_status(0);
     runner.run(&workspace, &[shells, ("baseline", "known faults.json")]).expect_status(0);
+    let for_linux = Project::with(&[("run", "#!/bin/bash\ndeclare -A ports\n")]).tracked();
+    runner.run(&for_linux, &[]).expect_status(0);
+    let outcome = runner.run(&for_linux, &[("targets", "linux, macos")]).expect_status(1);
+    assert!(outcome.stdout.contains("on macos"), "{}", outcome.stdout);
     runner.run(&workspace, &[("paths", "gone")]).expect_complaint(&["gone"]);
 }
 

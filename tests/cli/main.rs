@@ -32,4 +32,5 @@ mod saved_files;
 mod submodules;
 mod support;
 mod suppression;
+mod targets;
 mod usage;

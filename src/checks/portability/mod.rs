@@ -29,7 +29,7 @@ mod splitting;
 mod spot;
 mod subscripts;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod traps;
 mod unbraced;
 mod unmatched;

@@ -10,7 +10,7 @@ use crate::base::files::{Files, lossy};
 use crate::chain::{able_to_follow, path_word, reachable};
 use crate::discover;
 use crate::semantic::{Destination, Edge, EdgeKind, EmbeddedAs, Project, Site, Unit};
-use crate::targets::{Dialect, Shells};
+use crate::targets::{Dialect, Shells, Target};
 
 #[derive(Default)]
 pub struct Map {
@@ -27,6 +27,8 @@ pub struct File {
     pub language: Option<String>,
     pub written_for: Option<Dialect>,
     pub runs_under: Shells,
+    /// By target, what those shells are there.
+    pub targets: BTreeMap<Target, Vec<String>>,
     /// Whether `check` reports on it, given the same paths.
     pub checked: bool,
 }
@@ -105,6 +107,7 @@ impl Map {
             language: discover::language_of(real_path, files),
             written_for: None,
             runs_under: Shells::NONE,
+            targets: BTreeMap::new(),
             checked: false,
         });
     }
@@ -154,7 +157,12 @@ impl Serialize for Map {
 
 impl File {
     fn of_unit(unit: &Unit) -> File {
+        let mut targets = BTreeMap::<_, Vec<_>>::new();
+        for it in unit.placements.iter().filter(|_| !unit.runs_under.is_empty()) {
+            targets.entry(it.target).or_default().push(it.shell.full_name());
+        }
         File {
+            targets,
             path: unit.source.path.clone(),
             language: Some(discover::SHELL.to_owned()),
             written_for: unit.written_for,
@@ -172,8 +180,13 @@ impl File {
         self.written_for.filter(|&claim| !(self.runs_under - claim.into()).is_empty())
     }
 
-    /// "bash, written for zsh".
+    /// "bash, written for zsh; on macos bash 3.2".
     pub fn shells_in_words(&self) -> String {
+        let on_targets = self.targets.iter().map(|(on, it)| format!("; on {on} {}", it.join(", ")));
+        self.dialects_in_words() + &on_targets.collect::<String>()
+    }
+
+    fn dialects_in_words(&self) -> String {
         match (self.overruled_claim(), &self.language) {
             (Some(claim), _) => format!("{}, written for {claim}", self.runs_under),
             _ if !self.runs_under.is_empty() => self.runs_under.to_string(),

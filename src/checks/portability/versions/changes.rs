@@ -28,9 +28,14 @@ pub fn check_word(cx: CheckContext, word: &Word, role: Role) {
         let Some(parameter) = part.parameter() else { continue };
         let Some(operator) = parameter.operator else { continue };
         let is_quoted = is_quoted || role == Role::HereDocument;
-        let is_each = parameter.subscripts.first().and_then(Word::plain).unwrap_or(parameter.name) == "@";
-        let is_edit = matches!(operator.kind, OperatorKind::Colon | OperatorKind::Trim | OperatorKind::Replace);
-        let is_one = operator.kind == OperatorKind::Colon && operator.second.is_some_and(|it| it.plain() == Some("1"));
+        let is_each =
+            parameter.subscripts.first().and_then(Word::plain).unwrap_or(parameter.name) == "@";
+        let is_edit = matches!(
+            operator.kind,
+            OperatorKind::Colon | OperatorKind::Trim | OperatorKind::Replace
+        );
+        let is_one = operator.kind == OperatorKind::Colon
+            && operator.second.is_some_and(|it| it.plain() == Some("1"));
         if is_each && is_edit && !is_one && is_quoted && role.is_split() {
             edited_list(cx, part);
         }
@@ -67,16 +72,26 @@ fn readonly_array(cx: CheckContext) {
     let (Some(function), Some(simple)) = (site.function(), site.command().simple()) else { return };
     let is_read_outside = |name: &str| {
         let later = function.callers().flat_map(|it| it.after()).take(SEARCHED_COMMANDS);
-        calls::first_in_shell(SEARCHED_COMMANDS, later).iter().any(|it| it.reads(name) && !function.contains(*it))
+        calls::first_in_shell(SEARCHED_COMMANDS, later)
+            .iter()
+            .any(|it| it.reads(name) && !function.contains(*it))
     };
     let mut arrays = simple.declared.iter().filter(|it| matches!(it.value, Assigned::Array(_)));
     let Some(diff) = cx.lacking(Feature::ReadonlyArrayIsGlobal) else { return };
     let Some(array) = arrays.find(|it| is_read_outside(it.name)) else { return };
     let name = array.name;
-    let message = format!("under {} `readonly` makes the array `{name}` local to this function, so it is empty afterwards", diff.wrong);
-    diff.report(Rule::BashBehaviour, array.span, message, "assign it first, and then run `readonly name`")
-        .running(format!("within() {{ {}; }}\nwithin\nshow \"${{{name}[@]}}\"", frame::spelt(site)))
-        .like("readonly");
+    let message = format!(
+        "under {} `readonly` makes the array `{name}` local to this function, so it is empty afterwards",
+        diff.wrong
+    );
+    diff.report(
+        Rule::BashBehaviour,
+        array.span,
+        message,
+        "assign it first, and then run `readonly name`",
+    )
+    .running(format!("within() {{ {}; }}\nwithin\nshow \"${{{name}[@]}}\"", frame::spelt(site)))
+    .like("readonly");
 }
 
 /// `IFS=: read a b <<<$line`
@@ -127,7 +142,8 @@ fn edited_list(cx: CheckContext, part: &Part) {
     );
     let (code, name) =
         (frame::quoted(cx.site, part.span), part.parameter().map_or("", |it| it.name));
-    let filled = if name == "@" { "set -- 1 2 3 4 5".to_owned() } else { format!("{name}=(1 2 3 4 5)") };
+    let filled =
+        if name == "@" { "set -- 1 2 3 4 5".to_owned() } else { format!("{name}=(1 2 3 4 5)") };
     let separators = quote(&separators);
     diff.report(Rule::BashBehaviour, part.span, message, "run `unset IFS` first")
         .running(format!("IFS={separators}\n{code}"))

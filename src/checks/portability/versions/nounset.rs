@@ -25,7 +25,8 @@ pub fn check_word(cx: CheckContext, word: &Word) {
             guarded.push(part);
         }
         // With an operator, bash 3.2 has no complaint.
-        let is_whole = parameter.is_whole_list() && parameter.braced && parameter.operator.is_none();
+        let is_whole =
+            parameter.is_whole_list() && parameter.braced && parameter.operator.is_none();
         match parameter.marks {
             _ if !is_whole || guarded.iter().any(|it| it.span.contains(part.span)) => {}
             "" => empty_list(cx, part, parameter),
@@ -38,7 +39,9 @@ pub fn check_word(cx: CheckContext, word: &Word) {
 /// `${#list[@]}`, where `declare -a list` is all that has run. From bash 4.3 on, that sets nothing.
 fn count_of_declared(cx: CheckContext, part: &Part, name: &str) {
     let site = cx.site;
-    let declares = |it: &Write| it.name == name && matches!(it.what, Written::Declared) && it.attributes.contains('a');
+    let declares = |it: &Write| {
+        it.name == name && matches!(it.what, Written::Declared) && it.attributes.contains('a')
+    };
     if !site.all_writes(name).any(|it| declares(it.write)) || !site.has_nounset() {
         return;
     }
@@ -50,8 +53,12 @@ fn count_of_declared(cx: CheckContext, part: &Part, name: &str) {
         declaration.location(declaration.span()).line(),
         cx.quote(part.span)
     );
-    let mut probe = diff.report(Rule::EmptyArray, part.span, message, format!("give it a value: `{name}=()`"));
-    probe.running(format!("set -u\nunset {name}\ndeclare -a {name}\n{}", frame::quoted(site, part.span)));
+    let mut probe =
+        diff.report(Rule::EmptyArray, part.span, message, format!("give it a value: `{name}=()`"));
+    probe.running(format!(
+        "set -u\nunset {name}\ndeclare -a {name}\n{}",
+        frame::quoted(site, part.span)
+    ));
     probe.like("count").subject = Some(format!("#{name}"));
 }
 
@@ -160,13 +167,18 @@ pub fn check_exit_trap(cx: CheckContext) {
     let operands = Some(site).filter(|it| it.name() == "trap").map(|it| it.flags("").operands);
     let Some([handler, conditions @ ..]) = operands else { return };
     let is_reset = handler.constant().is_some_and(|it| it.is_empty() || it == "-");
-    let found = cx.lacking(Feature::AbortKeepsStatus).filter(|_| !is_reset && conditions.iter().any(is_exit));
+    let found = cx
+        .lacking(Feature::AbortKeepsStatus)
+        .filter(|_| !is_reset && conditions.iter().any(is_exit));
     let Some(diff) = found.filter(|_| facts::is_self_contained(site)) else { return };
     let later = calls::first_in_shell(SEARCHED_COMMANDS, site.after());
-    let later = later.into_iter().take_while(|it| it.name() != "trap" || !it.arguments().iter().any(is_exit));
+    let later = later
+        .into_iter()
+        .take_while(|it| it.name() != "trap" || !it.arguments().iter().any(is_exit));
     let mut found = later.filter(|it| !it.is_in_subshell()).filter_map(|reader| {
         let name = reader.variables_read().into_iter().find(|it| is_first_need(reader, it))?;
-        let requires = |it: &Parameter| it.name == name && it.operator_kind() == Some(OperatorKind::Require);
+        let requires =
+            |it: &Parameter| it.name == name && it.operator_kind() == Some(OperatorKind::Require);
         let stops = reader.has_nounset() || facts::any_parameter(reader, requires);
         (stops && reader.has_errexit()).then_some((reader, name))
     });
@@ -178,8 +190,9 @@ pub fn check_exit_trap(cx: CheckContext) {
     );
     let advice = format!("test it before the trap is set: `: \"${{{name}:?}}\"`");
     let missing = if is_name(name) { format!("unset {name}") } else { "set --".to_owned() };
-    diff.report(Rule::ExitTrapStatus, site.span(), message, advice)
-        .running(format!("(\nset -eu\n{missing}\ntrap : EXIT\n: \"${name}\"\n)\necho \"status $?\""));
+    diff.report(Rule::ExitTrapStatus, site.span(), message, advice).running(format!(
+        "(\nset -eu\n{missing}\ntrap : EXIT\n: \"${name}\"\n)\necho \"status $?\""
+    ));
 }
 
 /// Whether the value has to come from outside the script, and no earlier command has looked at it.
@@ -187,7 +200,10 @@ fn is_first_need(reader: Site, name: &str) -> bool {
     let is_argument = name.parse().is_ok_and(|it: u8| it > 0) && reader.function().is_none();
     let is_from_shell = ALWAYS_SET.contains(&name) || targets::uneven_variable(name).is_some();
     let is_from_outside = is_argument
-        || is_name(name) && name != "_" && !is_from_shell && reader.all_writes(name).next().is_none();
+        || is_name(name)
+            && name != "_"
+            && !is_from_shell
+            && reader.all_writes(name).next().is_none();
     let looks_at_it = |it: Site| match it.function() {
         Some(_) => !is_argument && it != reader && it.reads(name),
         None => it.node < reader.node && (it.reads(name) || is_argument && it.reads("#")),

@@ -40,7 +40,8 @@ enum Miscount {
 
 fn miscount(site: Site, part: &Part, is_quoted: bool) -> Option<Miscount> {
     let text = site.text(part.span);
-    let counter = Counter { text: text.as_bytes(), skips_comments: !is_quoted && text.starts_with('$') };
+    let counter =
+        Counter { text: text.as_bytes(), skips_comments: !is_quoted && text.starts_with('$') };
     match text.get(1..2).filter(|it| *it == "(").map(|_| counter.close(1, 0))? {
         Ok(end) => (end + 1 < text.len()).then_some(Miscount::Early(end)),
         Err(opening) => Some(Miscount::Open(opening)),
@@ -114,7 +115,9 @@ impl Counter<'_> {
                 (b'(', b')') | (b'{', b'}') => return Ok(at),
                 (b'\'' | b'"' | b'`', _) if byte == kind => return Ok(at),
                 (_, b'\\') if kind != b'\'' || is_dollar_quoted => at + 1,
-                (b'(', b'(') | (b'(' | b'{', b'\'' | b'"' | b'`') | (b'"', b'`') => self.close(at, depth + 1)?,
+                (b'(', b'(') | (b'(' | b'{', b'\'' | b'"' | b'`') | (b'"', b'`') => {
+                    self.close(at, depth + 1)?
+                }
                 (b'"' | b'{', b'(' | b'{') if previous == b'$' => {
                     Counter { skips_comments: false, ..*self }.close(at, depth + 1)?
                 }
