@@ -48,6 +48,24 @@ lint-darwin:
 		cargo clippy --locked --all-targets --target aarch64-apple-darwin \
 		--target-dir target/darwin -- -D warnings
 
+.PHONY: old-bash
+
+OLD_BASHES := bash-4.4 bash-5.0 bash-5.1
+
+# Replays the tables of features, builtins, options and variables in conda-forge's older bash.
+old-bash:
+	@scripts/provide cargo cc busybox $(OLD_BASHES)
+	SHDRIFT_TEST_BASHES=$$(printf '$(CURDIR)/target/tools/%s/bin/bash:' $(OLD_BASHES)) \
+		cargo test --locked --quiet --lib targets::tests
+
+.PHONY: replay
+
+# Replays the rule pages' recordings, and the tables, on the targets' programs that are at hand.
+replay:
+	@scripts/provide cargo cc bash5 zsh dash
+	cargo test --locked --quiet --test cli rule_pages::targets
+	cargo test --locked --quiet --lib targets::tests
+
 .PHONY: pin record score differential neutral-edits evaluator fix-safety
 
 # Records what shdrift now says about each case of the corpus. Read the diff before committing it.

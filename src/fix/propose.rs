@@ -113,10 +113,12 @@ fn fault<'p>(
     let site = analysis.project.site(drift.unit, drift.node);
     let unit = site.unit;
     let meant = unit.intended_shell().or(assumed.filter(|&it| unit.runs_under.contains(it)));
+    // That Alpine's sh lacks something is no sign that dash has it.
+    let has_it = |it: &Shell| drift.wrong.dialects().all(|wrong| wrong != it.dialect());
     let reference = match drift.is_ambiguous {
         // Only a claim says which of two readings the author had in mind.
         true => meant?,
-        false => meant.filter(|&it| !drift.wrong.contains(it)).unwrap_or(drift.reference),
+        false => meant.filter(has_it).unwrap_or(drift.reference),
     };
     let involved = unit.runs_under | unit.written_for.into_iter().collect();
     let shells = involved & site.reach() | drift.wrong | reference.into();

@@ -72,7 +72,7 @@ fn a_toolchain_runs_behind_either_boundary_and_shows_nothing_beside_it() {
     fs::copy(installed("busybox"), tools.path("bin/sh")).unwrap();
     symlink("sh", tools.path("bin/cat")).unwrap();
     let script = format!("echo ran | cat; cat '{}'", tools.path("secret").display());
-    for kernel in [Native, NoLandlock] {
+    for kernel in [This, NoLandlock] {
         let project = Project::empty();
         let mut command = compare_command(&project, kernel, "sh", &script);
         command.arg("--target=alpine").env("SHDRIFT_TOOLCHAIN_ALPINE", tools.root());
@@ -84,7 +84,7 @@ fn a_toolchain_runs_behind_either_boundary_and_shows_nothing_beside_it() {
 #[test]
 fn a_probe_is_told_that_it_cannot_write_to_the_shared_temporary_folder() {
     let script = "[ -w /tmp ] || echo closed; [ -w . ] && echo open";
-    for kernel in [Native, NoLandlock] {
+    for kernel in [This, NoLandlock] {
         let project = Project::empty();
         let report = Outcome::of(&mut compare_command(&project, kernel, "zsh", script)).json();
         assert_eq!(report["runs"][0]["stdout"], "closed\nopen\n", "{report:#}");
