@@ -209,11 +209,11 @@ fn a_fix_must_work_on_the_programs_of_a_target() {
         let outcome = project.shdrift(&args);
         (project.read("a.sh"), outcome)
     };
-    let (text, outcome) = fixed(&toolchain(&["sh", "tr"]));
+    let (text, outcome) = fixed(&toolchain(&["sh", "cat", "tr"]));
     assert!(!text.contains(",,") && !outcome.stderr.contains("not run"), "{text}{outcome:#?}");
 
     // Its `tr` passes the check of the tools, and knows no classes.
-    let odd = toolchain(&["sh", "sed"]);
+    let odd = toolchain(&["sh", "cat", "sed"]);
     odd.write("bin/tr", "#!/bin/sh\nsed s/b/a/\n");
     let (text, outcome) = fixed(&odd);
     assert!(text.contains(",,") && outcome.stdout.contains("on alpine"), "{text}{outcome:#?}");

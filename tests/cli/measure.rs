@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::Project;
+use crate::support::{Project, toolchain_flags};
 
 /// The rule that reports a trial run of a whole script, and so needs to know no cause.
 pub const TRIAL_RULE: &str = "observed-difference";
@@ -33,19 +33,22 @@ impl Shell {
 pub struct Direction {
     pub own: Shell,
     pub other: Shell,
+    /// The target whose programs the other shell is, where it is not this machine's.
+    pub target: Option<&'static str>,
 }
 
 impl Direction {
-    pub const BASH_UNDER_ZSH: Direction = Direction { own: Shell::Bash, other: Shell::Zsh };
-    pub const ZSH_UNDER_BASH: Direction = Direction { own: Shell::Zsh, other: Shell::Bash };
-    pub const BASH_UNDER_SH: Direction = Direction { own: Shell::Bash, other: Shell::Sh };
+    pub const BASH_UNDER_ZSH: Direction = Direction { own: Shell::Bash, other: Shell::Zsh, target: None };
+    pub const ZSH_UNDER_BASH: Direction = Direction { own: Shell::Zsh, other: Shell::Bash, target: None };
+    pub const BASH_UNDER_SH: Direction = Direction { own: Shell::Bash, other: Shell::Sh, target: None };
+    pub const BASH_ON_MACOS: Direction = Direction { own: Shell::Bash, other: Shell::Bash, target: Some("macos") };
     pub const ALL: [Direction; 6] = [
         Direction::BASH_UNDER_ZSH,
         Direction::ZSH_UNDER_BASH,
         Direction::BASH_UNDER_SH,
-        Direction { own: Shell::Zsh, other: Shell::Sh },
-        Direction { own: Shell::Sh, other: Shell::Bash },
-        Direction { own: Shell::Sh, other: Shell::Zsh },
+        Direction { own: Shell::Zsh, other: Shell::Sh, target: None },
+        Direction { own: Shell::Sh, other: Shell::Bash, target: None },
+        Direction { own: Shell::Sh, other: Shell::Zsh, target: None },
     ];
 
     /// A program as a file: line 1 is the shebang.
@@ -55,13 +58,23 @@ impl Direction {
 
     /// Runs a program under both shells in the sandbox. The error says why nothing was learnt.
     pub fn observe(self, program: &str) -> Result<Behaviour, String> {
-        let proof = compare(&self.script(program), &[self.own, self.other]);
-        assert_ne!(proof.verdict, "not-run", "{:?}", proof.reason);
-        if proof.verdict == "inconclusive" {
+        let script = self.script(program);
+        let proof = match self.target {
+            Some(_) => compare_with(&script, &self.target_flags()),
+            None => compare(&script, &[self.own, self.other]),
+        };
+        // A toolchain may lack a program that only some need.
+        let has_shells = proof.verdict != "not-run" || self.target.is_some() && proof.reason.as_ref().is_some_and(|it| it.contains('`'));
+        assert!(has_shells, "{:?}", proof.reason);
+        if matches!(&*proof.verdict, "inconclusive" | "not-run") {
             return Err(proof.reason.unwrap_or_default());
         }
-        let run = |shell| proof.runs.iter().find(|run| run.shell == shell).unwrap().clone();
-        Ok(Behaviour { own: run(self.own), other: run(self.other) })
+        Ok(Behaviour { own: proof.runs[0].clone(), other: proof.runs[1].clone() })
+    }
+
+    fn target_flags(self) -> Vec<String> {
+        let targets = self.target.map(|it| format!("--target=linux,{it}"));
+        targets.into_iter().chain(toolchain_flags()).collect()
     }
 
     /// The findings of each program, from one call of `shdrift check`.
@@ -70,7 +83,11 @@ impl Direction {
         for (index, program) in programs.iter().enumerate() {
             project.write(&format!("{index}.sh"), self.script(program.as_ref()));
         }
-        let mut args = vec!["--shell", self.other.name()];
+        let target_flags = self.target_flags();
+        let mut args = match self.target {
+            Some(_) => target_flags.iter().map(String::as_str).collect(),
+            None => vec!["--shell", self.other.name()],
+        };
         if mode == Mode::Static {
             args.push("--no-run");
         }
@@ -90,7 +107,10 @@ impl Direction {
 
 impl fmt::Display for Direction {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}-under-{}", self.own.name(), self.other.name())
+        match self.target {
+            Some(target) => write!(f, "{}-on-{target}", self.own.name()),
+            None => write!(f, "{}-under-{}", self.own.name(), self.other.name()),
+        }
     }
 }
 
@@ -149,9 +169,14 @@ impl Run {
 }
 
 pub fn compare(script: &str, shells: &[Shell]) -> Proof {
-    let project = Project::with(&[("program", script)]);
     let shells: Vec<&str> = shells.iter().map(|shell| shell.name()).collect();
-    let args = ["compare", "--format", "json", "--shell", &shells.join(","), "program"];
+    compare_with(script, &[format!("--shell={}", shells.join(","))])
+}
+
+fn compare_with(script: &str, flags: &[String]) -> Proof {
+    let project = Project::with(&[("program", script)]);
+    let mut args = vec!["compare", "--format", "json", "program"];
+    args.extend(flags.iter().map(String::as_str));
     Proof::deserialize(project.shdrift(&args).json()).unwrap()
 }
 

@@ -2,6 +2,7 @@
 //! `make differential` runs many, and lists each kind of disagreement in its smallest form.
 
 mod grammar;
+mod macos;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
@@ -180,6 +181,9 @@ fn print_disagreements() {
     let seed = setting("SEED").map(|seed| seed.parse().expect("SEED is a whole number"));
     let seed = seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
     let count = setting("COUNT").map_or(1000, |n| n.parse().expect("COUNT is a whole number"));
+    if setting("DIRECTION") == Some(Direction::BASH_ON_MACOS.to_string()) {
+        return macos::report(seed, count);
+    }
     let directions = setting("DIRECTION").map_or(MAIN_DIRECTIONS.to_vec(), |name| {
         let direction = Direction::ALL.into_iter().find(|d| d.to_string() == name);
         vec![direction.expect("DIRECTION is the name of a folder in corpus/drift")]
