@@ -8,11 +8,13 @@ mod probe;
 pub mod rewrite;
 mod suites;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub use self::portability::facts;
 pub use self::probe::{Drift, Hazard, Probe, Scene, Sign};
 use crate::base::finding::Finding;
+use crate::base::rule::Group;
 use crate::base::settings::Settings;
 use crate::semantic::{Project, Unit};
 
@@ -37,7 +39,17 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
         suspects
     };
     // What was not parsed or followed is said even of a file that is past its budget.
-    let with_gaps = |(id, found)| chain::check(project, project.unit(id)).into_iter().chain(found);
+    let with_gaps = |(id, found)| {
+        let unit = project.unit(id);
+        chain::check(project, unit).into_iter().chain(found).update(
+            |Suspect { finding, .. }| {
+                // No target is spared a fault of another group.
+                if finding.rule.group != Group::Portability {
+                    finding.targets = unit.targets();
+                }
+            },
+        )
+    };
     let mut suspects = merged(
         project.map_units(project.reported(), check).into_iter().flat_map(with_gaps).collect(),
     );

@@ -28,6 +28,7 @@ mod tests;
 pub mod trace;
 mod unit;
 mod variables;
+mod version_tests;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 

@@ -76,6 +76,7 @@ pub(super) struct Memo {
     pub graphs: Graphs,
     pub options: OptionMemo,
     pub outlines: OutlineMemo,
+    pub version_tests: OnceLock<Vec<NodeId>>,
 }
 
 self_cell!(

@@ -151,17 +151,34 @@ fn operands(cx: CheckContext, operands: &[Word]) {
     report(cx, feature.shells(), span, what, advice);
 }
 
+fn effect_of_rejection(site: Site) -> &'static str {
+    match () {
+        () if site.has_errexit() && !site.ignores_errexit() => {
+            "it fails, and `set -e` stops the script"
+        }
+        () if is_declaration(site.name()) && site.flags("").has('A') => {
+            "it fails, and the script goes on with every key as index 0"
+        }
+        () => "it fails, and the script goes on without its effect",
+    }
+}
+
 fn report(cx: CheckContext, having: Shells, span: Span, what: &str, advice: &str) -> bool {
     let site = cx.site;
     // An error in a special builtin such as `set` ends zsh and sh, silenced or not.
     let is_fatal = site.name() == "set" && !site.lineage_in_scope().any(Site::starts_subshell);
-    let Some(diff) = cx
-        .lacking_row(having)
-        .filter(|_| is_fatal || !facts::is_tolerated(cx.site) || !has_alternative(cx))
-    else {
+    let Some(diff) = cx.lacking_row(having).filter(|it| {
+        is_fatal || !facts::is_tolerated(cx.site) || !it.is_too_new() && !has_alternative(cx)
+    }) else {
         return false;
     };
-    let message = format!("{what} under {}", diff.wrong);
+    let message = match diff.is_too_new() {
+        true => diff.named_too_new(
+            &format!("`{} {}`", site.name(), cx.text(span)),
+            effect_of_rejection(site),
+        ),
+        false => format!("{what} under {}", diff.wrong),
+    };
     let mut probe = diff.report(Rule::BuiltinOption, span, message, advice);
     probe.fixed_by(&[fix_read_prompt, fix_function_test]);
     let words = site

@@ -236,7 +236,8 @@ impl<'a> CheckContext<'a> {
     /// [`Self::differing_on`], where the construct has more than two meanings.
     pub fn differing<T: PartialEq>(self, meaning: impl Fn(Shell) -> T) -> Option<Divergence<'a>> {
         let here = Some(self.involved()).filter(|it| it.len() > 1)? & self.reach();
-        let reference = self.intended().filter(|&it| here.contains(it)).or(here.first())?;
+        let reference = self.intended().filter(|&it| here.contains(it));
+        let reference = reference.or(here.usual().first()).or(here.first())?;
         let (meant, wrong) = (meaning(reference), here - reference.into());
         let kind = DivergenceKind::Ambiguous;
         self.divergence(wrong, reference, kind).unless(|it| meaning(it) == meant)?.placed()
@@ -313,11 +314,21 @@ impl<'a> Divergence<'a> {
         format!("{code} is a syntax error under {wrong}, so the script stops before this command")
     }
 
+    /// Whether the wrong shells are only too old a bash for it.
+    pub fn is_too_new(self) -> bool {
+        (self.wrong - Shells::BASH).is_empty()
+            && self.having.is_some_and(|it| !(it & Shells::BASH).is_empty())
+    }
+
     /// The message for code that came with a later bash than the wrong shells.
     pub fn too_new(self, span: Span, otherwise: &str) -> String {
+        self.named_too_new(&self.cx.quote(span), otherwise)
+    }
+
+    pub fn named_too_new(self, what: &str, otherwise: &str) -> String {
         let since = self.having.and_then(|it| (it & Shells::BASH).first());
         let since = since.unwrap_or(self.reference).full_name();
-        format!("{} needs {since}; under {} {otherwise}", self.cx.quote(span), self.wrong)
+        format!("{what} needs {since}; under {} {otherwise}", self.wrong)
     }
 
     /// The message for an expansion that the wrong shells reject when they get to it.

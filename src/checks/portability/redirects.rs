@@ -78,6 +78,10 @@ fn operator(cx: CheckContext, redirect: &Redirect) {
         ),
         _ => return,
     };
+    // To an old bash `&>` is an operator, and a second `>` is out of place.
+    let is_unparsable = feature == Feature::AppendBoth
+        && (cx.running - feature.shells()).all_have(Feature::RedirectBoth);
+    let effect = if is_unparsable { "" } else { effect };
     let diff = if effect.is_empty() { cx.unable_to_parse(feature) } else { cx.lacking(feature) };
     // `>!name` is also how bash writes to a file called `!name`.
     let is_glued = redirect.symbol.ends_with('!')

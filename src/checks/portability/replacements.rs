@@ -2,7 +2,7 @@
 
 use super::context::CheckContext;
 use super::facts::{literal, opens_with};
-use super::versions::has_ampersand_as_text;
+use super::versions::unwanted_feature;
 use super::words::Expansion;
 use super::{facts, frame, globs};
 use crate::base::rule::Rule;
@@ -62,8 +62,8 @@ fn replacement(cx: CheckContext, it: Expansion, operator: &Operator) {
     } else {
         return;
     };
-    // Between the versions of bash, an `&` that is meant as text is the fault of the later one.
-    let is_text = feature == Feature::AmpersandIsMatch && has_ampersand_as_text(cx, replacement);
+    // Between the versions of bash, that is then the fault of the later one.
+    let is_text = unwanted_feature(cx, operator, it.place.is_quoted) == Some(feature);
     let diff = cx.among(Feature::PatternReplacement).differing_on(feature);
     let diff = diff.and_then(|it| {
         it.unless(|shell| is_text && Shells::BASH.contains(shell) && !shell.has(feature))

@@ -181,6 +181,10 @@ fn asks_for_shell(cx: CheckContext, name: &str, role: Role) -> bool {
             || role == Role::Arithmetic)
         || cx.running.iter().any(|it| targets::identity(name, it).is_some()) && tests_presence(site)
         || is_under_test()
+        || site.function().is_some()
+            && site
+                .condition_where(&|it| tests_presence(it.site) && it.label().is_some_and(|it| it.1))
+                .is_some()
 }
 
 /// Whether the command only stores the value, and a test of it then stores another, as in
@@ -229,7 +233,8 @@ fn is_answered_rightly(site: Site, name: &str) -> bool {
 /// Whether the same command also reads what `shell` has in its place.
 fn has_counterpart(site: Site, name: &str, shell: Shell) -> bool {
     let is_theirs = |it: &Parameter| {
-        let owners = targets::uneven_variable(it.name).map(|it| it.shells.in_any_version());
+        let owners = targets::uneven_variable(it.name).filter(|it| it.shells.contains(shell));
+        let owners = owners.map(|it| it.shells.in_any_version());
         it.name != name && !it.name.ends_with("_VERSION") && owners == Some(shell.any_version())
     };
     let whole =

@@ -36,7 +36,8 @@ pub fn doubt(diff: Divergence) -> Option<String> {
             slight_effect,
             other_syntax,
         ];
-        ways.into_iter().find_map(|doubt| doubt(diff, shell.usual()))
+        let of_dialect = ways.into_iter().find_map(|doubt| doubt(diff, shell.usual()));
+        of_dialect.or_else(|| version_guard(diff, shell))
     };
     diff.wrong.iter().map(of_shell).collect::<Option<Vec<_>>>()?.into_iter().next()
 }
@@ -100,6 +101,17 @@ fn shell_guard(diff: Divergence, shell: Shell) -> Option<String> {
     };
     let guard = site.condition_where(&|it| it.may_turn_away(shell.into()) && may_know_shell(it))?;
     Some(may_keep_away(guard, shell))
+}
+
+fn version_guard(diff: Divergence, shell: Shell) -> Option<String> {
+    let is_old = shell.dialect() == Dialect::Bash && shell < shell.usual();
+    let test = is_old.then(|| diff.goal().version_test(shell))??;
+    let place = test.location(test.span());
+    Some(format!(
+        "the test at {}:{} may keep {shell} away",
+        place.source.path.display(),
+        place.line()
+    ))
 }
 
 /// One that speaks of the flagged builtin or option, as `has shopt` or `[ "$USE_PIPEFAIL" ]` does.

@@ -298,6 +298,8 @@ fn printed_escapes(cx: CheckContext) {
         && let Some(word) = texts.iter().find(|it| value_with(it, "eE").is_some())
         && let Some(diff) = cx.among(Feature::EchoOptions).lacking(Feature::EchoEscapeLetter)
     {
+        let is_for_prompt = facts::is_output_read(site) || value_with(word, "[").is_some();
+        let diff = diff.unsure_if(is_for_prompt, "it may be for a prompt, which interprets it");
         let message =
             format!("under {} `echo -e` prints `\\e` as it is, and no colour", diff.wrong);
         let mut probe =

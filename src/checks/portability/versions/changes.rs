@@ -4,7 +4,7 @@ use crate::base::rule::Rule;
 use crate::checks::portability::context::CheckContext;
 use crate::checks::portability::{facts, frame};
 use crate::checks::rewrite::quote;
-use crate::semantic::{Slot, Value, calls};
+use crate::semantic::{Assignment, Slot, Value, Written, calls};
 use crate::syntax::{Assigned, Operator, OperatorKind, Part, PartKind, RedirectKind, Role, Word};
 use crate::targets::Feature;
 
@@ -107,7 +107,7 @@ fn here_string(cx: CheckContext, word: &Word) {
         Some(Assigned::Scalar(value)) => value.constant().map(String::from),
         _ => site.separators(),
     };
-    let mark = separators.and_then(|it| it.chars().find(|it| *it != ' ' && *it != '\t'));
+    let mark = separators.filter(|it| !it.contains(' ')).and_then(|it| it.chars().next());
     let is_ragged = |value: &Value| value.has_text(|it| it == '\n' || it == '\t');
     let example = match mark.filter(|_| site.name() == "read") {
         Some(mark) => format!("one{mark}two"),
@@ -135,6 +135,12 @@ fn edited_list(cx: CheckContext, part: &Part) {
     else {
         return;
     };
+    // A library may be loaded between a change of `IFS` and its undoing.
+    let is_own = |it: &Assignment| it.site.unit.id == cx.site.unit.id;
+    let is_spelt = |it: Assignment| matches!(it.write.what, Written::Scalar(word) if word.constant().is_some());
+    let is_sure = cx.site.reaching("IFS").assignments.iter().all(is_own)
+        || cx.site.all_writes("IFS").filter(|it| it.site.function().is_none()).all(is_spelt);
+    let diff = diff.unsure_if(!is_sure, "`IFS` may have been restored by then");
     let message = format!(
         "`IFS` has no space here, so under {} {} is one word, and not one for each element",
         diff.wrong,
@@ -164,14 +170,25 @@ fn replacement(cx: CheckContext, part: &Part, operator: &Operator, is_quoted: bo
         );
         let advice = "assign it first, with no outer quotes: `result=${name/old/\"$new\"}`";
         (diff, message, advice, "inner-quotes")
-    } else if has_ampersand_as_text(cx, new) {
-        let Some(diff) = cx.having(Feature::AmpersandIsMatch) else { return };
-        let message = format!(
-            "from bash 5.2 on, the `&` that {} puts in stands for the matched text",
-            cx.quote(part.span)
-        );
+    } else if let Some(feature) = unwanted_feature(cx, operator, is_quoted) {
+        let Some(diff) = cx.having(feature) else { return };
+        let code = cx.quote(part.span);
+        let (message, page) = match feature {
+            Feature::AmpersandIsMatch => (
+                format!(
+                    "from bash 5.2 on, the `&` that {code} puts in stands for the matched text"
+                ),
+                "ampersand",
+            ),
+            _ => (
+                format!(
+                    "from bash 4.3 on, {code} expands its replacement to what it matched, and changes nothing"
+                ),
+                "tilde",
+            ),
+        };
         let advice = "assign it from a quoted variable: `result=${name/old/\"$new\"}`";
-        (diff, message, advice, "ampersand")
+        (diff, message, advice, page)
     } else {
         return;
     };
@@ -187,9 +204,23 @@ fn replacement(cx: CheckContext, part: &Part, operator: &Operator, is_quoted: bo
     }
 }
 
+/// The feature of a later bash that a replacement was plainly written without.
+pub fn unwanted_feature(cx: CheckContext, operator: &Operator, is_quoted: bool) -> Option<Feature> {
+    let (old, new) = (&operator.operand, operator.second.as_ref()?);
+    // `${path/#$HOME/~}` and `${version//./\.}` would do nothing.
+    let is_home = old.mentions("HOME") && new.plain() == Some("~");
+    let is_escape = new.parts.iter().any(|it| matches!(it.kind, PartKind::Escaped(_)))
+        && old.constant().is_some_and(|it| Some(it) == new.constant());
+    match () {
+        () if has_ampersand_as_text(cx, new) => Some(Feature::AmpersandIsMatch),
+        () if is_quoted && (is_home || is_escape) => Some(Feature::ReplacementIsAWord),
+        () => None,
+    }
+}
+
 /// Whether a replacement has an unquoted `&` that is plainly text: that of an entity, a query or a
 /// command, or one that comes from a variable.
-pub fn has_ampersand_as_text(cx: CheckContext, new: &Word) -> bool {
+fn has_ampersand_as_text(cx: CheckContext, new: &Word) -> bool {
     let is_text = |text: &str| {
         let names = |rest: &str| {
             let end = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "#_".contains(c));
@@ -228,7 +259,12 @@ fn hits_and_near_misses() {
         r#"IFS=: read -r a b <<<"$1"; read -r a b <<<$1"#,
     ];
     super::expect(Rule::BashBehaviour, "macos", &hits, &misses);
-    let hits = ["x=${1//</&lt;}", "url='a?b=1&c=2'; x=${1//URL/$url}"];
+    let hits = [
+        r#"echo "${PWD/#$HOME/~}""#,
+        r#"echo "${1//./\.}""#,
+        "x=${1//</&lt;}",
+        "url='a?b=1&c=2'; x=${1//URL/$url}",
+    ];
     let misses = [r#"new='&lt;'; x=${1//</"$new"}"#, r"x=${1//</\&lt;}"];
     super::expect(Rule::BashBehaviour, "linux and alpine", &hits, &misses);
 }

@@ -44,6 +44,9 @@ pub fn check(cx: CheckContext) {
                 return;
             }
             let Some(diff) = cx.lacking(Feature::ErrexitOnTests) else { return };
+            let is_for_captures = takers.iter().flatten().any(|it| it.mentions("BASH_REMATCH"));
+            let diff =
+                diff.unsure_if(is_for_captures, "it runs for its captures, and may always match");
             let message = format!(
                 "under {} `set -e` does not stop at a failing {quoted}, so the script goes on",
                 diff.wrong

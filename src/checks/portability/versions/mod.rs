@@ -7,7 +7,7 @@ mod errexit;
 mod nounset;
 mod substitutions;
 
-pub use self::changes::has_ampersand_as_text;
+pub use self::changes::unwanted_feature;
 use super::context::CheckContext;
 
 pub fn check(cx: CheckContext) {
