@@ -6,6 +6,7 @@ mod portability;
 mod probe;
 pub mod rewrite;
 mod suites;
+mod utilities;
 
 use rustc_hash::FxHashMap;
 
@@ -29,6 +30,7 @@ impl From<Finding> for Suspect {
 pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let check = |unit: &Unit| {
         let mut suspects = portability::check(project, unit);
+        suspects.extend(utilities::check(project, unit));
         if unit.is_file() {
             suspects.extend(lifecycle::check(project, unit, settings));
         }

@@ -27,6 +27,7 @@ mod targets;
 mod tests;
 pub mod trace;
 mod unit;
+mod utility_guards;
 mod variables;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};

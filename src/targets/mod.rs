@@ -16,6 +16,7 @@ mod systems;
 mod target;
 #[cfg(test)]
 pub mod tests;
+pub mod utilities;
 mod variables;
 mod volatile;
 

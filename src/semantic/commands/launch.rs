@@ -9,7 +9,7 @@ use crate::targets::Dialect;
 
 /// For a program that runs its operands: the flags that take a value, and how many operands come
 /// before the command.
-fn wrapper(name: &str) -> Option<(&'static str, usize)> {
+pub fn wrapper(name: &str) -> Option<(&'static str, usize)> {
     Some(match name {
         "nohup" | "setsid" | "builtin" | "noglob" | "nocorrect" | "caffeinate" | "unbuffer" => {
             ("", 0)

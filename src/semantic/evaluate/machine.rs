@@ -10,12 +10,12 @@ use crate::targets::{self, Target, Targets};
 const RELEASE_FILES: [&str; 2] = ["/etc/os-release", "/usr/lib/os-release"];
 
 impl<'p> Evaluator<'p> {
-    fn target(&self) -> Option<Target> {
+    pub(super) fn target(&self) -> Option<Target> {
         self.viewpoint?.level.target
     }
 
     /// Notes that the system has had a say, as a shell has in `$ZSH_VERSION`.
-    fn answer<T>(&self, answer: Option<T>) -> Option<T> {
+    pub(super) fn answer<T>(&self, answer: Option<T>) -> Option<T> {
         answer.inspect(|_| self.ask_shell_if(true))
     }
 

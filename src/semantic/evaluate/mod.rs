@@ -14,6 +14,7 @@ mod pattern;
 #[cfg(test)]
 mod properties;
 mod status;
+mod utilities;
 mod value;
 mod variable;
 mod word;

@@ -74,9 +74,9 @@ impl<'p> Evaluator<'p> {
             (CommandKind::Arithmetic(expression), _) => self.arithmetic_command(site, expression),
             (CommandKind::Simple(_), _) => self.simple(site),
             (CommandKind::Subshell(_), _) => self.run_subshell(site, Slot::Body(0)).status,
-            (CommandKind::Pipeline(_), _) => {
-                site.last_child().map_or(Status::Unknown, |it| self.grep(it))
-            }
+            (CommandKind::Pipeline(_), _) => self
+                .search_of_version(site)
+                .unwrap_or_else(|| site.last_child().map_or(Status::Unknown, |it| self.grep(it))),
             (CommandKind::Function(function), _) if !function.names.is_empty() => Status::Code(0),
             _ => Status::Unknown,
         };
@@ -176,7 +176,7 @@ impl<'p> Evaluator<'p> {
                 Some(false) => NOT_FOUND,
                 Some(true) => Status::Unknown,
                 None if self.has_program(site, name) == Some(false) => NOT_FOUND,
-                None => Status::Unknown,
+                None => self.version_query(site).unwrap_or_default(),
             },
         }
     }
@@ -196,7 +196,8 @@ impl<'p> Evaluator<'p> {
         let [word] = flags.operands else { return None };
         let name = sole_constant(&self.word(site, word))?;
         let Some(has_it) = self.has_builtin(site, &name) else {
-            return self.has_program(site, &name).map(Status::of);
+            let has_it = self.has_program(site, &name).or_else(|| self.has_utility(site, &name));
+            return has_it.map(Status::of);
         };
         self.ask_shell_if(true);
         let sees_builtins = match site.name() {
