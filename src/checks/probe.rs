@@ -88,10 +88,6 @@ pub enum Sign {
 impl Drift {
     pub const SAMPLES: &[&str] = &["/srv/My Files/Report.TXT", "42"];
 
-    pub fn shells(&self) -> Vec<Shell> {
-        self.wrong.iter().chain([self.reference]).collect()
-    }
-
     pub fn running(&mut self, code: impl Into<String>) -> &mut Drift {
         self.code = code.into();
         self
@@ -120,6 +116,12 @@ impl Drift {
 
     pub fn fixed_by(&mut self, rewriters: &'static [Rewriter]) -> &mut Drift {
         self.rewriters = rewriters;
+        self
+    }
+
+    /// Names the example of the rule's page that shows this fault.
+    pub fn like(&mut self, example: &'static str) -> &mut Drift {
+        self.example = Some(example);
         self
     }
 

@@ -40,7 +40,9 @@ impl Target {
         let surely = match path {
             "/etc/os-release" | "/proc" | "/proc/version" | "/proc/cpuinfo" | "/proc/meminfo"
             | "/proc/self" | "/sys" => ANY_LINUX,
-            "/etc/debian_version" => Targets::LINUX,
+            // Only there is `/bin` a link to `/usr/bin`.
+            "/etc/debian_version" | "/bin/env" | "/usr/bin/bash" | "/usr/bin/sh" => Targets::LINUX,
+            "/usr/bin/zsh" | "/usr/bin/dash" if self.userland() == Userland::Apple => Targets::NONE,
             "/etc/alpine-release" => Targets::ALPINE,
             "/Applications" | "/Library" | "/System" | "/System/Library" | "/Users" => {
                 Targets::MACOS
@@ -56,6 +58,16 @@ impl Target {
             }
         };
         Some(surely.contains(self))
+    }
+
+    /// Whether a stock installation is known to have no program of this name.
+    pub fn lacks_program(self, name: &str) -> bool {
+        let of_gnu = matches!(name, "flock" | "nproc" | "setsid" | "shuf" | "tac" | "timeout");
+        match self.userland() {
+            Userland::Gnu => false,
+            Userland::Apple => of_gnu || name == "numfmt",
+            Userland::Busybox => name == "numfmt",
+        }
     }
 
     /// Whether code that is meant for the system may run here.

@@ -67,7 +67,12 @@ impl Target {
         }
     }
 
-    pub fn userland(self) -> Userland {
+    /// The variable that names a folder with its programs.
+    pub fn toolchain_variable(self) -> String {
+        format!("SHDRIFT_TOOLCHAIN_{}", self.name().to_uppercase().replace('-', "_"))
+    }
+
+    pub const fn userland(self) -> Userland {
         match self {
             Target::Linux => Userland::Gnu,
             Target::Macos | Target::Macos14 | Target::Macos13 => Userland::Apple,
@@ -76,7 +81,7 @@ impl Target {
     }
 
     /// What the dialect's name leads to on a stock installation.
-    pub fn shell(self, dialect: Dialect) -> Shell {
+    pub const fn shell(self, dialect: Dialect) -> Shell {
         match (dialect, self.userland()) {
             (Dialect::Bash, Userland::Apple) => const { Shell::release(Program::Bash, [3, 2, 57]) },
             (Dialect::Sh, Userland::Apple) => const { Shell::release(Program::AppleSh, [0; 3]) },

@@ -1,8 +1,11 @@
-//! Replays the tables in the real bash, zsh and dash.
+//! Replays the tables in the real shells.
+
+mod shells;
 
 use std::collections::BTreeSet;
-use std::process::{Command, Stdio};
 
+use self::shells::at_hand;
+pub use self::shells::printed;
 use super::*;
 
 /// A `match` cannot list its keys, so they are taken from the strings in the tables' source.
@@ -17,23 +20,6 @@ fn rows<T>(table: impl Fn(&str) -> Option<T>) -> Vec<(&'static str, T)> {
     strings.into_iter().filter_map(|name| Some((name, table(name)?))).collect()
 }
 
-/// What a script prints, run as a file with no start-up files and a bare environment.
-pub fn printed(shell: Shell, script: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("script"), script).unwrap();
-    let program = shell.program().name();
-    let output = Command::new(program)
-        .args(shell.program().no_startup_files())
-        .arg("script")
-        .current_dir(&folder)
-        .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap())
-        .stdin(Stdio::null())
-        .output()
-        .unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
-    String::from_utf8_lossy(&output.stdout).into_owned()
-}
-
 /// Asks each shell about each name, and fails where those that say yes are not the table's.
 #[track_caller]
 fn expect_shells(rows: &[(&str, Shells)], question: impl Fn(Shell, &str) -> String) {
@@ -42,9 +28,9 @@ fn expect_shells(rows: &[(&str, Shells)], question: impl Fn(Shell, &str) -> Stri
     for &(name, listed) in rows {
         let says_yes =
             |shell| printed(shell, &format!("{} && echo yes", question(shell, name))) == "yes\n";
-        let found = Shells::ALL.usual().filter(says_yes);
-        if found != listed.usual() {
-            faults.push(format!("`{name}`: the table says {listed}, but it is {found}"));
+        for shell in at_hand().iter().filter(|&it| says_yes(it) != listed.contains(it)) {
+            let (shell, listed) = (shell.full_name(), listed.contains(shell));
+            faults.push(format!("`{name}` under {shell}: the table says {listed}"));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -73,7 +59,8 @@ fn builtins_are_in_the_listed_shells_and_no_others() {
 
 #[test]
 fn every_builtin_of_bash_is_listed() {
-    let names = printed(Dialect::Bash.usual_shell(), "compgen -b");
+    let bashes = at_hand().filter(|it| it.program() == Program::Bash);
+    let names: String = bashes.iter().map(|it| printed(it, "compgen -b")).collect();
     assert!(names.contains("mapfile"), "{names}");
     let missing: Vec<_> = names.lines().filter(|name| !is_builtin(name)).collect();
     assert!(missing.is_empty(), "{missing:?}");
@@ -82,13 +69,13 @@ fn every_builtin_of_bash_is_listed() {
 /// What has to happen before a shell sets this variable.
 fn occasion(shell: Shell, name: &str) -> &'static str {
     match (shell.program(), name) {
-        (Program::Bash | Program::Zsh, "BASH_REMATCH") => "[[ a =~ (a) ]]",
+        (Program::Bash | Program::AppleSh | Program::Zsh, "BASH_REMATCH") => "[[ a =~ (a) ]]",
         (
-            Program::Bash | Program::Zsh,
+            Program::Bash | Program::AppleSh | Program::Zsh,
             "match" | "MATCH" | "mbegin" | "mend" | "MBEGIN" | "MEND",
         ) => "[[ a =~ (a) ]]",
-        (Program::Bash | Program::Zsh, "COPROC" | "COPROC_PID") => "coproc cat",
-        (Program::Bash, "BASH_ARGC" | "BASH_ARGV") => "shopt -s extdebug",
+        (Program::Bash | Program::AppleSh | Program::Zsh, "COPROC" | "COPROC_PID") => "coproc cat",
+        (Program::Bash | Program::AppleSh, "BASH_ARGC" | "BASH_ARGV") => "shopt -s extdebug",
         (_, "BASH_ALIASES") => "alias a=b",
         (_, "BASH_CMDS") => "hash ls",
         (Program::Zsh, "sysparams") => "zmodload zsh/system",
@@ -100,7 +87,7 @@ fn occasion(shell: Shell, name: &str) -> &'static str {
 fn variables_are_set_by_the_listed_shells_and_no_others() {
     expect_shells(&rows(|name| Some(uneven_variable(name)?.shells)), |shell, name| {
         let is_set = match shell.program() {
-            Program::Bash => format!("[ -n \"${{{name}[*]+set}}\" ]"),
+            Program::Bash | Program::AppleSh => format!("[ -n \"${{{name}[*]+set}}\" ]"),
             _ => format!("[ -n \"${{{name}+set}}\" ]"),
         };
         format!("{}\nwithin() {{ {is_set}; }}\nwithin argument", occasion(shell, name))
@@ -158,12 +145,13 @@ fn reserved_names_do_what_the_table_says() {
 fn features_are_in_the_listed_shells_and_follow_their_options() {
     let mut faults = Vec::new();
     for &(feature, example) in features::EXAMPLES {
-        for shell in Shells::ALL.usual().iter() {
+        for shell in at_hand().iter() {
             let command = |(option, state)| shell.program().option_command(option, state).unwrap();
             for switch in feature.switches(shell).map(command).chain([String::new()]) {
                 let has_it = printed(shell, &format!("{switch}\n{example} && echo yes")) == "yes\n";
                 if has_it != (shell.has(feature) == switch.is_empty()) {
-                    faults.push(format!("{feature:?} is {has_it} under {shell} after `{switch}`"));
+                    let name = shell.full_name();
+                    faults.push(format!("{feature:?} is {has_it} under {name} after `{switch}`"));
                 }
             }
         }
