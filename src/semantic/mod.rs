@@ -29,6 +29,7 @@ pub mod trace;
 mod unit;
 mod utility_guards;
 mod variables;
+mod version_tests;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 
