@@ -140,7 +140,7 @@ fn pattern<'p>(call: &Call<'_, 'p>, at: usize) -> Option<Fault<'p>> {
         }
         _ => (Behaviour::FindRegexBranches, *tokens.iter().find(|it| it.kind == Kind::Or)?),
     };
-    let fault = call.lacking(behaviour, Rule::RegexSyntax, "find", at)?;
+    let fault = call.lacking(behaviour, Rule::UtilityRegex, "find", at)?;
     tokens.iter_mut().filter(|it| is_repeat(it)).for_each(|it| it.kind = Kind::Repeat(1));
     let example = regex::example(&tokens);
     let name = example.rsplit('/').next().filter(|it| !it.is_empty()).unwrap_or("x");

@@ -46,7 +46,7 @@ fn pattern_fault<'p>(
     is_extended: bool,
 ) -> Option<Fault<'p>> {
     let lacking = |behaviour, example, excerpt: &str| {
-        let fault = call.lacking(behaviour, Rule::RegexSyntax, example, at)?;
+        let fault = call.lacking(behaviour, Rule::UtilityRegex, example, at)?;
         Some(Fault { excerpt: excerpt.to_owned(), ..fault })
     };
     let of_token = |(position, token): (usize, &Token)| {
