@@ -27,6 +27,7 @@ mod targets;
 mod tests;
 pub mod trace;
 mod unit;
+mod utility_guards;
 mod variables;
 mod version_tests;
 
