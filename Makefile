@@ -82,6 +82,7 @@ score:
 	cargo test --quiet --test cli print_score -- --ignored --nocapture --test-threads=1
 
 # The same for generated programs. Takes SEED=, COUNT= and DIRECTION=; see corpus/README.md.
+# DIRECTION=bash-on-macos needs Apple's bash; see docs/evidence.md.
 differential:
 	cargo test --quiet --test cli print_disagreements -- --ignored --nocapture --test-threads=1
 

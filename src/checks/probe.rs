@@ -27,6 +27,8 @@ pub struct Drift {
     pub broken: Vec<Placement>,
     /// The target on which `reference` does what is meant. The user may not have named it.
     pub working: Target,
+    /// Whether the targets' utilities differ on it, and not their shells.
+    pub is_about_utilities: bool,
     /// Which example of the rule's page shows this fault, if the page has several.
     pub example: Option<&'static str>,
     /// The flagged code, in a frame that prints its effect. It may call `show WORD…`, which prints

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::opaque::{Place, is_opaque, is_opaque_output, only_asks_if_set};
-use super::script::{Script, bare_names_in, has_flag, has_merged_streams, program, regex};
+use super::script::{Script, bare_names_in, has_flag, has_merged_streams, is_null, program, regex};
 use super::{needs, races};
 use crate::semantic::commands::launch::{Input, Invocation};
 use crate::semantic::{EmbeddedAs, Shape, Site, Slot, Value};
@@ -103,6 +103,14 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
         return None;
     }
     let (name, launched) = (program(site), site.launched());
+    // What these print changes, and whether they succeed does not.
+    let is_discarded = site.command().redirects.iter().any(|it| it.diverts(1) && is_null(it));
+    if is_discarded
+        && matches!(&*name, "date" | "ls" | "mktemp" | "shuf" | "stat")
+        && site.name() == name
+    {
+        return None;
+    }
     let wrappers = &site.words()[..site.words().len() - launched.len()];
     if let Some(kind) =
         by_name(&name).or_else(|| wrappers.iter().find_map(|it| by_name(it.plain()?)))

@@ -23,6 +23,9 @@ const SHOW: &str = r#"show() { for field; do printf '[%s]\n' "$field"; done; }"#
 const OUTCOME: &str =
     "outcome() { case $? in 0) echo ok ;; 127) echo 'not found' ;; *) echo failed ;; esac; }";
 
+/// That of `grep` tells a refusal from a search that finds nothing.
+const STATUS: &str = "outcome() { echo \"status $?\"; }";
+
 /// One self-contained script.
 pub struct Attempt {
     pub script: String,
@@ -49,7 +52,11 @@ pub fn prove(project: &Project, drift: &Drift, runner: &ShellRunner) -> Proof {
     }
     let (mut agreement, mut doubt, mut turned_away, mut not_run) = (None, None, None, None);
     for code in std::iter::once(&drift.code).chain(&drift.fallbacks) {
-        let way = Way::to(site, drift, &Needs::of(code, drift.reference));
+        let way = match drift.is_about_utilities {
+            // Its probe holds values already, and the conditions may call anything.
+            true => Way::default(),
+            false => Way::to(site, drift, &Needs::of(code, drift.reference)),
+        };
         for attempt in attempts_along(&way, site, drift, code) {
             let proof = run_at_hand(&attempt, drift, &lineup, runner);
             match proof.verdict {
@@ -129,13 +136,17 @@ fn build(
     choice: Choice,
 ) -> Attempt {
     let mut slice = Slice::new(choice, drift.reference, drift.wrong);
+    // Such a probe is there to run the utility, and no function or stand-in of its name.
+    let utilities = needs.commands.iter().filter(|_| drift.is_about_utilities);
+    utilities.for_each(|name| slice.leave_alone(name));
     slice.supply(site, needs, 0);
     slice.lines.extend(drift.setup.lines().map(str::to_owned));
     // `set -e` overlooks a failure in an `&&` list. Options are set for the shells that have them.
     let checked = slice.lines.iter().filter(|it| !it.starts_with("command shopt "));
     let set_up = checked.flat_map(|line| [line, "\n[ $? = 0 ]\n"]).collect();
     slice.supply_settings(site);
-    let helpers = [("show", SHOW), ("outcome", OUTCOME)].into_iter();
+    let outcome = if drift.is_about_utilities { STATUS } else { OUTCOME };
+    let helpers = [("show", SHOW), ("outcome", outcome)].into_iter();
     let helpers = helpers.filter(|(name, _)| code.contains(name)).map(|(_, definition)| definition);
     let setup: String = helpers
         .chain(slice.lines.iter().map(String::as_str))
@@ -176,7 +187,12 @@ fn run_at_hand(attempt: &Attempt, drift: &Drift, lineup: &Lineup, runner: &Shell
 fn run(attempt: &Attempt, drift: &Drift, lineup: &Lineup, runner: &ShellRunner) -> Proof {
     let runtimes = lineup.all();
     let script = Script::parse(&attempt.script, &runtimes);
-    let unsteady = chance::find(&script);
+    // The frames for these two hide what changes, and the repeat would show if one did not.
+    let is_masked = |it: &Unsteady| {
+        let is_framed = |code: &str| code.starts_with("date ") || code.contains("mktemp");
+        drift.is_about_utilities && matches!(it, Unsteady::Chance(code) if is_framed(code))
+    };
+    let unsteady = chance::find(&script).filter(|it| !is_masked(it));
     if let Some(chance @ Unsteady::Chance(_)) = &unsteady {
         let chosen = attempt.chosen.clone();
         return Proof { chosen, ..Proof::inconclusive(&attempt.script, chance.reason()) };
@@ -241,14 +257,12 @@ fn never_matches(run: &Run) -> bool {
 /// [`flaw`], where the runs have other utilities or other versions of one shell.
 fn flaw_on_targets(proof: &Proof, drift: &Drift) -> Option<&'static str> {
     let reference = proof.runs.last().filter(|_| drift.needs_target())?;
-    let all_complain = proof.runs.iter().all(|run| !run.stderr.is_empty());
+    let fails = !reference.stderr.is_empty() && (drift.is_about_utilities || reference.status != 0);
     match proof.verdict {
-        Verdict::Differs
-            if !reference.stderr.is_empty() && (all_complain || reference.status != 0) =>
-        {
+        Verdict::Differs if fails => {
             Some("when run by itself, the flagged code also fails where it should work")
         }
-        Verdict::Same if drift.is_about_utilities() => {
+        Verdict::Same if drift.is_about_utilities => {
             Some("the programs agreed on this input, and other input may tell them apart")
         }
         Verdict::Same if proof.stand_ins().is_some() => {

@@ -23,12 +23,7 @@ impl Drift {
     pub fn needs_target(&self) -> bool {
         let shells = self.wrong | self.reference.into();
         let is_on_a_target = |it: Shell| self.wrong.contains(it) || home_of(it).is_some();
-        (shells - shells.usual()).iter().any(is_on_a_target) || self.is_about_utilities()
-    }
-
-    pub fn is_about_utilities(&self) -> bool {
-        let is_usual = self.reference == self.reference.usual();
-        self.working != Target::Linux && is_usual || self.wrong.contains(self.reference)
+        (shells - shells.usual()).iter().any(is_on_a_target) || self.is_about_utilities
     }
 
     /// Whether only a later version than any target has gives the code its meaning.
@@ -48,7 +43,7 @@ impl Lineup {
         let of_machine =
             |shell, is_linux: bool| Runtime { shell, target: is_linux.then_some(Target::Linux) };
         let placed = |it: &Placement| match it.shell == it.shell.usual() {
-            true if !drift.is_about_utilities() => {
+            true if !drift.is_about_utilities => {
                 let on_linux = Placement { target: Target::Linux, ..*it };
                 of_machine(it.shell, is_on_linux && drift.broken.contains(&on_linux))
             }

@@ -84,6 +84,11 @@ impl<'a> Slice<'a> {
         }
     }
 
+    /// Keeps a command from being defined or imitated.
+    pub fn leave_alone(&mut self, command: &str) {
+        self.defined.insert(format!("{command}()"));
+    }
+
     /// Adds what `needs` asks for, as it stands when `site` runs.
     pub fn supply(&mut self, site: Site, needs: &Needs, depth: usize) {
         for name in &needs.commands {

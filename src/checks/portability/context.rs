@@ -427,6 +427,7 @@ impl<'a> Divergence<'a> {
             wrong,
             broken,
             working: if reference == OLD_BASH { Target::Macos } else { Target::Linux },
+            is_about_utilities: false,
             example: None,
             code: frame::command(site, span),
             fallbacks: Vec::from_iter(is_unparsable.then(|| frame::parsed_only(site))),

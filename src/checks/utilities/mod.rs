@@ -177,6 +177,7 @@ fn suspect(mut all: Vec<Found>) -> Suspect {
         wrong: broken.iter().map(|it| it.shell).collect(),
         broken,
         working,
+        is_about_utilities: true,
         example: Some(fault.example),
         code: code.clone(),
         fallbacks: Vec::new(),
