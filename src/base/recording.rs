@@ -42,7 +42,7 @@ fn source(userland: Userland) -> &'static str {
     match userland {
         Userland::Gnu => "Debian 12",
         Userland::Apple => {
-            "Apple's bash-140, text_cmds-199, shell_cmds-329 and file_cmds-457.100.3, compiled for Linux"
+            "Apple's bash-140, text_cmds-199, shell_cmds-329, file_cmds-457.100.3 and awk-40, compiled for Linux"
         }
         Userland::Busybox => "busybox 1.36.1 on musl",
     }

@@ -9,6 +9,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::compare::ShellRunner;
+use super::lineup::Lineup;
+use super::runtime::Runtime;
 use super::script::Script;
 use super::trust::{self, Distrust};
 use super::{chance, needs, slice};
@@ -25,7 +27,7 @@ use crate::targets::{self, Shell, Shells, Use};
 const LARGEST_SCRIPT: usize = 250;
 const MARK: &str = "[mark]";
 
-/// The files that can be run whole, and that are run under a shell they were not written for.
+/// The files that can be run whole, and that have targets or a shell they were not written for.
 pub struct Trials<'p>(Vec<Trial<'p>>);
 
 struct Trial<'p> {
@@ -75,7 +77,7 @@ impl<'p> Trial<'p> {
         let is_alone = project.family(unit).all(|member| project.file_of(member.id).id == unit.id);
         let is_saved_for_unix =
             !unit.source.has_byte_order_mark && unit.source.crlf_offsets.is_empty();
-        if others.is_empty()
+        if others.is_empty() && unit.placements.is_empty()
             || !is_alone
             || !is_saved_for_unix
             || project.sites(unit).nth(LARGEST_SCRIPT).is_some()
@@ -120,6 +122,15 @@ impl<'p> Trial<'p> {
     }
 
     fn settle(&self, standing: Vec<&mut Suspect>, runner: &ShellRunner) -> Option<Finding> {
+        let needs_target =
+            |it: &&mut Suspect| matches!(&it.probe, Probe::Drift(it) if it.needs_target());
+        let (on_targets, standing): (Vec<_>, Vec<_>) = standing.into_iter().partition(needs_target);
+        if !on_targets.is_empty() && self.takes_no_input() {
+            on_targets.into_iter().for_each(|it| self.settle_on_targets(it, runner));
+        }
+        if self.shells.len() < 2 {
+            return None;
+        }
         let is_drift = |it: &&mut Suspect| matches!(it.probe, Probe::Drift(_));
         let is_worth_running = match standing.is_empty() {
             // A script that tells the shells apart means to differ.
@@ -146,12 +157,8 @@ impl<'p> Trial<'p> {
         }
         let proof = runner.compare(text, &shells);
         match proof.verdict {
-            Verdict::Same
-                if proof.runs.iter().all(|it| it.stderr.is_empty() && !it.stdout.is_empty()) =>
-            {
-                standing
-                    .into_iter()
-                    .for_each(|suspect| self.demote_if_reached(suspect, &proof, runner));
+            Verdict::Same if prints_quietly(&proof) => {
+                standing.into_iter().for_each(|it| self.demote_if_reached(it, &proof, runner));
                 None
             }
             Verdict::Differs if standing.is_empty() && is_visible(&proof.runs) => {
@@ -162,6 +169,25 @@ impl<'p> Trial<'p> {
                 None
             }
             Verdict::Same | Verdict::Differs | Verdict::NotRun => None,
+        }
+    }
+
+    /// A run on targets only clears. One that raised would make the findings depend on toolchains.
+    fn settle_on_targets(&self, suspect: &mut Suspect, runner: &ShellRunner) {
+        let Probe::Drift(drift) = &suspect.probe else { return };
+        // What a utility does hangs on files, and a run has none of the user's.
+        if drift.is_about_utilities || suspect.finding.proof.verdict == Verdict::NotRun {
+            return;
+        }
+        let (text, runtimes) = (self.script(&self.text()), Lineup::of(drift, runner).all());
+        let can_decide = |it: &Runtime| runner.can_run(&text, *it) && !runner.is_stand_in(*it);
+        if runtimes.iter().all(can_decide)
+            && trust::check(&Script::parse(&text, &runtimes), runner).is_ok()
+        {
+            let proof = runner.compare(&text, &runtimes);
+            if proof.verdict == Verdict::Same && prints_quietly(&proof) {
+                self.demote_if_reached(suspect, &proof, runner);
+            }
         }
     }
 
@@ -209,7 +235,7 @@ impl<'p> Trial<'p> {
     /// Demotes a finding, if the run got to its code and something reads what that code sets.
     fn demote_if_reached(&self, suspect: &mut Suspect, proof: &Proof, runner: &ShellRunner) {
         let Probe::Drift(drift) = &suspect.probe else { return };
-        if drift.lacks_reference() || drift.needs_target() {
+        if drift.lacks_reference() {
             return;
         }
         let site = self.project.site(drift.unit, drift.node);
@@ -236,8 +262,8 @@ impl<'p> Trial<'p> {
             .unwrap_or((&text, ""));
         let traced =
             format!("exec 9>&2; {}", self.script(&format!("{before}echo reached >&9 && {after}")));
-        if runner.run(traced, drift.reference).is_ok_and(|run| run.stderr.starts_with("reached\n"))
-        {
+        let reference = Lineup::of(drift, runner).reference;
+        if runner.run(traced, reference).is_ok_and(|run| run.stderr.starts_with("reached\n")) {
             let reason = "the whole script takes no input, and does the same in each shell";
             suspect.finding.proof = Proof { reason: Some(reason.to_owned()), ..proof.clone() };
             suspect.finding.severity = Severity::Note;
@@ -311,6 +337,10 @@ impl<'p> Trial<'p> {
             shared.skip(1).step_by(2).last().and_then(|(_, number)| number.parse::<usize>().ok());
         commands.get(last_number.unwrap_or(0)).copied()
     }
+}
+
+fn prints_quietly(proof: &Proof) -> bool {
+    proof.runs.iter().all(|it| it.stderr.is_empty() && !it.stdout.is_empty())
 }
 
 fn reserve(reason: &str, runner: &ShellRunner) {

@@ -26,7 +26,8 @@ fn a_difference_shows_what_each_shell_did() {
     assert_eq!(report["reason"], Value::Null);
     let version = Outcome::of(Project::empty().command("zsh").args(["-fc", "echo $ZSH_VERSION"]));
     let version = version.stdout.trim();
-    let zsh = json!({"shell": "zsh", "version": version, "stdout": "x\n", "stderr": "oops\n", "status": 3});
+    let zsh = json!({"shell": "zsh", "version": version, "stdout": "x\n", "stderr": "oops\n", "status": 3,
+        "target": null, "stand_in": null, "files": []});
     assert_eq!(report["runs"][1], zsh);
     assert_eq!(outputs(&report), ["y\n", "x\n"]);
 }

@@ -88,7 +88,7 @@ fn a_version_whose_changes_are_not_known_neither_clears_nor_raises() {
     assert!(text(&report["hints"][0]).contains("the bash here is 3.2.57"), "{report:#}");
     assert_eq!(
         report["shells"][0],
-        json!({"shell": "bash", "version": "3.2.57", "modelled": "5.2"})
+        json!({"shell": "bash", "version": "3.2.57", "modelled": "5.2", "target": null, "stand_in": null})
     );
     let shown = machine.shdrift(AGREES, &["check", "--format=short"]).expect_status(1).stdout;
     assert!(shown.contains("Shells: bash 3.2.57, in place of 5.2; zsh 5.9"), "{shown}");
