@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::portability::facts;
 pub use self::probe::{Drift, Hazard, Probe, Scene, Sign};
-use crate::base::finding::Finding;
+use crate::base::finding::{Finding, Severity};
 use crate::base::rule::Group;
 use crate::base::settings::Settings;
 use crate::semantic::{Project, Unit};
@@ -44,7 +44,11 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
         chain::check(project, unit).into_iter().chain(found).update(
             |Suspect { finding, .. }| {
                 // No target is spared a fault of another group.
-                if finding.rule.group != Group::Portability {
+                let is_fault = finding.rule.severity != Severity::Note;
+                if is_fault
+                    && finding.rule.group != Group::Portability
+                    && finding.targets.is_empty()
+                {
                     finding.targets = unit.targets();
                 }
             },

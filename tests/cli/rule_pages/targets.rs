@@ -134,7 +134,10 @@ fn examples_are_flagged_on_the_targets_that_their_pages_name() {
     for (targets, batch) in batches {
         let project = Project::empty();
         for (position, (_, example)) in batch.iter().enumerate() {
-            let script = format!("#!/usr/bin/env {}\n{}", example.dialect(), example.code);
+            let script = match example.code.starts_with("#!") {
+                true => example.code.clone(),
+                false => format!("#!/usr/bin/env {}\n{}", example.dialect(), example.code),
+            };
             project.write(&format!("{position}/example.sh"), script);
         }
         let report = project.check(&["--target", &targets]).json();

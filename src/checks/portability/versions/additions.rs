@@ -4,7 +4,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::portability::context::CheckContext;
 use crate::checks::portability::{facts, frame};
-use crate::semantic::{Shape, Value, Written, writes_of};
+use crate::semantic::{Shape, Slot, Value, Written, writes_of};
 use crate::syntax::{
     CommandKind, OperatorKind, Parameter, Part, PartKind, Primary, Role, Unary, Word,
 };
@@ -105,7 +105,7 @@ fn expansion(cx: CheckContext, part: &Part, parameter: &Parameter) {
                 Feature::LateTransformations,
                 "it stops the command with an error",
                 advice,
-                "negative-length",
+                "transformation",
             )
         } else {
             return;
@@ -251,8 +251,10 @@ fn read_timeout(cx: CheckContext) {
         let text = value.with_unknowns_as("1");
         text.contains('.') || text.trim_start_matches(|c: char| !c.is_ascii_digit()) == "0"
     };
-    let found = facts::value_at_risk(site, |it| it.values(word), is_short);
-    let Some(diff) = found.and_then(|_| cx.lacking(Feature::FractionalTimeout)) else { return };
+    let Some(diff) = cx.lacking(Feature::FractionalTimeout) else { return };
+    if !site.arriving(diff.wrong).values(word).iter().any(is_short) {
+        return;
+    }
     let span = flag.word.span.to(word.span);
     let message = diff.too_new(span, "`read` fails at once, and reads nothing");
     diff.report(Rule::BashVersion, span, message, "wait for whole seconds: `read -t 1`")
@@ -298,7 +300,9 @@ fn printed_escapes(cx: CheckContext) {
         && let Some(word) = texts.iter().find(|it| value_with(it, "eE").is_some())
         && let Some(diff) = cx.among(Feature::EchoOptions).lacking(Feature::EchoEscapeLetter)
     {
-        let is_for_prompt = facts::is_output_read(site) || value_with(word, "[").is_some();
+        let is_stored =
+            site.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Substitution(_)));
+        let is_for_prompt = is_stored || value_with(word, "[").is_some();
         let diff = diff.unsure_if(is_for_prompt, "it may be for a prompt, which interprets it");
         let message =
             format!("under {} `echo -e` prints `\\e` as it is, and no colour", diff.wrong);
