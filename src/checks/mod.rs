@@ -7,6 +7,7 @@ mod portability;
 mod probe;
 pub mod rewrite;
 mod suites;
+mod utilities;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -32,6 +33,7 @@ impl From<Finding> for Suspect {
 pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let check = |unit: &Unit| {
         let mut suspects = portability::check(project, unit);
+        suspects.extend(utilities::check(project, unit));
         if unit.is_file() {
             suspects.extend(interpreter::check(project, unit).map(Suspect::from));
             suspects.extend(lifecycle::check(project, unit, settings));
