@@ -1,7 +1,7 @@
 //! Code by which a script finds out about its utilities, or picks others.
 
 use super::{Condition, Site, Slot, Written};
-use crate::syntax::{Assigned, CommandKind, Word};
+use crate::syntax::{Assigned, CommandKind, Word, is_name};
 use crate::targets::{Target, Userland};
 
 /// Through how many flags and functions an answer is followed.
@@ -57,9 +57,12 @@ impl<'p> Site<'p> {
             let function = site.callee().filter(|it| it.subtree().len() <= LARGEST_TEST);
             let giver = site.reads("?").then(|| site.status_giver()).flatten();
             function.into_iter().chain(giver).for_each(|it| it.add_sources(handovers, found));
-            for name in site.variables_read() {
+            for name in site.variables_read().into_iter().filter(|it| is_name(it)) {
                 for write in site.reaching(name).assignments.iter().take(MOST_WRITES) {
-                    let tests = write.site.conditions().take(2).map(|it| it.site);
+                    let is_flag =
+                        matches!(write.write.what, Written::Scalar(it) if it.constant().is_some());
+                    let tests =
+                        write.site.conditions().take(if is_flag { 2 } else { 0 }).map(|it| it.site);
                     let own = Some(write.site).filter(|it| it.command().simple().is_some());
                     tests.chain(own).for_each(|it| it.add_sources(handovers, found));
                 }

@@ -1,5 +1,6 @@
 //! What a script finds when it asks a target about itself: `uname`, `$OSTYPE`, files and programs.
 
+use super::utilities::uneven_program;
 use super::{System, Target, Targets, Userland};
 
 impl Target {
@@ -62,12 +63,7 @@ impl Target {
 
     /// Whether a stock installation is known to have no program of this name.
     pub fn lacks_program(self, name: &str) -> bool {
-        let of_gnu = matches!(name, "flock" | "nproc" | "setsid" | "shuf" | "tac" | "timeout");
-        match self.userland() {
-            Userland::Gnu => false,
-            Userland::Apple => of_gnu || name == "numfmt",
-            Userland::Busybox => name == "numfmt",
-        }
+        uneven_program(name).is_some_and(|it| it.lacking.contains(self))
     }
 
     /// Whether code that is meant for the system may run here.

@@ -38,10 +38,14 @@ pub struct Direction {
 }
 
 impl Direction {
-    pub const BASH_UNDER_ZSH: Direction = Direction { own: Shell::Bash, other: Shell::Zsh, target: None };
-    pub const ZSH_UNDER_BASH: Direction = Direction { own: Shell::Zsh, other: Shell::Bash, target: None };
-    pub const BASH_UNDER_SH: Direction = Direction { own: Shell::Bash, other: Shell::Sh, target: None };
-    pub const BASH_ON_MACOS: Direction = Direction { own: Shell::Bash, other: Shell::Bash, target: Some("macos") };
+    pub const BASH_UNDER_ZSH: Direction =
+        Direction { own: Shell::Bash, other: Shell::Zsh, target: None };
+    pub const ZSH_UNDER_BASH: Direction =
+        Direction { own: Shell::Zsh, other: Shell::Bash, target: None };
+    pub const BASH_UNDER_SH: Direction =
+        Direction { own: Shell::Bash, other: Shell::Sh, target: None };
+    pub const BASH_ON_MACOS: Direction =
+        Direction { own: Shell::Bash, other: Shell::Bash, target: Some("macos") };
     pub const ALL: [Direction; 6] = [
         Direction::BASH_UNDER_ZSH,
         Direction::ZSH_UNDER_BASH,
@@ -64,7 +68,8 @@ impl Direction {
             None => compare(&script, &[self.own, self.other]),
         };
         // A toolchain may lack a program that only some need.
-        let has_shells = proof.verdict != "not-run" || self.target.is_some() && proof.reason.as_ref().is_some_and(|it| it.contains('`'));
+        let has_shells = proof.verdict != "not-run"
+            || self.target.is_some() && proof.reason.as_ref().is_some_and(|it| it.contains('`'));
         assert!(has_shells, "{:?}", proof.reason);
         if matches!(&*proof.verdict, "inconclusive" | "not-run") {
             return Err(proof.reason.unwrap_or_default());

@@ -1,4 +1,4 @@
-//! What only gawk has, in a call of `awk`.
+//! What not every awk has, in a call of `awk`.
 
 use super::call::{Call, Fault, quote};
 use super::frame::{command_with, spell};
@@ -57,7 +57,15 @@ fn of_gawk<'p>(
     excerpt: &str,
     message: String,
 ) -> Option<Fault<'p>> {
-    let example = if behaviour == Behaviour::AwkTimeFunctions { "time" } else { "function" };
+    let (example, advice) = match behaviour {
+        Behaviour::AwkSlashInBrackets => ("slash", r"put a backslash before it, as in `/[\/]/`"),
+        Behaviour::AwkComparisonInPrint => ("comparison", "write `print (a == b)`"),
+        Behaviour::AwkTimeFunctions => {
+            ("function", "take the time from date, and pass it with `-v`")
+        }
+        Behaviour::AwkClassEscapes => ("function", regex::class_advice(excerpt.chars().last()?)),
+        _ => ("function", OF_GAWK),
+    };
     let fault = call.lacking(behaviour, Rule::AwkExtension, example, at)?;
     let is_linux = call.target == Target::Linux;
     let message = match is_linux {
@@ -65,7 +73,7 @@ fn of_gawk<'p>(
         false => message,
     };
     let fault = Fault { excerpt: excerpt.to_owned(), is_told_with_others: true, ..fault };
-    Some(fault.saying(message, OF_GAWK).doubted_if(is_linux, "awk is often gawk on Linux"))
+    Some(fault.saying(message, advice).doubted_if(is_linux, "awk is often gawk on Linux"))
 }
 
 fn newline_in_value<'p>(call: &Call<'_, 'p>, at: usize) -> Option<Fault<'p>> {
@@ -129,6 +137,21 @@ fn argument_count(tokens: &[&str]) -> usize {
     count
 }
 
+/// Whether the statement that goes on with these tokens has `==` or `!=` outside parentheses.
+fn has_bare_comparison(tokens: &[&str]) -> bool {
+    let mut depth = 0;
+    for pair in tokens.windows(2) {
+        match pair[0] {
+            "(" | "[" => depth += 1,
+            ")" | "]" => depth -= 1,
+            ";" | "}" | "\n" => break,
+            "=" | "!" if depth == 0 && pair[1] == "=" => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
 fn extension<'a>(tokens: &[&'a str], at: usize) -> Option<(Behaviour, &'a str, String)> {
     let (token, rest) = (tokens[at], &tokens[at + 1..]);
     let is_own =
@@ -152,6 +175,10 @@ fn extension<'a>(tokens: &[&'a str], at: usize) -> Option<(Behaviour, &'a str, S
         "split" if is_call && argument_count(rest) > 3 => {
             (Behaviour::AwkOfGnu, "awk's `split` takes no fourth argument".into())
         }
+        "print" | "printf" if has_bare_comparison(rest) => {
+            let message = format!("awk rejects a comparison in `{token}` that has no parentheses");
+            return Some((Behaviour::AwkComparisonInPrint, token, message));
+        }
         "IGNORECASE" => (Behaviour::AwkIgnoreCase, "awk gives `IGNORECASE` no meaning".into()),
         "BEGINFILE" | "ENDFILE" | "FIELDWIDTHS" | "FPAT" | "PROCINFO" => {
             (Behaviour::AwkOfGnu, format!("awk gives `{token}` no meaning"))
@@ -165,6 +192,16 @@ fn extension<'a>(tokens: &[&'a str], at: usize) -> Option<(Behaviour, &'a str, S
         }
         _ => {
             let pattern = token.strip_prefix('/')?.strip_suffix('/')?;
+            let has_slash = |it: &regex::Token| {
+                it.kind == Kind::Bracket && it.text.replace("\\/", "").contains('/')
+            };
+            if let Some(bracket) = regex::tokens(pattern, true).into_iter().find(has_slash) {
+                let message = format!(
+                    "awk ends the pattern at the slash in {}, and fails",
+                    quote(bracket.text)
+                );
+                return Some((Behaviour::AwkSlashInBrackets, bracket.text, message));
+            }
             let is_class =
                 |it: &regex::Token| matches!(it.kind, Kind::Escape('s' | 'S' | 'w' | 'W'));
             let escape = regex::tokens(pattern, true).into_iter().find(is_class)?.text;

@@ -194,7 +194,7 @@ pub fn narrowed(site: Site, word: Span, excerpt: &str) -> Span {
 fn is_checked(name: &str) -> bool {
     utility(name).is_some()
         || uneven_program(name).is_some()
-        || matches!(name, "awk" | "expr" | "find")
+        || matches!(name, "awk" | "expr" | "find" | "tar")
 }
 
 /// By its first word alone.

@@ -20,7 +20,7 @@ pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
 /// `yesterday`, `3 days ago`, `+1 hour`
 fn is_in_words(date: &str) -> bool {
     const WORDS: &str = "ago day fortnight hour last min minute month next now sec second today \
-                         tomorrow week year yesterday";
+                         tomorrow utc week year yesterday";
     words_of(date).any(|word| WORDS.split(' ').any(|it| it == word.trim_end_matches('s')))
 }
 

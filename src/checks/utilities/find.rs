@@ -89,7 +89,7 @@ fn unknown<'p>(call: &Call<'_, 'p>, at: usize) -> Option<Fault<'p>> {
         "-x" | "-mount" => "write `-xdev`",
         "-s" => "pipe the names to `sort`",
         "-execdir" => "write `-exec`",
-        _ => "do without it, or choose the command by `uname`",
+        _ => super::options::DO_WITHOUT,
     };
     let working = first_of(having);
     let example = if working == Some(Target::Macos) { "macos-option" } else { "primary" };

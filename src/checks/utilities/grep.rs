@@ -26,7 +26,8 @@ pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     patterns.into_iter().filter(|it| !is_unsure(it.0)).find_map(|(at, pattern)| {
         let tokens = regex::tokens(pattern, is_extended);
         let fault = pattern_fault(call, at, &tokens, is_extended)?;
-        Some(Fault { input: vec![regex::example(&tokens).replace("?:", "")], ..fault })
+        let example = regex::example(&tokens).trim_start_matches(':').to_owned();
+        Some(Fault { input: vec![example.repeat(2), example], ..fault })
     })
 }
 
@@ -61,6 +62,27 @@ fn pattern_fault<'p>(
             }
             Kind::Escape('t') => lacking(Behaviour::GrepControlEscapes, "tab", token.text)?
                 .saying("grep takes `\\t` for the letter `t`", regex::LITERAL_CONTROL),
+            Kind::Escape('1'..='9') if is_extended => {
+                lacking(Behaviour::GrepExtendedBackReference, "reference", token.text)?.saying(
+                    format!("`grep -E` takes {code} for a plain digit"),
+                    regex::BASIC_REFERENCE,
+                )
+            }
+            // Only `-o` shows how much has matched.
+            Kind::Repeat(_)
+                if is_extended
+                    && next(1) == Some("?")
+                    && call.line.has(&["o", "only-matching"])
+                    && call.is_divided_on(Behaviour::GrepShortestMatch)
+                    && next(2).is_some()
+                    && position > 0
+                    && tokens[position - 1].text == "." =>
+            {
+                lacking(Behaviour::GrepShortestMatch, "shortest", "")?.saying(
+                    "grep takes the longest match, even where a `?` follows the repeat",
+                    regex::NAME_THE_END,
+                )
+            }
             Kind::Bracket if regex::is_word_edge(token) => {
                 lacking(Behaviour::BracketWordEdges, "word-edge", token.text)?
                     .saying(format!("grep rejects {code}"), "write `grep -w`")

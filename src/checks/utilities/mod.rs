@@ -7,6 +7,7 @@ mod awk;
 mod behaviour;
 mod call;
 mod dates;
+mod fallbacks;
 mod find;
 mod frame;
 mod grep;

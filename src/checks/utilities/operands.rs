@@ -6,7 +6,7 @@ use crate::base::rule::Rule;
 use crate::semantic::Slot;
 use crate::syntax::CommandKind;
 use crate::targets::Target;
-use crate::targets::utilities::{Behaviour, UNKNOWN, UNKNOWN_WORDS};
+use crate::targets::utilities::{Behaviour, GNU_TAR_OPTIONS, UNKNOWN, UNKNOWN_WORDS};
 
 const TEMPLATE: &str = "write `mktemp \"${TMPDIR:-/tmp}/name.XXXXXX\"`";
 
@@ -17,6 +17,7 @@ pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let first = call.line.operands.first().map(|&at| (at, call.words[at]));
     Some(match call.name {
         "head" => return head(call),
+        "tar" => return tar_option(call),
         "mktemp" => return template(call),
         "stat" => return stat_format(call),
         "base64" => lacking(Behaviour::Base64FileOperand, "file", first?.0)?
@@ -63,6 +64,17 @@ pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
         }
         _ => return None,
     })
+}
+
+fn tar_option<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
+    let names = call.words.iter().map(|it| it.split_once('=').map_or(*it, |it| it.0));
+    let (at, name) = names.enumerate().find(|it| GNU_TAR_OPTIONS.contains(&it.1))?;
+    let fault = call.lacking(Behaviour::TarGnuOptions, Rule::UtilityOption, "gnu-option", at)?;
+    // A probe would need the archive.
+    Some(
+        Fault { working: None, ..fault }
+            .saying(format!("tar has no option `{name}`, and fails"), super::options::DO_WITHOUT),
+    )
 }
 
 fn head<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {

@@ -5,6 +5,8 @@ use crate::base::rule::Rule;
 use crate::targets::utilities::{CommandLine, Refusal, Takes, UNKNOWN, UNKNOWN_WORDS};
 use crate::targets::{Target, Userland};
 
+pub const DO_WITHOUT: &str = "do without the option, or choose the command by `uname`";
+
 pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     match call.line.refusal {
         Some(refusal) => refused(call, refusal),
@@ -132,7 +134,7 @@ fn advice(call: &Call, option: &str) -> String {
     match short_form(call, option) {
         _ if !own.is_empty() => own.to_owned(),
         Some(letter) => format!("write `{} -{letter}`", call.name),
-        None => "do without the option, or choose the command by `uname`".to_owned(),
+        None => DO_WITHOUT.to_owned(),
     }
 }
 

@@ -47,7 +47,10 @@ fn padded_count<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     }
     let user = match call.stage(1) {
         Some(next) => Some(next).filter(|it| counts_columns(*it))?,
-        None => use_as_text(call)?,
+        // With a file's name after it, the count is no number anywhere.
+        None => {
+            use_as_text(call).filter(|_| call.line.operands.is_empty() && !call.line.is_open)?
+        }
     };
     let option = call.words[call.line.options[0].at];
     let fault = Fault { related: Some((user, "the count is used as text here")), ..fault };

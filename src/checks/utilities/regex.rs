@@ -144,6 +144,7 @@ pub fn example(tokens: &[Token]) -> String {
             Kind::Bracket if !is_word_edge(token) => text.push(member(token.text)),
             Kind::Literal(UNKNOWN) => text.push('1'),
             Kind::Literal(own) => text.push(own),
+            Kind::Escape('1'..='9') => text += &text[last.min(before)..].to_owned(),
             Kind::Escape(letter) => text.extend(match letter {
                 's' | 'W' => Some(' '),
                 'w' | 'S' | 'D' => Some('x'),
@@ -176,4 +177,6 @@ pub fn class_advice(letter: char) -> &'static str {
 
 pub const LITERAL_CONTROL: &str =
     r"put the character itself there, with `$(printf '\t')` for a tab";
+pub const BASIC_REFERENCE: &str = r"write a basic pattern, as in `\(a\)\1`";
+pub const NAME_THE_END: &str = "for a short match, name what ends it, as in `[^,]*`";
 pub const OPTIONAL_GROUP: &str = "make the group optional, as in `(a|b)?`";

@@ -182,6 +182,12 @@ fn script_fault<'p>(call: &Call<'_, 'p>, program: &Program, script: &Script) -> 
                 "sed rejects a `}` straight after a command".into(),
                 "put a semicolon before it, as in `{p;}`",
             ),
+            Behaviour::SedCommentAfterCommand => (
+                "brace",
+                true,
+                "sed rejects a comment straight after a command".into(),
+                "put the comment on a line of its own",
+            ),
             Behaviour::SedSemicolonAfterLabel => (
                 "label",
                 false,
@@ -276,9 +282,11 @@ fn pattern_fault<'p>(
                 lacking(Behaviour::SedClassEscapes, "class", token.text)?
                     .saying(as_letter(letter), regex::class_advice(letter))
             }
-            Kind::Escape('x') if is_before_digit => {
-                lacking(Behaviour::SedHexEscape, "bracket", token.text)?
-                    .saying(as_letter('x'), regex::LITERAL_CONTROL)
+            Kind::Escape('1'..='9') if is_extended => {
+                lacking(Behaviour::SedExtendedBackReference, "class", token.text)?.saying(
+                    format!("`sed -E` takes {code} in a pattern for a plain digit"),
+                    regex::BASIC_REFERENCE,
+                )
             }
             Kind::Escape(letter @ ('o' | 'd')) if is_before_digit => {
                 lacking(Behaviour::SedNumberEscape, "bracket", token.text)?
@@ -288,10 +296,8 @@ fn pattern_fault<'p>(
                 if is_extended && token.text == "?" && matches!(before, Some(Kind::Repeat(_))) =>
             {
                 let fault = lacking(Behaviour::SedRepeatedRepeat, "empty-branch", "")?;
-                Fault { is_loud: true, ..fault }.saying(
-                    "sed rejects a `?` after another repeat",
-                    "leave it out; for a short match, name what ends it, as in `[^,]*`",
-                )
+                Fault { is_loud: true, ..fault }
+                    .saying("sed rejects a `?` after another repeat", regex::NAME_THE_END)
             }
             Kind::Bracket if regex::is_word_edge(token) => {
                 let fault = lacking(Behaviour::BracketWordEdges, "word-edge", token.text)?;

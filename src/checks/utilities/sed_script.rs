@@ -9,8 +9,6 @@ pub struct Script<'a> {
     pub extensions: Vec<(usize, Behaviour, &'a str)>,
     /// Without the backslashes that only hide the delimiter.
     pub patterns: Vec<(usize, String)>,
-    /// Whether it was read to its end. Unknown text may stop the reading.
-    pub is_whole: bool,
     pub commands: usize,
 }
 
@@ -29,8 +27,7 @@ struct Reader<'a> {
 pub fn read(text: &str) -> Option<Script<'_>> {
     let mut reader = Reader { text, at: 0, script: Script::default() };
     match reader.commands() {
-        Ok(()) => Some(Script { is_whole: true, ..reader.script }),
-        Err(Stop::Unknown) => Some(reader.script),
+        Ok(()) | Err(Stop::Unknown) => Some(reader.script),
         // Unknown text may hold the delimiter that seems to be missing.
         Err(Stop::Invalid) if text.contains(UNKNOWN) => Some(Script::default()),
         Err(Stop::Invalid) => None,
@@ -146,10 +143,13 @@ impl<'a> Reader<'a> {
         }
         self.skip_blanks();
         match self.peek() {
-            None | Some(';' | '\n' | '#') => Ok(()),
+            None | Some(';' | '\n') => Ok(()),
+            Some('#') => {
+                self.script.extensions.push((self.at, Behaviour::SedCommentAfterCommand, "#"));
+                Ok(())
+            }
             Some('}') => {
-                let start = self.at;
-                self.script.extensions.push((start, Behaviour::SedBraceAfterCommand, "}"));
+                self.script.extensions.push((self.at, Behaviour::SedBraceAfterCommand, "}"));
                 Ok(())
             }
             Some(UNKNOWN) => Err(Stop::Unknown),

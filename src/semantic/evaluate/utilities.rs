@@ -15,7 +15,13 @@ impl<'p> Evaluator<'p> {
             None if is_gnu_alias(name) => false,
             None => return None,
         };
-        self.answer(site.has_stock_utility(name, target).then_some(has_it))
+        // A script looks first, and then defines its own.
+        let is_defined =
+            site.definitions(name).any(|it| it.unit.id != site.unit.id || it.node < site.node);
+        self.answer(
+            (!is_defined && !site.has_alias(name) && !site.may_put_gnu_first(target))
+                .then_some(has_it),
+        )
     }
 
     /// `sed --version`

@@ -12,7 +12,11 @@ use crate::targets::{Dialect, Program, Shell, Shells, Target};
 static INSTALLED: LazyLock<Vec<(Shell, PathBuf)>> = LazyLock::new(|| {
     let usual = Shells::ALL.usual().iter().map(|it| (it, it.program().name().into()));
     let mut shells: Vec<(Shell, PathBuf)> = usual.collect();
-    let own = [(Target::Macos, Dialect::Bash), (Target::Macos, Dialect::Sh), (Target::Alpine, Dialect::Sh)];
+    let own = [
+        (Target::Macos, Dialect::Bash),
+        (Target::Macos, Dialect::Sh),
+        (Target::Alpine, Dialect::Sh),
+    ];
     for (target, dialect) in own {
         shells.extend(of_target(target, dialect).map(|it| (target.shell(dialect), it)));
     }

@@ -36,7 +36,7 @@ behaviours! {
     SedSeparateSuffix: [GNU, BUSYBOX], Ran("echo a >f; sed -i '' s/a/b/ f; grep b f");
     SedTextOnSameLine: [APPLE], Ran("echo a | sed '1i b' | grep b");
     SedTextInNextExpression: [APPLE], Ran(r"echo a | sed -e '1i\' -e b | grep b");
-    SedTextAtRange: [APPLE], Ran("echo a | sed '1,2a\\\nb\n' | grep b");
+    SedTextAtRange: [APPLE, BUSYBOX], Ran("echo a | sed '1,2a\\\nb\n' | grep b");
     SedBraceAfterCommand: [APPLE], Ran("echo a | sed -n '/a/{p}' | grep a");
     SedSemicolonAfterLabel: [APPLE], Ran("echo a | sed ':x;s/a/b/' | grep b");
     SedBranchIfUnchanged: [APPLE], Ran("echo a | sed T | grep a");
@@ -49,17 +49,20 @@ behaviours! {
     SedNumberWithGlobal: [APPLE], Ran("echo aaa | sed s/a/b/2g");
     SedCaseConversion: [APPLE, BUSYBOX], Ran(r"echo a | sed 's/a/\U&/' | grep -x A");
     SedGroupZero: [APPLE], Ran(r"echo a | sed 's/a/\0b/' | grep ab");
-    SedHexEscape: [BUSYBOX], Ran(r"echo a | sed 's/\x61/b/' | grep b");
+    SedHexEscape: [BUSYBOX], Ran(r"echo a | sed 's/a/\x62/' | grep b");
+    SedCommentAfterCommand: [APPLE], Ran("echo a | sed 's/a/b/ # c'");
     SedNumberEscape: [APPLE, BUSYBOX], Ran(r"echo a | sed 's/\o141/b/' | grep b");
     SedBasicOperators: [APPLE], Ran(r"echo aa | sed 's/a\+/b/' | grep -x b");
     SedClassEscapes: [APPLE], Ran(r"echo a | sed -E 's/\w/b/' | grep b");
     SedEscapeInBrackets: [APPLE], Ran(r"printf '\t\n' | sed 's/[\t]/b/' | grep b");
-    SedExtendedBackReference: [], Ran(r"echo aa | sed -E 's/(a)\1/b/' | grep b");
+    SedExtendedBackReference: [APPLE, BUSYBOX], RanOnMusl(r"echo aa | sed -E 's/(a)\1/b/' | grep b");
     SedRepeatedRepeat: [APPLE], Ran("echo a | sed -E 's/a*?/b/' | grep b");
     EmptyBranch: [APPLE], Ran("echo a | grep -E '(|b)a'");
     BracketWordEdges: [GNU, BUSYBOX], Ran("echo a | grep '[[:<:]]a'");
     GrepDigitEscape: [GNU], RanOnMusl(r"echo 1 | grep -E '\d'");
     GrepControlEscapes: [GNU], RanOnMusl(r"printf '\t\n' | grep '\t'");
+    GrepExtendedBackReference: [BUSYBOX], RanOnMusl(r"echo aa | grep -E '(a)\1'");
+    GrepShortestMatch: [GNU, BUSYBOX], Ran("echo ab | grep -oE 'a.*?' | grep -x a");
     GrepPerlGroups: [GNU, BUSYBOX], Ran("echo ab | grep -E '^(?:a)b'");
     GrepNullAfterNames: [APPLE, BUSYBOX], Ran(r"echo a >f; grep -lZ a f | tr '\0' 0 | grep f0");
     FindWithoutPath: [APPLE], Ran("find -name f");
@@ -77,7 +80,7 @@ behaviours! {
     DateNanoseconds: [BEFORE_15, BUSYBOX], RanOnMusl("date +%N | grep '^[0-9]'");
     DateFraction: [APPLE, BUSYBOX], RanOnMusl("date +%3N | grep -x '[0-9][0-9][0-9]'");
     DateZoneWithColon: [APPLE, BUSYBOX], Ran("date -u +%:z | grep 00:00");
-    DateLowerCaseHalf: [APPLE], RanOnMusl("date +%P | grep '[ap]m'");
+    DateLowerCaseHalf: [APPLE, BUSYBOX], RanOnMusl("date +%P | grep '[ap]m'");
     TouchInWords: [APPLE, BUSYBOX], Ran("touch -d '1 hour ago' f");
     TouchWithoutTime: [APPLE], Ran("touch -d 2020-01-02 f && touch -d @1 f");
     StatFormatAfterF: [GNU, BUSYBOX], Ran("printf a >f; [ \"$(stat -f %z f)\" = 1 ]");
@@ -94,6 +97,8 @@ behaviours! {
     Base64FileOperand: [APPLE], Ran("echo a >f; base64 f");
     Base64OnOneLine: [GNU, BUSYBOX], Ran("[ $(printf %060d 0 | base64 | wc -l) -eq 1 ]");
     ExprKeywords: [APPLE], Ran("expr length a");
+    // Debian's bsdtar, which is the tar of macOS, rejects each option of the list.
+    TarGnuOptions: [APPLE], Read;
     InstallMakesFolders: [APPLE], Read;
     UnpaddedCount: [APPLE], Ran("[ \"$(echo a | wc -l)\" = 1 ]");
     UniqCountOfSevenColumns: [APPLE], Ran("echo a | uniq -c | grep '^      1'");
@@ -109,12 +114,22 @@ behaviours! {
     TrOfAnyBytes: [APPLE], Read;
     // On linux, awk is taken to be Debian's mawk.
     AwkNewlineInAssignment: [APPLE], Ran("awk -v 'a=1\n2' 'BEGIN {}'");
+    AwkSlashInBrackets: [APPLE, BUSYBOX], Ran("echo / | awk '/[/]/' | grep /");
+    AwkComparisonInPrint: [APPLE], Ran("awk 'BEGIN { print 1 == 1 }'");
     AwkTimeFunctions: [APPLE], Ran("awk 'BEGIN { print systime() }'");
     AwkGensubAndBits: [GNU, APPLE], Ran(r#"awk 'BEGIN { gensub(/a/, "", 1, and(1, 1)) }'"#);
     AwkIgnoreCase: [GNU, APPLE], Ran("echo A | awk 'BEGIN { IGNORECASE = 1 } /a/' | grep A");
     AwkClassEscapes: [GNU, APPLE], Ran(r"echo a | awk '/\w/' | grep a");
     AwkOfGnu: [GNU, APPLE, BUSYBOX], Ran("awk 'BEGIN { a[1]; asort(a) }'");
 }
+
+#[rustfmt::skip]
+pub const GNU_TAR_OPTIONS: &[&str] = &[
+    "--absolute-names", "--anchored", "--checkpoint", "--delete", "--force-local",
+    "--hard-dereference", "--ignore-failed-read", "--mode", "--no-anchored", "--no-overwrite-dir",
+    "--one-top-level", "--overwrite", "--pax-option", "--remove-files", "--skip-old-files", "--sort",
+    "--transform", "--warning", "--wildcards", "--xform",
+];
 
 impl Behaviour {
     pub fn lacking(self) -> Targets {

@@ -40,7 +40,7 @@ pub(super) const PRIMARIES: &[(Targets, usize, &str)] = &[
     (GNU, 1, "-fls -fprint -fprint0 -printf -regextype -used -xtype"),
     (GNU, 2, "-fprintf"),
     (APPLE, 0, "-acl -E -s -sparse -x -X -xattr"),
-    (APPLE, 1, "-Bmin -Bnewer -Btime -f -flags -mnewer -xattrname"),
+    (APPLE, 1, "-Bmin -Bnewer -Btime -f -mnewer -xattrname"),
 ];
 
 pub fn primary(name: &str) -> Option<Primary> {

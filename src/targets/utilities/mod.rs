@@ -9,9 +9,9 @@ mod find;
 mod options;
 mod programs;
 #[cfg(all(test, target_os = "linux"))]
-mod tests;
+pub mod tests;
 
-pub use behaviours::Behaviour;
+pub use behaviours::{Behaviour, GNU_TAR_OPTIONS};
 pub use command_line::{CommandLine, Refusal, UNKNOWN, UNKNOWN_WORDS, is_known};
 pub use find::primary;
 pub use options::{Takes, Utility, utility};

@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use tempfile::TempDir;
 
@@ -14,9 +15,20 @@ use super::options::UTILITIES;
 use super::*;
 use crate::targets::Target;
 
+/// What trying an option cannot show.
+const UNLIKE_TABLE: [(Target, &str); 5] = [
+    // Read as `-` and `-u nset`, and as numbers.
+    (Target::Macos, "env --unset"),
+    (Target::Macos, "seq -e"),
+    (Target::Macos, "seq -E"),
+    // These depend on how the program is built.
+    (Target::Macos, "sort --parallel"),
+    (Target::Alpine, "grep -z"),
+];
+
 /// A folder with one target's programs.
-struct Programs {
-    target: Target,
+pub struct Programs {
+    pub target: Target,
     folder: PathBuf,
     /// Debian's busybox, which is on glibc and is built with fewer options.
     is_stand_in: bool,
@@ -36,12 +48,12 @@ fn linked(target: Target, programs: impl Iterator<Item = (String, PathBuf)>) -> 
     Programs { target, folder, is_stand_in, _links: Some(links) }
 }
 
-fn all_programs() -> Vec<Programs> {
+pub fn all_programs() -> Vec<Programs> {
     let busybox = installed("busybox");
     let applets = String::from_utf8(Command::new(&busybox).arg("--list").output().unwrap().stdout);
     let applets = applets.unwrap();
     let own = |name: &str| (name.to_owned(), installed(name));
-    let gnu = UTILITIES.keys().copied().chain(["expr", "find"]).map(own);
+    let gnu = UTILITIES.keys().copied().chain(["echo", "expr", "find", "getconf", "test"]).map(own);
     let mut all = vec![
         linked(Target::Linux, gnu.chain([("awk".to_owned(), installed("mawk"))])),
         linked(Target::Alpine, applets.lines().map(|it| (it.to_owned(), busybox.clone()))),
@@ -56,7 +68,7 @@ fn all_programs() -> Vec<Programs> {
 }
 
 impl Programs {
-    fn run(&self, script: &str) -> Output {
+    pub fn run(&self, script: &str) -> Output {
         let folder = tempfile::tempdir().unwrap();
         let mut command = Command::new(installed("dash"));
         command.args(["-c", script]).current_dir(&folder).env_clear().env("PATH", &self.folder);
@@ -107,7 +119,7 @@ fn utilities_take_the_listed_options_and_no_others() {
         let letters = letters.map(|it| (format!("-{it}"), utility.letter(target, it).is_some()));
         let long = utility.long_options(Target::Linux).chain(utility.long_options(Target::Macos));
         let long = long.map(|it| (format!("--{}", it.0), utility.long(target, it.0).is_some()));
-        let options: Vec<_> = letters.chain(long).collect();
+        let options: Vec<_> = letters.chain(long).unique().collect();
         // No utility has `-~`, so each stops before it acts. Some read options as modes or names.
         let calls = options.iter().map(|it| format!("{name} {} -~ -~ 2>&1; echo ' ####'\n", it.0));
         let reads_as_operand =
@@ -122,7 +134,9 @@ fn utilities_take_the_listed_options_and_no_others() {
             let complaints =
                 ["illegal option", "invalid option", "unrecognized option", "ambiguous"];
             let is_refused = complaints.iter().any(|it| first.contains(it)) && !first.contains('~');
-            programs.disagreement(&format!("{name} {option}"), *is_listed, !is_refused)
+            let call = format!("{name} {option}");
+            let is_known = UNLIKE_TABLE.contains(&(target, &call));
+            programs.disagreement(&call, *is_listed, !is_refused).filter(|_| !is_known)
         };
         let answers = options.iter().zip(output.split("####\n"));
         answers.filter(|it| !matches!(&*it.0.0, "--help" | "--version")).filter_map(judge).collect()

@@ -8,10 +8,13 @@ use crate::measure::{self, Direction, Finding, Mode, Rate};
 /// Prints the rates, and fails for each program that does the same on both and still gets a proof.
 pub fn report(seed: u64, count: usize) {
     let direction = Direction::BASH_ON_MACOS;
-    let cases: Vec<Case> = Bench::new(direction).generate(seed, count).into_iter().flatten().collect();
+    let cases: Vec<Case> =
+        Bench::new(direction).generate(seed, count).into_iter().flatten().collect();
     let texts: Vec<String> = cases.iter().map(|case| case.program.text()).collect();
-    let proven: Vec<Vec<Finding>> =
-        texts.par_chunks(250).flat_map_iter(|it| direction.findings(it, Mode::WithProofs)).collect();
+    let proven: Vec<Vec<Finding>> = texts
+        .par_chunks(250)
+        .flat_map_iter(|it| direction.findings(it, Mode::WithProofs))
+        .collect();
     let (mut shown, mut kept, mut false_proofs) = (Rate::default(), Rate::default(), 0);
     for ((case, text), findings) in cases.iter().zip(&texts).zip(&proven) {
         let has_proof = findings.iter().any(|it| it.proof.verdict == "differs");
