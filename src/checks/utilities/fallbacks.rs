@@ -156,7 +156,9 @@ fn are_alternatives(site: Site, other: Site, is_loud: bool) -> bool {
         _ if slot(site) == slot(other) => {
             returns_before(site, other) || returns_before(other, site)
         }
-        Some(CommandKind::If { .. } | CommandKind::Case { .. }) => true,
+        Some(CommandKind::If { .. } | CommandKind::Case { .. }) => {
+            !matches!(slot(other), Some(Slot::Condition(_)))
+        }
         // What comes first in a chain runs in any case.
         Some(CommandKind::AndOr { connectors, .. }) => {
             connectors.contains(&Connector::Or) && (is_loud || slot(site) != Some(Slot::Operand(0)))

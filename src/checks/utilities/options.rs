@@ -19,16 +19,17 @@ fn dashed(name: &str) -> String {
 }
 
 fn refused<'p>(call: &Call<'_, 'p>, refusal: Refusal) -> Option<Fault<'p>> {
-    let (Refusal::Letter(at, option) | Refusal::Long(at, option) | Refusal::NoValue(at, option)) =
-        refusal;
+    let (at, option) = refusal.place();
     let gets_further = |line: &CommandLine| {
-        let is_it = |name: &str| name.starts_with(option);
-        line.options.iter().any(|it| it.at == at && is_it(it.name))
+        line.options.iter().any(|it| it.at == at) && line.refusal.is_none_or(|it| it.place().0 > at)
     };
     let lines = USERLANDS.map(|it| (it, call.read_on(it)));
     let accepting = || lines.iter().filter(|it| gets_further(&it.1));
     let (working, meant) = accepting().find(|it| it.1.refusal.is_none()).or(accepting().next())?;
-    let full = meant.options.iter().find(|it| it.at == at && it.name.starts_with(option))?.name;
+    let in_word = || meant.options.iter().filter(|it| it.at == at).map(|it| it.name);
+    // In `stat -f%z`, what is refused is the value of another option.
+    let is_value = !in_word().any(|it| it.starts_with(option));
+    let full = in_word().find(|it| it.starts_with(option)).or(in_word().next_back())?;
     let name = call.name;
     // These are how a script asks which utility it has.
     if matches!((name, full), (_, "help" | "version") | ("getopt", "T" | "test")) {
@@ -38,6 +39,10 @@ fn refused<'p>(call: &Call<'_, 'p>, refusal: Refusal) -> Option<Fault<'p>> {
     let message = match refusal {
         Refusal::NoValue(..) if call.gets_operands || call.line.is_open => return None,
         Refusal::NoValue(..) => format!("{name} wants a value after {code}, and fails without one"),
+        Refusal::Letter(..) if is_value => format!(
+            "{name} takes no value after `-{full}`, so it rejects {}",
+            quote(call.words[at])
+        ),
         Refusal::Letter(..) | Refusal::Long(..) if name == "getopt" => {
             format!("getopt has no options of its own, and takes {code} for the list of letters")
         }

@@ -30,6 +30,15 @@ pub enum Refusal<'a> {
     NoValue(usize, &'a str),
 }
 
+impl<'a> Refusal<'a> {
+    /// The option's position and name.
+    pub fn place(self) -> (usize, &'a str) {
+        let (Refusal::Letter(at, name) | Refusal::Long(at, name) | Refusal::NoValue(at, name)) =
+            self;
+        (at, name)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CommandLine<'a> {
     pub options: Vec<Given<'a>>,

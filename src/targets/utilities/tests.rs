@@ -53,7 +53,7 @@ pub fn all_programs() -> Vec<Programs> {
     let applets = String::from_utf8(Command::new(&busybox).arg("--list").output().unwrap().stdout);
     let applets = applets.unwrap();
     let own = |name: &str| (name.to_owned(), installed(name));
-    let gnu = UTILITIES.keys().copied().chain(["echo", "expr", "find", "getconf", "test"]).map(own);
+    let gnu = UTILITIES.keys().copied().chain(["echo", "expr", "find", "md5sum", "test"]).map(own);
     let mut all = vec![
         linked(Target::Linux, gnu.chain([("awk".to_owned(), installed("mawk"))])),
         linked(Target::Alpine, applets.lines().map(|it| (it.to_owned(), busybox.clone()))),
