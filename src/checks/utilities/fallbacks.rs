@@ -4,7 +4,7 @@ use super::call::statement_of;
 use super::{Found, faults};
 use crate::base::rule::Rule;
 use crate::semantic::commands::launch::wrapper;
-use crate::semantic::{Condition, Outcome, Site, Slot, writes_of};
+use crate::semantic::{Branches, Condition, Outcome, Site, Slot, writes_of};
 use crate::syntax::{CommandKind, Connector, Word};
 use crate::targets::utilities::uneven_program;
 use crate::targets::{self, Target};
@@ -38,7 +38,37 @@ pub fn alternatives(site: Site) -> Vec<Site> {
         let or = (own as usize..connectors.len()).find(|&it| connectors[it] == Connector::Or)?;
         Some(chain.children().skip(or + 1))
     });
-    chains.flatten().collect()
+    chains.flatten().chain(other_branches(site)).collect()
+}
+
+/// What runs where `if x=$(A 2>/dev/null)` fails.
+fn other_branches(site: Site) -> Vec<Site> {
+    let statement = statement_of(site);
+    let test = site.lineage_in_scope().find(|it| it.parent() == Some(statement));
+    let is_stored =
+        |it: &Site| it.subtree().any(|it| it.contains(site) && !writes_of(it).is_empty());
+    let test = test
+        .filter(|it| matches!(it.slot(), Slot::Condition(_)) && site.diverts_errors())
+        .filter(is_stored);
+    let test =
+        test.and_then(|it| it.subtree().find(|it| !matches!(it.kind(), CommandKind::Not(_))));
+    let branches = test.and_then(Branches::of);
+    branches.into_iter().flat_map(|it| it.on_failure).take(LATEST_RETRY).collect()
+}
+
+/// `B 2>/dev/null || A`, where nothing is known of B.
+pub fn unknown_first_try(site: Site, target: Target) -> Option<Site> {
+    let is_try = |it: &Site| {
+        let is_program = !it.name().is_empty()
+            && !targets::is_builtin(it.name())
+            && !it.name().ends_with("grep");
+        is_program
+            && it.diverts_errors()
+            && alternatives(*it).iter().any(|it| it.contains(site))
+            && works_on(*it, target)
+    };
+    let failed = site.conditions().next().filter(|it| it.outcome == Outcome::Failure)?;
+    failed.site.subtree().find(is_try)
 }
 
 /// `A 2>/dev/null || B`, seen from either side, or a second try after an empty result.
@@ -157,7 +187,7 @@ fn are_alternatives(site: Site, other: Site, is_loud: bool) -> bool {
             returns_before(site, other) || returns_before(other, site)
         }
         Some(CommandKind::If { .. } | CommandKind::Case { .. }) => {
-            !matches!(slot(other), Some(Slot::Condition(_)))
+            site.node < other.node || !matches!(slot(other), Some(Slot::Condition(_)))
         }
         // What comes first in a chain runs in any case.
         Some(CommandKind::AndOr { connectors, .. }) => {

@@ -23,7 +23,7 @@ pub fn judge(mut found: Found) -> Option<Found> {
     if is_excused {
         return None;
     }
-    let doubts = [printed_code, system_test, system_file, own_default, stated_need];
+    let doubts = [printed_code, system_test, system_file, first_try, own_default, stated_need];
     let doubt = found.fault.doubt.take();
     found.fault.doubt = doubt.or_else(|| doubts.into_iter().find_map(|it| it(&found)));
     Some(found)
@@ -57,7 +57,15 @@ fn is_trial(site: Site, name: &str) -> bool {
         "base64" | "du" | "ls" | "mktemp" | "readlink" | "realpath" | "sed" | "stat" => true,
         _ => has_constant_words(site) && has_dummy_input(site) || site.arguments().len() <= 1,
     };
+    // `date +%N | grep -q '^[0-9]'`
+    let is_searched = name == "date"
+        && site.slot() == Slot::Stage(0)
+        && has_constant_words(site)
+        && site.parent().is_some_and(|it| {
+            it.ignores_errexit() && it.last_child().is_some_and(|it| it.name() == "grep")
+        });
     site.arguments().iter().any(|it| matches!(it.plain(), Some("--version" | "--help")))
+        || is_searched
         || is_quiet && is_asked() && does_nothing()
 }
 
@@ -154,6 +162,11 @@ fn system_file(found: &Found) -> Option<String> {
     Some(format!("code that works on {path} may be for Linux alone"))
 }
 
+fn first_try(&Found { site, target, .. }: &Found) -> Option<String> {
+    let first = fallbacks::unknown_first_try(site, target)?;
+    Some(format!("it only runs if `{}` fails, which may work on {target}", first.name()))
+}
+
 /// `date -d "$when" 2>/dev/null || echo "$when"`
 fn own_default(&Found { site, .. }: &Found) -> Option<String> {
     let passes_on = |it: &Site| {
@@ -180,8 +193,10 @@ fn stated_need(&Found { site, ref name, ref fault, .. }: &Found) -> Option<Strin
                 .any(|it| it.first().is_some_and(|it| it.span == word.span))
         };
         let mut is_named = false;
-        it.command().each_word(&mut |word, _| {
-            is_named |= word.constant().is_some_and(|it| is_wanted(&it)) && !is_started(word);
+        it.command().each_word(&mut |word, role| {
+            is_named |= !role.is_pattern()
+                && word.constant().is_some_and(|it| is_wanted(&it))
+                && !is_started(word);
         });
         let is_plain_text = matches!(it.name(), "echo" | "printf" | "[" | "test") || it.is_test();
         // A test on the way here has been taken into account.

@@ -196,6 +196,10 @@ fn tests_and_fallbacks_excuse_a_call() {
                      | a=$(stat -c %s f 2>/dev/null || wc -c <f)
         macos        | a=$(stat -c %s f 2>/dev/null || echo 0)
         macos        | stat -c %s f || die
+                     | if a=$(date -d "$1" 2>/dev/null); then :; elif a=$(date -j "$1"); then :; fi
+                     | if a=$(date -d "$1" 2>/dev/null); then :; else a=$(perl b); fi
+        macos        | if a=$(date -d "$1" 2>/dev/null); then :; else echo bad; fi
+        macos?       | mine 2>/dev/null || stat -c %s f
         macos?       | date -d "$1" 2>/dev/null || echo "$1"
                      | a=$(date -d @1 2>/dev/null); [ -n "$a" ] || a=$(perl b)
                      | if date -d @0 >/dev/null 2>&1; then date -d "$1"; fi
@@ -407,6 +411,7 @@ fn output() {
                      | a=$(head -c 32 f | base64); b=$(head -c 64 f | base64 | tr -d '\n')
         macos,alpine | date +%s%3N
         alpine       | date +%N
+                     | if date +%N | grep -q '^[0-9]'; then date +%N; fi
                      | date +%%N; a=$(date +%3N); case $a in *N) a=0 ;; esac
     "#,
     );
