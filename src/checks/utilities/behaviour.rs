@@ -200,11 +200,9 @@ fn empty_input<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let is_checked = pipeline.conditions().any(|it| {
         it.outcome == Outcome::Success && it.site.subtree().any(|it| it.name() == filter.name())
     });
-    (stops_script(pipeline) && !is_checked).then(|| {
-        let message = format!(
-            "xargs runs {} even with no input, and its failure ends the script under `set -e`",
-            command[0]
-        );
+    let is_tested = pipeline.is_status_tested() && !pipeline.shrugs_off_failure();
+    ((stops_script(pipeline) || is_tested) && !is_checked).then(|| {
+        let message = format!("xargs runs {} even with no input, and then fails", command[0]);
         let fault = fault.saying(message, "write `xargs -r`").running(": | xargs echo ran");
         fault.doubted_if(
             command[0] == "chmod" || command[0] == "chown",

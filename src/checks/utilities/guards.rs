@@ -69,8 +69,10 @@ fn is_trial(site: Site, name: &str) -> bool {
         || is_quiet && is_asked() && does_nothing()
 }
 
+/// A function that tries options for its callers passes them on as `"$@"`.
 fn has_constant_words(site: Site) -> bool {
-    site.words().iter().all(|it| it.constant().is_some())
+    let is_passed = |word: &Word| word.sole_parameter().is_some_and(|it| it.name == "@");
+    site.words().iter().all(|it| it.constant().is_some() || is_passed(it) && has_dummy_input(site))
 }
 
 fn has_dummy_input(site: Site) -> bool {
@@ -80,8 +82,9 @@ fn has_dummy_input(site: Site) -> bool {
             && (is_dummy(&it.target) || it.symbol == "<<<" && it.target.constant().is_some())
     };
     let pipeline = site.parent().filter(|_| site.slot() == Slot::Stage(1));
-    let prints_dummy =
-        |it: Site| matches!(it.name(), "echo" | "printf" | ":" | "true") && has_constant_words(it);
+    let prints_dummy = |it: Site| {
+        matches!(it.name(), "echo" | "printf" | ":" | "true") && it.variables_read().is_empty()
+    };
     // `grep -r text .` searches a real folder.
     site.arguments().iter().any(is_dummy) && !site.flags("").has_any("rR")
         || site.command().redirects.iter().any(feeds_dummy)

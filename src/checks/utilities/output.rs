@@ -166,7 +166,9 @@ fn empty_range<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let is_below = |it: &Value| it.constant().and_then(|it| it.parse().ok()) == Some(first - 1);
     let is_length =
         |part: &Part| part.parameter().is_some_and(|it| it.marks == "#" || it.name == "#");
-    let is_sure = values.iter().all(is_below);
+    // A value that a caller passes is a witness. One of several assignments may never get here.
+    let is_set_once = || names.iter().all(|it| site.reaching(it).assignments.len() <= 1);
+    let is_sure = values.iter().all(is_below) || values.iter().any(is_below) && is_set_once();
     if !values.iter().any(is_below) && !word.any_part(is_length) {
         return None;
     }

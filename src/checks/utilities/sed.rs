@@ -36,7 +36,9 @@ pub fn check<'p>(call: &Call<'_, 'p>) -> Vec<Fault<'p>> {
     });
     let mut faults = [in_place, script_fault(call, &program, &script), in_patterns];
     for fault in faults.iter_mut().flatten() {
-        fault.input = patterns.iter().map(|it| regex::example(&it.1)).unique().collect();
+        let examples = patterns.iter().map(|it| regex::example(&it.1)).unique().collect_vec();
+        // An address and a substitution have to meet on one line.
+        fault.input = std::iter::once(examples.concat()).chain(examples).unique().collect();
         if let Some((_, path)) = meant.value(&FILE) {
             fault.setup = format!("printf %s {} >{}\n", spell(&program.text), spell(path));
         }
@@ -153,97 +155,55 @@ fn script_as_suffix<'p>(call: &Call<'_, 'p>, at: usize, apple: &CommandLine) -> 
     Some(lacking("option-as-suffix")?.silent().saying(message, IN_PLACE))
 }
 
+const ON_NEXT_LINE: &str =
+    "end the line with a backslash, and put the text on the next, in the same word";
+const WITH_AWK: &str = "do this step with awk";
+
+/// For each extension: the page's example, what sed does with the code at `{}`, and the advice.
+#[rustfmt::skip]
+const EXTENSIONS: &[(Behaviour, &str, &str, &str)] = &[
+    (Behaviour::SedTextOnSameLine, "text", "rejects text on the same line as {}", ON_NEXT_LINE),
+    (Behaviour::SedTextInNextExpression, "text", "rejects text for {} in the next `-e`",
+        ON_NEXT_LINE),
+    (Behaviour::SedTextAtRange, "text", "rejects two addresses before {}",
+        "put the command in braces"),
+    (Behaviour::SedBraceAfterCommand, "brace", "rejects a {} straight after a command",
+        "put a semicolon before it, as in `{p;}`"),
+    (Behaviour::SedCommentAfterCommand, "brace", "rejects a {} straight after a command",
+        "put the comment on a line of its own"),
+    (Behaviour::SedSemicolonAfterLabel, "label",
+        "takes all that follows {} on its line for a part of the label",
+        "end the expression after each label, as in `-e :a -e 'N;$!ba'`"),
+    (Behaviour::SedBranchIfUnchanged, "command", "rejects the command {}", WITH_AWK),
+    (Behaviour::SedGnuCommands, "command", "rejects the command {}", WITH_AWK),
+    (Behaviour::SedExitCode, "command", "rejects the number in {}", WITH_AWK),
+    (Behaviour::SedLineZero, "line-zero", "has no line 0, so a range from {} selects nothing",
+        "mark the first match in awk, as in `!seen && /a/ { seen = 1; … }`"),
+    (Behaviour::SedStepAddress, "command", "rejects the step in {}",
+        "pick the lines with `awk 'NR % 2 == 1'`"),
+    (Behaviour::SedAddressIgnoresCase, "command", "rejects {} after an address",
+        "spell both cases, as in `[Aa]`"),
+    (Behaviour::SedGnuFlags, "command", "rejects the flags {}", WITH_AWK),
+    (Behaviour::SedNumberWithGlobal, "command", "rejects the flags {}", WITH_AWK),
+    (Behaviour::SedCaseConversion, "case", "takes {} for a plain letter, and changes no case",
+        "write `tr '[:lower:]' '[:upper:]'`, or the reverse"),
+    (Behaviour::SedGroupZero, "case", "inserts the digit for {}, and not the match", "write `&`"),
+    (Behaviour::SedHexEscape, "case", "takes {} for a plain letter", regex::LITERAL_CONTROL),
+    (Behaviour::SedNumberEscape, "case", "takes {} for a plain letter", regex::LITERAL_CONTROL),
+];
+
 fn script_fault<'p>(call: &Call<'_, 'p>, program: &Program, script: &Script) -> Option<Fault<'p>> {
-    const WITH_AWK: &str = "do this step with awk";
-    const ON_NEXT_LINE: &str =
-        r"end the line with a backslash, and put the text on the next, in the same word";
     script.extensions.iter().find_map(|&(offset, behaviour, text)| {
-        let code = quote(text.trim_end());
-        let ends_expression = || program.starts.iter().any(|it| it.0 == offset + text.len() + 1);
-        let (example, is_loud, message, advice) = match behaviour {
-            Behaviour::SedTextOnSameLine => {
-                ("text", true, format!("sed rejects text on the same line as {code}"), ON_NEXT_LINE)
-            }
-            Behaviour::SedTextInNextExpression if ends_expression() => (
-                "text",
-                true,
-                format!("sed does not take the text for {code} from the next `-e`"),
-                ON_NEXT_LINE,
-            ),
-            Behaviour::SedTextAtRange => (
-                "text",
-                true,
-                format!("sed allows {code} only one address"),
-                "put the command in braces",
-            ),
-            Behaviour::SedBraceAfterCommand => (
-                "brace",
-                true,
-                "sed rejects a `}` straight after a command".into(),
-                "put a semicolon before it, as in `{p;}`",
-            ),
-            Behaviour::SedCommentAfterCommand => (
-                "brace",
-                true,
-                "sed rejects a comment straight after a command".into(),
-                "put the comment on a line of its own",
-            ),
-            Behaviour::SedSemicolonAfterLabel => (
-                "label",
-                false,
-                format!("sed takes all that follows {code} on its line for a part of the label"),
-                "end the expression after each label, as in `-e :a -e 'N;$!ba'`",
-            ),
-            Behaviour::SedBranchIfUnchanged | Behaviour::SedGnuCommands => {
-                ("command", true, format!("sed has no command {code}, and fails"), WITH_AWK)
-            }
-            Behaviour::SedExitCode => {
-                ("command", true, format!("sed rejects the number in {code}"), WITH_AWK)
-            }
-            Behaviour::SedLineZero => (
-                "line-zero",
-                false,
-                "sed has no line 0, so a range that starts there selects nothing".into(),
-                "mark the first match in awk, as in `!seen && /a/ { seen = 1; … }`",
-            ),
-            Behaviour::SedStepAddress => (
-                "command",
-                true,
-                format!("sed rejects the step in {code}"),
-                "pick the lines with `awk 'NR % 2 == 1'`",
-            ),
-            Behaviour::SedAddressIgnoresCase => (
-                "command",
-                true,
-                "sed rejects `I` after an address".into(),
-                "spell both cases, as in `[Aa]`",
-            ),
-            Behaviour::SedGnuFlags | Behaviour::SedNumberWithGlobal => {
-                ("command", true, format!("sed rejects the flags {code}"), WITH_AWK)
-            }
-            Behaviour::SedCaseConversion => (
-                "case",
-                false,
-                format!("sed takes {code} for a plain letter, and changes no case"),
-                "write `tr '[:lower:]' '[:upper:]'`, or the reverse",
-            ),
-            Behaviour::SedGroupZero => (
-                "case",
-                false,
-                r"sed inserts the digit for `\0`, and not the match".into(),
-                "write `&`",
-            ),
-            Behaviour::SedHexEscape | Behaviour::SedNumberEscape => (
-                "case",
-                false,
-                format!("sed takes {code} for a plain letter"),
-                regex::LITERAL_CONTROL,
-            ),
-            _ => return None,
-        };
+        let ends_expression = program.starts.iter().any(|it| it.0 == offset + text.len() + 1);
+        if behaviour == Behaviour::SedTextInNextExpression && !ends_expression {
+            return None;
+        }
+        let &(_, example, does, advice) = EXTENSIONS.iter().find(|it| it.0 == behaviour)?;
         let fault = call.lacking(behaviour, Rule::SedScript, example, program.at(offset))?;
         let is_findable = program.text.find(text) == Some(offset);
         let excerpt = if is_findable { text.to_owned() } else { String::new() };
+        let is_loud = !matches!(example, "label" | "line-zero" | "case");
+        let message = format!("sed {}", does.replace("{}", &quote(text.trim_end())));
         Some(Fault { is_loud, excerpt, ..fault }.saying(message, advice))
     })
 }

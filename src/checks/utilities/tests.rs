@@ -206,6 +206,7 @@ fn tests_and_fallbacks_excuse_a_call() {
         macos        | if date -j >/dev/null 2>&1; then date -d "$1"; fi
                      | echo a | grep -qP a 2>/dev/null && perl=1; if [ "$perl" ]; then grep -P b f; fi
         macos,alpine | if grep -qP a f 2>/dev/null; then :; fi
+                     | takes() { grep "$@" '' &>/dev/null <<<''; }; takes -P && perl=1
                      | if date --version >/dev/null 2>&1; then date --iso-8601; fi
         macos        | if grep --version | grep -q GNU; then grep -P a f; fi
                      | if grep --version | grep -q 'GNU grep'; then grep -P a f; fi
@@ -403,6 +404,8 @@ fn output() {
                      | uniq -c | awk '{ print $2 }'
         macos        | n=0; seq 1 "$n"
         macos?       | seq "${#a[@]}"
+        macos        | f() { local n=$1; seq "$n"; }; f 2; f 0
+        macos?       | n=0; for it; do n=$((n + 1)); done; seq "$n"
                      | seq 1 "$n"; n=0; [ "$n" -gt 0 ] && seq $n
         macos        | seq -s, 3
                      | seq -s ' ' 3; a=$(seq -s, 3); echo "${a%,}"
@@ -425,6 +428,7 @@ fn behaviour() {
         r#"
         macos        | mkdir -p b; cp -R a/ b
         macos?       | cp -R a/ b/
+        macos        | from=a/; cp -a "$from" .
                      | cp -R a/ b; cp -R a/. .; cp -R a/* .; cp -R a/ b/a/
         macos        | ln -s b a/c; cp -r a d
                      | ln -s b a/c; cp -R a d; cp -r e f
@@ -434,6 +438,8 @@ fn behaviour() {
                      | out=$(realpath "$1"); cd "$out"
                      | mkdir -p "$1"; out=$(realpath "$1"); touch "$out"
         linux,alpine | set -e; pgrep a | xargs kill
+        linux,alpine | grep -l a f | xargs rm || exit
+                     | grep -l a f | xargs rm || true
                      | set -e; pgrep a | xargs -r kill; grep a f | xargs rm -f
         macos        | a=$(printf %300d 1); echo "$a" | xargs -I{} echo {}
                      | ls | xargs -I{} echo {}

@@ -207,12 +207,14 @@ pub fn names_utility(word: &Word) -> bool {
     utility(name).is_some() || matches!(name, "awk" | "find" | "timeout")
 }
 
-/// Whether it looks like an option, a utility, a pattern, a format or a template.
+/// Whether it looks like an option, a utility, a pattern, a format or a template, or ends in
+/// the slash that matters to cp.
 fn is_telling(word: &Word) -> bool {
     let mut texts = word.flat_parts().filter_map(|(part, _)| part.text());
     texts.any(|it| it.contains(['\\', '%', '\n', '|', '{']) || it.contains("XXX"))
         || word.leading_text().0.trim_start().starts_with('-')
         || names_utility(word)
+        || word.flat_parts().last().and_then(|it| it.0.text()).is_some_and(|it| it.ends_with('/'))
 }
 
 fn names_options(parameter: &Parameter) -> bool {
