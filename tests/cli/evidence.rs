@@ -82,6 +82,27 @@ fn busybox_stands_in_for_alpine_and_a_toolchain_is_the_target_itself() {
 }
 
 #[test]
+fn a_utility_is_proven_only_where_both_sides_have_it() {
+    let script = "#!/bin/sh\ngrep -P 'a+' notes\n";
+    let proof = |args: &[&str]| {
+        only_finding(script, &[&["--target", "linux,alpine"], args].concat())["proof"].clone()
+    };
+    assert_eq!(proof(&[&flag("alpine", &toolchain(&["sh", "grep"]))])["verdict"], "differs");
+    let lacking = proof(&[&flag("alpine", &toolchain(&["sh"]))]);
+    assert_eq!(lacking["verdict"], "not-run");
+    assert!(text(&lacking["reason"]).contains("no `grep`"), "{lacking}");
+
+    // It breaks here, but what it should do can only be seen on a Mac.
+    let from_mac =
+        only_finding("#!/bin/sh\nsed -i '' s/a/b/ notes\n", &["--target", "linux,macos"]);
+    assert_eq!(from_mac["proof"]["verdict"], "not-run");
+    assert_eq!(
+        places(&from_mac["proof"]["recorded"]["runs"]),
+        json!([["linux", null], ["macos", null]])
+    );
+}
+
+#[test]
 fn only_the_targets_own_programs_clear_a_finding() {
     // This busybox is bash, and so has arrays.
     let busybox = "#!/bin/sh\ncase $1 in\n--help) echo 'BusyBox v1.36.1 ' ;;\n--list) echo sh ;;\n\

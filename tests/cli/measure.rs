@@ -161,6 +161,7 @@ pub struct Proof {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Run {
     pub shell: Shell,
+    pub target: Option<String>,
     pub stdout: String,
     pub stderr: String,
     pub status: Option<i32>,

@@ -3,7 +3,15 @@
 use rayon::prelude::*;
 
 use super::{Bench, Case, score};
-use crate::measure::{self, Direction, Finding, Mode, Rate};
+use crate::measure::{self, Direction, Finding, Mode, Rate, Shell};
+
+/// A proof that sets bash against zsh, as that of `{1..$n}` does, claims nothing about bash 3.2.
+fn is_proven_on_macos(finding: &Finding) -> bool {
+    let runs = &finding.proof.runs;
+    finding.proof.verdict == "differs"
+        && runs.iter().all(|it| it.shell == Shell::Bash)
+        && runs.iter().any(|it| it.target.as_deref() == Some("macos"))
+}
 
 /// Prints the rates, and fails for each program that does the same on both and still gets a proof.
 pub fn report(seed: u64, count: usize) {
@@ -17,7 +25,7 @@ pub fn report(seed: u64, count: usize) {
         .collect();
     let (mut shown, mut kept, mut false_proofs) = (Rate::default(), Rate::default(), 0);
     for ((case, text), findings) in cases.iter().zip(&texts).zip(&proven) {
-        let has_proof = findings.iter().any(|it| it.proof.verdict == "differs");
+        let has_proof = findings.iter().any(is_proven_on_macos);
         let differs = case.behaviour.differs();
         if differs && !case.alarms.is_empty() {
             shown.count(has_proof);
