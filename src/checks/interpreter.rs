@@ -4,28 +4,35 @@ use bstr::ByteSlice;
 
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
-use crate::semantic::{Project, Reason, Unit};
+use crate::semantic::{EdgeKind, EmbeddedAs, Project, Reason, Unit};
 use crate::targets::{Target, Targets, Userland};
 
 pub fn check(project: &Project, unit: &Unit) -> Option<Finding> {
-    let is_started = unit.runs_under.iter().any(|it| unit.reason(it) == Some(Reason::Shebang));
+    let is_started = match unit.embedded_as() {
+        None => unit.runs_under.iter().any(|it| unit.reason(it) == Some(Reason::Shebang)),
+        Some(kind) => {
+            kind == EmbeddedAs::WrittenFile
+                && project.edges_to(unit).all(|it| it.kind == EdgeKind::Execute)
+        }
+    };
     if unit.placements.is_empty() || !is_started || project.is_library(unit) {
         return None;
     }
     let span = unit.source.line_span(unit.source.line_of(0));
     let line = unit.source.text.strip_prefix(b"#!")?.lines().next()?.to_str_lossy();
     let words: Vec<&str> = line.split_whitespace().collect();
+    let program = *words.first()?;
     let first = project.top_level(unit).next()?;
     let shell = unit.shebang.as_ref()?.dialect;
     let broken = |is_broken: &dyn Fn(Target) -> bool| {
         Some(unit.targets().filter(|it| is_broken(it) && first.runs_on(it)))
             .filter(|it| !it.is_empty())
     };
-    let missing = broken(&|it| it.has_file(words[0]) == Some(false));
-    let is_env = words[0].ends_with("/env") && words.len() > 2;
+    let missing = broken(&|it| it.has_file(program) == Some(false));
+    let is_env = program.ends_with("/env") && words.len() > 2;
     let splits = is_env && words[1].starts_with('-');
     let (targets, message): (Targets, _) = match missing {
-        Some(targets) => (targets, format!("there is no `{}`", words[0])),
+        Some(targets) => (targets, format!("there is no `{}`", program)),
         None if splits => {
             (broken(&|it| it.userland() == Userland::Busybox)?, "`env` has no `-S`".to_owned())
         }

@@ -34,8 +34,8 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let check = |unit: &Unit| {
         let mut suspects = portability::check(project, unit);
         suspects.extend(utilities::check(project, unit));
+        suspects.extend(interpreter::check(project, unit).map(Suspect::from));
         if unit.is_file() {
-            suspects.extend(interpreter::check(project, unit).map(Suspect::from));
             suspects.extend(lifecycle::check(project, unit, settings));
         }
         suspects

@@ -47,7 +47,10 @@ fn line(site: Site) -> usize {
 }
 
 fn guessed_link(diff: Divergence, shell: Shell) -> Option<String> {
-    let is_guessed = diff.site().unit.guessed_under.contains(shell);
+    let unit = diff.site().unit;
+    // Whatever else may load a file for bash, bash does, in the version that the target has.
+    let is_own = diff.is_too_new() && unit.written_for == Some(Dialect::Bash);
+    let is_guessed = unit.guessed_under.contains(shell) && !is_own;
     is_guessed.then(|| format!("it is a guess that {shell} runs this file"))
 }
 

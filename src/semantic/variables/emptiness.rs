@@ -4,7 +4,7 @@ use super::table::Sort;
 use super::{Write, Written};
 use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::{Branches, Condition, Site, Slot, Value};
-use crate::syntax::{CommandKind, Role, Word};
+use crate::syntax::{CommandKind, RedirectKind, Role, Word};
 
 /// How many calls and copies are followed, and how many callers of one function.
 const MOST_DEPTH: usize = 4;
@@ -75,6 +75,8 @@ impl<'p> Site<'p> {
             word.sole_part()?;
             match part.parameter() {
                 Some(it) if it.is_whole_list() && it.marks != "#" => match it.operator {
+                    // Under `set -u` an old bash stops here, which is a finding of its own.
+                    None if !it.subscripts.is_empty() && self.has_nounset() => None,
                     None => self.emptiness_within(it.name, depth),
                     Some(_) => Some(Emptiness::at(self).guess()),
                 },
@@ -292,10 +294,15 @@ fn may_be_skipped(around: Site, depth: usize) -> Option<bool> {
             None => around.emptiness_within("@", depth),
         }
         .map(|it| it.is_guess),
-        // A file or a command that is read line by line may have no lines.
         CommandKind::While { .. } => {
-            let mut tests = around.children_in(Slot::Condition(0));
-            Some(!tests.any(|it| it.subtree().any(|it| it.name() == "read" || it.reads("#"))))
+            let tests = || around.children_in(Slot::Condition(0)).flat_map(Site::subtree);
+            // A search may find nothing, and a file may be empty. What else is read, the script made.
+            let mut makers =
+                around.children().filter(|it| matches!(it.slot(), Slot::Substitution(_)));
+            let searches = |it: Site| matches!(it.name(), "find" | "grep" | "git" | "ls");
+            let is_open = around.command().redirects.iter().all(|it| it.kind == RedirectKind::Read)
+                && makers.all(|it| it.subtree().any(searches));
+            Some(!tests().any(|it| it.name() == "read" && is_open || it.reads("#")))
         }
         _ => Some(true),
     }

@@ -6,12 +6,13 @@ use crate::checks::portability::context::CheckContext;
 use crate::checks::portability::{facts, frame};
 use crate::semantic::{Shape, Slot, Value, Written, writes_of};
 use crate::syntax::{
-    CommandKind, OperatorKind, Parameter, Part, PartKind, Primary, Role, Unary, Word,
+    CommandKind, FormKind, OperatorKind, Parameter, Part, PartKind, Primary, Role, Unary, Word,
 };
 use crate::targets::{self, Feature};
 
 pub fn check(cx: CheckContext) {
     let site = cx.site;
+    lone_bang(cx);
     match (site.kind(), site.name()) {
         (CommandKind::Test(_), _) => is_set(cx),
         (CommandKind::Simple(_), "shopt") => shopt(cx),
@@ -44,6 +45,16 @@ pub fn check_word(cx: CheckContext, word: &Word, role: Role) {
         PartKind::Arithmetic { expression, .. } => negative_index_in_arithmetic(cx, expression),
         _ => {}
     });
+}
+
+/// A later bash reads zsh's `&!` as `&` and a lone `!`, so only a run of that command goes wrong.
+fn lone_bang(cx: CheckContext) {
+    let mut forms = cx.site.command().forms.iter();
+    if let Some(form) = forms.find(|it| it.kind == FormKind::DisownBang)
+        && let Some(diff) = cx.unable_to_parse(Feature::LoneBang)
+    {
+        diff.report(Rule::ZshDisown, form.span, diff.syntax_error(form.span), "use `& disown`");
+    }
 }
 
 fn range(cx: CheckContext, word: &Word) {

@@ -60,7 +60,7 @@ fn end_of_substitution(cx: CheckContext, part: &Part, is_quoted: bool, role: Rol
     let (Miscount::Early(offset) | Miscount::Open(offset)) = found;
     let at = part.span.start + offset as u32;
     let culprit = Span { start: at, end: at + 1 };
-    let (sign, line) = (cx.text(culprit), site.location(culprit).line());
+    let (sign, line) = (cx.text(culprit), site.location(part.span).line());
     let is_process = matches!(part.kind, PartKind::Process { .. });
     let feature =
         if is_process { Feature::ParsesProcessSubstitutions } else { Feature::ParsesSubstitutions };
@@ -77,21 +77,18 @@ fn end_of_substitution(cx: CheckContext, part: &Part, is_quoted: bool, role: Rol
         "the script stops with a syntax error"
     };
     let wrong = diff.wrong;
-    let (message, example) = match found {
-        Miscount::Early(_) => (
-            format!("under {wrong} the `)` on line {line} ends this substitution, so {effect}"),
-            "case",
-        ),
-        Miscount::Open(_) => (
-            format!(
-                "under {wrong} the {sign} on line {line} is never closed in this substitution, so {effect}"
-            ),
-            "here-document",
-        ),
+    let (what, example) = match found {
+        Miscount::Early(_) => ("`)` ends".to_owned(), "case"),
+        Miscount::Open(_) => (format!("{sign} is never closed in"), "here-document"),
     };
+    let message = format!(
+        "under {wrong} this {what} the substitution that begins on line {line}, so {effect}"
+    );
     let advice = "move the commands into a function, and call that in the substitution";
-    let opening = Span { end: part.span.start + 2, ..part.span };
-    let mut probe = diff.report(Rule::SubstitutionParsing, opening, message, advice);
+    let mut probe = diff.report(Rule::SubstitutionParsing, culprit, message, advice);
+    if !is_parsed {
+        probe.running(frame::parsed_only(site)).or_running(frame::command(site, part.span));
+    }
     probe.like(example);
     if is_parsed {
         probe.running(frame::quoted(site, part.span));
@@ -110,7 +107,7 @@ impl Counter<'_> {
         let is_dollar_quoted = kind == b'\'' && text[opening - 1] == b'$';
         let mut at = opening + 1;
         while let Some(&byte) = text.get(at).filter(|_| depth < MOST_NESTING) {
-            let previous = text[at - 1];
+            let previous = if text[..at - 1].ends_with(b"\\") { b'\\' } else { text[at - 1] };
             at = match (kind, byte) {
                 (b'(', b')') | (b'{', b'}') => return Ok(at),
                 (b'\'' | b'"' | b'`', _) if byte == kind => return Ok(at),
@@ -207,6 +204,7 @@ fn hits_and_near_misses() {
     let misses = [
         "x=$(case $1 in (a) echo b ;; esac)",
         r#"x=$(echo "${1:-"a)"}")"#,
+        r##"x=$(grep "\${" a | grep "# ")"##,
         "x=`case $1 in a) echo b ;; esac`",
         "x=$(cat <<E\nit's (one) of Bob's\nE\n)",
         "x=$(\n# it's\nrun \")\" ')' \\) $'\\'' ${#1}\n)",
