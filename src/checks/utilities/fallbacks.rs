@@ -104,7 +104,7 @@ fn falls_back(site: Site, &Found { target, ref name, ref fault, .. }: &Found) ->
 }
 
 /// `x=$(A 2>/dev/null); [ -n "$x" ] || x=$(B)`
-fn is_tried_again(site: Site, &Found { ref name, ref fault, .. }: &Found) -> bool {
+fn is_tried_again(site: Site, Found { name, fault, .. }: &Found) -> bool {
     let statement = statement_of(site);
     let steps = site.lineage_in_scope().take_while(|it| statement.contains(*it));
     let stored: Vec<_> = steps.flat_map(writes_of).collect();

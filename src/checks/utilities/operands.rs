@@ -111,7 +111,8 @@ fn template<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
         Some(_) if !suffix.is_empty() => (
             Behaviour::MktempSuffix,
             format!(
-                "mktemp fills in only the `X` at the end, so it makes {code} itself, and fails while that exists"
+                "mktemp fills in only the `X` at the end, so it makes {code} itself, and \
+                 fails while that exists"
             ),
         ),
         Some(stem) if stem.ends_with("XXX") || stem.trim_end_matches('X').ends_with(UNKNOWN) => {
@@ -125,7 +126,8 @@ fn template<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let fault = call.lacking(behaviour, Rule::UtilityOperand, "template", at)?;
     let command = command_with(call, &[(at, &spell(name))]);
     let code = format!(
-        "made=$(TMPDIR=. {command})\noutcome\ncase $made in *XXX.*.*) ;; *XXX*) echo 'the X remain' ;; esac\nrm -rf \"$made\""
+        "made=$(TMPDIR=. {command})\noutcome\n\
+         case $made in *XXX.*.*) ;; *XXX*) echo 'the X remain' ;; esac\nrm -rf \"$made\""
     );
     let is_loud = behaviour != Behaviour::MktempSuffix || call.target == Target::Alpine;
     Some(Fault { is_loud, ..fault }.saying(message, TEMPLATE).running(code))
@@ -154,6 +156,9 @@ fn stat_format<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let is_in_chain = matches!(call.site.slot(), Slot::Operand(_))
         && call.site.parent().is_some_and(|it| matches!(it.kind(), CommandKind::AndOr { .. }));
     let is_discarded = call.site.command().redirects.iter().any(|it| it.diverts(1));
-    let advice = "try GNU's form first, as in `stat -c %s file 2>/dev/null || stat -f %z file`";
-    Some(Fault { is_loud: !is_in_chain || is_discarded, ..fault }.saying(message, advice))
+
+    Some(
+        Fault { is_loud: !is_in_chain || is_discarded, ..fault }
+            .saying(message, super::options::GNU_STAT_FIRST),
+    )
 }

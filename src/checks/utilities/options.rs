@@ -7,6 +7,9 @@ use crate::targets::{Target, Userland};
 
 pub const DO_WITHOUT: &str = "do without the option, or choose the command by `uname`";
 
+pub const GNU_STAT_FIRST: &str =
+    "try GNU's form first, as in `stat -c %s file 2>/dev/null || stat -f %z file`";
+
 pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     match call.line.refusal {
         Some(refusal) => refused(call, refusal),
@@ -116,7 +119,9 @@ fn advice(call: &Call, option: &str) -> String {
         ("date", "iso-8601" | "rfc-3339") => "spell the format, as in `date +%Y-%m-%dT%H:%M:%S%z`",
         ("du", "b" | "bytes" | "apparent-size") => "write `du -k`, or `wc -c <file` for one file",
         ("getopt", _) => "read the options with `getopts`, or with a `case` in a loop",
-        ("grep", "P" | "perl-regexp") => "write the pattern for `grep -E`, or pick the text out with `sed -n`",
+        ("grep", "P" | "perl-regexp") => {
+            "write the pattern for `grep -E`, or pick the text out with `sed -n`"
+        }
         ("grep", "include" | "exclude" | "exclude-dir") => {
             "let find pick the files, as in `find . -name '*.c' -exec grep text {} +`"
         }
@@ -125,11 +130,15 @@ fn advice(call: &Call, option: &str) -> String {
         ("ln", "r" | "relative") => "spell the relative path",
         ("mktemp", "suffix") => "make a folder with `mktemp -d`, and name the file in it",
         ("mktemp", _) => "write `mktemp \"${TMPDIR:-/tmp}/name.XXXXXX\"`",
-        ("readlink" | "realpath", "e" | "canonicalize" | "canonicalize-existing") => "write `readlink -f`",
-        ("readlink" | "realpath", _) => "resolve the folder with `(cd folder && pwd -P)`, and add or strip the rest as text",
+        ("readlink" | "realpath", "e" | "canonicalize" | "canonicalize-existing") => {
+            "write `readlink -f`"
+        }
+        ("readlink" | "realpath", _) => {
+            "resolve the folder with `(cd folder && pwd -P)`, and add or strip the rest as text"
+        }
         ("sed", "in-place") => super::sed::IN_PLACE,
         ("sed", "z" | "null-data") => "join the lines with tr or awk",
-        ("stat", _) => "try GNU's form first, as in `stat -c %s file 2>/dev/null || stat -f %z file`",
+        ("stat", _) => GNU_STAT_FIRST,
         ("tail", "r") => r"write `sed -n '1!G;h;$p'`",
         ("xargs", "d" | "delimiter") => r"write `tr '\n' '\0' | xargs -0`",
         ("xargs", "i" | "replace" | "J") => "write `xargs -I{}`",

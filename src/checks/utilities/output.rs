@@ -146,7 +146,7 @@ fn padded_lines<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
 fn empty_range<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let (first, at) = match call.operands()[..] {
         [(at, _)] if !call.line.is_open => (1, at),
-        [(_, first), (at, _)] if !call.line.is_open => (first.parse::<i64>().ok()?, at),
+        [(_, first), (at, _)] if !call.line.is_open => (first.parse::<u32>().ok()?, at),
         // An unquoted variable is taken for one number.
         _ if call.line.options.is_empty() && call.words.len() == 2 => (1, 1),
         _ if call.line.options.is_empty() && call.words.len() == 3 => {
@@ -154,6 +154,7 @@ fn empty_range<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
         }
         _ => return None,
     };
+    let first = i64::from(first);
     let fault = call.lacking(Behaviour::SeqEmptyRange, Rule::UtilityOutput, "range", at)?;
     let (site, word) = (call.arguments[at].site, call.arguments[at].word);
     let names = crate::semantic::variables_in(word, Role::Argument);
@@ -219,7 +220,7 @@ fn wrapped_lines<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let fault = call.lacking(behaviour, Rule::UtilityOutput, "wrap", 0)?;
     let is_plain = call.words.len() == 1 && call.is_divided_on(behaviour);
     call.capturer().filter(|_| is_plain)?;
-    let length = least_input(call).filter(|it| *it > ONE_LINE)?;
+    let length = least_input(call).filter(|it| *it > ONE_LINE)?.min(4 * ONE_LINE);
     let code = format!("printf '%0{length}d' 0 | {}", command_with(call, &[]));
     Some(fault.silent().running(code).saying(
         format!(
@@ -245,7 +246,12 @@ fn least_output(site: Site) -> Option<usize> {
         ("printf", [format, values @ ..]) => {
             let format = format.constant()?;
             let width = |field: &str| {
-                field.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()
+                field
+                    .split(|c: char| !c.is_ascii_digit())
+                    .next()?
+                    .parse::<u16>()
+                    .ok()
+                    .map(usize::from)
             };
             let widths: usize = format.split('%').skip(1).filter_map(width).sum();
             Some(widths.max(lengths(values)).max(format.split(['%', '\\']).next()?.len()))

@@ -144,7 +144,7 @@ pub fn example(tokens: &[Token]) -> String {
             Kind::Bracket if !is_word_edge(token) => text.push(member(token.text)),
             Kind::Literal(UNKNOWN) => text.push('1'),
             Kind::Literal(own) => text.push(own),
-            Kind::Escape('1'..='9') => text += &text[last.min(before)..].to_owned(),
+            Kind::Escape('1'..='9') => text.extend_from_within(last.min(before)..),
             Kind::Escape(letter) => text.extend(match letter {
                 's' | 'W' => Some(' '),
                 'w' | 'S' | 'D' => Some('x'),

@@ -107,6 +107,36 @@ fn a_message_says_what_happens_on_each_target() {
 }
 
 #[test]
+fn any_text_can_be_a_program_a_pattern_or_an_option() {
+    const PIECES: &str =
+        r"s y a i b : ; { } [ ] ( ) [: :] / \ \ | + ? * ^ $ - - 0 1 , ~ % N é X # print";
+    let pieces = PIECES.split(' ').chain(["\n", "\"", "'$a'"]).collect_vec();
+    let calls = [
+        "sed",
+        "sed -Ei",
+        "grep -oE",
+        "awk",
+        "awk -v",
+        "find . -regex",
+        "find",
+        "date -d",
+        "date",
+        "mktemp",
+        "xargs -I",
+        "seq",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut line = |call| {
+        let text = (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).join("");
+        format!("{call} '{text}' f")
+    };
+    let script = calls.iter().cycle().take(3000).map(&mut line).join("\n");
+    let found = findings(ALL, &script);
+    assert!(!found.is_empty());
+    assert!(found.iter().all(|it| !it.message.contains('\u{e000}') && !it.advice.is_empty()));
+}
+
+#[test]
 fn options() {
     expect(
         Rule::UtilityOption,

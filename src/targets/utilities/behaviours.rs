@@ -55,7 +55,8 @@ behaviours! {
     SedBasicOperators: [APPLE], Ran(r"echo aa | sed 's/a\+/b/' | grep -x b");
     SedClassEscapes: [APPLE], Ran(r"echo a | sed -E 's/\w/b/' | grep b");
     SedEscapeInBrackets: [APPLE], Ran(r"printf '\t\n' | sed 's/[\t]/b/' | grep b");
-    SedExtendedBackReference: [APPLE, BUSYBOX], RanOnMusl(r"echo aa | sed -E 's/(a)\1/b/' | grep b");
+    SedExtendedBackReference: [APPLE, BUSYBOX],
+         RanOnMusl(r"echo aa | sed -E 's/(a)\1/b/' | grep b");
     SedRepeatedRepeat: [APPLE], Ran("echo a | sed -E 's/a*?/b/' | grep b");
     EmptyBranch: [APPLE], Ran("echo a | grep -E '(|b)a'");
     BracketWordEdges: [GNU, BUSYBOX], Ran("echo a | grep '[[:<:]]a'");
@@ -127,8 +128,8 @@ behaviours! {
 pub const GNU_TAR_OPTIONS: &[&str] = &[
     "--absolute-names", "--anchored", "--checkpoint", "--delete", "--force-local",
     "--hard-dereference", "--ignore-failed-read", "--mode", "--no-anchored", "--no-overwrite-dir",
-    "--one-top-level", "--overwrite", "--pax-option", "--remove-files", "--skip-old-files", "--sort",
-    "--transform", "--warning", "--wildcards", "--xform",
+    "--one-top-level", "--overwrite", "--pax-option", "--remove-files", "--skip-old-files",
+    "--sort", "--transform", "--warning", "--wildcards", "--xform",
 ];
 
 impl Behaviour {
