@@ -1,4 +1,4 @@
-# make run [DIR=path]  build, and check the bundled example or your own folder
+# make run [DIR=path]  build, and check the bundled examples or your own folder
 # make test            run all tests
 # make lint            formatting, clippy, ShellCheck and actionlint
 # make lint-darwin     clippy on the macOS build, from any machine
@@ -24,6 +24,11 @@ run:
 	case $$folder in "~" | "~/"*) folder=$$HOME$${folder#?} ;; esac; \
 	printf 'shdrift check %s\n' "$$folder"; \
 	cargo run --release --locked --quiet -- check -- "$$folder" || [ $$? -eq 1 ]
+	@[ -n "$$DIR" ] || { \
+		set -- check --target linux,macos,alpine corpus/release-script; \
+		printf '\nshdrift %s\n' "$$*"; \
+		cargo run --release --locked --quiet -- "$$@" || [ $$? -eq 1 ]; \
+	}
 
 test:
 	@scripts/provide cargo $(TEST_TOOLS)

@@ -141,10 +141,6 @@ impl Targets {
         Target::ALL.into_iter().filter(move |&it| self.contains(it))
     }
 
-    pub fn first(self) -> Option<Target> {
-        self.iter().next()
-    }
-
     pub fn filter(self, mut keep: impl FnMut(Target) -> bool) -> Targets {
         self.iter().filter(|&target| keep(target)).collect()
     }

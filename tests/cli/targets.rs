@@ -47,6 +47,22 @@ fn twins_guarded_forms_and_look_alikes_get_no_alarm() {
     assert_eq!(cases().filter(is_flagged).map(|it| it["id"].clone()).collect::<Vec<_>>(), [""; 0]);
 }
 
+#[test]
+fn the_bundled_example() {
+    let report = crate::corpus::copy_of("release-script").check(&ALL).expect_status(1).json();
+    let line = |it: &Value| format!("{} {} {}", it["line"], text(&it["rule"]), it["targets"]);
+    let expected = [
+        r#"9 sed-in-place ["macos"]"#,
+        r#"9 case-conversion ["macos"]"#,
+        r#"10 utility-option ["macos","alpine"]"#,
+        r#"11 empty-array ["macos"]"#,
+    ];
+    assert_eq!(
+        report["findings"].as_array().unwrap().iter().map(line).collect::<Vec<_>>(),
+        expected
+    );
+}
+
 const NEEDS_BASH_4: &str = "#!/usr/bin/env bash\ndeclare -A ports\n";
 
 #[test]
