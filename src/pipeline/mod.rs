@@ -1,7 +1,7 @@
 //! The stages of a check, in order.
 
+mod hints;
 mod report;
-mod what_if;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -98,7 +98,8 @@ impl Analysis {
         }
         report.shells = runner.used_shells();
         report.hints.extend(runner.reservations());
-        report.hints.extend(what_if::hint(project, suspects, settings));
+        report.hints.extend(hints::overridden_shebangs(project, suspects, settings));
+        report.hints.extend(hints::oldest_bash(project, suspects));
         self
     }
 

@@ -96,6 +96,16 @@ fn oldest_bash_holds_for_all_but_apples_own_path() {
 }
 
 #[test]
+fn many_faults_of_the_old_bash_bring_a_hint() {
+    let hints = |line: &str| {
+        let script = format!("#!/usr/bin/env bash\n{}", line.repeat(5));
+        Project::with(&[("run", &script)]).check(&ALL).expect_status(1).json()["hints"].to_string()
+    };
+    assert!(hints("declare -A ports\n").contains("oldest-bash"));
+    assert!(!hints("sed -i s/a/b/ file\n").contains("oldest-bash"));
+}
+
+#[test]
 fn a_library_for_users_runs_under_each_login_shell() {
     let library = "# Source this from your shell's start-up file.\nfirst() { a=(\"$@\"); echo \"${a[0]}\"; }\n";
     assert_eq!(

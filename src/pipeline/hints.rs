@@ -1,4 +1,4 @@
-//! The hint for findings that exist only because `--shell` overrode a shebang.
+//! Hints about findings that one flag or setting would clear together.
 
 use std::path::Path;
 
@@ -7,10 +7,19 @@ use rustc_hash::FxHashMap;
 
 use crate::base::finding::{Finding, Severity};
 use crate::base::settings::Settings;
-use crate::checks::Suspect;
+use crate::checks::{Probe, Suspect};
 use crate::semantic::{Project, Reason, Unit};
+use crate::targets::{Dialect, Target};
 
-pub fn hint(project: &Project, suspects: &[Suspect], settings: &Settings) -> Option<String> {
+/// With fewer alarms, mending them is the shorter way.
+const FEWEST_FOR_OLDEST_BASH: usize = 5;
+
+/// For those that exist only because `--shell` overrode a shebang.
+pub fn overridden_shebangs(
+    project: &Project,
+    suspects: &[Suspect],
+    settings: &Settings,
+) -> Option<String> {
     if settings.what_if.is_empty() {
         return None;
     }
@@ -35,4 +44,24 @@ pub fn hint(project: &Project, suspects: &[Suspect], settings: &Settings) -> Opt
         are run by their shebangs, leave the flag out, or name only the libraries that users source.",
         entries.len()
     ))
+}
+
+/// For those that users with a later bash on their `PATH` would not meet.
+pub fn oldest_bash(project: &Project, suspects: &[Suspect]) -> Option<String> {
+    let old = Target::Macos.shell(Dialect::Bash);
+    let is_of_old_bash = |suspect: &&Suspect| {
+        let Probe::Drift(drift) = &suspect.probe else { return false };
+        let shebang = project.file_of(drift.unit).shebang.as_ref();
+        suspect.finding.severity > Severity::Note
+            && drift.wrong == old.into()
+            && !drift.is_about_utilities
+            && shebang.is_some_and(|it| it.program == "bash")
+    };
+    let count = suspects.iter().filter(is_of_old_bash).count();
+    (count >= FEWEST_FOR_OLDEST_BASH).then(|| {
+        format!(
+            "{count} of the errors and warnings are about macOS's {old}. If your users install a \
+            later one, say so in shdrift.toml: `oldest-bash = \"4.4\"`."
+        )
+    })
 }
