@@ -109,8 +109,11 @@ fn stops_script(site: Site) -> bool {
 fn missing_file<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let [(at, text)] = call.operands()[..] else { return None };
     let resolves = call.name == "realpath" || call.line.has(&["f"]);
-    let fault =
-        lacking(call, Behaviour::ResolvesMissingFile, "missing-file", at).filter(|_| resolves)?;
+    let (behaviour, sample) = match is_known(text) && !text.contains('/') {
+        true => (Behaviour::ResolvesMissingName, "missing"),
+        false => (Behaviour::ResolvesMissingFile, "./missing"),
+    };
+    let fault = lacking(call, behaviour, "missing-file", at).filter(|_| resolves)?;
     let (assignment, name) = call.stored_in()?;
     let wanted = operand_path(call, at);
     let is_result =
@@ -144,7 +147,7 @@ fn missing_file<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     };
     let command = if call.name == "realpath" { "realpath" } else { "readlink -f" };
     let fault = Fault { related: Some(related), ..fault };
-    Some(fault.running(format!("{command} ./missing >/dev/null\noutcome")).saying(
+    Some(fault.running(format!("{command} {sample} >/dev/null\noutcome")).saying(
         format!("{} prints no path for a file that does not exist yet, and fails", call.name),
         "resolve the folder with `(cd folder && pwd -P)`, and add the name",
     ))

@@ -466,6 +466,7 @@ fn behaviour() {
                      | cp -n a b; set -e; cp -n a b || true
         macos        | out=$(realpath "$1"); mkdir -p "$out"
                      | out=$(realpath "$1"); cd "$out"
+        macos,alpine | out=$(readlink -f log); echo >"$out"
                      | mkdir -p "$1"; out=$(realpath "$1"); touch "$out"
         linux,alpine | set -e; pgrep a | xargs kill
         linux,alpine | grep -l a f | xargs rm || exit

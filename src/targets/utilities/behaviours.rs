@@ -110,6 +110,7 @@ behaviours! {
     CpKeepsLinks: [APPLE], Ran("mkdir d; touch d/f; ln -s f d/l; cp -r d e; [ -L e/l ]");
     CpSkipsWithSuccess: [APPLE], Ran("touch f g; cp -n f g");
     ResolvesMissingFile: [APPLE], Ran("readlink -f ./missing");
+    ResolvesMissingName: [APPLE, BUSYBOX], RanOnMusl("readlink -f missing");
     XargsSkipsEmptyInput: [GNU, BUSYBOX], Ran("xargs false </dev/null");
     XargsLongReplacement: [APPLE], Ran("printf '%0300d\\n' 1 | xargs -I{} echo a{} | grep 01");
     TrOfAnyBytes: [APPLE], Read;
