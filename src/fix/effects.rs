@@ -9,18 +9,22 @@ use itertools::Itertools;
 use crate::base::source::Span;
 use crate::checks::facts;
 use crate::checks::rewrite::Plan;
-use crate::semantic::{PIPE_STATUSES, Project, Site, Slot};
-use crate::syntax::{CommandKind, Connector};
-use crate::targets::{self, Shells};
+use crate::semantic::{PIPE_STATUSES, Project, Site, Slot, writes_of};
+use crate::syntax::{CommandKind, Connector, OperatorKind, Part, Word};
+use crate::targets::{self, Feature, Shells};
 
 #[derive(Debug, PartialEq)]
 pub enum Effect<'a> {
+    /// Every rewrite changes what a DEBUG trap sees, and may change `$_`.
+    OtherText,
     /// A new `$(…)`: a subshell, which sets `$?` while the command's words are expanded.
     Substitution,
     /// Several commands take the place of one, and each sets `$?` for the next.
     MoreCommands,
     /// A new `!` or `&&`, behind which a failure trips neither `set -e` nor an ERR trap.
     ShieldedFailure,
+    /// A new `{ … }`. After one that stands before `&&`, zsh lets its function fail under `set -e`.
+    Group,
     /// The command becomes a stage of a pipeline.
     Pipe,
     /// A name is called that was not before, or the reverse.
@@ -46,9 +50,11 @@ pub fn of<'a>(plan: &Plan, old: &'a Project, new: &'a Project) -> Vec<Effect<'a>
         kind => matches!(kind, CommandKind::Not(_)),
     };
     let shapes = [
+        (Effect::OtherText, true),
         (Effect::Substitution, grows(&|it| matches!(it.slot(), Slot::Substitution(_)))),
         (Effect::MoreCommands, grows(&|it| is_one_command(it) && !is_substituted(it))),
         (Effect::ShieldedFailure, grows(&shields)),
+        (Effect::Group, grows(&|it| matches!(it.kind(), CommandKind::Group(_)))),
         (Effect::Pipe, grows(&|it| is_pipeline(it) && !is_substituted(it))),
     ];
     let [before, after] = [old, new].map(|code| {
@@ -82,29 +88,62 @@ impl Effect<'_> {
                 .then(|| "would reset `$?`, which this command or what it runs may read".to_owned())
         };
         match *self {
+            Effect::OtherText => trapped(&["DEBUG"])
+                .or_else(|| changes(&["_"]).filter(|_| may_see_last_argument(site))),
             Effect::Substitution if hides_failure(site, span, shells) => {
                 Some("would hide the failure of an earlier substitution in this command".to_owned())
             }
-            Effect::Substitution => resets_status().or_else(|| trapped(&["DEBUG", "CHLD"])),
-            Effect::MoreCommands => resets_status()
-                .or_else(|| trapped(&["DEBUG"]))
-                .or_else(|| changes(&PIPE_STATUSES))
-                .or_else(|| changes(&["_"])),
+            Effect::Substitution => resets_status().or_else(|| trapped(&["CHLD"])),
+            Effect::MoreCommands => resets_status().or_else(|| changes(&PIPE_STATUSES)),
+            Effect::Group => {
+                let zsh = shells.filter(|it| it.has(Feature::Emulation));
+                (site.function().is_some()
+                    && site.is_status_tested()
+                    && site.may_have_option(zsh, "errexit")
+                    && !zsh.is_empty())
+                .then(|| "could keep zsh's `set -e` from seeing the function fail".to_owned())
+            }
             Effect::ShieldedFailure => site
                 .may_trip_on_failure(shells)
                 .then(|| "could fail without tripping `set -e` or an ERR trap".to_owned()),
             Effect::Pipe if site.may_have_option(shells, "pipefail") => {
                 Some("would fail under `pipefail` when the program leaves input unread".to_owned())
             }
+            Effect::Pipe if acts_in_expansion(site) => {
+                Some("would expand the command's words in a subshell".to_owned())
+            }
             Effect::Pipe => changes(&PIPE_STATUSES).or_else(|| trapped(&["PIPE", "CHLD"])),
-            Effect::Command { name, is_new } => redefinition(site, name)
-                .or_else(|| lookup(site, name, shells).filter(|_| is_new))
-                .or_else(|| changes(&["_"])),
+            Effect::Command { name, is_new } => {
+                redefinition(site, name).or_else(|| lookup(site, name, shells).filter(|_| is_new))
+            }
             Effect::IgnoredOption(name) => site
                 .may_have_option(shells, name)
                 .then(|| format!("would ignore `{name}`, which the script turns on")),
         }
     }
+}
+
+/// Whether the `$_` that this command leaves may be read. The next simple command sets it anew.
+fn may_see_last_argument(site: Site) -> bool {
+    let resets =
+        |next: Site| !next.name().is_empty() && next.callee().is_none() && !next.mentions("_");
+    let next =
+        site.later_siblings().next().filter(|_| matches!(site.slot(), Slot::Top | Slot::Body(_)));
+    !next.is_some_and(resets)
+}
+
+/// Whether expanding the command's words may set a variable, or stop the script.
+fn acts_in_expansion(site: Site) -> bool {
+    let stops = |part: &Part| {
+        part.parameter().is_some_and(|it| {
+            it.operator_kind() == Some(OperatorKind::Require)
+                || it.stops_if_unset() && site.has_nounset() && !facts::is_surely_set(site, it.name)
+        })
+    };
+    let sets = |word: &Word| writes_of(site).iter().any(|it| word.span.contains(it.span));
+    site.words()
+        .iter()
+        .any(|word| word.any_part(stops) || sets(word) && !targets::is_builtin(site.name()))
 }
 
 /// A command with no name ends with the status of its last substitution.

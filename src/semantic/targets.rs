@@ -1,6 +1,8 @@
 //! The targets on which a command runs: its guards let them in, and it is not meant for another.
 
-use std::path::Path;
+use std::path::{Component, Path};
+
+use itertools::Itertools;
 
 use super::commands::launch::program_name;
 use super::guards::Level;
@@ -13,6 +15,8 @@ const MOST_STEPS: usize = 4;
 const MOST_CALLERS: usize = 6;
 /// In how long a list of commands a program shows what the others are for.
 const LONGEST_LIST: usize = 2000;
+/// In words.
+const LONGEST_NAME: usize = 3;
 
 impl<'p> Site<'p> {
     /// The newest of the shells that run its unit on a target.
@@ -111,11 +115,25 @@ impl<'p> Site<'p> {
             }
             (None, Some(embedder)) => embedder.is_kept_from(target, steps),
             (None, None) => {
-                is_other(&self.path_in_project().to_string_lossy())
+                System::named(&self.telling_names()).is_some_and(|it| !target.is_of(it))
                     || self.unit.image.is_some_and(|it| !target.is_of(it))
                     || all_are_kept(&mut self.project.sourcing_sites(self.unit))
             }
         }
+    }
+
+    /// The parts of its path that may say which system it is for. A longer name, or one that only
+    /// speaks of BSD, more likely says what the script is about.
+    fn telling_names(self) -> String {
+        let path = self.path_in_project();
+        let is_inside = path.components().all(|it| matches!(it, Component::Normal(_)));
+        let parts = path.iter().rev().take(if is_inside { usize::MAX } else { 1 });
+        let names = parts.filter_map(|it| Path::new(it).file_stem()?.to_str());
+        let is_telling = |name: &&str| {
+            words_of(name).count() <= LONGEST_NAME
+                && (*name == "bsd" || words_of(name).all(|it| it != "bsd"))
+        };
+        names.filter(is_telling).join("/")
     }
 
     pub(super) fn path_in_project(self) -> &'p Path {

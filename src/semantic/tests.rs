@@ -70,7 +70,7 @@ fn guards_keep_shells_away() {
         ("f() { COMPREPLY=(); here; }", "bash"),
         ("do_a() { here; }; [ \"$BASH\" ] && do_a; \"do_$1\"", ALL),
     ];
-    expect(&cases, |site| site.reach().to_string());
+    expect(&cases, |site| site.reach().usual().to_string());
 }
 
 #[test]

@@ -142,6 +142,13 @@ fn a_test_of_the_version_keeps_an_old_bash_away() {
 }
 
 #[test]
+fn a_short_name_says_which_system_a_file_is_for() {
+    let names = ["linux/run", "setup-ubuntu.sh", "bsd-date.sh", "why-it-fails-on-linux.sh"];
+    let expected = [r#"bsd-date.sh ["macos"]"#, r#"why-it-fails-on-linux.sh ["macos"]"#];
+    assert_eq!(blamed(&names.map(|it| (it, NEEDS_BASH_4)), &ALL), expected);
+}
+
+#[test]
 fn chain_says_what_each_name_leads_to() {
     let project = Project::with(&[("run", "#!/bin/bash\n:\n")]);
     let map = project.shdrift(&["chain", "--format", "json", "--target", "linux,macos"]).json();

@@ -6,7 +6,7 @@ use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
-use crate::semantic::Site;
+use crate::semantic::{Site, Value};
 use crate::syntax::{Condition, Flag, Part, PartKind, Primary, Word, is_declaration, is_name};
 use crate::targets::{self, Builtin, Dialect, Feature, Shell, Shells};
 
@@ -324,6 +324,11 @@ fn fix_function_test(fault: Fault) -> Option<Plan> {
         Some(name) => plan.when(format!("{name}() {{ :; }}")),
         None => plan.trying(["shdrift_asked", "ls", "cd"].map(String::from)),
     };
+    let may_be_option = |it: &Value| it.with_unknowns_as("-").starts_with('-');
+    let plan = plan.unless(
+        site.values(name).iter().any(may_be_option) && !site.diverts_errors(),
+        "the name may begin with a dash, of which only `type` complains",
+    );
     is_that_test.then(|| plan.offer(format!("{not}typeset -f -- {frame_name} >/dev/null 2>&1")))
 }
 

@@ -12,6 +12,7 @@ mod find;
 mod frame;
 mod grep;
 mod guards;
+mod match_operator;
 mod missing;
 mod operands;
 mod options;
@@ -28,6 +29,7 @@ use crate::base::finding::{Finding, Remark};
 use crate::base::rule::Rule;
 use crate::semantic::commands::arguments::{Argument, Expander};
 use crate::semantic::{Project, Site, Unit, UnitId, budget};
+use crate::syntax::CommandKind;
 use crate::targets::{Shells, Target, Targets};
 
 /// How many calls of a wrapper function are followed into it.
@@ -39,12 +41,15 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
     if targets.is_empty() {
         return suspects;
     }
-    for site in project.sites(unit).filter(|it| call::may_start_utility(*it)) {
-        let mut found = Vec::new();
-        for caller in callers(site) {
-            let meant = faults(site, caller, targets).into_iter().filter_map(guards::judge);
-            found.extend(meant);
-        }
+    for site in project.sites(unit) {
+        let all = match site.kind() {
+            CommandKind::Test(_) => match_operator::faults(site, targets),
+            _ if call::may_start_utility(site) => {
+                callers(site).into_iter().flat_map(|it| faults(site, it, targets)).collect()
+            }
+            _ => continue,
+        };
+        let mut found: Vec<Found> = all.into_iter().filter_map(guards::judge).collect();
         while !found.is_empty() {
             let place = found[0].place();
             let (same, rest) = found.into_iter().partition(|it| it.place() == place);

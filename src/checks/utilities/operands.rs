@@ -35,6 +35,11 @@ pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
                 format!("{} checks no list from standard input unless it is named", call.name);
             fault.saying(message, "write `-c -`").after("echo one >file").running(code)
         }
+        "sleep" if first?.1 == "infinity" => {
+            let fault = lacking(Behaviour::SleepForEver, "count", first?.0)?;
+            Fault { working: None, ..fault }
+                .saying("sleep does not know `infinity`, and fails", "sleep in an endless loop")
+        }
         "sleep" if first?.1.ends_with(['s', 'm', 'h', 'd']) => {
             lacking(Behaviour::SleepUnits, "count", first?.0)?
                 .saying(

@@ -309,6 +309,9 @@ fn patterns() {
     expect(
         Rule::UtilityRegex,
         r#"
+        macos        | re='^\s*a'; [[ $1 =~ $re ]]
+        macos        | [[ $1 =~ ^(a|)b ]]
+                     | re='^[[:space:]]a\.'; [[ $1 =~ $re || $1 =~ \s ]]; re='\s'; [[ $1 =~ "$re" ]]
         macos        | sed 's/a\+//'
         macos        | pattern='a\|b'; sed "/$pattern/d"
                      | sed -E 's/a\+//'; sed 's/[\+]//'; sed 's|a\|b||'; sed 's/a\\+//'; sed 's/a/\s/'

@@ -59,6 +59,7 @@ behaviours! {
          RanOnMusl(r"echo aa | sed -E 's/(a)\1/b/' | grep b");
     SedRepeatedRepeat: [APPLE], Ran("echo a | sed -E 's/a*?/b/' | grep b");
     EmptyBranch: [APPLE], Ran("echo a | grep -E '(|b)a'");
+    MatchClassEscapes: [APPLE], Ran(r#"! command -v bash || bash -c 'x="\w"; [[ a =~ $x ]]'"#);
     BracketWordEdges: [GNU, BUSYBOX], Ran("echo a | grep '[[:<:]]a'");
     GrepDigitEscape: [GNU], RanOnMusl(r"echo 1 | grep -E '\d'");
     GrepControlEscapes: [GNU], RanOnMusl(r"printf '\t\n' | grep '\t'");
@@ -92,6 +93,7 @@ behaviours! {
     HeadAllButLast: [APPLE], Ran("echo a | head -n -1");
     HeadOfNothing: [APPLE], Ran("echo a | head -n 0");
     HeadSizeUnits: [APPLE], Ran("echo a | head -c 1k");
+    SleepForEver: [APPLE], Ran("sleep infinity & sleep 1; kill $!; wait $!; [ $? -gt 128 ]");
     SleepUnits: [BEFORE_15], Ran("sleep 0s");
     PasteWithoutOperand: [APPLE], Ran("echo a | paste -s");
     ChecksumsWithoutOperand: [APPLE], Read;
