@@ -196,12 +196,17 @@ fn tests_and_fallbacks_excuse_a_call() {
                      | a=$(stat -c %s f 2>/dev/null || wc -c <f)
         macos        | a=$(stat -c %s f 2>/dev/null || echo 0)
         macos        | stat -c %s f || die
+                     | if a=$(date -d "$1" 2>/dev/null); then :; elif a=$(date -j "$1"); then :; fi
+                     | if a=$(date -d "$1" 2>/dev/null); then :; else a=$(perl b); fi
+        macos        | if a=$(date -d "$1" 2>/dev/null); then :; else echo bad; fi
+        macos?       | mine 2>/dev/null || stat -c %s f
         macos?       | date -d "$1" 2>/dev/null || echo "$1"
                      | a=$(date -d @1 2>/dev/null); [ -n "$a" ] || a=$(perl b)
                      | if date -d @0 >/dev/null 2>&1; then date -d "$1"; fi
         macos        | if date -j >/dev/null 2>&1; then date -d "$1"; fi
                      | echo a | grep -qP a 2>/dev/null && perl=1; if [ "$perl" ]; then grep -P b f; fi
         macos,alpine | if grep -qP a f 2>/dev/null; then :; fi
+                     | takes() { grep "$@" '' &>/dev/null <<<''; }; takes -P && perl=1
                      | if date --version >/dev/null 2>&1; then date --iso-8601; fi
         macos        | if grep --version | grep -q GNU; then grep -P a f; fi
                      | if grep --version | grep -q 'GNU grep'; then grep -P a f; fi
@@ -399,6 +404,8 @@ fn output() {
                      | uniq -c | awk '{ print $2 }'
         macos        | n=0; seq 1 "$n"
         macos?       | seq "${#a[@]}"
+        macos        | f() { local n=$1; seq "$n"; }; f 2; f 0
+        macos?       | n=0; for it; do n=$((n + 1)); done; seq "$n"
                      | seq 1 "$n"; n=0; [ "$n" -gt 0 ] && seq $n
         macos        | seq -s, 3
                      | seq -s ' ' 3; a=$(seq -s, 3); echo "${a%,}"
@@ -407,6 +414,7 @@ fn output() {
                      | a=$(head -c 32 f | base64); b=$(head -c 64 f | base64 | tr -d '\n')
         macos,alpine | date +%s%3N
         alpine       | date +%N
+                     | if date +%N | grep -q '^[0-9]'; then date +%N; fi
                      | date +%%N; a=$(date +%3N); case $a in *N) a=0 ;; esac
     "#,
     );
@@ -420,6 +428,7 @@ fn behaviour() {
         r#"
         macos        | mkdir -p b; cp -R a/ b
         macos?       | cp -R a/ b/
+        macos        | from=a/; cp -a "$from" .
                      | cp -R a/ b; cp -R a/. .; cp -R a/* .; cp -R a/ b/a/
         macos        | ln -s b a/c; cp -r a d
                      | ln -s b a/c; cp -R a d; cp -r e f
@@ -429,6 +438,8 @@ fn behaviour() {
                      | out=$(realpath "$1"); cd "$out"
                      | mkdir -p "$1"; out=$(realpath "$1"); touch "$out"
         linux,alpine | set -e; pgrep a | xargs kill
+        linux,alpine | grep -l a f | xargs rm || exit
+                     | grep -l a f | xargs rm || true
                      | set -e; pgrep a | xargs -r kill; grep a f | xargs rm -f
         macos        | a=$(printf %300d 1); echo "$a" | xargs -I{} echo {}
                      | ls | xargs -I{} echo {}
