@@ -8,7 +8,8 @@ mod command_line;
 mod find;
 mod options;
 mod programs;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(target_os = "linux")]
+#[cfg(test)]
 pub mod tests;
 
 pub use behaviours::{Behaviour, GNU_TAR_OPTIONS};
