@@ -151,15 +151,20 @@ impl<'p> Site<'p> {
     }
 
     pub(super) fn outcomes(self, level: Level) -> Outcomes {
-        let mut outcomes = Vec::new();
-        for (count, shell) in Shells::ALL.iter().enumerate() {
+        let evaluate = |shell| {
             let evaluator = Evaluator::under(Viewpoint { shell, level });
-            let possible = evaluator.outcomes(self);
-            // Up to its first look at the shell, an evaluation goes the same way in each.
-            if count == 0 && !evaluator.has_asked_shell() {
-                return None;
-            }
-            outcomes.resize(possible.len(), Shells::NONE);
+            (evaluator.outcomes(self), evaluator)
+        };
+        // Up to its first look at the shell, an evaluation goes the same way in each.
+        let (first, evaluator) = evaluate(Shells::ALL.first()?);
+        if !evaluator.has_asked_shell() {
+            return None;
+        }
+        let mut outcomes = vec![Shells::NONE; first.len()];
+        for (count, shell) in Shells::ALL.iter().enumerate() {
+            let is_alike = count == 0
+                || !evaluator.has_seen_shell() && self.test_syntax().is_none_or(|it| shell.has(it));
+            let possible = if is_alike { first.clone() } else { evaluate(shell).0 };
             for (shells, _) in outcomes.iter_mut().zip(possible).filter(|it| it.1) {
                 *shells = *shells | shell.into();
             }

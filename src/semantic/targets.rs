@@ -24,10 +24,11 @@ impl<'p> Site<'p> {
         let own = self.unit.placements.iter().rfind(|it| it.target == target);
         let shell = own.map_or(self.main_shell(), |it| it.shell);
         // A script that turns an old version away is run with a new one.
-        if self.reach_on(target).contains(shell) {
+        let usual = shell.any_version().usual().first().unwrap_or(shell);
+        if shell == usual || !self.may_test_version() || self.exact_reach().contains(shell) {
             shell
         } else {
-            shell.any_version().usual().first().unwrap_or(shell)
+            usual
         }
     }
 

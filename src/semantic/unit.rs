@@ -76,6 +76,9 @@ pub(super) struct Memo {
     pub graphs: Graphs,
     pub options: OptionMemo,
     pub outlines: OutlineMemo,
+    pub names_gnu_folder: OnceLock<bool>,
+    pub puts_gnu_first: OnceLock<bool>,
+    pub may_test_version: OnceLock<bool>,
     pub version_tests: OnceLock<Vec<NodeId>>,
 }
 

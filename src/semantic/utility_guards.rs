@@ -1,6 +1,10 @@
 //! Code by which a script finds out about its utilities, or picks others.
 
-use super::{Condition, Site, Slot, Written};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{Condition, Site, Slot, Unit, Written, budget};
 use crate::syntax::{Assigned, CommandKind, Word, is_name};
 use crate::targets::{Target, Userland};
 
@@ -10,6 +14,16 @@ const MOST_WRITES: usize = 6;
 /// In commands. A larger function is not taken for a test.
 const LARGEST_TEST: usize = 40;
 const MOST_SOURCES: usize = 200;
+
+static GNU_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?i-u)gnubin|coreutils|gnu-|findutils").expect("the pattern is valid")
+});
+
+impl Unit {
+    fn names_gnu_folder(&self) -> bool {
+        *self.memo.names_gnu_folder.get_or_init(|| GNU_FOLDER.is_match(&self.source.text))
+    }
+}
 
 impl<'p> Site<'p> {
     /// Whether the name leads to the target's own program, as far as the project shows.
@@ -24,11 +38,10 @@ impl<'p> Site<'p> {
     /// Whether the script may have put a folder of GNU tools on `PATH`.
     pub fn may_put_gnu_first(self, target: Target) -> bool {
         let is_gnu = |site: Site, word: &Word| {
-            let names_gnu = |text: &str| {
-                ["gnubin", "coreutils", "gnu-", "findutils"].iter().any(|it| text.contains(it))
-            };
-            names_gnu(&site.text(word.span).to_lowercase())
-                || site.values(word).iter().any(|it| names_gnu(&it.outline().to_lowercase()))
+            let names_gnu = |text: &str| GNU_FOLDER.is_match(text.as_bytes());
+            let is_named = || site.project.family(site.unit).any(Unit::names_gnu_folder);
+            names_gnu(&site.text(word.span))
+                || is_named() && site.values(word).iter().any(|it| names_gnu(&it.outline()))
         };
         let lasting = || {
             let mut writes = ["PATH", "path"].into_iter().flat_map(|it| self.all_writes(it));
@@ -40,8 +53,9 @@ impl<'p> Site<'p> {
         };
         let mut prefixes = self.command().simple().into_iter().flat_map(|it| &it.assignments);
         target.userland() == Userland::Apple
-            && (prefixes.any(|it| matches!(&it.value, Assigned::Scalar(it) if is_gnu(self, it)))
-                || lasting())
+            && (prefixes.any(|it| {
+                it.name == "PATH" && matches!(&it.value, Assigned::Scalar(it) if is_gnu(self, it))
+            }) || *self.unit.memo.puts_gnu_first.get_or_init(|| budget::shared(lasting)))
     }
 
     fn add_sources(self, handovers: usize, found: &mut Vec<Site<'p>>) {

@@ -48,7 +48,12 @@ impl<'p> Site<'p> {
             .or_else(in_project)
     }
 
-    fn version_tests_in<'u>(self, unit: &'u Unit) -> &'u [NodeId] {
+    pub(super) fn may_test_version(self) -> bool {
+        let any = || self.project.family(self.unit).any(|it| !self.version_tests_in(it).is_empty());
+        *self.unit.memo.may_test_version.get_or_init(any)
+    }
+
+    fn version_tests_in(self, unit: &Unit) -> &[NodeId] {
         static NAMES: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new("BASH_VERS|bash\"? --version").expect("the pattern is valid")
         });

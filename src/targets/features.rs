@@ -180,7 +180,7 @@ features! {
     HookFunctions: [ZSH], [],
         "chpwd() { x=1; }; TRAPUSR1() { y=2; }; cd /; kill -USR1 $$; [ $x$y = 12 ]";
     LeadingRedirect: [ZSH], [], "<script while false; do :; done";
-    LoneBang: [bash(4, 2), ZSH], [], "eval '!'; [ $? != 2 ]";
+    LoneBang: [bash(4, 2), ZSH], [], "eval '!' 2>f; [ ! -s f ]";
     LoopWordsAreNames: [BASH, DASH, ASH], [], "end() { :; }";
     NamedCoprocesses: [bash(4, 0)], [], r#"coproc a { cat; }; [ "$a_PID" ]"#;
     NotFoundHandle: [bash(4, 0)], [], "command_not_found_handle() { :; }; no-such-program";
@@ -286,7 +286,8 @@ features! {
     ReadOutlastsTrap: [BASH, ZSH], [],
         "mkfifo p; trap : TERM; { sleep 1; kill $$; sleep 1; echo a; } >p & read x <p";
     SignalPrefix: [BASH, ZSH, ASH], [], "trap : SIGINT";
-    TrapErr: [BASH, ZSH], [], "trap : ERR DEBUG";
+    TrapErr: [BASH, ZSH, ASH], [], "trap : ERR";
+    TrapDebug: [BASH, ZSH], [], "trap : DEBUG";
     TrapReturn: [BASH], [], "trap : RETURN";
     TrapZerr: [ZSH], [], "trap : ZERR";
 }

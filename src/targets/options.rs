@@ -70,7 +70,7 @@ const OPTIONS: &[(&[&str], &str, Shells, &str)] = &[
     (&["cd", "pushd", "popd"], "qs", ZSH, "redirect the output instead"),
     (&["pushd", "popd"], "n", BASH, KEEP_TO_BASH),
     (&["printf"], "v", BASH.and(ZSH), "use `name=$(printf …)`"),
-    (&["trap"], "P", bash(5, 3), "use `trap -p`"),
+    (&["trap"], "P", bash(5, 3), "use `trap` with no option"),
     (&["trap"], "pl", BASH, "use `trap` or `kill -l` with no option"),
     (
         &["shift"],

@@ -97,8 +97,15 @@ impl<'a> CheckContext<'a> {
         self.running | self.intended().into_iter().collect()
     }
 
-    /// Whether the unit runs under a shell that it was not written for, or under two.
+    /// Whether the unit runs under a shell that it was not written for, or under two. Versions of
+    /// one shell do not count, since they agree on most of what the shells differ in.
     pub fn is_crossed(self) -> bool {
+        let involved = self.involved();
+        involved.first().is_some_and(|first| !(involved - first.any_version()).is_empty())
+    }
+
+    /// [`Self::is_crossed`], where versions count.
+    pub fn has_several_shells(self) -> bool {
         self.involved().len() > 1
     }
 
@@ -221,7 +228,10 @@ impl<'a> CheckContext<'a> {
     /// For a construct that the shells accept, and read in one way with the feature and in another
     /// without it: the running shells that do not read it as the intended one does.
     pub fn differing_on(self, feature: Feature) -> Option<Divergence<'a>> {
-        let involved = Some(self.involved()).filter(|it| it.len() > 1)?;
+        let may_differ = |it: &Shells| {
+            self.is_divided_on(feature) || it.iter().any(|it| feature.switches(it).next().is_some())
+        };
+        let involved = Some(self.involved()).filter(|it| it.len() > 1 && may_differ(it))?;
         let known = involved.filter(|it| self.holds_here(it, feature.shells()));
         let found = self.among(known).differing_by(|it| self.has(it, feature))?;
         Some(Divergence { feature: Some(feature), ..found })

@@ -10,7 +10,7 @@ use crate::targets::{Dialect, Feature, Shell, Shells};
 
 pub fn check(cx: CheckContext) {
     let site = cx.site;
-    if !cx.is_crossed() && !cx.running.any_has(Feature::RedeclarationPrints) {
+    if !cx.has_several_shells() && !cx.running.any_has(Feature::RedeclarationPrints) {
         return;
     }
     if site.name() == "local" && site.function().is_none() && site.unit.embedded_as().is_none() {
@@ -53,7 +53,7 @@ fn outside_function(cx: CheckContext) {
 fn without_value(cx: CheckContext, write: &Write) {
     let (site, name, span) = (cx.site, write.name.as_str(), write.span);
     let keyword = site.name();
-    let earlier = site.reaching(name).assignments;
+    let earlier = || site.reaching(name).assignments;
     let is_declared = |it: &Assignment| {
         it.site.surely_runs_before(site) && (site.function().is_none() || it.site.is_local(name))
     };
@@ -69,7 +69,7 @@ fn without_value(cx: CheckContext, write: &Write) {
         && !site.lineage_in_scope().any(|it| {
             it.starts_subshell() && around.is_some_and(|around| around != it && around.contains(it))
         });
-    let is_repeated = is_in_loop || earlier.iter().any(is_declared);
+    let is_repeated = || is_in_loop || earlier().iter().any(is_declared);
     // No author means it to print, so it is a fault under the script's own shell too.
     let printing = || match cx.is_crossed() {
         true => cx.differing_on(Feature::RedeclarationPrints).map(|it| (it, it.sides().0)),
@@ -81,7 +81,10 @@ fn without_value(cx: CheckContext, write: &Write) {
             Some((diff.switched_by(Feature::RedeclarationPrints), printing))
         }
     };
-    if is_repeated && let Some((diff, printing)) = printing() {
+    if cx.involved().any_has(Feature::RedeclarationPrints)
+        && is_repeated()
+        && let Some((diff, printing)) = printing()
+    {
         let message = format!(
             "`{name}` is declared already, so under {printing} `{keyword} {name}` prints `{name}=value` to standard output"
         );
@@ -91,7 +94,7 @@ fn without_value(cx: CheckContext, write: &Write) {
         diff.report(Rule::DeclarationOutput, span, message, advice).running(code);
         return;
     }
-    if !cx.is_crossed() {
+    if !cx.has_several_shells() {
         return;
     }
     let sets = |it: Site| writes_of(it).iter().any(|write| write.name == name);
@@ -104,6 +107,10 @@ fn without_value(cx: CheckContext, write: &Write) {
     let Some(reader) = first_use.filter(|it| it.reads(name) && site.function().is_some()) else {
         return;
     };
+    let asks_if_set = asks_if_set(reader, name);
+    if !asks_if_set && !cx.involved().any_has(Feature::LocalInherits) {
+        return;
+    }
     let has_outer_value = site.all_writes(name).any(|it| {
         let is_caller = |function: Site| {
             site.function().into_iter().flat_map(Site::callers).any(|call| function.contains(call))
@@ -112,11 +119,12 @@ fn without_value(cx: CheckContext, write: &Write) {
             && !matches!(it.write.what, Written::Declared)
             && (!it.site.is_local(name) || it.site.function().is_some_and(is_caller))
     });
-    let asks_if_set = asks_if_set(reader, name);
     let state = |shell: Shell| match () {
         () if has_outer_value && shell.has(Feature::LocalInherits) => {
             "keeps the value from outside"
         }
+        // bash 3.2 sets only a variable that hides none.
+        () if has_outer_value && Shells::BASH.contains(shell) => "has no value",
         () if asks_if_set && shell.has(Feature::DeclarationSetsEmpty) => "is set and empty",
         () => "has no value",
     };
@@ -124,9 +132,9 @@ fn without_value(cx: CheckContext, write: &Write) {
     let states: Vec<_> =
         diff.grouped(state).iter().map(|(shells, it)| format!("{it} under {shells}")).collect();
     let message = format!("after `{keyword} {name}` the variable {}", states.join(", and "));
-    let code = format!(
-        "{name}=outside\nwithin() {{ {keyword} {name}; show \"${{{name}-unset}}\"; }}\nwithin"
-    );
+    let outside = if has_outer_value { format!("{name}=outside\n") } else { String::new() };
+    let code =
+        format!("{outside}within() {{ {keyword} {name}; show \"${{{name}-unset}}\"; }}\nwithin");
     let advice = format!("give it a value: `{keyword} {name}=`");
     diff.report(Rule::DeclarationScope, span, message, advice).running(code);
 }

@@ -12,7 +12,9 @@ const SEARCHED_COMMANDS: usize = 300;
 
 pub fn check(cx: CheckContext) {
     let site = cx.site;
-    let Some(stage) = site.children().last().filter(|_| cx.is_crossed()) else { return };
+    let may_differ =
+        cx.is_crossed() || cx.has_several_shells() && site.calls("shopt").next().is_some();
+    let Some(stage) = site.children().last().filter(|_| may_differ) else { return };
     let is_last_in_subshell = site.starts_subshell() && site.later_siblings().next().is_none();
     let Some((effect, code)) = lasting_effect(cx, stage).filter(|_| !is_last_in_subshell) else {
         return;

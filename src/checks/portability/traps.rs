@@ -14,9 +14,10 @@ pub fn check(cx: CheckContext) {
     for word in conditions {
         let Some(name) = word.plain() else { continue };
         let (feature, advice) = match name {
-            "ERR" | "DEBUG" => {
-                (Feature::TrapErr, "use `set -e` with an EXIT trap that looks at `$?`")
-            }
+            "ERR" | "DEBUG" => (
+                if name == "ERR" { Feature::TrapErr } else { Feature::TrapDebug },
+                "use `set -e` with an EXIT trap that looks at `$?`",
+            ),
             "RETURN" => (
                 Feature::TrapReturn,
                 "clean up before each `return`, or use a subshell with an EXIT trap",

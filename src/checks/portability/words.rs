@@ -93,7 +93,7 @@ fn parts(cx: CheckContext, all: &[Part], place: WordPlace) {
             PartKind::Substitution(body) => {
                 file_substitution(cx, part);
                 splitting::trailing_field::check(cx, part, place);
-                if body.len() > 1 && cx.is_crossed() {
+                if body.len() > 1 && cx.has_several_shells() {
                     traps::check_errexit(cx, part);
                 }
             }
@@ -118,9 +118,11 @@ fn expansion(cx: CheckContext, it: Expansion) {
     if !variables::check_read(cx, it) {
         subscripts::check(cx, it);
     }
+    if cx.has_several_shells() {
+        replacements::check(cx, it);
+    }
     if cx.is_crossed() {
         length_in_bytes(cx, it);
-        replacements::check(cx, it);
         unbraced::check_suffix(cx, it);
         splitting::check(cx, it);
         splitting::trailing_field::check(cx, it.part, it.place);

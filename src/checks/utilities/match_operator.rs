@@ -15,8 +15,9 @@ pub fn faults(site: Site<'_>, targets: Targets) -> Vec<Found<'_>> {
     let mut found = Vec::new();
     for primary in site.command().primaries() {
         let Primary::Binary { kind: Binary::Matches, right: word, .. } = primary else { continue };
+        let text = expression(site, word);
         for target in targets.iter() {
-            let text = expression(site, word, target);
+            let text = text.clone();
             let Some(fault) = fault_in(&text, target) else { continue };
             let (argument, name) = (Argument { text, site, word }, "[[".to_owned());
             found.push(Found {
@@ -34,17 +35,17 @@ pub fn faults(site: Site<'_>, targets: Targets) -> Vec<Found<'_>> {
 }
 
 /// Quoted text is no part of the syntax, so an escape can only come from a variable.
-fn expression(site: Site, word: &Word, target: Target) -> String {
+fn expression(site: Site, word: &Word) -> String {
     let unknown = UNKNOWN.to_string();
     let of_part = |part: &crate::syntax::Part| match part.kind {
-        PartKind::Parameter(_) => match &site.arriving_on(target).values_of_part(part)[..] {
+        PartKind::Parameter(_) => match &site.values_of_part(part)[..] {
             [value] => value.with_unknowns_as(&unknown),
             _ => unknown.clone(),
         },
         PartKind::Bare(text) => text.to_owned(),
         PartKind::Group { prefix, inner } => {
             let prefix = String::from_iter(prefix.map(char::from));
-            format!("{prefix}({})", expression(site, inner, target))
+            format!("{prefix}({})", expression(site, inner))
         }
         _ => unknown.clone(),
     };

@@ -123,8 +123,10 @@ impl<'p> Expander<'p> {
         if !writes.iter().any(|it| matches!(it.write.what, Written::Scalar(it) if is_telling(it))) {
             return unknown();
         }
-        if writes.len() == 1 && writes[0].site.conditions().next().is_none() {
-            return spelt(site.values_of_part(part));
+        // Guards cost the most, and can only pick among several values.
+        let values = site.values_of_part(part);
+        if !values.iter().any(|it| it.has_text(|_| true)) || values.len() == 1 {
+            return spelt(values);
         }
         self.has_asked_target.set(true);
         spelt(site.arriving_on(self.target).values_of_part(part))

@@ -16,7 +16,7 @@ impl<'p> Evaluator<'p> {
 
     /// Notes that the system has had a say, as a shell has in `$ZSH_VERSION`.
     pub(super) fn answer<T>(&self, answer: Option<T>) -> Option<T> {
-        answer.inspect(|_| self.ask_shell_if(true))
+        answer.inspect(|_| self.has_asked_shell.set(true))
     }
 
     pub(super) fn uname(&self, site: Site) -> Option<Value> {
@@ -49,6 +49,7 @@ impl<'p> Evaluator<'p> {
         };
         let values = match name {
             "OSTYPE" if site.reaching(name).assignments.is_empty() => {
+                self.ask_shell_if(true);
                 let is_set = targets::uneven_variable(name)?.shells.contains(shell);
                 vec![if is_set { text(&target.ostype()) } else { Value::unset() }]
             }

@@ -50,6 +50,8 @@ pub(super) struct Evaluator<'p> {
     is_cut_short: Cell<bool>,
     /// Whether something has told the shells apart, as `$ZSH_VERSION` does.
     has_asked_shell: Cell<bool>,
+    /// Whether something other than the target has done so.
+    has_seen_shell: Cell<bool>,
     /// What `[ -t 0 ]` says.
     has_terminal: Option<bool>,
     steps: Cell<usize>,
@@ -69,6 +71,10 @@ impl<'p> Evaluator<'p> {
 
     pub fn has_asked_shell(&self) -> bool {
         self.has_asked_shell.get()
+    }
+
+    pub fn has_seen_shell(&self) -> bool {
+        self.has_seen_shell.get()
     }
 
     fn may_guess(&self) -> bool {

@@ -85,6 +85,7 @@ impl<'p> Evaluator<'p> {
 
     pub(super) fn ask_shell_if(&self, asks: bool) {
         self.has_asked_shell.set(self.has_asked_shell.get() || asks);
+        self.has_seen_shell.set(self.has_seen_shell.get() || asks);
     }
 
     /// `[[` is then a command that is not found, and what follows its `||` is another command.

@@ -106,12 +106,13 @@ impl<'p> Evaluator<'p> {
         let appends_surely = |it: &Assignment| it.write.appends && it.site.surely_runs_before(site);
         let needed = reaching.assignments.iter().position(appends_surely).map(|it| it + 1);
         let assignments = reaching.assignments.iter().take(needed.unwrap_or(usize::MAX));
-        let had_asked = self.has_asked_shell.replace(is_guarded);
+        let had_asked = self.has_asked_shell.replace(false);
+        self.ask_shell_if(is_guarded);
         let values = self.distinct(assignments.flat_map(|it| self.assigned(*it)));
         // A variable that is set by shell is a flag, and comes from nowhere else.
         let is_flag =
             is_guarded || self.has_asked_shell() && values.iter().all(|it| it.constant().is_some());
-        self.ask_shell_if(had_asked);
+        self.has_asked_shell.set(self.has_asked_shell() || had_asked);
         // A function that sets it is taken to have run. So is a write unless it is set already.
         let has_run = |it: &Assignment| {
             let is_asked = |it: Site| {

@@ -77,13 +77,23 @@ impl<'p> Site<'p> {
         self.setting(Viewpoint::of(shell), name)
     }
 
+    /// A quick look, for whether anything in this process sets the option at all.
+    pub fn may_set_option(self, name: &str) -> bool {
+        self.is_ever_changed(name) || self.option(self.main_shell(), name).is_some()
+    }
+
+    fn is_ever_changed(self, name: &str) -> bool {
+        let mut members = self.project.members_that(self.unit, Mention::SetsOption, name);
+        members.any(|unit| !self.project.changes_of_option(unit, name).is_empty())
+    }
+
     fn setting(self, viewpoint: Viewpoint, name: &str) -> Option<Setting<'p>> {
         let search = Search { viewpoint, name, project: self.project };
-        let mut members = self.project.members_that(self.unit, Mention::SetsOption, name);
-        let is_ever_set =
-            members.any(|unit| !self.project.changes_of_option(unit, name).is_empty());
-        let setting =
-            if is_ever_set { search.at(self, 0) } else { search.started_with(self.unit, 0) };
+        let setting = if self.is_ever_changed(name) {
+            search.at(self, 0)
+        } else {
+            search.started_with(self.unit, 0)
+        };
         setting.or_else(|| {
             let (_, is_on) = emulation("sh")
                 .find(|it| it.0 == name && viewpoint.shell.has(Feature::Emulation))?;

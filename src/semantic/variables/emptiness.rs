@@ -1,7 +1,10 @@
 //! Whether an array can have no elements at a command.
 
+use bstr::ByteSlice;
+use compact_str::CompactString;
+
 use super::table::Sort;
-use super::{Write, Written};
+use super::{Write, Written, writes_of};
 use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::{Branches, Condition, Site, Slot, Value};
 use crate::syntax::{CommandKind, RedirectKind, Role, Word};
@@ -219,11 +222,22 @@ impl<'p> Search<'p, '_> {
             Some(function) => function.subtree().collect(),
             None => site.project.sites(site.unit).filter(|it| it.function().is_none()).collect(),
         };
-        events.extend(
-            commands.into_iter().filter(|&it| {
-                it.is_test() && looks_at_size(it, self.name) || self.is_handed_over(it)
-            }),
-        );
+        // A variable such as `count=${#list[@]}` stands for the array.
+        let mut names = vec![CompactString::from(self.name)];
+        for command in commands {
+            let text = &command.unit.source.text[command.span().range()];
+            let is_leaf = command.is_test() || command.command().simple().is_some();
+            if !is_leaf || !names.iter().any(|it| text.contains_str(it.as_str())) {
+                continue;
+            }
+            if command.is_test() && looks_at_size(command, self.name)
+                || self.is_handed_over(command)
+            {
+                events.push(command);
+            } else if command.reads(self.name) {
+                names.extend(writes_of(command).into_iter().map(|it| it.name));
+            }
+        }
         events.retain(|it| it.unit.id == site.unit.id && it.function() == function);
         events.sort_by_key(|it| it.node);
         events.dedup();

@@ -64,6 +64,7 @@ fn json_has_files_and_links() {
     let chain = chain(&project(), &["b"]);
     let file = json!({
         "path": "b", "language": "shell", "written_for": "zsh", "runs_under": ["bash", "zsh"], "checked": true,
+        "targets": {},
     });
     let link = json!({
         "path": "b", "line": 2, "column": 26, "kind": "source", "word": "./lib.sh", "target": "lib.sh",

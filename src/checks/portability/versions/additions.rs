@@ -4,11 +4,15 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::portability::context::CheckContext;
 use crate::checks::portability::{facts, frame};
-use crate::semantic::{Shape, Slot, Value, Written, writes_of};
+use crate::semantic::commands::arguments;
+use crate::semantic::{Shape, Site, Slot, Value, Written, writes_of};
 use crate::syntax::{
     CommandKind, FormKind, OperatorKind, Parameter, Part, PartKind, Primary, Role, Unary, Word,
+    is_name,
 };
 use crate::targets::{self, Feature};
+
+const MOST_CALLERS: usize = 12;
 
 pub fn check(cx: CheckContext) {
     let site = cx.site;
@@ -297,7 +301,18 @@ fn printed_escapes(cx: CheckContext) {
     let value_with = |word: &Word, letters: &str| {
         let is_decoded = word.any_part(|it| matches!(it.kind, PartKind::DollarQuoted(_)));
         let holds = |value: &Value| has_escape(&value.with_unknowns_as(" "), letters);
-        facts::value_at_risk(site, |it| it.values(word), holds).filter(|_| !is_decoded)
+        // Most variables are colours or text that the script does not spell.
+        let may_hold = |part: &Part| match part.parameter() {
+            Some(it) => {
+                is_name(it.name) && arguments::may_hold(site, it.name, |it| spells(it, letters))
+            }
+            None => false,
+        };
+        let is_suspect = !is_decoded
+            && (spells(word, letters)
+                || word.any_part(may_hold)
+                || site.function().is_some() && spelt_by_caller(site, word, letters));
+        is_suspect.then(|| facts::value_at_risk(site, |it| it.values(word), holds))?
     };
     let code = || frame::command(site, site.words()[0].span);
     if let Some(word) = format.into_iter().chain(texts).find(|it| value_with(it, "uU").is_some()) {
@@ -321,6 +336,19 @@ fn printed_escapes(cx: CheckContext) {
             diff.report(Rule::BashVersion, word.span, message, "write `\\033` for `\\e`");
         probe.running(code()).like("escape-letter").subject = Some(r"\e".to_owned());
     }
+}
+
+fn spells(word: &Word, letters: &str) -> bool {
+    word.any_part(|part| match part.kind {
+        PartKind::Text(text) | PartKind::SingleQuoted(text) => has_escape(text, letters),
+        _ => false,
+    })
+}
+
+fn spelt_by_caller(site: Site, word: &Word, letters: &str) -> bool {
+    let is_argument = |part: &Part| part.parameter().is_some_and(|it| !is_name(it.name));
+    let callers = site.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
+    word.any_part(is_argument) && callers.flat_map(Site::arguments).any(|it| spells(it, letters))
 }
 
 fn unicode(cx: CheckContext, span: Span, code: String) {

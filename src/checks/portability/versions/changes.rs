@@ -77,8 +77,8 @@ fn readonly_array(cx: CheckContext) {
             .any(|it| it.reads(name) && !function.contains(*it))
     };
     let mut arrays = simple.declared.iter().filter(|it| matches!(it.value, Assigned::Array(_)));
-    let Some(diff) = cx.lacking(Feature::ReadonlyArrayIsGlobal) else { return };
     let Some(array) = arrays.find(|it| is_read_outside(it.name)) else { return };
+    let Some(diff) = cx.lacking(Feature::ReadonlyArrayIsGlobal) else { return };
     let name = array.name;
     let message = format!(
         "under {} `readonly` makes the array `{name}` local to this function, so it is empty afterwards",
@@ -130,11 +130,11 @@ fn here_string(cx: CheckContext, word: &Word) {
 
 /// `"${list[@]:1}"` and `"${@#prefix}"`
 fn edited_list(cx: CheckContext, part: &Part) {
-    let Some(diff) = cx.lacking(Feature::SliceIgnoresSeparators) else { return };
     let Some(separators) = cx.site.separators().filter(|it| !it.contains(' ') && !it.is_empty())
     else {
         return;
     };
+    let Some(diff) = cx.lacking(Feature::SliceIgnoresSeparators) else { return };
     // A library may be loaded between a change of `IFS` and its undoing.
     let is_own = |it: &Assignment| it.site.unit.id == cx.site.unit.id;
     let is_spelt = |it: Assignment| matches!(it.write.what, Written::Scalar(word) if word.constant().is_some());

@@ -15,7 +15,7 @@ pub fn check(cx: CheckContext) {
         CommandKind::Arithmetic(word) => Some(word.arithmetic()),
         _ => return,
     };
-    if !stops_on_failure(site) {
+    if is_plainly_a_condition(site) || !site.may_set_option("errexit") {
         return;
     }
     let code = || format!("(\nset -e\n{}\necho 'went on'\n)\noutcome", frame::spelt(site));
@@ -26,7 +26,10 @@ pub fn check(cx: CheckContext) {
     let (span, quoted) = (site.span(), cx.quote(site.span()));
     match expression.filter(|_| assigns) {
         Some(expression) => {
-            let Some(name) = counter_at_zero(site, &expression) else { return };
+            let Some(name) = counter_at_zero(site, &expression).filter(|_| stops_on_failure(site))
+            else {
+                return;
+            };
             let Some(diff) = cx.having(Feature::ErrexitOnTests) else { return };
             let message = format!(
                 "{quoted} fails when it gives 0, as it does here, so from bash 4.1 on `set -e` stops the script"
@@ -40,7 +43,7 @@ pub fn check(cx: CheckContext) {
             // As the last command, it gives its status to the function or the script.
             let is_followed = |it: &Option<Site>| it.is_some_and(|it| !it.reads_status());
             let takers = site.status_takers();
-            if takers.is_empty() || !takers.iter().all(is_followed) {
+            if takers.is_empty() || !takers.iter().all(is_followed) || !stops_on_failure(site) {
                 return;
             }
             let Some(diff) = cx.lacking(Feature::ErrexitOnTests) else { return };
@@ -59,6 +62,18 @@ pub fn check(cx: CheckContext) {
     }
 }
 
+/// Spares most tests the graph.
+fn is_plainly_a_condition(site: Site) -> bool {
+    match site.slot() {
+        Slot::Top | Slot::Body(_) => false,
+        Slot::Operand(_) => {
+            site.command().condition().is_some()
+                || site.parent().and_then(Site::last_child) != Some(site)
+        }
+        Slot::Condition(_) | Slot::Stage(_) | Slot::Substitution(_) => true,
+    }
+}
+
 fn stops_on_failure(site: Site) -> bool {
     let is_heeded = |it: Site| {
         // Without `inherit_errexit`, a substitution turns `set -e` off.
@@ -68,10 +83,10 @@ fn stops_on_failure(site: Site) -> bool {
     };
     let is_called_so =
         |function: Site| function.callers().next().is_none() || function.callers().any(is_heeded);
-    site.has_errexit()
-        && !site.is_status_tested()
+    !site.is_status_tested()
         && is_heeded(site)
         && site.function().is_none_or(is_called_so)
+        && site.has_errexit()
 }
 
 /// The variable of `name++` where that can be 0, or of `name = 0`.

@@ -66,11 +66,13 @@ fn empty_list(cx: CheckContext, part: &Part, parameter: &Parameter) {
     let (site, name) = (cx.site, parameter.name);
     let is_array = !parameter.subscripts.is_empty();
     let feature = if is_array { Feature::EmptyArrayIsSet } else { Feature::BracedListIsSet };
-    if cx.running.all_have(feature) || !site.has_nounset() {
+    if cx.running.all_have(feature) || !site.may_set_option("unset") {
         return;
     }
-    let Some((emptiness, diff)) =
-        site.emptiness(name).and_then(|it| Some((it, cx.lacking(feature)?)))
+    let Some((emptiness, diff)) = site
+        .emptiness(name)
+        .filter(|_| site.has_nounset())
+        .and_then(|it| Some((it, cx.lacking(feature)?)))
     else {
         return;
     };
@@ -100,9 +102,9 @@ fn empty_list(cx: CheckContext, part: &Part, parameter: &Parameter) {
 /// `local name`, which bash 3.2 sets to the empty text, and later versions leave unset.
 pub fn check_declaration(cx: CheckContext) {
     let site = cx.site;
-    let Some(function) =
-        site.function().filter(|_| is_declaration(site.name()) && site.has_nounset())
-    else {
+    let Some(function) = site.function().filter(|_| {
+        is_declaration(site.name()) && site.may_set_option("unset") && site.words().len() > 1
+    }) else {
         return;
     };
     for write in writes_of(site) {
@@ -114,22 +116,26 @@ pub fn check_declaration(cx: CheckContext) {
             continue;
         }
         let later = || site.later_in_scope().take(SEARCHED_COMMANDS);
-        let Some(reader) = later().find(|it| it.reads(name)).filter(|it| needs(*it, name)) else {
-            continue;
-        };
-        let sets = |it: Site| writes_of(it).iter().any(|it| it.name == name);
+        let sets = |it: Site| it.writes_inside(name).any(|write| write.site == it);
+        // Most are followed by a plain assignment.
+        let is_assigned = |it: Site| sets(it) && !it.reads(name) && it.parent() == site.parent();
+        let first = later().find(|it| is_assigned(*it) || it.reads(name));
+        let Some(reader) = first.filter(|it| needs(*it, name)) else { continue };
         let is_set_between = later()
             .take_while(|it| it.node < reader.node)
             .any(|it| sets(it) && !it.contains(reader));
-        let writes = reader.reaching(name).assignments;
         // After `[ … ] && name=value`, a test of it shows that the author expects it to be empty.
         let is_expected = || facts::tested_for_text(reader).any(|it| it.mentions(name));
         let names_it = |it: Site| {
             it != site && it.arguments().iter().any(|it| it.constant().is_some_and(|it| it == name))
         };
-        let is_unset = writes.iter().any(|it| it.site == site)
-            && writes.iter().all(|it| it.site.function() == Some(function))
-            && (!is_set_between && (sets(reader) || !reader.is_in_loop()) || is_expected())
+        let is_reached = || {
+            let writes = reader.reaching(name).assignments;
+            writes.iter().any(|it| it.site == site)
+                && writes.iter().all(|it| it.site.function() == Some(function))
+        };
+        let is_unset = (!is_set_between && (sets(reader) || !reader.is_in_loop()) || is_expected())
+            && is_reached()
             && !function.subtree().any(|it| names_it(it) && !sets(it))
             && !facts::may_be_set_unseen(reader, name)
             && reader.has_nounset();
@@ -167,10 +173,14 @@ pub fn check_exit_trap(cx: CheckContext) {
     let operands = Some(site).filter(|it| it.name() == "trap").map(|it| it.flags("").operands);
     let Some([handler, conditions @ ..]) = operands else { return };
     let is_reset = handler.constant().is_some_and(|it| it.is_empty() || it == "-");
-    let found = cx
-        .lacking(Feature::AbortKeepsStatus)
-        .filter(|_| !is_reset && conditions.iter().any(is_exit));
-    let Some(diff) = found.filter(|_| facts::is_self_contained(site)) else { return };
+    let is_at_risk = !cx.running.all_have(Feature::AbortKeepsStatus)
+        && !is_reset
+        && conditions.iter().any(is_exit)
+        && facts::is_self_contained(site)
+        && site.has_errexit();
+    if !is_at_risk {
+        return;
+    }
     let later = calls::first_in_shell(SEARCHED_COMMANDS, site.after());
     let later = later
         .into_iter()
@@ -183,6 +193,7 @@ pub fn check_exit_trap(cx: CheckContext) {
         (stops && reader.has_errexit()).then_some((reader, name))
     });
     let Some((reader, name)) = found.next() else { return };
+    let Some(diff) = cx.lacking(Feature::AbortKeepsStatus) else { return };
     let message = format!(
         "without `${name}` the script stops on line {}; under {} this trap then makes its status 0",
         reader.location(reader.span()).line(),
