@@ -1,22 +1,25 @@
 //! The targets on which a command runs: its guards let them in, and it is not meant for another.
 
 use std::path::{Component, Path};
+use std::sync::Mutex;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::commands::launch::program_name;
 use super::guards::Level;
-use super::{Condition, Edge, Outcome, Site, Slot};
+use super::{Condition, Edge, NodeId, Outcome, Site, Slot, budget};
 use crate::syntax::Word;
 use crate::targets::{self, Placement, Shell, Shells, System, Target, Targets, words_of};
 
 /// How many calls and links back the way is followed, and through how many at each step.
 const MOST_STEPS: usize = 4;
 const MOST_CALLERS: usize = 6;
-/// In how long a list of commands a program shows what the others are for.
-const LONGEST_LIST: usize = 2000;
 /// In words.
 const LONGEST_NAME: usize = 3;
+
+/// By the command around a list, and the list's place in it.
+pub(super) type HomeMemo = Mutex<FxHashMap<(Option<NodeId>, Slot), Option<Targets>>>;
 
 impl<'p> Site<'p> {
     /// The newest of the shells that run its unit on a target.
@@ -48,7 +51,18 @@ impl<'p> Site<'p> {
     pub fn runs_on(self, target: Target) -> bool {
         let placed = self.unit.placements.iter().filter(|it| it.target == target);
         let shells: Shells = placed.map(|it| it.shell).collect();
-        self.is_reached(target, shells.in_any_version(), MOST_STEPS) && self.is_meant_for(target)
+        self.is_reached(target, shells.in_any_version(), MOST_STEPS)
+            && self.is_meant_for(target)
+            && self.speller().is_none_or(|it| it.runs_on(target))
+    }
+
+    /// For embedded text from a variable, the command that assigned this part of it.
+    fn speller(self) -> Option<Site<'p>> {
+        let pieces = &self.unit.embedding.as_ref()?.pieces;
+        let origin = pieces.iter().rfind(|it| it.0 <= self.span().start)?.1.origin;
+        let sites = self.project.sites(self.project.unit(origin.unit));
+        let speller = sites.filter(|it| it.span().contains(origin.span)).last()?;
+        Some(speller).filter(|it| it.unit.id != self.unit.id && Some(*it) != self.embedder())
     }
 
     /// Whether it runs under just this shell on the target.
@@ -149,9 +163,16 @@ impl<'p> Site<'p> {
         if !matches!(self.slot(), Slot::Top | Slot::Body(_)) {
             return None;
         }
+        let memo = || self.unit.memo.homes.lock().expect("no holder panics");
+        let key = (self.parent().map(|it| it.node), self.slot());
+        if let Some(&known) = memo().get(&key) {
+            return known;
+        }
         let list = self.earlier_siblings().chain([self]).chain(self.later_siblings());
-        let homes = list.take(LONGEST_LIST).filter_map(|it| it.needed_home(MOST_STEPS));
-        homes.reduce(|all, more| all | more)
+        let homes = list.filter_map(|it| it.needed_home(MOST_STEPS));
+        let home = budget::shared(|| homes.reduce(|all, more| all | more));
+        memo().insert(key, home);
+        home
     }
 
     /// Those of a program that this statement runs whatever happens, with no fallback.

@@ -12,7 +12,7 @@ use super::index::{Index, NodeId};
 use super::links::Reason;
 use super::options::{OptionChange, OptionMemo};
 use super::systems::program_system;
-use super::targets::home_of_words;
+use super::targets::{HomeMemo, home_of_words};
 use super::trace::OutlineMemo;
 use super::variables::Variables;
 use crate::base::directive::Directives;
@@ -76,6 +76,7 @@ pub(super) struct Memo {
     pub graphs: Graphs,
     pub options: OptionMemo,
     pub outlines: OutlineMemo,
+    pub homes: HomeMemo,
     pub names_gnu_folder: OnceLock<bool>,
     pub puts_gnu_first: OnceLock<bool>,
     pub may_test_version: OnceLock<bool>,

@@ -167,9 +167,10 @@ fn numbers(cx: CheckContext, format: &str, values: &[Word]) {
             || text.starts_with(char::is_alphabetic)
             || text.contains(['+', '*']) && !text.starts_with('+')
     };
-    let Some(diff) = cx
-        .differing_on(Feature::PrintfArithmetic)
-        .filter(|_| is_decimal && cx.site.constant(value).is_some_and(|it| is_uneven(&it)))
+    let is_at_risk = is_decimal
+        && cx.is_divided_on(Feature::PrintfArithmetic)
+        && cx.site.constant(value).is_some_and(|it| is_uneven(&it));
+    let Some(diff) = is_at_risk.then(|| cx.differing_on(Feature::PrintfArithmetic)).flatten()
     else {
         return;
     };

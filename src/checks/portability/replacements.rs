@@ -43,7 +43,9 @@ fn replacement(cx: CheckContext, it: Expansion, operator: &Operator) {
         _ => literal(part).is_some_and(|it| it.contains('\'')),
     };
     const KEEP: &str = "keep the replacement in a variable";
-    let (feature, with, without, advice) = if facts::has_bare(replacement, &['&']) {
+    let (feature, with, without, advice) = if facts::has_bare(replacement, &['&'])
+        && operator.operand.constant().as_deref() != Some("&")
+    {
         let advice = "keep the replacement in a variable, and quote that";
         let with = "puts in the match for `&`, from bash 5.2 on";
         (Feature::AmpersandIsMatch, with, "puts in a plain `&`", advice)

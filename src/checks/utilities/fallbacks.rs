@@ -47,13 +47,14 @@ fn other_branches(site: Site) -> Vec<Site> {
     let test = site.lineage_in_scope().find(|it| it.parent() == Some(statement));
     let is_stored =
         |it: &Site| it.subtree().any(|it| it.contains(site) && !writes_of(it).is_empty());
-    let test = test
-        .filter(|it| matches!(it.slot(), Slot::Condition(_)) && site.diverts_errors())
-        .filter(is_stored);
+    let test = test.filter(|it| matches!(it.slot(), Slot::Condition(_)) && site.diverts_errors());
+    // Where no value is wanted, any other program may only report the failure.
+    let wants_value = test.iter().any(is_stored);
+    let may_do = |it: &Site| wants_value || it.subtree().any(|it| calls(it, site.name()));
     let test =
         test.and_then(|it| it.subtree().find(|it| !matches!(it.kind(), CommandKind::Not(_))));
     let branches = test.and_then(Branches::of);
-    branches.into_iter().flat_map(|it| it.on_failure).take(LATEST_RETRY).collect()
+    branches.into_iter().flat_map(|it| it.on_failure).take(LATEST_RETRY).filter(may_do).collect()
 }
 
 /// `B 2>/dev/null || A`, where nothing is known of B.

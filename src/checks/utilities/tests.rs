@@ -213,6 +213,13 @@ fn tests_and_fallbacks_excuse_a_call() {
     expect(
         Rule::UtilityOption,
         r#"
+        | if ! cp --reflink=auto a b 2>/dev/null; then rm -f b; cp a b; fi
+        | x=run; if [ "$(uname)" = Linux ]; then x='grep -P a'; fi; bash -c "$x"
+        "#,
+    );
+    expect(
+        Rule::UtilityOption,
+        r#"
                      | if [ "$(uname)" = Darwin ]; then stat -f %z f; else stat -c %s f; fi
         linux,alpine macos | if [ "$(uname)" = Linux ]; then stat -f %z f; else stat -c %s f; fi
                      | if mine; then stat -f %z f; else stat -c %s f; fi

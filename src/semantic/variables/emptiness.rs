@@ -7,7 +7,7 @@ use super::table::Sort;
 use super::{Write, Written, writes_of};
 use crate::semantic::cfg::{Scope, Start};
 use crate::semantic::{Branches, Condition, Site, Slot, Value};
-use crate::syntax::{CommandKind, RedirectKind, Role, Word};
+use crate::syntax::{CommandKind, Parameter, RedirectKind, Role, Word};
 
 /// How many calls and copies are followed, and how many callers of one function.
 const MOST_DEPTH: usize = 4;
@@ -190,6 +190,15 @@ impl<'p> Search<'p, '_> {
             .filter(|it| !matches!(start, Start::Before(_)) || it.surely_runs_before(site))
             .filter(|it| !it.contains(site) || !matches!(start, Start::Before(_)))
             .collect();
+        // A loop that picks from another list, as one that drops duplicates does, may keep some of any.
+        let picks = |it: &Site| {
+            let is_over_array = |it: Site| {
+                let is_array = |it: &Parameter| it.is_whole_list() && !it.subscripts.is_empty();
+                it.is_loop() && it.any_part(|part| part.parameter().is_some_and(is_array))
+            };
+            self.fillers.contains(it) && it.lineage_in_scope().any(is_over_array)
+        };
+        let is_guess = is_guess || events.iter().any(picks);
         let past_loops = |it: Emptiness<'p>| {
             let mut later = loops.iter().filter(|around| is_after(around, it.origin));
             later.try_fold(Emptiness { is_guess: it.is_guess || is_guess, ..it }, |it, around| {
@@ -357,15 +366,11 @@ fn looks_at_size(test: Site, name: &str) -> bool {
 /// Whether a condition is on a variable that is set beside this command, or that leads to it too.
 fn goes_with(condition: Condition, filler: Site) -> bool {
     condition.site.variables_read().iter().any(|name| {
+        // In the test's own function, the whole body would count as beside.
+        let is_whole_body = filler.function() == condition.site.function()
+            && filler.parent().and_then(Site::parent) == filler.function();
         let is_set_beside = |it: super::Assignment| {
-            it.site.parent().is_some()
-                && it.site.parent() == filler.parent()
-                && it.site.slot() == filler.slot()
-                && it
-                    .site
-                    .parent()
-                    .and_then(Site::parent)
-                    .is_none_or(|it| it.function_name().is_none())
+            !is_whole_body && it.site.parent() == filler.parent() && it.site.slot() == filler.slot()
         };
         let leads_to_both = |it: Condition| {
             it.site.reads(name) && (it.site != condition.site && it.label() == condition.label())

@@ -51,7 +51,7 @@ fn source_of_pipe(cx: CheckContext) {
     let is_process = |word: &Word| word.any_part(|it| matches!(it.kind, PartKind::Process { .. }));
     let is_piped = matches!(site.slot(), Slot::Stage(1..))
         || site.command().redirects.iter().any(|it| is_process(&it.target));
-    if !is_process(file) && !(file.plain() == Some("/dev/stdin") && is_piped) {
+    if !(is_process(file) || file.plain() == Some("/dev/stdin") && is_piped) {
         return;
     }
     let Some(diff) = cx.among(Feature::ProcessSubstitution).lacking(Feature::SourcesPipes) else {
@@ -212,7 +212,9 @@ pub fn unwanted_feature(cx: CheckContext, operator: &Operator, is_quoted: bool) 
     let is_escape = new.parts.iter().any(|it| matches!(it.kind, PartKind::Escaped(_)))
         && old.constant().is_some_and(|it| Some(it) == new.constant());
     match () {
-        () if has_ampersand_as_text(cx, new) => Some(Feature::AmpersandIsMatch),
+        () if has_ampersand_as_text(cx, new) && old.constant().as_deref() != Some("&") => {
+            Some(Feature::AmpersandIsMatch)
+        }
         () if is_quoted && (is_home || is_escape) => Some(Feature::ReplacementIsAWord),
         () => None,
     }
