@@ -12,7 +12,7 @@ use crate::targets::Shell;
 const MOST_HANDOVERS: usize = 3;
 
 impl<'p> Site<'p> {
-    /// A test after which the script may run under a later version than this one, or not at all.
+    /// A command after which the script may run under a later version than this one, or not at all.
     pub fn version_test(self, old: Shell) -> Option<Site<'p>> {
         let (project, unit) = (self.project, self.unit);
         let tests = |unit: &'p Unit| {
@@ -23,6 +23,9 @@ impl<'p> Site<'p> {
             let is_one = |site: Site| self.version_tests_in(site.unit).contains(&site.node);
             self.condition_where(&|it| is_one(it.site) && is_open(it.site)).map(|it| it.site)
         };
+        let is_stopped = |unit: &'p Unit| {
+            project.top_level(unit).last().is_some_and(|it| !it.exact_reach().contains(old))
+        };
         let may_leave = |test: &Site| {
             test.ways_out(old).iter().any(|way| match way.name() {
                 "exec" => true,
@@ -31,7 +34,8 @@ impl<'p> Site<'p> {
                     .into_iter()
                     .flat_map(Site::callers)
                     .any(|it| it.has_errexit() && !it.is_status_tested()),
-                _ => is_open(*test),
+                // A function that is called by a computed name may only run after the test.
+                _ => is_open(*test) || self.function().is_some() && is_stopped(test.unit),
             })
         };
         // A library that nothing in sight loads is most likely loaded by the project's program.
@@ -45,7 +49,17 @@ impl<'p> Site<'p> {
         };
         on_the_way()
             .or_else(|| project.family(unit).flat_map(tests).find(may_leave))
+            .or_else(|| self.calls("exec").find(|it| it.may_start_other_bash(old)))
             .or_else(in_project)
+    }
+
+    /// `exec "$found" "$0"`, or the same with the path of a bash that somebody has installed.
+    fn may_start_other_bash(self, old: Shell) -> bool {
+        let [program, rest @ ..] = self.flags("a").operands else { return false };
+        let is_other = |path: &str| path.ends_with("/bash") && path != "/bin/bash";
+        rest.iter().any(|it| it.mentions("0") || it.mentions("BASH_SOURCE"))
+            && program.constant().is_none_or(|it| is_other(&it))
+            && self.exact_reach().contains(old)
     }
 
     pub(super) fn may_test_version(self) -> bool {

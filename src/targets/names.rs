@@ -26,6 +26,13 @@ pub fn dialects_named(text: &str) -> Option<Shells> {
     words_of(text).filter_map(shells).reduce(|all, more| all | more)
 }
 
+/// Whether this is how a test framework, such as shUnit2 or bats-assert, compares two texts.
+pub fn asserts_equality(name: &str) -> bool {
+    let words: Vec<String> = words_of(name).collect();
+    matches!(name, "is" | "isnt")
+        || matches!(&words[..], [assert, .., last] if assert == "assert" && matches!(&**last, "eq" | "equal" | "equals" | "same"))
+}
+
 /// "a, b and c"
 pub fn in_prose(names: &[impl Borrow<str>]) -> Option<String> {
     Some(match names.split_last()? {

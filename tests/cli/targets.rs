@@ -124,6 +124,7 @@ fn a_test_of_the_version_keeps_an_old_bash_away() {
         "need() { ((BASH_VERSINFO[0] >= $1)) || exit 1; }; need 4",
         "set -e; need() { ((BASH_VERSINFO[0] >= 4)) || return 1; }; need",
         r#"((BASH_VERSINFO[0] < 4)) && [ -x /usr/local/bin/bash ] && exec /usr/local/bin/bash "$0""#,
+        r#"for later in /opt/*/bin/bash; do [ -x "$later" ] && exec "$later" "$0"; done"#,
         "declare -A probe 2>/dev/null || exit 1",
         "[[ $OSTYPE == linux* ]] || exit 1",
         "apt-get update",

@@ -110,11 +110,7 @@ fn version_guard(diff: Divergence, shell: Shell) -> Option<String> {
     let is_old = shell.dialect() == Dialect::Bash && shell < shell.usual();
     let test = is_old.then(|| diff.goal().version_test(shell))??;
     let place = test.location(test.span());
-    Some(format!(
-        "the test at {}:{} may keep {shell} away",
-        place.source.path.display(),
-        place.line()
-    ))
+    Some(format!("{}:{} may keep {shell} away", place.source.path.display(), place.line()))
 }
 
 /// One that speaks of the flagged builtin or option, as `has shopt` or `[ "$USE_PIPEFAIL" ]` does.

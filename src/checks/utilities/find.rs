@@ -6,6 +6,7 @@ use super::call::{Call, Fault, first_of, quote};
 use super::frame::spell;
 use super::regex::{self, Kind};
 use crate::base::rule::Rule;
+use crate::targets::Userland;
 use crate::targets::utilities::{Behaviour, UNKNOWN, primary};
 use crate::targets::{Target, Targets};
 
@@ -124,7 +125,13 @@ fn value<'p>(call: &Call<'_, 'p>, at: usize, values: Range<usize>) -> Option<Fau
         _ => return None,
     };
     let fault = call.lacking(behaviour, Rule::UtilityOperand, "find-value", at + 1)?;
-    Some(fault.saying(format!("find rejects {}", quote(&format!("{name} {value}"))), advice))
+    let code = quote(&format!("{name} {value}"));
+    Some(match (behaviour, call.target.userland()) {
+        (Behaviour::FindTypeList, Userland::Apple) => {
+            fault.silent().saying(format!("find heeds only the first letter of {code}"), advice)
+        }
+        _ => fault.saying(format!("find rejects {code}"), advice),
+    })
 }
 
 /// GNU's find reads a pattern as Emacs does, and the others as a basic expression.

@@ -50,6 +50,10 @@ fn pattern_fault<'p>(
         let fault = call.lacking(behaviour, Rule::UtilityRegex, example, at)?;
         Some(Fault { excerpt: excerpt.to_owned(), ..fault })
     };
+    let starts_branch = |position: usize| {
+        let before = position.checked_sub(1).map(|it| tokens[it].kind);
+        matches!(before, None | Some(Kind::Open | Kind::Or))
+    };
     let of_token = |(position, token): (usize, &Token)| {
         let code = quote(token.text);
         let next = |offset: usize| tokens.get(position + offset).map(|it| it.text);
@@ -82,6 +86,11 @@ fn pattern_fault<'p>(
                     "grep takes the longest match, even where a `?` follows the repeat",
                     regex::NAME_THE_END,
                 )
+            }
+            Kind::Repeat(_) if is_extended && starts_branch(position) && next(1) != Some(":") => {
+                let fault = lacking(Behaviour::GrepLeadingRepeat, "leading-repeat", "")?;
+                let message = format!("grep rejects a {code} with nothing before it to repeat");
+                return Some(fault.saying(message, "leave it out, or put a backslash before it"));
             }
             Kind::Bracket if regex::is_word_edge(token) => {
                 lacking(Behaviour::BracketWordEdges, "word-edge", token.text)?

@@ -35,7 +35,11 @@ fn paths(site: Site) -> impl Iterator<Item = String> {
     let is_path = |it: &String| {
         it.starts_with('/') && !it.contains([' ', '\\', '*', ',']) && !it.ends_with("/d")
     };
-    site.arguments().iter().chain(redirected).map(|it| it.leading_text().0).filter(is_path)
+    let text = move |word: &Word| {
+        let held = word.sole_parameter().and_then(|_| site.constant(word));
+        held.unwrap_or_else(|| word.leading_text().0)
+    };
+    site.arguments().iter().chain(redirected).map(text).filter(is_path)
 }
 
 /// Whether it works on a file that only another system has.

@@ -79,19 +79,22 @@ fn after_operand<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
     let spread = call.words.iter().position(|it| *it == UNKNOWN_WORDS);
     let first = spread.filter(|_| takes_files && meant.operands.is_empty()).unwrap_or(first);
     let is_last = |at| !call.words[at..].contains(&UNKNOWN_WORDS) && !call.gets_operands;
-    let late = meant.options.iter().find(|it| it.at > first && it.name != "#")?;
-    let is_followed = meant.operands.iter().any(|it| *it > late.at) || !is_last(late.at);
+    let option = meant.options.iter().find(|it| it.at > first && it.name != "#");
+    let is_end = |at: &usize| call.words[*at] == "--" && !meant.operands.contains(at);
+    let end = || Some(((first + 1..call.words.len()).find(is_end)?, "-"));
+    let (at, letter) = option.map(|it| (it.at, it.name)).or_else(end)?;
+    let is_followed = meant.operands.iter().any(|it| *it > at) || !is_last(at);
     // An unknown word may itself be an option, and then the operands come later.
     let may_be_option = call.words[first].starts_with(UNKNOWN)
         && (is_followed || call.stage(-1).is_some())
         && call.words[first].chars().all(|c| c == UNKNOWN || c == '*');
     // `chmod u+r -w` has two modes, and GNU's sed takes the suffix after `-i` for an operand.
-    let is_mode = utility.name == "chmod" && !matches!(late.name, "R" | "v" | "f" | "recursive");
+    let is_mode = utility.name == "chmod" && !matches!(letter, "-" | "R" | "v" | "f" | "recursive");
     if may_be_option || is_mode || meant.refusal.is_some() {
         return None;
     }
-    let (name, code) = (call.name, quote(call.words[late.at]));
-    Some(Fault::new(Rule::UtilityOption, "order", late.at, Some(Target::Linux)).saying(
+    let (name, code) = (call.name, quote(call.words[at]));
+    Some(Fault::new(Rule::UtilityOption, "order", at, Some(Target::Linux)).saying(
         format!(
             "{name} looks for no options after its first operand, and takes {code} for another"
         ),

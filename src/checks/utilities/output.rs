@@ -2,6 +2,7 @@
 
 use super::call::{Call, Fault};
 use super::frame::command_with;
+use super::options::GNU_STAT_FIRST;
 use crate::base::rule::Rule;
 use crate::semantic::{PieceKind, Site, Value};
 use crate::syntax::{Binary, CommandKind, OperatorKind, Part, PartKind, Primary, Role, Word};
@@ -18,6 +19,7 @@ pub fn check<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
         "uniq" => padded_lines(call),
         "seq" => empty_range(call).or_else(|| separator(call)).or_else(|| large_number(call)),
         "base64" => wrapped_lines(call),
+        "stat" => named_fields(call),
         _ => None,
     }
 }
@@ -118,9 +120,29 @@ fn minds_spaces(site: Site, is_it: &dyn Fn(&Part) -> bool) -> bool {
         let operator = part.parameter().and_then(|it| it.operator).filter(|_| is_it(part));
         operator.is_some_and(|it| it.symbol == "%%" && it.operand.leading_text().0 == " *")
     };
+    let is_asserted = crate::targets::asserts_equality(site.name())
+        && site.arguments().iter().any(|it| is_whole(it, true))
+        && site.arguments().iter().any(is_number);
     site.command().primaries().iter().any(compares)
+        || is_asserted
         || is_glued && !is_message && !matches!(site.name(), "let" | "eval")
         || site.any_part(cuts_at_space)
+}
+
+/// `stat file | grep Modify`
+fn named_fields<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {
+    const FIELDS: [&str; 8] =
+        ["Access", "Birth", "Change", "Gid", "Inode", "Modify", "Size", "Uid"];
+    let names_field =
+        |word: &Word| word.constant().is_some_and(|text| FIELDS.iter().any(|it| text.contains(it)));
+    let next = call.stage(1).filter(|it| it.arguments().iter().any(names_field))?;
+    let fault = call.lacking(Behaviour::StatNamesFields, Rule::UtilityOutput, "fields", 0);
+    let fault = Fault {
+        related: Some((next, "a field is looked for here")),
+        ..fault.filter(|_| call.line.options.is_empty())?
+    };
+    let message = "stat prints one line, with no names of fields";
+    Some(fault.silent().running("stat . | grep -c Modify").saying(message, GNU_STAT_FIRST))
 }
 
 fn padded_lines<'p>(call: &Call<'_, 'p>) -> Option<Fault<'p>> {

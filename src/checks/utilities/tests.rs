@@ -138,6 +138,7 @@ fn any_text_can_be_a_program_a_pattern_or_an_option() {
 
 #[test]
 fn options() {
+    expect(Rule::UtilityOption, "macos | chmod +x -- file\n | chmod -- +x file; grep a -- file");
     expect(
         Rule::UtilityOption,
         r#"
@@ -214,7 +215,7 @@ fn tests_and_fallbacks_excuse_a_call() {
         Rule::UtilityOption,
         r#"
         | if ! cp --reflink=auto a b 2>/dev/null; then rm -f b; cp a b; fi
-        | x=run; if [ "$(uname)" = Linux ]; then x='grep -P a'; fi; bash -c "$x"
+        | x=run; if [ "$(uname)" = Linux ]; then x='stat -c %s a'; fi; bash -c "$x"
         "#,
     );
     expect(
@@ -318,6 +319,8 @@ fn patterns() {
         r#"
         macos        | re='^\s*a'; [[ $1 =~ $re ]]
         macos        | [[ $1 =~ ^(a|)b ]]
+        macos,alpine | egrep '*/$'
+                     | grep '*/$'; grep -E '\*/$'
                      | re='^[[:space:]]a\.'; [[ $1 =~ $re || $1 =~ \s ]]; re='\s'; [[ $1 =~ "$re" ]]
         macos        | sed 's/a\+//'
         macos        | pattern='a\|b'; sed "/$pattern/d"
@@ -430,6 +433,15 @@ fn operands() {
 
 #[test]
 fn output() {
+    expect(
+        Rule::UtilityOutput,
+        r#"
+        macos | assertEquals 1 "$(ls | wc -l)"
+              | assertEquals 1 $(ls | wc -l); log 1 "$(ls | wc -l)"
+        macos | stat "$1" | grep Modify
+              | stat "$1" | cksum
+        "#,
+    );
     expect(
         Rule::UtilityOutput,
         r#"

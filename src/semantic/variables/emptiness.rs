@@ -196,7 +196,9 @@ impl<'p> Search<'p, '_> {
                 let is_array = |it: &Parameter| it.is_whole_list() && !it.subscripts.is_empty();
                 it.is_loop() && it.any_part(|part| part.parameter().is_some_and(is_array))
             };
-            self.fillers.contains(it) && it.lineage_in_scope().any(is_over_array)
+            self.fillers.contains(it)
+                && it.lineage_in_scope().any(is_over_array)
+                && !it.conditions().take(2).any(|it| it.site.has_file_test())
         };
         let is_guess = is_guess || events.iter().any(picks);
         let past_loops = |it: Emptiness<'p>| {
@@ -367,7 +369,8 @@ fn looks_at_size(test: Site, name: &str) -> bool {
 fn goes_with(condition: Condition, filler: Site) -> bool {
     condition.site.variables_read().iter().any(|name| {
         // In the test's own function, the whole body would count as beside.
-        let is_whole_body = filler.function() == condition.site.function()
+        let is_whole_body = filler.function().is_some()
+            && filler.function() == condition.site.function()
             && filler.parent().and_then(Site::parent) == filler.function();
         let is_set_beside = |it: super::Assignment| {
             !is_whole_body && it.site.parent() == filler.parent() && it.site.slot() == filler.slot()

@@ -5,7 +5,7 @@ use crate::targets::{Target, Targets};
 
 const BEFORE_15: Targets = Targets::MACOS_BEFORE_15;
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 pub(super) enum Evidence {
     /// A script that succeeds only with the behaviour. Tests replay it.
     Ran(&'static str),
@@ -23,7 +23,7 @@ macro_rules! behaviours {
 
         const LACKING: &[Targets] = &[$(Targets::NONE$(.and($lacking))*),*];
 
-        #[cfg(test)]
+        #[cfg(all(test, target_os = "linux"))]
         pub(super) const EVIDENCE: &[(Behaviour, Evidence)] = {
             use Evidence::*;
             &[$((Behaviour::$name, $evidence)),*]
@@ -65,6 +65,7 @@ behaviours! {
     GrepControlEscapes: [GNU], RanOnMusl(r"printf '\t\n' | grep '\t'");
     GrepExtendedBackReference: [BUSYBOX], RanOnMusl(r"echo aa | grep -E '(a)\1'");
     GrepShortestMatch: [GNU, BUSYBOX], Ran("echo ab | grep -oE 'a.*?' | grep -x a");
+    GrepLeadingRepeat: [APPLE, BUSYBOX], RanOnMusl("echo a | grep -E '*a'");
     GrepPerlGroups: [GNU, BUSYBOX], Ran("echo ab | grep -E '^(?:a)b'");
     GrepNullAfterNames: [APPLE, BUSYBOX], Ran(r"echo a >f; grep -lZ a f | tr '\0' 0 | grep f0");
     FindWithoutPath: [APPLE], Ran("find -name f");
@@ -86,6 +87,7 @@ behaviours! {
     TouchInWords: [APPLE, BUSYBOX], Ran("touch -d '1 hour ago' f");
     TouchWithoutTime: [APPLE], Ran("touch -d 2020-01-02 f && touch -d @1 f");
     StatFormatAfterF: [GNU, BUSYBOX], Ran("printf a >f; [ \"$(stat -f %z f)\" = 1 ]");
+    StatNamesFields: [APPLE], Ran("stat . | grep Modify");
     MktempShortTemplate: [BUSYBOX], Ran("mktemp a.XXX");
     MktempPrefix: [GNU, BUSYBOX], Ran("TMPDIR=. mktemp -u -t a");
     MktempSuffix: [APPLE, BUSYBOX], Ran("mktemp a.XXXXXX.b | grep -v XXX");
