@@ -32,6 +32,7 @@ use self::images::Images;
 use self::links::Resolution;
 pub use self::links::path_word;
 use self::paths::KnownFiles;
+pub use self::placements::is_started_as;
 pub use self::shells::{able_to_follow, is_for_any_shell};
 use crate::base::settings::Settings;
 use crate::discover::{self, Found, Script};

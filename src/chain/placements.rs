@@ -84,6 +84,12 @@ fn shells_on(project: &Project, unit: &Unit, target: Target, oldest: Option<Shel
     unit.runs_under.iter().map(on_target).collect()
 }
 
+/// Whether the process that runs a unit under bash was started by this very name.
+pub fn is_started_as(project: &Project, unit: &Unit, program: &str) -> bool {
+    let entry = steps(project, unit, Dialect::Bash.usual_shell()).last();
+    entry.and_then(|(unit, reason)| spelling(project, unit, reason)).is_some_and(|it| it == program)
+}
+
 /// How the shebang or the command that starts a unit's process names its shell.
 fn spelling<'p>(project: &'p Project, unit: &'p Unit, reason: Reason) -> Option<Cow<'p, str>> {
     let by_shebang = || Some(unit.shebang.as_ref()?.program.as_str().into());

@@ -5,6 +5,7 @@ mod interpreter;
 pub mod lifecycle;
 mod portability;
 mod probe;
+mod requirements;
 pub mod rewrite;
 mod suites;
 mod utilities;
@@ -60,6 +61,7 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
         project.map_units(project.reported(), check).into_iter().flat_map(with_gaps).collect(),
     );
     suites::doubt_shebangs(project, &mut suspects);
+    requirements::doubt_faults(project, &*settings.files, &mut suspects);
     suspects
 }
 

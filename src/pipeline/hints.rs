@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::finding::{Finding, Severity};
 use crate::base::settings::Settings;
+use crate::chain::is_started_as;
 use crate::checks::{Probe, Suspect};
 use crate::semantic::{Project, Reason, Unit};
 use crate::targets::{Dialect, Target};
@@ -51,11 +52,10 @@ pub fn oldest_bash(project: &Project, suspects: &[Suspect]) -> Option<String> {
     let old = Target::Macos.shell(Dialect::Bash);
     let is_of_old_bash = |suspect: &&Suspect| {
         let Probe::Drift(drift) = &suspect.probe else { return false };
-        let shebang = project.file_of(drift.unit).shebang.as_ref();
         suspect.finding.severity > Severity::Note
             && drift.wrong == old.into()
             && !drift.is_about_utilities
-            && shebang.is_some_and(|it| it.program == "bash")
+            && is_started_as(project, project.unit(drift.unit), "bash")
     };
     let count = suspects.iter().filter(is_of_old_bash).count();
     (count >= FEWEST_FOR_OLDEST_BASH).then(|| {

@@ -26,7 +26,7 @@ impl<'p> Site<'p> {
         let is_stopped = |unit: &'p Unit| {
             project.top_level(unit).last().is_some_and(|it| !it.exact_reach().contains(old))
         };
-        let may_leave = |test: &Site| {
+        let may_leave = |test: &Site<'p>| {
             test.ways_out(old).iter().any(|way| match way.name() {
                 "exec" => true,
                 "return" => way

@@ -143,6 +143,19 @@ fn a_test_of_the_version_keeps_an_old_bash_away() {
 }
 
 #[test]
+fn a_readme_that_asks_for_a_later_bash_makes_a_note() {
+    let fixed = "#!/bin/bash\ndeclare -A ports\n";
+    let files =
+        [("README.md", "# Tool\n\nNeeds bash 4.\n"), ("env", NEEDS_BASH_4), ("fixed", fixed)];
+    let report = Project::with(&files).tracked().check(&ALL).expect_status(1).json();
+    let doubts = report["findings"].as_array().unwrap().iter().map(|it| it["doubt"].clone());
+    assert_eq!(
+        json!(doubts.collect::<Vec<_>>()),
+        json!(["README.md:3 asks for a later bash", null])
+    );
+}
+
+#[test]
 fn a_short_name_says_which_system_a_file_is_for() {
     let names = ["linux/run", "setup-ubuntu.sh", "bsd-date.sh", "why-it-fails-on-linux.sh"];
     let expected = [r#"bsd-date.sh ["macos"]"#, r#"why-it-fails-on-linux.sh ["macos"]"#];
