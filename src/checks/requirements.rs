@@ -82,16 +82,21 @@ fn states(line: &str, need: Need) -> bool {
         ]
         .map(|it| Regex::new(&it).expect("the pattern is valid"))
     });
-    PATTERNS[need as usize].is_match(line)
-        && (need != Need::LaterBash || !PATTERNS[3].is_match(line))
+    // In `bash 5.0 (5.1 recommended)`, the remark is about another version.
+    let main = line.split_once('(').filter(|it| it.1.starts_with(char::is_numeric));
+    let is_waived = PATTERNS[3].is_match(main.map_or(line, |it| it.0));
+    PATTERNS[need as usize].is_match(line) && !(need == Need::LaterBash && is_waived)
 }
 
 #[cfg(test)]
 #[test]
 fn only_a_plain_statement_asks_for_a_later_bash() {
-    for line in
-        ["Requires Bash v4.2+.", "- **Bash 4.0+**", "* GNU `bash` >= 5", "bash (4.4) is required"]
-    {
+    for line in [
+        "Requires Bash v4.2+.",
+        "- **Bash** 5.0 (5.1 recommended)",
+        "* GNU `bash` >= 5",
+        "bash (4.4) is required",
+    ] {
         assert!(states(line, Need::LaterBash), "{line}");
     }
     for line in [

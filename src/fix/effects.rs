@@ -9,8 +9,8 @@ use itertools::Itertools;
 use crate::base::source::Span;
 use crate::checks::facts;
 use crate::checks::rewrite::Plan;
-use crate::semantic::{PIPE_STATUSES, Project, Site, Slot, writes_of};
-use crate::syntax::{CommandKind, Connector, OperatorKind, Part, Word};
+use crate::semantic::{PIPE_STATUSES, Project, Site, Slot, variables_in, writes_of};
+use crate::syntax::{Binary, CommandKind, Connector, OperatorKind, Part, Primary, Role, Word};
 use crate::targets::{self, Feature, Shells};
 
 #[derive(Debug, PartialEq)]
@@ -23,6 +23,9 @@ pub enum Effect<'a> {
     MoreCommands,
     /// A new `!` or `&&`, behind which a failure trips neither `set -e` nor an ERR trap.
     ShieldedFailure,
+    /// `[` takes the place of `[[` or `((`. It fails with 2, not 1, on what is no integer, and in a
+    /// pipeline an ERR trap sees it once less.
+    SimpleTest,
     /// A new `{ … }`. After one that stands before `&&`, zsh lets its function fail under `set -e`.
     Group,
     /// The command becomes a stage of a pipeline.
@@ -54,6 +57,7 @@ pub fn of<'a>(plan: &Plan, old: &'a Project, new: &'a Project) -> Vec<Effect<'a>
         (Effect::Substitution, grows(&|it| matches!(it.slot(), Slot::Substitution(_)))),
         (Effect::MoreCommands, grows(&|it| is_one_command(it) && !is_substituted(it))),
         (Effect::ShieldedFailure, grows(&shields)),
+        (Effect::SimpleTest, grows(&|it| it.name() == "[")),
         (Effect::Group, grows(&|it| matches!(it.kind(), CommandKind::Group(_)))),
         (Effect::Pipe, grows(&|it| is_pipeline(it) && !is_substituted(it))),
     ];
@@ -95,6 +99,11 @@ impl Effect<'_> {
             }
             Effect::Substitution => resets_status().or_else(|| trapped(&["CHLD"])),
             Effect::MoreCommands => resets_status().or_else(|| changes(&PIPE_STATUSES)),
+            Effect::SimpleTest if is_stage(site) && site.may_be_trapped("ERR") => {
+                Some("would run the script's ERR trap less often".to_owned())
+            }
+            Effect::SimpleTest => compared_non_integer(site)
+                .map(|value| format!("would fail with another status on `{value}`")),
             Effect::Group => {
                 let zsh = shells.filter(|it| it.has(Feature::Emulation));
                 (site.function().is_some()
@@ -121,6 +130,26 @@ impl Effect<'_> {
                 .then(|| format!("would ignore `{name}`, which the script turns on")),
         }
     }
+}
+
+fn is_stage(site: Site) -> bool {
+    site.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Stage(_)))
+}
+
+/// A value that the script spells for a variable which this test takes for a number.
+fn compared_non_integer(site: Site) -> Option<String> {
+    let numbers = site.command().primaries().into_iter().flat_map(|it| match it {
+        Primary::Binary { kind: Binary::Number(_), left, right, .. } => vec![left, right],
+        _ => Vec::new(),
+    });
+    let mut names: Vec<&str> = numbers.flat_map(|it| variables_in(it, Role::Arithmetic)).collect();
+    if matches!(site.kind(), CommandKind::Arithmetic(_)) {
+        names = site.variables_read();
+    }
+    let values = names.into_iter().flat_map(|it| site.values_of_variable(it));
+    values
+        .filter_map(|it| it.constant())
+        .find(|it| !it.is_empty() && it.trim().parse::<i64>().is_err())
 }
 
 /// Whether the `$_` that this command leaves may be read. The next simple command sets it anew.

@@ -81,11 +81,13 @@ fn stops_on_failure(site: Site) -> bool {
             it.lineage_in_scope().any(|it| matches!(it.slot(), Slot::Substitution(_)));
         !it.ignores_errexit() && !is_substituted
     };
-    let is_called_so =
-        |function: Site| function.callers().next().is_none() || function.callers().any(is_heeded);
+    let entries: Vec<Site> = match site.function() {
+        Some(function) => function.callers().collect(),
+        None => site.project.sourcing_sites(site.unit).collect(),
+    };
     !site.is_status_tested()
         && is_heeded(site)
-        && site.function().is_none_or(is_called_so)
+        && (entries.is_empty() || entries.into_iter().any(is_heeded))
         && site.has_errexit()
 }
 
@@ -125,6 +127,7 @@ fn hits_and_near_misses() {
         "set -e; f() { [[ -f a ]]; }; f; run",
         "set -e; f() { [[ -f a ]]; run; }; if f; then run; fi",
         "set -e; run; [[ -f a ]]",
+        "set -e; if . ./lib.sh; then run; fi\n--- lib.sh\n[[ -f a ]]; run",
     ];
     super::expect(Rule::ErrexitOnTest, "macos", &hits, &misses);
     let hits = ["set -e; n=0; for f; do ((n++)); done", "set -e; n=0; f() { ((n++)); run; }; f"];
