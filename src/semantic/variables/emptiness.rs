@@ -98,6 +98,12 @@ impl<'p> Site<'p> {
         if super::variables_in(word, Role::Item).iter().any(is_tested) {
             return None;
         }
+        if word
+            .sole_part()
+            .is_some_and(|it| self.children_in(Slot::Substitution(it.span.start)).any(searches))
+        {
+            return Some(Emptiness::at(self));
+        }
         let of_value = |value: Value| {
             let is_blank = value.with_unknowns_as("").trim().is_empty();
             is_blank.then(|| Emptiness { origin: Some(self), is_guess: value.constant().is_none() })
@@ -321,16 +327,20 @@ fn may_be_skipped(around: Site, depth: usize) -> Option<bool> {
         .map(|it| it.is_guess),
         CommandKind::While { .. } => {
             let tests = || around.children_in(Slot::Condition(0)).flat_map(Site::subtree);
-            // A search may find nothing, and a file may be empty. What else is read, the script made.
+            // A file may be empty. What else is read, the script made.
             let mut makers =
                 around.children().filter(|it| matches!(it.slot(), Slot::Substitution(_)));
-            let searches = |it: Site| matches!(it.name(), "find" | "grep" | "git" | "ls");
             let is_open = around.command().redirects.iter().all(|it| it.kind == RedirectKind::Read)
-                && makers.all(|it| it.subtree().any(searches));
+                && makers.all(searches);
             Some(!tests().any(|it| it.name() == "read" && is_open || it.reads("#")))
         }
         _ => Some(true),
     }
+}
+
+/// Whether a command prints what a search finds, which may be nothing.
+fn searches(site: Site) -> bool {
+    site.subtree().any(|it| matches!(it.name(), "find" | "grep" | "git" | "ls"))
 }
 
 fn of_write<'p>(site: Site<'p>, write: &Write<'p>, depth: usize) -> Effect<'p> {

@@ -250,6 +250,7 @@ mod tests {
             r#"a=(); for x in 1 2; do [ -f $x ] || continue; a+=($x); done; run "${a[@]}""#,
             r#"a=(); if [ ${#a[@]} = 0 ]; then echo none; fi; run "${a[@]}""#,
             r#"[ $# -ge 1 ] || exit; shift; a=("$@"); run "${a[@]}""#,
+            r#"a=($(grep -l x ./*.c || :)); run "${a[@]}""#,
             r#"shopt -s nullglob; a=(*.txt); run "${a[@]}""#,
             r#"a=(); b=("${a[@]:1}" x); b=(); run "${b[@]}" "${b[@]}""#,
         ];
@@ -266,7 +267,7 @@ mod tests {
             r#"a=(); fill() { eval "$1=(x)"; }; fill a; run "${a[@]}""#,
             r#"[ $# -ge 2 ] || exit; shift; a=("$@"); run "${a[@]}""#,
             r#"f() { local a=("$@"); run "${a[@]}"; }; f x"#,
-            r#"a=(*.txt); b=($(ls)); run "${a[@]}" "${b[@]}""#,
+            r#"a=(*.txt); b=($(mine)); run "${a[@]}" "${b[@]}""#,
             r#"a=(); set +u; run "${a[@]}""#,
         ];
         under_nounset(Rule::EmptyArray, "macos", &hits, &misses);
