@@ -31,6 +31,12 @@ impl From<Finding> for Suspect {
     }
 }
 
+/// Code for a message: in backquotes, and cut if it is long.
+fn in_backquotes(text: &str) -> String {
+    let shown: String = text.lines().next().unwrap_or_default().chars().take(40).collect();
+    format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
+}
+
 pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let check = |unit: &Unit| {
         let mut suspects = portability::check(project, unit);

@@ -11,7 +11,7 @@ use crate::base::files::Files;
 use crate::base::rule::Rule;
 use crate::chain::is_started_as;
 use crate::semantic::Project;
-use crate::targets::{Dialect, Target, Targets};
+use crate::targets::{Shell, Targets};
 
 const NAMES: [&str; 4] = ["README.md", "README", "README.rst", "readme.md"];
 
@@ -35,7 +35,7 @@ pub fn doubt_faults(project: &Project, files: &dyn Files, suspects: &mut [Suspec
         else {
             continue;
         };
-        suspect.finding.doubt = needs_that_spare(project, suspect).into_iter().find_map(|need| {
+        suspect.finding.doubt = need_that_spares(project, suspect).and_then(|need| {
             let place = places.entry((root.to_owned(), need));
             let place = place.or_insert_with(|| place_of(need, root, files)).as_ref()?;
             Some(match need {
@@ -46,20 +46,19 @@ pub fn doubt_faults(project: &Project, files: &dyn Files, suspects: &mut [Suspec
     }
 }
 
-fn needs_that_spare(project: &Project, Suspect { finding, probe }: &Suspect) -> Vec<Need> {
-    let old = Target::Macos.shell(Dialect::Bash);
+fn need_that_spares(project: &Project, Suspect { finding, probe }: &Suspect) -> Option<Need> {
     let location = &finding.location;
     let text = &location.source.text[location.span.range()];
     match probe {
-        _ if finding.rule == Rule::MissingUtility => Vec::from_iter(
-            OF_COREUTILS.iter().any(|it| it.as_bytes() == text).then_some(Need::Coreutils),
-        ),
-        Probe::Drift(drift) if drift.is_about_utilities => vec![Need::GnuFirstOnPath],
-        Probe::Drift(drift) if drift.wrong == old.into() => {
-            let is_fixed = is_started_as(project, project.unit(drift.unit), "/bin/bash");
-            Vec::from_iter((!is_fixed).then_some(Need::LaterBash))
+        _ if finding.rule == Rule::MissingUtility => {
+            OF_COREUTILS.iter().any(|it| it.as_bytes() == text).then_some(Need::Coreutils)
         }
-        Probe::Drift(_) | Probe::Hazard(_) | Probe::Syntax { .. } | Probe::None => Vec::new(),
+        Probe::Drift(drift) if drift.is_about_utilities => Some(Need::GnuFirstOnPath),
+        Probe::Drift(drift) if drift.wrong == Shell::APPLE_BASH.into() => {
+            let is_fixed = is_started_as(project, project.unit(drift.unit), "/bin/bash");
+            (!is_fixed).then_some(Need::LaterBash)
+        }
+        Probe::Drift(_) | Probe::Hazard(_) | Probe::Syntax { .. } | Probe::None => None,
     }
 }
 

@@ -10,7 +10,7 @@ use crate::base::settings::Settings;
 use crate::chain::is_started_as;
 use crate::checks::{Probe, Suspect};
 use crate::semantic::{Project, Reason, Unit};
-use crate::targets::{Dialect, Target};
+use crate::targets::Shell;
 
 /// With fewer alarms, mending them is the shorter way.
 const FEWEST_FOR_OLDEST_BASH: usize = 5;
@@ -49,7 +49,7 @@ pub fn overridden_shebangs(
 
 /// For those that users with a later bash on their `PATH` would not meet.
 pub fn oldest_bash(project: &Project, suspects: &[Suspect]) -> Option<String> {
-    let old = Target::Macos.shell(Dialect::Bash);
+    let old = Shell::APPLE_BASH;
     let is_of_old_bash = |suspect: &&Suspect| {
         let Probe::Drift(drift) = &suspect.probe else { return false };
         suspect.finding.severity > Severity::Note

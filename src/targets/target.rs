@@ -53,6 +53,11 @@ pub struct Placement {
     pub shell: Shell,
 }
 
+impl Shell {
+    /// The one that macOS comes with.
+    pub const APPLE_BASH: Shell = Target::Macos.shell(Dialect::Bash);
+}
+
 impl Target {
     pub const ALL: [Target; 5] =
         [Target::Linux, Target::Macos, Target::Macos14, Target::Macos13, Target::Alpine];

@@ -11,14 +11,12 @@ use super::{frame, witness};
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
-use crate::checks::Drift;
+use crate::checks::{Drift, in_backquotes};
 use crate::semantic::{Site, budget};
 use crate::targets::{Dialect, Feature, Placement, Shell, Shells, Target};
 
 /// In advice, this comes before a form that needs nothing beyond POSIX.
 const UNDER_SH: &str = "; under sh, ";
-
-const OLD_BASH: Shell = Target::Macos.shell(Dialect::Bash);
 
 /// What the checks of one unit share.
 #[derive(Default)]
@@ -72,10 +70,7 @@ impl<'a> CheckContext<'a> {
 
     /// The code for a message: in backquotes, and cut if it is long.
     pub fn quote(self, span: Span) -> String {
-        let text = self.text(span);
-        let line = text.lines().next().unwrap_or_default();
-        let shown: String = line.chars().take(40).collect();
-        format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
+        in_backquotes(&self.text(span))
     }
 
     /// A file that makes no claim is taken to be written for the one shell that runs it.
@@ -169,7 +164,7 @@ impl<'a> CheckContext<'a> {
     /// The running shells that get here and pass a test which Apple's bash does not.
     pub fn unlike_old_bash(self, test: impl Fn(Shell) -> bool) -> Option<Divergence<'a>> {
         let here = self.running & self.reach() & self.site.exact_reach();
-        let found = self.divergence(here, OLD_BASH, DivergenceKind::Ambiguous);
+        let found = self.divergence(here, Shell::APPLE_BASH, DivergenceKind::Ambiguous);
         found.unless(|it| !test(it))?.placed().filter(|_| !self.site.is_behind_feature_test())
     }
 
@@ -436,7 +431,7 @@ impl<'a> Divergence<'a> {
             reference,
             wrong,
             broken,
-            working: if reference == OLD_BASH { Target::Macos } else { Target::Linux },
+            working: if reference == Shell::APPLE_BASH { Target::Macos } else { Target::Linux },
             is_about_utilities: false,
             example: None,
             code: frame::command(site, span),

@@ -3,6 +3,7 @@
 use crate::base::files::last_segment;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
+use crate::checks::in_backquotes;
 use crate::semantic::commands::arguments::{Argument, may_hold, names_utility};
 use crate::semantic::commands::launch::wrapper;
 use crate::semantic::{Site, Slot, Written, writes_of};
@@ -77,6 +78,17 @@ impl<'p> Fault<'p> {
         }
     }
 
+    pub fn if_lacking(
+        target: Target,
+        behaviour: Behaviour,
+        rule: Rule,
+        example: &'static str,
+        at: usize,
+    ) -> Option<Fault<'p>> {
+        let working = first_of(Targets::ALL - behaviour.lacking());
+        behaviour.is_lacked_by(target).then(|| Fault::new(rule, example, at, working))
+    }
+
     pub fn saying(self, message: impl Into<String>, advice: impl Into<String>) -> Fault<'p> {
         Fault { message: message.into(), advice: advice.into(), ..self }
     }
@@ -107,8 +119,7 @@ impl<'a, 'p> Call<'a, 'p> {
         example: &'static str,
         at: usize,
     ) -> Option<Fault<'p>> {
-        let working = first_of(Targets::ALL - behaviour.lacking());
-        behaviour.is_lacked_by(self.target).then(|| Fault::new(rule, example, at, working))
+        Fault::if_lacking(self.target, behaviour, rule, example, at)
     }
 
     /// Whether one of the unit's targets has the behaviour. Where either may be meant, only that
@@ -172,11 +183,9 @@ pub fn first_of(targets: Targets) -> Option<Target> {
     USERLANDS.into_iter().find(|it| targets.contains(*it))
 }
 
-/// Text for a message: in backquotes, and cut if it is long.
+/// Text for a message, with `…` for what is not known.
 pub fn quote(text: &str) -> String {
-    let text = text.replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…");
-    let shown: String = text.lines().next().unwrap_or_default().chars().take(40).collect();
-    format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
+    in_backquotes(&text.replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…"))
 }
 
 /// Where a word spells the excerpt, or else the whole word.

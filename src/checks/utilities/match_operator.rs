@@ -17,9 +17,8 @@ pub fn faults(site: Site<'_>, targets: Targets) -> Vec<Found<'_>> {
         let Primary::Binary { kind: Binary::Matches, right: word, .. } = primary else { continue };
         let text = expression(site, word);
         for target in targets.iter() {
-            let text = text.clone();
             let Some(fault) = fault_in(&text, target) else { continue };
-            let (argument, name) = (Argument { text, site, word }, "[[".to_owned());
+            let (argument, name) = (Argument { text: text.clone(), site, word }, "[[".to_owned());
             found.push(Found {
                 fault,
                 site,
@@ -55,9 +54,7 @@ fn expression(site: Site, word: &Word) -> String {
 fn fault_in<'p>(expression: &str, target: Target) -> Option<Fault<'p>> {
     let tokens = regex::tokens(expression, true);
     let lacking = |behaviour: Behaviour, example| {
-        let working = super::call::first_of(Targets::ALL - behaviour.lacking());
-        let fault = Fault::new(Rule::UtilityRegex, example, 0, working).silent();
-        behaviour.is_lacked_by(target).then_some(fault)
+        Fault::if_lacking(target, behaviour, Rule::UtilityRegex, example, 0).map(Fault::silent)
     };
     let of_token = |token: &regex::Token| match token.kind {
         Kind::Escape(letter @ ('s' | 'S' | 'w' | 'W' | 'b' | 'B' | '<' | '>')) => {
