@@ -31,7 +31,7 @@ pub struct Ignore {
 }
 
 impl Directives {
-    /// `comments` are in the order of the file, each from its `#`, or in a launcher its `;` or `//`.
+    /// `comments` are in the order of the file, each from its `#` or from another language's mark.
     pub fn read(text: &[u8], comments: &[Span]) -> Directives {
         let mut directives = Directives::default();
         let mut header_end = Some(0);
@@ -40,7 +40,8 @@ impl Directives {
                 text.get(end..comment.start as usize).is_some_and(|gap| gap.trim_ascii().is_empty())
             };
             header_end = header_end.filter(is_blank_to_here).map(|_| comment.end as usize);
-            let body = text[comment.range()].trim_start_with(|c| "#;/".contains(c)).trim_ascii();
+            let body =
+                text[comment.range()].trim_start_with(|c| "#;/@<!-".contains(c)).trim_ascii();
             if body.starts_with(b"shdrift") || body.starts_with(b"shellcheck") {
                 directives.read_comment(&body.to_str_lossy(), comment, header_end.is_some());
             }

@@ -214,6 +214,8 @@ pub struct UsedShell {
 pub struct CheckedFile {
     #[serde(serialize_with = "files::lossy")]
     pub path: PathBuf,
+    /// What kind of file it is, if it is no shell script.
+    pub host: Option<&'static str>,
     pub written_for: Option<Dialect>,
     pub runs_under: Shells,
     /// The first and the last line of each region.

@@ -41,6 +41,20 @@ impl SourceMap {
 }
 
 impl Location {
+    /// The place that spells this text byte for byte, one level out. An empty span takes the place
+    /// of the byte after it, or else of the one before.
+    pub fn exact_origin(&self) -> Option<Location> {
+        let (Span { start, end }, segments) = (self.span, &self.source.map.0);
+        let within = |at: u32| {
+            let position = segments.partition_point(|it| it.start <= at).checked_sub(1)?;
+            let segment = Some(&segments[position]).filter(|it| it.is_verbatim)?;
+            let shifted = |offset: u32| segment.origin.span.start + offset - segment.start;
+            let span = Span { start: shifted(start), end: shifted(end) };
+            segment.origin.span.contains(span).then(|| Location { span, ..segment.origin.clone() })
+        };
+        within(start).or_else(|| within(start.checked_sub(1).filter(|_| start == end)?))
+    }
+
     /// The place in a file that spells this text, through any levels of embedding.
     pub fn in_file(self) -> Location {
         self.source.map.origin_of(self.span).map_or(self, Location::in_file)

@@ -11,6 +11,8 @@ use rustc_hash::FxHashSet;
 
 use super::reachable;
 use crate::base::files::Files;
+use crate::base::settings::Settings;
+use crate::discover::hosts::{HostKind, Hosts};
 use crate::discover::{self, Script};
 use crate::semantic::{Project, Unit, UnitId, searcher};
 
@@ -20,6 +22,8 @@ const FILES_IN_A_BUNDLE: usize = 48;
 pub struct CallerSearch<'f> {
     files: &'f dyn Files,
     bundles: Vec<Bundle>,
+    /// The snippets of each host.
+    hosts: Vec<Vec<Script>>,
     searched: FxHashSet<UnitId>,
     /// The names of the searched files.
     names: Vec<String>,
@@ -50,9 +54,17 @@ impl Bundle {
 }
 
 impl<'f> CallerSearch<'f> {
-    pub fn new(paths: &[PathBuf], files: &'f dyn Files) -> Self {
+    pub fn new(paths: &[PathBuf], hosts: &Hosts, settings: &'f Settings) -> Self {
+        let files = &*settings.files;
+        let read_host = |path: &PathBuf| {
+            let kind = HostKind::of(path).filter(|it| *it != HostKind::Page)?;
+            let is_read =
+                discover::is_read(kind, path, settings) && settings.foreign(path, b"").is_none();
+            is_read.then(|| hosts.read(kind, path, path, files).ok())?.filter(|it| !it.is_empty())
+        };
+        let hosts = paths.par_iter().filter_map(read_host).collect();
         let bundles = paths.par_chunks(FILES_IN_A_BUNDLE).map(|it| Bundle::of(it, files)).collect();
-        CallerSearch { files, bundles, searched: FxHashSet::default(), names: Vec::new() }
+        CallerSearch { files, bundles, hosts, searched: FxHashSet::default(), names: Vec::new() }
     }
 
     /// The real path and the text of each script that has not been taken.
@@ -75,7 +87,8 @@ impl<'f> CallerSearch<'f> {
             bundle.scripts.retain(|(path, _)| !is_loaded(path));
             !bundle.scripts.is_empty()
         });
-        if self.bundles.is_empty() {
+        self.hosts.retain(|snippets| !is_loaded(&snippets[0].source.real_path));
+        if self.bundles.is_empty() && self.hosts.is_empty() {
             return Vec::new();
         }
         let (is_first_search, known_names) = (self.searched.is_empty(), self.names.len());
@@ -96,20 +109,29 @@ impl<'f> CallerSearch<'f> {
     }
 
     fn take(&mut self, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Vec<Script> {
-        self.bundles
-            .par_iter_mut()
-            .flat_map_iter(|bundle| bundle.take(&is_wanted, self.files))
-            .collect()
+        let bundles = self.bundles.par_iter_mut();
+        let mut taken: Vec<Script> =
+            bundles.flat_map_iter(|it| it.take(&is_wanted, self.files)).collect();
+        let may_call = |it: &Script| {
+            is_wanted(&it.source.text) || it.snippet.as_ref().is_some_and(|it| it.uses.is_some())
+        };
+        taken.extend(self.hosts.extract_if(.., |it| it.iter().any(may_call)).flatten());
+        taken
     }
 
     /// Adds these units and all their known callers to the search.
     fn search_above(&mut self, project: &Project, units: Vec<UnitId>) {
         for id in reachable::above(project, units) {
             if self.searched.insert(id) {
-                let source = &project.unit(id).source;
-                self.names.extend(
-                    [&source.real_path, &source.path].into_iter().filter_map(|it| search_term(it)),
-                );
+                let Unit { source, snippet, .. } = project.file_of(id);
+                let paths =
+                    [&source.real_path, &source.path].into_iter().filter(|_| snippet.is_none());
+                self.names.extend(paths.filter_map(|it| search_term(it)));
+                for word in snippet.iter().flat_map(|it| it.kind.words_of_callers()) {
+                    if !self.names.iter().any(|it| it == word) {
+                        self.names.push((*word).to_owned());
+                    }
+                }
             }
         }
     }

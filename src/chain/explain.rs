@@ -54,7 +54,7 @@ pub fn cause(project: &Project, unit: &Unit, shell: Shell, reference: Shell) -> 
             ),
             ..step
         }),
-        Reason::Shebang | Reason::Edge(_) => step,
+        Reason::Shebang | Reason::Host | Reason::Edge(_) => step,
         Reason::OwnTest(_)
         | Reason::WhatIf
         | Reason::Configuration
@@ -81,8 +81,11 @@ pub(super) fn steps<'p>(
 fn describe(project: &Project, unit: &Unit, why: Reason, shell: Shell) -> (Option<Remark>, String) {
     let first_line =
         |text| Some(Remark { location: unit.location(unit.source.line_span(1)), text });
+    if let (Some(snippet), Reason::Host | Reason::Login) = (&unit.snippet, why) {
+        return (snippet.choice.clone(), snippet.why.clone());
+    }
     let (step, clause) = match why {
-        Reason::Shebang => {
+        Reason::Shebang | Reason::Host => {
             (first_line(format!("the shebang names {shell}")), "its shebang says so")
         }
         Reason::WhatIf => {

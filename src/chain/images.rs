@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::base::files::Files;
+use crate::discover::hosts::{self, HostKind};
 use crate::semantic::pattern_matches;
 use crate::targets::System;
 
@@ -56,45 +56,8 @@ impl<'f> Images<'f> {
 }
 
 fn copies_in(folder: &Path, files: &dyn Files) -> Vec<Copy> {
-    let is_dockerfile = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        name.split(['.', '-', '_']).any(|it| matches!(it, "dockerfile" | "containerfile"))
-    };
-    let paths = files.list(folder).flatten().map(|it| it.path).filter(is_dockerfile);
-    paths.filter_map(|it| files.read_text(&it).ok()).flat_map(|text| copies(&text)).collect()
-}
-
-fn copies(dockerfile: &str) -> Vec<Copy> {
-    let (mut copies, mut system) = (Vec::new(), System::Container);
-    // The stages, and the arguments whose defaults name an image.
-    let mut named: FxHashMap<String, System> = FxHashMap::default();
-    for line in dockerfile.replace("\\\r\n", " ").replace("\\\n", " ").lines() {
-        let words = line
-            .split([' ', '\t', '"', ',', '[', ']'])
-            .filter(|it| !it.is_empty() && !it.starts_with("--"));
-        let words = words.collect_vec();
-        match (words.first().map(|it| it.to_ascii_uppercase()).as_deref(), &words[..]) {
-            (Some("ARG"), [_, argument, ..]) => {
-                named.extend(
-                    argument
-                        .split_once('=')
-                        .and_then(|(name, value)| Some((name.to_owned(), System::named(value)?))),
-                );
-            }
-            (Some("FROM"), [_, image, rest @ ..]) => {
-                let mut names =
-                    image.split(|c: char| "${}:/".contains(c)).filter(|_| image.contains('$'));
-                let known = named.get(*image).or_else(|| names.find_map(|it| named.get(it)));
-                system = System::named(image)
-                    .or(known.copied())
-                    .unwrap_or_else(|| System::of_image(image));
-                named.extend(rest.last().map(|stage| ((*stage).to_owned(), system)));
-            }
-            (Some("COPY" | "ADD"), [_, sources @ .., _]) if !line.contains("--from") => {
-                copies.extend(sources.iter().map(|it| Copy { source: (*it).to_owned(), system }));
-            }
-            _ => {}
-        }
-    }
-    copies
+    let paths = files.list(folder).flatten().map(|it| it.path);
+    let dockerfiles = paths.filter(|it| HostKind::of(it) == Some(HostKind::Dockerfile));
+    let copies = dockerfiles.flat_map(|it| hosts::copied_paths(&it, files));
+    copies.map(|(source, system)| Copy { source, system }).collect()
 }

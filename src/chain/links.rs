@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::hosts::calls::{self, Call};
 use super::listings;
 use super::paths::{KnownFiles, PathPattern};
+use crate::base::directive::Directives;
 use crate::base::files::Files;
 use crate::base::settings::Settings;
 use crate::discover;
+use crate::discover::hosts::{Folder, HostKind};
 use crate::semantic::commands::launch::{Input, Invocation, program_name};
 use crate::semantic::{
     Destination, Edge, EdgeKind, EmbeddedAs, PieceKind, Project, Site, Slot, Unit, Value,
@@ -27,6 +30,8 @@ pub struct Resolution {
     pub edge: Edge,
     /// Whether other files may yet supply a part of the path, or call its function with another.
     pub is_open: bool,
+    /// For a command that starts a host, whose snippets take the place of the edge's target.
+    pub call: Option<Call>,
 }
 
 pub fn of(
@@ -37,11 +42,27 @@ pub fn of(
 ) -> Vec<Resolution> {
     let resolver = Resolver { known, settings };
     let mut links = Vec::new();
-    for site in project.sites(unit) {
+    let snippet = project.file_of(unit.id).snippet.as_ref();
+    // A page tells of commands, which nothing here shows to be run.
+    for site in project.sites(unit).filter(|_| snippet.is_none_or(|it| it.kind != HostKind::Page)) {
+        let start = |path, call| {
+            let edge = Edge::new(unit.id, site.node, EdgeKind::Execute, Destination::File(path));
+            Resolution { edge, is_open: false, call }
+        };
+        if let Some(call) = calls::call(site, &*settings.files) {
+            links.push(start(call.entry.clone(), Some(call)));
+            continue;
+        }
+        links.extend(
+            snippet
+                .and_then(|_| calls::installed_script(site, &*settings.files))
+                .map(|it| start(it, None)),
+        );
         let Some((kind, word)) = path_word(site) else { continue };
         let link = |target, is_open| Resolution {
             edge: Edge::new(unit.id, site.node, kind, target),
             is_open,
+            call: None,
         };
         let directed = directed_target(site).filter(|_| kind == EdgeKind::Source);
         // ShellCheck's way of saying "do not follow this one".
@@ -93,8 +114,8 @@ pub fn of(
             let has_it = |own: &Vec<(PathBuf, bool)>| own.iter().any(|it| it.0 == file);
             let others = by_shell.iter().flatten().filter(|it| !it.1.as_ref().is_none_or(has_it));
             let shells = Shells::ALL - others.map(|it| it.0).collect();
-            let Resolution { edge, is_open } = link(Destination::File(file), is_open);
-            links.push(Resolution { edge: Edge { shells, is_guessed, ..edge }, is_open });
+            let link = link(Destination::File(file), is_open);
+            links.push(Resolution { edge: Edge { shells, is_guessed, ..link.edge }, ..link });
         }
     }
     links
@@ -193,15 +214,17 @@ fn interpreted<'p>(words: &'p [Word]) -> Option<&'p Word<'p>> {
 
 /// The `source=` directive above this command, or above one around it.
 fn directed_target<'p>(site: Site<'p>) -> Option<&'p str> {
-    let (directives, text) = (&site.unit.directives.sources, &site.unit.source.text);
-    site.lineage().find_map(|command| {
-        let before = directives.partition_point(|(comment, _)| comment.end <= command.span().start);
-        let (comment, target) = directives.get(before.checked_sub(1)?)?;
-        let gap =
-            text[comment.end as usize..command.span().start as usize].split(|&byte| byte == b'\n');
-        let is_adjacent =
-            gap.into_iter().all(|line| matches!(line.trim_ascii().first(), None | Some(b'#')));
+    let above = |directives: &'p Directives, text: &[u8], start: u32| {
+        let before = directives.sources.partition_point(|(comment, _)| comment.end <= start);
+        let (comment, target) = directives.sources.get(before.checked_sub(1)?)?;
+        let mut gap = text[comment.end as usize..start as usize].split(|&byte| byte == b'\n');
+        let is_adjacent = gap.all(|line| matches!(line.trim_ascii(), [] | [b'#', ..] | [b'-']));
         is_adjacent.then_some(target.as_str())
+    };
+    let Unit { directives, source, host, snippet, .. } = site.unit;
+    site.lineage().find_map(|it| above(directives, &source.text, it.span().start)).or_else(|| {
+        let (host, snippet) = host.as_ref().zip(snippet.as_ref())?;
+        above(&host.directives, &host.source.text, snippet.statement.start)
     })
 }
 
@@ -266,7 +289,16 @@ impl Resolver<'_> {
         for pattern in &patterns {
             let directed =
                 self.source_paths(site).find_map(|it| self.known.real_file(&pattern.under(&it)?));
-            let resolve = || self.known.resolve(pattern, own_path, || self.folders(site));
+            let resolve = || match pattern.as_spelt().zip(site.snippet()) {
+                // A host says where its commands start, and where an image has the project's files.
+                Some((path, snippet)) if !matches!(snippet.folder, Folder::Unknown) => {
+                    let paths = calls::locate(site, &path, &*self.settings.files);
+                    Vec::from_iter(
+                        paths.iter().find_map(|it| Some((self.known.real_file(it)?, false))),
+                    )
+                }
+                Some(_) | None => self.known.resolve(pattern, own_path, || self.folders(site)),
+            };
             files.extend(directed.map_or_else(resolve, |file| vec![(file, false)]));
         }
         if is_program {

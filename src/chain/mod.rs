@@ -9,6 +9,7 @@ mod explain;
 #[cfg(test)]
 pub mod fixture;
 mod guesses;
+pub mod hosts;
 mod images;
 mod links;
 mod listings;
@@ -23,11 +24,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::callers::CallerSearch;
 use self::emitted::Reader;
 pub use self::explain::{cause, entry_reason, explain, is_asked_for};
+use self::hosts::calls::Call;
 use self::images::Images;
 use self::links::Resolution;
 pub use self::links::path_word;
@@ -35,6 +37,7 @@ use self::paths::KnownFiles;
 pub use self::placements::is_started_as;
 pub use self::shells::{able_to_follow, is_for_any_shell};
 use crate::base::settings::Settings;
+use crate::discover::hosts::{HostKind, Hosts};
 use crate::discover::{self, Found, Script};
 use crate::semantic::{Destination, Edge, EdgeKind, Project, Unit, UnitId};
 use crate::targets::{Dialect, Shells, System};
@@ -50,8 +53,15 @@ struct Builder<'s> {
     settings: &'s Settings,
     project: Project,
     known: KnownFiles<'s>,
+    hosts: &'s Hosts,
     /// Each file that was asked for; `None` if it is no shell script or cannot be read.
     by_path: FxHashMap<OsString, Option<UnitId>>,
+    /// The hosts that have been read.
+    read_hosts: FxHashSet<PathBuf>,
+    /// The snippets of each makefile, package and action, with those of the files that it includes.
+    by_entry: FxHashMap<PathBuf, Vec<UnitId>>,
+    /// Those of them that something starts, and that have been read in full.
+    entered: FxHashSet<PathBuf>,
     /// For each unit, where its commands lead.
     links: Vec<Vec<Resolution>>,
     /// How many units the user named or the search found.
@@ -61,16 +71,24 @@ struct Builder<'s> {
 pub fn build(found: &Found, settings: &Settings) -> Project {
     let files = &*settings.files;
     let neighbours = discover::neighbours(found, files);
-    let mut search = CallerSearch::new(&neighbours.paths, files);
+    let mut search = CallerSearch::new(&neighbours.paths, &found.hosts, settings);
     let mut builder = Builder {
         settings,
         project: Project::default(),
         known: KnownFiles::new(found, neighbours, files),
+        hosts: &found.hosts,
         by_path: FxHashMap::default(),
+        read_hosts: FxHashSet::default(),
+        by_entry: FxHashMap::default(),
+        entered: FxHashSet::default(),
         links: Vec::new(),
         given: found.scripts.len(),
     };
-    let given = found.scripts.iter().map(|it| (&*it.source.real_path, &it.source.text[..]));
+    let given = found
+        .scripts
+        .iter()
+        .filter(|it| it.snippet.is_none())
+        .map(|it| (&*it.source.real_path, &it.source.text[..]));
     let all = given.chain(search.scripts());
     let systems =
         census::systems(all.filter_map(|(path, text)| Some((builder.known.root_of(path)?, text))));
@@ -78,11 +96,16 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
     while !scripts.is_empty() {
         builder.add_scripts(scripts);
         builder.link_files();
-        let is_loaded =
-            |path: &Path| matches!(builder.by_path.get(path.as_os_str()), Some(Some(_)));
+        let is_loaded = |path: &Path| {
+            matches!(builder.by_path.get(path.as_os_str()), Some(Some(_)))
+                || builder.read_hosts.contains(path)
+        };
         let is_unsettled = |unit: &Unit| builder.has_open_link(unit) || unit.calls("eval");
         scripts = search.take_callers(&builder.project, is_loaded, is_unsettled);
-        scripts.retain(|it| settings.foreign(&it.source.real_path, &it.source.text).is_none());
+        scripts.retain(|it| {
+            let file = it.host.as_ref().map_or(&it.source, |it| &it.source);
+            settings.foreign(&file.real_path, &file.text).is_none()
+        });
     }
     builder.embed();
     builder.place_files(&systems);
@@ -116,7 +139,17 @@ impl Builder<'_> {
     fn add_scripts(&mut self, scripts: Vec<Script>) {
         let parse = |script| Unit::of_script(script, self.settings);
         for unit in scripts.into_par_iter().map(parse).collect::<Vec<_>>() {
-            self.by_path.insert(unit.source.real_path.clone().into(), Some(self.project.add(unit)));
+            let (path, snippet) = (unit.source.real_path.clone(), unit.snippet.clone());
+            let id = self.project.add(unit);
+            match snippet {
+                Some(snippet) => {
+                    self.read_hosts.insert(path);
+                    if let Some(entry) = &snippet.entry {
+                        self.by_entry.entry(entry.path.clone()).or_default().push(id);
+                    }
+                }
+                None => _ = self.by_path.insert(path.into(), Some(id)),
+            }
         }
     }
 
@@ -169,14 +202,38 @@ impl Builder<'_> {
         }
     }
 
+    /// Reads the makefiles, packages and actions that commands start.
+    fn load_entries(&mut self) {
+        let (files, links) = (&*self.settings.files, self.links.iter().flatten());
+        let entries = links.filter_map(|it| Some(it.call.as_ref()?.entry.clone()));
+        let mut wanted = Vec::new();
+        for entry in entries.filter(|it| self.entered.insert(it.clone())) {
+            // `make -f` takes a file of any name.
+            let kind = HostKind::of(&entry).unwrap_or(HostKind::Makefile);
+            let included =
+                (kind == HostKind::Makefile).then(|| self.hosts.included_by(&entry, files));
+            wanted.extend(
+                [entry].into_iter().chain(included.into_iter().flatten()).map(|it| (it, kind)),
+            );
+        }
+        wanted.retain(|(path, _)| {
+            self.settings.foreign(path, b"").is_none() && self.read_hosts.insert(path.clone())
+        });
+        let read = wanted
+            .par_iter()
+            .filter_map(|(path, kind)| self.hosts.read(*kind, path, path, files).ok());
+        self.add_scripts(read.flatten().collect());
+    }
+
     fn load_targets(&mut self) {
+        self.load_entries();
         self.connect();
         let mut wanted: Vec<(&PathBuf, bool, bool)> = Vec::new();
         for edge in &self.project.links.edges {
-            let is_reported = self.project.unit(edge.from).is_reported;
+            let Unit { is_reported, ref snippet, .. } = *self.project.unit(edge.from);
             if let Destination::File(path) = &edge.target
                 && !self.by_path.contains_key(path.as_os_str())
-                && (edge.shares_process() || is_reported)
+                && (edge.shares_process() || is_reported || snippet.is_some())
             {
                 wanted.push((path, edge.kind != EdgeKind::Execute, is_reported));
             }
@@ -214,15 +271,28 @@ impl Builder<'_> {
             }
             Destination::Unit(_) | Destination::Unresolved(_) => None,
         };
-        let edges = self.links.iter().flatten().map(|Resolution { edge, .. }| Edge {
-            target: loaded(&edge.target).unwrap_or_else(|| edge.target.clone()),
-            ..*edge
-        });
-        let edges: Vec<Edge> = edges.collect();
+        let mut edges = Vec::new();
+        for Resolution { edge, call, .. } in self.links.iter().flatten() {
+            let to = |target| Edge { target, ..*edge };
+            match call {
+                Some(call) => edges.extend(self.started_by(call).map(Destination::Unit).map(to)),
+                None => edges.push(to(loaded(&edge.target).unwrap_or_else(|| edge.target.clone()))),
+            }
+        }
         if edges != self.project.links.edges {
             self.project.set_edges(edges);
         }
         self.mark_reported();
+    }
+
+    fn started_by<'b>(&'b self, Call { entry, goals }: &'b Call) -> impl Iterator<Item = UnitId> {
+        let ids = self.by_entry.get(entry).into_iter().flatten();
+        let snippets = ids.filter_map(|&id| Some((id, self.project.unit(id).snippet.as_ref()?)));
+        let entry = snippets.clone().find_map(|it| it.1.entry.as_ref());
+        let run = entry.map(|it| it.goals_run_by(goals)).unwrap_or_default();
+        let is_run =
+            move |goals: &[String]| goals.is_empty() || goals.iter().any(|it| run.contains(&**it));
+        snippets.filter(move |it| is_run(&it.1.goals)).map(|it| it.0)
     }
 
     /// The files that were given, what they source, and the text embedded in those.
@@ -253,14 +323,16 @@ impl Builder<'_> {
     fn place_files(&mut self, systems: &FxHashMap<PathBuf, System>) {
         let mut images = Images::new(&*self.settings.files);
         let matters = |it: &&mut Unit| {
-            it.is_file()
+            (it.is_shell_file()
+                || it.is_launcher()
+                || it.snippet.as_ref().is_some_and(|it| it.machines.is_empty()))
                 && (it.written_for.is_none_or(|it| it == Dialect::Sh)
                     || !self.settings.targets(&it.source.real_path).is_empty())
         };
         for unit in self.project.units.iter_mut().filter(matters) {
             let path = &unit.source.real_path;
             let Some(root) = self.known.root_of(path) else { continue };
-            unit.image = images.system_of(path, root);
+            unit.image = unit.host.is_none().then(|| images.system_of(path, root)).flatten();
             unit.project_system = systems.get(root).copied();
         }
     }
@@ -278,7 +350,7 @@ impl Builder<'_> {
                     let node = text.embedding.as_ref().expect("it is embedded").site.1;
                     let target = Destination::Unit(self.project.add(text));
                     let edge = Edge { is_guessed, ..Edge::new(from, node, kind, target) };
-                    Resolution { edge, is_open: false }
+                    Resolution { edge, is_open: false, call: None }
                 };
                 let added: Vec<Resolution> = texts.into_iter().map(link).collect();
                 // A file that the script writes is no longer missing.

@@ -112,6 +112,17 @@ impl PathPattern {
         (self.start == Start::Unknown).then(|| folder.join(self.segments.join("/")))
     }
 
+    /// The path, if it is relative or absolute and has no glob and no unknown part.
+    pub fn as_spelt(&self) -> Option<PathBuf> {
+        let start = match self.start {
+            Start::Root => "/",
+            Start::Relative => "",
+            Start::Folder(_) | Start::Home | Start::Unknown => return None,
+        };
+        let is_plain = !self.segments.iter().any(|it| is_dynamic(it));
+        is_plain.then(|| Path::new(start).join(self.segments.join("/")))
+    }
+
     pub fn ends_in_name_alone(&self) -> bool {
         self.start == Start::Unknown && self.segments.len() == 1
     }
@@ -182,7 +193,7 @@ pub struct KnownFiles<'f> {
 impl<'f> KnownFiles<'f> {
     pub fn new(found: &Found, neighbours: Neighbours, files: &'f dyn Files) -> Self {
         let Neighbours { mut paths, mut roots } = neighbours;
-        paths.extend(found.scripts.iter().map(|script| script.source.real_path.clone()));
+        paths.extend(found.scripts.iter().map(|script| &script.source.real_path).dedup().cloned());
         let mut by_installed_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (index, file) in paths.iter().enumerate() {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -194,7 +205,8 @@ impl<'f> KnownFiles<'f> {
         }
         let is_surely_script = |script: &&Script| {
             let is_link = script.source.path.file_name() != script.source.real_path.file_name();
-            script.shebang.is_some() || script.named_for.is_some() && !is_link
+            script.snippet.is_none()
+                && (script.shebang.is_some() || script.named_for.is_some() && !is_link)
         };
         let scripts = found.scripts.iter().filter(is_surely_script);
         let scripts = scripts.map(|script| script.source.real_path.clone().into()).collect();

@@ -3,16 +3,38 @@
 use std::borrow::Cow;
 
 use super::explain::steps;
+use super::hosts;
 use crate::base::settings::Settings;
-use crate::semantic::{EdgeKind, Project, Reason, Unit};
+use crate::semantic::{Edge, EdgeKind, Project, Reason, Unit};
 use crate::targets::{Dialect, Placement, Shell, Shells, Target, Targets, Userland};
 
 pub fn assign(project: &mut Project, settings: &Settings) {
-    let targets = targets(project, settings);
-    let placed: Vec<_> = (project.units.iter().zip(targets))
-        .map(|(unit, targets)| {
+    let named = named_targets(project, settings);
+    place(project, &named, settings, false);
+    // Guards can only be asked about a target once the code is placed on it.
+    if project.units.iter().flat_map(|it| &it.whereabouts.visits).any(|it| it.via.is_some()) {
+        place(project, &named, settings, true);
+        project.forget_answers();
+    }
+}
+
+fn place(project: &mut Project, named: &[Targets], settings: &Settings, asks_guards: bool) {
+    let passes = |edge: &Edge, target| !asks_guards || edge.site(project).runs_on(target);
+    let all = hosts::whereabouts(project, named, &*settings.files, &passes);
+    for (unit, mut whereabouts) in project.units.iter_mut().zip(all) {
+        // A table that names a script says that it runs there too, whatever else runs it.
+        let own = settings.own_targets(&unit.source.real_path).filter(|_| unit.is_shell_file());
+        whereabouts.named = own.unwrap_or(whereabouts.named);
+        unit.whereabouts = whereabouts;
+    }
+    let placed: Vec<_> = (project.units.iter())
+        .map(|unit| {
+            let targets =
+                unit.whereabouts.named | unit.whereabouts.assumed | unit.whereabouts.visited();
             let oldest = settings.oldest_bash(&unit.source.real_path);
             let on = |target| {
+                let has_own_bash = unit.whereabouts.always(target, |it| it.has_own_bash);
+                let oldest = has_own_bash.then(|| Dialect::Bash.usual_shell()).or(oldest);
                 let shells = shells_on(project, unit, target, oldest);
                 shells.iter().map(move |shell| Placement { target, shell })
             };
@@ -30,7 +52,7 @@ pub fn assign(project: &mut Project, settings: &Settings) {
 
 /// A file has the targets of its own `[[files]]` table. Without one, it has those of the files
 /// that source it or, if there are none, the project's, and those of the files that run it.
-fn targets(project: &Project, settings: &Settings) -> Vec<Targets> {
+fn named_targets(project: &Project, settings: &Settings) -> Vec<Targets> {
     let path = |unit: &'_ Unit| unit.source.real_path.clone();
     let own = |unit: &Unit| settings.own_targets(&path(unit)).filter(|_| unit.is_file());
     let own: Vec<Option<Targets>> = project.units.iter().map(own).collect();
@@ -94,7 +116,7 @@ pub fn is_started_as(project: &Project, unit: &Unit, program: &str) -> bool {
 fn spelling<'p>(project: &'p Project, unit: &'p Unit, reason: Reason) -> Option<Cow<'p, str>> {
     let by_shebang = || Some(unit.shebang.as_ref()?.program.as_str().into());
     match reason {
-        Reason::Shebang => by_shebang(),
+        Reason::Shebang | Reason::Host => by_shebang(),
         Reason::Edge(edge) => match &project.links.edges[edge] {
             edge if edge.kind == EdgeKind::Execute => by_shebang(),
             edge => edge.site(project).launched().first()?.constant(),

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::claims::{self, LOGIN_DIALECTS};
@@ -9,12 +10,17 @@ use super::explain::entry_reason;
 use super::{path_word, reachable};
 use crate::base::files::Files;
 use crate::base::settings::Settings;
+use crate::discover::hosts::HostKind;
 use crate::semantic::{Edge, EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, UnitId};
-use crate::targets::{Dialect, Feature, Shell, Shells, Target, uneven_builtin};
+use crate::targets::{Dialect, Feature, Shell, Shells, Target, Targets, uneven_builtin};
 
 pub fn assign(project: &mut Project, settings: &Settings) {
-    let mut files: Vec<UnitId> =
-        project.units.iter().filter(|it| it.is_file()).map(|it| it.id).collect();
+    let mut files: Vec<UnitId> = project
+        .units
+        .iter()
+        .filter(|it| it.is_file() && it.snippet.is_none())
+        .map(|it| it.id)
+        .collect();
     // Of two chains of one length the first path wins, whichever files the user named.
     files.sort_by_key(|&id| project.unit(id).source.real_path.as_os_str());
     let what_if = settings.what_if;
@@ -26,6 +32,11 @@ pub fn assign(project: &mut Project, settings: &Settings) {
     for &id in &files {
         let required = settings.runs_under(&propagation.project.unit(id).source.real_path);
         propagation.give(id, required, Reason::Configuration);
+    }
+    let snippets = propagation.project.units.iter().filter(|it| it.snippet.is_some());
+    let snippets = snippets.sorted_by_key(|it| it.source.real_path.as_os_str());
+    for id in snippets.map(|it| it.id).collect_vec() {
+        propagation.start_snippet(id, settings);
     }
     let serves_both: FxHashSet<UnitId> =
         tests.iter().filter(|it| !it.1.is_empty()).map(|it| it.0).collect();
@@ -96,7 +107,12 @@ fn has_caller(project: &Project, id: UnitId, what_if: Shells) -> bool {
     let is_asked_about = !what_if.is_empty() && unit.is_reported && unit.named_for.is_none();
     let edges =
         project.edges_to(unit).filter(|it| !is_asked_about || project.unit(it.from).is_reported);
-    edges.filter(|edge| project.file_of(edge.from).id != id).any(|edge| match edge.kind {
+    // What an agent is told to run, people run too.
+    let decides = |caller: &Unit| match &caller.snippet {
+        Some(snippet) => what_if.is_empty() && !snippet.kind.is_markdown(),
+        None => caller.id != id,
+    };
+    edges.filter(|edge| decides(project.file_of(edge.from))).any(|edge| match edge.kind {
         EdgeKind::Source => true,
         EdgeKind::Under(_) => what_if.is_empty(),
         EdgeKind::Execute => false,
@@ -142,6 +158,24 @@ impl Propagation<'_> {
         }
         // Even a file of no known shell hands text to the shells that it names.
         self.queue.push_back(id);
+    }
+
+    /// Its host names its shell, or leaves it to the user's login shell.
+    fn start_snippet(&mut self, id: UnitId, settings: &Settings) {
+        let Unit { source, snippet: Some(snippet), .. } = self.project.unit(id) else { return };
+        let path = &source.real_path;
+        let named = settings.own_targets(path).unwrap_or_else(|| settings.targets(path));
+        let logins = |among: Targets| (named & among).iter().map(Target::login_dialect).collect();
+        match snippet.kind {
+            HostKind::Page => self.give(id, logins(Targets::MACOS), Reason::Login),
+            HostKind::Instructions => {
+                self.give(id, logins(Targets::ALL - Targets::ALPINE), Reason::Login)
+            }
+            _ if snippet.doubt.is_some() => {
+                self.guess(id, snippet.shell.dialect.into(), Reason::Host)
+            }
+            _ => self.give(id, snippet.shell.dialect.into(), Reason::Host),
+        }
     }
 
     /// Whether a shebang may only be there to have the text coloured.
@@ -201,6 +235,9 @@ impl Propagation<'_> {
     fn follow(&mut self, index: usize) {
         let edge = &self.project.links.edges[index];
         let Some(target) = edge.unit().map(|id| self.project.unit(id)) else { return };
+        if target.snippet.is_some() {
+            return;
+        }
         let is_replaced = !self.what_if.is_empty()
             && target.is_file()
             && target.id != edge.from

@@ -64,7 +64,8 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
 fn unparsed_regions(project: &Project, unit: &Unit) -> Vec<Suspect> {
     // Where a placeholder stands, the real text may be what completes the syntax.
     let is_whole =
-        unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()));
+        unit.embedding.as_ref().is_none_or(|it| it.pieces.iter().all(|(_, piece)| piece.is_text()))
+            && unit.holes().is_empty();
     // zsh takes a NUL in a script, which a probe cannot carry.
     let may_be_proven = is_whole
         && (unit.unparsed.is_empty() || !unit.source.text.contains(&0))

@@ -1,13 +1,56 @@
-//! Shebangs that start no shell on some target.
+//! Shebangs and commands that start no shell on some target.
 
 use bstr::ByteSlice;
 
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
-use crate::semantic::{EdgeKind, EmbeddedAs, Project, Reason, Unit};
-use crate::targets::{Target, Targets, Userland};
+use crate::semantic::commands::launch::program_name;
+use crate::semantic::{EdgeKind, EmbeddedAs, Project, Reason, Site, Unit, Visit};
+use crate::targets::{Dialect, Target, Targets, Userland};
 
-pub fn check(project: &Project, unit: &Unit) -> Option<Finding> {
+pub fn check(project: &Project, unit: &Unit) -> Vec<Finding> {
+    let mut findings = missing_bash(project, unit);
+    findings.extend(broken_shebang(project, unit));
+    findings
+}
+
+/// Alpine has no bash until a line installs it.
+fn missing_bash(project: &Project, unit: &Unit) -> Vec<Finding> {
+    let visits = || unit.whereabouts.on(Target::Alpine).filter(|it| it.machine.platform.lacks_bash);
+    let is_executed =
+        |it: &Visit| it.via.is_some_and(|it| project.links.edges[it.0].kind == EdgeKind::Execute);
+    let names_bash = unit.shebang.as_ref().is_some_and(|it| it.dialect == Dialect::Bash);
+    let unstarted = visits()
+        .find(|it| names_bash && !it.has_own_bash && (unit.snippet.is_some() || is_executed(it)));
+    let start = unstarted.and_then(|visit| match &unit.snippet {
+        Some(snippet) => Some((visit, snippet.choice.as_ref()?.location.clone())),
+        None => Some((visit, unit.location(unit.source.line_span(1)))),
+    });
+    let without = visits().find(|it| !it.packages.names.contains("bash") && !names_bash);
+    let calls = without.into_iter().flat_map(|visit| {
+        let starts_bash = |it: &Site| {
+            it.launched().first().and_then(program_name).is_some_and(|it| it == "bash")
+                && it.conditions().all(|it| !it.site.text(it.site.span()).contains("bash"))
+                && it.runs_on(Target::Alpine)
+        };
+        project
+            .sites(unit)
+            .filter(starts_bash)
+            .map(move |it| (visit, it.location(it.launched()[0].span)))
+    });
+    let finding = |(visit, location): (&Visit, _)| {
+        let message =
+            format!("{} has no bash, so this fails with \"not found\"", visit.machine.name);
+        let mut finding = Finding::new(Rule::MissingInterpreter, location, message);
+        finding.advice = "install it first with `apk add bash`, or use sh".to_owned();
+        finding.shells = Dialect::Bash.into();
+        finding.blame(Targets::ALPINE);
+        finding
+    };
+    start.into_iter().chain(calls).map(finding).collect()
+}
+
+fn broken_shebang(project: &Project, unit: &Unit) -> Option<Finding> {
     let is_started = match unit.embedded_as() {
         None => unit.runs_under.iter().any(|it| unit.reason(it) == Some(Reason::Shebang)),
         Some(kind) => {

@@ -1,6 +1,8 @@
 //! Pure functions from the project to suspects: findings, each with a probe described as data.
 
 mod chain;
+mod globstar;
+mod hosts;
 mod interpreter;
 pub mod lifecycle;
 mod portability;
@@ -40,9 +42,11 @@ fn in_backquotes(text: &str) -> String {
 pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let check = |unit: &Unit| {
         let mut suspects = portability::check(project, unit);
+        suspects.retain_mut(|it| globstar::stands(project, it, &*settings.files));
         suspects.extend(utilities::check(project, unit));
-        suspects.extend(interpreter::check(project, unit).map(Suspect::from));
-        if unit.is_file() {
+        suspects.extend(interpreter::check(project, unit).into_iter().map(Suspect::from));
+        suspects.iter_mut().for_each(|it| hosts::place(project, unit, it));
+        if unit.is_file() && unit.snippet.is_none() {
             suspects.extend(lifecycle::check(project, unit, settings));
         }
         suspects
@@ -50,7 +54,8 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     // What was not parsed or followed is said even of a file that is past its budget.
     let with_gaps = |(id, found)| {
         let unit = project.unit(id);
-        chain::check(project, unit).into_iter().chain(found).update(
+        let all = chain::check(project, unit).into_iter().chain(found);
+        all.filter(|it| hosts::applies(project, unit, it.finding.rule)).update(
             |Suspect { finding, .. }| {
                 // No target is spared a fault of another group.
                 let is_fault = finding.rule.severity != Severity::Note;
@@ -64,7 +69,11 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
         )
     };
     let mut suspects = merged(
-        project.map_units(project.reported(), check).into_iter().flat_map(with_gaps).collect(),
+        project
+            .map_units(project.reported().filter(|it| !it.whereabouts.is_idle), check)
+            .into_iter()
+            .flat_map(with_gaps)
+            .collect(),
     );
     suites::doubt_shebangs(project, &mut suspects);
     requirements::doubt_faults(project, &*settings.files, &mut suspects);
@@ -77,9 +86,12 @@ fn merged(suspects: Vec<Suspect>) -> Vec<Suspect> {
     let mut places = FxHashMap::default();
     for suspect in suspects {
         let Finding { rule, location, shells, targets, .. } = &suspect.finding;
-        let place = (std::sync::Arc::as_ptr(&location.source), location.span.start, *rule);
+        let place = (location.source.real_path.clone(), location.span.start, *rule);
         let index = *places.entry(place).or_insert(kept.len());
         match kept.get_mut(index) {
+            Some(first) if first.finding.doubt.is_some() && suspect.finding.doubt.is_none() => {
+                *first = suspect
+            }
             Some(Suspect { finding: first, .. }) => {
                 (first.shells, first.targets) = (first.shells | *shells, first.targets | *targets)
             }

@@ -1,6 +1,7 @@
 //! What to run in order to prove a finding.
 
 use super::rewrite::Rewriter;
+use crate::base::source::Span;
 use crate::semantic::{NodeId, UnitId};
 use crate::targets::{Placement, Shell, Shells, Target};
 
@@ -20,6 +21,8 @@ pub enum Probe {
 pub struct Drift {
     pub unit: UnitId,
     pub node: NodeId,
+    /// The flagged code, in the unit's own text.
+    pub span: Span,
     /// The shell that the code was meant for.
     pub reference: Shell,
     pub wrong: Shells,

@@ -13,8 +13,6 @@ use crate::chain::is_started_as;
 use crate::semantic::Project;
 use crate::targets::{Shell, Targets};
 
-const NAMES: [&str; 4] = ["README.md", "README", "README.rst", "readme.md"];
-
 /// What Homebrew's coreutils installs under its own name, since macOS has no such program.
 const OF_COREUTILS: [&str; 5] = ["nproc", "numfmt", "shuf", "tac", "timeout"];
 
@@ -49,6 +47,12 @@ pub fn doubt_faults(project: &Project, files: &dyn Files, suspects: &mut [Suspec
 fn need_that_spares(project: &Project, Suspect { finding, probe }: &Suspect) -> Option<Need> {
     let location = &finding.location;
     let text = &location.source.text[location.span.range()];
+    // A runner has not read the README.
+    if let Probe::Drift(drift) = probe
+        && !(project.unit(drift.unit).whereabouts.visited() & Targets::MACOS).is_empty()
+    {
+        return None;
+    }
     match probe {
         _ if finding.rule == Rule::MissingUtility => {
             OF_COREUTILS.iter().any(|it| it.as_bytes() == text).then_some(Need::Coreutils)
@@ -64,7 +68,7 @@ fn need_that_spares(project: &Project, Suspect { finding, probe }: &Suspect) -> 
 
 /// As `README.md:12`.
 fn place_of(need: Need, root: &Path, files: &dyn Files) -> Option<String> {
-    let (name, bytes) = NAMES.iter().find_map(|it| Some((it, files.read(&root.join(it)).ok()?)))?;
+    let (name, bytes) = files.readme(root)?;
     let line = String::from_utf8_lossy(&bytes).lines().position(|it| states(it, need))?;
     Some(format!("{name}:{}", line + 1))
 }

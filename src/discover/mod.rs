@@ -1,6 +1,7 @@
 //! From the paths that the user gave to shell scripts, and to the files that may call them.
 
 mod empty;
+pub mod hosts;
 mod language;
 mod listing;
 mod read;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use self::empty::NamedFolder;
+use self::hosts::{HostKind, Hosts, Snippet};
 use self::language::Language;
 pub use self::language::dialect_by_name;
 use self::listing::Listing;
@@ -28,7 +30,7 @@ use crate::base::files::{self, Entry, EntryKind, Files};
 use crate::base::origin::{Foreign, Origin};
 use crate::base::settings::Settings;
 use crate::base::source::{Source, Span};
-use crate::targets::Dialect;
+use crate::targets::{Dialect, Targets};
 
 #[derive(Clone, Debug)]
 pub struct Script {
@@ -37,6 +39,8 @@ pub struct Script {
     /// The shell that its name, or a mark such as `#compdef`, claims.
     pub named_for: Option<Dialect>,
     pub host: Option<Arc<HostFile>>,
+    /// How its host runs it. A launcher does not say.
+    pub snippet: Option<Arc<Snippet>>,
 }
 
 /// A file in another language, out of which a script was cut.
@@ -69,13 +73,14 @@ impl NotCovered {
 
 #[derive(Debug, Default)]
 pub struct Found {
-    /// Sorted by path, one for each real path.
+    /// Sorted by path: one for each shell file, and one for each snippet of a host.
     pub scripts: Vec<Script>,
     pub not_covered: Vec<NotCovered>,
     /// Each makes the exit status 2. git's failures are among them.
     pub problems: Vec<String>,
     /// For each named folder without a script, why.
     pub hints: Vec<String>,
+    pub hosts: Hosts,
     listing: Listing,
     folders: Vec<NamedFolder>,
 }
@@ -93,7 +98,7 @@ pub struct Neighbours {
 pub fn find(settings: &Settings) -> Found {
     let (files, mut found, mut candidates) = (&*settings.files, Found::default(), Vec::new());
     if let Some(stdin) = stdin_candidate(settings) {
-        found.record(&stdin.path, stdin.read(files), files);
+        found.record(&stdin.path, stdin.read_any(&found.hosts, settings), files);
     }
     for path in settings.paths.iter().filter(|path| path.as_os_str() != "-") {
         match found.candidates_at(path, settings) {
@@ -105,7 +110,8 @@ pub fn find(settings: &Settings) -> Found {
     candidates.sort_by_key(|candidate| {
         (candidate.evidence != Evidence::Named, candidate.path != candidate.real_path)
     });
-    let readings: Vec<_> = candidates.par_iter().map(|it| it.read(files)).collect();
+    let readings: Vec<_> =
+        candidates.par_iter().map(|it| it.read_any(&found.hosts, settings)).collect();
     let mut seen: FxHashSet<PathBuf> = found.real_paths().map(Path::to_owned).collect();
     for (candidate, reading) in candidates.into_iter().zip(readings) {
         if !matches!(reading, Ok(ReadOutcome::Skipped)) && seen.insert(candidate.real_path.clone())
@@ -148,6 +154,12 @@ pub fn neighbours(found: &Found, files: &dyn Files) -> Neighbours {
     Neighbours { paths, roots: work_trees.keys().cloned().collect() }
 }
 
+/// Whether a host of this kind is read. Markdown only is for a Mac, whose login shell is zsh.
+pub fn is_read(kind: HostKind, real_path: &Path, settings: &Settings) -> bool {
+    let targets = || settings.own_targets(real_path).unwrap_or_else(|| settings.targets(real_path));
+    !kind.is_markdown() || !(targets() & Targets::MACOS).is_empty()
+}
+
 impl Found {
     fn real_paths(&self) -> impl Iterator<Item = &Path> {
         self.scripts.iter().map(|script| script.source.real_path.as_path())
@@ -176,7 +188,8 @@ impl Found {
 
     fn candidate(&mut self, Entry { path, kind }: Entry, settings: &Settings) -> Option<Candidate> {
         let (files, name) = (&*settings.files, language::by_name(&path));
-        if matches!(name, Language::Other(_)) || settings.is_excluded(&path) {
+        let is_host = || HostKind::of(&path).is_some() || hosts::unread_host(&path).is_some();
+        if matches!(name, Language::Other(_)) && !is_host() || settings.is_excluded(&path) {
             return None;
         }
         let real_path = match kind {
@@ -186,7 +199,7 @@ impl Found {
                     return None;
                 }
                 Ok(target) => Ok(target),
-                Err(_) if name == Language::Unknown => return None,
+                Err(_) if matches!(name, Language::Unknown | Language::Other(_)) => return None,
                 Err(error) => Err(format!("a broken symlink: {}", files::plain(error))),
             },
             EntryKind::Folder => return None,
@@ -223,6 +236,9 @@ impl Found {
     ) {
         let text = match &reading {
             Ok(ReadOutcome::Script(script)) => &script.source.text[..],
+            Ok(ReadOutcome::Snippets(all)) => {
+                all[0].host.as_ref().map_or(&[][..], |it| &it.source.text)
+            }
             Ok(ReadOutcome::NotCovered(_) | ReadOutcome::Skipped) | Err(_) => &[],
         };
         let files = &*settings.files;
@@ -235,6 +251,7 @@ impl Found {
     fn record(&mut self, path: &Path, reading: Result<ReadOutcome>, files: &dyn Files) {
         match reading {
             Ok(ReadOutcome::Script(script)) => self.scripts.push(script),
+            Ok(ReadOutcome::Snippets(all)) => self.scripts.extend(all),
             Ok(ReadOutcome::NotCovered(reason)) => {
                 self.not_covered.push(NotCovered { path: files.relative(path), reason });
             }

@@ -8,9 +8,11 @@ use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
 use super::Script;
+use super::hosts::{self, HostKind, Hosts};
 use super::language::{self, Language};
 use super::shebang::{Interpreter, interpreter};
 use crate::base::files::{self, Files};
+use crate::base::settings::Settings;
 use crate::targets::Dialect;
 
 /// Enough for any shebang that a kernel takes, and for a mark in the opening comments.
@@ -31,6 +33,8 @@ pub enum Evidence {
 
 pub enum ReadOutcome {
     Script(Script),
+    /// Those of a host, of which there is at least one.
+    Snippets(Vec<Script>),
     NotCovered(String),
     /// No script, and not worth a mention.
     Skipped,
@@ -50,7 +54,36 @@ impl Candidate {
         Candidate { path, real_path, evidence: Evidence::Named }
     }
 
-    pub fn read(&self, files: &dyn Files) -> Result<ReadOutcome> {
+    /// As a host, or else as a script.
+    pub fn read_any(&self, hosts: &Hosts, settings: &Settings) -> Result<ReadOutcome> {
+        let (files, is_named) = (&*settings.files, self.evidence == Evidence::Named);
+        let not_covered = |reason: String| Ok(ReadOutcome::NotCovered(reason));
+        if let Some(name) = hosts::unread_host(&self.path) {
+            return not_covered(format!("{name}, whose shell is not read"));
+        }
+        let Some(kind) = HostKind::of(&self.path) else { return self.read(files) };
+        if !super::is_read(kind, &self.real_path, settings) {
+            let reason = "Markdown, which is only read for a macOS target";
+            return if is_named {
+                not_covered(reason.to_owned())
+            } else {
+                Ok(ReadOutcome::Skipped)
+            };
+        }
+        if let Err(error) = files.open(&self.real_path) {
+            return self.unopened(error, &Language::Unknown);
+        }
+        match hosts.read(kind, &self.path, &self.real_path, files) {
+            Ok(snippets) if !snippets.is_empty() => Ok(ReadOutcome::Snippets(snippets)),
+            Ok(_) if is_named => not_covered(format!("{} with no shell in it", kind.name())),
+            Ok(_) => Ok(ReadOutcome::Skipped),
+            // A script may be named like a host, as `update-dockerfile` is.
+            Err(_) if read_if_shell(&self.real_path, files).is_some() => self.read(files),
+            Err(error) => not_covered(format!("{}: {error:#}", kind.name())),
+        }
+    }
+
+    fn read(&self, files: &dyn Files) -> Result<ReadOutcome> {
         let (name, is_named) = (self.language_by_name(), self.evidence == Evidence::Named);
         if !is_named && matches!(name, Language::Other(_)) {
             return Ok(ReadOutcome::Skipped);
@@ -120,7 +153,8 @@ pub fn read_if_shell(real_path: &Path, files: &dyn Files) -> Option<Script> {
     let path = real_path.to_owned();
     match (Candidate { real_path: path.clone(), path, evidence: Evidence::Own }).read(files) {
         Ok(ReadOutcome::Script(script)) => Some(script),
-        Ok(ReadOutcome::NotCovered(_) | ReadOutcome::Skipped) | Err(_) => None,
+        Ok(ReadOutcome::Snippets(_) | ReadOutcome::NotCovered(_) | ReadOutcome::Skipped)
+        | Err(_) => None,
     }
 }
 
@@ -167,7 +201,7 @@ fn script(
         Some(Interpreter::Shell(shebang)) => Some(shebang),
         Some(Interpreter::Other(_)) | None => None,
     };
-    Ok(Script { source: Arc::new(source), shebang, named_for, host: None })
+    Ok(Script { source: Arc::new(source), shebang, named_for, host: None, snippet: None })
 }
 
 fn head_of(bytes: &[u8]) -> &[u8] {

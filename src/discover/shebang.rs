@@ -17,7 +17,7 @@ const OPTIONS_WITH_VALUE: [&str; 7] = ["-u", "--unset", "-C", "--chdir", "-P", "
 /// A library names one of these to say that it must be sourced, not run.
 const REFUSALS: [&str; 5] = ["false", "true", "echo", "cat", "nologin"];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shebang {
     pub dialect: Dialect,
     /// The shell as it is spelt, with its folder unless `env` looks for it.

@@ -7,6 +7,7 @@
 mod effects;
 mod enclosing;
 mod harness;
+mod hosts;
 mod patch;
 mod propose;
 mod review;
@@ -60,7 +61,7 @@ impl Change {
 pub fn attach(analysis: &mut Analysis, settings: &mut Settings) {
     let was_run = |finding: &Finding| finding.proof.verdict != Verdict::NotRun;
     for rewrite in round(analysis, settings, was_run) {
-        analysis.suspects[rewrite.suspect].finding.fix = rewrite.edits;
+        analysis.suspects[rewrite.suspect].finding.fix = rewrite.file_edits;
     }
 }
 
@@ -92,7 +93,7 @@ pub fn converge(settings: &mut Settings, observer: Observer) -> Result<(Vec<Chan
             break;
         }
         for rewrite in rewrites {
-            let source = &analysis.project.unit(rewrite.unit).source;
+            let source = analysis.project.unit(rewrite.unit).file();
             let untouched = || Change {
                 source: source.clone(),
                 fixed: Vec::new(),

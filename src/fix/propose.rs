@@ -6,7 +6,7 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{NONE_KNOWN, verify};
+use super::{NONE_KNOWN, hosts, verify};
 use crate::base::finding::{Edit, Finding, Severity};
 use crate::base::settings::Settings;
 use crate::base::source::Span;
@@ -22,7 +22,10 @@ pub struct Rewrite {
     pub unit: UnitId,
     /// The code that the proof is about, which no other rewrite may change at the same time.
     pub span: Span,
+    /// To the unit's own text.
     pub edits: Vec<Edit>,
+    /// The same, to the file that holds it.
+    pub file_edits: Vec<Edit>,
     /// The targets for which only the tables vouch.
     pub untried: Targets,
 }
@@ -50,7 +53,7 @@ pub fn rewrites(
         if !ours.iter().any(|folder| path.starts_with(folder)) || settings.is_excluded(path) {
             Err("the file is excluded, or outside the paths given")?;
         }
-        let fault = fault(analysis, suspect, drift, settings.first_what_if)
+        let fault = fault(analysis, drift, settings.first_what_if)
             .filter(|_| !undecided.contains(&drift.unit))
             .ok_or("the file does not say which shell it is written for")?;
         if drift.working != Target::Linux || fault.reference != fault.reference.usual() {
@@ -58,7 +61,16 @@ pub fn rewrites(
         }
         let plan = drift.rewriters.iter().find_map(|rewriter| rewriter(fault)).ok_or(NONE_KNOWN)?;
         let (edits, untried) = verify::first_proven(fault, &plan, &analysis.runner)?;
-        Ok(Rewrite { suspect: index, unit: drift.unit, span: plan.span, edits, untried })
+        let file_edits = hosts::in_file(fault.site.unit, plan.span, &edits)
+            .ok_or("the rewrite does not map back exactly to the file that holds the code")?;
+        Ok(Rewrite {
+            suspect: index,
+            unit: drift.unit,
+            span: plan.span,
+            edits,
+            file_edits,
+            untried,
+        })
     };
     let wanted: Vec<_> = (analysis.suspects.iter().enumerate())
         .filter(|(_, it)| it.finding.severity > Severity::Note && is_wanted(&it.finding))
@@ -71,8 +83,12 @@ pub fn rewrites(
                 .map_or_else(|reason| Either::Right((index, reason)), Either::Left)
         });
     drop(progress);
-    proven.sort_by_key(|it| (it.unit, it.span));
-    proven.dedup_by(|later, kept| later.unit == kept.unit && later.span.start < kept.span.end);
+    let place = |it: &Rewrite| analysis.project.unit(it.unit).location(it.span);
+    proven.sort_by_cached_key(|it| (place(it).source.real_path.clone(), place(it).span));
+    proven.dedup_by(|later, kept| {
+        let (later, kept) = (place(later), place(kept));
+        later.source.real_path == kept.source.real_path && later.span.start < kept.span.end
+    });
     (proven, declined)
 }
 
@@ -104,12 +120,7 @@ fn files_of_unclear_intent(analysis: &Analysis, assumed: Option<Shell>) -> FxHas
     &units_with(&contradicts) & &units_with(&|it| it.is_ambiguous)
 }
 
-fn fault<'p>(
-    analysis: &'p Analysis,
-    suspect: &Suspect,
-    drift: &Drift,
-    assumed: Option<Shell>,
-) -> Option<Fault<'p>> {
+fn fault<'p>(analysis: &'p Analysis, drift: &Drift, assumed: Option<Shell>) -> Option<Fault<'p>> {
     let site = analysis.project.site(drift.unit, drift.node);
     let unit = site.unit;
     let meant = unit.intended_shell().or(assumed.filter(|&it| unit.runs_under.contains(it)));
@@ -122,5 +133,5 @@ fn fault<'p>(
     };
     let involved = unit.runs_under | unit.written_for.into_iter().collect();
     let shells = involved & site.reach() | drift.wrong | reference.into();
-    Some(Fault { site, span: suspect.finding.location.span, reference, shells })
+    Some(Fault { site, span: drift.span, reference, shells })
 }

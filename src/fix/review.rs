@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::propose::Rewrite;
-use super::runtimes;
 use super::save::on_disk;
+use super::{hosts, runtimes};
 use crate::base::files::Overlay;
 use crate::base::finding::{Edit, Finding};
 use crate::base::rule::Rule;
@@ -40,21 +40,29 @@ pub fn settle(
     let earlier = settings.files.clone();
     while !rewrites.is_empty() {
         let rewritten = |of_file: &[Rewrite]| {
-            let source = &project.unit(of_file[0].unit).source;
-            (source.real_path.clone(), Ok(on_disk(source, of_file.iter().flat_map(|it| &it.edits))))
+            let source = project.unit(of_file[0].unit).file();
+            (
+                source.real_path.clone(),
+                Ok(on_disk(source, of_file.iter().flat_map(|it| &it.file_edits))),
+            )
         };
-        let texts = rewrites.chunk_by(|a, b| a.unit == b.unit).map(rewritten).collect();
+        let path = |it: &Rewrite| &project.unit(it.unit).source.real_path;
+        let texts = rewrites.chunk_by(|a, b| path(a) == path(b)).map(rewritten).collect();
         settings.files = Arc::new(Overlay { below: earlier.clone(), texts });
         let repaired = rewrites.iter().map(|it| &analysis.suspects[it.suspect].finding);
         let mut allowed = old.clone();
         repaired.for_each(|finding| _ = take(&mut allowed, finding));
-        let new = suspects(settings);
+        let reread = pipeline::load(settings).0;
+        let new = checks::run(&reread, settings);
         let fresh = new.iter().map(|it| &it.finding).filter(|it| !take(&mut allowed, it));
         let mut blamed: FxHashSet<usize> =
             fresh.flat_map(|it| blame(project, &rewrites, it)).collect();
         if blamed.is_empty() {
             let files = rewrites.par_chunk_by(|a, b| a.unit == b.unit);
-            let broken = files.filter(|of_file| !still_parses(analysis, of_file));
+            let broken = files.filter(|of_file| {
+                !still_parses(analysis, of_file)
+                    || !hosts::reads_back(project.unit(of_file[0].unit), of_file, &reread)
+            });
             blamed = broken.flat_map_iter(|of_file| of_file.iter().map(|it| it.suspect)).collect();
         }
         if blamed.is_empty() {
@@ -103,8 +111,8 @@ fn blame(project: &Project, rewrites: &[Rewrite], finding: &Finding) -> Vec<usiz
     let growth = |edit: &Edit| edit.replacement.len() as i64 - edit.span.len() as i64;
     let mut shift = 0;
     let before = own.iter().take_while(|rewrite| {
-        let start = i64::from(rewrite.span.start) + shift;
-        shift += rewrite.edits.iter().map(growth).sum::<i64>();
+        let start = i64::from(project.unit(rewrite.unit).location(rewrite.span).span.start) + shift;
+        shift += rewrite.file_edits.iter().map(growth).sum::<i64>();
         start < i64::from(finding.location.span.end)
     });
     match before.last().or(own.first()) {

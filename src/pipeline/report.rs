@@ -1,9 +1,11 @@
 //! What a run found, before it is rendered.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::base::finding::{CheckedFile, Finding, Severity, UsedShell};
 use crate::base::settings::Settings;
+use crate::discover::hosts::HostKind;
 use crate::discover::{Found, NotCovered};
 use crate::semantic::{Project, Unit};
 use crate::suppress::{Hidden, Unmatched};
@@ -27,14 +29,8 @@ pub struct Report {
 impl Report {
     /// What was read and what was not, with no findings yet.
     pub fn new(project: &Project, found: Found, settings: &Settings) -> Report {
-        let checked = |unit: &Unit| CheckedFile {
-            path: unit.source.path.clone(),
-            written_for: unit.written_for,
-            runs_under: unit.runs_under,
-            unparsed: unit.unparsed.iter().map(|it| unit.source.lines_of(it.span)).collect(),
-        };
         let mut report = Report {
-            files: project.reported().filter(|unit| unit.is_shell_file()).map(checked).collect(),
+            files: checked_files(project),
             not_covered: found.not_covered,
             problems: [found.problems, project.problems.clone(), settings.problems()].concat(),
             hints: found.hints,
@@ -68,6 +64,26 @@ impl Report {
     pub fn notes(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Note)
     }
+}
+
+/// A host is one file, however many snippets it holds.
+fn checked_files(project: &Project) -> Vec<CheckedFile> {
+    let units = project.reported().filter(|unit| unit.is_file() && !unit.is_launcher());
+    let checked = |units: Vec<&Unit>| {
+        let host = units[0].snippet.as_ref().map(|it| it.kind);
+        let parsed = units
+            .iter()
+            .filter(|it| !it.whereabouts.is_idle && !host.is_some_and(HostKind::is_markdown));
+        let regions = parsed.flat_map(|unit| unit.unparsed.iter().map(|it| unit.location(it.span)));
+        CheckedFile {
+            path: units[0].source.path.clone(),
+            host: host.map(HostKind::name),
+            written_for: units.iter().map(|it| it.written_for).all_equal_value().ok().flatten(),
+            runs_under: units.iter().map(|it| it.runs_under).collect(),
+            unparsed: regions.map(|it| it.source.lines_of(it.span)).sorted().dedup().collect(),
+        }
+    };
+    units.into_group_map_by(|it| &it.source.real_path).into_values().map(checked).collect()
 }
 
 /// It is read for its definitions and gets no findings, even where discovery never met it.

@@ -59,6 +59,8 @@ pub enum Destination {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Shebang,
+    /// It is a snippet, and its host runs it with that shell.
+    Host,
     WhatIf,
     Configuration,
     /// Nothing else decides, so it runs under what it is written for.
@@ -122,8 +124,13 @@ impl Project {
             |&edge: &usize| units[edges[edge].from.0 as usize].source.real_path.as_os_str();
         links.of_units.iter_mut().for_each(|it| it.incoming.sort_by_key(caller));
         links.edges = edges;
-        units.iter_mut().for_each(|unit| unit.memo = Default::default());
+        self.forget_answers();
         self.note_mentions();
+    }
+
+    /// Those that depend on the links or on the targets.
+    pub fn forget_answers(&mut self) {
+        self.units.iter_mut().for_each(|unit| unit.memo = Default::default());
     }
 
     pub fn edges_from(&self, unit: &Unit) -> std::slice::Iter<'_, Edge> {

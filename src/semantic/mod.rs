@@ -13,6 +13,7 @@ mod evaluate;
 mod family;
 mod feature_tests;
 mod guards;
+mod hosts;
 mod in_force;
 mod index;
 mod libraries;
@@ -30,6 +31,7 @@ mod unit;
 mod utility_guards;
 mod variables;
 mod version_tests;
+mod visits;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 
@@ -44,6 +46,7 @@ pub use self::site::Site;
 pub use self::status::PIPE_STATUSES;
 pub use self::unit::{EmbeddedAs, Embedding, Unit, UnitId};
 pub use self::variables::{Assignment, Shape, Write, Written, variables_in, writes_of};
+pub use self::visits::{Packages, Visit, Whereabouts};
 use crate::base::source::Source;
 use crate::targets::Dialect;
 

@@ -12,6 +12,10 @@ impl Site<'_> {
     /// The system that this command alone is for, if `sh` is not dash there: by its own code, by
     /// the image that holds its file, or by what else that file shows.
     pub fn system(self) -> Option<System> {
+        let is_stated = self.unit.snippet.as_ref().is_some_and(|it| !it.machines.is_empty());
+        if is_stated || self.unit.whereabouts.is_stated() {
+            return None;
+        }
         self.system_of_code().or_else(|| match self.embedder() {
             Some(embedder) => embedder.system(),
             None => self.unit.image.or_else(|| self.system_of_file()).filter(has_other_sh),

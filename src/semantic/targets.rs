@@ -68,6 +68,7 @@ impl<'p> Site<'p> {
     /// Whether it runs under just this shell on the target.
     pub fn runs_at(self, placement: Placement) -> bool {
         self.unit.placements.contains(&placement)
+            && !self.unit.has_bash_in_place_of(placement)
             && self.is_reached(placement.target, placement.shell.into(), MOST_STEPS)
             && self.is_meant_for(placement.target)
     }
@@ -129,6 +130,7 @@ impl<'p> Site<'p> {
                     || all_are_kept(&mut function.callers().filter(|it| !function.contains(*it)))
             }
             (None, Some(embedder)) => embedder.is_kept_from(target, steps),
+            (None, None) if self.unit.whereabouts.on(target).next().is_some() => false,
             (None, None) => {
                 System::named(&self.telling_names()).is_some_and(|it| !target.is_of(it))
                     || self.unit.image.is_some_and(|it| !target.is_of(it))

@@ -1,4 +1,4 @@
-//! One script: a file, or text inside a file that a shell is handed.
+//! One script: a file, a snippet of a host, or text inside one of those that a shell is handed.
 
 use std::sync::{Arc, OnceLock};
 
@@ -15,9 +15,11 @@ use super::systems::program_system;
 use super::targets::{HomeMemo, home_of_words};
 use super::trace::OutlineMemo;
 use super::variables::Variables;
+use super::visits::Whereabouts;
 use crate::base::directive::Directives;
 use crate::base::settings::Settings;
 use crate::base::source::{Location, Source, Span};
+use crate::discover::hosts::Snippet;
 use crate::discover::{HostFile, Script, Shebang};
 use crate::syntax::{self, Unparsed};
 use crate::targets::{Dialect, Placement, Shell, Shells, System, Targets, may_ask_for_shell};
@@ -56,6 +58,9 @@ pub struct Unit {
     pub embedding: Option<Embedding>,
     /// For a script that was cut out of a file in another language.
     pub host: Option<Arc<HostFile>>,
+    /// How its host runs it.
+    pub snippet: Option<Arc<Snippet>>,
+    pub whereabouts: Whereabouts,
     pub is_reported: bool,
     pub(super) passed_limit: OnceLock<Limit>,
     pub(super) option_changes: OnceLock<Box<[OptionChange]>>,
@@ -128,7 +133,7 @@ pub enum EmbeddedAs {
 
 impl Unit {
     pub fn of_script(script: Script, settings: &Settings) -> Unit {
-        let Script { source, shebang, named_for, host } = script;
+        let Script { source, shebang, named_for, host, snippet } = script;
         let claim = (settings.written_for(&source.real_path))
             .or(shebang.as_ref().map(|shebang| shebang.dialect))
             .or(named_for);
@@ -140,7 +145,7 @@ impl Unit {
         {
             unit = Unit { directives: unit.directives, ..Unit::new(source, Some(dialect)) };
         }
-        Unit { shebang, named_for, host, ..unit }
+        Unit { shebang, named_for, host, snippet, ..unit }
     }
 
     /// Its comments are not read for directives.
@@ -181,6 +186,8 @@ impl Unit {
             project_system: None,
             embedding: None,
             host: None,
+            snippet: None,
+            whereabouts: Whereabouts::default(),
             is_reported: false,
             passed_limit: OnceLock::new(),
             option_changes: OnceLock::new(),
@@ -270,6 +277,20 @@ impl Unit {
         self.is_file() && self.host.is_none()
     }
 
+    pub fn is_launcher(&self) -> bool {
+        self.host.is_some() && self.snippet.is_none()
+    }
+
+    /// The file that holds it, as that is saved.
+    pub fn file(&self) -> &Arc<Source> {
+        self.host.as_ref().map_or(&self.source, |it| &it.source)
+    }
+
+    /// The variables that stand for what its host fills in.
+    pub fn holes(&self) -> &[Span] {
+        self.snippet.as_ref().map_or(&[], |it| &it.holes)
+    }
+
     pub fn embedded_as(&self) -> Option<EmbeddedAs> {
         self.embedding.as_ref().map(|embedding| embedding.kind)
     }
@@ -288,6 +309,7 @@ impl Unit {
     pub fn is_placeholder(&self, span: Span) -> bool {
         let piece = self.embedding.as_ref().and_then(|embedding| embedding.piece_at(span.start));
         piece.is_some_and(|(_, piece)| !piece.is_text())
+            || self.holes().iter().any(|it| it.contains(span))
     }
 }
 

@@ -28,7 +28,14 @@ impl Unit {
 impl<'p> Site<'p> {
     /// Whether the name leads to the target's own program, as far as the project shows.
     pub fn has_stock_utility(self, name: &str, target: Target) -> bool {
-        !self.redefines(name) && !self.may_put_gnu_first(target)
+        !self.redefines(name)
+            && !self.may_put_gnu_first(target)
+            && !self.has_installed(name, target)
+    }
+
+    /// Whether its host has installed another program of this name, wherever it runs on the target.
+    pub fn has_installed(self, name: &str, target: Target) -> bool {
+        self.unit.whereabouts.always(target, |it| it.packages.replace(name, target))
     }
 
     pub fn redefines(self, name: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -34,9 +35,12 @@ pub struct Hidden {
 impl<'a> Filter<'a> {
     pub fn new(project: &'a Project, settings: &'a Settings, mut baseline: Baseline) -> Filter<'a> {
         let files = || project.reported().filter(|unit| unit.is_file());
-        let ignores = files().filter_map(|unit| Some((&*unit.source.real_path, ignores_of(unit)?)));
-        let reported = files().map(|unit| (&*unit.source.real_path, &*unit.source)).collect();
-        baseline.find_gone_files(files().map(|unit| &*unit.source), &*settings.files);
+        let by_file = files().into_group_map_by(|unit| &*unit.source.real_path);
+        let ignores = by_file.iter().filter_map(|(path, units)| Some((*path, ignores_of(units)?)));
+        let reported = files().map(|unit| (&*unit.source.real_path, &**unit.file())).collect();
+        let sources =
+            files().map(|unit| &**unit.file()).dedup_by(|a, b| a.real_path == b.real_path);
+        baseline.find_gone_files(sources, &*settings.files);
         Filter { settings, baseline, reported, ignores: ignores.collect() }
     }
 
@@ -72,10 +76,21 @@ impl<'a> Filter<'a> {
     }
 }
 
-fn ignores_of(unit: &Unit) -> Option<Ignores> {
-    if let Some(host) = &unit.host {
-        return Some(Ignores::new(&host.source, &host.directives, &host.statements));
+/// `units` are those of one file.
+fn ignores_of(units: &[&Unit]) -> Option<Ignores> {
+    let (file, host) = (units[0].file(), units[0].host.as_ref());
+    let directives = host.map_or(&units[0].directives, |it| &it.directives);
+    if directives.ignores.is_empty() && directives.malformed.is_empty() {
+        return None;
     }
-    let has_any = !unit.directives.ignores.is_empty() || !unit.directives.malformed.is_empty();
-    has_any.then(|| Ignores::new(&unit.source, &unit.directives, &unit.statements()))
+    let of_shell = units.iter().filter(|it| !it.is_launcher()).flat_map(|unit| {
+        let places = unit.statements().into_iter().map(|it| unit.location(it));
+        places.filter(|it| it.source.real_path == file.real_path).map(|it| it.span)
+    });
+    let of_host = host.into_iter().flat_map(|it| it.statements.iter().copied());
+    Some(Ignores::new(
+        file,
+        directives,
+        &of_host.chain(of_shell).sorted_by_key(|it| it.start).collect_vec(),
+    ))
 }

@@ -80,22 +80,6 @@ impl System {
         })
     }
 
-    /// The system of an image, by its name and tag. Docker's own images are built on Debian,
-    /// unless their tag says otherwise.
-    pub fn of_image(image: &str) -> System {
-        let is_dockers_own = !image
-            .trim_start_matches("docker.io/")
-            .trim_start_matches("library/")
-            .contains(['/', '$', '{']);
-        let is_of_debian =
-            ["bookworm", "bullseye", "buster", "trixie", "focal", "jammy", "noble", "slim"]
-                .iter()
-                .any(|it| image.contains(it));
-        let otherwise =
-            if is_dockers_own || is_of_debian { System::Debian } else { System::Container };
-        System::named(image).filter(|it| *it != System::Linux).unwrap_or(otherwise)
-    }
-
     /// The one system that a path, a value or a variable's name speaks of. `mac` alone counts only
     /// in a few phrases, since it is also a network address.
     pub fn named(text: &str) -> Option<System> {

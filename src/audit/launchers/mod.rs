@@ -107,12 +107,12 @@ fn read(real_path: &Path, language: Language, files: &dyn Files) -> Result<Scrip
     let directives = Directives::read(&original.text, &comments);
     let shebang = Some(Shebang::of(Dialect::Sh));
     let host = Some(Arc::new(HostFile { source: original, directives, statements: brackets }));
-    Ok(Script { source, shebang, named_for: None, host })
+    Ok(Script { source, shebang, named_for: None, host, snippet: None })
 }
 
 /// Of the findings in launchers, keeps those that need no more than the literals, and says so.
 pub fn review(project: &Project, suspects: &mut Vec<Suspect>, settings: &Settings) {
-    let is_translated = |unit: &&Unit| project.file_of(unit.id).host.is_some();
+    let is_translated = |unit: &&Unit| project.file_of(unit.id).is_launcher();
     let units: Vec<&Unit> = project.reported().filter(is_translated).collect();
     if !settings.what_if.is_empty() && !settings.what_if.contains(Dialect::Zsh.usual_shell()) {
         let findings = units.iter().flat_map(|unit| hard_coded_zsh(project, unit, settings));

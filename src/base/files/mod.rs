@@ -91,6 +91,12 @@ impl dyn Files + '_ {
         Ok(text.trim_start_matches('\u{feff}').to_owned())
     }
 
+    /// The name and the text of a project's README.
+    pub fn readme(&self, root: &Path) -> Option<(&'static str, Vec<u8>)> {
+        let names = ["README.md", "README", "README.rst", "readme.md"];
+        names.into_iter().find_map(|it| Some((it, self.read(&root.join(it)).ok()?)))
+    }
+
     /// The source of a file that was found at the absolute `path`.
     pub fn source(&self, path: &Path, real_path: &Path, bytes: Vec<u8>) -> Source {
         let mut source = Source::new(self.relative(path), real_path.to_owned(), bytes);

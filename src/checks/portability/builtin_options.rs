@@ -8,7 +8,7 @@ use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
 use crate::semantic::{Site, Value};
 use crate::syntax::{Condition, Flag, Part, PartKind, Primary, Word, is_declaration, is_name};
-use crate::targets::{self, Builtin, Dialect, Feature, Shell, Shells};
+use crate::targets::{self, Builtin, Dialect, Feature, Shell, Shells, Target};
 
 pub fn check(cx: CheckContext) {
     let (site, name) = (cx.site, cx.site.name());
@@ -96,7 +96,15 @@ fn set_option(cx: CheckContext, flag: &Flag) -> bool {
         .filter_map(Site::parent)
         .take(2)
         .any(|it| it.children().next().is_some_and(|first| first.subtree().take(4).any(asks)));
-    !has_asked && report(cx, having, word.span, &format!("`set -o {name}` is an error"), advice)
+    let has_later_dash = name == "pipefail"
+        && cx
+            .site
+            .unit
+            .whereabouts
+            .always(Target::Linux, |it| it.machine.platform.may_have_pipefail);
+    !has_asked
+        && !has_later_dash
+        && report(cx, having, word.span, &format!("`set -o {name}` is an error"), advice)
 }
 
 fn operands(cx: CheckContext, operands: &[Word]) {

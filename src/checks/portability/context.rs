@@ -428,6 +428,7 @@ impl<'a> Divergence<'a> {
         let drift = Drift {
             unit: site.unit.id,
             node: site.node,
+            span,
             reference,
             wrong,
             broken,

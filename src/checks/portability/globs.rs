@@ -289,6 +289,24 @@ fn recursive(cx: CheckContext, word: &Word) {
     if !has_folders && !text.ends_with("**") {
         return;
     }
+    let example = example_match(&cx.text(word.span).replace("***", "**").replace("**", "one/two"));
+    // Whoever writes `**/` in a host means any depth, whatever its shell is.
+    if cx.site.is_in_build_host() && has_folders {
+        let Some(diff) = cx.lacking(Feature::RecursiveGlobs) else { return };
+        let message = format!(
+            "under {} `**` in {} goes down just one level",
+            diff.wrong,
+            cx.quote(word.span)
+        );
+        let advice = "quote the pattern if the program can expand it, or use `find`";
+        let shallow = example_match(&cx.text(word.span).replace("**", "one"));
+        let mut probe = diff.report(Rule::RecursiveGlob, word.span, message, advice);
+        probe
+            .running(frame::fields(cx.site, word.span))
+            .after(files_for(&example))
+            .after(files_for(&shallow));
+        return;
+    }
     let recurses = |shell: Shell| {
         let is_spelt =
             if shell.has(Feature::TripleStarGlobs) { has_folders } else { !text.contains("***") };
@@ -301,7 +319,6 @@ fn recursive(cx: CheckContext, word: &Word) {
     let message = format!(
         "under {wrong} `**` in {code} goes down {other}; under {reference} it goes down {meant}"
     );
-    let example = example_match(&cx.text(word.span).replace("***", "**").replace("**", "one/two"));
     let mut probe = diff.report(Rule::RecursiveGlob, word.span, message, "use `find`");
     probe.running(frame::fields(cx.site, word.span)).trying(&["folder"]).after(files_for(&example));
 }

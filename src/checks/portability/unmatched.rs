@@ -6,6 +6,7 @@ use super::{facts, frame};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert};
+use crate::discover::hosts::HostKind;
 use crate::semantic::{EmbeddedAs, Site, Slot, pattern_matches};
 use crate::syntax::{Binary, CommandKind, Primary, Role, Unary, Word, is_declaration};
 use crate::targets::{Dialect, Feature, Shells};
@@ -87,6 +88,10 @@ fn expects_no_match(cx: CheckContext, word: &Word, role: Role) -> Option<String>
     let (site, text, whole) = (cx.site, bare_text(word), word.leading_text().0);
     let position = site.arguments().iter().position(|it| std::ptr::eq(it, word));
     let previous = position.and_then(|at| site.arguments().get(at.checked_sub(1)?)?.plain());
+    if site.host_kind() == Some(HostKind::Page) {
+        return is_text_in_page(&text, previous)
+            .then(|| "it is meant as text for the command".to_owned());
+    }
     let is_for_command = whole.starts_with('-')
         || whole.contains("://")
         || whole.contains(":/")
@@ -131,6 +136,17 @@ fn expects_no_match(cx: CheckContext, word: &Word, role: Role) -> Option<String>
     }
     let dropping = cx.switched_on(Feature::NullGlob) - Feature::NoMatchIsError.shells();
     (!dropping.is_empty()).then(|| format!("`nullglob` is on only in {dropping}"))
+}
+
+/// A URL with a query, a name with extras such as `.[dev]`, or the pattern of an option.
+fn is_text_in_page(word: &str, previous: Option<&str>) -> bool {
+    let extras = word.split_once('[').and_then(|(_, rest)| Some(rest.split_once(']')?.0));
+    word.contains("://") && word.contains('?')
+        || extras.is_some_and(|it| it.len() > 1)
+            && !word.starts_with(['[', '-'])
+            && !word.contains('*')
+        || word.contains('*')
+            && (word.starts_with('-') || previous.is_some_and(|it| BEFORE_PATTERN.contains(&it)))
 }
 
 /// Whether a loop goes on to ask if its item is the pattern itself, or a file at all.

@@ -201,7 +201,10 @@ fn no_call(diff: Divergence, shell: Shell) -> Option<String> {
     let (project, unit) = (site.project, site.unit);
     let is_borrowed = unit.is_file()
         && matches!(unit.reason(shell), Some(Reason::Edge(_)))
-        && matches!(entry_reason(project, unit, shell), Some(Reason::Shebang | Reason::Edge(_)))
+        && matches!(
+            entry_reason(project, unit, shell),
+            Some(Reason::Shebang | Reason::Host | Reason::Edge(_))
+        )
         && (unit.runs_under.len() > 1 || unit.shebang.is_some() && !project.is_library(unit));
     let is_others_helper = |it: Site| {
         let mut callers = it.callers().peekable();

@@ -17,6 +17,7 @@ pub fn judge(mut found: Found) -> Option<Found> {
     let is_excused = found.is_shadowable && site.redefines(name)
         || sites().any(|it| !it.runs_on(target) || names_foreign_file(it, target))
         || site.may_put_gnu_first(target)
+        || site.has_installed(name, target)
         || sites().any(|it| is_trial(it, name) || fallbacks::makes_up_for(it, &found))
         || fallbacks::has_twin(&found)
         || sites().any(|it| it.condition_where(&|it| keeps_away(it, name, target)).is_some());

@@ -36,7 +36,7 @@ use crate::targets::{Shells, Target, Targets};
 const MOST_CALLERS: usize = 64;
 
 pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
-    let targets = unit.targets();
+    let targets = unit.targets() & (unit.whereabouts.named | unit.whereabouts.visited());
     let mut suspects = Vec::new();
     if targets.is_empty() {
         return suspects;
@@ -179,6 +179,7 @@ fn suspect(mut all: Vec<Found>) -> Suspect {
     let drift = Drift {
         unit: site.unit.id,
         node: site.node,
+        span,
         reference: working.shell(site.shell_on(*target).dialect()),
         wrong: broken.iter().map(|it| it.shell).collect(),
         broken,

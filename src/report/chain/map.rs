@@ -71,9 +71,9 @@ impl Map {
         let above = reachable::above(project, reported());
         let mut map = Map::default();
         for unit in below.union(&above).map(|&id| project.unit(id)).filter(|it| it.is_file()) {
-            match unit.host {
-                Some(_) => map.add_other_file(&unit.source.real_path, files),
-                None => drop(map.files.insert(unit.source.path.clone(), File::of_unit(unit))),
+            match unit.is_launcher() {
+                true => map.add_other_file(&unit.source.real_path, files),
+                false => map.add_unit(unit),
             }
         }
         for edge in &project.links.edges {
@@ -97,6 +97,27 @@ impl Map {
             }
         }
         map
+    }
+
+    /// A host gets the shells and the targets of all its snippets.
+    fn add_unit(&mut self, unit: &Unit) {
+        let language = unit.snippet.as_ref().map_or(discover::SHELL, |it| it.kind.name());
+        let file = self.files.entry(unit.source.path.clone()).or_insert_with(|| File {
+            path: unit.source.path.clone(),
+            language: Some(language.to_owned()),
+            written_for: unit.written_for.filter(|_| unit.snippet.is_none()),
+            runs_under: Shells::NONE,
+            targets: BTreeMap::new(),
+            checked: unit.is_reported,
+        });
+        file.runs_under = file.runs_under | unit.runs_under;
+        for it in unit.placements.iter().filter(|_| !unit.runs_under.is_empty()) {
+            let names = file.targets.entry(it.target).or_default();
+            if !names.contains(&it.shell.full_name()) {
+                names.push(it.shell.full_name());
+                names.sort();
+            }
+        }
     }
 
     /// Adds a file that was not parsed, unless it is there already.
@@ -156,21 +177,6 @@ impl Serialize for Map {
 }
 
 impl File {
-    fn of_unit(unit: &Unit) -> File {
-        let mut targets = BTreeMap::<_, Vec<_>>::new();
-        for it in unit.placements.iter().filter(|_| !unit.runs_under.is_empty()) {
-            targets.entry(it.target).or_default().push(it.shell.full_name());
-        }
-        File {
-            targets,
-            path: unit.source.path.clone(),
-            language: Some(discover::SHELL.to_owned()),
-            written_for: unit.written_for,
-            runs_under: unit.runs_under,
-            checked: unit.is_reported,
-        }
-    }
-
     pub fn is_shell(&self) -> bool {
         self.language.as_deref() == Some(discover::SHELL)
     }
@@ -189,6 +195,9 @@ impl File {
     fn dialects_in_words(&self) -> String {
         match (self.overruled_claim(), &self.language) {
             (Some(claim), _) => format!("{}, written for {claim}", self.runs_under),
+            (None, Some(host)) if !self.is_shell() && !self.runs_under.is_empty() => {
+                format!("{host} under {}", self.runs_under)
+            }
             _ if !self.runs_under.is_empty() => self.runs_under.to_string(),
             _ if self.is_shell() => "shell unknown".to_owned(),
             (None, Some(language)) => language.clone(),
@@ -200,8 +209,13 @@ impl File {
 impl FileLink {
     /// `None` for an edge to text inside the same file.
     fn of_edge(project: &Project, edge: &Edge, files: &dyn Files) -> Option<FileLink> {
+        let is_inner_call = |id| {
+            let (from, to) = (project.unit(edge.from), project.unit(id));
+            to.snippet.is_some() && from.source.real_path == to.source.real_path
+        };
         let (target, unresolved) = match &edge.target {
             Destination::Unit(id) if !project.unit(*id).is_file() => return None,
+            Destination::Unit(id) if is_inner_call(*id) => return None,
             Destination::Unit(id) => (Some(project.unit(*id).source.path.clone()), None),
             Destination::File(path) => (Some(files.relative(path)), None),
             Destination::Unresolved(reason) => (None, Some(reason.clone())),

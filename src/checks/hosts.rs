@@ -1,0 +1,97 @@
+//! What hosts and their machines add to a finding: the way there, and what is not known of them.
+
+use super::{Probe, Suspect};
+use crate::base::finding::Finding;
+use crate::base::rule::{Group, Rule};
+use crate::chain::hosts::{Route, route};
+use crate::discover::hosts::HostKind;
+use crate::semantic::{Project, Unit, Visit};
+use crate::targets::{Dialect, Shell, System};
+
+/// Whether a rule applies to the code of this unit's host.
+pub fn applies(project: &Project, unit: &Unit, rule: Rule) -> bool {
+    match project.file_of(unit.id).snippet.as_ref().map(|it| it.kind) {
+        // A page's blocks are for many machines and shells. Only what cancels a command counts.
+        Some(HostKind::Page) => rule == Rule::GlobNoMatch,
+        // Blocks may be sketches, and some agents fill in `$0` themselves.
+        Some(HostKind::Instructions) => {
+            rule.group == Group::Portability && rule != Rule::DollarZero
+        }
+        _ => true,
+    }
+}
+
+pub fn place(project: &Project, unit: &Unit, suspect: &mut Suspect) {
+    let rule = suspect.finding.rule;
+    if rule.group != Group::Portability && rule != Rule::MissingInterpreter {
+        return;
+    }
+    let doubt = doubt(project, unit, suspect);
+    let finding = &mut suspect.finding;
+    finding.doubt = finding.doubt.take().or(doubt);
+    let visits = visits_of(unit, finding);
+    let telling = visits.clone().find(|it| !may_be_spared(it)).or(visits.clone().next());
+    let Some(Route { mut steps, clause }) = telling.map(|it| route(project, unit, it)) else {
+        return;
+    };
+    let places: Vec<_> = finding.chain.iter().map(|it| it.location.place()).collect();
+    steps.retain(|it| !places.contains(&it.location.place()));
+    finding.chain.splice(..0, steps);
+    let name = telling.map_or("", |it| &it.machine.name);
+    finding.why = Some(match finding.why.take() {
+        Some(why) if why.contains(name) => why,
+        Some(why) => format!("{why}, and {clause}"),
+        None => clause,
+    });
+}
+
+fn visits_of<'u>(
+    unit: &'u Unit,
+    finding: &Finding,
+) -> impl Iterator<Item = &'u Visit> + Clone + use<'u> {
+    let (targets, is_pinned) = (finding.targets, unit.whereabouts.is_pinned);
+    let is_blamed = move |it: &&Visit| match it.machine.platform.target {
+        Some(target) => targets.contains(target),
+        None => targets.is_empty() && is_pinned,
+    };
+    unit.whereabouts.visits.iter().filter(is_blamed)
+}
+
+fn may_be_spared(visit: &Visit) -> bool {
+    !visit.machine.platform.is_known || visit.packages.has_unknown
+}
+
+fn doubt(project: &Project, unit: &Unit, Suspect { finding, probe }: &Suspect) -> Option<String> {
+    let snippet = project.file_of(unit.id).snippet.as_ref();
+    if let Some(doubt) = snippet.and_then(|it| it.doubt.clone()) {
+        return Some(doubt);
+    }
+    let is_named =
+        !(finding.targets & (unit.whereabouts.named | unit.whereabouts.assumed)).is_empty();
+    if is_named && finding.rule != Rule::MissingInterpreter {
+        return None;
+    }
+    let is_about_programs = match probe {
+        Probe::Drift(drift) => drift.is_about_utilities || drift.wrong == Shell::APPLE_BASH.into(),
+        Probe::Hazard(_) | Probe::Syntax { .. } | Probe::None => true,
+    };
+    let is_about_sh = finding.shells.dialects().all(|it| it == Dialect::Sh);
+    // An image can bring a `SHELL` of its own.
+    let is_in_image =
+        snippet.is_some_and(|it| it.kind == HostKind::Dockerfile && it.choice.is_none());
+    let of_visit = |Visit { machine, packages, .. }: &Visit| {
+        let (name, platform) = (&machine.name, machine.platform);
+        match () {
+            () if is_about_sh && platform.has_bash_as_sh() => Some(format!("sh is bash on {name}")),
+            () if platform.system == System::Linux => None,
+            () if !platform.is_known && (is_about_programs || is_about_sh || is_in_image) => {
+                Some(format!("it is not known which shell and programs {name} has"))
+            }
+            () if packages.has_unknown && is_about_programs => {
+                Some(format!("it is not known which packages are installed on {name}"))
+            }
+            () => None,
+        }
+    };
+    visits_of(unit, finding).map(of_visit).collect::<Option<Vec<_>>>()?.into_iter().next()
+}

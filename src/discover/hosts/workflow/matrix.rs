@@ -1,0 +1,62 @@
+//! The runs that a job's matrix gives.
+
+use serde_json::{Map, Value};
+
+/// GitHub refuses a larger matrix.
+const MOST_RUNS: usize = 256;
+
+/// The variables of each run, or `None` where an expression decides them.
+pub fn runs(matrix: &Value) -> Option<Vec<Value>> {
+    let matrix = matrix.as_object()?;
+    let axes = || matrix.iter().filter(|it| it.0 != "include" && it.0 != "exclude");
+    let list = |key: &str| matrix.get(key).map_or(Some(&[][..]), |it| Some(it.as_array()?));
+    let mut runs = Vec::from_iter(axes().next().map(|_| Map::new()));
+    for (name, values) in axes() {
+        let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);
+        let with = |(run, value): (&Map<String, Value>, &Value)| {
+            run.clone().into_iter().chain([(name.clone(), value.clone())]).collect()
+        };
+        runs = itertools::iproduct!(&runs, values).take(4 * MOST_RUNS).map(with).collect();
+    }
+    for excluded in list("exclude").unwrap_or_default().iter().take(MOST_RUNS) {
+        runs.retain(|run| !has_all(run, excluded));
+    }
+    let originals = runs.len();
+    for extra in list("include")?.iter().take(MOST_RUNS).filter_map(Value::as_object) {
+        // It extends the runs in which it overwrites no value of an axis, or else is a new one.
+        let fits = |run: &Map<String, Value>| {
+            axes().all(|(name, _)| extra.get(name).is_none_or(|it| run.get(name) == Some(it)))
+        };
+        let extended = runs[..originals].iter_mut().filter(|it| fits(it));
+        if extended.map(|it| it.extend(extra.clone())).count() == 0 {
+            runs.push(extra.clone());
+        }
+    }
+    Some(runs.into_iter().take(MOST_RUNS).map(Value::Object).collect())
+}
+
+fn has_all(run: &Map<String, Value>, part: &Value) -> bool {
+    let has = |(key, value): (&String, &Value)| match run.get(key) {
+        Some(Value::Object(inner)) => has_all(inner, value),
+        other => other == Some(value),
+    };
+    part.as_object().is_some_and(|it| it.iter().all(has))
+}
+
+#[cfg(test)]
+#[test]
+fn excludes_come_before_includes() {
+    use serde_json::json;
+    let matrix = json!({
+        "os": ["a", "b"], "node": ["1", "2"],
+        "exclude": [{ "os": "b", "node": "1" }],
+        "include": [{ "os": "a", "extra": true }, { "os": "c" }],
+    });
+    let expected = json!([
+        { "node": "1", "os": "a", "extra": true },
+        { "node": "2", "os": "a", "extra": true },
+        { "node": "2", "os": "b" },
+        { "os": "c" },
+    ]);
+    assert_eq!(runs(&matrix).map(Value::from), Some(expected));
+}
