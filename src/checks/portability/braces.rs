@@ -57,8 +57,9 @@ fn brace_expansion<'w>(cx: CheckContext, word: &Word<'w>) {
     }
     let (span, code) = (word.span, frame::fields(cx.site, word.span));
     let feature = Feature::BraceExpansion;
-    let is_meant_as_text =
-        cx.intended().is_some_and(|it| !it.has(feature) && !cx.running.contains(it));
+    let is_meant_as_text = cx
+        .intended()
+        .is_some_and(|it| !it.has(feature) && cx.running.dialects().all(|own| own != it.dialect()));
     if let Some(diff) =
         if is_meant_as_text { cx.differing_on(feature) } else { cx.lacking(feature) }
     {

@@ -12,7 +12,7 @@ use crate::base::finding::Finding;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::{Drift, in_backquotes};
-use crate::semantic::{Site, budget};
+use crate::semantic::{Site, Unit, budget};
 use crate::targets::{Dialect, Feature, Placement, Shell, Shells, Target};
 
 /// In advice, this comes before a form that needs nothing beyond POSIX.
@@ -76,7 +76,13 @@ impl<'a> CheckContext<'a> {
     /// A file that makes no claim is taken to be written for the one shell that runs it.
     pub fn intended(self) -> Option<Shell> {
         let only = || self.running.dialects().exactly_one().ok().map(Dialect::usual_shell);
-        self.site.unit.intended_shell().or_else(only)
+        let Unit { whereabouts, written_for, .. } = self.site.unit;
+        // Code for sh that hosts only run on Alpine or macOS was tried there, and not under dash.
+        let is_visitor = *written_for == Some(Dialect::Sh)
+            && whereabouts.named.is_empty()
+            && !whereabouts.visits.is_empty();
+        let own_sh = self.running.iter().find(|it| is_visitor && it.dialect() == Dialect::Sh);
+        own_sh.or(self.site.unit.intended_shell()).or_else(only)
     }
 
     pub fn is_written_for(self, dialect: Dialect) -> bool {

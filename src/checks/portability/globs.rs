@@ -23,7 +23,10 @@ pub fn check(cx: CheckContext, word: &Word, role: Role) {
             group(cx, word, role, part, *prefix, inner)
         }
         Some((part, _)) => number_glob(cx, word, role, part.span),
-        None if cx.has_several_shells() && role != Role::Value && role != Role::TestOperand => {
+        None if (cx.has_several_shells() || cx.site.is_in_build_host())
+            && role != Role::Value
+            && role != Role::TestOperand =>
+        {
             zsh_operators(cx, word, role);
             negated_class(cx, word, word.span, || frame::word(cx.site, word, role));
             if role.is_split() {
