@@ -41,6 +41,21 @@ impl SourceMap {
 }
 
 impl Location {
+    /// The part of `statement` that spells some of this text, one level out.
+    pub fn origin_within(&self, statement: &Location) -> Option<Location> {
+        let (Span { start, end }, segments) = (self.span, &self.source.map.0);
+        let first = segments.partition_point(|it| it.start <= start).checked_sub(1)?;
+        let count = segments[first..].partition_point(|it| it.start < end);
+        let is_own = |at: &usize| {
+            let Location { source, span } = &segments[*at].origin;
+            source.real_path == statement.source.real_path && statement.span.contains(*span)
+        };
+        let mut own = (first..first + count).filter(is_own);
+        let (first, last) = own.next().map(|first| (first, own.next_back().unwrap_or(first)))?;
+        let end = segments.get(last + 1).map_or(end, |it| it.start.min(end));
+        self.source.map.origin_of(Span { start: start.max(segments[first].start), end })
+    }
+
     /// The place that spells this text byte for byte, one level out. An empty span takes the place
     /// of the byte after it, or else of the one before.
     pub fn exact_origin(&self) -> Option<Location> {

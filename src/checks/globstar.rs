@@ -33,7 +33,13 @@ pub fn stands(
     let matches_nothing = pattern.contains('{') && !drift.wrong.any_has(Feature::BraceExpansion);
     let folder =
         calls::locate(site, Path::new("."), files).into_iter().next().filter(|_| !matches_nothing);
-    let Some(missed) = folder.and_then(|it| missed_file(pattern, &it, files)) else { return false };
+    let Some(folder) = folder else { return false };
+    let Some(missed) = missed_file(pattern, &folder, files) else { return false };
+    if site.name() == "chmod"
+        && files.metadata(&folder.join(&missed)).is_ok_and(|it| it.is_executable)
+    {
+        return false;
+    }
     finding.message += &format!(", so {} is left out", missed.display());
     true
 }

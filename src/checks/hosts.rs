@@ -3,19 +3,25 @@
 use super::{Probe, Suspect};
 use crate::base::finding::Finding;
 use crate::base::rule::{Group, Rule};
+use crate::base::source::Location;
 use crate::chain::hosts::{Route, route};
+use crate::chain::reachable;
 use crate::discover::hosts::HostKind;
-use crate::semantic::{Project, Unit, Visit};
+use crate::semantic::{Project, Reason, Unit, Visit};
 use crate::targets::{Dialect, Shell, System};
 
 /// Whether a rule applies to the code of this unit's host.
-pub fn applies(project: &Project, unit: &Unit, rule: Rule) -> bool {
+pub fn applies(project: &Project, unit: &Unit, Suspect { finding, probe }: &Suspect) -> bool {
+    let rule = finding.rule;
+    // What the block's own shell cannot run is no command, but output or a sample of a file.
+    let is_no_command = matches!(probe, Probe::Drift(it)
+        if !it.is_about_utilities && unit.intended_shell().is_some_and(|own| it.wrong.contains(own)));
     match project.file_of(unit.id).snippet.as_ref().map(|it| it.kind) {
         // A page's blocks are for many machines and shells. Only what cancels a command counts.
-        Some(HostKind::Page) => rule == Rule::GlobNoMatch,
+        Some(HostKind::Page) => matches!(rule, Rule::GlobNoMatch | Rule::PastedComment),
         // Blocks may be sketches, and some agents fill in `$0` themselves.
         Some(HostKind::Instructions) => {
-            rule.group == Group::Portability && rule != Rule::DollarZero
+            rule.group == Group::Portability && rule != Rule::DollarZero && !is_no_command
         }
         _ => true,
     }
@@ -26,10 +32,18 @@ pub fn place(project: &Project, unit: &Unit, suspect: &mut Suspect) {
     if rule.group != Group::Portability && rule != Rule::MissingInterpreter {
         return;
     }
-    let doubt = doubt(project, unit, suspect);
+    let of_host = project.file_of(unit.id).snippet.as_ref().and_then(|it| it.doubt.clone());
+    let doubt = of_host.or(suspect.finding.doubt.take()).or_else(|| doubt(project, unit, suspect));
+    let is_of_shell = matches!(&suspect.probe, Probe::Drift(it) if !it.needs_target());
     let finding = &mut suspect.finding;
-    finding.doubt = finding.doubt.take().or(doubt);
-    let visits = visits_of(unit, finding);
+    finding.doubt = doubt;
+    // Where another caller brings the wrong shell, this way says nothing of the fault.
+    let brings_shell = |visit: &&Visit| match finding.shells.first().and_then(|it| unit.reason(it))
+    {
+        Some(Reason::Edge(edge)) if is_of_shell => visit.via.is_some_and(|it| it.0 == edge),
+        Some(_) | None => true,
+    };
+    let visits = visits_of(unit, finding).filter(brings_shell);
     let telling = visits.clone().find(|it| !may_be_spared(it)).or(visits.clone().next());
     let Some(Route { mut steps, clause }) = telling.map(|it| route(project, unit, it)) else {
         return;
@@ -61,10 +75,28 @@ fn may_be_spared(visit: &Visit) -> bool {
     !visit.machine.platform.is_known || visit.packages.has_unknown
 }
 
+/// A `SHELL=` on make's command line, which holds for the makes that it starts too.
+fn shell_from_caller(project: &Project, unit: &Unit) -> Option<Location> {
+    let above = reachable::above(project, [unit.id]).into_iter().map(|id| project.unit(id));
+    let calls = above.filter(|it| it.snippet.is_some()).flat_map(|it| project.edges_to(it));
+    let settings = calls.map(|it| it.site(project)).filter_map(|site| {
+        let arguments = site.launched().iter();
+        Some(
+            site.location({ arguments }.find(|it| it.leading_text().0.starts_with("SHELL="))?.span),
+        )
+    });
+    settings.min_by_key(Location::place)
+}
+
 fn doubt(project: &Project, unit: &Unit, Suspect { finding, probe }: &Suspect) -> Option<String> {
     let snippet = project.file_of(unit.id).snippet.as_ref();
-    if let Some(doubt) = snippet.and_then(|it| it.doubt.clone()) {
-        return Some(doubt);
+    let is_recipe = snippet.is_some_and(|it| it.kind == HostKind::Makefile);
+    if let Some(caller) = is_recipe.then(|| shell_from_caller(project, unit)).flatten() {
+        return Some(format!(
+            "{}:{} gives make another `SHELL`",
+            caller.source.path.display(),
+            caller.line()
+        ));
     }
     let is_named =
         !(finding.targets & (unit.whereabouts.named | unit.whereabouts.assumed)).is_empty();

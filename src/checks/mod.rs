@@ -55,18 +55,13 @@ pub fn run(project: &Project, settings: &Settings) -> Vec<Suspect> {
     let with_gaps = |(id, found)| {
         let unit = project.unit(id);
         let all = chain::check(project, unit).into_iter().chain(found);
-        all.filter(|it| hosts::applies(project, unit, it.finding.rule)).update(
-            |Suspect { finding, .. }| {
-                // No target is spared a fault of another group.
-                let is_fault = finding.rule.severity != Severity::Note;
-                if is_fault
-                    && finding.rule.group != Group::Portability
-                    && finding.targets.is_empty()
-                {
-                    finding.targets = unit.targets();
-                }
-            },
-        )
+        all.filter(|it| hosts::applies(project, unit, it)).update(|Suspect { finding, .. }| {
+            // No target is spared a fault of another group.
+            let is_fault = finding.rule.severity != Severity::Note;
+            if is_fault && finding.rule.group != Group::Portability && finding.targets.is_empty() {
+                finding.targets = unit.targets();
+            }
+        })
     };
     let mut suspects = merged(
         project

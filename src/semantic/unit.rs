@@ -244,7 +244,13 @@ impl Unit {
 
     /// The place in a file that spells this span.
     pub fn location(&self, span: Span) -> Location {
-        Location { source: self.source.clone(), span }.in_file()
+        let location = Location { source: self.source.clone(), span };
+        // Of text that a variable of make's begins, the part in the recipe tells more.
+        let statement = self
+            .snippet
+            .as_ref()
+            .map(|it| Location { source: self.file().clone(), span: it.statement });
+        statement.and_then(|it| location.origin_within(&it)).unwrap_or(location).in_file()
     }
 
     /// The shell whose reading its author had in mind.

@@ -31,6 +31,8 @@ features! {
     CaretNegation: [BASH, ZSH, ASH], [], "case a in [^b]) ;; *) false ;; esac";
     CaseConversion: [bash(4, 0)], [], "x=A; [ ${x,,} = a ]";
     CPrecedence: [BASH, DASH, ASH], [(ZSH, "cprecedences", true)], "[ $((1 << 1 + 1)) = 4 ]";
+    CommentsAtPrompt: [BASH, DASH, ASH], [(ZSH, "interactivecomments", true)],
+        "[ -z \"$ZSH_VERSION\" ] || [[ -o interactivecomments ]]";
     DoubleBrackets: [BASH, ZSH, ASH], [], "[[ a ]]";
     EmptyOperandIsZero: [ZSH], [], "[ '' -eq 0 ]";
     EqualsExpansion: [ZSH], [(ZSH, "equals", false)], "[ \"$(echo =ls)\" != '=ls' ]";

@@ -25,6 +25,7 @@ mod measure;
 mod neutral_edits;
 mod one_answer;
 mod packaging;
+mod pasting;
 mod pins;
 mod pre_commit;
 mod quiet;

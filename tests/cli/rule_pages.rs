@@ -5,7 +5,8 @@
 //! second; without them it is a whole file. `saved-with=bom` or `crlf` adds what a page cannot show.
 //! A block `text SHELL` is what that shell prints for the example before it. A page's first portable
 //! example rewrites its first flagged one, and so on. A block `python KIND` is a launcher, which is
-//! checked and never run. `since=VERSION` marks code that no installed shell is known to run: its
+//! checked and never run, and a block `markdown KIND` is a page, which is checked for macOS.
+//! `since=VERSION` marks code that no installed shell is known to run: its
 //! proof must claim nothing, and its rewrite shows its own output. Examples that name targets are
 //! left to `targets`.
 
@@ -53,7 +54,7 @@ enum Kind {
 struct Example {
     /// As `rules/name.md:line`.
     place: String,
-    is_launcher: bool,
+    extension: &'static str,
     kind: Kind,
     attributes: BTreeMap<String, String>,
     code: String,
@@ -79,7 +80,7 @@ impl Page {
             let body: String = body.flat_map(|line| [line, "\n"]).collect();
             let end = number + body.matches('\n').count() + 1;
             match (&info.split(' ').collect::<Vec<_>>()[..], examples.last_mut()) {
-                ([language @ ("sh" | "python"), kind, attributes @ ..], _) => {
+                ([language @ ("sh" | "python" | "markdown"), kind, attributes @ ..], _) => {
                     let example = Example::new(place, language, kind, attributes, body);
                     examples.push(Example { recorded_lines: end..end, ..example });
                 }
@@ -104,9 +105,9 @@ impl Page {
         self.examples.iter().filter(move |example| example.kind == kind)
     }
 
-    /// Whether its rule compares what the shells print. That of a launcher has no probe.
+    /// Whether its rule compares what the shells print for a script.
     fn is_proven(&self) -> bool {
-        self.group == "portability" && !self.examples.iter().any(|example| example.is_launcher)
+        self.group == "portability" && self.examples.iter().all(|example| example.extension == "sh")
     }
 
     /// Whether an example's findings are what its kind promises.
@@ -151,7 +152,11 @@ impl Example {
         let attributes = attributes.iter().map(attribute).collect();
         Example {
             place,
-            is_launcher: language == "python",
+            extension: match language {
+                "python" => "py",
+                "markdown" => "md",
+                _ => "sh",
+            },
             kind,
             attributes,
             code,
@@ -253,15 +258,17 @@ fn examples_get_the_findings_that_their_pages_promise() {
         let project = Project::empty();
         let mut paths = Vec::new();
         for (position, (_, example)) in batch.iter().enumerate() {
-            let extension = if example.is_launcher { "py" } else { "sh" };
-            paths.push(format!("{position}/example.{extension}"));
+            paths.push(format!("{position}/install.{}", example.extension));
+            if example.extension == "md" {
+                project.write(&format!("{position}/shdrift.toml"), "targets = ['macos']");
+            }
             project.write(&paths[position], example.file());
         }
         let mut args = vec!["audit", "--format", "json"];
         args.extend(paths.iter().map(String::as_str));
         args.extend(under.iter().flat_map(|shells| ["--shell", shells]));
         let report = project.shdrift(&args).json();
-        let scripts = batch.iter().filter(|(_, example)| !example.is_launcher).count();
+        let scripts = batch.iter().filter(|(_, example)| example.extension != "py").count();
         assert_eq!(report["files"].as_array().unwrap().len(), scripts, "under {under:?}");
         for (path, (page, example)) in paths.iter().zip(&batch) {
             let findings = report["findings"].as_array().unwrap().iter();

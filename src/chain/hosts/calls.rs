@@ -83,8 +83,7 @@ fn of_make(arguments: &[String]) -> Option<(Vec<PathBuf>, Vec<String>)> {
     let given = |name: &'static str| values.iter().filter(move |it| it.0 == name).map(|it| it.1);
     let runs_nothing =
         values.iter().any(|it| is_listed("-n -q -v --dry-run --help --version", it.0));
-    // The caller has chosen the shell.
-    if runs_nothing || operands.iter().any(|it| it.starts_with("SHELL=")) {
+    if runs_nothing {
         return None;
     }
     let folder: PathBuf = given("-C").collect();

@@ -1,14 +1,20 @@
 //! The packages that a unit installs with apk or Homebrew.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 
 use crate::semantic::commands::launch::program_name;
 use crate::semantic::{Packages, Project, Site, Unit};
 
 pub fn installed_by(project: &Project, unit: &Unit) -> Packages {
+    static GNU_FIRST: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?-u)gnubin|\bln .*\bg(date|find|grep|readlink|sed|stat|tar|xargs)\b";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
     let text = &unit.source.text;
-    let mut packages =
-        Packages { has_gnu_first: text.contains_str("gnubin"), ..Packages::default() };
+    let mut packages = Packages { has_gnu_first: GNU_FIRST.is_match(text), ..Packages::default() };
     if text.contains_str("apk") || text.contains_str("brew") {
         project.sites(unit).for_each(|site| add(site, &mut packages));
     }

@@ -5,10 +5,17 @@ use super::spot::word_at;
 use super::{conditions, facts, frame};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
+use crate::base::spelling::is_listed;
 use crate::checks::rewrite::{CODE, Fault, Plan, quote};
+use crate::discover::hosts::HostKind;
 use crate::semantic::Site;
+use crate::semantic::commands::launch::program_name;
 use crate::syntax::{Part, PartKind, Role, Word, is_name};
-use crate::targets::Feature;
+use crate::targets::utilities::utility;
+use crate::targets::{Feature, is_builtin};
+
+const TAKE_NO_PATTERNS: &str =
+    "cat chmod chown cp docker find git gzip ln ls mkdir mv node rm rmdir rsync tar touch zip";
 
 pub fn check(cx: CheckContext, word: &Word, role: Role) {
     if role.is_split() && facts::has_bare(word, &['{']) {
@@ -31,6 +38,20 @@ pub fn check(cx: CheckContext, word: &Word, role: Role) {
     if role.is_split() {
         tilde(cx, word, start);
     }
+}
+
+/// The tools of npm's packages take patterns with braces, and other hosts call those tools too.
+fn may_expand_itself(site: Site, pattern: &str) -> bool {
+    let program = site.launched().first().and_then(program_name);
+    let is_of_system = |name: &str| {
+        is_builtin(name) || utility(name).is_some() || is_listed(TAKE_NO_PATTERNS, name)
+    };
+    let is_for_tool = site.host_kind() == Some(HostKind::Package) || pattern.contains('*');
+    site.is_in_build_host()
+        && !site.words().is_empty()
+        && program.map_or(is_for_tool, |it| {
+            is_listed("bunx npx pnpm yarn", &it) || is_for_tool && !is_of_system(&it)
+        })
 }
 
 fn brace_expansion<'w>(cx: CheckContext, word: &Word<'w>) {
@@ -69,9 +90,13 @@ fn brace_expansion<'w>(cx: CheckContext, word: &Word<'w>) {
             cx.quote(span)
         );
         let advice = "write the words out, or use `seq`; quote braces that are text";
-        diff.report(Rule::BraceExpansion, span, message, advice)
-            .running(&code)
-            .fixed_by(&[fix_braces]);
+        diff.unsure_if(
+            may_expand_itself(cx.site, &text),
+            "the program may expand the pattern itself",
+        )
+        .report(Rule::BraceExpansion, span, message, advice)
+        .running(&code)
+        .fixed_by(&[fix_braces]);
     }
     let joins_name = before.ends_with('$')
         && word.parts.windows(2).any(|pair| {

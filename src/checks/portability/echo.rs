@@ -7,8 +7,8 @@ use super::facts::{self, shown};
 use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
-use crate::semantic::{Arriving, Value};
-use crate::syntax::{RedirectKind, Word};
+use crate::semantic::{Arriving, Site, Slot, Value};
+use crate::syntax::{Redirect, RedirectKind, Word};
 use crate::targets::{Feature, Shell};
 
 /// The first escape that an `echo` which interprets them would change.
@@ -73,6 +73,16 @@ pub fn check_echo(cx: CheckContext) {
         Some((word, facts::value_at_risk(site, |it| spread_values(it, word), has_escape)?))
     });
     let Some((word, value)) = spelt else {
+        if let Some(word) = texts.iter().find(|it| letters.is_empty() && writes_lines(site, it))
+            && let Some(diff) = cx.lacking(Feature::EchoEscapes)
+        {
+            let message = format!(
+                "under {} `echo` keeps `\\n` as it is, so the file gets one line",
+                diff.wrong
+            );
+            diff.report(Rule::EchoEscapes, word.span, message, "use `printf '%b\\n'`")
+                .running(command());
+        }
         if !letters.contains('e') {
             json::check(cx, texts, interprets);
         }
@@ -104,6 +114,23 @@ pub fn check_echo(cx: CheckContext) {
     if let Some(parameter) = word.sole_parameter().filter(|it| it.is_plain()) {
         probe.given(if parameter.is_whole_list() { "@" } else { parameter.name }, text);
     }
+}
+
+/// Whether a host's `echo` writes a file whose lines it parts with `\n`, as dash lets it.
+fn writes_lines(site: Site, word: &Word) -> bool {
+    let to_file = |it: &Redirect| it.diverts(1) && it.kind != RedirectKind::DuplicateOutput;
+    let is_tee = |it: Site| it.launched().first().and_then(Word::plain) == Some("tee");
+    let is_saved = || {
+        site.command().redirects.iter().any(to_file)
+            || site.slot() == Slot::Stage(0)
+                && site.parent().and_then(Site::last_child).is_some_and(is_tee)
+    };
+    // One inside quotes of its own is for the program that reads the file.
+    let has_break = || {
+        let text: String = word.flat_parts().filter_map(|it| it.0.text()).collect();
+        text.split(['"', '\'']).step_by(2).any(|it| it.replace(r"\\", "").contains(r"\n"))
+    };
+    site.is_in_build_host() && is_saved() && has_break()
 }
 
 /// A word's values, and those of the arguments behind a `$*` in it.

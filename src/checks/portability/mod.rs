@@ -20,6 +20,7 @@ mod functions;
 mod globs;
 mod modifiers;
 mod parameters;
+mod pasted;
 mod pipelines;
 mod redirects;
 mod regexes;
@@ -95,6 +96,7 @@ fn command(cx: CheckContext) {
     redirects::check(cx);
     cx.site.command().each_word(&mut |word, role| words::check(cx, word, role));
     reserved::check(cx);
+    pasted::check(cx);
     match cx.site.kind() {
         CommandKind::Simple(simple) => {
             for assignment in simple.assignments.iter().chain(&simple.declared) {

@@ -146,7 +146,8 @@ fn is_text_in_page(word: &str, previous: Option<&str>) -> bool {
             && !word.starts_with(['[', '-'])
             && !word.contains('*')
         || word.contains('*')
-            && (word.starts_with('-') || previous.is_some_and(|it| BEFORE_PATTERN.contains(&it)))
+            && (["--include", "--exclude", "--ignore"].iter().any(|it| word.starts_with(it))
+                || previous.is_some_and(|it| BEFORE_PATTERN.contains(&it)))
 }
 
 /// Whether a loop goes on to ask if its item is the pattern itself, or a file at all.

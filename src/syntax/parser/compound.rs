@@ -151,7 +151,7 @@ impl<'t> Parser<'t> {
     }
 
     fn braces(&mut self) -> Parsed<List<'t>> {
-        if !ends_word(self.peek_at(1)) && self.peek_at(1) != b'}' {
+        if !self.sees_keyword("{") && self.peek_at(1) != b'}' {
             self.form_ahead(FormKind::UnspacedBrace, 1);
         }
         self.expect("{")?;
