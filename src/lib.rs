@@ -11,6 +11,7 @@ mod cli;
 mod discover;
 mod drill;
 mod fix;
+mod init;
 mod pipeline;
 mod prove;
 mod report;

@@ -17,6 +17,7 @@ mod paths;
 mod placements;
 pub mod reachable;
 mod shells;
+pub mod signs;
 #[cfg(test)]
 mod tests;
 

@@ -8,7 +8,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use itertools::Itertools;
 
-use super::{Exit, audit, chain, check, compare, completions, drill, explain, man};
+use super::{Exit, audit, chain, check, compare, completions, drill, explain, init, man};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,6 +29,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
+    Init(init::Args),
     Audit(audit::Args),
     Chain(chain::Args),
     Compare(compare::Args),
@@ -45,6 +46,7 @@ pub fn run() -> Result<Exit> {
     };
     match cli.command {
         Command::Check(args) => check::run(args),
+        Command::Init(args) => init::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Chain(args) => chain::run(args),
         Command::Compare(args) => compare::run(args),

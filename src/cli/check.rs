@@ -11,7 +11,7 @@ use crate::base::finding::Finding;
 use crate::base::rule::Tier;
 use crate::base::settings::{CheckFlags, Settings};
 use crate::fix::{self, Change};
-use crate::pipeline::{Analysis, Report};
+use crate::pipeline::{Analysis, Report, unchecked_platforms};
 use crate::report::text::{cut, place, sentence};
 use crate::report::{self, Detail, Format, counted};
 use crate::targets::Targets;
@@ -78,7 +78,8 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         (false, _) => Analysis::of(&settings, TERMINAL)?,
     };
-    let (_, report) = with_history(analysis, &settings);
+    let (project, mut report) = with_history(analysis, &settings);
+    report.hints.extend(unchecked_platforms(&project, &settings));
     let exit = conclude(&report);
     if args.fix && !matches!(args.format, Format::Pretty | Format::Json) {
         explain_declined(&report, detail);

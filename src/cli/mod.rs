@@ -9,6 +9,7 @@ mod compare;
 mod completions;
 mod drill;
 mod explain;
+mod init;
 mod input;
 mod man;
 mod threads;

@@ -1,16 +1,16 @@
-//! Hints about findings that one flag or setting would clear together.
+//! Hints about what one flag or setting would clear together, or bring to light.
 
 use std::path::Path;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::{Finding, Severity};
+use crate::base::finding::{Finding, Remark, Severity};
 use crate::base::settings::Settings;
-use crate::chain::is_started_as;
+use crate::chain::{is_started_as, signs};
 use crate::checks::{Probe, Suspect};
 use crate::semantic::{Project, Reason, Unit};
-use crate::targets::Shell;
+use crate::targets::{Shell, Target};
 
 /// With fewer alarms, mending them is the shorter way.
 const FEWEST_FOR_OLDEST_BASH: usize = 5;
@@ -62,6 +62,44 @@ pub fn oldest_bash(project: &Project, suspects: &[Suspect]) -> Option<String> {
         format!(
             "{count} of the errors and warnings are about macOS's {old}. If your users install a \
             later one, say so in shdrift.toml: `oldest-bash = \"4.4\"`."
+        )
+    })
+}
+
+/// For a project that names no target, and shows one on which some of its code was not checked.
+pub fn unchecked_platforms(project: &Project, settings: &Settings) -> Option<String> {
+    let paths = || project.reported().map(|it| &*it.source.real_path).dedup();
+    let has_target =
+        |it: &Path| !settings.targets(it).is_empty() || settings.own_targets(it).is_some();
+    // A hook or an editor would say it again at each commit or save.
+    if settings.only_shell_files || settings.reads_stdin() || paths().any(has_target) {
+        return None;
+    }
+    let signs = signs::find(project);
+    let first_of = |target: Target| {
+        // One sign of the whole project speaks for the others.
+        let of_project = signs.iter().find(|it| it.target == target && it.is_of_project());
+        let of_scripts = signs.iter().filter(|it| it.target == target && it.script().is_some());
+        of_project
+            .into_iter()
+            .chain(of_scripts)
+            .find(|it| signs::leaves_unchecked(it, &signs, project))
+    };
+    // With no target, the shells are already those of Linux.
+    let shown = [Target::Macos, Target::Alpine].into_iter().filter_map(first_of).collect_vec();
+    let with_evidence = shown.iter().map(|sign| {
+        let Remark { location, text } = &sign.remark;
+        format!("{} ({}:{}: {text})", sign.target, location.source.path.display(), location.line())
+    });
+    let targets = shown.iter().map(|it| it.target).join(",");
+    let for_good = match paths().any(|it| settings.is_configured(it)) {
+        true => "Set `targets` in shdrift.toml",
+        false => "Run `shdrift init`",
+    };
+    (!shown.is_empty()).then(|| {
+        format!(
+            "Some code was not checked for {}. {for_good}, or pass `--target linux,{targets}`.",
+            with_evidence.format(" or ")
         )
     })
 }

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use itertools::Itertools;
 
+pub use self::hints::unchecked_platforms;
 pub use self::report::Report;
 use crate::base::finding::{Proof, Severity};
 use crate::base::rule::Rule;

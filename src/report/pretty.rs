@@ -23,7 +23,7 @@ const REPLAY: &str = "To replay a proof, save the probe that --verbose shows and
     `shdrift compare FILE`.";
 
 pub fn render(report: &Report, detail: Detail) -> String {
-    let mut text = findings(report, detail) + &summary::render(report, detail);
+    let mut text = findings(report, detail) + &summary::facts(report, detail);
     if let Some(first) = report.faults().next() {
         let mut hints = format!("To read about a rule, run `shdrift explain {}`.", first.rule.name);
         if report.faults().any(|finding| finding.proof.script.is_some()) {
@@ -34,7 +34,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
         }
         text += &(paint(style::FAINT, hints) + "\n");
     }
-    text
+    text + &summary::hints(report, detail)
 }
 
 /// The causes, the other faults and then the notes, with an empty line after each part.

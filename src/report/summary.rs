@@ -13,9 +13,12 @@ const LONGEST_CODE: usize = 40;
 
 /// Styled, with a line feed after each line.
 pub fn render(report: &Report, detail: Detail) -> String {
-    counts(report, detail)
-        + &topic("Not covered", &not_covered(report, detail))
-        + &hints(report, detail)
+    facts(report, detail) + &hints(report, detail)
+}
+
+/// All but the hints.
+pub fn facts(report: &Report, detail: Detail) -> String {
+    counts(report, detail) + &topic("Not covered", &not_covered(report, detail))
 }
 
 /// All but what was not covered.
@@ -34,7 +37,7 @@ fn counts(report: &Report, detail: Detail) -> String {
     format!("{}\n{}", headline(report), topics.concat())
 }
 
-fn hints(report: &Report, detail: Detail) -> String {
+pub fn hints(report: &Report, detail: Detail) -> String {
     let lines: String = report.hints.iter().map(|it| format!("Hint: {}\n", sentence(it))).collect();
     cut(lines, MOST_LISTED, detail)
 }
@@ -47,7 +50,7 @@ fn topic(title: &str, parts: &[String]) -> String {
     if parts.is_empty() { String::new() } else { format!("{title}: {}.\n", parts.join("; ")) }
 }
 
-fn headline(report: &Report) -> String {
+pub fn headline(report: &Report) -> String {
     let mut parts = Vec::new();
     if report.faults().next().is_none() {
         let none = if report.hidden.baselined > 0 { "no new faults" } else { "no faults" };

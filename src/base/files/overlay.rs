@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Entry, Files, Metadata};
 
-/// Changes what opening a real path gives, and not which files exist.
+/// Changes what opening a real path gives, and not what a folder lists.
 pub struct Overlay {
     pub below: Arc<dyn Files>,
     /// By real path: the text, or why it could not be had.
@@ -38,7 +38,8 @@ impl Files for Overlay {
     }
 
     fn is_symlink(&self, path: &Path) -> io::Result<bool> {
-        self.below.is_symlink(path)
+        let is_unsaved = self.texts.contains_key(path);
+        self.below.is_symlink(path).or_else(|error| if is_unsaved { Ok(false) } else { Err(error) })
     }
 
     fn list(&self, folder: &Path) -> Box<dyn Iterator<Item = io::Result<Entry>>> {

@@ -13,6 +13,7 @@ use anyhow::{Result, bail};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::config::Config;
+pub use self::config::FILE_NAME as CONFIG_NAME;
 pub use self::selection::Selector;
 use self::selection::is_selected;
 pub use self::toolchains::ToolchainFlags;
@@ -180,6 +181,10 @@ impl Settings {
         let own: Targets = own.iter().copied().collect();
         let is_named = |it: Target| own.iter().any(|own| own.userland() == it.userland());
         Some(if self.targets.is_empty() { own } else { self.targets.filter(is_named) })
+    }
+
+    pub fn is_configured(&self, file: &Path) -> bool {
+        self.config_of(file).is_some()
     }
 
     pub fn oldest_bash(&self, file: &Path) -> Option<Shell> {
