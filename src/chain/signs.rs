@@ -104,8 +104,8 @@ fn of_machine<'p>(machine: &Machine) -> Option<Sign<'p>> {
     let (target, scope) = match machine.platform.target?.userland() {
         Userland::Apple => (Target::Macos, Scope::Runner),
         Userland::Gnu if is_in_workflow => (Target::Linux, Scope::Runner),
-        Userland::Gnu => (Target::Linux, Scope::Image),
-        Userland::Busybox => (Target::Alpine, Scope::Image),
+        Userland::Busybox if machine.platform.is_known => (Target::Alpine, Scope::Image),
+        Userland::Gnu | Userland::Busybox => return None,
     };
     Some(Sign { target, scope, remark: machine.remark.clone() })
 }

@@ -91,15 +91,18 @@ pub fn unchecked_platforms(project: &Project, settings: &Settings) -> Option<Str
         let Remark { location, text } = &sign.remark;
         format!("{} ({}:{}: {text})", sign.target, location.source.path.display(), location.line())
     });
-    let targets = shown.iter().map(|it| it.target).join(",");
     let for_good = match paths().any(|it| settings.is_configured(it)) {
         true => "Set `targets` in shdrift.toml",
         false => "Run `shdrift init`",
     };
-    (!shown.is_empty()).then(|| {
-        format!(
-            "Some code was not checked for {}. {for_good}, or pass `--target linux,{targets}`.",
-            with_evidence.format(" or ")
-        )
-    })
+    // What one script shows is not to be put on them all.
+    let for_once = match shown.first()? {
+        sign if sign.is_of_project() => format!("pass `--target linux,{}`", sign.target),
+        sign => {
+            let script = sign.script()?.source.path.display();
+            format!("check {script} with `--target {}`", sign.target)
+        }
+    };
+    let platforms = with_evidence.format(" or ");
+    Some(format!("Some code was not checked for {platforms}. {for_good}, or {for_once}."))
 }

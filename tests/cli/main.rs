@@ -17,6 +17,7 @@ mod drill;
 mod evidence;
 mod fix;
 mod formats;
+mod init;
 mod install;
 mod lifecycle;
 mod limits;
