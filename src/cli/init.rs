@@ -99,13 +99,12 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let (mut settings, _) = input::prepare(CheckFlags::default(), Tier::Default)?;
     settings.baseline = has_baseline.then(|| BASELINE_NAME.into());
-    Baseline::of(&settings).context("nothing was written, and --no-baseline would pass this by")?;
-    let (project, loaded) = pipeline::load(&settings);
-    if loaded.files.is_empty() && conclude(&loaded) == Exit::Failure {
-        return Ok(Exit::Failure);
+    Baseline::of(&settings).context("nothing was written; --no-baseline does without this file")?;
+    // Without git's list, ignored files would be taken for signs.
+    if settings.files.is_work_tree(&real_root) {
+        settings.files.git_entries(&real_root).context("nothing was written")?;
     }
-    let plan = Plan::of(&project, &real_root);
-    drop(project);
+    let plan = Plan::of(&pipeline::load(&settings).0, &real_root);
 
     let settings = with_config(settings, real_root.join(CONFIG_NAME), plan.to_toml(None))?;
     let (_, report) = Analysis::of(&settings, TERMINAL)?.into_parts();

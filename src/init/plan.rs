@@ -36,10 +36,11 @@ impl Plan {
         let mut signs = signs::find(project);
         // A symlink may lead out of the project, where no pattern reaches.
         signs.retain(|it| it.script().is_none_or(|it| it.source.real_path.starts_with(root)));
-        let targets = of_project(project, &signs);
+        let is_for_macs = project.reported().any(|it| it.project_system == Some(System::Macos));
+        let targets = of_project(&signs, is_for_macs);
         let tables = tables(project, root, &signs, targets);
         let named = targets | tables.iter().map(|it| it.targets).collect();
-        let is_for_all = |it: &&Sign| it.is_of_project() || is_mostly_for_macos(project);
+        let is_for_all = |it: &&Sign| it.is_of_project() || is_for_macs;
         let shown = signs.iter().filter(|it| targets.contains(it.target)).filter(is_for_all);
         let images = signs.iter().filter(|it| matches!(it.scope, Scope::Image));
         let images = evidence(images.filter(|it| !named.contains(it.target)));
@@ -52,21 +53,13 @@ impl Plan {
     }
 }
 
-fn is_mostly_for_macos(project: &Project) -> bool {
-    project.reported().next().is_some_and(|it| it.project_system == Some(System::Macos))
-}
-
 /// Linux is taken for granted, unless all that the project shows is a Mac. A Linux runner does not
 /// outweigh scripts that are mostly for macOS, since it is the cheap place to lint them.
-fn of_project(project: &Project, signs: &[Sign]) -> Targets {
+fn of_project(signs: &[Sign], is_for_macs: bool) -> Targets {
     let shown: Targets = signs.iter().filter(|it| it.is_of_project()).map(|it| it.target).collect();
     let has_branch = signs.iter().any(|it| matches!(it.scope, Scope::Branch));
     let macos = Targets::of(Target::Macos);
-    if !has_branch && (shown == macos || is_mostly_for_macos(project)) {
-        macos
-    } else {
-        shown | Targets::LINUX
-    }
+    if !has_branch && (shown == macos || is_for_macs) { macos } else { shown | Targets::LINUX }
 }
 
 fn tables(project: &Project, root: &Path, signs: &[Sign], of_project: Targets) -> Vec<Table> {
