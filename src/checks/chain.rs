@@ -6,6 +6,7 @@ use super::{Probe, Suspect};
 use crate::base::finding::Finding;
 use crate::base::rule::Rule;
 use crate::base::source::Location;
+use crate::discover::hosts::HostKind;
 use crate::semantic::{Destination, EmbeddedAs, Project, Unit};
 use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
@@ -30,7 +31,11 @@ pub fn syntax_doubt(project: &Project, unit: &Unit) -> Option<String> {
     };
     let has_other_extension =
         unit.source.path.extension().is_some_and(|it| !is_for_scripts(&it.to_string_lossy()));
+    let is_in_unknown_image = unit.snippet.as_ref().is_some_and(|it| {
+        it.kind == HostKind::Dockerfile && it.choice.is_none() && !unit.whereabouts.is_stated()
+    });
     let doubt = match () {
+        () if is_in_unknown_image => "its image may bring another shell",
         () if unit.is_template() => {
             "the file seems to be a template, which no shell reads as it is"
         }

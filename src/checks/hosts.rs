@@ -1,14 +1,14 @@
 //! What hosts and their machines add to a finding: the way there, and what is not known of them.
 
 use super::{Probe, Suspect};
-use crate::base::finding::Finding;
+use crate::base::finding::{Finding, Remark};
 use crate::base::rule::{Group, Rule};
 use crate::base::source::Location;
 use crate::chain::hosts::{Route, route};
 use crate::chain::reachable;
 use crate::discover::hosts::HostKind;
 use crate::semantic::{Project, Reason, Unit, Visit};
-use crate::targets::{Dialect, Shell, System};
+use crate::targets::{Dialect, Shell, System, Target};
 
 /// Whether a rule applies to the code of this unit's host.
 pub fn applies(project: &Project, unit: &Unit, Suspect { finding, probe }: &Suspect) -> bool {
@@ -35,6 +35,7 @@ pub fn place(project: &Project, unit: &Unit, suspect: &mut Suspect) {
     let of_host = project.file_of(unit.id).snippet.as_ref().and_then(|it| it.doubt.clone());
     let doubt = of_host.or(suspect.finding.doubt.take()).or_else(|| doubt(project, unit, suspect));
     let is_of_shell = matches!(&suspect.probe, Probe::Drift(it) if !it.needs_target());
+    add_remarks(project, unit, suspect);
     let finding = &mut suspect.finding;
     finding.doubt = doubt;
     // Where another caller brings the wrong shell, this way says nothing of the fault.
@@ -57,6 +58,30 @@ pub fn place(project: &Project, unit: &Unit, suspect: &mut Suspect) {
         Some(why) => format!("{why}, and {clause}"),
         None => clause,
     });
+}
+
+/// Where a variable's text is run, and how the host can be given the shell that has what is missing.
+fn add_remarks(project: &Project, unit: &Unit, Suspect { finding, probe }: &mut Suspect) {
+    let file = project.file_of(unit.id);
+    let Some(snippet) = &file.snippet else { return };
+    let statement = Location { source: file.file().clone(), span: snippet.statement };
+    let Location { source, span } = &finding.location;
+    if snippet.kind == HostKind::Makefile
+        && !(source.real_path == statement.source.real_path && statement.span.contains(*span))
+    {
+        finding.related.push(Remark { location: statement, text: "is run here".to_owned() });
+    }
+    let needs_bash = matches!(probe, Probe::Drift(it) if !it.is_about_utilities && !it.is_ambiguous
+        && it.reference.dialect() == Dialect::Bash && it.wrong.dialects().all(|it| it == Dialect::Sh));
+    let setting = match snippet.kind {
+        _ if !needs_bash || !unit.is_file() || finding.targets.contains(Target::Alpine) => return,
+        HostKind::Makefile => "`SHELL := bash`",
+        HostKind::Dockerfile => "`SHELL [\"/bin/bash\", \"-c\"]`",
+        HostKind::Workflow | HostKind::Action => "`shell: bash`",
+        HostKind::Package => "`script-shell=bash` in .npmrc",
+        HostKind::Instructions | HostKind::Page => return,
+    };
+    finding.advice += &format!("; or have bash run it, with {setting}");
 }
 
 fn visits_of<'u>(

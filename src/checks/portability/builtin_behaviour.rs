@@ -91,11 +91,12 @@ pub fn source(cx: CheckContext) {
     }) else {
         return;
     };
-    let Some(diff) =
-        cx.differing_on(Feature::SourceSearchesWorkingFolder).filter(|it| it.reference_has_it)
-    else {
-        return;
-    };
+    let feature = Feature::SourceSearchesWorkingFolder;
+    // A host starts in a known folder, so a hidden file or one of the project is meant to be there.
+    let is_meant_here = site.is_in_build_host()
+        && (name.starts_with('.') || site.edges().any(|it| it.unit().is_some()));
+    let diff = if is_meant_here { cx.lacking(feature) } else { cx.differing_on(feature) };
+    let Some(diff) = diff.filter(|it| it.reference_has_it) else { return };
     let message = format!(
         "under {} `.` looks for `{name}` only in PATH, and not in the working folder",
         diff.wrong

@@ -176,6 +176,10 @@ fn fix_source(fault: Fault) -> Option<Plan> {
         !has_slash && fault.shells.any_has(Feature::DotDiffersFromSource),
         "zsh's `.` does not look for a bare name where its `source` does",
     );
+    let plan = plan.unless(
+        !has_slash && site.is_in_build_host(),
+        "sh's `.` looks for a bare name only in PATH",
+    );
     Some(plan.unless(!rest.is_empty(), "sh's `.` would drop the arguments"))
 }
 

@@ -21,6 +21,10 @@ pub fn check(cx: CheckContext) {
     {
         return;
     }
+    // Assignments alone are a sample of a file of settings.
+    if site.command().simple().is_some() && site.words().is_empty() {
+        return;
+    }
     let (extent, earlier) = (
         site.command().extent(),
         site.earlier_siblings().map(|it| it.command().extent().end).max(),
