@@ -7,6 +7,10 @@ mod make;
 mod markdown;
 mod npm;
 mod snippet;
+#[cfg(test)]
+mod soundness;
+#[cfg(test)]
+mod tests;
 mod text;
 mod workflow;
 
@@ -14,6 +18,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, ensure};
+use globset::{GlobBuilder, GlobSet};
+use itertools::Itertools;
 use regex::bytes::Regex;
 
 pub use self::docker::copied_paths;
@@ -30,6 +36,8 @@ use crate::base::source::{Source, Span};
 const LARGEST_KIB: usize = 1024;
 /// Of the scripts that one file may hold.
 const MOST_SNIPPETS: usize = 10_000;
+/// In bytes. A longer pattern could nest too deep to be compiled.
+const LONGEST_PATTERN: usize = 200;
 
 /// What a reader found in one file.
 #[derive(Default)]
@@ -83,6 +91,12 @@ fn load(path: &Path, real_path: &Path, files: &dyn Files) -> Result<Arc<Source>>
     Ok(Arc::new(files.source(path, real_path, bytes)))
 }
 
+/// A pattern of paths, in which `*` stays within one name.
+fn glob(pattern: &str) -> Option<GlobSet> {
+    let pattern = Some(pattern).filter(|it| it.len() <= LONGEST_PATTERN)?;
+    GlobSet::new([GlobBuilder::new(pattern).literal_separator(true).build().ok()?]).ok()
+}
+
 fn scripts(reading: Reading, source: Arc<Source>, kind: HostKind) -> Vec<Script> {
     let Reading { drafts, mut statements, mut sources } = reading;
     sources
@@ -96,8 +110,14 @@ fn scripts(reading: Reading, source: Arc<Source>, kind: HostKind) -> Vec<Script>
     let stated = directives.shell.filter(|_| !directives.is_shell_for_shellcheck);
     let host = Arc::new(HostFile { source, directives, statements });
     let script = |Draft { text, mut snippet }: Draft| {
-        let source;
+        let mut source;
         (source, snippet.holes) = text::into_script(&text, &sources, &host.source);
+        if snippet.keeps_carriage_returns {
+            // Such a text has no holes, so its offsets are those of the script.
+            let is_crlf =
+                |it: &text::Byte| host.source.crlf_offsets.binary_search(&it.span.start).is_ok();
+            source.crlf_offsets = text.iter().positions(is_crlf).map(|at| at as u32).collect();
+        }
         if let Some((dialect, _)) = stated {
             snippet.shell = Shebang { options: snippet.shell.options, ..Shebang::of(dialect) };
             (snippet.why, snippet.choice, snippet.doubt) =

@@ -42,6 +42,8 @@ pub struct Snippet {
     /// The variables in its script that stand for what the host fills in.
     pub holes: Vec<Span>,
     pub spelling: Spelling,
+    /// Whether the shell gets the line ends as they are saved. Most hosts take CRLF for LF.
+    pub keeps_carriage_returns: bool,
 }
 
 /// A snippet before its text has become a script.
@@ -106,6 +108,7 @@ impl Snippet {
             uses: None,
             holes: Vec::new(),
             spelling: Spelling::Plain,
+            keeps_carriage_returns: false,
         }
     }
 
@@ -129,7 +132,8 @@ pub fn shell_of(command: &str) -> Option<Shebang> {
 /// A shell's named options as a `set` command, which the checks can judge.
 pub fn options_as_command<'t>(words: impl Iterator<Item = &'t [Byte]>) -> Option<Text> {
     let words: Vec<&[Byte]> = words.collect();
-    let takes_name = |flag: &str| flag.starts_with('-') && flag.ends_with('o');
+    let takes_name =
+        |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('o');
     let named = words.windows(2).filter(|it| takes_name(&text::string(it[0])));
     let mut command: Text =
         named.flat_map(|it| [text::made(" -o ", it[0]), it[1].to_vec()].concat()).collect();

@@ -55,6 +55,12 @@ pub fn hole(name: &str, origin: &[Byte]) -> Text {
     made(&name, origin).into_iter().map(|it| Byte { is_hole: true, ..it }).collect()
 }
 
+/// The same text and holes, standing for all of `origin`.
+pub fn moved(text: &[Byte], origin: &[Byte]) -> Text {
+    let (file, span) = (origin.first().map_or(0, |it| it.file), span_of(origin));
+    text.iter().map(|it| Byte { file, span, ..*it }).collect()
+}
+
 /// From the first byte to the last, if that lies after it in the same file.
 pub fn span_of(text: &[Byte]) -> Span {
     match text {
@@ -167,6 +173,29 @@ impl Quotes {
     }
 }
 
+/// Whether a hole between these texts spells the name of a shell's variable, where no expansion
+/// may stand: `${HOLE}`, `$HOLE`, `for HOLE in` and `HOLE_DIR=x command`.
+fn is_part_of_name(before: &[u8], after: &[Byte], is_quoted: bool) -> bool {
+    const LONGEST_NAME: usize = 200;
+    let is_letter = |it: u8| it.is_ascii_alphanumeric() || it == b'_';
+    let before = &before[before.len().saturating_sub(LONGEST_NAME)..];
+    let lead = &before[..before.iter().rposition(|it| !is_letter(*it)).map_or(0, |at| at + 1)];
+    let is_expanded = matches!(lead, [.., b'$', b'{'] | [.., b'$', b'{', b'#' | b'!'])
+        || before.ends_with(b"$") && !before.ends_with(b"$$") && !before.ends_with(b"\\$");
+    let follows = |start: &[u8], word: &str| {
+        let rest = start.trim_ascii_end().strip_suffix(word.as_bytes());
+        rest.is_some_and(|it| it.last().is_none_or(|it| b" \t\n;&|(".contains(it)))
+    };
+    let next = after.iter().take(LONGEST_NAME).position(|it| !is_letter(it.value));
+    let after = next.map_or(&[][..], |at| &after[at..]);
+    let last = lead.iter().rfind(|it| !b" \t".contains(it));
+    let starts_command = last.is_none_or(|it| b"\n;&|(".contains(it))
+        || ["do", "else", "export", "then"].iter().any(|it| follows(lead, it));
+    is_expanded
+        || !is_quoted && starts_command && starts_with(after, "=")
+        || !is_quoted && follows(lead, "for") && starts_with(after, " in ")
+}
+
 /// The script that a shell gets, with a variable for each hole, and the spans of those.
 pub fn into_script(text: &[Byte], files: &[Arc<Source>], own: &Source) -> (Source, Vec<Span>) {
     let (mut bytes, mut map, mut holes) = (Vec::new(), SourceMap::default(), Vec::new());
@@ -177,12 +206,17 @@ pub fn into_script(text: &[Byte], files: &[Arc<Source>], own: &Source) -> (Sourc
         true => is_verbatim(b) && (a.file, a.span.end) == (b.file, b.span.start),
         false => (a.file, a.span, a.is_hole) == (b.file, b.span, b.is_hole),
     };
+    let mut rest = text;
     for run in text.chunk_by(belong_together) {
+        rest = &rest[run.len()..];
         let (start, source) = (bytes.len(), files[usize::from(run[0].file)].clone());
         map.push(start, Location { source, span: span_of(run) }, is_verbatim(&run[0]));
         if run[0].is_hole {
-            let (before, after) =
-                if quotes.closer == Some(b'\'') { ("'\"${", "}\"'") } else { ("${", "}") };
+            let (before, after) = match quotes.closer {
+                Some(b'\'') => ("'\"${", "}\"'"),
+                _ if is_part_of_name(&bytes, rest, quotes.closer.is_some()) => ("", ""),
+                _ => ("${", "}"),
+            };
             bytes.extend(format!("{before}{}{after}", string(run)).bytes());
             holes.push(Span::new(start, bytes.len()));
         } else {

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use globset::Glob;
+use super::super::glob;
 
 #[derive(Clone, Debug, Default)]
 pub struct ImageFiles {
@@ -34,10 +34,13 @@ impl ImageFiles {
                 (Path::new(source.trim_start_matches('/')), path.strip_prefix(destination).ok()?);
             let name = source.file_name().unwrap_or_default().to_string_lossy();
             // A file keeps its name in a folder, and a folder gives only its content.
-            let is_it = Glob::new(&name).is_ok_and(|it| it.compile_matcher().is_match(rest));
+            let is_it = || match name.contains(['*', '?', '[']) {
+                true => glob(&name).is_some_and(|it| it.is_match(rest)),
+                false => rest.as_os_str() == &*name,
+            };
             Some(match rest.components().count() {
                 0 => source.to_owned(),
-                1 if is_it => source.with_file_name(rest),
+                1 if is_it() => source.with_file_name(rest),
                 _ => source.join(rest),
             })
         };

@@ -35,7 +35,8 @@ pub fn parse(source: &Source) -> Result<Vec<Instruction>> {
         let (mut joined, mut next) = (Text::new(), Some(first));
         while let Some(line) = next.take() {
             let line = &line[..line.len() - text::trim_start(line).len() + text::trim(line).len()];
-            let is_continued = line.last().is_some_and(|it| it.value == escape);
+            let is_continued =
+                line.iter().rev().take(2).take_while(|it| it.value == escape).count() == 1;
             joined.extend_from_slice(&line[..line.len() - usize::from(is_continued)]);
             next = is_continued.then(|| lines.find(is_code)).flatten();
         }
@@ -72,7 +73,7 @@ pub fn parse(source: &Source) -> Result<Vec<Instruction>> {
 }
 
 /// Parser directives stand before all other lines.
-fn escape_character(source: &Source) -> u8 {
+pub fn escape_character(source: &Source) -> u8 {
     let text = String::from_utf8_lossy(&source.text);
     let directives = text.lines().map_while(|it| it.trim().strip_prefix('#')?.split_once('='));
     let mut escapes = directives.filter(|it| it.0.trim().eq_ignore_ascii_case("escape"));

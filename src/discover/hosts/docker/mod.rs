@@ -15,16 +15,20 @@ pub use self::image_files::ImageFiles;
 use self::instructions::{Instruction, json_words};
 use super::snippet::{Draft, Folder, Machine, Snippet, options_as_command, shell_of};
 use super::text::{self, Byte, Text};
-use super::{HostKind, Reading};
+use super::{HostKind, Reading, glob};
 use crate::base::files::Files;
 use crate::base::finding::Remark;
 use crate::base::source::{Location, Source, Span};
 use crate::discover::Shebang;
-use crate::targets::{Dialect, Platform, System};
+use crate::targets::{Dialect, Platform, System, words_of};
 
 const MOST_INSTRUCTIONS: usize = 2000;
+/// Of variables, copied paths and mounts, which each later command keeps.
+const MOST_NAMES: usize = 5000;
 /// In bytes. Values that name each other could double with each line.
 const LONGEST_VALUE: usize = 1024;
+/// Of variables in one word.
+const MOST_REFERENCES: usize = 32;
 
 type Variables = FxHashMap<String, String>;
 
@@ -48,6 +52,8 @@ struct Reader<'s> {
     stages: Vec<Stage>,
     drafts: Vec<Draft>,
     copied: Vec<(String, System)>,
+    /// Whether the file itself suggests that an image which says nothing is Windows.
+    is_for_windows: bool,
 }
 
 pub fn read(source: &Arc<Source>) -> Result<Reading> {
@@ -63,11 +69,22 @@ pub fn copied_paths(dockerfile: &Path, files: &dyn Files) -> Vec<(String, System
 impl<'s> Reader<'s> {
     fn run(source: &'s Arc<Source>) -> Result<Reader<'s>> {
         let (arguments, stages, drafts, copied) = Default::default();
-        let mut reader = Reader { source, arguments, stages, drafts, copied };
+        let name = source.real_path.file_name().unwrap_or_default().to_string_lossy();
+        let is_for_windows = instructions::escape_character(source) == b'`'
+            || words_of(&name).any(|it| matches!(&*it, "nanoserver" | "win" | "windows"));
+        let mut reader = Reader { source, arguments, stages, drafts, copied, is_for_windows };
         let instructions = instructions::parse(source)?;
         ensure!(
             instructions.len() <= MOST_INSTRUCTIONS,
             "it has over {MOST_INSTRUCTIONS} instructions"
+        );
+        let names = instructions.iter().map(|it| match &*it.keyword {
+            "ADD" | "ARG" | "COPY" | "ENV" => words(it).len(),
+            _ => it.flags.len(),
+        });
+        ensure!(
+            names.sum::<usize>() <= MOST_NAMES,
+            "it names over {MOST_NAMES} variables and paths"
         );
         for stage in instructions.chunk_by(|_, next| next.keyword != "FROM") {
             if stage[0].keyword != "FROM" {
@@ -99,10 +116,12 @@ impl<'s> Reader<'s> {
         let words = words(from);
         let image = expand(words.first().map_or("", String::as_str), &self.arguments);
         let name = words.get(2).map(|it| it.to_lowercase());
-        if let Some(base) = self.stages.iter().find(|it| it.name == Some(image.to_lowercase())) {
+        if let Some(base) = self.stage_named(&image.to_lowercase()) {
             return Stage { name, ..base.clone() };
         }
         let platform = Platform::of_image(&image);
+        let is_windows = platform.system == System::Other
+            || platform.system == System::Container && self.is_for_windows;
         let image = image.split('@').next().unwrap_or_default().to_owned();
         let remark = self.remark(from.span, format!("the image is {image}"));
         let root = self.source.work_tree.as_deref();
@@ -116,13 +135,24 @@ impl<'s> Reader<'s> {
         Stage {
             name,
             machine: Machine { name: image, platform, remark },
-            shell: shell_of("/bin/sh").filter(|_| platform.system != System::Other),
+            shell: shell_of("/bin/sh").filter(|_| !is_windows),
             shell_choice: None,
             variables: Variables::default(),
             files: Arc::new(files),
             last_snippet: None,
             has_entry_point: false,
         }
+    }
+
+    /// `build-${TARGETARCH}` may be any of several stages. One stands for all, if they are alike.
+    fn stage_named(&self, name: &str) -> Option<&Stage> {
+        let pattern = (name.contains('*') && name != "*").then(|| glob(name)).flatten();
+        let fits = |it: &String| pattern.as_ref().map_or(it == name, |glob| glob.is_match(it));
+        let mut stages = self.stages.iter().filter(|it| it.name.as_ref().is_some_and(fits));
+        let first = stages.next()?;
+        let is_alike =
+            |it: &Stage| (it.machine.platform, &it.shell) == (first.machine.platform, &first.shell);
+        stages.all(is_alike).then_some(first)
     }
 
     fn build(&mut self, instruction: &Instruction, stage: &mut Stage) {
@@ -134,13 +164,17 @@ impl<'s> Reader<'s> {
             "ENV" => {
                 let mut words = words(instruction);
                 if words.first().is_some_and(|it| !it.contains('=')) {
-                    words = vec![words.join("=")];
+                    words = vec![format!("{}={}", words[0], words[1..].join(" "))];
                 }
                 words.iter().for_each(|it| assign(&mut stage.variables, it, &Variables::default()));
             }
             "WORKDIR" => {
-                let folder = stage.files.absolute(expanded().join(" ").as_ref());
-                Arc::make_mut(&mut stage.files).working_folder = folder;
+                let folder = stage
+                    .files
+                    .absolute(expand(&words(instruction).join(" "), &stage.variables).as_ref());
+                let is_known = folder.as_os_str().len() <= LONGEST_VALUE;
+                Arc::make_mut(&mut stage.files).working_folder =
+                    if is_known { folder } else { "/*".into() };
             }
             "ADD" | "COPY" if !instruction.flags.iter().any(|it| it.starts_with("--from")) => {
                 let mut sources = expanded().filter(|it| !it.starts_with("<<")).collect_vec();
@@ -152,7 +186,8 @@ impl<'s> Reader<'s> {
             }
             "SHELL" => {
                 let words = json_words(&instruction.arguments).unwrap_or_default();
-                stage.shell = shell_of(&words.iter().map(|it| text::string(it)).join(" "));
+                let command = words.iter().map(|it| text::string(it)).join(" ");
+                stage.shell = shell_of(&command).filter(|_| command.len() <= LONGEST_VALUE);
                 stage.shell_choice =
                     Some(self.remark(instruction.span, "`SHELL` names the shell".into()));
                 if let Some(command) = options_as_command(words.iter().map(Vec::as_slice)) {
@@ -176,10 +211,10 @@ impl<'s> Reader<'s> {
     }
 
     fn run_command(&mut self, instruction: &Instruction, command: &[Byte], stage: &mut Stage) {
-        let is_lone_heredoc = text::starts_with(command, "<<") && text::words(command).count() == 1;
         let (script, shell) = match (json_words(command), &instruction.heredocs[..]) {
+            (Some(_), _) if stage.machine.platform.system == System::Other => return,
             (Some(words), _) => (without_shell(&words, command), Some(Shebang::of(Dialect::Sh))),
-            (None, [heredoc]) if is_lone_heredoc => {
+            (None, [heredoc]) if is_lone_heredoc(command) => {
                 let body = text::string(&heredoc.body);
                 let shebang = body.strip_prefix("#!").and_then(|it| it.lines().next());
                 (heredoc.body.clone(), shebang.map_or(stage.shell.clone(), shell_of))
@@ -216,6 +251,8 @@ impl<'s> Reader<'s> {
             choice,
             machines: vec![stage.machine.clone()],
             folder: Folder::Image(files),
+            keeps_carriage_returns: instruction.heredocs.len() == 1
+                && is_lone_heredoc(&instruction.arguments),
             after: stage.last_snippet.replace(self.drafts.len()),
             ..Snippet::new(
                 HostKind::Dockerfile,
@@ -227,6 +264,12 @@ impl<'s> Reader<'s> {
         stage.machine.run(&script);
         self.drafts.push(snippet.with(script));
     }
+}
+
+/// Whether the command is `<<NAME` alone, so that the here-document is the script.
+fn is_lone_heredoc(command: &[Byte]) -> bool {
+    let mark = command.iter().take_while(|it| b"<-".contains(&it.value)).count();
+    text::starts_with(command, "<<") && text::words(&command[mark..]).count() == 1
 }
 
 /// What a `--mount` takes from the project, and where it puts that.
@@ -276,7 +319,7 @@ fn assign(variables: &mut Variables, word: &str, outer: &Variables) {
         Some((name, value)) => (name, Some(expand(value, variables))),
         None => (word, outer.get(word).cloned()),
     };
-    variables.extend(value.filter(|it| it.len() <= LONGEST_VALUE).map(|it| (name.to_owned(), it)));
+    variables.extend(value.map(|it| (name.to_owned(), it)));
 }
 
 /// With `*` for a value that is not known.
@@ -293,5 +336,6 @@ fn expand(word: &str, variables: &Variables) -> String {
             .or(value);
         value.filter(|_| found.get(4).is_none_or(|it| it.is_empty())).unwrap_or("*").to_owned()
     };
-    VARIABLE.replacen(word, 32, value).into_owned()
+    let expanded = VARIABLE.replacen(word, MOST_REFERENCES, value);
+    if expanded.len() <= LONGEST_VALUE { expanded.into_owned() } else { "*".to_owned() }
 }

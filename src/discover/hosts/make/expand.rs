@@ -1,17 +1,19 @@
 //! make's variables and functions. What only a run could tell becomes a hole.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::super::text::{self, Byte, Text};
-use super::lines::{self, Assignment, Operator};
+use super::lines::{self, Assignment, Modifiers, Operator};
+use crate::base::files::last_segment;
 use crate::base::spelling::is_listed;
 
 /// Of text that one makefile may expand to, in bytes.
-pub const BUDGET: usize = 8 << 20;
+const BUDGET: usize = 8 << 20;
 const MOST_LEVELS: usize = 48;
 
 const FUNCTIONS: &str = "abspath addprefix addsuffix and basename call dir error eval file filter \
@@ -23,6 +25,8 @@ pub struct Variable {
     pub text: Rc<[Byte]>,
     /// Whether its text is expanded at each use.
     is_lazy: bool,
+    /// Whether `override` set it, so that only `override` changes it.
+    is_fixed: bool,
 }
 
 #[derive(Default)]
@@ -32,11 +36,13 @@ pub struct Expander {
     pub kernel: &'static str,
     /// Whether anything has depended on the kernel.
     pub has_asked_system: bool,
-    /// Whether an `$(eval)` speaks of `SHELL`.
-    pub may_set_shell: bool,
+    /// The expanded texts of `$(eval …)` that were met, until they are taken.
+    pub evaluated: Vec<Text>,
     /// The texts of `$(shell …)` that were met, until they are taken.
     pub commands: Vec<Text>,
     pub folder: PathBuf,
+    work_tree: Option<PathBuf>,
+    /// Of the budget.
     pub spent: usize,
     /// The variables that are being expanded.
     open: Vec<String>,
@@ -44,7 +50,7 @@ pub struct Expander {
 }
 
 impl Expander {
-    pub fn new(kernel: &'static str, folder: PathBuf, origin: &[Byte]) -> Expander {
+    pub fn new(kernel: &'static str, folder: PathBuf, work_tree: Option<PathBuf>) -> Expander {
         let mut expander = Expander { kernel, ..Expander::default() };
         let here = folder.to_string_lossy();
         let given = [
@@ -55,13 +61,25 @@ impl Expander {
             ("PWD", &here),
         ];
         for (name, value) in given {
-            expander.set(name, text::made(value, origin));
+            expander.set(name, text::made(value, &[]));
         }
-        Expander { folder, ..expander }
+        Expander { folder, work_tree, ..expander }
+    }
+
+    /// Adds work to what is spent, and tells whether the budget still holds.
+    pub fn spend(&mut self, work: usize) -> bool {
+        self.spent = self.spent.saturating_add(work.min(BUDGET + 1));
+        self.spent <= BUDGET
+    }
+
+    pub fn check_budget(&self) -> Result<()> {
+        ensure!(self.spent <= BUDGET, "it expands to over {} MiB", BUDGET >> 20);
+        Ok(())
     }
 
     pub fn set(&mut self, name: &str, text: Text) -> Option<Variable> {
-        self.variables.insert(name.to_owned(), Variable { text: text.into(), is_lazy: false })
+        let variable = Variable { text: text.into(), is_lazy: false, is_fixed: false };
+        self.variables.insert(name.to_owned(), variable)
     }
 
     pub fn restore(&mut self, name: &str, earlier: Option<Variable>) {
@@ -71,17 +89,21 @@ impl Expander {
         };
     }
 
-    /// Gives the variable's name. One that only may be assigned is not known after it.
+    /// Gives the variable's name and what it was. One that only may be assigned is not known after it.
     pub fn assign(
         &mut self,
         Assignment { name, operator, value }: &Assignment,
+        modifiers: Modifiers,
         is_sure: bool,
-    ) -> String {
+    ) -> (String, Option<Variable>) {
         let spelt = *name;
         let name = text::string(&self.expand(spelt));
         let old = self.variables.get(&name).cloned();
         let is_lazy = match operator {
-            Operator::Default if old.is_some() => return name,
+            _ if old.as_ref().is_some_and(|it| it.is_fixed) && !modifiers.overrides => {
+                return (name, old);
+            }
+            Operator::Default if old.is_some() => return (name, old),
             Operator::Lazy | Operator::Default => true,
             Operator::Append => old.as_ref().is_none_or(|it| it.is_lazy),
             Operator::Immediate | Operator::Shell => false,
@@ -95,12 +117,13 @@ impl Expander {
         if !is_sure && name != "SHELL" {
             text = text::hole(&name, spelt);
         }
-        if let Some(old) = old.filter(|_| *operator == Operator::Append) {
+        if let Some(old) = old.as_ref().filter(|_| *operator == Operator::Append) {
             text = [&old.text[..], &text::made(" ", spelt), &text].concat();
         }
         self.spent += text.len() / 16;
-        self.variables.insert(name.clone(), Variable { text: text.into(), is_lazy });
-        name
+        let variable = Variable { text: text.into(), is_lazy, is_fixed: modifiers.overrides };
+        self.variables.insert(name.clone(), variable);
+        (name, old)
     }
 
     pub fn expand(&mut self, mut rest: &[Byte]) -> Text {
@@ -118,7 +141,8 @@ impl Expander {
             let value = self.reference(reference);
             self.depth -= 1;
             self.spent += value.len();
-            text.extend(value);
+            // Commands are blamed where they are written, but a name or a path where it is used.
+            text.extend(if is_plain_word(&value) { text::moved(&value, reference) } else { value });
         }
         text.extend_from_slice(rest);
         text
@@ -134,7 +158,7 @@ impl Expander {
             Some(Variable { text, .. }) if text.first().is_some_and(|it| it.span.len() == 0) => {
                 text::made(&text::string(&text), origin)
             }
-            Some(Variable { text, is_lazy: false }) => text.to_vec(),
+            Some(Variable { text, is_lazy: false, .. }) => text.to_vec(),
             Some(Variable { text, .. }) if !self.open.iter().any(|it| it == name) => {
                 self.open.push(name.to_owned());
                 let value = self.expand(&text);
@@ -164,7 +188,8 @@ impl Expander {
             name.split_once(':').and_then(|(name, rest)| Some((name, rest.split_once('=')?)));
         let Some((name, (from, to))) = substitution else { return self.value_of(&name, whole) };
         let any = if from.contains('%') { "" } else { "%" };
-        match text::known(&self.value_of(name, whole)) {
+        let words = text::known(&self.value_of(name, whole));
+        match words.filter(|it| self.spend(it.len() * (1 + to.len() / 16))) {
             Some(words) => text::made(
                 &substituted(&format!("{any}{from}"), &format!("{any}{to}"), &words),
                 whole,
@@ -175,20 +200,28 @@ impl Expander {
 
     fn shell(&mut self, command: &[Byte], origin: &[Byte]) -> Text {
         let command = self.expand(command);
+        let is_known = command.iter().all(|it| !it.is_hole && !b"$`".contains(&it.value));
         let spelt = text::string(&command).replace(['"', '\''], "");
         let words = spelt.split_whitespace().filter(|it| !it.starts_with("2>")).collect_vec();
         let words = words.strip_prefix(&["sh", "-c"]).unwrap_or(&words);
         self.commands.push(command);
+        let shown = |path: &Path| path.to_string_lossy().into_owned();
         let output = match words.split(|it| *it == "||").next().unwrap_or_default() {
             ["uname"] | ["uname", "-s"] => {
                 self.has_asked_system = true;
-                self.kernel.to_owned()
+                Some(self.kernel.to_owned())
             }
-            ["pwd"] => self.folder.to_string_lossy().into_owned(),
-            ["which", name] | ["command", "-v", name] if name.ends_with("sh") => (*name).to_owned(),
-            _ => return text::hole("output", origin),
+            ["pwd"] => Some(shown(&self.folder)),
+            ["git", "rev-parse", "--show-toplevel"] => self.work_tree.as_deref().map(shown),
+            ["dirname", path] if is_known && path.starts_with('/') => {
+                Path::new(path).parent().map(shown)
+            }
+            ["which", name] | ["command", "-v", name] if name.ends_with("sh") => {
+                Some((*name).to_owned())
+            }
+            _ => None,
         };
-        text::made(&output, origin)
+        output.map_or_else(|| text::hole("output", origin), |it| text::made(&it, origin))
     }
 
     fn call(&mut self, function: &str, arguments: &[Byte], whole: &[Byte]) -> Option<Text> {
@@ -196,10 +229,17 @@ impl Expander {
             "shell" => Some(self.shell(arguments, whole)),
             "error" | "eval" | "info" | "warning" => {
                 let text = self.expand(arguments);
-                self.may_set_shell |= function == "eval" && text::find(&text, "SHELL").is_some();
+                self.evaluated.extend((function == "eval").then_some(text));
                 Some(Text::new())
             }
-            "strip" => Some(text::trim(&self.expand(arguments)).to_vec()),
+            "strip" => {
+                let mut text = text::trim(&self.expand(arguments)).to_vec();
+                text.iter_mut()
+                    .filter(|it| it.value.is_ascii_whitespace())
+                    .for_each(|it| it.value = b' ');
+                text.dedup_by(|a, b| (a.value, b.value) == (b' ', b' '));
+                Some(text)
+            }
             "if" => {
                 let parts = lines::arguments(arguments, 3);
                 let is_true = !self.known(parts[0])?.trim().is_empty();
@@ -219,11 +259,13 @@ impl Expander {
                 numbers.iter().zip(earlier).for_each(|(name, earlier)| self.restore(name, earlier));
                 Some(value)
             }
-            // One round stands for all.
+            // One round stands for all, unless the list is known to be empty.
             "foreach" => {
                 let [name, list, body] = lines::arguments(arguments, 3)[..] else { return None };
                 let name = self.known(text::trim(name))?;
-                self.expand(list);
+                if text::trim(&self.expand(list)).is_empty() {
+                    return Some(Text::new());
+                }
                 let earlier = self.set(&name, text::hole(&name, list));
                 let value = self.expand(body);
                 self.restore(&name, earlier);
@@ -235,8 +277,8 @@ impl Expander {
                     .map(|it| self.known(it))
                     .collect_vec();
                 let parts: Vec<String> = parts.into_iter().collect::<Option<_>>()?;
-                let is_small =
-                    parts.iter().map(|it| it.len() + 1).fold(1, usize::saturating_mul) < BUDGET;
+                let work = parts.iter().map(|it| it.len() + 1).fold(1, usize::saturating_mul);
+                let is_small = work < BUDGET && self.spend(work / 256);
                 Some(text::made(&is_small.then(|| self.of_strings(function, &parts))??, whole))
             }
         }
@@ -267,6 +309,7 @@ impl Expander {
             ("dir", [words]) => {
                 each(words, &|it| it.rfind('/').map_or("./", |at| &it[..=at]).to_owned())
             }
+            ("notdir", [words]) => each(words, &|it| last_segment(it).to_owned()),
             ("abspath" | "realpath", [words]) => each(words, &|it| {
                 self.folder
                     .join(it)
@@ -278,6 +321,10 @@ impl Expander {
             _ => return None,
         })
     }
+}
+
+fn is_plain_word(text: &[Byte]) -> bool {
+    text.iter().all(|it| !b" \t\n$`[{<>&|;".contains(&it.value))
 }
 
 /// What the `%` of a pattern stands for in a word that fits.

@@ -80,17 +80,31 @@ pub fn without_comment(line: &[Byte]) -> Text {
     (0..code.len()).filter(|it| !is_escape(it)).map(|at| code[at]).collect()
 }
 
-/// Without `export` and the other words that may come before a name.
-pub fn without_modifiers(mut line: &[Byte]) -> &[Byte] {
-    loop {
+/// The words that may come before a name.
+#[derive(Clone, Copy, Default)]
+pub struct Modifiers {
+    pub has_any: bool,
+    pub overrides: bool,
+    /// A target's private variable does not hold for its prerequisites.
+    pub is_private: bool,
+}
+
+/// With the rest of the line.
+pub fn modifiers(mut line: &[Byte]) -> (Modifiers, &[Byte]) {
+    const WORDS: [&str; 4] = ["export", "override", "private", "unexport"];
+    let mut found = Modifiers::default();
+    for _ in WORDS {
         let (word, rest) = text::split_word(line);
-        let is_modifier =
-            matches!(&*text::string(word), "export" | "override" | "private" | "unexport");
-        if !is_modifier || assignment(rest).is_some_and(|it| it.name.is_empty()) {
-            return text::trim_start(line);
+        let word = text::string(word);
+        if !WORDS.contains(&&*word) || assignment(rest).is_some_and(|it| it.name.is_empty()) {
+            break;
         }
+        found.has_any = true;
+        found.overrides |= word == "override";
+        found.is_private |= word == "private";
         line = rest;
     }
+    (found, text::trim_start(line))
 }
 
 pub fn assignment(line: &[Byte]) -> Option<Assignment<'_>> {

@@ -10,7 +10,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -45,13 +45,12 @@ impl fmt::Debug for Makefiles {
 }
 
 impl Makefiles {
-    /// A fragment such as `rules.mk` is read as a part of the makefile that includes it.
+    /// A file that a makefile includes, such as `rules.mk`, is read as a part of that one.
     pub fn read(&self, source: &Arc<Source>, files: &dyn Files) -> Result<Reading> {
         let path = &source.real_path;
         let is_fragment = !MAKEFILE_NAMES.iter().any(|it| path.ends_with(it));
         let holds_it = |it: &Arc<Makefile>| it.sources.iter().any(|it| it.real_path == *path);
-        let includers =
-            is_fragment.then(|| possible_includers(source, files)).into_iter().flatten();
+        let includers = possible_includers(source, is_fragment, files).filter(|it| it != path);
         let includer = includers.filter_map(|it| self.get(&it, files).ok()).find(holds_it);
         let is_alone = is_fragment && includer.is_none();
         let makefile = includer.map_or_else(|| self.get(path, files), Ok)?;
@@ -106,11 +105,7 @@ impl Makefile {
             let first = makefile.sources.len() as u16;
             makefile.rules.extend(parser.rules.iter().map(|it| (first + it.file, it.span)));
             let drafts = recipes::drafts(&mut parser);
-            ensure!(
-                parser.expander.spent <= expand::BUDGET,
-                "it expands to over {} MiB",
-                expand::BUDGET >> 20
-            );
+            parser.expander.check_budget()?;
             let is_for_all = first == 0 && !parser.expander.has_asked_system;
             for (file, Draft { mut text, mut snippet }) in drafts {
                 let path = parser.sources[usize::from(file)].real_path.clone();
@@ -133,14 +128,15 @@ impl Makefile {
     }
 }
 
-/// The makefiles above a fragment, and then those beside and below it.
+/// The makefiles above a file, and then for a fragment those beside and below it.
 fn possible_includers<'a>(
     source: &'a Source,
+    is_fragment: bool,
     files: &'a dyn Files,
 ) -> impl Iterator<Item = PathBuf> + 'a {
     let is_inside = |it: &&Path| source.work_tree.as_ref().is_none_or(|root| it.starts_with(root));
     let above = source.real_path.ancestors().skip(1).take_while(is_inside).take(MOST_LEVELS);
-    let beside = above.clone().take(2).flat_map(|folder| {
+    let beside = above.clone().take(if is_fragment { 2 } else { 0 }).flat_map(|folder| {
         let folders = files.list(folder).flatten().filter(|it| it.kind == EntryKind::Folder);
         folders.map(|it| it.path).sorted().take(MOST_NEIGHBOURS)
     });

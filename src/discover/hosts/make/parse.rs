@@ -7,15 +7,20 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::super::text::{self, Byte, Text};
+use super::super::{glob, load};
 use super::conditions::Conditions;
-use super::expand::{self, Expander};
-use super::lines::{self, Assignment, Operator};
+use super::expand::Expander;
+use super::lines::{self, Assignment, Modifiers, Operator};
 use super::recipes::ShellSetting;
 use crate::base::files::{Files, relative_to};
 use crate::base::source::{Source, Span};
 
 const MOST_FILES: usize = 200;
 const MOST_LEVELS: usize = 64;
+/// Of `$(eval)` in the text of another.
+const MOST_EVALUATIONS: usize = 8;
+/// What a look at one path takes from the budget.
+const COST_OF_PATH: usize = 200;
 
 #[derive(Default)]
 pub struct Rule {
@@ -24,6 +29,14 @@ pub struct Rule {
     pub recipe: Vec<Text>,
     pub file: u16,
     pub span: Span,
+}
+
+/// As in `lint: SHELL := bash`.
+pub struct TargetVariable {
+    pub targets: Vec<String>,
+    pub modifiers: Modifiers,
+    pub assignment: Text,
+    pub is_sure: bool,
 }
 
 /// A `$(shell …)` outside a recipe, which runs with the `SHELL` of its time.
@@ -37,11 +50,27 @@ pub struct Parser<'f> {
     pub sources: Vec<Arc<Source>>,
     pub expander: Expander,
     pub rules: Vec<Rule>,
-    /// Each with the targets that it is for.
-    pub target_variables: Vec<(Vec<String>, Text)>,
+    pub target_variables: Vec<TargetVariable>,
     pub early_commands: Vec<EarlyCommand>,
     /// Why `SHELL` may be another than it seems.
     pub doubt: Option<String>,
+    /// How many `$(eval)` are being read.
+    evaluations: usize,
+}
+
+/// Where the reading of one file, or of the text of one `$(eval)`, stands.
+struct State {
+    conditions: Conditions,
+    /// The one that a recipe line would belong to.
+    rule: Option<usize>,
+    /// Whether make surely reads this text.
+    is_sure: bool,
+}
+
+impl State {
+    fn is_sure(&self) -> bool {
+        self.is_sure && self.conditions.are_sure()
+    }
 }
 
 impl<'f> Parser<'f> {
@@ -52,9 +81,17 @@ impl<'f> Parser<'f> {
     ) -> Result<Parser<'f>> {
         let folder = root.real_path.parent().map(Path::to_owned).unwrap_or_default();
         let (sources, rules, target_variables, early_commands, doubt) = Default::default();
-        let expander = Expander::new(kernel, folder, &[]);
-        let mut parser =
-            Parser { files, sources, expander, rules, target_variables, early_commands, doubt };
+        let expander = Expander::new(kernel, folder, root.work_tree.clone());
+        let mut parser = Parser {
+            files,
+            sources,
+            expander,
+            rules,
+            target_variables,
+            early_commands,
+            doubt,
+            evaluations: 0,
+        };
         parser.read(root.clone())?;
         Ok(parser)
     }
@@ -66,107 +103,145 @@ impl<'f> Parser<'f> {
             self.expander.variables.get("MAKEFILE_LIST").map(|it| text::string(&it.text) + " ");
         let list = list.unwrap_or_default() + &path.to_string_lossy();
         self.expander.set("MAKEFILE_LIST", text::made(&list, &[]));
-        self.sources.push(source.clone());
-        let (mut conditions, mut rule) = (Conditions::default(), None);
-        let mut lines = lines::logical_lines(&all).filter(|it| !it.is_empty());
+        self.sources.push(source);
+        self.read_text(&all, true)
+    }
+
+    fn read_text(&mut self, text: &[Byte], is_sure: bool) -> Result<()> {
+        self.expander.spend(text.len());
+        let mut state = State { conditions: Conditions::default(), rule: None, is_sure };
+        let mut lines = lines::logical_lines(text).filter(|it| !it.is_empty());
         while let Some(line) = lines.next() {
-            let result = self.line(line, &mut lines, &mut conditions, &mut rule);
-            result.with_context(|| format!("line {}", source.line_of(line[0].span.start)))?;
-            let commands = std::mem::take(&mut self.expander.commands);
-            for text in commands {
-                let shell = ShellSetting::of(&mut self.expander);
-                self.early_commands.push(EarlyCommand { text, shell });
-            }
+            self.line(line, &mut lines, &mut state).with_context(|| {
+                let source = &self.sources[usize::from(line[0].file)];
+                format!("line {}", source.line_of(line[0].span.start))
+            })?;
+            self.take_side_effects(state.is_sure());
+            self.expander.check_budget()?;
             ensure!(
-                self.expander.spent <= expand::BUDGET,
-                "it expands to over {} MiB",
-                expand::BUDGET >> 20
-            );
-            ensure!(
-                conditions.depth() <= MOST_LEVELS,
+                state.conditions.depth() <= MOST_LEVELS,
                 "it is nested over {MOST_LEVELS} levels deep"
             );
         }
-        ensure!(conditions.depth() == 0, "an `endif` is missing");
+        ensure!(state.conditions.depth() == 0, "an `endif` is missing");
         Ok(())
     }
 
-    /// `rule` is the one that a recipe line would belong to.
+    /// The `$(shell …)` and `$(eval …)` that a line has expanded.
+    fn take_side_effects(&mut self, is_sure: bool) {
+        for text in std::mem::take(&mut self.expander.commands) {
+            let shell = ShellSetting::of(&mut self.expander);
+            self.early_commands.push(EarlyCommand { text, shell });
+        }
+        for text in std::mem::take(&mut self.expander.evaluated) {
+            self.evaluations += 1;
+            // With its holes, the text may be no makefile, which is not the file's fault.
+            let is_read =
+                self.evaluations <= MOST_EVALUATIONS && self.read_text(&text, is_sure).is_ok();
+            self.evaluations -= 1;
+            if !is_read && text::find(&text, "SHELL").is_some() {
+                self.doubt.get_or_insert("an `$(eval)` may set `SHELL`".to_owned());
+            }
+        }
+    }
+
     fn line<'t>(
         &mut self,
         line: &[Byte],
         later: &mut impl Iterator<Item = &'t [Byte]>,
-        conditions: &mut Conditions,
-        rule: &mut Option<usize>,
+        state: &mut State,
     ) -> Result<()> {
         let prefix = self.expander.variables.get(".RECIPEPREFIX").and_then(|it| it.text.first());
         let prefix = prefix.map_or(b'\t', |it| it.value);
-        if let Some(rule) = rule.filter(|_| line[0].value == prefix) {
-            if !conditions.are_failing() {
+        if let Some(rule) = state.rule.filter(|_| line[0].value == prefix) {
+            if !state.conditions.are_failing() {
                 self.rules[rule].add_line(&line[1..], prefix);
             }
             return Ok(());
         }
         let code = lines::without_comment(&lines::joined(line));
-        let code = lines::without_modifiers(&code);
+        let (modifiers, code) = lines::modifiers(&code);
         let assignment = lines::assignment(code);
-        if code.is_empty() || assignment.is_none() && conditions.read(code, &mut self.expander)? {
+        if code.is_empty()
+            || assignment.is_none() && state.conditions.read(code, &mut self.expander)?
+        {
             return Ok(());
         }
         let (word, rest) = text::split_word(code);
         let word = if assignment.is_some() { String::new() } else { text::string(word) };
         let body = (word == "define").then(|| definition(later)).transpose()?;
-        if conditions.are_failing() {
+        if state.conditions.are_failing() {
             return Ok(());
         }
-        *rule = None;
-        let (has_modifier, is_sure) =
-            (text::trim_start(line)[0].span != code[0].span, conditions.are_sure());
+        state.rule = None;
+        let is_sure = state.is_sure();
         match (assignment, body, &*word) {
-            (Some(assignment), ..) => self.assign(&assignment, is_sure),
+            (Some(assignment), ..) => self.assign(&assignment, modifiers, is_sure),
             (_, Some(body), _) => {
                 let lazy =
                     Assignment { name: text::trim(rest), operator: Operator::Lazy, value: &[] };
-                self.assign(
-                    &Assignment { value: &body, ..lines::assignment(rest).unwrap_or(lazy) },
-                    is_sure,
-                );
+                let head = lines::assignment(rest).unwrap_or(lazy);
+                self.assign(&Assignment { value: &body, ..head }, modifiers, is_sure);
             }
             (.., "include" | "-include" | "sinclude") => self.include(rest, word == "include"),
-            (.., "vpath" | "undefine" | "load" | "-load") => {}
-            _ if has_modifier && lines::find_outside(code, b":").is_none() => {}
-            _ => *rule = self.rule(line, prefix)?,
+            (.., "undefine") => {
+                let name = text::string(text::trim(&self.expander.expand(rest)));
+                self.expander.restore(&name, None);
+            }
+            (.., "vpath" | "load" | "-load") => {}
+            _ if modifiers.has_any && lines::find_outside(code, b":").is_none() => {}
+            // A recipe whose rule lies in a branch, or in a value, that is not known.
+            _ if line[0].value == prefix && text::trim_start(line)[0].value != b'$' => {}
+            _ => state.rule = self.rule(line, prefix, is_sure)?,
         }
         Ok(())
     }
 
-    fn assign(&mut self, assignment: &Assignment, is_sure: bool) {
-        if self.expander.assign(assignment, is_sure) == "SHELL" && !is_sure {
+    fn assign(&mut self, assignment: &Assignment, modifiers: Modifiers, is_sure: bool) {
+        if self.expander.assign(assignment, modifiers, is_sure).0 == "SHELL" && !is_sure {
             self.doubt = Some("`SHELL` depends on a condition".to_owned());
         }
     }
 
-    fn rule(&mut self, line: &[Byte], prefix: u8) -> Result<Option<usize>> {
+    /// Gives its place among the rules, if the line is one.
+    fn rule(&mut self, line: &[Byte], prefix: u8, is_sure: bool) -> Result<Option<usize>> {
         let end = lines::find_outside(line, b"#;").unwrap_or(line.len());
         let head = lines::joined(&line[..end]);
-        let Some(colon) = lines::find_outside(&head, b":") else {
-            let expanded = self.expander.expand(&head);
-            if text::known(&expanded).is_some_and(|it| !it.trim().is_empty() && !it.contains(':')) {
-                bail!("it is no rule, assignment or directive of GNU make");
+        let (file, span) = (line[0].file, text::span_of(line));
+        let (targets, prerequisites) = match lines::find_outside(&head, b":") {
+            Some(colon) => {
+                let targets = self.names(&head[..colon]);
+                let colons = head[colon..].iter().take_while(|it| it.value == b':').count();
+                let rest = &head[colon + colons..];
+                if lines::assignment(lines::modifiers(rest).1).is_some() {
+                    let whole = lines::without_comment(&lines::joined(line));
+                    let rest = whole.get(head.len() - rest.len()..).unwrap_or_default();
+                    let (modifiers, assignment) = lines::modifiers(rest);
+                    let assignment = assignment.to_vec();
+                    self.target_variables.push(TargetVariable {
+                        targets,
+                        modifiers,
+                        assignment,
+                        is_sure,
+                    });
+                    return Ok(None);
+                }
+                (targets, self.names(rest))
             }
-            // What it expands to may be a rule.
-            self.rules.push(Rule::default());
-            return Ok(Some(self.rules.len() - 1));
+            // The colon may come from a variable. Most such lines are calls that give no text.
+            None => {
+                let expanded = self.expander.expand(&head);
+                let words = |text| text::words(text).map(text::string).collect();
+                match expanded.iter().position(|it| it.value == b':') {
+                    Some(colon) => (words(&expanded[..colon]), words(&expanded[colon + 1..])),
+                    None if line[0].value == prefix => return Ok(None),
+                    None if text::known(&expanded).is_none_or(|it| it.trim().is_empty()) => {
+                        return Ok(None);
+                    }
+                    None => bail!("it is no rule, assignment or directive of GNU make"),
+                }
+            }
         };
-        let targets = self.names(&head[..colon]);
-        let rest = &head[colon + head[colon..].iter().take_while(|it| it.value == b':').count()..];
-        if lines::assignment(lines::without_modifiers(rest)).is_some() {
-            let whole = lines::without_comment(&lines::joined(line));
-            let assignment = whole.get(head.len() - rest.len()..).unwrap_or_default();
-            self.target_variables.push((targets, lines::without_modifiers(assignment).to_vec()));
-            return Ok(None);
-        }
-        let (prerequisites, file, span) = (self.names(rest), line[0].file, text::span_of(line));
         let mut rule = Rule { targets, prerequisites, recipe: Vec::new(), file, span };
         if line.get(end).is_some_and(|it| it.value == b';') {
             rule.add_line(&line[end + 1..], prefix);
@@ -183,45 +258,52 @@ impl<'f> Parser<'f> {
         let spelt = text::string(names);
         // `include` takes patterns by itself.
         let pattern = text::starts_with(names, "$(wildcard ")
-            .then(|| names.get(11..names.len() - 1))
+            .then(|| names.get(11..lines::reference_length(names) - 1))
             .flatten();
         let expanded = self.expander.expand(pattern.unwrap_or(names));
         for name in text::words(&expanded) {
-            let paths = text::known(name).map(|it| self.matching(&self.expander.folder.join(it)));
-            let paths = paths.unwrap_or_default();
+            let path = text::known(name).map(|it| self.expander.folder.join(it));
+            let paths = path.map(|it| self.matching(&it)).unwrap_or_default();
             let holds_no_settings =
                 |it: &str| it.ends_with(".d") || it.to_lowercase().contains("env");
             let mut is_read = !paths.is_empty() || !is_needed || pattern.is_some();
             for path in paths {
                 if self.sources.iter().all(|it| it.real_path != path) {
-                    let source = super::super::load(&path, &path, self.files);
                     is_read &= self.sources.len() < MOST_FILES
-                        && source.and_then(|it| self.read(it)).is_ok();
+                        && self.expander.spend(COST_OF_PATH)
+                        && load(&path, &path, self.files).and_then(|it| self.read(it)).is_ok();
                 }
             }
             if !is_read && !holds_no_settings(&text::string(name)) {
-                self.doubt.get_or_insert(format!(
-                    "`{}`, which was not read, may set `SHELL`",
-                    spelt.trim()
-                ));
+                self.doubt.get_or_insert_with(|| {
+                    format!("`{}`, which was not read, may set `SHELL`", spelt.trim())
+                });
             }
         }
     }
 
     /// The real paths of the project's files that fit, in make's order.
-    fn matching(&self, path: &Path) -> Vec<PathBuf> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let glob = name.contains(['*', '?', '[']).then(|| globset::Glob::new(&name).ok()).flatten();
-        let paths = match glob.map(|it| it.compile_matcher()).zip(path.parent()) {
-            Some((glob, folder)) => {
-                let listed = self.files.list(folder).flatten().map(|it| it.path);
-                listed
-                    .filter(|it| it.file_name().is_some_and(|it| glob.is_match(it)))
-                    .sorted()
-                    .collect()
+    fn matching(&mut self, pattern: &Path) -> Vec<PathBuf> {
+        let mut paths = vec![PathBuf::new()];
+        for part in pattern {
+            let name = part.to_string_lossy();
+            if !self.expander.spend(paths.len()) {
+                return Vec::new();
             }
-            None => vec![path.to_owned()],
-        };
+            let Some(glob) = name.contains(['*', '?', '[']).then(|| glob(&name)).flatten() else {
+                paths.iter_mut().for_each(|it| it.push(part));
+                continue;
+            };
+            let listed =
+                paths.iter().flat_map(|it| self.files.list(it).flatten().map(|it| it.path));
+            paths = listed
+                .take_while(|_| self.expander.spend(COST_OF_PATH))
+                .filter(|it| it.file_name().is_some_and(|it| glob.is_match(it)))
+                .sorted()
+                .collect();
+            self.expander.spend(COST_OF_PATH);
+        }
+        self.expander.spend(COST_OF_PATH * paths.len());
         let root = self.sources[0].project_root.as_ref();
         let real = paths.iter().filter_map(|it| self.files.real_path(it).ok());
         real.filter(|it| root.is_none_or(|root| it.starts_with(root))).collect()
@@ -234,7 +316,9 @@ impl Rule {
         let is_prefix =
             |at: &usize| *at > 0 && (line[at - 1].value, line[*at].value) == (b'\n', prefix);
         self.recipe.push((0..line.len()).filter(|it| !is_prefix(it)).map(|at| line[at]).collect());
-        self.span.end = self.span.end.max(text::span_of(line).end);
+        if let Some(last) = line.last().filter(|it| it.file == self.file) {
+            self.span.end = self.span.end.max(last.span.end);
+        }
     }
 }
 
@@ -243,6 +327,7 @@ fn definition<'t>(lines: &mut impl Iterator<Item = &'t [Byte]>) -> Result<Text> 
     let (mut body, mut depth) = (Text::new(), 1);
     for line in lines {
         let word = text::split_word(line).0;
+        let word = word.split(|it| it.value == b'#').next().unwrap_or(word);
         depth += match &*text::string(word) {
             _ if line[0].value == b'\t' => 0,
             "define" => 1,

@@ -12,14 +12,18 @@ use super::super::snippet::{
 use super::super::text::{self, Byte, Text};
 use super::expand::{self, Expander};
 use super::lines;
-use super::parse::{EarlyCommand, Parser, Rule};
+use super::parse::{EarlyCommand, Parser, Rule, TargetVariable};
 use crate::base::finding::Remark;
 use crate::base::source::{Location, Span};
+use crate::base::spelling::is_listed;
 use crate::discover::Shebang;
 use crate::targets::Dialect;
 
 /// make starts a line without any of these by itself, with no shell.
 const SHELL_SYNTAX: &[u8] = b"#;\"*?[]&|<>(){}$`^~!";
+
+/// What a command takes from the budget, besides its text.
+const COST_OF_COMMAND: usize = 100;
 
 /// `SHELL` and `.SHELLFLAGS`, expanded.
 pub struct ShellSetting {
@@ -29,18 +33,26 @@ pub struct ShellSetting {
 
 impl ShellSetting {
     pub fn of(expander: &mut Expander) -> ShellSetting {
-        let commands = expander.commands.len();
-        let mut value = |name| match expander.variables.contains_key(name) {
+        let (commands, evaluated) = (expander.commands.len(), expander.evaluated.len());
+        let mut value = |name| match expander.variables.contains_key(name) && expander.spend(1) {
             true => expander.value_of(name, &[]),
             false => Text::new(),
         };
         let setting = ShellSetting { program: value("SHELL"), flags: value(".SHELLFLAGS") };
         expander.commands.truncate(commands);
+        expander.evaluated.truncate(evaluated);
+        expander.spend(setting.len());
         setting
     }
 
+    fn len(&self) -> usize {
+        self.program.len() + self.flags.len()
+    }
+
+    /// Only then does make start a simple command by itself.
     fn is_default(&self) -> bool {
         text::string(text::trim(&self.program)) == "/bin/sh"
+            && matches!(text::string(&self.flags).trim(), "" | "-c" | "-ec")
     }
 }
 
@@ -73,8 +85,8 @@ pub fn drafts(parser: &mut Parser) -> Vec<(u16, Draft)> {
 fn entry(parser: &mut Parser, rules: &[Rule]) -> Entry {
     let mut prerequisites = FxHashMap::<_, Vec<_>>::default();
     for rule in rules {
-        parser.expander.spent += rule.targets.len() * rule.prerequisites.len();
-        for target in rule.targets.iter().filter(|_| parser.expander.spent <= expand::BUDGET) {
+        let work = rule.prerequisites.iter().map(|it| 1 + it.len() / 16).sum();
+        for target in rule.targets.iter().take_while(|_| parser.expander.spend(work)) {
             prerequisites.entry(target.clone()).or_default().extend_from_slice(&rule.prerequisites);
         }
     }
@@ -89,64 +101,80 @@ fn entry(parser: &mut Parser, rules: &[Rule]) -> Entry {
 }
 
 impl Writer<'_, '_> {
-    /// A target's own `SHELL` also holds for its prerequisites.
-    fn inherited_shells(&self) -> FxHashMap<String, Text> {
-        let sets_shell = |it: &&(Vec<String>, Text)| {
-            lines::assignment(&it.1).is_some_and(|it| text::string(it.name) == "SHELL")
+    /// A target's own `SHELL` also holds for its prerequisites. Each of those comes with the place
+    /// of that variable.
+    fn inherited_shells(&mut self) -> Vec<(String, usize)> {
+        let Parser { expander, target_variables, .. } = &mut *self.parser;
+        let sets_shell = |it: &TargetVariable| {
+            let assignment = lines::assignment(&it.assignment).filter(|_| !it.modifiers.is_private);
+            assignment.is_some_and(|it| text::string(it.name) == "SHELL")
         };
-        let setters = self.parser.target_variables.iter().filter(sets_shell).take(100);
-        let covered = setters.flat_map(|(targets, assignment)| {
-            self.entry
-                .goals_run_by(targets)
-                .into_iter()
-                .map(|it| (it.to_owned(), assignment.clone()))
-        });
-        covered.collect()
+        let mut shells = FxHashMap::default();
+        for place in target_variables.iter().positions(sets_shell) {
+            let goals = self.entry.goals_run_by(&target_variables[place].targets);
+            let edges = goals.iter().filter_map(|it| self.entry.prerequisites.get(*it));
+            if !expander.spend(goals.len() + edges.map(Vec::len).sum::<usize>()) {
+                break;
+            }
+            shells.extend(goals.into_iter().map(|it| (it, place)));
+        }
+        shells.into_iter().map(|(goal, place)| (goal.to_owned(), place)).sorted().collect()
     }
 
-    fn add_rule(&mut self, rule: &Rule, is_one_shell: bool, shells: &FxHashMap<String, Text>) {
-        let Parser { expander, target_variables, .. } = &mut *self.parser;
-        expander.spent += target_variables.len();
-        if expander.spent > expand::BUDGET {
+    fn add_rule(&mut self, rule: &Rule, is_one_shell: bool, shells: &[(String, usize)]) {
+        let Parser { expander, target_variables, doubt, .. } = &mut *self.parser;
+        let patterns =
+            shells.len() + target_variables.iter().map(|it| 1 + it.targets.len()).sum::<usize>();
+        // A comparison is cheap beside the expansion of a byte.
+        if !expander.spend(1 + patterns * rule.targets.len() / 4) {
             return;
         }
-        let is_own = |patterns: &[String]| {
-            patterns
-                .iter()
-                .any(|pattern| rule.targets.iter().any(|it| expand::stem(pattern, it).is_some()))
+        let is_own = |it: &&TargetVariable| {
+            let mut pairs = it.targets.iter().cartesian_product(&rule.targets);
+            pairs.any(|(pattern, target)| expand::stem(pattern, target).is_some())
         };
-        let own = target_variables.iter().filter(|it| is_own(&it.0)).map(|it| &it.1);
-        let assignments = rule.targets.iter().find_map(|it| shells.get(it)).into_iter().chain(own);
+        let makes = |goal: &str| rule.targets.iter().any(|it| expand::stem(it, goal).is_some());
+        let inherited = shells.iter().find(|it| makes(&it.0)).map(|it| &target_variables[it.1]);
+        let inherited = inherited.filter(|it| !is_own(it));
         let mut earlier = Vec::new();
-        for assignment in assignments.filter_map(|it| lines::assignment(it)) {
-            let name = text::string(assignment.name);
-            earlier.push((expander.variables.get(&name).cloned(), name));
-            expander.assign(&assignment, true);
+        for variable in inherited.into_iter().chain(target_variables.iter().filter(is_own)) {
+            let TargetVariable { assignment, modifiers, is_sure, .. } = variable;
+            let is_affordable = expander.spend(assignment.len());
+            if let Some(assignment) = is_affordable.then(|| lines::assignment(assignment)).flatten()
+            {
+                earlier.push(expander.assign(&assignment, *modifiers, *is_sure));
+            }
         }
         let shell = ShellSetting::of(expander);
+        let lines = rule.recipe.iter().filter(|it| !it.is_empty());
         let lines =
-            rule.recipe.iter().map(|it| (text::span_of(it), expander.expand(it))).collect_vec();
+            lines.map(|it| (it[0].file, text::span_of(it), expander.expand(it))).collect_vec();
         let inner = std::mem::take(&mut expander.commands);
-        earlier.into_iter().rev().for_each(|(variable, name)| expander.restore(&name, variable));
+        earlier.into_iter().rev().for_each(|(name, variable)| expander.restore(&name, variable));
+        // Whether other recipes see such an assignment depends on the order in which they run.
+        for text in std::mem::take(&mut expander.evaluated) {
+            if let Some(assignment) = lines::assignment(lines::modifiers(&text).1) {
+                match &*text::string(assignment.name) {
+                    "SHELL" => *doubt = Some("an `$(eval)` may set `SHELL`".to_owned()),
+                    name => expander.restore(name, None),
+                }
+            }
+        }
 
         inner.into_iter().for_each(|it| self.add_command(it, &shell, &rule.targets));
-        let commands = lines.iter().flat_map(|(span, text)| {
-            lines::logical_lines(text)
-                .map(without_prefixes)
-                .filter(|it| !it.is_empty())
-                .map(move |it| (*span, it))
+        let commands = lines.iter().flat_map(|(file, span, text)| {
+            let commands = lines::logical_lines(text).map(without_prefixes);
+            commands.filter(|it| !it.is_empty()).map(|it| (*file, *span, it))
         });
         if is_one_shell {
-            let script =
-                commands.flat_map(|(_, it)| [it.to_vec(), text::made("\n", &it[it.len() - 1..])]);
-            return self.add(rule.file, rule.span, script.concat(), &shell, &rule.targets);
+            let lines =
+                commands.flat_map(|(.., it)| [it.to_vec(), text::made("\n", &it[it.len() - 1..])]);
+            let mut script: Text = lines.flatten().collect();
+            script.pop();
+            return self.add(rule.file, rule.span, script, &shell, &rule.targets);
         }
-        for (span, command) in commands.filter(|it| it.1[0].value != b'#') {
-            let has_no_shell =
-                shell.is_default() && shell.flags.is_empty() && is_simple_echo(command);
-            let script =
-                [&text::made(if has_no_shell { "env " } else { "" }, &command[..1]), command];
-            self.add(rule.file, span, script.concat(), &shell, &rule.targets);
+        for (file, span, command) in commands.filter(|it| it.2[0].value != b'#') {
+            self.add(file, span, command.to_vec(), &shell, &rule.targets);
         }
     }
 
@@ -160,10 +188,17 @@ impl Writer<'_, '_> {
         &mut self,
         file: u16,
         statement: Span,
-        text: Text,
+        mut text: Text,
         setting: &ShellSetting,
         goals: &[String],
     ) {
+        let size_of_goals: usize = goals.iter().map(|it| 1 + it.len() / 16).sum();
+        if !self.parser.expander.spend(COST_OF_COMMAND + setting.len() + size_of_goals) {
+            return;
+        }
+        if setting.is_default() && is_simple_echo(&text) {
+            text.splice(..0, text::made("env ", &text[..1]));
+        }
         let default_flags = if self.is_posix { "-ec" } else { "-c" };
         let flags = text::known(&setting.flags).filter(|it| !it.is_empty());
         let command = format!(
@@ -187,11 +222,9 @@ impl Writer<'_, '_> {
         } else {
             "make runs it with /bin/sh"
         };
-        let doubt = match () {
-            () if is_unknown || self.parser.expander.may_set_shell => {
-                Some("`SHELL` is only known when make runs".to_owned())
-            }
-            () => self.parser.doubt.clone().filter(|_| shell.dialect == Dialect::Sh),
+        let doubt = match is_unknown {
+            true => Some("`SHELL` is only known when make runs".to_owned()),
+            false => self.parser.doubt.clone().filter(|_| shell.dialect == Dialect::Sh),
         };
         let snippet = Snippet {
             choice,
@@ -210,17 +243,18 @@ impl Writer<'_, '_> {
     }
 }
 
-/// Without `@`, `-` and `+`. An unknown `$(Q)` right before a name stands for one of those.
+/// Without `@`, `-` and `+`, and without an unknown `$(Q)` that can only stand for one of those.
 fn without_prefixes(command: &[Byte]) -> &[Byte] {
     let is_prefix = |it: &&Byte| !it.is_hole && b"@-+ \t".contains(&it.value);
     let command = &command[command.iter().take_while(is_prefix).count()..];
     let rest = &command[command.iter().take_while(|it| it.is_hole).count()..];
+    let word = text::string(text::split_word(rest).0);
+    let is_compound = is_listed("case for if until while {", &word) || word.starts_with('(');
+    // A longer name is likely a folder or a toolchain, as in `$(CROSS_PREFIX)gcc`.
     let is_short = command.len() - rest.len() <= "SILENT".len();
-    if is_short && rest.first().is_some_and(|it| it.value.is_ascii_lowercase()) {
-        rest
-    } else {
-        command
-    }
+    let is_glued = rest.first().is_some_and(|it| it.value.is_ascii_lowercase() || it.value == b'[')
+        || text::starts_with(rest, "./");
+    if is_compound || is_short && is_glued { text::trim_start(rest) } else { command }
 }
 
 /// Whether make starts the program `echo` or `printf` for this line, in place of the shell's.
@@ -228,4 +262,5 @@ fn is_simple_echo(command: &[Byte]) -> bool {
     let mut unquoted = command.split(|it| it.value == b'\'').step_by(2).flatten();
     matches!(&*text::string(text::split_word(command).0), "echo" | "printf")
         && !unquoted.any(|it| SHELL_SYNTAX.contains(&it.value))
+        && lines::logical_lines(command).count() == 1
 }

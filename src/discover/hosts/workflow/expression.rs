@@ -1,12 +1,44 @@
 //! GitHub's `${{ }}` expressions, as far as the matrix and the runner decide them.
 
 use std::iter::Peekable;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
 const MOST_LEVELS: usize = 32;
+/// In bytes. A longer text, or value of the matrix, counts as not known.
+const LONGEST_TEXT: usize = 4096;
+const LARGEST_VALUE: usize = 512;
+
+/// What is known of the result of an expression.
+enum Outcome {
+    Value(Value),
+    /// As of `inputs.folder || '.'`.
+    Truth(bool),
+    Unknown,
+}
+
+impl Outcome {
+    fn value(self) -> Option<Value> {
+        if let Outcome::Value(value) = self { Some(value) } else { None }
+    }
+
+    fn truth(&self) -> Option<bool> {
+        match self {
+            Outcome::Value(value) => Some(is_true(value)),
+            Outcome::Truth(truth) => Some(*truth),
+            Outcome::Unknown => None,
+        }
+    }
+}
+
+impl From<Option<Value>> for Outcome {
+    fn from(value: Option<Value>) -> Outcome {
+        value.map_or(Outcome::Unknown, Outcome::Value)
+    }
+}
 
 /// What is known in one run of a job.
 #[derive(Clone, Copy, Default)]
@@ -19,40 +51,65 @@ pub struct Context<'c> {
 impl Context<'_> {
     /// Whether an `if:` holds, where that is known.
     pub fn holds(self, condition: &str) -> Option<bool> {
-        let value = if condition.contains("${{") {
-            self.value(condition)
-        } else {
-            self.evaluate(condition)
-        };
-        value.as_ref().map(is_true)
+        match condition.contains("${{") {
+            true => self.fill_in(condition).truth(),
+            false => self.evaluate(condition).truth(),
+        }
     }
 
     /// Of a string that may hold expressions. One that stands alone keeps its type.
     pub fn value(self, text: &str) -> Option<Value> {
-        let (mut rest, mut result) = (text.trim(), String::new());
-        while let Some((before, after)) = rest.split_once("${{") {
-            let (expression, after) = after.split_once("}}")?;
-            let value = self.evaluate(expression)?;
-            if result.is_empty() && before.is_empty() && after.is_empty() {
-                return Some(value);
-            }
-            result += &(before.to_owned() + &string(&value));
-            rest = after;
-        }
-        Some((result + rest).into())
+        self.fill_in(text).value()
     }
 
-    fn evaluate(self, expression: &str) -> Option<Value> {
+    fn fill_in(self, text: &str) -> Outcome {
+        let (mut rest, mut result) = (text.trim(), String::new());
+        while result.len() + rest.len() <= LONGEST_TEXT {
+            let Some(found) = find(rest.bytes()) else {
+                return Outcome::Value((result + rest).into());
+            };
+            let outcome = self.evaluate(&rest[found.start + 3..found.end - 2]);
+            if result.is_empty() && found.len() == rest.len() {
+                return outcome;
+            }
+            let Some(value) = outcome.value() else { break };
+            result += &rest[..found.start];
+            result += &string(&value);
+            rest = &rest[found.end..];
+        }
+        Outcome::Unknown
+    }
+
+    fn evaluate(self, expression: &str) -> Outcome {
         static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S").expect("the pattern is valid")
         });
+        if expression.len() > LONGEST_TEXT {
+            return Outcome::Unknown;
+        }
         let tokens = TOKEN.find_iter(expression).map(|it| it.as_str()).peekable();
         let mut parser = Parser { context: self, tokens, depth: 0 };
-        parser.either().filter(|_| parser.tokens.next().is_none())
+        let outcome = parser.either();
+        if parser.tokens.next().is_none() { outcome } else { Outcome::Unknown }
     }
 }
 
-/// Evaluates as it parses. `None` is a value that is not known.
+/// The first `${{ … }}`. A `}}` in one of its strings does not end it.
+pub fn find(bytes: impl Iterator<Item = u8>) -> Option<Range<usize>> {
+    let (mut last, mut start, mut is_in_string) = ([0; 3], None, false);
+    for (at, byte) in bytes.enumerate() {
+        last = [last[1], last[2], byte];
+        match (start, &last) {
+            (None, b"${{") => start = Some(at - 2),
+            (Some(_), [.., b'\'']) => is_in_string = !is_in_string,
+            (Some(start), [_, b'}', b'}']) if !is_in_string => return Some(start..at + 1),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Evaluates as it parses.
 struct Parser<'c, I: Iterator> {
     context: Context<'c>,
     tokens: Peekable<I>,
@@ -64,7 +121,7 @@ impl<'t, I: Iterator<Item = &'t str>> Parser<'_, I> {
         self.tokens.next_if(|it| *it == token).is_some()
     }
 
-    fn either(&mut self) -> Option<Value> {
+    fn either(&mut self) -> Outcome {
         self.joined("||", true, |it| it.joined("&&", false, Self::comparison))
     }
 
@@ -73,58 +130,63 @@ impl<'t, I: Iterator<Item = &'t str>> Parser<'_, I> {
         &mut self,
         operator: &str,
         deciding: bool,
-        operand: fn(&mut Self) -> Option<Value>,
-    ) -> Option<Value> {
-        let mut value = operand(self);
+        operand: fn(&mut Self) -> Outcome,
+    ) -> Outcome {
+        let mut outcome = operand(self);
         while self.take(operator) {
             let next = operand(self);
-            value = match value {
-                Some(value) if is_true(&value) == deciding => Some(value),
+            outcome = match outcome.truth() {
+                Some(truth) if truth == deciding => outcome,
                 Some(_) => next,
-                None => next.filter(|it| is_true(it) == deciding).map(|_| deciding.into()),
+                None if next.truth() == Some(deciding) => Outcome::Truth(deciding),
+                None => Outcome::Unknown,
             };
         }
-        value
+        outcome
     }
 
-    fn comparison(&mut self) -> Option<Value> {
+    fn comparison(&mut self) -> Outcome {
         let left = self.operand();
         let is_operator = |it: &&str| matches!(*it, "==" | "!=" | "<" | ">" | "<=" | ">=");
         let Some(operator) = self.tokens.next_if(is_operator) else { return left };
-        let (right, left) = (self.operand()?, left?);
-        let is_equal = match (&left, &right) {
-            (Value::String(left), Value::String(right)) => left.eq_ignore_ascii_case(right),
-            _ => number(&left) == number(&right),
+        let is_equal = match (left.value(), self.operand().value()) {
+            (Some(Value::String(left)), Some(Value::String(right))) => {
+                left.eq_ignore_ascii_case(&right)
+            }
+            (Some(left), Some(right)) => number(&left) == number(&right),
+            _ => return Outcome::Unknown,
         };
-        matches!(operator, "==" | "!=").then(|| (is_equal == (operator == "==")).into())
+        matches!(operator, "==" | "!=").then(|| (is_equal == (operator == "==")).into()).into()
     }
 
-    fn operand(&mut self) -> Option<Value> {
-        let token = self.tokens.next().filter(|_| self.depth < MOST_LEVELS)?;
+    fn operand(&mut self) -> Outcome {
+        let Some(token) = self.tokens.next().filter(|_| self.depth < MOST_LEVELS) else {
+            return Outcome::Unknown;
+        };
         self.depth += 1;
-        let value = match token {
-            "!" => self.operand().map(|it| (!is_true(&it)).into()),
+        let outcome = match token {
+            "!" => self.operand().truth().map(|it| (!it).into()).into(),
             "(" => {
                 let inner = self.either();
-                self.take(")").then_some(inner).flatten()
+                if self.take(")") { inner } else { Outcome::Unknown }
             }
-            "true" | "false" => Some((token == "true").into()),
-            "null" => Some(Value::Null),
+            "true" | "false" => Outcome::Value((token == "true").into()),
+            "null" => Outcome::Value(Value::Null),
             _ if token.starts_with('\'') => {
-                token.get(1..token.len() - 1).map(|it| it.replace("''", "'").into())
+                token.get(1..token.len() - 1).map(|it| it.replace("''", "'").into()).into()
             }
-            _ if token.starts_with(|c: char| c.is_ascii_digit()) => Some(token.into()),
-            _ if self.take("(") => self.call(&token.to_lowercase()),
-            _ => self.look_up(&token.to_lowercase()),
+            _ if token.starts_with(|c: char| c.is_ascii_digit()) => Outcome::Value(token.into()),
+            _ if self.take("(") => self.call(&token.to_lowercase()).into(),
+            _ => self.look_up(&token.to_lowercase()).into(),
         };
         self.depth -= 1;
-        value
+        outcome
     }
 
     fn call(&mut self, name: &str) -> Option<Value> {
         let mut arguments = Vec::new();
         while !self.take(")") && self.tokens.peek().is_some() {
-            arguments.push(self.either());
+            arguments.push(self.either().value());
             self.take(",");
         }
         let arguments: Vec<Value> = arguments.into_iter().collect::<Option<_>>()?;
@@ -146,9 +208,24 @@ impl<'t, I: Iterator<Item = &'t str>> Parser<'_, I> {
         if path == "runner.os" {
             return self.context.system.map(Value::from);
         }
-        let keys = path.strip_prefix("matrix.")?.split('.');
-        let value = keys.fold(self.context.matrix?, |value, key| &value[key]);
-        (!value.to_string().contains("${{")).then(|| value.clone())
+        let mut keys = path.strip_prefix("matrix.")?.split('.');
+        let value = keys.try_fold(self.context.matrix?, |value, key| {
+            value.as_str().is_none_or(|it| !it.contains("${{")).then(|| &value[key])
+        })?;
+        room_after(value, LARGEST_VALUE).map(|_| value.clone())
+    }
+}
+
+/// `None` for a value that does not fit, or that holds an expression.
+fn room_after(value: &Value, room: usize) -> Option<usize> {
+    let room = room.checked_sub(1)?;
+    match value {
+        Value::String(text) => room.checked_sub(text.len()).filter(|_| !text.contains("${{")),
+        Value::Array(all) => all.iter().try_fold(room, |room, it| room_after(it, room)),
+        Value::Object(all) => all
+            .iter()
+            .try_fold(room, |room, (key, it)| room_after(it, room.checked_sub(key.len())?)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Some(room),
     }
 }
 
@@ -176,7 +253,7 @@ pub fn string(value: &Value) -> String {
 #[cfg(test)]
 #[test]
 fn conditions_are_true_false_or_unknown() {
-    let matrix = serde_json::json!({ "os": "macos-15", "build": { "cross": true } });
+    let matrix = serde_json::json!({ "os": "macos-15", "build": { "cross": true }, "later": "${{ inputs.a }}" });
     let context = Context { matrix: Some(&matrix), system: Some("macOS") };
     for (condition, expected) in [
         ("runner.os == 'MACOS'", Some(true)),
@@ -187,6 +264,10 @@ fn conditions_are_true_false_or_unknown() {
         ("contains(fromJSON('[\"a\", \"macos-15\"]'), matrix.os)", Some(true)),
         ("steps.cache.outputs.hit != 'true'", None),
         ("((", None),
+        ("${{ inputs.force || 'yes' }}", Some(true)),
+        ("(inputs.os || 'linux') == 'linux'", None),
+        ("matrix.later.os == 'linux'", None),
+        ("${{ contains('}}', '}') }}", Some(true)),
     ] {
         assert_eq!(context.holds(condition), expected, "{condition}");
     }

@@ -24,6 +24,27 @@ use crate::targets::{Dialect, Platform, System, Targets, words_of};
 
 /// Of steps, each counted for every run of its job.
 const MOST_STEPS: usize = 100_000;
+/// In bytes, of the jobs with each counted for every run.
+const LARGEST_JOBS: usize = 32 << 20;
+/// In bytes, of the scripts with each counted for every shell and folder that it has.
+const LARGEST_SCRIPTS: usize = 4 << 20;
+
+/// Of a workflow, a job or a step.
+#[derive(Clone, Copy, Default)]
+struct RunSettings<'n> {
+    shell: Option<&'n Node>,
+    folder: Option<&'n Node>,
+}
+
+impl<'n> RunSettings<'n> {
+    fn overridden_by(self, node: Option<&'n Node>) -> RunSettings<'n> {
+        let own = |key| node.and_then(|it| it.get(key));
+        RunSettings {
+            shell: own("shell").or(self.shell),
+            folder: own("working-directory").or(self.folder),
+        }
+    }
+}
 
 /// One run of a job, or for an action one kind of runner.
 struct Run {
@@ -65,23 +86,26 @@ struct Reader<'r> {
     entry: Option<Arc<Entry>>,
     workspace: &'r Path,
     reading: Reading,
+    /// Bytes of script so far.
+    written: usize,
 }
 
 pub fn read_workflow(source: &Arc<Source>, files: &dyn Files) -> Result<Reading> {
     let workflow = yaml::parse(source)?;
-    let (mut reader, mut count) = (Reader::new(source, files, &workflow), 0);
+    let (mut reader, mut count, mut size) = (Reader::new(source, files, &workflow), 0, 0);
+    let defaults = RunSettings::default().overridden_by(workflow.get("defaults.run"));
     for (_, job) in workflow.get("jobs").into_iter().flat_map(Node::entries) {
         let Some(steps) = job.get("steps") else { continue };
-        let matrices = match job.get("strategy.matrix") {
-            Some(matrix) => matrix::runs(&matrix.to_json()),
-            None => Some(vec![Value::Null]),
-        };
+        let matrix = job.get("strategy.matrix").map(Node::to_json);
+        size += matrix.as_ref().map_or(1, matrix::most_runs) * job.weight;
+        ensure!(size <= LARGEST_JOBS, "its matrices expand to over {} MiB", LARGEST_JOBS >> 20);
+        let matrices = matrix.as_ref().map_or(Some(vec![Value::Null]), matrix::runs);
         let matrices = matrices.map_or(vec![None], |all| all.into_iter().map(Some).collect());
         let runs = matrices.into_iter().filter_map(|it| reader.run_of(job, it));
         let runs = runs.filter(|it| it.may_take(job)).collect_vec();
         count += runs.len() * (1 + steps.items().count());
         ensure!(count <= MOST_STEPS, "its matrices give over {MOST_STEPS} steps");
-        reader.add_steps(steps, runs, &[job, &workflow]);
+        reader.add_steps(steps, runs, defaults.overridden_by(job.get("defaults.run")))?;
     }
     Ok(reader.reading)
 }
@@ -93,7 +117,11 @@ pub fn read_action(source: &Arc<Source>, files: &dyn Files) -> Result<Reading> {
     let run =
         |system| Run { matrix: None, system: Some(system), machine: None, is_in_container: false };
     if let Some(steps) = action.get("runs.steps") {
-        reader.add_steps(steps, ["Linux", "macOS", "Windows"].map(run).into(), &[]);
+        reader.add_steps(
+            steps,
+            ["Linux", "macOS", "Windows"].map(run).into(),
+            RunSettings::default(),
+        )?;
     }
     Ok(reader.reading)
 }
@@ -105,8 +133,15 @@ impl<'r> Reader<'r> {
             folders.clone().find(|it| it.ends_with(".github")).and_then(Path::parent);
         let workspace = above_github.or(source.work_tree.as_deref()).or(folders.next());
         let mut reading = Reading::default();
-        document.statements(source, &mut reading.statements);
-        Reader { source, files, entry: None, workspace: workspace.unwrap_or("/".as_ref()), reading }
+        document.statements(&mut reading.statements);
+        Reader {
+            source,
+            files,
+            entry: None,
+            workspace: workspace.unwrap_or("/".as_ref()),
+            reading,
+            written: 0,
+        }
     }
 
     fn remark(&self, node: &Node, text: String) -> Remark {
@@ -141,33 +176,29 @@ impl<'r> Reader<'r> {
         Some(Run { matrix, system, machine: Some(machine), is_in_container })
     }
 
-    /// `outer` are the nodes whose `defaults` count, the nearest first.
-    fn add_steps(&mut self, steps: &Node, mut runs: Vec<Run>, outer: &[&Node]) {
+    fn add_steps(&mut self, steps: &Node, mut runs: Vec<Run>, defaults: RunSettings) -> Result<()> {
         let mut after = None;
         for step in steps.items() {
-            let setting = |key: &str| {
-                step.get(key)
-                    .or_else(|| outer.iter().find_map(|it| it.get("defaults.run")?.get(key)))
-            };
+            let settings = defaults.overridden_by(Some(step));
             let uses = step.get("uses").and_then(|it| Some((it, self.local_action(it.string()?)?)));
             let Some(code) = step.get("run").or(uses.as_ref().map(|it| it.0)) else { continue };
             let Some((script, spelling)) = code.text(self.source) else { continue };
             let script =
-                if uses.is_some() { text::made("uses", &script) } else { with_holes(&script) };
-            let shell_node = setting("shell").filter(|_| uses.is_none());
+                if uses.is_some() { text::made("uses", &script) } else { self.filled_in(&script) };
+            let shell_node = settings.shell.filter(|_| uses.is_none());
             let start = |run: &Run| {
                 let shell = if uses.is_some() {
                     Shebang::of(Dialect::Bash)
                 } else {
                     shell(shell_node, run)?
                 };
-                let folder =
-                    setting("working-directory").map_or(Some(String::new()), |it| run.string(it));
+                let folder = settings.folder.map_or(Some(String::new()), |it| run.string(it));
                 Some((run.machine.as_ref().map_or(shell.clone(), |it| it.resolve(&shell)), folder))
             };
             let taken =
                 runs.iter().filter(|it| it.may_take(step)).filter_map(|it| Some((start(it)?, it)));
             let taken = taken.collect_vec();
+            let doubt = self.doubt(step, &taken.iter().map(|it| it.1).collect_vec(), &runs);
             for (shell, folder) in taken.iter().map(|it| &it.0).unique() {
                 let alike = taken.iter().filter(|it| (&it.0.0, &it.0.1) == (shell, folder));
                 let alike = alike.map(|it| it.1).collect_vec();
@@ -182,7 +213,7 @@ impl<'r> Reader<'r> {
                     choice: shell_node.map(|it| self.remark(it, "`shell:` names the shell".into())),
                     machines: machines.unique_by(|it| it.name.clone()).collect(),
                     only_on: alike.iter().map(|it| it.targets()).collect(),
-                    doubt: self.doubt(step, &alike, &runs),
+                    doubt: doubt.clone(),
                     folder: folder
                         .as_ref()
                         .map_or(Folder::Unknown, |it| Folder::Project(self.workspace.join(it))),
@@ -195,11 +226,46 @@ impl<'r> Reader<'r> {
                 let template = shell_node.and_then(|it| it.text(self.source));
                 let options = template.and_then(|it| options_as_command(text::words(&it.0)));
                 let options = options.map(|it| snippet.clone().with(it));
+                self.written += script.len() + shell_node.map_or(0, |it| it.weight);
+                ensure!(
+                    self.written <= LARGEST_SCRIPTS,
+                    "its scripts add up to over {} MiB",
+                    LARGEST_SCRIPTS >> 20
+                );
                 self.reading.drafts.push(Draft { text: script.clone(), snippet });
                 self.reading.drafts.extend(options);
             }
             runs.iter_mut().filter_map(|it| it.machine.as_mut()).for_each(|it| it.run(&script));
         }
+        Ok(())
+    }
+
+    /// The runner fills in each `${{ }}` before the shell sees the text.
+    fn filled_in(&self, mut script: &[Byte]) -> Text {
+        let mut text = Text::new();
+        while let Some(found) = expression::find(script.iter().map(|it| it.value)) {
+            let expression = &script[found.clone()];
+            let spelt = text::string(expression);
+            text.extend_from_slice(&script[..found.start]);
+            text.extend(match self.path_named(&spelt) {
+                Some(path) => text::made(path, expression),
+                None => text::hole(&spelt, expression),
+            });
+            script = &script[found.end..];
+        }
+        text.extend_from_slice(script);
+        text
+    }
+
+    /// The folder of the project that an expression stands for, if a shell takes it as one word.
+    fn path_named(&self, expression: &str) -> Option<&str> {
+        let path = match expression.strip_prefix("${{")?.strip_suffix("}}")?.trim() {
+            "github.workspace" if self.entry.is_none() => self.workspace,
+            "github.action_path" if self.entry.is_some() => self.source.real_path.parent()?,
+            _ => return None,
+        };
+        let is_plain = |c: char| c.is_alphanumeric() || "/._-+".contains(c);
+        path.to_str().filter(|it| it.chars().all(is_plain))
     }
 
     /// For a condition that speaks of a system, and that cannot be decided.
@@ -248,18 +314,4 @@ fn shell(named: Option<&Node>, run: &Run) -> Option<Shebang> {
         None if run.is_in_container => "sh -e".to_owned(),
         None => run.system.filter(|it| *it != "Windows").map(|_| "bash -e".to_owned())?,
     })
-}
-
-/// The runner fills in each `${{ }}` before the shell sees the text.
-fn with_holes(mut script: &[Byte]) -> Text {
-    let mut text = Text::new();
-    while let Some(start) = text::find(script, "${{") {
-        let Some(length) = text::find(&script[start..], "}}") else { break };
-        let expression = &script[start..start + length + 2];
-        text.extend_from_slice(&script[..start]);
-        text.extend(text::hole(&text::string(expression), expression));
-        script = &script[start + length + 2..];
-    }
-    text.extend_from_slice(script);
-    text
 }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use rustc_hash::FxHashMap;
-use saphyr_parser::{Event, Parser, ScalarStyle};
+use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError};
 use serde_json::Value as Json;
 
 use super::super::snippet::Spelling;
@@ -14,11 +14,16 @@ use crate::base::source::{Source, Span};
 const MOST_LEVELS: usize = 64;
 /// Of the document with each alias written out, in bytes of scalars and one for each node.
 const LARGEST_WEIGHT: usize = 4 << 20;
+/// Of the lines that need more indentation than they have. Each takes one more parse.
+const MOST_INDENTED: usize = 200;
+/// Of text that is parsed again for them, in bytes.
+const MOST_REPARSED: usize = 4 << 20;
+const ADDED_INDENT: usize = 100;
 
 pub struct Node {
     pub span: Span,
     content: Content,
-    weight: usize,
+    pub weight: usize,
     height: usize,
 }
 
@@ -32,19 +37,54 @@ enum Content {
 /// The first document.
 pub fn parse(source: &Source) -> Result<Rc<Node>> {
     let yaml = str::from_utf8(&source.text).context("not UTF-8 text; save it as UTF-8")?;
-    // The parser counts characters.
-    let offsets: Vec<usize> = yaml.char_indices().map(|it| it.0).collect();
+    // GitHub takes any indentation inside brackets and quotes, and the standard does not. There it
+    // has no meaning, so a line that the parser rejects for it gets more.
+    let mut indented = FxHashSet::default();
+    loop {
+        let error = match parse_indented(yaml, &indented).map_err(|it| it.downcast::<ScanError>()) {
+            Ok(document) => return Ok(document),
+            Err(error) => error?,
+        };
+        let line = error.marker().line();
+        let culprit = match error.info() {
+            "invalid indentation" | "invalid indentation in flow construct" => Some(line),
+            // This error names the line on which the scalar begins.
+            "invalid indentation in quoted scalar" => {
+                (line + 1..).find(|it| !indented.contains(it))
+            }
+            _ => None,
+        };
+        let may_retry =
+            indented.len() < MOST_INDENTED && indented.len() * yaml.len() < MOST_REPARSED;
+        if !(may_retry && culprit.is_some_and(|it| indented.insert(it))) {
+            bail!("line {line}: {}", error.info());
+        }
+    }
+}
+
+/// With more indentation on the lines of these numbers. Spans are those of `yaml` as it is.
+fn parse_indented(yaml: &str, indented: &FxHashSet<usize>) -> Result<Rc<Node>> {
+    // The parser counts characters, so each of those comes with its offset.
+    let (mut input, mut offsets, mut start) = (String::new(), Vec::new(), 0);
+    for (line, number) in yaml.split_inclusive('\n').zip(1..) {
+        let added = if indented.contains(&number) { ADDED_INDENT } else { 0 };
+        input.extend([&" ".repeat(added), line]);
+        offsets.extend(std::iter::repeat_n(start, added));
+        offsets.extend(line.char_indices().map(|it| start + it.0));
+        start += line.len();
+    }
     let offset = |index: usize| offsets.get(index).copied().unwrap_or(yaml.len());
     let (mut open, mut anchors) = (Vec::<(Node, usize)>::new(), FxHashMap::default());
     let node = |span, content, weight| Node { span, content, weight, height: 1 };
-    for event in Parser::new_from_str(yaml) {
-        let (event, place) =
-            event.map_err(|it| anyhow!("line {}: {}", it.marker().line(), it.info()))?;
+    for event in Parser::new_from_str(&input) {
+        let (event, place) = event?;
         let start = offset(place.start.index());
         let span = Span::new(start, offset(place.end.index()).max(start));
         let (done, anchor) = match event {
             Event::Scalar(value, style, anchor, _) => {
-                let weight = value.len() + 1;
+                let weight = value.len().max(span.len()) + 1;
+                // The span of a block scalar runs on to the next key.
+                let span = Span::new(start, start + yaml[span.range()].trim_ascii_end().len());
                 (Rc::new(node(span, Content::Scalar(value.into_owned(), style), weight)), anchor)
             }
             Event::Alias(id) => {
@@ -78,18 +118,12 @@ pub fn parse(source: &Source) -> Result<Rc<Node>> {
             LARGEST_WEIGHT >> 20
         );
         ensure!(parent.height <= MOST_LEVELS, "it is nested over {MOST_LEVELS} levels deep");
-        let end = text_end(yaml, done.span);
-        parent.span.end = parent.span.end.max(end);
+        parent.span.end = parent.span.end.max(done.span.end);
         if let Content::List(children) | Content::Map(children) = &mut parent.content {
             children.push(done);
         }
     }
     Ok(Rc::new(node(Span::default(), Content::List(Vec::new()), 1)))
-}
-
-/// The span of a block scalar runs on to the next key.
-fn text_end(yaml: &str, span: Span) -> u32 {
-    span.start + yaml[span.range()].trim_end().len() as u32
 }
 
 impl Node {
@@ -116,18 +150,16 @@ impl Node {
     }
 
     /// From a key to the end of its value, for each key at any depth.
-    pub fn statements(&self, source: &Source, all: &mut Vec<Span>) {
+    pub fn statements(&self, all: &mut Vec<Span>) {
         for (key, value) in self.entries().filter(|it| self.span.contains(it.0.span)) {
-            let end =
-                value.span.start + source.text[value.span.range()].trim_ascii_end().len() as u32;
-            all.push(Span { end: end.max(key.span.end), ..key.span });
+            all.push(Span { end: value.span.end.max(key.span.end), ..key.span });
             if value.span.start >= key.span.end {
-                value.statements(source, all);
+                value.statements(all);
             }
         }
         for item in self.items().filter(|it| it.span.start >= self.span.start) {
             all.push(item.span);
-            item.statements(source, all);
+            item.statements(all);
         }
     }
 
@@ -139,7 +171,11 @@ impl Node {
             ScalarStyle::DoubleQuoted => (Escapes::Backslash, Spelling::DoubleQuoted),
             ScalarStyle::Literal | ScalarStyle::Folded => (Escapes::None, Spelling::Plain),
         };
-        let raw = text::of(source, 0, self.span);
+        // A block's last line feed lies just past its span.
+        let has_feed =
+            source.text.get(self.span.end as usize) == Some(&b'\n') && value.ends_with('\n');
+        let raw =
+            text::of(source, 0, Span { end: self.span.end + u32::from(has_feed), ..self.span });
         let inside = raw.get(usize::from(escapes != Escapes::None)..).unwrap_or_default();
         Some((text::aligned(value, inside, escapes), spelling))
     }
@@ -147,7 +183,8 @@ impl Node {
     pub fn to_json(&self) -> Json {
         match &self.content {
             Content::Scalar(value, ScalarStyle::Plain) => match &**value {
-                "true" | "false" => Json::Bool(value == "true"),
+                "true" | "True" | "TRUE" => Json::Bool(true),
+                "false" | "False" | "FALSE" => Json::Bool(false),
                 "" | "~" | "null" => Json::Null,
                 _ => value.clone().into(),
             },
