@@ -9,7 +9,7 @@ override DIR := $(value DIR)
 export DIR
 export PATH := $(CURDIR)/target/tools/bin:$(PATH)
 
-TEST_TOOLS := cc git perl ps bash5 zsh dash tmux chromium pre-commit maturin
+TEST_TOOLS := cc git perl ps bash5 zsh dash tmux chromium pre-commit maturin make npm
 ifeq ($(shell uname),Linux)
 TEST_TOOLS += bwrap strace busybox
 endif
@@ -124,8 +124,14 @@ bench:
 	case $$folder in "~" | "~/"*) folder=$$HOME$${folder#?} ;; esac; \
 	cargo run --locked --quiet --example bench -- target/release/shdrift $${folder:+"$$folder"}
 
-# Needs cargo-fuzz and a C++ compiler. The parser has no unsafe code, so it needs no sanitizer.
+# Takes TARGETS= and DURATION=; see docs/performance.md. Needs cargo-fuzz and a C++ compiler.
+# The Rust code is safe, so it needs no sanitizer. Only clang lets the fuzzer see into the C grammars.
 fuzz:
-	mkdir -p fuzz/corpus/parse
-	cargo fuzz run --sanitizer none --debug-assertions parse fuzz/corpus/parse corpus -- \
-		-max_len=1024 -max_total_time=1200
+	if command -v clang >/dev/null; then export CC=clang CFLAGS=-fsanitize=fuzzer-no-link; fi; \
+	for target in $(or $(TARGETS),parse hosts launchers); do \
+		seeds=fuzz/seeds/$$target length=2048; \
+		[ -d $$seeds ] || seeds=corpus length=1024; \
+		mkdir -p fuzz/corpus/$$target; \
+		cargo fuzz run --sanitizer none --debug-assertions $$target fuzz/corpus/$$target $$seeds -- \
+			-max_len=$$length -max_total_time=$(or $(DURATION),1200) || exit; \
+	done

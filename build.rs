@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-fn main() {
+pub fn main() {
     println!("cargo::rerun-if-changed=rules");
     let files = fs::read_dir("rules").expect("rules/ can be read");
     let files = files.map(|entry| entry.expect("rules/ can be read").file_name());
