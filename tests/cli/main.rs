@@ -18,6 +18,7 @@ mod evidence;
 mod fix;
 mod formats;
 mod init;
+mod hosts;
 mod install;
 mod lifecycle;
 mod limits;
