@@ -153,5 +153,5 @@ fn saved_for_windows(unit: &Unit) -> Vec<Finding> {
 
 fn line_of(unit: &Unit, offset: u32) -> Location {
     let span = unit.source.line_span(unit.source.line_of(offset));
-    Location { source: unit.source.clone(), span }
+    unit.location(span)
 }

@@ -34,8 +34,8 @@ use crate::base::source::{Source, Span};
 
 /// A larger file was not written by hand.
 const LARGEST_KIB: usize = 1024;
-/// Of the scripts that one file may hold.
-const MOST_SNIPPETS: usize = 10_000;
+/// Of the scripts that one file may hold. Each may start, or come after, all the others.
+const MOST_SNIPPETS: usize = 2000;
 /// In bytes. A longer pattern could nest too deep to be compiled.
 const LONGEST_PATTERN: usize = 200;
 

@@ -42,7 +42,7 @@ fn step(keys: &str) -> String {
 }
 
 /// Makefiles whose first goal runs every recipe, in the order in which they are written.
-const MAKEFILES: [&str; 14] = [
+const MAKEFILES: [&str; 15] = [
     "a:\n\t@-+ one $$HOME '$$$$' # for the shell\n\n# for make\n\ttwo \\\n\t\tthree \\\nfour",
     "a: ; one # for the shell\n\ttwo\n",
     "H = h\nA = $(B)\nB = early\nC := $(B)\nB = late\nC += $(B)\nB ?= no\na:\n\trun $(A) ${C} $HOME\n",
@@ -54,7 +54,8 @@ const MAKEFILES: [&str; 14] = [
     "A = 1\na:\nifeq ($(A),2)\n\tno\nelse ifneq \"$(A)\" ''\n\tyes\n  ifdef A\n\talso\n  endif\nelse\n\tno\nendif\n",
     "override A = kept\nA = lost\nexport B := b\na: B += own\na:\n\trun $(A) $(B)\n",
     "define rule\n$(1):\n\trun $(1) $$$$x\nendef\n$(eval $(call rule,a))\n",
-    "A = 1\nifdef A\n\t$(info hello)\n\tB = 2\n\tifdef B\n\t\tC = 3\n\tendif\nendif\na:\n\trun $(B)$(C)\n",
+    "A = 1\nifdef A\n  $(info hello)\n\tB = 2\n\tifdef B\n\t\tC = 3\n\tendif\nendif\na:\n\trun $(B)$(C)\n",
+    "ifeq ($(GUARD),)\nGUARD = 1\nifndef A\nA = default\nendif\nendif\na:\n\trun $(A)\n",
     "RULE = a:\n$(RULE)\n\trun\n",
     "A := $(shell early $$x)\ninclude p*/*.mk\na:\n\trun $(B)\n--- parts/b.mk\nB = included\n",
 ];

@@ -30,7 +30,7 @@ fn large_files() {
     for path in ["Makefile", "Dockerfile", WORKFLOW, "package.json", "README.md"] {
         assert_refused(path, &"\n".repeat((1 << 20) + 1), "larger than 1024 KiB");
     }
-    assert_refused("README.md", &"```sh\na\n```\n".repeat(10_001), "over 10000 scripts");
+    assert_refused("README.md", &"```sh\na\n```\n".repeat(2001), "over 2000 scripts");
 }
 
 #[test]

@@ -9,7 +9,7 @@ const IGNORE: &str = "shdrift ignore=bash-builtin";
 
 #[test]
 fn a_directive_covers_what_follows_it_in_each_host() {
-    let (one, two) = ("source /dev/null", "pushd /tmp");
+    let (one, two) = ("pushd /", "popd");
     let steps = |text: &str| workflow("ubuntu-24.04", &text.replace("- run", "- shell: sh\n  run"));
     for (path, text, left) in [
         ("Makefile", format!("# {IGNORE}\na:\n\ttrue\n\t{one}\nb:\n\t{two}\n"), 6),
@@ -50,16 +50,16 @@ fn in_markdown_a_directive_is_an_html_comment() {
 
 #[test]
 fn a_directive_names_the_shell_of_a_whole_host() {
-    let project = Project::with(&[("Makefile", "# shdrift shell=bash\na:\n\tsource /dev/null\n")]);
+    let project = Project::with(&[("Makefile", "# shdrift shell=bash\na:\n\tpushd /\n")]);
     assert_eq!(project.check(&[]).expect_status(0).findings(), [""; 0]);
 }
 
 #[test]
 fn the_baseline_knows_a_finding_that_has_moved() {
-    let (recipe, manifest) = ("a:\n\tsource /dev/null\n", package("source /dev/null"));
+    let (recipe, manifest) = ("a:\n\tpushd /\n", package("pushd /"));
     let project = Project::with(&[("Makefile", recipe), ("package.json", &manifest)]);
     project.shdrift(&["check", "--no-run", "--write-baseline", "known.json"]).expect_status(0);
-    project.write("Makefile", format!("new:\n\tpushd /tmp\n{recipe}"));
+    project.write("Makefile", format!("new:\n\tpopd\n{recipe}"));
     project.write("package.json", format!("\n\n{manifest}"));
     let report = project.check(&["--no-run", "--baseline", "known.json"]);
     assert_eq!(report.findings(), ["Makefile:2 bash-builtin"]);

@@ -34,10 +34,7 @@ impl ImageFiles {
                 (Path::new(source.trim_start_matches('/')), path.strip_prefix(destination).ok()?);
             let name = source.file_name().unwrap_or_default().to_string_lossy();
             // A file keeps its name in a folder, and a folder gives only its content.
-            let is_it = || match name.contains(['*', '?', '[']) {
-                true => glob(&name).is_some_and(|it| it.is_match(rest)),
-                false => rest.as_os_str() == &*name,
-            };
+            let is_it = || fits(&name, &rest.to_string_lossy());
             Some(match rest.components().count() {
                 0 => source.to_owned(),
                 1 if is_it() => source.with_file_name(rest),
@@ -46,5 +43,17 @@ impl ImageFiles {
         };
         let origins = self.copies.iter().rev().filter_map(origin);
         origins.flat_map(|origin| self.contexts.iter().map(move |it| it.join(&origin))).collect()
+    }
+}
+
+/// This is asked for each copy and command, so the usual patterns are not compiled.
+fn fits(pattern: &str, name: &str) -> bool {
+    let is_plain = |it: &str| !it.contains(['*', '?', '[']);
+    match pattern.split_once('*') {
+        None if is_plain(pattern) => pattern == name,
+        Some((start, end)) if is_plain(start) && is_plain(end) => {
+            name.strip_prefix(start).is_some_and(|it| it.ends_with(end))
+        }
+        Some(_) | None => glob(pattern).is_some_and(|it| it.is_match(name)),
     }
 }

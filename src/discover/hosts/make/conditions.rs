@@ -14,6 +14,8 @@ struct Level {
     /// Of the branch that is being read. `None` is unknown.
     holds: Option<bool>,
     earlier_held: Option<bool>,
+    /// The variable that the test wants unset, where only the environment could set it.
+    unset: Option<String>,
 }
 
 #[derive(Default)]
@@ -32,13 +34,22 @@ impl Conditions {
         self.0.len()
     }
 
+    /// `ifndef A` around `A = …` gives a default as `?=` does, or guards against a second include.
+    pub fn note_assignment(&mut self, name: &str) {
+        if let Some(level) = self.0.last_mut().filter(|it| it.unset.as_deref() == Some(name)) {
+            level.holds = Some(true);
+        }
+    }
+
     /// Whether the line is a conditional.
     pub fn read(&mut self, line: &[Byte], expander: &mut Expander) -> Result<bool> {
         let (word, rest) = text::split_word(line);
         match &*text::string(word) {
             "ifeq" | "ifneq" | "ifdef" | "ifndef" => {
                 let holds = if self.are_failing() { Some(false) } else { holds(line, expander) };
-                self.0.push(Level { holds, earlier_held: Some(false) });
+                let unset = wanted_unset(line)
+                    .filter(|it| holds.is_none() && !expander.variables.contains_key(it));
+                self.0.push(Level { holds, earlier_held: Some(false), unset });
             }
             "else" => {
                 let level = self.0.pop().context("`else` has no `if`")?;
@@ -48,7 +59,7 @@ impl Conditions {
                     if rest.is_empty() || is_out { Some(!is_out) } else { holds(rest, expander) };
                 let holds = either(earlier_held, own.map(|it| !it)).map(|it| !it);
                 // Where this test holds, no later branch is taken, whatever the earlier ones did.
-                self.0.push(Level { holds, earlier_held: either(earlier_held, own) });
+                self.0.push(Level { holds, earlier_held: either(earlier_held, own), unset: None });
             }
             "endif" => _ = self.0.pop().context("`endif` has no `if`")?,
             _ => return Ok(false),
@@ -86,6 +97,21 @@ fn holds(line: &[Byte], expander: &mut Expander) -> Option<bool> {
         }
     };
     Some(is_met != keyword.starts_with("ifn"))
+}
+
+/// The `A` of `ifndef A`, `ifeq ($(A),)` and `ifeq (,$(A))`.
+fn wanted_unset(line: &[Byte]) -> Option<String> {
+    let (word, rest) = text::split_word(text::trim(line));
+    match &*text::string(word) {
+        "ifndef" => Some(text::string(rest)),
+        "ifeq" => {
+            let ([[], reference] | [reference, []]) = operands(rest)?.map(text::trim) else {
+                return None;
+            };
+            Some(text::string(reference).strip_prefix("$(")?.strip_suffix(')')?.to_owned())
+        }
+        _ => None,
+    }
 }
 
 fn operands(text: &[Byte]) -> Option<[&[Byte]; 2]> {

@@ -174,6 +174,9 @@ impl<'f> Parser<'f> {
             return Ok(());
         }
         state.rule = None;
+        if let Some(assignment) = &assignment {
+            state.conditions.note_assignment(&text::string(assignment.name));
+        }
         let is_sure = state.is_sure();
         match (assignment, body, &*word) {
             (Some(assignment), ..) => self.assign(&assignment, modifiers, is_sure),
@@ -191,7 +194,7 @@ impl<'f> Parser<'f> {
             (.., "vpath" | "load" | "-load") => {}
             _ if modifiers.has_any && lines::find_outside(code, b":").is_none() => {}
             // A recipe whose rule lies in a branch, or in a value, that is not known.
-            _ if line[0].value == prefix && text::trim_start(line)[0].value != b'$' => {}
+            _ if line[0].value == prefix => {}
             _ => state.rule = self.rule(line, prefix, is_sure)?,
         }
         Ok(())
@@ -234,7 +237,6 @@ impl<'f> Parser<'f> {
                 let words = |text| text::words(text).map(text::string).collect();
                 match expanded.iter().position(|it| it.value == b':') {
                     Some(colon) => (words(&expanded[..colon]), words(&expanded[colon + 1..])),
-                    None if line[0].value == prefix => return Ok(None),
                     None if text::known(&expanded).is_none_or(|it| it.trim().is_empty()) => {
                         return Ok(None);
                     }
