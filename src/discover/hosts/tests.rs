@@ -79,16 +79,16 @@ fn make(folder: &Path, arguments: &[&str]) -> String {
 }
 
 /// What the real make hands to its shell, which only writes that down.
-fn commands_of_make(makefile: &str) -> Vec<String> {
+fn commands_of_make(makefile: &str, settings: &[&str]) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
-    let recorder = "record\nprintf '%s\\0' \"$2\" >>log\n";
+    let recorder = "record\nshift $(($# - 1)); printf '%s\\0' \"$1\" >>log\n";
     for file in format!("Makefile\n{makefile}").split("--- ").chain([recorder]) {
         let (name, text) = file.split_once('\n').unwrap();
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    make(folder.path(), &["SHELL=/bin/sh record"]);
+    make(folder.path(), settings);
     let log = fs::read_to_string(folder.path().join("log")).unwrap();
     log.split_terminator('\0').map(|it| it.trim().to_owned()).collect()
 }
@@ -96,9 +96,12 @@ fn commands_of_make(makefile: &str) -> Vec<String> {
 #[test]
 fn the_real_make_hands_its_shell_the_same_text() {
     let is_old = make(".".as_ref(), &["--version"]).starts_with("GNU Make 3.");
-    for makefile in MAKEFILES.iter().chain(NEWER_MAKEFILES.iter().filter(|_| !is_old)) {
+    let for_all = MAKEFILES.map(|it| (it, &["SHELL=/bin/sh record"][..]));
+    // Under `.ONESHELL`, make takes all of `SHELL` for the name of the program.
+    let newer = NEWER_MAKEFILES.map(|it| (it, &["SHELL=/bin/sh", ".SHELLFLAGS=record"][..]));
+    for (makefile, settings) in for_all.into_iter().chain(newer.into_iter().filter(|_| !is_old)) {
         let ours = scripts("Makefile", makefile).iter().map(text_of).collect_vec();
-        assert_eq!(ours, commands_of_make(makefile), "{makefile}");
+        assert_eq!(ours, commands_of_make(makefile, settings), "{makefile}");
     }
 }
 
