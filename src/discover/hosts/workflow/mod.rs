@@ -181,6 +181,12 @@ impl<'r> Reader<'r> {
         for step in steps.items() {
             let settings = defaults.overridden_by(Some(step));
             let uses = step.get("uses").and_then(|it| Some((it, self.local_action(it.string()?)?)));
+            // Somebody else's action may install what it needs, as GitHub's own do not.
+            let action = step.get("uses").and_then(Node::string);
+            if uses.is_none() && action.is_some_and(|it| !it.starts_with("actions/")) {
+                let machines = runs.iter_mut().filter_map(|it| it.machine.as_mut());
+                machines.for_each(|it| it.platform.lacks_bash = false);
+            }
             let Some(code) = step.get("run").or(uses.as_ref().map(|it| it.0)) else { continue };
             let Some((script, spelling)) = code.text(self.source) else { continue };
             let script =
