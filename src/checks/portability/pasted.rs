@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::context::CheckContext;
 use crate::base::rule::Rule;
 use crate::base::source::Span;
@@ -21,8 +23,9 @@ pub fn check(cx: CheckContext) {
     {
         return;
     }
-    // Assignments alone are a sample of a file of settings.
-    if site.command().simple().is_some() && site.words().is_empty() {
+    // Nobody pastes a synopsis as it is, nor a sample of a file of settings.
+    let is_setting = site.command().simple().is_some() && site.words().is_empty();
+    if is_setting || !site.unit.holes().is_empty() || source.text.contains_str(" [ -") {
         return;
     }
     let (extent, earlier) = (

@@ -8,7 +8,7 @@ use crate::base::rule::Rule;
 use crate::base::source::Span;
 use crate::checks::rewrite::{CODE, Fault, Plan, insert, replace};
 use crate::semantic::Slot;
-use crate::syntax::{Descriptor, Redirect, RedirectKind};
+use crate::syntax::{CommandKind, Descriptor, Redirect, RedirectKind};
 use crate::targets::{self, Feature};
 
 pub fn check(cx: CheckContext) {
@@ -89,6 +89,15 @@ fn operator(cx: CheckContext, redirect: &Redirect) {
     let Some(diff) = (if is_glued { cx.differing_on(feature) } else { diff }) else {
         return;
     };
+    let is_in_background =
+        cx.site.parent().is_some_and(|it| matches!(it.kind(), CommandKind::Background(_)));
+    let is_only_louder = feature == Feature::RedirectBoth
+        && redirect.symbol == "&>"
+        && target == Some("/dev/null")
+        && is_in_background
+        && !cx.site.later_in_scope().any(|it| it.reads("!") || it.name() == "wait");
+    let diff = diff
+        .slight_if(is_only_louder, "the job is meant for the background, and is only not silenced");
     let span = redirect.span;
     let message = match effect {
         "" => diff.syntax_error(span),

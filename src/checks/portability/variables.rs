@@ -73,7 +73,7 @@ pub fn check_name(cx: CheckContext, name: &str, span: Span, role: Role) -> bool 
                 .is_some_and(|it| it.shells.all_have(Feature::LowerCaseSpecials))
             && cx.is_written_for(Dialect::Zsh)
     };
-    if site.all_writes(name).any(|it| !is_extended(it.write.what)) {
+    if site.all_writes(name).any(|it| !is_extended(it.write.what)) || site.is_given_by_host(name) {
         return true;
     }
     let Some(diff) = cx.lacking_row(variable.shells) else { return false };

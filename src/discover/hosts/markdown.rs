@@ -128,7 +128,7 @@ fn with_holes(block: &[Byte]) -> Text {
         let pattern = r"(?x-u)
             (<[A-Za-z][\w\ ./|:,=-]*[\w.]>)
           | \$?(\{\{[^{}\n]*\}\})
-          | (?:^|[\ \t\]/=:])(\[[^\s\[\]$][^\]\n]*\]+)
+          | (?:^|[\ \t/=:])((?:\[[^\s\[\]$][^\]\n]*\]+)+)
           | (\[[=:,/.<@-][^\]\n]*\]+)";
         Regex::new(pattern).expect("the pattern is valid")
     });

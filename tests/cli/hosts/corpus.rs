@@ -1,4 +1,4 @@
-//! The cases of `corpus/hosts.jsonl`.
+//! The cases of `corpus/hosts.jsonl` and `corpus/hosts-variants.jsonl`.
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -26,7 +26,8 @@ fn mistake(case: &Value, flags: &[&str]) -> Option<String> {
 
 #[test]
 fn each_fault_is_blamed_and_no_look_alike_gets_an_alarm() {
-    let cases = include_str!("../../../corpus/hosts.jsonl").par_lines();
+    let variants = include_str!("../../../corpus/hosts-variants.jsonl").par_lines();
+    let cases = include_str!("../../../corpus/hosts.jsonl").par_lines().chain(variants);
     let mistakes = cases.flat_map_iter(|line| {
         let case: Value = serde_json::from_str(line).unwrap();
         [mistake(&case, &[]), mistake(&case, &["--no-run"])].into_iter().flatten()
