@@ -34,7 +34,8 @@ pub fn place(project: &Project, unit: &Unit, suspect: &mut Suspect) {
     }
     let of_host = project.file_of(unit.id).snippet.as_ref().and_then(|it| it.doubt.clone());
     let doubt = of_host.or(suspect.finding.doubt.take()).or_else(|| doubt(project, unit, suspect));
-    let is_of_shell = matches!(&suspect.probe, Probe::Drift(it) if !it.needs_target());
+    let is_of_shell = matches!(&suspect.probe, Probe::Drift(it)
+        if !it.is_about_utilities && it.wrong != Shell::APPLE_BASH.into());
     add_remarks(project, unit, suspect);
     let finding = &mut suspect.finding;
     finding.doubt = doubt;

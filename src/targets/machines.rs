@@ -51,7 +51,8 @@ impl Target {
             "/etc/redhat-release" | "/etc/fedora-release" | "/etc/arch-release" => Targets::NONE,
             _ => {
                 let is_in = |folders: &[&str]| folders.iter().any(|it| path.starts_with(it));
-                let is_of_linux = is_in(&["/proc/", "/sys/", "/etc/lsb-release", "/run/systemd"]);
+                let is_of_linux =
+                    is_in(&["/proc/", "/root/", "/sys/", "/etc/lsb-release", "/run/systemd"]);
                 let is_of_macos =
                     is_in(&["/Applications/", "/Library/", "/System/", "/opt/homebrew"]);
                 let is_foreign = if ANY_LINUX.contains(self) { is_of_macos } else { is_of_linux };

@@ -147,7 +147,7 @@ fn is_text_in_page(word: &str, previous: Option<&str>) -> bool {
             && !word.contains('*')
         || word.contains('*')
             && (["--include", "--exclude", "--ignore"].iter().any(|it| word.starts_with(it))
-                || previous.is_some_and(|it| BEFORE_PATTERN.contains(&it)))
+                || previous.is_some_and(|it| it.len() > 2 && BEFORE_PATTERN.contains(&it)))
 }
 
 /// Whether a loop goes on to ask if its item is the pattern itself, or a file at all.
