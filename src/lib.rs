@@ -17,6 +17,7 @@ mod prove;
 mod report;
 mod sandbox;
 mod semantic;
+mod server;
 mod suppress;
 mod syntax;
 mod targets;

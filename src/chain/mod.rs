@@ -72,7 +72,9 @@ struct Builder<'s> {
 pub fn build(found: &Found, settings: &Settings) -> Project {
     let files = &*settings.files;
     let neighbours = discover::neighbours(found, files);
-    let mut search = CallerSearch::new(&neighbours.paths, &found.hosts, settings);
+    let surroundings = settings.surroundings.as_ref();
+    let callers = surroundings.map_or(&neighbours.paths, |it| &it.callers);
+    let mut search = CallerSearch::new(callers, &found.hosts, settings);
     let mut builder = Builder {
         settings,
         project: Project::default(),
@@ -91,8 +93,8 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
         .filter(|it| it.snippet.is_none())
         .map(|it| (&*it.source.real_path, &it.source.text[..]));
     let all = given.chain(search.scripts());
-    let systems =
-        census::systems(all.filter_map(|(path, text)| Some((builder.known.root_of(path)?, text))));
+    let rooted = all.filter_map(|(path, text)| Some((builder.known.root_of(path)?, text)));
+    let systems = surroundings.map_or_else(|| census::systems(rooted), |it| it.systems.clone());
     let mut scripts = found.scripts.clone();
     while !scripts.is_empty() {
         builder.add_scripts(scripts);
@@ -110,6 +112,7 @@ pub fn build(found: &Found, settings: &Settings) -> Project {
     }
     builder.embed();
     builder.place_files(&systems);
+    builder.project.systems = systems;
     shells::assign(&mut builder.project, settings);
     placements::assign(&mut builder.project, settings);
     builder.project

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::portability::facts;
 pub use self::probe::{Drift, Hazard, Probe, Scene, Sign};
+pub use self::suites::suite_of;
 use crate::base::finding::{Finding, Severity};
 use crate::base::rule::Group;
 use crate::base::settings::Settings;

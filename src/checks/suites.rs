@@ -29,7 +29,8 @@ pub fn doubt_shebangs(project: &Project, suspects: &mut [Suspect]) {
     }
 }
 
-fn suite_of(file: &Unit) -> Option<&Path> {
+/// The outermost folder of tests that holds the file.
+pub fn suite_of(file: &Unit) -> Option<&Path> {
     let folders = file.source.path.ancestors().skip(1);
     folders.filter(|it| FOLDERS.iter().any(|name| it.ends_with(name))).last()
 }

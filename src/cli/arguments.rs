@@ -8,7 +8,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use itertools::Itertools;
 
-use super::{Exit, audit, chain, check, compare, completions, drill, explain, init, man};
+use super::{Exit, audit, chain, check, compare, completions, drill, explain, init, man, server};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,6 +35,7 @@ enum Command {
     Compare(compare::Args),
     Drill(drill::Args),
     Explain(explain::Args),
+    Server(server::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -52,6 +53,7 @@ pub fn run() -> Result<Exit> {
         Command::Compare(args) => compare::run(args),
         Command::Drill(args) => drill::run(args),
         Command::Explain(args) => explain::run(args),
+        Command::Server(args) => server::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Man(args) => man::run(args),
     }

@@ -12,6 +12,7 @@ mod explain;
 mod init;
 mod input;
 mod man;
+mod server;
 mod threads;
 mod toolchains;
 

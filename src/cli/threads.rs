@@ -5,7 +5,8 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::{env, io};
 
-use rayon::{ThreadBuilder, ThreadPoolBuilder};
+use anyhow::{Context, Result};
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
 /// Walks recurse to the nesting limit, some of them inside each other.
 const STACK_SIZE: usize = 8 << 20;
@@ -27,6 +28,12 @@ pub fn start_pool() {
         waiting.into_iter().for_each(Waiting::dismiss);
         pool.num_threads(1).use_current_thread().build_global()
     };
+}
+
+/// A pool for work in the background, which leaves half of the cores to the rest.
+pub fn half_pool() -> Result<ThreadPool> {
+    let pool = ThreadPoolBuilder::new().num_threads(wanted_count().div_ceil(2));
+    pool.stack_size(STACK_SIZE).build().context("cannot start a thread")
 }
 
 /// As rayon would choose.

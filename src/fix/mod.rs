@@ -59,8 +59,16 @@ impl Change {
 
 /// Gives the findings that were run their proven edits, each of which applies to the file as it is.
 pub fn attach(analysis: &mut Analysis, settings: &mut Settings) {
-    let was_run = |finding: &Finding| finding.proof.verdict != Verdict::NotRun;
-    for rewrite in round(analysis, settings, was_run) {
+    attach_where(analysis, settings, |finding| finding.proof.verdict != Verdict::NotRun);
+}
+
+/// [`attach`], for the findings that are wanted.
+pub fn attach_where(
+    analysis: &mut Analysis,
+    settings: &mut Settings,
+    is_wanted: fn(&Finding) -> bool,
+) {
+    for rewrite in round(analysis, settings, is_wanted) {
         analysis.suspects[rewrite.suspect].finding.fix = rewrite.file_edits;
     }
 }

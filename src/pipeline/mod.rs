@@ -30,6 +30,10 @@ pub struct Observer {
     pub complain: fn(&str),
 }
 
+impl Observer {
+    pub const NONE: Observer = Observer { progress: |_, _| Box::new(|| ()), complain: |_| () };
+}
+
 /// The project, and the findings that stand in it with their probes and proofs.
 pub struct Analysis {
     pub project: Project,
@@ -60,10 +64,19 @@ impl Analysis {
     /// With a runner that remembers the probes of an earlier analysis.
     pub fn on(runner: ShellRunner, settings: &Settings, observer: Observer) -> Result<Analysis> {
         let baseline = Baseline::of(settings)?;
-        let (project, report) = load(settings);
+        let unfiltered = Analysis::unfiltered(load(settings), runner, settings, observer);
+        Ok(unfiltered.filter_and_prove(baseline, settings))
+    }
+
+    /// All that the checks suspect in what [`load`] gave.
+    pub fn unfiltered(
+        (project, report): (Project, Report),
+        runner: ShellRunner,
+        settings: &Settings,
+        observer: Observer,
+    ) -> Analysis {
         let suspects = checks::run(&project, settings);
-        Ok(Analysis { project, suspects, report, runner, observer }
-            .filter_and_prove(baseline, settings))
+        Analysis { project, suspects, report, runner, observer }
     }
 
     /// Drops the suspects that are not to be reported, and runs the probes of the rest.

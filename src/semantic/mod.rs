@@ -33,7 +33,10 @@ mod variables;
 mod version_tests;
 mod visits;
 
+use std::path::PathBuf;
+
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use rustc_hash::FxHashMap;
 
 pub use self::conditions::{Condition, Outcome};
 pub use self::evaluate::{
@@ -48,7 +51,7 @@ pub use self::unit::{EmbeddedAs, Embedding, Unit, UnitId};
 pub use self::variables::{Assignment, Shape, Write, Written, variables_in, writes_of};
 pub use self::visits::{Packages, Visit, Whereabouts};
 use crate::base::source::Source;
-use crate::targets::Dialect;
+use crate::targets::{Dialect, System};
 
 #[derive(Default)]
 pub struct Project {
@@ -56,6 +59,8 @@ pub struct Project {
     pub links: Links,
     /// Files that are sourced and could not be read.
     pub problems: Vec<String>,
+    /// The kind of machine that each project is for, by its root, where its scripts show one.
+    pub systems: FxHashMap<PathBuf, System>,
 }
 
 impl Project {

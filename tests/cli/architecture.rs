@@ -138,7 +138,7 @@ fn the_code_follows_the_table() {
 fn each_kind_of_violation_is_seen() {
     let table = Table::read();
     for (module, code, expected) in [
-        ("server", "", "lacks its folder"),
+        ("plugins", "", "lacks its folder"),
         ("pipeline", "use crate::audit::history;", "not above"),
         ("report/text", "use crate::{base::files, audit::{harm}};", "not above"),
         ("chain", r#"fn f() { format!("{}", crate::checks::name()); }"#, "not above"),

@@ -21,7 +21,7 @@ use crate::base::files::Files;
 use crate::base::finding::Severity;
 use crate::base::origin::{Foreign, Origins};
 use crate::base::rule::{Rule, Tier};
-use crate::targets::{Dialect, Shell, Shells, Target, Targets};
+use crate::targets::{Dialect, Shell, Shells, System, Target, Targets};
 
 /// The flags that say what to check and how, shared by the commands that analyse scripts.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -73,6 +73,14 @@ pub struct CheckFlags {
 /// The configurations above a folder, outermost first.
 type Configs = Arc<[Arc<Config>]>;
 
+/// What a check of the whole project has shown, which spares a check of a few files the search.
+pub struct Surroundings {
+    /// The real paths of all the files that may lead to the checked ones.
+    pub callers: Vec<PathBuf>,
+    /// The kind of machine that each project is for, by its root.
+    pub systems: FxHashMap<PathBuf, System>,
+}
+
 /// Every path that a method takes is a real one: absolute, with symlinks resolved.
 pub struct Settings {
     /// All that the analysis may read.
@@ -89,6 +97,7 @@ pub struct Settings {
     pub baseline: Option<PathBuf>,
     pub only_shell_files: bool,
     pub stdin_filename: Option<PathBuf>,
+    pub surroundings: Option<Surroundings>,
     targets: Targets,
     select: Vec<Selector>,
     ignore: Vec<Selector>,
@@ -103,6 +112,15 @@ pub struct Settings {
 impl Settings {
     /// Fails when the configuration of one of the paths is broken.
     pub fn new(flags: CheckFlags, tier: Tier, files: Arc<dyn Files>) -> Result<Settings> {
+        let settings = Settings::lenient(flags, tier, files)?;
+        if let Some(problem) = settings.problems().pop() {
+            bail!(problem);
+        }
+        Ok(settings)
+    }
+
+    /// Does without a broken `shdrift.toml`, which [`Settings::problems`] then names.
+    pub fn lenient(flags: CheckFlags, tier: Tier, files: Arc<dyn Files>) -> Result<Settings> {
         let given_config =
             flags.config.as_deref().map(|it| Config::read(it, &*files)).transpose()?;
         let mut settings = Settings {
@@ -116,6 +134,7 @@ impl Settings {
             baseline: flags.baseline,
             only_shell_files: flags.only_shell_files,
             stdin_filename: flags.stdin_filename,
+            surroundings: None,
             targets: flags.target.into_iter().collect(),
             select: flags.select,
             ignore: flags.ignore,
@@ -141,9 +160,6 @@ impl Settings {
             settings.named.insert(real);
         }
         settings.origins = Origins::new(&settings.named, settings.only_shell_files, &*files);
-        if let Some(problem) = settings.problems().pop() {
-            bail!(problem);
-        }
         Ok(settings)
     }
 
