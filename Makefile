@@ -9,7 +9,7 @@ override DIR := $(value DIR)
 export DIR
 export PATH := $(CURDIR)/target/tools/bin:$(PATH)
 
-TEST_TOOLS := cc git perl ps bash5 zsh dash tmux chromium pre-commit maturin make npm
+TEST_TOOLS := cc git perl ps bash5 zsh dash tmux chromium pre-commit maturin make npm nvim
 ifeq ($(shell uname),Linux)
 TEST_TOOLS += bwrap strace busybox
 endif
@@ -113,7 +113,7 @@ ecosystem:
 	@cargo run --locked --quiet --example ecosystem -- $${OLD:+"--old=$$OLD"} $${NEW:+"--new=$$NEW"} \
 		$${CLONES:+"--clones=$$CLONES"} $${CACHE:+"--cache=$$CACHE"} $(ARGS)
 
-.PHONY: bench fuzz
+.PHONY: bench bench-server fuzz
 
 # Beside shuck and ShellCheck, on DIR or else on Debian's shell files; see docs/performance.md.
 bench:
@@ -123,6 +123,12 @@ bench:
 	@folder=$$DIR; \
 	case $$folder in "~" | "~/"*) folder=$$HOME$${folder#?} ;; esac; \
 	cargo run --locked --quiet --example bench -- target/release/shdrift $${folder:+"$$folder"}
+
+# The language server's time for an edit, and its memory over many; see docs/performance.md.
+bench-server:
+	@scripts/provide cargo cc git ps bash zsh dash
+	cargo build --release --locked
+	cargo run --locked --quiet --example bench -- target/release/shdrift --server
 
 # Takes TARGETS= and DURATION=; see docs/performance.md. Needs cargo-fuzz and a C++ compiler.
 # The Rust code is safe, so it needs no sanitizer. Only clang lets the fuzzer see into the C grammars.

@@ -45,7 +45,8 @@ pub fn measure(shdrift: &Path) -> Result<()> {
         check(&small, &both)?,
     );
 
-    let (large, small) = (repository(SCRIPTS)?, repository(SCRIPTS / 10)?);
+    let (large, small) =
+        (repository(SCRIPTS, LIBRARIES)?, repository(SCRIPTS / 10, LIBRARIES / 10)?);
     let full = check(&large, &fast)?;
     row("ten times the input, in many files", full, check(&small, &fast)?);
     row("one library, against the full run", check(&large, &["--no-run", "lib/part0.sh"])?, full);
@@ -125,12 +126,11 @@ fn services(count: usize) -> Result<TempDir> {
 }
 
 /// A git work tree in which each script sources one of the libraries.
-fn repository(scripts: usize) -> Result<TempDir> {
+pub fn repository(scripts: usize, libraries: usize) -> Result<TempDir> {
     let project = tempfile::tempdir()?;
     let (bin, lib) = (project.path().join("bin"), project.path().join("lib"));
     fs::create_dir(&bin)?;
     fs::create_dir(&lib)?;
-    let libraries = LIBRARIES * scripts / SCRIPTS;
     for n in 0..scripts {
         let body = (n * TASKS_IN_A_SCRIPT..(n + 1) * TASKS_IN_A_SCRIPT).map(task);
         if n < libraries {

@@ -34,6 +34,7 @@ mod quiet;
 mod rule_pages;
 mod sandbox;
 mod saved_files;
+mod server;
 mod submodules;
 mod support;
 mod suppression;

@@ -1,0 +1,180 @@
+//! Proofs in the background, hover, and code actions.
+
+use serde_json::{Value, json};
+
+use super::client::Client;
+use super::{CLEAN, FAULTY};
+use crate::support::{Project, text};
+
+fn hover(client: &mut Client, name: &str, at: &Value) -> Value {
+    let params = json!({ "textDocument": { "uri": client.uri(name) }, "position": at });
+    client.request("textDocument/hover", params)["result"].take()
+}
+
+/// For the whole text.
+fn actions(client: &mut Client, name: &str) -> Vec<Value> {
+    let range =
+        json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 99, "character": 0 } });
+    let document = json!({ "uri": client.uri(name) });
+    let params =
+        json!({ "textDocument": document, "range": range, "context": { "diagnostics": [] } });
+    client.request("textDocument/codeAction", params)["result"].as_array().unwrap().clone()
+}
+
+/// Asks again while there is none, since an answer waits only so long for the proofs.
+fn action(client: &mut Client, name: &str, title: &str) -> Value {
+    let has_title = |it: &Value| text(&it["title"]).starts_with(title);
+    let found = (0..60).find_map(|_| actions(client, name).into_iter().find(has_title));
+    found.unwrap_or_else(|| panic!("no `{title}` in {:#?}", actions(client, name)))
+}
+
+/// For text in ASCII.
+fn applied(original: &str, edits: &Value) -> String {
+    let offset = |position: &Value| {
+        let [line, character] =
+            ["line", "character"].map(|it| position[it].as_u64().unwrap() as usize);
+        original.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + character
+    };
+    let mut result = original.to_owned();
+    for edit in edits.as_array().unwrap().iter().rev() {
+        let range = offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
+        result.replace_range(range, text(&edit["newText"]));
+    }
+    result
+}
+
+#[test]
+fn a_finding_that_its_proof_clears_disappears_and_stays_away() {
+    let script = "#!/bin/bash\nname=iterm\necho \"${name:l}\"\n";
+    let project = Project::with(&[("a.sh", script)]);
+    assert_eq!(project.check(&[]).json()["findings"][0]["proof"]["verdict"], "same");
+    project.write("a.sh", CLEAN);
+    let mut client = Client::of(&project);
+    client.open("a.sh", script);
+    assert_eq!(client.first_diagnostics("a.sh").len(), 1);
+    client.expect(&[]);
+    client.edit("a.sh", &format!("{script}# more\n"));
+    assert_eq!(client.first_diagnostics("a.sh").len(), 0);
+    client.edit("a.sh", FAULTY);
+    client.proven("a.sh");
+}
+
+#[test]
+fn a_proof_of_an_older_text_is_never_published() {
+    let project = Project::with(&[("a.sh", CLEAN)]);
+    let mut client = Client::of(&project);
+    client.open("a.sh", FAULTY);
+    let position = json!({ "line": 2, "character": 8 });
+    let at = json!({ "textDocument": { "uri": client.uri("a.sh") }, "position": position });
+    for version in 2..12 {
+        // A hover starts the proofs at once, and the edit comes while they run.
+        let id = format!("hover {version}");
+        client.send_body(
+            &json!({ "id": id, "method": "textDocument/hover", "params": at }).to_string(),
+        );
+        client.first_diagnostics("a.sh");
+        client.edit(
+            "a.sh",
+            &FAULTY.replace("\necho", &format!("{version}\n{}echo", "\n".repeat(version % 2))),
+        );
+        client.message(|it| it["id"] == id);
+    }
+    client.proven("a.sh");
+    for update in client.received.iter().filter(|it| it["params"]["version"].as_u64() > Some(1)) {
+        let line = 2 + update["params"]["version"].as_u64().unwrap() % 2;
+        assert_eq!(update["params"]["diagnostics"][0]["range"]["start"]["line"], line);
+    }
+}
+
+#[test]
+fn hover_shows_the_rule_and_both_outputs_as_text() {
+    let script = "#!/bin/bash\nname='```[A](B)<I>'\necho \"${name:l}\"\n";
+    let project = Project::with(&[("a.sh", script)]);
+    let summary = project.shdrift(&["explain"]).stdout;
+    for (formats, kind) in [(json!(["markdown"]), "markdown"), (json!(null), "plaintext")] {
+        let capabilities = json!({ "textDocument": { "hover": { "contentFormat": formats } } });
+        let mut client = Client::with(&project, capabilities);
+        client.open("a.sh", script);
+        let range = client.proven("a.sh")["range"].take();
+        let shown = hover(&mut client, "a.sh", &range["start"]);
+        assert_eq!((text(&shown["contents"]["kind"]), &shown["range"]), (kind, &range));
+        let value = text(&shown["contents"]["value"]);
+        let outputs = match kind {
+            "markdown" => value.split("\n````").nth(1).unwrap(),
+            _ => value,
+        };
+        assert!(outputs.contains("```[A](B)<I> │ ```[a](b)<i>"), "{value}");
+        let (name, rest) = value.split_once(": ").unwrap();
+        assert!(name.contains("zsh-modifier") && summary.contains(&rest[..20]), "{value}");
+        assert_eq!(hover(&mut client, "a.sh", &json!({ "line": 1, "character": 0 })), Value::Null);
+    }
+}
+
+#[test]
+fn a_fix_is_what_check_would_write() {
+    let project = Project::with(&[("a.sh", FAULTY)]);
+    let capabilities = json!({ "workspace": { "workspaceEdit": { "documentChanges": true } } });
+    let mut client = Client::with(&project, capabilities);
+    client.open("a.sh", FAULTY);
+    let change = &action(&mut client, "a.sh", "Fix zsh-modifier")["edit"]["documentChanges"][0];
+    assert_eq!(change["textDocument"], json!({ "uri": client.uri("a.sh"), "version": 1 }));
+    assert_eq!(project.read("a.sh"), FAULTY);
+    project.shdrift(&["check", "--fix"]).expect_status(0);
+    assert_eq!(applied(FAULTY, &change["edits"]), project.read("a.sh"));
+}
+
+#[test]
+fn a_fix_that_check_declines_is_not_offered() {
+    let script = format!("{FAULTY}bash -c 'name=ITerm; echo \"${{name:u}}\"'\n");
+    let project = Project::with(&[("a.sh", &script)]);
+    let mut client = Client::of(&project);
+    client.open("a.sh", &script);
+    client.expect(&["a.sh:3 zsh-modifier", "a.sh:4 zsh-modifier"]);
+    action(&mut client, "a.sh", "Fix");
+    let offered = actions(&mut client, "a.sh");
+    assert_eq!(offered.iter().filter(|it| text(&it["title"]).starts_with("Fix")).count(), 1);
+}
+
+#[test]
+fn a_directive_goes_where_it_changes_nothing_else() {
+    let project = Project::empty();
+    let mut client = Client::of(&project);
+    // `>` marks the line that the directive is to go above.
+    for marked in [
+        "if true; then\n>\techo \"${1:l}\"\nfi\n",
+        ">  echo one \\\n    two \\\n    \"${1:l}\"\n",
+        ">cat <<END\ntext\n${1:l}\nEND\n",
+        ">cat <<END\n$(echo \"${1:l}\")\nEND\n",
+        ">echo \"one\n${1:l}\"\n",
+        ">bash -c '\n  echo \"${1:l}\"\n'\n",
+        "list=(\n  one\n>  \"${1:l}\"\n)\n",
+        "true\r\n>echo \"${1:l}\"\r\n",
+    ] {
+        let (before, after) = marked.split_once('>').unwrap();
+        let indentation = &after[..after.len() - after.trim_start().len()];
+        let end = if marked.contains('\r') { "\r\n" } else { "\n" };
+        let script = format!("#!/bin/bash\n{before}{after}");
+        client.open("a.sh", &script);
+        let edit = action(&mut client, "a.sh", "Ignore zsh-modifier")["edit"].take();
+        let ignored = applied(&script, &edit["changes"][client.uri("a.sh")]);
+        let directive = format!("{indentation}# shdrift ignore=zsh-modifier{end}");
+        assert_eq!(ignored, format!("#!/bin/bash\n{before}{directive}{after}"));
+        client.edit("a.sh", &ignored);
+        assert!(client.first_diagnostics("a.sh").iter().all(|it| it["code"] != "zsh-modifier"));
+    }
+}
+
+#[test]
+fn what_no_line_can_ignore_is_ignored_in_the_file_below_the_shebang() {
+    let script = "#!/bin/bash\necho one\nfi\n";
+    let project = Project::with(&[("a.sh", script)]);
+    let mut client = Client::of(&project);
+    client.open("a.sh", script);
+    client.expect(&["a.sh:3 syntax-error"]);
+    let edit = action(&mut client, "a.sh", "Ignore syntax-error in this file")["edit"].take();
+    let ignored = applied(script, &edit["changes"][client.uri("a.sh")]);
+    assert_eq!(ignored, script.replacen('\n', "\n# shdrift ignore-file=syntax-error\n", 1));
+    client.edit("a.sh", &ignored);
+    client.first_diagnostics("a.sh");
+    client.expect(&[]);
+}
