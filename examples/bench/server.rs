@@ -34,7 +34,9 @@ pub fn measure(shdrift: &Path) -> Result<()> {
         let full = Cost::of(check.args(["check", "--no-run"]).current_dir(&project), RUNS)?;
         let (mut times, [early, late]) = type_into(shdrift, project.path(), file)?;
         times.sort_by(f64::total_cmp);
-        let [median, slow, full] = [times[EDITS / 2], times[EDITS * 95 / 100], full.wall];
+        // On a busy machine, the wall time alone would flatter the server.
+        let full = full.wall.min(full.cpu);
+        let (median, slow) = (times[EDITS / 2], times[EDITS * 95 / 100]);
         println!(
             "| {what} | {:.1} | {:.1} | {:.0} | {:.3} | {early:.1} | {late:.1} | {:.2} |",
             median * 1e3,
@@ -73,6 +75,7 @@ fn type_into(shdrift: &Path, project: &Path, file: &str) -> Result<(Vec<f64>, [f
             while found[0]["data"]["verdict"] != "differs" {
                 found = server.diagnostics(&uri, version)?;
             }
+            server.ask_for_fixes(&uri, &found[0]["range"])?;
             sizes.push(server.mebibytes()?);
         }
     }
@@ -96,7 +99,7 @@ impl Server {
         let root = format!("file://{}", project.display());
         let params = json!({ "processId": null, "rootUri": root, "capabilities": {} });
         server.send(Request::new(1.into(), "initialize".into(), params).into())?;
-        Message::read(&mut server.output)?;
+        server.receive()?;
         server.notify("initialized", json!({}))?;
         Ok(server)
     }
@@ -107,6 +110,10 @@ impl Server {
         Ok(self.input.write_all(&framed)?)
     }
 
+    fn receive(&mut self) -> Result<Message> {
+        Message::read(&mut self.output)?.context("the server has ended")
+    }
+
     fn notify(&mut self, method: &str, params: Value) -> Result<()> {
         self.send(Notification::new(method.into(), params).into())
     }
@@ -114,7 +121,7 @@ impl Server {
     /// The next that are published for this version.
     fn diagnostics(&mut self, uri: &str, version: usize) -> Result<Value> {
         loop {
-            let message = Message::read(&mut self.output)?.context("the server has ended")?;
+            let message = self.receive()?;
             let Message::Notification(Notification { method, mut params }) = message else {
                 continue;
             };
@@ -124,6 +131,15 @@ impl Server {
                 return Ok(params["diagnostics"].take());
             }
         }
+    }
+
+    /// The answer waits for the last of the work in the background.
+    fn ask_for_fixes(&mut self, uri: &str, range: &Value) -> Result<()> {
+        let context = json!({ "diagnostics": [] });
+        let params = json!({ "textDocument": { "uri": uri }, "range": range, "context": context });
+        self.send(Request::new(2.into(), "textDocument/codeAction".into(), params).into())?;
+        while !matches!(self.receive()?, Message::Response(_)) {}
+        Ok(())
     }
 
     /// The resident size.

@@ -11,18 +11,21 @@ use super::documents::Documents;
 use super::root::Root;
 use crate::base::finding::{Edit, Finding};
 use crate::base::rule::Rule;
-use crate::base::source::{Source, Span};
+use crate::base::source::{Location, Source, Span};
 use crate::checks::rewrite::{edited, insert};
+use crate::discover::hosts::HostKind;
 use crate::semantic::Unit;
+use crate::suppress::statements_of;
 
 /// Of the lines that are tried, from the finding's own outwards.
 const MOST_PLACES: usize = 6;
+const OPENING: &str = "# shdrift ignore=";
 
 /// The title of the action, and its edit.
 pub fn directive(finding: &Finding, root: &Root, documents: &Documents) -> Option<(String, Edit)> {
     let (source, name) = (&*finding.location.source, finding.rule.name);
     // JSON has no comments.
-    if source.real_path.extension().is_some_and(|it| it == "json") {
+    if HostKind::of(&source.real_path) == Some(HostKind::Package) {
         return None;
     }
     let check_with = |edit: Option<&Edit>| {
@@ -30,39 +33,58 @@ pub fn directive(finding: &Finding, root: &Root, documents: &Documents) -> Optio
         root.suppose(documents, &source.real_path, String::from_utf8_lossy(&text).into())
     };
     let before = check_with(None)?;
-    let is_own = |unit: &&Unit| unit.is_file() && unit.source.real_path == source.real_path;
-    let file = before.project.units.iter().find(is_own)?;
-    let has_shebang = source.text.starts_with(b"#!");
-    let mut around =
-        file.host.as_ref().map_or_else(|| file.statements(), |it| it.statements.clone());
-    around.retain(|it| {
-        it.start <= finding.location.span.start && finding.location.span.start <= it.end
-    });
-    let starts = [finding.location.span].into_iter().chain(around.into_iter().rev());
-    let lines = starts.map(|it| logical_line(source, it.start)).dedup();
-    let above = |line: Span| {
-        let text = &source.text[line.range()];
-        let indentation = &text[..text.find_not_byteset(" \t").unwrap_or(0)];
-        insert(line.start, format!("{}# shdrift ignore={name}\n", indentation.as_bstr()))
-    };
+    let units = units_of(&before, source);
+    let is_script = units.first()?.is_shell_file();
     let hides_it = |edit: &Edit| {
         check_with(Some(edit)).is_some_and(|after| {
             after.report.hidden.ignored > before.report.hidden.ignored
+                && stray_directives(&units_of(&after, source)) <= stray_directives(&units)
                 && !has_new_finding(&before, &after)
         })
     };
-    let lines = lines.filter(|it| it.start > 0 || !has_shebang).take(MOST_PLACES);
     // A check without proofs does not see what only a run finds.
     let needs_run = finding.rule.needs_run || finding.rule == Rule::SyntaxError;
-    if let Some(edit) = lines.filter(|_| !needs_run).map(above).find(hides_it) {
+    let places = lines_around(finding, &units).filter(|_| !needs_run).take(MOST_PLACES);
+    if let Some(edit) = places.map(|line| comment_above(line, finding)).find(hides_it) {
         return Some((format!("Ignore {name} here"), edit));
     }
     let comment = format!("# shdrift ignore-file={name}");
-    let edit = match has_shebang {
+    let edit = match source.text.starts_with(b"#!") {
         true => insert(source.line_span(1).end, format!("\n{comment}")),
         false => insert(0, format!("{comment}\n")),
     };
-    file.is_shell_file().then(|| (format!("Ignore {name} in this file"), edit))
+    is_script.then(|| (format!("Ignore {name} in this file"), edit))
+}
+
+/// A script, or the snippets of a host.
+fn units_of<'c>(check: &'c Check, file: &Source) -> Vec<&'c Unit> {
+    let is_own = |unit: &&Unit| unit.is_file() && unit.source.real_path == file.real_path;
+    check.project.units.iter().filter(is_own).collect()
+}
+
+/// The finding's line, then the first line of each statement around it. Never a shebang.
+fn lines_around(finding: &Finding, units: &[&Unit]) -> impl Iterator<Item = Span> {
+    let Location { source, span } = &finding.location;
+    let statements = statements_of(units).into_iter().rev();
+    let around = statements.filter(|it| (it.start..=it.end).contains(&span.start));
+    let lines = [*span].into_iter().chain(around).map(|it| logical_line(source, it.start)).dedup();
+    lines.filter(|line| line.start > 0 || !source.text.starts_with(b"#!"))
+}
+
+fn comment_above(line: Span, finding: &Finding) -> Edit {
+    let text = &finding.location.source.text[line.range()];
+    let indentation = text[..text.find_not_byteset(" \t").unwrap_or(0)].as_bstr();
+    insert(line.start, format!("{indentation}{OPENING}{}\n", finding.rule.name))
+}
+
+/// Those that the shell takes for data. A host's directives count wherever they stand.
+fn stray_directives(units: &[&Unit]) -> usize {
+    let strays = |unit: &&Unit| {
+        let is_read =
+            |at: &usize| unit.directives.ignores.iter().any(|it| it.comment.range().contains(at));
+        unit.source.text.find_iter(OPENING).filter(|at| !is_read(at)).count()
+    };
+    units.iter().map(strays).sum()
 }
 
 /// The first of the lines that backslashes join with the one at this offset.

@@ -10,6 +10,7 @@ mod documents;
 mod graph;
 mod hover;
 mod ignore;
+mod memory;
 mod positions;
 mod prover;
 mod results;

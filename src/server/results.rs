@@ -1,5 +1,6 @@
 //! The findings of each file: first as they were read, and then as they were proven.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
@@ -10,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use super::graph::Paths;
 use crate::base::finding::{Finding, Severity, Verdict};
 use crate::base::source::Location;
-use crate::semantic::Project;
+use crate::semantic::{Project, Unit};
 
 /// Stands for one check. The files that rest on that check hold it, and its proofs hold it weakly,
 /// so they are stale once every file has been checked again.
@@ -65,7 +66,8 @@ impl Results {
     ) -> Weak<Ticket> {
         let (ticket, mut by_file) = (Arc::new(Ticket), by_file(findings));
         let units = project.reported().filter(|it| it.is_file());
-        let texts = units.map(|it| (&it.source.real_path, &it.source.text)).into_group_map();
+        let texts: FxHashMap<_, _> =
+            units.map(Unit::file).map(|it| (&it.real_path, &it.text)).collect();
         for file in files {
             let mut findings = by_file.remove(file).unwrap_or_default();
             let digest = digest(texts.get(file), &findings);
@@ -112,7 +114,7 @@ impl Results {
     }
 }
 
-fn by_file(findings: Vec<Finding>) -> std::collections::HashMap<PathBuf, Vec<Finding>> {
+fn by_file(findings: Vec<Finding>) -> HashMap<PathBuf, Vec<Finding>> {
     findings.into_iter().into_group_map_by(|it| it.location.source.real_path.clone())
 }
 

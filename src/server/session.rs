@@ -19,7 +19,7 @@ use super::prover::{Proven, Prover};
 use super::results::Stage;
 use super::root::Root;
 use super::workspace::Workspace;
-use super::{actions, hover, surviving, transport};
+use super::{actions, hover, memory, surviving, transport};
 use crate::base::settings::CONFIG_NAME;
 
 /// With no edit for this long, the wider checks and the proofs start.
@@ -205,6 +205,10 @@ impl Session {
         self.workspace.check_touched(&mut self.prover);
         for root in &mut self.workspace.roots {
             root.results.take_proven(&proven.ticket, proven.stage, proven.findings.as_deref());
+        }
+        // During typing, the next check would only ask for it again.
+        if proven.stage == Stage::Done && self.pause_at.is_none() {
+            memory::release();
         }
         proven.complaints.into_iter().for_each(|it| self.log_once(it));
     }

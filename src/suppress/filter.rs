@@ -11,7 +11,7 @@ use super::baseline::Unmatched;
 use super::ignores::Ignores;
 use crate::base::finding::{Finding, Severity};
 use crate::base::settings::Settings;
-use crate::base::source::Source;
+use crate::base::source::{Source, Span};
 use crate::checks::Suspect;
 use crate::semantic::{Project, Unit};
 
@@ -83,14 +83,15 @@ fn ignores_of(units: &[&Unit]) -> Option<Ignores> {
     if directives.ignores.is_empty() && directives.malformed.is_empty() {
         return None;
     }
+    Some(Ignores::new(file, directives, &statements_of(units)))
+}
+
+/// What a directive can cover in the file of these units, by its start.
+pub fn statements_of(units: &[&Unit]) -> Vec<Span> {
     let of_shell = units.iter().filter(|it| !it.is_launcher()).flat_map(|unit| {
         let places = unit.statements().into_iter().map(|it| unit.location(it));
-        places.filter(|it| it.source.real_path == file.real_path).map(|it| it.span)
+        places.filter(|it| it.source.real_path == unit.file().real_path).map(|it| it.span)
     });
-    let of_host = host.into_iter().flat_map(|it| it.statements.iter().copied());
-    Some(Ignores::new(
-        file,
-        directives,
-        &of_host.chain(of_shell).sorted_by_key(|it| it.start).collect_vec(),
-    ))
+    let of_host = units[0].host.iter().flat_map(|it| it.statements.iter().copied());
+    of_host.chain(of_shell).sorted_by_key(|it| it.start).collect()
 }

@@ -6,4 +6,4 @@ mod ignores;
 mod moves;
 
 pub use baseline::{Baseline, Unmatched};
-pub use filter::{Filter, Hidden};
+pub use filter::{Filter, Hidden, statements_of};

@@ -6,6 +6,8 @@ use super::client::Client;
 use super::{CLEAN, FAULTY};
 use crate::support::{Project, text};
 
+const FIXABLE: &str = "#!/bin/sh\nname=ITerm\necho \"${name,,}\"\n";
+
 fn hover(client: &mut Client, name: &str, at: &Value) -> Value {
     let params = json!({ "textDocument": { "uri": client.uri(name) }, "position": at });
     client.request("textDocument/hover", params)["result"].take()
@@ -103,7 +105,7 @@ fn hover_shows_the_rule_and_both_outputs_as_text() {
             "markdown" => value.split("\n````").nth(1).unwrap(),
             _ => value,
         };
-        assert!(outputs.contains("```[A](B)<I> │ ```[a](b)<i>"), "{value}");
+        assert!(outputs.contains("[```[A](B)<I>] │ [```[a](b)<i>]"), "{value}");
         let (name, rest) = value.split_once(": ").unwrap();
         assert!(name.contains("zsh-modifier") && summary.contains(&rest[..20]), "{value}");
         assert_eq!(hover(&mut client, "a.sh", &json!({ "line": 1, "character": 0 })), Value::Null);
@@ -112,24 +114,24 @@ fn hover_shows_the_rule_and_both_outputs_as_text() {
 
 #[test]
 fn a_fix_is_what_check_would_write() {
-    let project = Project::with(&[("a.sh", FAULTY)]);
+    let project = Project::with(&[("a.sh", FIXABLE)]);
     let capabilities = json!({ "workspace": { "workspaceEdit": { "documentChanges": true } } });
     let mut client = Client::with(&project, capabilities);
-    client.open("a.sh", FAULTY);
-    let change = &action(&mut client, "a.sh", "Fix zsh-modifier")["edit"]["documentChanges"][0];
+    client.open("a.sh", FIXABLE);
+    let change = &action(&mut client, "a.sh", "Fix case-conversion")["edit"]["documentChanges"][0];
     assert_eq!(change["textDocument"], json!({ "uri": client.uri("a.sh"), "version": 1 }));
-    assert_eq!(project.read("a.sh"), FAULTY);
+    assert_eq!(project.read("a.sh"), FIXABLE);
     project.shdrift(&["check", "--fix"]).expect_status(0);
-    assert_eq!(applied(FAULTY, &change["edits"]), project.read("a.sh"));
+    assert_eq!(applied(FIXABLE, &change["edits"]), project.read("a.sh"));
 }
 
 #[test]
 fn a_fix_that_check_declines_is_not_offered() {
-    let script = format!("{FAULTY}bash -c 'name=ITerm; echo \"${{name:u}}\"'\n");
+    let script = format!("{FIXABLE}sh -c 'name=ITerm; echo \"${{name^^}}\"'\n");
     let project = Project::with(&[("a.sh", &script)]);
     let mut client = Client::of(&project);
     client.open("a.sh", &script);
-    client.expect(&["a.sh:3 zsh-modifier", "a.sh:4 zsh-modifier"]);
+    client.expect(&["a.sh:3 case-conversion", "a.sh:4 case-conversion"]);
     action(&mut client, "a.sh", "Fix");
     let offered = actions(&mut client, "a.sh");
     assert_eq!(offered.iter().filter(|it| text(&it["title"]).starts_with("Fix")).count(), 1);
@@ -177,4 +179,46 @@ fn what_no_line_can_ignore_is_ignored_in_the_file_below_the_shebang() {
     client.edit("a.sh", &ignored);
     client.first_diagnostics("a.sh");
     client.expect(&[]);
+}
+
+#[test]
+fn a_host_gets_its_directive_above_the_logical_line() {
+    let project = Project::empty();
+    let mut client = Client::of(&project);
+    let job = "on: push\njobs:\n  a:\n    runs-on: ubuntu-24.04\n    steps:\n      - shell: sh\n";
+    let (workflow, code) = (".github/workflows/a.yml", "echo \"${X,,}\"");
+    for (name, before, after) in [
+        ("Dockerfile", "FROM debian:12\n".to_owned(), format!("RUN true && \\\n  {code}\n")),
+        ("Makefile", "all:\n".to_owned(), "\ttrue; \\\n\techo $${X,,}\n".to_owned()),
+        (workflow, format!("{job}        run: |\n"), format!("          {code}\n")),
+        (workflow, job.to_owned(), format!("        run: >\n          true;\n          {code}\n")),
+        (
+            workflow,
+            format!("{job}        run: |\n"),
+            format!("          cat <<E\n          {code}\n          E\n"),
+        ),
+    ] {
+        let host = format!("{before}{after}");
+        client.open(name, &host);
+        let edit = action(&mut client, name, "Ignore case-conversion")["edit"].take();
+        let indentation = &after[..after.len() - after.trim_start().len()];
+        let expected = format!("{before}{indentation}# shdrift ignore=case-conversion\n{after}");
+        assert_eq!(applied(&host, &edit["changes"][client.uri(name)]), expected);
+        client.close(name);
+    }
+}
+
+#[test]
+fn a_package_gets_a_fix_in_its_own_spelling_and_no_directive() {
+    let package = "{ \"scripts\": { \"a\": \"source ./env.sh && echo \\\"$A\\\"\" } }\n";
+    let project = Project::with(&[("package.json", package), ("env.sh", "A=1\n")]);
+    let mut client = Client::of(&project);
+    client.open("package.json", package);
+    let edit = action(&mut client, "package.json", "Fix")["edit"].take();
+    assert_eq!(actions(&mut client, "package.json").len(), 1);
+    project.shdrift(&["check", "--fix"]);
+    assert_eq!(
+        applied(package, &edit["changes"][client.uri("package.json")]),
+        project.read("package.json")
+    );
 }

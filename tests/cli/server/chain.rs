@@ -87,6 +87,32 @@ fn a_test_is_judged_with_its_suite() {
     client.wait(|it| (severities(it) == [1, 1, 1]).then_some(()));
 }
 
+#[test]
+fn the_chain_runs_through_hosts() {
+    let job = |runner| {
+        format!(
+            "on: push\njobs:\n  a:\n    runs-on: {runner}\n    steps:\n      - run: make dist\n"
+        )
+    };
+    let (workflow, script) = (".github/workflows/a.yml", "#!/bin/bash\necho \"${1,,}\"\n");
+    let makefile = "dist:\n\t./pack.sh A\n";
+    let project = Project::with(&[
+        (workflow, &job("ubuntu-24.04")),
+        ("Makefile", makefile),
+        ("pack.sh", script),
+    ])
+    .tracked();
+    let mut client = Client::of(&project);
+    client.open(workflow, &job("macos-15"));
+    client.expect(&["pack.sh:2 case-conversion"]);
+    client.open("pack.sh", &script.replace("echo", "\necho"));
+    assert_eq!(client.first_diagnostics("pack.sh")[0]["code"], "case-conversion");
+    client.open("Makefile", "dist:\n\ttrue\n");
+    client.expect(&[]);
+    client.close("Makefile");
+    client.expect(&["pack.sh:3 case-conversion"]);
+}
+
 /// What `check` reports and no proof has cleared, in the form of [`on_show`].
 fn checked(project: &Project) -> Vec<String> {
     let report = project.check(&[]).json();
