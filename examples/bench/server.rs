@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use lsp_server::{Message, Notification, Request};
@@ -57,6 +57,8 @@ fn type_into(shdrift: &Path, project: &Path, file: &str) -> Result<(Vec<f64>, [f
     let document = json!({ "uri": uri, "languageId": "sh", "version": 0, "text": saved });
     server.notify("textDocument/didOpen", json!({ "textDocument": document }))?;
     server.diagnostics(&uri, 0)?;
+    // The first proofs of the whole project would swell the size that is compared with.
+    std::thread::sleep(Duration::from_secs(3));
     let (mut times, mut sizes) = (Vec::new(), Vec::new());
     for version in 1..=EDITS {
         // No two texts are alike, and every second one has a fault.

@@ -61,7 +61,7 @@ fn title_of_fix(finding: &Finding) -> String {
     let span = finding.fix.iter().fold(finding.location.span, widen);
     let code = edited(&finding.location.source.text, span, &finding.fix);
     let code = clipped(&String::from_utf8_lossy(&code), LONGEST_CODE);
-    format!("Fix {}: {code}", finding.rule.name)
+    format!("Fix {}: write `{code}`", finding.rule.name)
 }
 
 /// Edits are made for the text with LF alone.

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::graph::Paths;
 use super::surviving;
 use super::view::View;
+use crate::base::finding::Proof;
 use crate::base::rule::Tier;
 use crate::base::settings::{CheckFlags, Settings, Surroundings};
 use crate::checks::{self, Probe, Suspect};
@@ -71,17 +72,14 @@ impl Check {
             Some((file.source.real_path.clone(), checks::suite_of(file)?.to_owned()))
         };
         let suites = analysis.suspects.iter().filter_map(test_and_suite).collect();
-        let (project, report) =
-            analysis.filter_and_prove(baseline.unwrap_or_default(), &settings).into_parts();
+        let mut analysis = analysis.filter_and_prove(baseline.unwrap_or_default(), &settings);
+        let probed = analysis.suspects.iter_mut().filter(|it| !matches!(it.probe, Probe::None));
+        probed.for_each(|it| it.finding.proof = Proof::not_run("its proof is still to come"));
+        let (project, report) = analysis.into_parts();
         faults.extend(settings.problems());
         let files = project.reported().filter(|it| it.is_file()).map(|it| &it.source);
         let flagged = report.findings.iter().map(|it| &it.location.source);
         let reported = files.chain(flagged).map(|it| it.real_path.clone()).collect();
         Check { settings, project, report, reported, suites, faults }
-    }
-
-    /// The reported files that are shell from end to end.
-    pub fn scripts(&self) -> impl Iterator<Item = &PathBuf> {
-        self.project.reported().filter(|it| it.is_shell_file()).map(|it| &it.source.real_path)
     }
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, PublishDiagnosticsParams, Range,
+    Uri,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
 use super::positions::Encoding;
@@ -78,9 +79,17 @@ impl<'w> Presenter<'w> {
 
 /// What was last sent for each file, under each of its URIs.
 #[derive(Default)]
-pub struct Published(FxHashMap<PathBuf, Vec<PublishDiagnosticsParams>>);
+pub struct Published {
+    sent: FxHashMap<PathBuf, Vec<PublishDiagnosticsParams>>,
+    /// The client has spoken of these since, and may have dropped their diagnostics or wait for some.
+    owed: FxHashSet<Uri>,
+}
 
 impl Published {
+    pub fn owe(&mut self, uri: &Uri) {
+        self.owed.insert(uri.clone());
+    }
+
     /// Sends what has changed. Each version of an open document gets an answer, even an empty one.
     pub fn update(&mut self, file: PathBuf, presenter: Presenter) {
         let (workspace, findings) = (presenter.workspace, presenter.findings(&file));
@@ -95,15 +104,15 @@ impl Published {
         if new.is_empty() && !diagnostics.is_empty() {
             new.push(params(workspace.uri_of(&file), None));
         }
-        let old = self.0.remove(&file).unwrap_or_default();
+        let old = self.sent.remove(&file).unwrap_or_default();
         // These go first, since the client may take two spellings of a URI for one.
         for gone in old.iter().filter(|old| new.iter().all(|it| it.uri != old.uri)) {
             let (uri, diagnostics) = (gone.uri.clone(), Vec::new());
             publish(&PublishDiagnosticsParams { uri, version: None, diagnostics });
         }
-        new.iter().filter(|it| !old.contains(it)).for_each(publish);
+        new.iter().filter(|it| self.owed.remove(&it.uri) || !old.contains(it)).for_each(publish);
         if !new.is_empty() {
-            self.0.insert(file, new);
+            self.sent.insert(file, new);
         }
     }
 }

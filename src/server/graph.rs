@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::semantic::{Destination, Project};
+use crate::semantic::{Destination, Edge, Project};
 
 /// Real paths.
 pub type Paths = FxHashSet<PathBuf>;
@@ -22,14 +22,18 @@ impl Graph {
     pub fn learn(&mut self, project: &Project) {
         for edge in &project.links.edges {
             let from = &project.file_of(edge.from).source.real_path;
-            let to = match &edge.target {
-                Destination::Unit(id) => &project.file_of(*id).source.real_path,
-                Destination::File(path) => path,
-                Destination::Unresolved(_) => continue,
-            };
+            let Some(to) = Graph::target_of(project, edge) else { continue };
             if from != to && self.callees.entry(from.clone()).or_default().insert(to.clone()) {
                 self.callers.entry(to.clone()).or_default().insert(from.clone());
             }
+        }
+    }
+
+    pub fn target_of<'p>(project: &'p Project, edge: &'p Edge) -> Option<&'p PathBuf> {
+        match &edge.target {
+            Destination::Unit(id) => Some(&project.file_of(*id).source.real_path),
+            Destination::File(path) => Some(path),
+            Destination::Unresolved(_) => None,
         }
     }
 

@@ -17,6 +17,7 @@ mod results;
 mod root;
 mod session;
 mod snapshot;
+mod survey;
 mod transport;
 mod uri;
 mod view;

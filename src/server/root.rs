@@ -6,17 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
 
 use super::check::{Check, Scope};
 use super::documents::{Document, Documents};
-use super::graph::{Graph, Paths};
+use super::graph::Paths;
 use super::prover::{Job, Lane, Prover};
 use super::results::Results;
 use super::snapshot::Snapshot;
+use super::survey::Survey;
 use super::view::{Texts, View};
-use crate::base::settings::Surroundings;
-use crate::targets::System;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -49,31 +47,28 @@ pub struct Root {
     touched: Paths,
     /// Files that those changes may have affected, and that are checked at the next pause.
     affected: Paths,
+    /// Whether they should not wait for that, since a shell or a link has changed.
+    is_urgent: bool,
     needs_survey: bool,
-}
-
-/// What a check of the whole has shown. Checks of parts keep it up to date.
-#[derive(Default)]
-struct Survey {
-    graph: Graph,
-    /// The name under which discovery finds each file, which may be a symlink's. Other files are
-    /// only reported for as long as something sources them.
-    names: FxHashMap<PathBuf, PathBuf>,
-    /// The files that act on others only through the chain.
-    scripts: Paths,
-    suites: FxHashMap<PathBuf, PathBuf>,
-    systems: FxHashMap<PathBuf, System>,
 }
 
 impl Root {
     pub fn new(place: Place) -> Root {
-        let snapshot = Arc::new(Snapshot::new(&place.folder));
-        let (results, faults, problems, survey, touched, affected) = Default::default();
-        let needs_survey = true;
-        Root { place, results, faults, problems, snapshot, survey, touched, affected, needs_survey }
+        Root {
+            snapshot: Arc::new(Snapshot::new(&place.folder)),
+            place,
+            results: Results::default(),
+            faults: Vec::new(),
+            problems: BTreeSet::new(),
+            survey: None,
+            touched: Paths::default(),
+            affected: Paths::default(),
+            is_urgent: false,
+            needs_survey: true,
+        }
     }
 
-    pub fn holds(&self, document: &Document) -> bool {
+    fn holds(&self, document: &Document) -> bool {
         let is_inside = self.place.kind == Kind::Workspace
             && document.home.kind == Kind::Workspace
             && document.path.starts_with(&self.place.folder);
@@ -99,7 +94,7 @@ impl Root {
     pub fn look_at_disk(&mut self) {
         let changed = self.snapshot.changed_files();
         let is_script = |path: &PathBuf| {
-            self.survey.as_ref().is_some_and(|it| it.scripts.contains(path)) && path.exists()
+            self.survey.as_ref().is_some_and(|it| it.is_script(path)) && path.exists()
         };
         if changed.iter().all(is_script) && !self.snapshot.has_stale_listing() {
             self.touched.extend(changed);
@@ -119,7 +114,8 @@ impl Root {
         else {
             return self.check_all(documents, prover);
         };
-        let were_scripts = &touched & &survey.scripts;
+        let before: Vec<_> =
+            touched.iter().map(|it| (it, survey.is_script(it), survey.role(it))).collect();
         self.note_affected(&touched);
         let done = self.check_part(&touched, documents, prover);
         // The edit may have added links.
@@ -127,15 +123,21 @@ impl Root {
         if self.affected.is_subset(&done) {
             self.affected.clear();
         }
-        // A configuration, a README or a new file can matter where no link leads.
         let Some(survey) = &self.survey else { return };
-        let is_script_still = |path: &PathBuf| {
-            were_scripts.contains(path)
-                && survey.scripts.contains(path)
-                && (survey.names.contains_key(path) || documents.is_open(path))
-        };
-        self.needs_survey |=
-            touched.iter().any(|it| !is_script_still(it) && self.snapshot.depends_on(it));
+        for (path, was_script, role) in before {
+            self.is_urgent |= survey.role(path) != role;
+            // A host, a configuration or a file that comes or goes can matter where no link leads.
+            let stays_script = was_script
+                && survey.is_script(path)
+                && (survey.is_listed(path) || documents.is_open(path));
+            self.needs_survey |= !stays_script && self.snapshot.depends_on(path);
+        }
+    }
+
+    pub fn check_urgent(&mut self, documents: &Documents, prover: &mut Prover) {
+        if self.is_urgent {
+            self.check_affected(documents, prover);
+        }
     }
 
     fn note_affected(&mut self, touched: &Paths) {
@@ -162,6 +164,7 @@ impl Root {
 
     fn check_affected(&mut self, documents: &Documents, prover: &mut Prover) {
         let affected = take(&mut self.affected);
+        self.is_urgent = false;
         if !affected.is_empty() {
             let done = self.check_part(&affected, documents, prover);
             let is_left = |it: &PathBuf| !done.contains(it) && self.results.get(it).is_some();
@@ -180,15 +183,7 @@ impl Root {
             }
         };
         let listed = self.snapshot.listed_files(&self.place.folder);
-        let sources = check.project.reported().filter(|it| it.is_file()).map(|it| &it.source);
-        let names = sources.map(|it| (it.real_path.clone(), self.place.folder.join(&it.path)));
-        let is_found =
-            |name: &PathBuf| name.starts_with(&self.place.folder) && listed.contains(name);
-        self.survey = Some(Survey {
-            names: names.filter(|(_, name)| is_found(name)).collect(),
-            systems: check.project.systems.clone(),
-            ..Survey::default()
-        });
+        self.survey = Some(Survey::new(&check, &self.place.folder, &listed));
         self.faults = check.faults.clone();
         let wanted: Paths = self.results.paths().chain(&check.reported).cloned().collect();
         let files = check.reported.clone();
@@ -204,7 +199,7 @@ impl Root {
 
     /// Gives the files whose findings are now known. Of a library, that takes all its callers.
     fn check_part(&mut self, wanted: &Paths, documents: &Documents, prover: &mut Prover) -> Paths {
-        let (check, read) = match self.part(wanted, documents, &self.texts(documents)) {
+        let (check, read) = match self.part(wanted, documents, self.texts(documents)) {
             Ok(Some(found)) => found,
             Ok(None) => {
                 wanted.iter().for_each(|it| self.forget(it));
@@ -227,16 +222,8 @@ impl Root {
     /// Takes what a check says of `files`, and drops those of `wanted` that it did not report.
     fn keep(&mut self, check: Check, wanted: &Paths, files: Paths) -> Job {
         wanted.difference(&check.reported).for_each(|it| self.forget(it));
-        let survey = self.survey.get_or_insert_default();
-        for file in &files {
-            survey.graph.forget_links_from(file);
-            survey.scripts.remove(file);
-            survey.suites.remove(file);
-        }
-        survey.graph.learn(&check.project);
-        survey.scripts.extend(check.scripts().cloned());
-        let Check { settings, project, report, suites, faults, .. } = check;
-        survey.suites.extend(suites);
+        self.survey.get_or_insert_default().update(&check, &files);
+        let Check { settings, project, report, faults, .. } = check;
         self.problems.extend(report.problems.into_iter().filter(|it| !faults.contains(it)));
         let ticket = self.results.take_read(&files, &project, report.findings);
         Job { lane: Lane::Projects, ticket, settings, project, files, open: Paths::default() }
@@ -244,7 +231,7 @@ impl Root {
 
     fn forget(&mut self, file: &Path) {
         self.results.remove(file);
-        self.survey.iter_mut().for_each(|it| _ = it.scripts.remove(file));
+        self.survey.iter_mut().for_each(|it| it.forget(file));
     }
 
     /// What a check would say if a document had another text.
@@ -254,7 +241,7 @@ impl Root {
         if self.place.kind != Kind::Workspace {
             return self.whole(documents, texts).ok();
         }
-        Some(self.part(&Paths::from_iter([path.to_owned()]), documents, &texts).ok()??.0)
+        Some(self.part(&Paths::from_iter([path.to_owned()]), documents, texts).ok()??.0)
     }
 
     fn texts(&self, documents: &Documents) -> Texts {
@@ -270,52 +257,15 @@ impl Root {
         Check::of(view, open.collect(), scope)
     }
 
-    /// A check that covers these files, and all the files that it could read. `None` if there is
-    /// nothing left to check.
     fn part(
         &self,
         wanted: &Paths,
         documents: &Documents,
-        texts: &Texts,
+        texts: Texts,
     ) -> Result<Option<(Check, Paths)>> {
         let Some(survey) = &self.survey else { return Ok(None) };
-        let name = |path: &PathBuf| {
-            let is_held = || documents.at(path).any(|it| self.holds(it));
-            survey.names.get(path).or(is_held().then_some(path)).cloned()
-        };
-        let mut files = wanted.clone();
-        loop {
-            let names: BTreeSet<PathBuf> = files.iter().filter_map(name).collect();
-            let mut read: Paths = survey.graph.above(&files).into_iter().cloned().collect();
-            let callers = read.iter().filter(|it| !files.contains(*it) || name(it).is_none());
-            let callers = BTreeSet::from_iter(callers).into_iter().cloned().collect();
-            let around = Surroundings { callers, systems: survey.systems.clone() };
-            let view = View::new(self.snapshot.clone(), texts.clone());
-            let check = (!names.is_empty())
-                .then(|| Check::of(view, names.into_iter().collect(), Scope::Part(around)))
-                .transpose()?;
-            let count = files.len();
-            files.extend(self.left_out(survey, &files, check.as_ref()));
-            if files.len() == count {
-                let units = check.iter().flat_map(|it| &it.project.units);
-                read.extend(units.map(|it| it.source.real_path.clone()));
-                return Ok(check.map(|check| (check, read)));
-            }
-        }
-    }
-
-    /// What else a check of these files must name, to say of them what a check of the whole would.
-    fn left_out(&self, survey: &Survey, files: &Paths, check: Option<&Check>) -> Vec<PathBuf> {
-        // A library with no sign of being shell is only reported with a script that sources it.
-        let is_lost = |file: &&PathBuf| {
-            self.results.get(file).is_some() && check.is_none_or(|it| !it.reported.contains(*file))
-        };
-        let callers = files.iter().filter(is_lost).flat_map(|it| survey.graph.callers_of(it));
-        let now = check.iter().flat_map(|it| it.suites.values());
-        let suites: BTreeSet<&PathBuf> =
-            now.chain(files.iter().filter_map(|it| survey.suites.get(it))).collect();
-        let tests = survey.suites.iter().filter(|it| suites.contains(it.1)).map(|it| it.0);
-        callers.chain(tests).cloned().collect()
+        let open = documents.iter().filter(|it| self.holds(it)).map(|it| it.path.clone()).collect();
+        survey.check_part(wanted, &open, || View::new(self.snapshot.clone(), texts.clone()))
     }
 }
 

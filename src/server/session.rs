@@ -27,7 +27,9 @@ const PAUSE: Duration = Duration::from_millis(200);
 /// How often the disk is looked at anyway. Not every client watches files, and none watches all.
 const SHORTEST_POLL: Duration = Duration::from_secs(2);
 /// In a large project, the wait is this many times as long as the look took.
-const POLL_FACTOR: u32 = 100;
+const LOOK_FACTOR: u32 = 100;
+/// The same for the checks that followed, since some program may keep changing a file.
+const CHECK_FACTOR: u32 = 10;
 
 pub struct Session {
     capabilities: Capabilities,
@@ -164,9 +166,9 @@ impl Session {
             }
             "textDocument/didSave" => {
                 let uri = from_value::<DidSaveTextDocumentParams>(params)?.text_document.uri;
-                let saved = self.workspace.documents.iter_mut().filter(|it| it.uri == uri);
-                saved.for_each(|it| it.is_saved = true);
-                self.look_soon();
+                self.workspace.save(&uri);
+                self.published.owe(&uri);
+                self.pause_at = Some(Instant::now());
             }
             // The stamps tell which of the changes matter.
             "workspace/didChangeWatchedFiles" => self.look_soon(),
@@ -192,6 +194,7 @@ impl Session {
     fn before_edit(&mut self, uri: &Uri) {
         let asked: Vec<Question> = self.questions.extract_if(.., |it| it.uri == *uri).collect();
         self.answer_now(asked);
+        self.published.owe(uri);
         self.pause_at = Some(Instant::now() + PAUSE);
     }
 
@@ -206,8 +209,7 @@ impl Session {
         for root in &mut self.workspace.roots {
             root.results.take_proven(&proven.ticket, proven.stage, proven.findings.as_deref());
         }
-        // During typing, the next check would only ask for it again.
-        if proven.stage == Stage::Done && self.pause_at.is_none() {
+        if proven.stage == Stage::Done {
             memory::release();
         }
         proven.complaints.into_iter().for_each(|it| self.log_once(it));
@@ -227,11 +229,15 @@ impl Session {
 
     /// Does the work that the events so far have made due.
     pub fn catch_up(&mut self) {
+        if self.pause_at.unwrap_or(self.poll_at) <= Instant::now() {
+            self.settle();
+        }
         self.workspace.check_touched(&mut self.prover);
         self.publish();
-        let is_due = self.pause_at.unwrap_or(self.poll_at) <= Instant::now();
+        self.workspace.check_urgent(&mut self.prover);
+        self.publish();
         // Whoever asks about a finding has stopped typing.
-        if is_due || self.pause_at.is_some() && self.questions.iter().any(|it| !self.is_ready(it)) {
+        if self.pause_at.is_some() && self.questions.iter().any(|it| !self.is_ready(it)) {
             self.settle();
         }
         if self.pause_at.is_none() {
@@ -248,8 +254,9 @@ impl Session {
     fn settle(&mut self) {
         let began = Instant::now();
         self.workspace.roots.iter_mut().for_each(Root::look_at_disk);
-        let wait = SHORTEST_POLL.max(began.elapsed() * POLL_FACTOR);
+        let look = began.elapsed();
         self.workspace.settle(&mut self.prover);
+        let wait = SHORTEST_POLL.max(look * LOOK_FACTOR).max(began.elapsed() * CHECK_FACTOR);
         (self.pause_at, self.poll_at) = (None, Instant::now() + wait);
         self.publish();
         self.tell_problems();

@@ -94,6 +94,13 @@ impl Workspace {
         self.documents.add(document);
     }
 
+    pub fn save(&mut self, uri: &Uri) {
+        for document in self.documents.iter_mut().filter(|it| it.uri == *uri) {
+            document.is_saved = true;
+            self.unpublished.insert(document.path.clone());
+        }
+    }
+
     pub fn close(&mut self, uri: &Uri) {
         let Some(document) = self.documents.take(uri) else { return };
         self.touch(&document);
@@ -137,6 +144,10 @@ impl Workspace {
 
     pub fn check_touched(&mut self, prover: &mut Prover) {
         self.roots.iter_mut().for_each(|root| root.check_touched(&self.documents, prover));
+    }
+
+    pub fn check_urgent(&mut self, prover: &mut Prover) {
+        self.roots.iter_mut().for_each(|root| root.check_urgent(&self.documents, prover));
     }
 
     pub fn settle(&mut self, prover: &mut Prover) {

@@ -23,11 +23,16 @@ fn actions(client: &mut Client, name: &str) -> Vec<Value> {
     client.request("textDocument/codeAction", params)["result"].as_array().unwrap().clone()
 }
 
-/// Asks again while there is none, since an answer waits only so long for the proofs.
-fn action(client: &mut Client, name: &str, title: &str) -> Value {
-    let has_title = |it: &Value| text(&it["title"]).starts_with(title);
-    let found = (0..60).find_map(|_| actions(client, name).into_iter().find(has_title));
+/// All the actions, once one has this title. An answer waits only so long for the proofs.
+fn actions_with(client: &mut Client, name: &str, title: &str) -> Vec<Value> {
+    let has_it = |all: &Vec<Value>| all.iter().any(|it| text(&it["title"]).starts_with(title));
+    let found = (0..60).map(|_| actions(client, name)).find(has_it);
     found.unwrap_or_else(|| panic!("no `{title}` in {:#?}", actions(client, name)))
+}
+
+fn action(client: &mut Client, name: &str, title: &str) -> Value {
+    let mut all = actions_with(client, name, title).into_iter();
+    all.find(|it| text(&it["title"]).starts_with(title)).unwrap()
 }
 
 /// For text in ASCII.
@@ -132,8 +137,7 @@ fn a_fix_that_check_declines_is_not_offered() {
     let mut client = Client::of(&project);
     client.open("a.sh", &script);
     client.expect(&["a.sh:3 case-conversion", "a.sh:4 case-conversion"]);
-    action(&mut client, "a.sh", "Fix");
-    let offered = actions(&mut client, "a.sh");
+    let offered = actions_with(&mut client, "a.sh", "Fix");
     assert_eq!(offered.iter().filter(|it| text(&it["title"]).starts_with("Fix")).count(), 1);
 }
 
@@ -215,7 +219,7 @@ fn a_package_gets_a_fix_in_its_own_spelling_and_no_directive() {
     let mut client = Client::of(&project);
     client.open("package.json", package);
     let edit = action(&mut client, "package.json", "Fix")["edit"].take();
-    assert_eq!(actions(&mut client, "package.json").len(), 1);
+    assert_eq!(actions_with(&mut client, "package.json", "Fix").len(), 1);
     project.shdrift(&["check", "--fix"]);
     assert_eq!(
         applied(package, &edit["changes"][client.uri("package.json")]),

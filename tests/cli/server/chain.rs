@@ -58,6 +58,20 @@ fn a_library_keeps_the_finding_that_another_caller_gives_it() {
 }
 
 #[test]
+fn a_new_shebang_does_not_wait_for_a_pause_to_mark_a_shared_library() {
+    let project = zsh_project();
+    project.write("other.sh", caller("zsh"));
+    let mut client = Client::of(&project);
+    client.open("main.sh", &caller("zsh"));
+    client.first_diagnostics("main.sh");
+    for text in [caller("bash"), caller("bash") + "\n"] {
+        client.edit("main.sh", &text);
+        client.first_diagnostics("main.sh");
+    }
+    assert_eq!(client.shown(), ["lib.sh:2 zsh-modifier"]);
+}
+
+#[test]
 fn a_file_with_no_sign_of_shell_is_checked_while_it_is_sourced() {
     let sourcing = "#!/bin/bash\n. ./settings\n";
     let project = Project::with(&[("main.sh", CLEAN), ("settings", LIBRARY)]);

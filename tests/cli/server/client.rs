@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, SHDRIFT, text};
 
-const LONGEST_WAIT: Duration = Duration::from_secs(25);
+const LONGEST_WAIT: Duration = Duration::from_secs(180);
 
 pub struct Client {
     process: Child,

@@ -31,6 +31,22 @@ fn a_diagnostic_is_the_finding_of_check_on_the_unsaved_text() {
 }
 
 #[test]
+fn a_document_that_is_reloaded_or_saved_gets_its_diagnostics_again() {
+    let project = Project::with(&[("a.sh", CLEAN)]);
+    let mut client = Client::of(&project);
+    let item =
+        json!({ "uri": client.uri("a.sh"), "languageId": "sh", "version": 0, "text": CLEAN });
+    for method in ["didOpen", "didOpen", "didSave"] {
+        client.received.clear();
+        client.notify(&format!("textDocument/{method}"), json!({ "textDocument": item }));
+        assert_eq!(
+            client.message(|it| it["params"]["version"] == 0)["params"]["diagnostics"],
+            json!([])
+        );
+    }
+}
+
+#[test]
 fn columns_are_in_the_encoding_that_was_agreed() {
     let project = Project::empty();
     for (offered, agreed, start) in [

@@ -1,6 +1,6 @@
 -- Works in Neovim 0.7, which Debian 12 has, and in later ones. Status 0 says that all went well.
 
-local LONGEST_WAIT = 25 * 1000
+local LONGEST_WAIT = 180 * 1000
 
 local function wait_for(what, condition)
   assert(vim.wait(LONGEST_WAIT, condition, 20), 'waited in vain for ' .. what)

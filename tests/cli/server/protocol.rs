@@ -53,7 +53,7 @@ fn only_a_client_that_can_watch_files_is_asked_to() {
     for can in [true, false] {
         let watching = json!({ "didChangeWatchedFiles": { "dynamicRegistration": can } });
         let mut client = Client::with(&project, json!({ "workspace": watching }));
-        client.expect(&["a.sh:3 zsh-modifier"]);
+        client.request("shutdown", Value::Null);
         assert_eq!(
             client.received.iter().any(|it| it["method"] == "client/registerCapability"),
             can
