@@ -7,7 +7,7 @@ use crate::base::rule::Harm;
 
 impl Harm {
     pub fn of(finding: &Finding) -> Harm {
-        if finding.severity == Severity::Note { Harm::Note } else { finding.rule.harm }
+        if finding.severity == Severity::Note { Harm::Note } else { finding.harm }
     }
 
     pub fn title(self) -> &'static str {

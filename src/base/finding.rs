@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::files;
 use crate::base::recording::Recording;
-use crate::base::rule::Rule;
+use crate::base::rule::{Harm, Rule};
 use crate::base::source::{Location, Span};
 use crate::targets::{Dialect, Shell, Shells, Target, Targets};
 
@@ -26,6 +26,8 @@ pub enum Severity {
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
+    /// The rule's, unless this command can do less.
+    pub harm: Harm,
     pub location: Location,
     /// What happens.
     pub message: String,
@@ -61,6 +63,7 @@ impl Finding {
         Finding {
             rule,
             severity: rule.severity,
+            harm: rule.harm,
             location,
             message: message.into(),
             advice: String::new(),

@@ -122,7 +122,7 @@ fn ask_to_parse(
         let complaint =
             complaint.split_once("probe.sh:").map_or(complaint, |(_, rest)| rest.trim());
         finding.rule = Rule::SyntaxError;
-        finding.severity = finding.rule.severity;
+        (finding.severity, finding.harm) = (finding.rule.severity, finding.rule.harm);
         finding.message = format!("{shell} cannot parse this, and stops with \"{complaint}\"");
         finding.advice = "repair the syntax; the commands before it still run".to_owned();
         finding.shells = shell.into();

@@ -29,7 +29,7 @@ pub use identity::{Identity, identity, may_ask_for_shell, tells_version};
 pub use machines::home_of_program;
 pub use names::*;
 pub use options::*;
-pub use platforms::{Platform, packages_with};
+pub use platforms::{Platform, is_telling_package, packages_with};
 pub use releases::{Program, version_in};
 pub use shell::{Shell, Shells};
 pub use systems::{System, kernel_of};

@@ -152,6 +152,17 @@ pub fn packages_with(utility: &str, target: Target) -> &'static [&'static str] {
     }
 }
 
+/// Whether a package is bash, or one of [`packages_with`].
+pub fn is_telling_package(name: &str) -> bool {
+    let utilities = [
+        "awk", "cmp", "date", "find", "flock", "grep", "gzip", "md5sum", "ps", "sed", "shasum",
+        "tar",
+    ];
+    let mut pairs =
+        utilities.iter().flat_map(|utility| Target::ALL.map(|target| (utility, target)));
+    name == "bash" || pairs.any(|(utility, target)| packages_with(utility, target).contains(&name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use crate::semantic::commands::launch::program_name;
 use crate::semantic::{Packages, Project, Site, Unit};
+use crate::targets::is_telling_package;
 
 pub fn installed_by(project: &Project, unit: &Unit) -> Packages {
     static GNU_FIRST: LazyLock<Regex> = LazyLock::new(|| {
@@ -43,6 +44,6 @@ fn add(site: Site, packages: &mut Packages) {
         packages.has_unknown |= name.contains('*');
         // As `bash-completion` does, a package brings the one that it is named after.
         packages.names.extend(name.starts_with("bash-").then(|| "bash".to_owned()));
-        packages.names.insert(name.to_owned());
+        packages.names.extend(is_telling_package(name).then(|| name.to_owned()));
     }
 }

@@ -1,15 +1,20 @@
 //! `tmux-shared-server` and `kill-by-name`: kills that reach what the script did not start.
 
+use std::path::Path;
+
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
-use super::facts::kills::Kill;
+use super::facts::jobs::Job;
+use super::facts::kills::{Kill, checks_identity};
 use super::facts::tmux::Tmux;
 use super::vocabulary::{self, is_one_of};
+use crate::base::files::last_segment;
 use crate::base::rule::Rule;
+use crate::discover::hosts::HostKind;
 use crate::semantic::trace::Trace;
 use crate::semantic::trace::program;
-use crate::semantic::{PieceKind, Site};
+use crate::semantic::{Destination, Edge, PieceKind, Site, Visit};
 use crate::syntax::{Binary, CommandKind, Flags, OperatorKind, Primary, Unary, Word};
 use crate::targets::System;
 
@@ -51,7 +56,7 @@ fn kills_whole_listing(kill: &Tmux) -> bool {
 }
 
 /// Whether the call types into a pane, or replaces its program.
-fn disturbs_pane(tmux: &Tmux) -> bool {
+pub fn disturbs_pane(tmux: &Tmux) -> bool {
     tmux.is("send-keys") && !tmux.has('X')
         || tmux.is("paste-buffer")
         || tmux.call.command.starts_with("respawn-") && tmux.has('k')
@@ -161,14 +166,49 @@ pub fn by_name(context: &CheckContext) {
             reported.insert(key);
             let message =
                 format!("this kills every process that matches `{pattern}`, whoever started it");
-            context.report(
-                BY_NAME,
-                kill.site,
-                message,
-                "keep the pid from `$!` and kill that, or search only the script's children: `pkill -P $$ NAME`",
-            );
+            let starts_it = |job: &Job| job.site.text(job.site.span()).contains(&pattern);
+            let own_job = context
+                .sites()
+                .take_while(|it| it.node < kill.site.node)
+                .filter_map(Job::at)
+                .find(starts_it);
+            let advice = match own_job {
+                Some(_) => {
+                    "keep the pid from `$!` and kill that, or search only the script's children: `pkill -P $$ NAME`"
+                }
+                None => {
+                    "have the start write `$!` to a pid file, or put the project's own folder into the pattern"
+                }
+            };
+            context
+                .report(BY_NAME, kill.site, message, advice)
+                .slight(why_harmless(context, &pattern));
         }
     }
+}
+
+fn why_harmless(context: &CheckContext, pattern: &str) -> Option<&'static str> {
+    let file = context.project.file_of(context.unit.id);
+    let is_of_image = |it: &Visit| {
+        HostKind::of(&it.machine.remark.location.source.real_path) == Some(HostKind::Dockerfile)
+    };
+    if file.whereabouts.is_pinned && file.whereabouts.visits.iter().all(is_of_image) {
+        return Some("it runs in a container, which has no one else's processes");
+    }
+    let name =
+        last_segment(pattern.split_whitespace().last()?).replace(['[', ']', '\\', '^', '$'], "");
+    let stem = name.rsplit_once('.').map_or(&*name, |it| it.0);
+    let is_distinct =
+        vocabulary::words(stem).iter().any(|it| !is_one_of(it, vocabulary::GENERIC_NAMES));
+    let is_it = |path: &Path| {
+        path.file_name().is_some_and(|it| *it == *name)
+            || path.file_stem().is_some_and(|it| *it == *name)
+    };
+    let is_started = |edge: &Edge| matches!(&edge.target, Destination::File(path) if is_it(path));
+    let is_own = context.project.units.iter().any(|it| is_it(&it.source.path))
+        || context.project.links.edges.iter().any(is_started);
+    (is_distinct && is_own)
+        .then_some("that is the project's own program, so only another copy of it can be hit")
 }
 
 /// The constant pattern of a `pkill`, `pgrep`, `killall` or `pidof` that nothing else narrows.
@@ -239,5 +279,12 @@ fn searched(kill: &Kill) -> Option<String> {
         }
         search => pattern(search, &search.launched()[1..]),
     };
-    found.filter(|_| !super::pid_files::checks_identity(&kill.site.guards()))
+    // The pids may be picked one by one into a list.
+    let mut steps = trace.reads.iter().map(|it| it.0).chain([kill.site]);
+    let mut picks = |step: Site| {
+        step.guards()
+            .into_iter()
+            .any(|it| (step == kill.site || it != search) && checks_identity(&[it]))
+    };
+    found.filter(|_| !steps.any(&mut picks))
 }

@@ -18,6 +18,7 @@ pub const EXIT_ON_SIGNALS: &str = "trap 'exit 129' HUP; trap 'exit 130' INT; tra
 const MOST_CALLERS: usize = 4;
 
 pub fn check(context: &CheckContext) {
+    context.calls("kill").filter_map(Kill::at).for_each(|it| own_end_on_success(context, &it));
     // Among more traps than are looked at, any may be the one that stops a job.
     let jobs = context
         .sites()
@@ -27,34 +28,41 @@ pub fn check(context: &CheckContext) {
         let mut traps: Vec<Trap> = Trap::in_family(job.site).collect();
         traps.retain(|trap| trap.handler.is_some());
         let on_exit = || traps.iter().filter(|trap| trap.catches("EXIT"));
-        match on_exit().find(|trap| stops(trap, &job)) {
+        match on_exit().find(|trap| trap.may_stop(&job)) {
             Some(trap) if trap_falls_short(context, &job, trap, &traps) => {}
             Some(trap) => exit_before_trap(context, &job, trap),
             None if on_exit().any(Trap::is_opaque) => {}
-            None if traps.iter().any(|it| it.catches("RETURN") && stops(it, &job)) => {}
+            None if traps.iter().any(|it| it.catches("RETURN") && it.may_stop(&job)) => {}
             None => {
-                let traps_errors = traps.iter().any(|it| it.catches("ERR") && stops(it, &job));
+                let traps_errors = traps.iter().any(|it| it.catches("ERR") && it.may_stop(&job));
                 exit_before_kill(context, &job, traps_errors);
             }
         }
     }
 }
 
+/// `server && kill $$`, which is to end the rest of a pipeline.
+fn own_end_on_success(context: &CheckContext, kill: &Kill) {
+    let Some(list) = kill.site.parent().filter(|_| kill.terminates() && kill.hits_own_shell())
+    else {
+        return;
+    };
+    let CommandKind::AndOr { connectors, .. } = list.kind() else { return };
+    let is_last = list.last_child() == Some(kill.site) && list.after().next().is_none();
+    let work = list.children().next().filter(|it| is_work(*it) && *it != kill.site);
+    if work.is_some()
+        && is_last
+        && list.is_in_subshell()
+        && connectors.iter().all(|it| *it == Connector::And)
+    {
+        let message = "this only runs if the command succeeds, so after a crash the script and its other processes stay";
+        context.report(RULE, kill.site, message, format!("put `;` in place of the `&&`; {DRILL}"));
+    }
+}
+
 /// Advice on a cleanup that is lost. If that is a kill, a drill shows what it leaves running.
 pub fn with_drill(advice: &str, lost: Site) -> String {
     if ends_something(lost) { format!("{advice}; {DRILL}") } else { advice.to_owned() }
-}
-
-fn stops(trap: &Trap, job: &Job) -> bool {
-    let stops_job = |kill: Kill| {
-        let trace = kill.trace();
-        kill.is_by_name
-            || kill.hits_own_shell()
-            || job.is_killed_by(&kill)
-            || trace.runs(&["jobs", "pgrep"]).is_some()
-            || !trace.files.is_empty()
-    };
-    Kill::among(trap.commands()).any(stops_job)
 }
 
 /// Reports an EXIT trap that the shell skips on a signal, or whose list of jobs is empty there.
@@ -89,7 +97,7 @@ fn trap_falls_short(context: &CheckContext, job: &Job, trap: &Trap, traps: &[Tra
 fn exit_before_trap(context: &CheckContext, job: &Job, trap: &Trap) {
     let later: Vec<Site> = job.site.after().collect();
     let Some(position) = later.iter().position(|it| *it == trap.site) else { return };
-    let is_covered = Trap::in_family(job.site).any(|it| it.site != trap.site && stops(&it, job));
+    let is_covered = Trap::in_family(job.site).any(|it| it.site != trap.site && it.may_stop(job));
     let way_out = later[..position].iter().find_map(|it| way_out(job, *it, false));
     if let Some((exit, cause)) = way_out.filter(|_| !is_covered) {
         let message = format!(

@@ -7,7 +7,7 @@ use super::facts::sight::Sight;
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
 use crate::base::finding::{Finding, Remark};
-use crate::base::rule::Rule;
+use crate::base::rule::{Harm, Rule};
 use crate::base::settings::Settings;
 use crate::base::source::Span;
 use crate::checks::{Probe, Suspect};
@@ -108,6 +108,18 @@ impl Reported<'_> {
 
     pub fn prove_with(&mut self, probe: Probe) -> &mut Self {
         self.0.probe = probe;
+        self
+    }
+
+    /// Makes it a note, if there is a reason.
+    pub fn slight(&mut self, reason: Option<&str>) -> &mut Self {
+        self.0.finding.doubt = reason.map(str::to_owned);
+        self
+    }
+
+    /// For a command that only asks or refuses, and so destroys nothing.
+    pub fn only_misleads(&mut self) -> &mut Self {
+        self.0.finding.harm = Harm::HidesFailure;
         self
     }
 

@@ -164,7 +164,7 @@ pub fn unhandled_exit_code(context: &CheckContext) {
     let readers = context.sites().filter(|site| site.variables_read().contains(&"?"));
     let mut producers: Vec<Site> = readers.filter_map(Site::status_giver).collect();
     producers.dedup();
-    for call in producers.into_iter().filter(|it| !is_in_test(*it)) {
+    for call in producers.into_iter().filter(|it| !is_in_test(*it) && !compares(*it)) {
         let codes = status::codes(call);
         let suppose = |status| {
             Supposition { site: call, call: None, status, text: None, has_terminal: true }
@@ -185,6 +185,14 @@ pub fn unhandled_exit_code(context: &CheckContext) {
             .on_choice(choice)
             .prove_with(probes::unhandled_code(choice, code));
     }
+}
+
+/// Whether its function sets two arguments side by side, so that each code is an answer and none a failure.
+fn compares(call: Site) -> bool {
+    let weighs_both = |it: Site| it.is_test() && it.reads("1") && it.reads("2");
+    call.callee().is_some_and(|function| {
+        has_word(call.name(), vocabulary::COMPARISONS) || function.subtree().any(weighs_both)
+    })
 }
 
 /// The statement that looks at the code, and then does what it does for 0.

@@ -6,7 +6,11 @@ mod cleanup;
 mod context;
 mod exit_codes;
 mod facts;
+mod hasty;
 pub mod inventory;
+mod locks;
+mod lost_work;
+mod orphans;
 mod pid_files;
 mod probes;
 mod prompt;
@@ -16,9 +20,12 @@ mod teardown;
 #[cfg(test)]
 mod tests;
 mod trap_local;
+mod trap_missing;
 mod trap_no_exit;
 mod trap_overwritten;
 mod vocabulary;
+mod window_index;
+mod wrong_pids;
 
 use self::context::CheckContext;
 use super::Suspect;
@@ -29,18 +36,28 @@ use crate::semantic::{Project, Unit, calls};
 type Check = fn(&CheckContext);
 
 const CHECKS: &[(Rule, Check)] = &[
+    (Rule::CleanupLosesWork, lost_work::cleanup),
     (Rule::DefaultVotesHealthy, exit_codes::default_votes_healthy),
     (Rule::ExistenceAsActivity, activity::check),
     (Rule::HappyPathCleanup, cleanup::check),
     (Rule::KillByName, broad_kills::by_name),
+    (Rule::KillByPort, wrong_pids::by_port),
+    (Rule::KillWithoutWait, hasty::check),
+    (Rule::NestedLock, locks::check),
+    (Rule::OrphanedChild, orphans::check),
     (Rule::PromptAsGuard, prompt::check),
+    (Rule::ReapedPid, wrong_pids::reaped),
     (Rule::SilencedFailure, silenced::check),
     (Rule::StalePidfile, pid_files::check),
+    (Rule::StartKillsSession, lost_work::start),
+    (Rule::SubshellPid, wrong_pids::of_subshell),
     (Rule::TeardownOnExit, teardown::check),
     (Rule::TmuxMissingTarget, targets::missing),
     (Rule::TmuxPrefixTarget, targets::prefix),
     (Rule::TmuxSharedServer, broad_kills::shared_server),
+    (Rule::TmuxWindowIndex, window_index::check),
     (Rule::TrapLocalVariable, trap_local::check),
+    (Rule::TrapMissingFunction, trap_missing::check),
     (Rule::TrapNoExit, trap_no_exit::check),
     (Rule::TrapOverwritten, trap_overwritten::check),
     (Rule::UnhandledExitCode, exit_codes::unhandled_exit_code),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::CheckContext;
 use super::facts::comparisons::tested_file;
 use super::facts::jobs::pid_file_written;
-use super::facts::kills::Kill;
+use super::facts::kills::{Kill, checks_identity};
 use super::facts::wording::{is_in_test, is_message, literal_text, names};
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
@@ -26,7 +26,7 @@ pub fn check(context: &CheckContext) {
         // TERM and then KILL to one pid is one fault.
         if !reported.contains(&(reader, kill.site.function()))
             && !is_of_this_run(kill.site, reader, file)
-            && !is_verified(kill.site)
+            && !is_verified(&kill)
         {
             reported.insert((reader, kill.site.function()));
             let message = "after a crash or a reboot the stored pid may be another process's, and this signals it";
@@ -86,33 +86,21 @@ fn is_of_this_run(kill: Site, reader: Site, file: &Word) -> bool {
         || calls::in_shell(earlier.chain(around_trap)).into_iter().any(writes)
 }
 
-fn is_verified(kill: Site) -> bool {
-    let callers = kill.function().into_iter().flat_map(Site::callers).take(4);
-    checks_identity(&calls::in_shell(kill.before()))
-        || callers.map(Site::guards).any(|guards| checks_identity(&guards))
-}
-
-/// Whether one of the commands finds out what a pid runs, or takes a lock.
-pub fn checks_identity(commands: &[Site]) -> bool {
-    commands.iter().filter(|site| site.command().simple().is_some() || site.is_test()).any(|site| {
-        let text = names(*site);
-        let is_piped = matches!(site.slot(), crate::semantic::Slot::Stage(0));
-        match &*program(*site) {
-            "ps" => {
-                is_piped
-                    || ["args", "comm", "cmd", "start", "etime"].iter().any(|it| text.contains(it))
-            }
-            "pgrep" => !site.flags("").has('P'),
-            "lsof" | "pwdx" | "start-stop-daemon" => true,
-            _ => {
-                site.name() == "flock"
-                    || text.contains("/proc/")
-                        && ["cmdline", "comm", "exe", "stat", "cwd", "environ"]
-                            .iter()
-                            .any(|it| text.contains(&format!("/{it}")))
-            }
-        }
-    })
+fn is_verified(kill: &Kill) -> bool {
+    let callers = kill.site.function().into_iter().flat_map(Site::callers).take(4);
+    let files: Vec<String> =
+        kill.trace().files.iter().flat_map(|(at, file)| outlines(*at, file)).collect();
+    // A look at the process of another pid file says nothing of this one.
+    let is_about_it = |site: &Site| {
+        let read = Trace::of_command(*site).files;
+        let mut stored = read.iter().filter(|(at, file)| is_pid_file(*at, file)).peekable();
+        stored.peek().is_none()
+            || stored.any(|(at, file)| outlines(*at, file).iter().any(|it| files.contains(it)))
+    };
+    let checks = |commands: Vec<Site>| {
+        commands.into_iter().any(|it| checks_identity(&[it]) && is_about_it(&it))
+    };
+    checks(calls::in_shell(kill.site.before())) || callers.map(Site::guards).any(checks)
 }
 
 /// A start that is refused because the file is there.
@@ -140,7 +128,7 @@ fn presence(context: &CheckContext, test: Site) {
         let message = "the pid file alone counts as a running process, so one that a crash leaves behind blocks every later start";
         let advice =
             "hold a lock instead, which ends with the process: `exec 9>FILE; flock -n 9 || exit`";
-        context.report(RULE, test, message, advice);
+        context.report(RULE, test, message, advice).only_misleads();
     }
 }
 

@@ -3,12 +3,14 @@
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
+use super::broad_kills::disturbs_pane;
+use super::facts::comparisons::is_ordering;
 use super::facts::tmux::Tmux;
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
 use crate::semantic::trace::Trace;
 use crate::semantic::{Branches, PieceKind, Site, Slot, Value, Written, writes_of};
-use crate::syntax::{CommandKind, OperatorKind, Word};
+use crate::syntax::{CommandKind, OperatorKind, Primary, Word};
 
 const MISSING: Rule = Rule::TmuxMissingTarget;
 const PREFIX: Rule = Rule::TmuxPrefixTarget;
@@ -173,7 +175,9 @@ fn untargeted_query<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
     {
         let message =
             "with no `-t`, tmux answers for the active pane, not for the one that runs this script";
-        context.report(MISSING, tmux.site, message, format!("ask about its own: `{OWN_PANE}`"));
+        context
+            .report(MISSING, tmux.site, message, format!("ask about its own: `{OWN_PANE}`"))
+            .only_misleads();
     }
 }
 
@@ -287,8 +291,11 @@ pub fn prefix(context: &CheckContext) {
             continue;
         }
         let collision = names.iter().find_map(|name| longer_name(context, tmux, name));
-        let is_open =
-            || context.wants_all_of(PREFIX) && names.iter().any(|it| is_open_ended(tmux, it));
+        let is_open = || {
+            context.wants_all_of(PREFIX)
+                && names.iter().any(|it| is_open_ended(tmux, it))
+                && !is_closed_series(tmux, target, &names)
+        };
         if collision.is_none() && !is_open() || is_known_to_exist(tmux, target, collision.is_some())
         {
             continue;
@@ -301,21 +308,60 @@ pub fn prefix(context: &CheckContext) {
             false => ":",
         };
         let advice = format!("put `=` in front for an exact match: `-t \"=SESSION{rest}\"`");
-        match collision {
-            Some((short, long, creation)) => {
-                let message = format!(
-                    "tmux takes `{short}` as a prefix, so once that session is gone this hits `{long}`"
-                );
-                context
-                    .report(PREFIX, tmux.site, message, advice)
-                    .relate(creation, "the longer name");
+        let message = match &collision {
+            Some((short, long, _)) => {
+                format!("tmux takes `{short}` as a prefix, so once that session is gone this hits `{long}`")
             }
-            None => {
-                let message = "tmux takes the name as a prefix, so if that session is gone this hits one with a longer name";
-                context.report(PREFIX, tmux.site, message, advice);
+            None => "tmux takes the name as a prefix, so if that session is gone this hits one with a longer name".to_owned(),
+        };
+        let is_query = !tmux.is_kill() && !disturbs_pane(tmux);
+        let slight = match () {
+            () if tmux.is("attach-session") || tmux.is("switch-client") => {
+                Some("a person sees where they land")
             }
+            () if is_query && collision.is_none() => {
+                Some("this only asks, and no longer name is in sight")
+            }
+            () => None,
+        };
+        let mut reported = context.report(PREFIX, tmux.site, message, advice);
+        reported.slight(slight);
+        if let Some((.., creation)) = collision {
+            reported.relate(creation, "the longer name");
+        }
+        if is_query {
+            reported.only_misleads();
         }
     }
+}
+
+/// Whether all the names of a series are known, or its numbers have one digit, so that none begins another.
+fn is_closed_series(tmux: &Tmux, target: &Word, names: &[Value]) -> bool {
+    let constants: Option<Vec<String>> = names.iter().map(Value::constant).collect();
+    if let Some(all) = constants.filter(|it| it.len() > 1) {
+        return all
+            .iter()
+            .all(|short| all.iter().all(|long| long == short || !long.starts_with(short)));
+    }
+    let trace = Trace::of(tmux.site, [target]);
+    let is_small = |site: Site, word: &Word| {
+        site.constant(word).is_some_and(|it| it.parse::<u8>().is_ok_and(|it| it < 10))
+    };
+    let is_capped = |seq: Site, last: &Word| {
+        let caps = |test: Site| {
+            let is_limit = |it: &Primary| {
+                matches!(it, Primary::Binary { left, right, .. }
+                if last.sole_parameter().is_some_and(|it| left.mentions(it.name)) && is_small(test, right))
+            };
+            is_ordering(test)
+                && test.command().primaries().iter().any(is_limit)
+                && test.text(test.span()).contains(" -g")
+        };
+        is_small(seq, last) || seq.guards().into_iter().any(caps)
+    };
+    trace
+        .runs(&["seq"])
+        .is_some_and(|seq| seq.arguments().last().is_some_and(|it| is_capped(seq, it)))
 }
 
 /// The session part of a target, unless it is exact, an id or a pattern.
@@ -348,9 +394,29 @@ fn longer_name<'p>(
             && (ends_in_text || !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
     };
     let mut creations = context.sight().creations_of(&short).take_while(|_| is_session);
-    let (long, creation) = creations
-        .find(|(long, it)| begins_so(long) && it.private_socket() == tmux.private_socket())?;
+    let (long, creation) = creations.find(|(long, it)| {
+        begins_so(long)
+            && it.private_socket() == tmux.private_socket()
+            && !comes_too_late(context, name, it)
+    })?;
     Some((short.clone(), long.to_owned(), creation.site))
+}
+
+/// Whether a script makes the short session, names it, and only after that makes the longer one.
+fn comes_too_late(context: &CheckContext, short: &Value, longer: &Tmux) -> bool {
+    let Some(used) = short.pieces.last().map(|it| it.origin) else { return false };
+    let is_in_line =
+        |site: Site| site.unit.id == used.unit && site.function().is_none() && !site.is_in_loop();
+    let user = context.project.top_level(longer.site.unit).find(|it| it.span().contains(used.span));
+    let is_made_before = |(name, it): (&str, &Tmux)| {
+        name == short.outline()
+            && is_in_line(it.site)
+            && it.site.span().end <= used.span.start
+            && it.call.flags.operands.is_empty()
+    };
+    is_in_line(longer.site)
+        && user.is_some_and(|it| !it.words().is_empty() && it.node < longer.site.node)
+        && context.sight().creations_of(&short.outline()).any(is_made_before)
 }
 
 /// Whether the name is one of a series, in which a longer one may exist.

@@ -63,6 +63,17 @@ fn harm<'p>(
             Some((*endless, "the loop runs on"))
         }
         _ if !wants_all => None,
+        _ if releases.is_empty()
+            && says(handler, vocabulary::LEAVING)
+            && !says(handler, vocabulary::STAYING) =>
+        {
+            let mut work = guarded.iter().filter(|it| is_work(**it) && is_in_this_shell(**it));
+            let next = work
+                .next()
+                .and_then(|first| work.next_back().or(first.is_in_loop().then_some(first)));
+            next.filter(|_| !trap.site.has_errexit())
+                .map(|it| (*it, "the script goes on with what it has called off"))
+        }
         _ => {
             let user = releases.iter().find_map(|release| later_use(trap, release, guarded))?;
             Some((user, "the script goes on without what the handler has released"))
@@ -101,7 +112,18 @@ fn sets_flag(handler: &[Site]) -> bool {
             .family(writer.unit)
             .filter(|unit| memchr::memmem::find(&unit.source.text, name.as_bytes()).is_some());
         let mut tests = units.flat_map(|unit| writer.project.sites(unit)).filter(|it| it.decides());
-        tests.any(|test| test.variables_read().contains(&name) && !handler.contains(&test))
+        // A value that is assigned just before the test has replaced the handler's.
+        let is_fresh = |test: Site| {
+            let turn = test.lineage_in_scope().find(|it| it.is_loop());
+            let mut earlier =
+                test.before().take_while(|it| turn.is_some_and(|turn| turn.contains(*it)));
+            earlier.next().is_some_and(|it| {
+                it.words().is_empty() && writes_of(it).iter().any(|it| it.name == name)
+            })
+        };
+        tests.any(|test| {
+            test.variables_read().contains(&name) && !handler.contains(&test) && !is_fresh(test)
+        })
     };
     handler.iter().any(|&site| {
         writes_of(site).iter().any(|it| !site.is_local(&it.name) && is_read(site, &it.name))
@@ -140,10 +162,16 @@ fn forwards(handler: &[Site], guarded: &[Site]) -> bool {
         && guarded.iter().any(|it| waits(*it) && !it.lineage_in_scope().any(starts_afresh))
 }
 
+/// In a message, or in the text that it hands to a program.
+fn says(handler: &[Site], words: &'static str) -> bool {
+    handler
+        .iter()
+        .any(|it| (is_message(*it) || is_work(*it)) && has_word(&literal_text(*it), words))
+}
+
 /// A handler that releases nothing may be meant to shrug the signal off, as menus do with INT.
 fn means_to_stop(handler: &[Site], signal: &str) -> bool {
-    let says =
-        |words| handler.iter().any(|it| is_message(*it) && has_word(&literal_text(*it), words));
+    let says = |words| says(handler, words);
     let does_something = handler.iter().any(|it| !matches!(it.name(), ":" | "true"));
     !says(vocabulary::STAYING) && (says(vocabulary::LEAVING) || signal == "TERM" && does_something)
 }

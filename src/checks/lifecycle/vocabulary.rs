@@ -3,6 +3,11 @@
 /// Lower-case words, with a space between each two. A `+` joins the words of a phrase.
 type Words = &'static str;
 
+/// What an agent's program is asked that takes no time.
+pub const AGENT_CHORES: Words =
+    "--version -v -V --help -h auth config doctor login mcp models plugin status version";
+pub const AGENT_PROGRAMS: Words =
+    "agent aider amp claude codex copilot cursor-agent droid gemini goose opencode qwen";
 pub const AGENTS: Words = "agent claude codex aider gemini copilot opencode goose lead";
 /// A function with such a word in its name raises the alarm by returning 0.
 pub const ALARMS: Words = "needs need should must requires stale retry retryable";
@@ -19,8 +24,12 @@ pub const CHORES: Words = "awk basename bash cat chmod clear cp cut dash date di
     htop btop journalctl killall less ln ls mkdir mktemp more multitail mv pgrep pkill ps rm rmdir \
     sed seq sh sleep sort stty tail tee tmux top touch tput tr watch wc zsh";
 pub const CLEANUPS: Words = "cleanup clean teardown stop shutdown reap disband rm";
+/// Programs that talk to a server, or that leave running it to a daemon.
+pub const CLIENTS: Words =
+    "curl wget nc git docker docker-compose systemctl service kubectl open xdg-open";
 pub const CLOCKS: Words = "date now systime";
 pub const CODES: Words = "rc status code";
+pub const COMPARISONS: Words = "cmp compare vercomp vercmp";
 pub const COMPLAINTS: Words = "error err warn warning";
 pub const COUNTERS: Words = "fail fails failure failures strike strikes miss misses missed \
     error errors retries count counter streak stall stalls bad attempts";
@@ -38,20 +47,30 @@ pub const HEALTHY: Words = "healthy ok okay success successful succeeded pass pa
     normal valid approved live";
 pub const HEDGES: Words = "not failed already if";
 pub const LEAVING: Words = "shutting shutdown exiting stopping stopped bye goodbye quitting \
-    terminating cleaning aborting";
+    terminating cleaning aborting aborted cancelled canceled cancelling canceling called+off";
 pub const LOCKS: Words = "lock lockdir lockfile pid pidfile";
 pub const LOGS: Words = "log logfile";
 pub const LOUD: Words = "unknown unexpected unrecognized unrecognised unhandled warn warning \
     error err die fail failed fatal abort not invalid alert";
+/// In the name of a variable that is about an agent, and is not its program.
+pub const NO_PROGRAMS: Words = "dir file log name id pid path prompt script output fn func hook";
+/// In a test that tells a good end from a bad one, or that lets the user keep what is left.
+pub const OUTCOMES: Words = "code rc status success succeeded keep preserve merged done failed";
 pub const PIDS: Words = "pid pids";
 pub const PROBES: Words = "wait ps pgrep pidof curl wget nc lsof ss netstat jobs";
+/// Programs with a `_` in their name begin so.
+pub const PROGRAM_PREFIXES: Words =
+    "pg mysql mariadb lsb sw ssh wpa rabbitmq php git xdg cmd sg ip vgl system install kdb5 rcon";
 pub const QUESTIONS: Words = "is has";
 pub const READINESS: Words = "wait ready health healthcheck probe ping";
 /// As a subcommand, or in a program's name.
 pub const RELEASES: Words = "stop down kill rm remove delete unlock pop restore release cleanup \
     teardown destroy checkout";
 pub const RESETS: Words = "reset clear";
+pub const RESTARTS: Words =
+    "restart reset recreate force fresh rebuild relaunch respawn reload kill stop";
 pub const RESULTS: Words = "status rc ret code";
+pub const SERVERS: Words = "server serve runserver daemon dev watch watcher worker uvicorn gunicorn vite java ngrok cloudflared socat inotifywait fswatch";
 pub const SIGNS_OF_HEALTH: Words = "healthy ok alive heartbeat beat seen success good passed \
     done";
 pub const SPEAKERS: Words = "echo printf print log logger info say msg note notice ok success \

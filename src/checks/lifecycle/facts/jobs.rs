@@ -112,6 +112,12 @@ impl<'p> Job<'p> {
             || matches!(parent, Some(CommandKind::Subshell(body)) if body.len() == 1)
     }
 
+    /// Whether it is a loop of the script's own, such as a spinner, which a signal ends at once.
+    pub fn is_shell_loop(&self) -> bool {
+        let commands = calls::in_shell([self.site]);
+        commands.iter().any(|it| it.is_loop()) && commands.iter().all(|it| it.name() != "trap")
+    }
+
     /// Whether it ends by itself after a time, as a timer or a watchdog does.
     pub fn is_time_limited(&self) -> bool {
         let commands = calls::in_shell([self.site]);

@@ -1,8 +1,9 @@
 //! Commands that signal processes, and how they find them.
 
 use super::tmux::Tmux;
+use super::wording::names;
 use crate::semantic::trace::{Trace, program};
-use crate::semantic::{Site, calls};
+use crate::semantic::{Site, Slot, calls};
 use crate::syntax::Word;
 
 /// A `kill`, `pkill` or `killall`.
@@ -98,4 +99,27 @@ pub fn ends_something(site: Site) -> bool {
 /// Whether the command ends sessions or processes, itself or through what it calls.
 pub fn tears_down(site: Site) -> bool {
     calls::with_scripts([site]).into_iter().any(ends_something)
+}
+
+/// Whether one of the commands finds out what a pid runs, or takes a lock.
+pub fn checks_identity(commands: &[Site]) -> bool {
+    commands.iter().filter(|site| site.command().simple().is_some() || site.is_test()).any(|site| {
+        let text = names(*site);
+        let is_piped = matches!(site.slot(), Slot::Stage(0));
+        match &*program(*site) {
+            "ps" => {
+                is_piped
+                    || ["args", "comm", "cmd", "start", "etime"].iter().any(|it| text.contains(it))
+            }
+            "pgrep" => !site.flags("").has('P'),
+            "lsof" | "pwdx" | "start-stop-daemon" => true,
+            _ => {
+                site.name() == "flock"
+                    || text.contains("/proc/")
+                        && ["cmdline", "comm", "exe", "stat", "cwd", "environ"]
+                            .iter()
+                            .any(|it| text.contains(&format!("/{it}")))
+            }
+        }
+    })
 }

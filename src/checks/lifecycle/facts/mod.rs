@@ -11,3 +11,4 @@ pub mod status;
 pub mod tmux;
 pub mod traps;
 pub mod wording;
+pub mod workloads;

@@ -1,6 +1,7 @@
 //! Traps, their handlers, and the commands that they guard.
 
-use super::kills::signal_name;
+use super::jobs::Job;
+use super::kills::{Kill, signal_name};
 use crate::checks::lifecycle::vocabulary::{self, has_word};
 use crate::semantic::trace::program;
 use crate::semantic::{EmbeddedAs, Site, calls};
@@ -67,6 +68,18 @@ impl<'p> Trap<'p> {
         };
         let commands = self.commands();
         commands.is_empty() || commands.iter().any(is_opaque)
+    }
+
+    pub fn may_stop(&self, job: &Job) -> bool {
+        let stops_job = |kill: Kill| {
+            let trace = kill.trace();
+            kill.is_by_name
+                || kill.hits_own_shell()
+                || job.is_killed_by(&kill)
+                || trace.runs(&["jobs", "pgrep"]).is_some()
+                || !trace.files.is_empty()
+        };
+        Kill::among(self.commands()).any(stops_job)
     }
 
     /// What follows the trap in its shell, until another one takes its place for the signal.

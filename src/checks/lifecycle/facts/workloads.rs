@@ -1,0 +1,63 @@
+//! Commands that run for long: coding agents and servers.
+
+use super::wording::{is_work, names_in};
+use crate::base::files::last_segment;
+use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
+use crate::semantic::trace::{outlines, program};
+use crate::semantic::{Site, calls};
+use crate::syntax::Word;
+
+/// How many commands of a job are searched for its work.
+const MOST_COMMANDS: usize = 400;
+
+/// The words from the program's name on, also behind a function such as `with_timeout 60`.
+fn command_line<'p>(site: Site<'p>) -> &'p [Word<'p>] {
+    let skipped = if site.callee().is_some() && is_under_timeout(site) { 2 } else { 0 };
+    site.launched().get(skipped..).unwrap_or_default()
+}
+
+/// Whether it gives a coding agent a task. A look at its version or its settings is none.
+pub fn is_agent(site: Site) -> bool {
+    let Some((first, arguments)) = command_line(site).split_first() else { return false };
+    let is_named = |text: &str| {
+        let name = last_segment(text.split_whitespace().next().unwrap_or_default());
+        is_one_of(name, vocabulary::AGENT_PROGRAMS)
+    };
+    let by_variable = || {
+        let name = first.sole_parameter().map_or("", |it| it.name);
+        has_word(name, vocabulary::AGENT_PROGRAMS) && !has_word(name, vocabulary::NO_PROGRAMS)
+    };
+    let is_chore =
+        |word: &Word| word.plain().is_some_and(|it| is_one_of(it, vocabulary::AGENT_CHORES));
+    (site.callee().is_none() || is_under_timeout(site))
+        && (outlines(site, first).iter().any(|it| is_named(it)) || by_variable())
+        && !arguments.iter().take(2).any(is_chore)
+}
+
+pub fn is_server(site: Site) -> bool {
+    let named = site.launched().iter().take(4).filter(|it| !it.leading_text().0.starts_with('-'));
+    let names =
+        named.map(|it| last_segment(&names_in(it)).to_owned()).collect::<Vec<_>>().join(" ");
+    let follows = program(site) == "tail" && site.flags("ncs").has_any("fF");
+    follows
+        || is_work(site)
+            && has_word(&names, vocabulary::SERVERS)
+            && !has_word(&names, vocabulary::RELEASES)
+            && !is_one_of(&program(site), vocabulary::CLIENTS)
+}
+
+/// The agent, or else the server, that a command runs in the end.
+pub fn long_work(site: Site<'_>) -> Option<Site<'_>> {
+    let commands = calls::first_with_scripts(MOST_COMMANDS, [site]);
+    let commands = || commands.iter().copied().filter(|it| !it.words().is_empty());
+    commands().find(|it| is_agent(*it)).or_else(|| commands().find(|it| is_server(*it)))
+}
+
+/// `timeout` moves its command into a process group of its own, unless it has `--foreground`.
+pub fn is_under_timeout(site: Site) -> bool {
+    let wrappers = &site.words()[..site.words().len() - site.launched().len()];
+    let is_timeout = |word: &Word| matches!(word.plain(), Some("timeout" | "gtimeout"));
+    let by_function = || site.callee().is_some() && has_word(site.name(), "timeout");
+    (wrappers.iter().any(is_timeout) || by_function())
+        && site.words().iter().all(|it| it.plain() != Some("--foreground"))
+}

@@ -1,0 +1,164 @@
+//! `cleanup-loses-work` and `start-kills-session`: what an agent has done, or is doing, is thrown away.
+
+use rustc_hash::FxHashSet;
+
+use super::CheckContext;
+use super::facts::releases::Thing;
+use super::facts::tmux::Tmux;
+use super::facts::wording::{is_in_test, names};
+use super::facts::workloads::is_agent;
+use super::vocabulary::{self, has_word};
+use crate::base::rule::Rule;
+use crate::semantic::trace::{Trace, program};
+use crate::semantic::{Site, calls};
+use crate::syntax::{CommandKind, Flags, Word};
+
+/// How many calls up a guard is looked for.
+const MOST_LEVELS: usize = 3;
+
+/// A git command's name and its arguments.
+fn git<'p>(site: Site<'p>) -> Option<(&'p str, &'p [Word<'p>])> {
+    let arguments = site.launched().get(1..).filter(|_| program(site) == "git")?;
+    let (verb, rest) = Flags::read(arguments, "Cc").operands.split_first()?;
+    Some((verb.plain()?, rest))
+}
+
+fn has(words: &[Word], wanted: &[&str]) -> bool {
+    words.iter().any(|it| it.plain().is_some_and(|it| wanted.contains(&it)))
+}
+
+pub fn cleanup(context: &CheckContext) {
+    let mut reported = FxHashSet::default();
+    for trap in context.traps().filter(|it| !is_in_test(it.site)) {
+        let handler = trap.commands();
+        let looks_or_saves = |it: &Site| {
+            git(*it).is_some_and(|it| matches!(it.0, "status" | "diff" | "commit" | "stash"))
+        };
+        let unchecked = handler.iter().take_while(|it| !looks_or_saves(it));
+        let Some((site, what)) = { unchecked }.find_map(|it| Some((*it, discards(*it)?))) else {
+            continue;
+        };
+        // A checkout that is only built or read holds nothing to lose.
+        let edits = |it: Site| is_agent(it) || git(it).is_some_and(|it| it.0 == "commit");
+        let has_work = context
+            .project
+            .family(context.unit)
+            .flat_map(|it| context.project.sites(it))
+            .any(edits);
+        let is_for_success = site
+            .conditions()
+            .any(|it| has_word(&names(it.site), vocabulary::OUTCOMES) || it.site.reads("?"));
+        if has_work && !is_for_success && reported.insert(site) {
+            let message = format!(
+                "a crash or a signal runs this, which deletes the uncommitted work in {what}"
+            );
+            let advice = "let `git worktree remove` refuse, without `--force`, or look at `git status --porcelain` first; \
+                to confirm, run `shdrift drill -- SCRIPT` and look for lost files";
+            context
+                .report(Rule::CleanupLosesWork, site, message, advice)
+                .relate(trap.site, "the trap");
+        }
+    }
+}
+
+/// What the command empties of uncommitted work.
+fn discards(site: Site) -> Option<&'static str> {
+    let is_worktree = |word: &Word| {
+        let thing = Thing::of(site, word);
+        let adds = |it: &Site| {
+            git(*it).is_some_and(|(verb, rest)| verb == "worktree" && has(rest, &["add"]))
+        };
+        site.calls("git").filter(adds).any(|add| {
+            let paths =
+                git(add).map(|it| Flags::read(&it.1[1..], "bB").operands).unwrap_or_default();
+            paths.first().is_some_and(|it| {
+                thing.covers(&Thing::of(add, it)) && Thing::of(add, it).covers(&thing)
+            })
+        })
+    };
+    match git(site) {
+        Some(("worktree", rest))
+            if has(rest, &["remove"]) && has(rest, &["--force", "-f", "-ff"]) =>
+        {
+            Some("the worktree")
+        }
+        Some(("reset", rest)) if has(rest, &["--hard"]) => Some("the checkout"),
+        Some(("checkout" | "restore", rest))
+            if has(rest, &[".", "-f", "--force"]) && !has(rest, &["--staged"]) =>
+        {
+            Some("the checkout")
+        }
+        Some(("clean", rest)) if Flags::read(rest, "e").has('f') => Some("the checkout"),
+        Some(_) => None,
+        None => {
+            let flags = site.flags("");
+            (site.name() == "rm" && flags.has_any("rR") && flags.operands.iter().any(is_worktree))
+                .then_some("the worktree")
+        }
+    }
+}
+
+pub fn start(context: &CheckContext) {
+    for kill in context.tmux().iter().filter(|it| it.is("kill-session") && it.is_kill()) {
+        let site = kill.site;
+        let is_per_run =
+            || kill.has_throwaway_server() || Trace::of(site, kill.target()).is_per_run();
+        let calls = site.function().into_iter().flat_map(Site::callers).take(4);
+        let start = std::iter::once(site).chain(calls).find_map(|step| {
+            let mut later = Tmux::among(calls::in_shell(step.after().take_while(|it| !it.exits())));
+            let start = later.find(|it| it.is("new-session") && it.shares_session_with(kill))?;
+            (!is_asked_for(site, 0) && !is_asked_for(step, MOST_LEVELS)).then_some(start)
+        });
+        let has_work = || context.sight().participants().next().is_some();
+        let Some(start) = start.filter(|_| !is_in_test(site) && !is_per_run() && has_work()) else {
+            continue;
+        };
+        let message =
+            "a second start ends the running session unasked, with whatever is under way in it";
+        let advice = "refuse instead: `if tmux has-session -t \"=$name\" 2>/dev/null; then echo 'it is running' >&2; exit 1; fi`";
+        context
+            .report(Rule::StartKillsSession, site, message, advice)
+            .relate(start.site, "it starts again here");
+    }
+}
+
+/// Whether a name, an option or an answer shows that the user wants the old session gone.
+fn is_asked_for(site: Site, levels: usize) -> bool {
+    let says_so = |text: &str| has_word(text, vocabulary::RESTARTS);
+    let only_finds_session = |test: Site| {
+        let tmux_calls = || Tmux::among(calls::in_shell([test]));
+        tmux_calls().next().is_some()
+            && tmux_calls().all(|it| it.is("has-session") || it.is("list-sessions"))
+    };
+    let in_arm = |step: Site| match step.parent().map(Site::kind) {
+        Some(CommandKind::Case { arms, .. }) => {
+            let crate::semantic::Slot::Body(arm) = step.slot() else { return false };
+            arms.get(arm as usize).is_some_and(|it| {
+                !it.patterns.iter().any(|it| has_word(&step.text(it.span), "start up launch run"))
+            })
+        }
+        _ => false,
+    };
+    let is_enclosing = |test: Site| {
+        test.parent().is_some_and(|it| {
+            it.lineage().take(2).any(|it| it.contains(site) && it.function_name().is_none())
+        })
+    };
+    let refuses_earlier = || {
+        site.before().any(|it| {
+            it.subtree().any(Site::leaves)
+                && calls::in_shell([it]).into_iter().any(|it| {
+                    it.name() == "read" && !it.is_in_loop()
+                        || Tmux::at(it).any(|it| it.is("has-session"))
+                })
+                && it.function_name().is_none()
+        })
+    };
+    let mut callers = site.function().into_iter().flat_map(Site::callers).peekable();
+    says_so(&site.unit.source.path.file_name().unwrap_or_default().to_string_lossy())
+        || site.function().and_then(Site::function_name).is_some_and(says_so)
+        || site.lineage_in_scope().any(in_arm)
+        || site.conditions().any(|it| is_enclosing(it.site) && !only_finds_session(it.site))
+        || refuses_earlier()
+        || levels > 0 && callers.peek().is_some() && callers.all(|it| is_asked_for(it, levels - 1))
+}

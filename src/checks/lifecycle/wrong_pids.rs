@@ -1,0 +1,149 @@
+//! `subshell-pid`, `reaped-pid` and `kill-by-port`: a pid that is not the process which is meant.
+
+use rustc_hash::FxHashSet;
+
+use super::CheckContext;
+use super::facts::jobs::{Job, pid_file_written};
+use super::facts::kills::{Kill, checks_identity};
+use super::facts::wording::{is_in_test, literal_text};
+use super::orphans::is_backgrounded;
+use crate::base::rule::Rule;
+use crate::semantic::trace::{Trace, program};
+use crate::semantic::{Site, Written, calls, writes_of};
+
+pub fn of_subshell(context: &CheckContext) {
+    for site in context.calls("echo").chain(context.calls("printf")) {
+        let is_of_script = || {
+            site.arguments().last().is_some_and(|it| {
+                let trace = Trace::of(site, [it]);
+                // A variable that was set outside the job is meant to name the script.
+                !trace.reads("BASHPID")
+                    && trace.reads.iter().any(|(at, name)| name == "$" && is_backgrounded(*at))
+            })
+        };
+        if pid_file_written(site).is_some() && is_backgrounded(site) && is_of_script() {
+            let message = "in a background subshell `$$` is still the pid of the script, so the file never names this job";
+            let advice = "have the caller write `$!` right after the `&`";
+            context.report(Rule::SubshellPid, site, message, advice);
+        }
+    }
+}
+
+pub fn reaped(context: &CheckContext) {
+    for job in
+        context.sites().filter_map(Job::at).filter(|it| it.site.repeats() && !is_in_test(it.site))
+    {
+        let nearby = || job.site.after().flat_map(Site::subtree);
+        let gathers = |site: Site| {
+            let write = writes_of(site)
+                .into_iter()
+                .find(|it| it.appends || site.variables_read().contains(&&*it.name))?;
+            let is_list = matches!(write.what, Written::Scalar(_) | Written::Array(_));
+            (is_list && job.is_source_of(&Trace::of_command(site))).then(|| write.name.to_string())
+        };
+        let Some((adder, list)) = nearby().take(12).find_map(|it| Some((it, gathers(it)?))) else {
+            continue;
+        };
+        // Each turn reaps its job, so the list grows old while the script goes on.
+        let turn = job.site.lineage_in_scope().find(|it| it.is_loop()).or(job.site.function());
+        let reaps = |it: &Site| {
+            it.name() == "wait"
+                && turn.is_some_and(|turn| turn.contains(*it))
+                && job.is_source_of(&Trace::of(*it, it.arguments()))
+        };
+        let Some(wait) = nearby().find(reaps) else { continue };
+        let is_pruned = adder
+            .all_writes(&list)
+            .any(|it| it.site != adder && (it.site.repeats() || it.site.function().is_some()));
+        let kill = Kill::among(adder.calls("kill"))
+            .find(|it| it.trace().reads(&list) && !checks_identity(&it.site.guards()));
+        let Some(kill) = kill.filter(|_| !is_pruned) else { continue };
+        let message = format!(
+            "`{list}` keeps the pids of jobs that ended long ago, which may by now be other processes'"
+        );
+        context
+            .report(
+                Rule::ReapedPid,
+                kill.site,
+                message,
+                "take each pid off the list right after its `wait`",
+            )
+            .relate(adder, "the pid is added here")
+            .relate(wait, "its job has ended here");
+    }
+}
+
+pub fn by_port(context: &CheckContext) {
+    if !["lsof", "fuser", "kill-port", "netstat", "ss -"].iter().any(|it| context.spells(it)) {
+        return;
+    }
+    let mut reported = FxHashSet::default();
+    for site in context.sites().filter(|it| !it.words().is_empty() && !is_in_test(*it)) {
+        let Some(search) = port_search(site) else { continue };
+        let others = |it: &Site| {
+            !matches!(&*program(*it), "lsof" | "fuser")
+                || it.arguments().iter().any(|it| matches!(it.plain(), Some("-p" | "cwd")))
+        };
+        let guards = site.guards().into_iter().chain(calls::in_shell(
+            site.before().take(6).filter(|it| it.function_name().is_none()),
+        ));
+        let guards: Vec<Site> = guards.filter(others).collect();
+        let asks_user = guards.iter().any(|it| it.name() == "read" && !it.is_in_loop());
+        if checks_identity(&guards)
+            || asks_user
+            || !reported.insert(site.function().or(site.lineage().last()))
+        {
+            continue;
+        }
+        let only_listeners = program(search) != "lsof" || literal_text(search).contains("LISTEN");
+        let whom = if only_listeners {
+            "another project's server too"
+        } else {
+            "another project's server or a connected browser too"
+        };
+        let message = format!("this kills whatever has the port open, {whom}");
+        let advice = "keep the pid of the server that the script started, and kill that; if the port is still taken, say so and stop";
+        context
+            .report(Rule::KillByPort, site, message, advice)
+            .relate(search, "the pids come from here");
+    }
+}
+
+/// The command that finds, by a port, what this one kills.
+fn port_search(site: Site<'_>) -> Option<Site<'_>> {
+    let is_about_port = |it: Site| {
+        let text = literal_text(it);
+        match &*program(it) {
+            "lsof" => it.flags("s").has('i') || text.contains("-i") || text.contains("-ti"),
+            "fuser" => text.contains("tcp") || text.contains("udp"),
+            _ => false,
+        }
+    };
+    match Kill::at(site).filter(|it| it.terminates() && !it.is_by_name) {
+        Some(kill) => {
+            let trace = kill.trace();
+            let search = trace.commands.iter().copied().find(|it| is_about_port(*it));
+            search.or(trace.runs(&["ss", "netstat"])).filter(|_| {
+                !checks_identity(
+                    &trace
+                        .commands
+                        .iter()
+                        .copied()
+                        .filter(|it| !matches!(&*program(*it), "lsof"))
+                        .collect::<Vec<_>>(),
+                )
+            })
+        }
+        None if site.launched().iter().take(3).any(|it| it.plain() == Some("kill-port")) => {
+            Some(site)
+        }
+        None => Some(site).filter(|it| {
+            program(*it) == "fuser"
+                && is_about_port(*it)
+                && it
+                    .arguments()
+                    .iter()
+                    .any(|it| it.plain().is_some_and(|it| it.starts_with('-') && it.contains('k')))
+        }),
+    }
+}
