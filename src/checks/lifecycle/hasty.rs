@@ -114,6 +114,15 @@ fn unwaited<'p>(statements: Vec<Site<'p>>, kill: &Kill) -> Vec<Site<'p>> {
 }
 
 fn starts_again(site: Site, kill: &Kill, jobs: &[Job]) -> bool {
+    // As in `stop; start`, or in `stop_server; start_server`.
+    let is_counterpart = |stop: &str| {
+        site.name() == stop.replace("stop", "start").replace("Stop", "Start") && site.name() != stop
+    };
+    if kill.site.function().and_then(Site::function_name).is_some_and(is_counterpart)
+        && site.callee().is_some()
+    {
+        return true;
+    }
     let Some(new) = Job::at(site) else { return false };
     let is_named = || {
         let pattern = kill.arguments.last().and_then(|it| kill.site.constant(it));

@@ -1,6 +1,7 @@
 //! `nested-lock`: code that holds a `flock` calls code that waits for the same one.
 
 use super::CheckContext;
+use super::facts::jobs::Job;
 use crate::base::rule::Rule;
 use crate::semantic::trace::outlines;
 use crate::semantic::{Site, calls};
@@ -43,10 +44,7 @@ impl<'p> Lock<'p> {
                 || it.name() == "exec"
                     && it.command().redirects.iter().any(|it| it.target.plain() == Some("-"))
         };
-        let waited_for = later.filter(|it| {
-            !super::orphans::is_backgrounded(it.children().next().unwrap_or(*it))
-                || super::orphans::is_backgrounded(self.site)
-        });
+        let waited_for = later.filter(|it| Job::at(*it).is_none());
         calls::with_scripts(waited_for).into_iter().take_while(|it| !lets_go(it)).collect()
     }
 }

@@ -9,7 +9,7 @@ use super::facts::wording::{is_in_test, names};
 use super::facts::workloads::is_agent;
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
-use crate::semantic::trace::{Trace, program};
+use crate::semantic::trace::{Trace, program, spelling};
 use crate::semantic::{Site, calls};
 use crate::syntax::{CommandKind, Flags, Word};
 
@@ -29,12 +29,10 @@ fn has(words: &[Word], wanted: &[&str]) -> bool {
 
 pub fn cleanup(context: &CheckContext) {
     let mut reported = FxHashSet::default();
+    context.calls("git").filter(|it| !is_in_test(*it)).for_each(|it| leftover(context, it));
     for trap in context.traps().filter(|it| !is_in_test(it.site)) {
         let handler = trap.commands();
-        let looks_or_saves = |it: &Site| {
-            git(*it).is_some_and(|it| matches!(it.0, "status" | "diff" | "commit" | "stash"))
-        };
-        let unchecked = handler.iter().take_while(|it| !looks_or_saves(it));
+        let unchecked = handler.iter().take_while(|it| !looks_or_saves(**it));
         let Some((site, what)) = { unchecked }.find_map(|it| Some((*it, discards(*it)?))) else {
             continue;
         };
@@ -59,6 +57,46 @@ pub fn cleanup(context: &CheckContext) {
                 .relate(trap.site, "the trap");
         }
     }
+}
+
+fn looks_or_saves(site: Site) -> bool {
+    git(site).is_some_and(|it| matches!(it.0, "status" | "diff" | "commit" | "stash"))
+}
+
+/// A start that clears away the worktree which a crashed run has left.
+fn leftover(context: &CheckContext, site: Site) {
+    let path = |site| {
+        git(site).filter(|it| it.0 == "worktree").and_then(|(_, rest)| {
+            let mut operands =
+                rest.iter().skip(1).filter(|it| !it.leading_text().0.starts_with('-'));
+            operands.next().map(|it| spelling(site, it))
+        })
+    };
+    if discards(site).is_none() || path(site).is_none() || is_asked_for_by_name(site) {
+        return;
+    }
+    let adds_it = |it: &Site| {
+        git(*it).is_some_and(|it| has(it.1, &["add"]))
+            && it.arguments().iter().any(|word| Some(spelling(*it, word)) == path(site))
+    };
+    let Some(add) = site.after().flat_map(Site::subtree).find(adds_it) else { return };
+    let is_for_agents =
+        context.project.units.iter().any(|it| {
+            has_word(&String::from_utf8_lossy(&it.source.text), vocabulary::AGENT_PROGRAMS)
+        });
+    if is_for_agents && !calls::in_shell(site.before()).into_iter().any(looks_or_saves) {
+        let message = "the next start after a crash deletes the uncommitted work in the worktree that was left";
+        let advice = "let `git worktree remove` refuse, without `--force`, or look at `git status --porcelain` first";
+        context
+            .report(Rule::CleanupLosesWork, site, message, advice)
+            .relate(add, "it is made afresh here");
+    }
+}
+
+fn is_asked_for_by_name(site: Site) -> bool {
+    let says_so = |text: &str| has_word(text, vocabulary::RESTARTS);
+    says_so(&site.unit.source.path.file_name().unwrap_or_default().to_string_lossy())
+        || site.function().and_then(Site::function_name).is_some_and(says_so)
 }
 
 /// What the command empties of uncommitted work.
@@ -124,7 +162,6 @@ pub fn start(context: &CheckContext) {
 
 /// Whether a name, an option or an answer shows that the user wants the old session gone.
 fn is_asked_for(site: Site, levels: usize) -> bool {
-    let says_so = |text: &str| has_word(text, vocabulary::RESTARTS);
     let only_finds_session = |test: Site| {
         let tmux_calls = || Tmux::among(calls::in_shell([test]));
         tmux_calls().next().is_some()
@@ -155,8 +192,7 @@ fn is_asked_for(site: Site, levels: usize) -> bool {
         })
     };
     let mut callers = site.function().into_iter().flat_map(Site::callers).peekable();
-    says_so(&site.unit.source.path.file_name().unwrap_or_default().to_string_lossy())
-        || site.function().and_then(Site::function_name).is_some_and(says_so)
+    is_asked_for_by_name(site)
         || site.lineage_in_scope().any(in_arm)
         || site.conditions().any(|it| is_enclosing(it.site) && !only_finds_session(it.site))
         || refuses_earlier()

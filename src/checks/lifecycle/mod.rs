@@ -25,6 +25,7 @@ mod trap_no_exit;
 mod trap_overwritten;
 mod vocabulary;
 mod window_index;
+mod wrappers;
 mod wrong_pids;
 
 use self::context::CheckContext;

@@ -1,18 +1,18 @@
 //! `orphaned-child`: the script ends, and an agent or a server that it started runs on.
 
-use super::CheckContext;
-use super::facts::jobs::{Job, pid_file_written};
+use super::facts::jobs::{Job, is_backgrounded, pid_file_written};
 use super::facts::kills::Kill;
 use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_in_test;
-use super::facts::workloads::{is_agent, is_under_timeout, long_work};
+use super::facts::workloads::{is_agent, is_under_timeout, long_work, name_of};
+use super::{CheckContext, wrappers};
 use crate::base::rule::Rule;
-use crate::semantic::trace::{Trace, spelling};
+use crate::semantic::trace::Trace;
 use crate::semantic::{Site, Slot, calls};
 use crate::syntax::CommandKind;
 
 const RULE: Rule = Rule::OrphanedChild;
-const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
+pub const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
 
 pub fn check(context: &CheckContext) {
     let Some(first) = context.sites().next().filter(|it| !is_in_test(*it)) else { return };
@@ -23,6 +23,7 @@ pub fn check(context: &CheckContext) {
     let traps: Vec<Trap> = traps
         .filter(|it| ["EXIT", "TERM", "INT"].iter().any(|signal| it.catches(signal)))
         .collect();
+    wrappers::entry_point(context, &traps);
     for site in context.sites() {
         match Job::at(site) {
             Some(job) => in_background(context, &job, &traps),
@@ -34,36 +35,15 @@ pub fn check(context: &CheckContext) {
     }
 }
 
-/// Itself, or through every call of its function.
-pub fn is_backgrounded(site: Site) -> bool {
-    fn within(site: Site, depth: usize) -> bool {
-        let mut callers = site.function().into_iter().flat_map(Site::callers).peekable();
-        site.lineage_in_scope().any(|it| matches!(it.kind(), CommandKind::Background(_)))
-            || depth > 0 && callers.peek().is_some() && callers.all(|it| within(it, depth - 1))
-    }
-    within(site, 3)
-}
-
 fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p>]) {
-    let Some(work) = long_work(job.site).filter(|_| !job.watches_its_parent()) else { return };
-    let name = program_of(work);
-    let kills: Vec<Kill> =
-        Kill::among(job.site.calls("kill")).filter(|it| job.is_killed_by(it)).collect();
-    if let Some(kill) = kills.first()
-        && let Some(between) = wrapper(job, work).filter(|_| !reaches_descendants(job.site))
-    {
-        let message = format!("`$!` is {between}, so the `kill` of it leaves `{name}` running");
-        let advice = format!(
-            "start the job after `set -m`, and kill its whole group: `kill -- \"-$pid\"`; {DRILL}"
-        );
-        context
-            .report(RULE, job.site, message, advice)
-            .relate(kill.site, "this kills only that process");
+    if job.watches_its_parent() || wrappers::killed_job(context, job) {
         return;
     }
+    let Some(work) = long_work(job.site) else { return };
+    let name = name_of(work);
     let stops_it = |trap: &Trap| trap.is_opaque() || trap.may_stop(job);
-    let Some(wait) = attendant(job).filter(|_| !job.is_detached() && !traps.iter().any(stops_it))
-    else {
+    let wait = attendant(job).or_else(|| poller(job).filter(|_| is_agent(work)));
+    let Some(wait) = wait.filter(|_| !job.is_detached() && !traps.iter().any(stops_it)) else {
         return;
     };
     let handler = traps.iter().find(|it| it.catches("TERM") || it.catches("INT")).or(traps.first());
@@ -84,9 +64,13 @@ fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p
     handler.inspect(|it| _ = reported.relate(it.site, "the handler"));
 }
 
-fn program_of(site: Site) -> String {
-    let word = site.launched().get(if site.callee().is_some() { 2 } else { 0 });
-    word.map(|it| spelling(site, it)).unwrap_or_default()
+/// A loop that watches pids, where the job's own has gone through a file or a list.
+fn poller<'p>(job: &Job<'p>) -> Option<Site<'p>> {
+    let is_handed_on =
+        job.site.function().is_some() && job.site.repeats() && !job.pid_readers.is_empty();
+    let polls = |it: &Site| Kill::at(*it).is_some_and(|it| it.signal == "0") && it.repeats();
+    let is_kept = job.site.later_siblings().any(|it| pid_file_written(it).is_some());
+    job.site.calls("kill").find(polls).filter(|_| is_handed_on && !is_kept)
 }
 
 /// The command by which the script stays with the job until that ends.
@@ -115,46 +99,6 @@ fn attendant<'p>(job: &Job<'p>) -> Option<Site<'p>> {
     calls::in_shell(later).into_iter().take_while(|it| !is_killed(it)).find(waits)
 }
 
-/// What stands between `$!` and the work, and passes no signal on.
-fn wrapper(job: &Job, work: Site) -> Option<&'static str> {
-    let inner = job.site.children().next()?;
-    if calls::in_shell([inner]).iter().any(|it| it.name() == "trap") || work.name() == "exec" {
-        return None;
-    }
-    let in_job = || work.lineage().take_while(|it| *it != job.site);
-    let is_in_pipeline = in_job().any(|it| matches!(it.slot(), Slot::Stage(_)));
-    match inner.kind() {
-        CommandKind::Pipeline(_) if !inner.last_child()?.contains(work) => {
-            Some("the last stage of the pipeline")
-        }
-        CommandKind::Pipeline(_) => None,
-        _ if work == inner || work.unit.id != inner.unit.id && work.function().is_none() => None,
-        // bash may run the last command of a subshell in the subshell's own process.
-        _ if inner.contains(work)
-            && !is_in_pipeline
-            && !in_job().any(Site::is_loop)
-            && work.after().next().is_none() =>
-        {
-            None
-        }
-        _ => Some("a subshell"),
-    }
-}
-
-/// Whether the script, somewhere, kills a process group or looks for a process's children.
-fn reaches_descendants(site: Site) -> bool {
-    let is_group = |kill: Kill| {
-        kill.hits_own_shell()
-            || kill
-                .arguments
-                .iter()
-                .any(|it| it.leading_text().0.starts_with(['-', '%']) && it.plain() != Some("--"))
-    };
-    Kill::among(site.calls("kill")).any(is_group)
-        || ["pkill", "pgrep", "killall"].iter().any(|it| site.calls(it).next().is_some())
-        || site.calls("ps").any(|it| it.text(it.span()).contains("ppid"))
-}
-
 /// Whether a `while` loop runs it, which the user is expected to interrupt.
 fn runs_until_stopped(site: Site, depth: usize) -> bool {
     let mut callers = site.function().into_iter().flat_map(Site::callers);
@@ -167,7 +111,7 @@ fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<
         trap.is_opaque()
             || Kill::among(trap.commands()).any(|it| it.is_by_name || it.hits_own_shell())
     };
-    let name = program_of(agent);
+    let name = name_of(agent);
     let catches_term = traps.iter().any(|it| it.catches("TERM"));
     let own_pid_file = || {
         let writes_own = |it: &Site| pid_file_written(*it).is_some() && it.reads("$");

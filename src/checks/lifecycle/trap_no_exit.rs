@@ -64,10 +64,13 @@ fn harm<'p>(
         }
         _ if !wants_all => None,
         _ if releases.is_empty()
-            && says(handler, vocabulary::LEAVING)
+            && (says(handler, vocabulary::LEAVING)
+                || handler.iter().any(|it| {
+                    it.callee().is_some() && has_word(it.name(), vocabulary::LEAVING)
+                }))
             && !says(handler, vocabulary::STAYING) =>
         {
-            let mut work = guarded.iter().filter(|it| is_work(**it) && is_in_this_shell(**it));
+            let mut work = guarded.iter().filter(|it| is_work(**it) || it.name() == "sleep");
             let next = work
                 .next()
                 .and_then(|first| work.next_back().or(first.is_in_loop().then_some(first)));

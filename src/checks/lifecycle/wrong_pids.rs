@@ -3,10 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
-use super::facts::jobs::{Job, pid_file_written};
+use super::facts::jobs::{Job, is_backgrounded, pid_file_written};
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::wording::{is_in_test, literal_text};
-use super::orphans::is_backgrounded;
 use crate::base::rule::Rule;
 use crate::semantic::trace::{Trace, program};
 use crate::semantic::{Site, Written, calls, writes_of};

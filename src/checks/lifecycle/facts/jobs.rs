@@ -127,6 +127,16 @@ impl<'p> Job<'p> {
     }
 }
 
+/// Whether it lies in a job: itself, or through some call of its function.
+pub fn is_backgrounded(site: Site) -> bool {
+    fn within(site: Site, depth: usize) -> bool {
+        let mut callers = site.function().into_iter().flat_map(Site::callers);
+        site.lineage_in_scope().any(is_background)
+            || depth > 0 && callers.any(|it| within(it, depth - 1))
+    }
+    within(site, 2)
+}
+
 fn is_background(site: Site) -> bool {
     matches!(site.kind(), CommandKind::Background(_))
 }

@@ -3,7 +3,7 @@
 use super::wording::{is_work, names_in};
 use crate::base::files::last_segment;
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
-use crate::semantic::trace::{outlines, program};
+use crate::semantic::trace::{outlines, program, spelling};
 use crate::semantic::{Site, calls};
 use crate::syntax::Word;
 
@@ -14,6 +14,11 @@ const MOST_COMMANDS: usize = 400;
 fn command_line<'p>(site: Site<'p>) -> &'p [Word<'p>] {
     let skipped = if site.callee().is_some() && is_under_timeout(site) { 2 } else { 0 };
     site.launched().get(skipped..).unwrap_or_default()
+}
+
+/// Its program, as that is spelt.
+pub fn name_of(site: Site) -> String {
+    command_line(site).first().map(|it| spelling(site, it)).unwrap_or_default()
 }
 
 /// Whether it gives a coding agent a task. A look at its version or its settings is none.
@@ -38,10 +43,13 @@ pub fn is_server(site: Site) -> bool {
     let named = site.launched().iter().take(4).filter(|it| !it.leading_text().0.starts_with('-'));
     let names =
         named.map(|it| last_segment(&names_in(it)).to_owned()).collect::<Vec<_>>().join(" ");
+    let values = site.launched().first().map(|it| outlines(site, it)).unwrap_or_default();
+    let is_called_server =
+        values.iter().any(|it| last_segment(it).to_lowercase().contains("server"));
     let follows = program(site) == "tail" && site.flags("ncs").has_any("fF");
     follows
         || is_work(site)
-            && has_word(&names, vocabulary::SERVERS)
+            && (is_called_server || has_word(&names, vocabulary::SERVERS))
             && !has_word(&names, vocabulary::RELEASES)
             && !is_one_of(&program(site), vocabulary::CLIENTS)
 }
