@@ -192,7 +192,9 @@ fn why_harmless(context: &CheckContext, pattern: &str) -> Option<&'static str> {
     let is_of_image = |it: &Visit| {
         HostKind::of(&it.machine.remark.location.source.real_path) == Some(HostKind::Dockerfile)
     };
-    if file.whereabouts.is_pinned && file.whereabouts.visits.iter().all(is_of_image) {
+    if file.image.is_some()
+        || file.whereabouts.is_pinned && file.whereabouts.visits.iter().all(is_of_image)
+    {
         return Some("it runs in a container, which has no one else's processes");
     }
     let name =

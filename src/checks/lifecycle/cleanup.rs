@@ -1,6 +1,6 @@
 //! `happy-path-cleanup`: a background job is killed only when all goes well.
 
-use super::facts::jobs::Job;
+use super::facts::jobs::{Job, pid_file_written};
 use super::facts::kills::{Kill, ends_something};
 use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_work;
@@ -112,6 +112,13 @@ fn exit_before_trap(context: &CheckContext, job: &Job, trap: &Trap) {
 
 fn exit_before_kill(context: &CheckContext, job: &Job, traps_errors: bool) {
     let calls = job.site.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
+    // A function that leaves a pid file starts a daemon, and one that waits has seen its job end.
+    let is_settled = job
+        .site
+        .after()
+        .flat_map(Site::subtree)
+        .any(|it| pid_file_written(it).is_some() || waits_for(job, it));
+    let calls = calls.filter(|_| !is_settled);
     let mut paths = std::iter::once(job.site).chain(calls).map(Site::after);
     let found = match paths.find_map(|later| until_kill(job, later)) {
         Some((between, kill)) => {

@@ -5,7 +5,8 @@ use super::facts::jobs::{Job, pid_file_written};
 use super::facts::kills::Kill;
 use super::facts::releases::Thing;
 use super::facts::traps::Trap;
-use super::facts::wording::{is_in_test, names};
+use super::facts::wording::{is_in_test, names, names_in};
+use super::facts::workloads::{is_agent, long_work};
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
 use crate::semantic::trace::program;
@@ -21,7 +22,12 @@ pub fn check(context: &CheckContext) {
         return;
     }
     let asks = |it: &Kill| {
-        matches!(&*it.signal, "TERM" | "INT") && !it.hits_own_shell() && !is_in_test(it.site)
+        let is_given_signal =
+            it.arguments.len() > 1 && has_word(&names_in(&it.arguments[0]), "sig signal");
+        !is_given_signal
+            && matches!(&*it.signal, "TERM" | "INT")
+            && !it.hits_own_shell()
+            && !is_in_test(it.site)
     };
     let mut reported = Vec::new();
     for kill in context.sites().filter_map(Kill::at).filter(asks) {
@@ -33,7 +39,13 @@ pub fn check(context: &CheckContext) {
         let is_timer =
             !jobs.is_empty() && jobs.iter().all(|it| it.is_time_limited() || it.is_shell_loop());
         let own: Vec<Site> = rest_of_statement(kill.site).chain(kill.site.after()).collect();
-        let callers = kill.site.function().into_iter().flat_map(Site::callers).take(MOST_CALLERS);
+        let callers = kill
+            .site
+            .function()
+            .into_iter()
+            .flat_map(Site::callers)
+            .filter(|it| !is_in_test(*it))
+            .take(MOST_CALLERS);
         let paths = callers.map(|call| {
             own.iter().copied().chain(rest_of_statement(call)).chain(call.after()).collect()
         });
@@ -78,7 +90,10 @@ pub fn check(context: &CheckContext) {
         };
         if !reported.contains(&site) {
             reported.push(site);
-            context.report(RULE, site, message, advice).relate(other, part);
+            let is_agents = jobs.iter().any(|it| long_work(it.site).is_some_and(is_agent));
+            let is_sweep = kill.site.shrugs_off_failure() && !is_agents;
+            let slight = is_sweep.then_some("the script does not care whether this kill succeeds");
+            context.report(RULE, site, message, advice).relate(other, part).slight(slight);
         }
     }
 }

@@ -5,13 +5,13 @@ use rustc_hash::FxHashSet;
 use super::CheckContext;
 use super::facts::releases::Thing;
 use super::facts::tmux::Tmux;
-use super::facts::wording::{is_in_test, names};
+use super::facts::wording::is_in_test;
 use super::facts::workloads::is_agent;
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
 use crate::semantic::trace::{Trace, program, spelling};
 use crate::semantic::{Site, calls};
-use crate::syntax::{CommandKind, Flags, Word};
+use crate::syntax::{CommandKind, Flags, Primary, Word};
 
 /// How many calls up a guard is looked for.
 const MOST_LEVELS: usize = 3;
@@ -43,10 +43,14 @@ pub fn cleanup(context: &CheckContext) {
             .family(context.unit)
             .flat_map(|it| context.project.sites(it))
             .any(edits);
-        let is_for_success = site
-            .conditions()
-            .any(|it| has_word(&names(it.site), vocabulary::OUTCOMES) || it.site.reads("?"));
-        if has_work && !is_for_success && reported.insert(site) {
+        // A test of anything but the worktree's being there may be what keeps work from it.
+        let only_finds_it = |test: Site| {
+            test.is_test()
+                && test.command().primaries().iter().all(|it| matches!(it, Primary::Unary { .. }))
+        };
+        let is_chosen =
+            site.conditions().any(|it| handler.contains(&it.site) && !only_finds_it(it.site));
+        if has_work && !is_chosen && reported.insert(site) {
             let message = format!(
                 "a crash or a signal runs this, which deletes the uncommitted work in {what}"
             );
@@ -147,7 +151,12 @@ pub fn start(context: &CheckContext) {
             let start = later.find(|it| it.is("new-session") && it.shares_session_with(kill))?;
             (!is_asked_for(site, 0) && !is_asked_for(step, MOST_LEVELS)).then_some(start)
         });
-        let has_work = || context.sight().participants().next().is_some();
+        let has_work = || {
+            context
+                .sight()
+                .participants()
+                .any(|it| it.shares_session_with(kill) || !it.is("new-session"))
+        };
         let Some(start) = start.filter(|_| !is_in_test(site) && !is_per_run() && has_work()) else {
             continue;
         };
@@ -157,6 +166,8 @@ pub fn start(context: &CheckContext) {
         context
             .report(Rule::StartKillsSession, site, message, advice)
             .relate(start.site, "it starts again here");
+        // The script's other sessions go with the same choice.
+        return;
     }
 }
 
@@ -182,14 +193,21 @@ fn is_asked_for(site: Site, levels: usize) -> bool {
         })
     };
     let refuses_earlier = || {
-        site.before().any(|it| {
-            it.subtree().any(Site::leaves)
-                && calls::in_shell([it]).into_iter().any(|it| {
-                    it.name() == "read" && !it.is_in_loop()
-                        || Tmux::at(it).any(|it| it.is("has-session"))
-                })
-                && it.function_name().is_none()
-        })
+        let earlier = || site.before().filter(|it| it.function_name().is_none());
+        let may_leave = |it: Site| it.subtree().any(Site::leaves);
+        let runs = |statement: Site, test: fn(Site) -> bool| {
+            calls::in_shell([statement]).into_iter().any(test)
+        };
+        let asks = |it: Site| {
+            runs(it, |it| {
+                it.name() == "read"
+                    && !it.is_in_loop()
+                    && it.command().redirects.iter().all(|it| it.symbol != "<<<")
+            })
+        };
+        let looks = |it: Site| runs(it, |it| Tmux::at(it).any(|it| it.is("has-session")));
+        earlier().any(|it| may_leave(it) && looks(it))
+            || earlier().take(4).any(asks) && earlier().take(4).any(may_leave)
     };
     let mut callers = site.function().into_iter().flat_map(Site::callers).peekable();
     is_asked_for_by_name(site)

@@ -115,7 +115,7 @@ fn untargeted_kill<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>) {
         let target = match tmux.call.command {
             "kill-session" => "=SESSION",
             "kill-window" => "=SESSION:=WINDOW",
-            _ => "=SESSION:=WINDOW.PANE",
+            _ => "%PANE",
         };
         let advice = format!("name it: `-t '{target}'`, or `{OWN_PANE}` for the script's own");
         context.report(MISSING, tmux.site, message, advice);
@@ -281,7 +281,13 @@ pub fn prefix(context: &CheckContext) {
         context.tmux().iter().filter(|it| !it.is("new-session") && !it.call.command.is_empty())
     {
         let Some(target) = tmux.target() else { continue };
-        let names: Vec<Value> = tmux.targets().into_iter().filter_map(inexact_session).collect();
+        let mut names: Vec<Value> =
+            tmux.targets().into_iter().filter_map(inexact_session).collect();
+        // A name that the user may override is its default.
+        let is_overridden = |it: &Value| it.pieces.iter().all(|it| it.kind == PieceKind::Variable);
+        if names.iter().any(|it| it.constant().is_some()) {
+            names.retain(|it| !is_overridden(it));
+        }
         let key = (tmux.call.command, tmux.sessions());
         if names.is_empty()
             || !is_wanted(context, PREFIX, tmux)
@@ -359,9 +365,7 @@ fn is_closed_series(tmux: &Tmux, target: &Word, names: &[Value]) -> bool {
         };
         is_small(seq, last) || seq.guards().into_iter().any(caps)
     };
-    trace
-        .runs(&["seq"])
-        .is_some_and(|seq| seq.arguments().last().is_some_and(|it| is_capped(seq, it)))
+    trace.runs(&["seq"]).is_some_and(|seq| seq.arguments().iter().all(|it| is_capped(seq, it)))
 }
 
 /// The session part of a target, unless it is exact, an id or a pattern.

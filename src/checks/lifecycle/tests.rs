@@ -138,3 +138,102 @@ fn a_handler_may_begin_with_a_plus() {
     let script = "+log() { rm -f a.pid; @@; }; trap '+log' INT; while :; do work; done";
     expect(Rule::TrapNoExit, script, &["echo bye"], &["exit 130"]);
 }
+
+#[test]
+fn a_handler_must_stop_the_agent_that_the_script_waits_for() {
+    let script = "trap '@@ exit' TERM; claude -p go & pid=$!; wait \"$pid\"";
+    expect(Rule::OrphanedChild, script, &["", "rm a.pid;"], &["kill $pid;", "pkill -P $$;"]);
+    let script = "@@ & pid=$!; while kill -0 $pid; do sleep 1; done";
+    let hazards = ["timeout 60 codex exec go", "\"$CLAUDE_BIN\" -p go", "npm run dev"];
+    expect(
+        Rule::OrphanedChild,
+        script,
+        &hazards,
+        &["claude --version", "gzip log", "nohup claude -p go"],
+    );
+}
+
+#[test]
+fn a_kill_must_reach_the_work() {
+    let script = "turn() { claude -p go; echo done; }; @@ & pid=$!; trap 'kill $pid' EXIT; wait";
+    let hazards = ["turn", "claude -p go | tee log", "(while :; do ./server; done)"];
+    let safe = ["claude -p go", "(exec ./server)", "(while sleep 1; do date; done)"];
+    expect(Rule::OrphanedChild, script, &hazards, &safe);
+    let script =
+        "./run.sh & pid=$!; trap 'kill $pid' TERM; wait\n--- run.sh\n#!/bin/bash\n@@ ./game";
+    expect(Rule::OrphanedChild, script, &[""], &["exec"]);
+    let script =
+        "limit() { \"$@\" & (sleep 9; kill $!) @@ & dog=$!; wait; kill $dog; }; x=$(limit a)";
+    expect(Rule::OrphanedChild, script, &[""], &[">/dev/null"]);
+}
+
+#[test]
+fn an_agent_in_the_foreground_must_get_the_signal() {
+    let script = "while :; do timeout @@ 60 claude -p go | tee log; done";
+    expect(Rule::OrphanedChild, script, &[""], &["--foreground"]);
+    let script = "@@; while :; do claude -p go; done";
+    expect(Rule::OrphanedChild, script, &["echo $$ >a.pid", "trap 'rm x' EXIT"], &[":"]);
+    let script =
+        "@@ ./server\n--- Dockerfile\nFROM debian\nCOPY main.sh /\nENTRYPOINT [\"/main.sh\"]";
+    expect(Rule::OrphanedChild, script, &[""], &["exec"]);
+}
+
+#[test]
+fn a_cleanup_must_spare_uncommitted_work() {
+    let script = "git worktree add \"$w\"; tidy() { @@; }; trap tidy EXIT; claude -p go";
+    let hazards = ["git worktree remove -f \"$w\"", "rm -rf \"$w\"", "git -C \"$w\" reset --hard"];
+    let safe = ["git worktree remove \"$w\"", "rm -rf \"$logs\"", "git stash; git reset --hard"];
+    expect(Rule::CleanupLosesWork, script, &hazards, &safe);
+    let script = "git worktree remove @@ \"$w\"; git worktree add \"$w\"; claude -p go";
+    expect(Rule::CleanupLosesWork, script, &["--force"], &[""]);
+}
+
+#[test]
+fn a_start_must_ask_before_it_ends_a_session() {
+    let script = "@@ tmux kill-session -t =a; tmux new-session -d -s a agent";
+    let safe = ["[ \"$1\" = -f ] &&", "read -r ok; [ \"$ok\" = y ] || exit;"];
+    expect(Rule::StartKillsSession, script, &["", "tmux has-session -t =a &&"], &safe);
+}
+
+#[test]
+fn a_restart_must_wait_for_the_death() {
+    let script = "stop() { kill \"$(cat a.pid)\"; @@; }; start() { ./server & }; stop; start";
+    let safe = ["while kill -0 \"$(cat a.pid)\"; do sleep 1; done"];
+    expect(Rule::KillWithoutWait, script, &[":", "sleep 2"], &safe);
+    let script = "pid=$(cat a.pid); kill @@ \"$pid\"; rm -f a.pid";
+    expect(Rule::KillWithoutWait, script, &["", "-INT"], &["-9", "-HUP"]);
+}
+
+#[test]
+fn a_pid_must_be_that_of_the_process_which_is_meant() {
+    expect(Rule::SubshellPid, "( echo @@ >a.pid; work ) &", &["$$"], &["$BASHPID"]);
+    let script = "trap 'kill ${all[@]}' EXIT; for a in $@; do work & all+=($!); @@; done";
+    expect(Rule::ReapedPid, script, &["wait $!"], &[":", "wait $!; all=()"]);
+    let hazards = ["lsof -ti :80 | xargs kill", "fuser -k 80/tcp", "npx kill-port 80"];
+    expect(Rule::KillByPort, "@@", &hazards, &["fuser 80/tcp", "kill $(lsof -t own.log)"]);
+}
+
+#[test]
+fn a_lock_must_be_given_up_before_a_callee_takes_it() {
+    let script = "save() { flock a.lock touch a; }; exec 9>a.lock; flock 9; @@ save";
+    expect(Rule::NestedLock, script, &[""], &["flock -u 9;", "exec 9>&-;"]);
+}
+
+#[test]
+fn a_handler_needs_its_functions() {
+    let safe = ["mark_down", "pg_ctl stop", "sync"];
+    expect(
+        Rule::TrapMissingFunction,
+        "mark_down() { :; }; trap '@@' EXIT; work",
+        &["mark_up", "cleanup"],
+        &safe,
+    );
+    expect(Rule::TrapMissingFunction, "@@; trap mark_up EXIT; work", &[":"], &[". \"$1\""]);
+}
+
+#[test]
+fn a_number_depends_on_the_users_settings() {
+    let script = "tmux new -d -s a -n w; tmux send-keys -t @@ go";
+    expect(Rule::TmuxWindowIndex, script, &["a:0", "a:w.1"], &["a:w", "%1"]);
+    expect(Rule::TmuxWindowIndex, "@@; tmux send -t a:1 go", &[":"], &["tmux set -g base-index 1"]);
+}

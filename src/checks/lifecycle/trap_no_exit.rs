@@ -7,7 +7,7 @@ use super::facts::kills::Kill;
 use super::facts::releases::{Release, Thing};
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
-use super::facts::wording::{is_message, is_work, literal_text};
+use super::facts::wording::{is_in_test, is_message, is_work, literal_text};
 use super::vocabulary::{self, has_word};
 use super::{CheckContext, probes};
 use crate::base::rule::Rule;
@@ -58,6 +58,7 @@ fn harm<'p>(
     let goes_round =
         |site: Site| site.is_endless() && !ends_soon(site) && (wants_all || site.leaves());
     let endless = guarded.iter().find(|it| goes_round(**it) && is_in_this_shell(**it));
+    let wants_all = wants_all && !(is_in_test(trap.site) && trap.site.has_errexit());
     match endless {
         Some(endless) if !releases.is_empty() || means_to_stop(handler, signal) => {
             Some((*endless, "the loop runs on"))

@@ -4,7 +4,7 @@ use super::CheckContext;
 use super::facts::tmux::Tmux;
 use super::facts::wording::is_in_test;
 use crate::base::rule::Rule;
-use crate::semantic::Value;
+use crate::semantic::{Piece, Value};
 
 pub fn check(context: &CheckContext) {
     let numbered = |tmux: &Tmux| {
@@ -62,7 +62,15 @@ pub fn check(context: &CheckContext) {
 
 /// "window" for `crew:0`, and "pane" for `crew:lead.1`.
 fn numbered_part(target: &Value) -> Option<&'static str> {
-    let outline = target.with_unknowns_as("*");
+    // A number that a variable holds may only be its first value.
+    let spelt = |it: &Piece| {
+        if it.is_text() && it.text.parse::<u8>().is_err() {
+            it.text.to_string()
+        } else {
+            "*".to_owned()
+        }
+    };
+    let outline: String = target.pieces.iter().map(spelt).collect();
     let (window, pane) =
         outline.rsplit_once(':').map(|it| it.1.split_once('.').unwrap_or((it.1, "")))?;
     let is_number = |text: &str| text.parse::<u8>().is_ok();

@@ -292,7 +292,8 @@ fn a_process_can_be_told_from_others() {
         let printed = |code: &str| {
             Outcome::of(Project::empty().command(program(shell)).args(["-c", code])).stdout
         };
-        let search = advised(shell, "kill-by-name", "pkill node")[1].replace("NAME", "node");
+        let search =
+            advised(shell, "kill-by-name", "node app &\npkill node")[1].replace("NAME", "node");
         let search = clean(shell, search).replace("pkill", "pgrep").replace("node", "sh");
         let code = format!("sh -c 'echo $$; {}; :'; :", search.replace("$$", "$PPID"));
         let found = printed(&code);

@@ -6,6 +6,8 @@ use std::path::Path;
 pub struct Case {
     pub name: String,
     pub is_hazard: bool,
+    /// Whether the hazard is too slight for an alarm.
+    pub is_note: bool,
     /// Paths and texts, `main.sh` first.
     pub files: Vec<(String, String)>,
     /// The paths and lines that can fairly be blamed.
@@ -18,7 +20,7 @@ pub fn cases(rule: &str) -> Vec<Case> {
     let case = |block: &str| {
         let (header, body) = block.split_once('\n').unwrap();
         let (label, name) = header.split_once(' ').unwrap();
-        assert!(matches!(label, "hazard" | "harmless" | "missed"), "{header}");
+        assert!(matches!(label, "hazard" | "note" | "harmless" | "missed"), "{header}");
         let shebang = if body.starts_with("#!") { "" } else { "#!/usr/bin/env bash\n" };
         let (mut files, mut blamed) = (Vec::new(), Vec::new());
         for file in format!("main.sh\n{shebang}{body}").split("\n--- ") {
@@ -28,7 +30,13 @@ pub fn cases(rule: &str) -> Vec<Case> {
             blamed.extend(marked.map(|(line, _)| (path.clone(), line)));
             files.push((path, format!("{script}\n").replace(" #!\n", "\n")));
         }
-        Case { name: name.to_owned(), is_hazard: label == "hazard", files, blamed }
+        Case {
+            name: name.to_owned(),
+            is_hazard: matches!(label, "hazard" | "note"),
+            is_note: label == "note",
+            files,
+            blamed,
+        }
     };
     corpus.split("#### ").skip(1).map(case).collect()
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 pub mod corpus;
+mod real;
 
 use serde_json::Value;
 
@@ -32,7 +33,9 @@ fn holds_to_its_corpus(rule: &str) {
                 (text(&finding["path"]).to_owned(), finding["line"].as_u64().unwrap() as usize);
             case.blamed.contains(&place)
         };
-        if case.is_hazard && !findings.iter().any(is_blamed) {
+        if findings.iter().any(|it| is_blamed(it) && (it["severity"] == "note") != case.is_note) {
+            faults.push(format!("{}: a note and an alarm have changed places", case.name));
+        } else if case.is_hazard && !findings.iter().any(is_blamed) {
             faults.push(format!("{}: missed, with {} findings", case.name, findings.len()));
         } else if !case.is_hazard && !findings.is_empty() {
             faults.push(format!("{}: reported, but not labelled `hazard`", case.name));
