@@ -5,6 +5,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
+use itertools::Itertools;
 
 use super::Exit;
 use crate::drill::{self, Failure, Format, Progress, Request, Scenario};
@@ -15,7 +16,9 @@ Examples:
   shdrift drill -- ./gate.sh
       Hit the script with TERM, INT, HUP and KILL. What does it leave running?
   shdrift drill --stub claude --victim 'claude .*' --signal KILL -- ./start-swarm.sh
-      Kill each agent in turn. Who else dies?";
+      Kill each agent in turn. Who else dies?
+  shdrift drill --stub claude=./fake-claude.sh --format html -- ./loop.sh > drill.html
+      With an agent of your own that edits a file. Does a crash lose its work?";
 
 /// Crash an orchestrator in a disposable namespace, and show what died and what was left
 #[derive(clap::Args)]
@@ -39,8 +42,11 @@ pub fn run(Args { request }: Args) -> Result<Exit> {
             return Ok(Exit::Failure);
         }
     };
+    let command = request.command.iter().map(|word| word.to_string_lossy()).join(" ");
     match request.format {
         Format::Pretty => report::print(&report::drill::pretty(&scenarios))?,
+        Format::Markdown => report::print_document(&report::drill::markdown(&command, &scenarios))?,
+        Format::Html => report::print_bytes(report::drill::html(&command, &scenarios).as_bytes())?,
         Format::Json => report::json::print(BTreeMap::from([("scenarios", &scenarios)]))?,
     }
     Ok(if scenarios.iter().all(Scenario::is_clean) { Exit::Clean } else { Exit::Findings })

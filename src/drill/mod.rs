@@ -11,10 +11,11 @@ mod protocol;
 mod request;
 mod signal;
 mod sockets;
+mod stub;
 
 #[cfg(target_os = "linux")]
 pub use inside::take_role;
-pub use outcome::{Failure, Fate, Listed, Scenario, Snapshot};
+pub use outcome::{Ending, Failure, Fate, Listed, Pane, Scenario, Snapshot};
 pub use outside::run;
 pub use request::{Format, Request};
 pub use signal::Signal;

@@ -5,14 +5,24 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Signal;
+use crate::targets::Dialect;
 
 /// One signal to one victim. Processes are given as their command lines.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Scenario {
     pub signal: Signal,
     pub victim: String,
+    pub victim_pane: Option<Pane>,
+    /// `None` if the victim is no shell.
+    pub victim_shell: Option<Dialect>,
     pub survivors: Vec<String>,
     pub casualties: Vec<String>,
+    /// Paths whose content was in no commit at the signal, and is gone after it.
+    pub lost_files: Vec<String>,
+    /// Reasons to doubt the result.
+    pub warnings: Vec<String>,
+    /// How the command ended, if it did so before the signal.
+    pub launcher: Option<Ending>,
     pub victim_ended: bool,
     /// The first programs that were new after the signal, which is where teardown shows.
     pub ran_afterwards: Vec<String>,
@@ -22,8 +32,35 @@ pub struct Scenario {
 
 impl Scenario {
     pub fn is_clean(&self) -> bool {
-        self.survivors.is_empty() && self.casualties.is_empty()
+        self.survivors.is_empty() && self.casualties.is_empty() && self.lost_files.is_empty()
     }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ending {
+    /// As a shell would give it: 128 more than the signal, if one ended it.
+    pub status: i32,
+    pub signal: Option<i32>,
+    /// The last lines on its terminal.
+    pub output: Vec<String>,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.signal {
+            Some(signal) => write!(formatter, "the command was killed by signal {signal}"),
+            None => write!(formatter, "the command exited with status {}", self.status),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pane {
+    pub session: String,
+    pub window: u32,
+    /// `None` if tmux names the window after whatever runs in it.
+    pub window_name: Option<String>,
+    pub pane: u32,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -43,11 +80,13 @@ impl Snapshot {
         std::iter::successors(Some(process), |process| self.parent_of(process))
     }
 
-    /// The session that has this very process as a pane.
-    pub fn session_of(&self, process: &Listed) -> Option<&str> {
-        let session =
-            self.tmux_sessions.iter().find(|session| session.panes.contains(&process.pid));
-        session.map(|session| session.name.as_str())
+    pub fn victim(&self) -> Option<&Listed> {
+        self.processes.iter().find(|process| process.fate == Some(Fate::Victim))
+    }
+
+    /// The pane that this process runs in, however deep down.
+    pub fn pane_around<'a>(&'a self, process: &'a Listed) -> Option<&'a Pane> {
+        self.lineage(process).find_map(|it| it.pane.as_ref())
     }
 
     pub fn mark(&mut self, pid: i32, fate: Fate) {
@@ -64,6 +103,8 @@ pub struct Listed {
     pub parent: Option<i32>,
     pub command: String,
     pub is_tmux_server: bool,
+    /// Set for the first process of a pane.
+    pub pane: Option<Pane>,
     pub fate: Option<Fate>,
 }
 
@@ -94,6 +135,8 @@ pub struct Failure {
     /// The end of what the command wrote to its terminal.
     pub output: String,
     pub snapshot: Snapshot,
+    /// The signal was put off for a command that seemed to be starting, so an earlier one may work.
+    pub was_put_off: bool,
 }
 
 impl fmt::Display for Failure {

@@ -24,6 +24,10 @@ pub struct RunPlan {
     pub working_folder: OsString,
     /// Every file system that can be written to, for the cap on disk.
     pub writable: Vec<OsString>,
+    /// For finding lost work. `None` if it is missing or a stand-in.
+    pub git: Option<OsString>,
+    /// The stand-ins among the first files, which are nobody's work.
+    pub stub_files: Vec<OsString>,
     pub archive_bytes: u64,
 }
 
@@ -34,6 +38,8 @@ pub struct SignalPlan {
     pub victim_commands: Vec<String>,
     /// Which of them to hit.
     pub turn: usize,
+    /// Until when the signal is put off for a command that is still starting.
+    pub start_limit: Duration,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +54,8 @@ pub struct Signalled {
     /// Its casualties are still to be chosen from the suspects.
     pub scenario: Scenario,
     pub suspects: Vec<Death>,
+    /// If waiting for the start was in vain: when a long-lived process last came or went.
+    pub idle_since: Option<Duration>,
     pub victim_commands: Vec<String>,
 }
 

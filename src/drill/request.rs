@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Signal;
+use super::stub::Stub;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -21,9 +22,9 @@ pub struct Request {
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = Signal::named)]
     pub signal: Vec<Signal>,
 
-    /// Replace a program, by name or path, with an idle stand-in; may be repeated
-    #[arg(long, value_name = "PROGRAM")]
-    pub stub: Vec<String>,
+    /// Replace a program, by name or path, with an idle stand-in or with FILE; may be repeated
+    #[arg(long, value_name = "NAME[=FILE]", value_parser = Stub::parse)]
+    pub stub: Vec<Stub>,
 
     /// Processes that are meant to stay, and so are no survivors; may be repeated
     #[arg(long, value_name = "REGEX", value_parser = pattern)]
@@ -83,6 +84,8 @@ pub struct Caps {
 pub enum Format {
     Pretty,
     Json,
+    Markdown,
+    Html,
 }
 
 fn pattern(text: &str) -> Result<String, String> {

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use crate::base::files::last_segment;
 use crate::base::spelling::is_listed;
+use crate::targets::Dialect;
 
 /// A longer `sleep` stands for work, or for a server.
 const LONGEST_PAUSE: Duration = Duration::from_millis(9999);
@@ -18,6 +19,11 @@ const WRAPPERS: &str = "timeout flock time xargs make just script setsid unbuffe
 
 /// Programs that only pass on another's output, and end with it.
 const LOG_FILTERS: &str = "tee cat ts logger";
+
+/// Programs that a launcher runs to their end before it goes on, and subcommands that make others so.
+const PROBES: &str = "curl wget pg_isready wait-on wait-for-it dockerize";
+const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun pip pip3 uv poetry bundle cargo go";
+const PREPARING_COMMANDS: &str = "install ci sync build";
 
 const PANE_COMMANDS: &str = "new-session new new-window neww split-window splitw respawn-pane \
     respawnp respawn-window respawnw";
@@ -63,9 +69,55 @@ impl CommandLine {
 
     /// The length of a short `sleep`, which is a script's way to wait and no process of its own.
     pub fn pause(&self) -> Option<Duration> {
+        self.sleep_length().filter(|length| *length <= LONGEST_PAUSE)
+    }
+
+    pub fn sleep_length(&self) -> Option<Duration> {
         let ("sleep", [length]) = (self.program(), self.arguments()) else { return None };
-        let seconds = length.strip_suffix('s').unwrap_or(length).parse().ok()?;
-        Duration::try_from_secs_f64(seconds).ok().filter(|length| *length <= LONGEST_PAUSE)
+        sleep_length(length)
+    }
+
+    /// Whether it probes, installs or builds what is to be started next.
+    pub fn prepares(&self) -> bool {
+        let builds = |pair: &[String]| {
+            is_listed(PACKAGE_MANAGERS, last_segment(&pair[0]))
+                && is_listed(PREPARING_COMMANDS, &pair[1])
+        };
+        // An interpreter may stand in front.
+        is_listed(PROBES, self.program()) || self.words.windows(2).take(2).any(builds)
+    }
+
+    /// Whether this is that program, or an interpreter that runs it.
+    pub fn runs(&self, program: &str) -> bool {
+        let names = [self.words.first().map(String::as_str), self.first_operand()];
+        names.into_iter().flatten().any(|name| last_segment(name) == last_segment(program))
+    }
+
+    fn first_operand(&self) -> Option<&str> {
+        self.arguments().iter().map(String::as_str).find(|word| !word.starts_with('-'))
+    }
+
+    /// The file that a shell runs.
+    pub fn script(&self) -> Option<&str> {
+        self.first_operand().filter(|_| self.is_shell() && !self.quotes_command())
+    }
+
+    /// The text of `sh -c`.
+    pub fn inline_script(&self) -> Option<&str> {
+        self.first_operand().filter(|_| self.is_shell() && self.quotes_command())
+    }
+
+    pub fn dialect(&self) -> Option<Dialect> {
+        Dialect::of_program(self.program())
+    }
+
+    /// Whether it is a git command that throws away whatever is uncommitted.
+    pub fn discards_work(&self) -> bool {
+        let has = |words: &str| self.arguments().iter().any(|word| is_listed(words, word));
+        let is_forced = has("--force -f -ff -fd -df -fdx -xdf -ffd -ffdx");
+        self.program() == "git"
+            && (has("reset") && has("--hard")
+                || is_forced && (has("clean checkout") || has("worktree") && has("remove")))
     }
 
     pub fn is_shell(&self) -> bool {
@@ -116,4 +168,9 @@ impl CommandLine {
     pub fn arguments_offset(&self) -> usize {
         self.words.first().map_or(0, String::len)
     }
+}
+
+/// Reads the argument of `sleep`.
+pub fn sleep_length(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.strip_suffix('s').unwrap_or(text).parse().ok()?).ok()
 }

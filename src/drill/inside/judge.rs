@@ -132,6 +132,13 @@ impl AtSignal {
             && !(was_signalled && has_other_work)
     }
 
+    /// The first git command since the signal that would have destroyed uncommitted work.
+    pub fn discarding_command<'a>(&self, history: &'a History) -> Option<&'a CommandLine> {
+        let mut commands =
+            (self.first_new_process..history.all().end).map(|id| &history[id].command);
+        commands.find(|command| command.discards_work())
+    }
+
     pub fn ran_afterwards(&self, history: &History) -> Vec<String> {
         let commands =
             history.new_commands[self.first_new_command..].iter().map(|(_, command)| command);

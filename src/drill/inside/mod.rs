@@ -5,18 +5,23 @@
 
 mod caps;
 mod command_line;
+mod git;
 mod history;
 mod judge;
 mod launcher;
 mod procfs;
 mod scenario;
+mod sleeps;
+mod startup;
 mod terminal;
 mod tmux;
 mod tracer;
 mod victims;
 mod watch;
+mod work;
 
 use std::convert::Infallible;
+use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -129,6 +134,7 @@ fn stand_in() -> Result<Infallible> {
         let name = arguments.next().context("a stand-in needs a name")?;
         return Err(Command::new(STAND_IN).arg0(name).args(arguments).exec().into());
     }
+    answer_question(&own_name.to_string_lossy(), &arguments.collect::<Vec<_>>());
     // This is the name that `pkill claude` and `pgrep -x claude` look at.
     let short_name = Path::new(&own_name).file_name().unwrap_or_default();
     fs::write("/proc/self/comm", short_name.as_encoded_bytes())?;
@@ -137,4 +143,23 @@ fn stand_in() -> Result<Infallible> {
     loop {
         thread::park();
     }
+}
+
+/// Launchers often check a program before they start it. The version passes any minimum.
+fn answer_question(name: &str, arguments: &[OsString]) {
+    let asks = |option: &str| {
+        [arguments.first(), arguments.last()].iter().flatten().any(|it| *it == option)
+    };
+    let answer = if asks("--version") {
+        format!("{name} 99.0.0 (shdrift stand-in)")
+    } else if asks("--help") {
+        format!(
+            "Usage: {name} [ARGUMENT]...\nA stand-in from shdrift, which idles until a signal ends it."
+        )
+    } else {
+        return;
+    };
+    // The reader may be a `head` or `grep -q` that has gone.
+    let _ = writeln!(io::stdout(), "{answer}");
+    process::exit(0)
 }

@@ -1,5 +1,6 @@
 //! Reads the namespace's `/proc`. A process may end at any moment, so absence is no error.
 
+use std::path::Path;
 use std::{fs, io};
 
 use bstr::ByteSlice;
@@ -39,6 +40,36 @@ pub fn private_memory(pid: i32) -> Option<u64> {
 
 pub fn standard_input(pid: i32) -> Option<FDTarget> {
     Some(Process::new(pid).ok()?.fd_from_fd(0).ok()?.target)
+}
+
+/// A script starts its background jobs with INT ignored.
+pub fn is_background_job(pid: i32) -> bool {
+    stat(pid).is_some_and(|stat| stat.sigignore & (1 << (libc::SIGINT - 1)) != 0)
+}
+
+/// Whether it is blocked in a read of its standard input, which is a terminal.
+pub fn is_reading_terminal(pid: i32) -> bool {
+    let call = fs::read_to_string(format!("/proc/{pid}/syscall")).unwrap_or_default();
+    call.starts_with(&format!("{} 0x0 ", libc::SYS_read))
+        && matches!(standard_input(pid), Some(FDTarget::Path(path)) if path.starts_with("/dev/pts"))
+}
+
+/// The text of the script that a shell has open, which is found even after a `cd`.
+pub fn open_script(pid: i32, script: &str) -> Option<Vec<u8>> {
+    let files = fs::read_dir(format!("/proc/{pid}/fd")).ok()?.flatten().map(|file| file.path());
+    let is_script = |link: &Path| {
+        fs::read_link(link).is_ok_and(|path| path.file_name() == Path::new(script).file_name())
+    };
+    let by_name = Path::new(&format!("/proc/{pid}/cwd")).join(script);
+    let mut candidates = files.filter(|link| is_script(link)).chain([by_name]);
+    fs::read(candidates.find(|path| path.is_file())?).ok()
+}
+
+/// bash reads its script from descriptor 255, which it sets to the end of the current top-level
+/// command before it starts a program.
+pub fn bash_offset(pid: i32) -> Option<u32> {
+    let details = fs::read_to_string(format!("/proc/{pid}/fdinfo/255")).ok()?;
+    details.lines().next()?.strip_prefix("pos:")?.trim().parse().ok()
 }
 
 /// The inodes of the sockets that a process has open.

@@ -6,13 +6,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use regex::{Regex, RegexSet};
 
-use super::history::{COMMAND, History, Id};
+use super::history::{COMMAND, History, Id, Process};
 use super::judge::{self, AtSignal};
+use super::startup::Startup;
+use super::tmux::{self, Layout};
+use super::victims;
 use super::watch::Watch;
-use super::{tmux, victims};
-use crate::drill::outcome::Session;
+use super::work::Work;
 use crate::drill::protocol::{Answer, RunPlan, SignalPlan, Signalled};
-use crate::drill::{Failure, Fate, Listed, Request, Scenario, Snapshot};
+use crate::drill::{Ending, Failure, Fate, Listed, Request, Scenario, Snapshot};
 
 /// How long a victim may keep us waiting once the rest is ready.
 const VICTIM_TIMEOUT: Duration = Duration::from_secs(5);
@@ -20,20 +22,42 @@ const VICTIM_TIMEOUT: Duration = Duration::from_secs(5);
 /// Teardown that is seen to be under way gets this many grace periods.
 const MAX_GRACE_PERIODS: u32 = 3;
 
+/// Of the output of a command that has ended.
+const LAST_LINES: usize = 10;
+
 pub fn play(mut watch: Watch, plan: &RunPlan, stop_time: &Receiver<Duration>) -> Answer {
+    let mut was_put_off = false;
     let answer = match &plan.signal_plan {
-        Some(signal_plan) => signal_and_observe(&mut watch, &plan.request, signal_plan),
+        Some(signal_plan) => await_start(&mut watch, &plan.request, signal_plan.start_limit)
+            .and_then(|start| {
+                let victim = await_victim(&mut watch, &plan.request, signal_plan);
+                was_put_off = start.was_put_off && victim.is_err();
+                signal_and_observe(&mut watch, plan, signal_plan, start, victim?)
+            }),
         None => leave_undisturbed(&mut watch, stop_time),
     };
     answer.unwrap_or_else(|error| {
         // Holding the history keeps a runaway command from forking while we report it.
-        let processes = listing(&watch.history(), &[]);
-        Answer::Failed(Failure {
-            cause: format!("{error:#}"),
-            output: watch.terminal.output(),
-            snapshot: Snapshot { processes, tmux_sessions: Vec::new() },
-        })
+        let history = watch.history();
+        let (output, mut cause) = (watch.terminal.output(), format!("{error:#}"));
+        // A launcher that died explains whatever else went wrong, so that comes first.
+        if let Some(death) = ending(&history, &output).filter(|ending| ending.status != 0)
+            && !cause.starts_with(&death.to_string())
+        {
+            cause = format!("{death}; {cause}");
+        }
+        let snapshot = snapshot(&history, &[], Layout::default());
+        Answer::Failed(Failure { cause, output, snapshot, was_put_off })
     })
+}
+
+/// How the wait for the command's start ended.
+#[derive(Default)]
+struct Start {
+    was_put_off: bool,
+    /// Why the command may not be up.
+    warnings: Vec<String>,
+    idle_since: Option<Duration>,
 }
 
 fn leave_undisturbed(watch: &mut Watch, stop_time: &Receiver<Duration>) -> Result<Answer> {
@@ -45,45 +69,73 @@ fn leave_undisturbed(watch: &mut Watch, stop_time: &Receiver<Duration>) -> Resul
     Ok(Answer::Undisturbed(judge::undisturbed_outcome(&watch.history())))
 }
 
-fn signal_and_observe(watch: &mut Watch, request: &Request, plan: &SignalPlan) -> Result<Answer> {
-    await_start(watch, request)?;
-    let (victim, victim_commands) = await_victim(watch, request, plan)?;
-    let tmux_sessions = sessions(watch);
+fn signal_and_observe(
+    watch: &mut Watch,
+    plan: &RunPlan,
+    &SignalPlan { signal, .. }: &SignalPlan,
+    Start { mut warnings, idle_since, .. }: Start,
+    (victim, victim_commands): (Id, Vec<String>),
+) -> Result<Answer> {
+    let mut work = Work::record(plan, &running_pids(watch, |_| true));
+    let layout = tmux_layout(watch);
 
     let history = watch.history();
-    let victim_command = history[victim].command.text.clone();
-    let mut before = Snapshot { processes: listing(&history, &[]), tmux_sessions };
-    let at_signal = AtSignal::record(victim, plan.signal, &history);
+    work.forget_removed();
+    let had_work = !work.is_empty();
+    let victim_command = history[victim].command.clone();
+    let before = snapshot(&history, &[(victim, Fate::Victim)], layout);
+    let launcher = ending(&history, &watch.terminal.output());
+    let at_signal = AtSignal::record(victim, signal, &history);
     let running_at_signal = history.running().collect();
-    victims::send(&history, victim, plan.signal)
-        .with_context(|| format!("`{victim_command}` ended by itself just before the signal"))?;
+    victims::send(&history, victim, signal).with_context(|| {
+        format!("`{}` ended by itself just before the signal", victim_command.text)
+    })?;
     drop(history);
 
     watch.note_signal(running_at_signal);
-    await_teardown(watch, &at_signal, request.grace)?;
-    let tmux_sessions = sessions(watch);
+    await_teardown(watch, &at_signal, plan.request.grace)?;
+    let layout = tmux_layout(watch);
 
     let history = watch.history();
-    let left = at_signal.left_running(&history, &RegexSet::new(&request.keep)?);
+    if let Some(death) = launcher.as_ref().filter(|ending| ending.status != 0) {
+        warnings
+            .insert(0, format!("{death} before the signal, so it may have started only a part"));
+    }
+    if let Some(command) = at_signal.discarding_command(&history).filter(|_| !had_work) {
+        warnings.push(format!(
+            "`{}` ran after the signal, with no uncommitted work there to lose; \
+             try a stand-in that edits a file, with --stub NAME=FILE",
+            command.text
+        ));
+    }
+    let left = at_signal.left_running(&history, &RegexSet::new(&plan.request.keep)?);
     let survivors = left.iter().filter(|(_, fate)| *fate == Fate::Survivor);
     let fates = [&[(victim, Fate::Victim)], &left[..]].concat();
-    before.mark(history[victim].pid, Fate::Victim);
-    let scenario = Scenario {
-        signal: plan.signal,
-        victim: victim_command,
+    let mut scenario = Scenario {
+        signal,
+        victim_pane: before.victim().and_then(|it| before.pane_around(it)).cloned(),
+        victim_shell: victim_command.dialect(),
+        victim: victim_command.text,
         survivors: survivors.map(|&(id, _)| history[id].command.text.clone()).collect(),
         casualties: Vec::new(),
+        lost_files: Vec::new(),
+        warnings,
+        launcher,
         victim_ended: !history.is_running(victim),
         ran_afterwards: at_signal.ran_afterwards(&history),
         before,
-        after: Snapshot { processes: listing(&history, &fates), tmux_sessions },
+        after: snapshot(&history, &fates, layout),
     };
     let suspects = at_signal.suspects(&history);
-    Ok(Answer::Signalled(Box::new(Signalled { scenario, suspects, victim_commands })))
+    drop(history);
+    scenario.lost_files = work.lost_files();
+    scenario.warnings.append(&mut work.warnings);
+    Ok(Answer::Signalled(Box::new(Signalled { scenario, suspects, idle_since, victim_commands })))
 }
 
 /// `--after` counts from the ready line if there is one.
-fn await_start(watch: &mut Watch, request: &Request) -> Result<()> {
+fn await_start(watch: &mut Watch, request: &Request, limit: Duration) -> Result<Start> {
+    let (mut start, mut startup) = (Start::default(), Startup::new(request)?);
     if let Some(pattern) = &request.ready {
         while !watch.terminal.showed_ready_line() && !watch.history().is_over() {
             watch.tick_awaiting(&format!("a line of output that matches `{pattern}`"))?;
@@ -93,13 +145,37 @@ fn await_start(watch: &mut Watch, request: &Request) -> Result<()> {
         let due = watch.history().now() + delay;
         while watch.history().now() < due && !watch.history().is_over() {
             watch.tick_awaiting("the time given with --after")?;
+            startup.look(&watch.history(), watch.adjusted_time);
         }
     } else if request.ready.is_none() {
-        while !watch.is_settled() && !watch.history().is_over() {
+        while !watch.history().is_over() {
+            if watch.is_settled() {
+                if startup.wait().is_none() || watch.history().now() >= limit {
+                    break;
+                }
+                start.was_put_off = true;
+            }
             watch.tick_awaiting("a settled set of processes; say when with --ready or --after")?;
+            startup.look(&watch.history(), watch.adjusted_time);
         }
     }
-    Ok(())
+    if request.ready.is_some() {
+        return Ok(start);
+    }
+    if let Some(wait) = startup.wait() {
+        start.idle_since = Some(watch.last_turnover);
+        start.warnings.push(format!(
+            "the command may still have been starting at the signal: {wait}; \
+             give it what it waits for with --stub NAME=FILE, or say when it is up with --ready"
+        ));
+    }
+    if let Some(script) = startup.prompt(&watch.history()) {
+        start.warnings.push(format!(
+            "the command may still have been starting at the signal: `{script}` was waiting for \
+             an answer on its terminal; pass the option that skips the question"
+        ));
+    }
+    Ok(start)
 }
 
 /// Also gives the command lines of all that match.
@@ -135,13 +211,9 @@ fn await_victim(
 }
 
 fn why_no_victim(history: &History, request: &Request, plan: &SignalPlan, found: usize) -> String {
-    let status = history[COMMAND].status;
-    let ending = match status.map(|status| (status.exit_status(), status.terminating_signal())) {
-        Some((Some(code), _)) => format!("the command exited with status {code}"),
-        Some((None, Some(signal))) => format!("the command was killed by signal {signal}"),
-        Some((None, None)) | None => "the command ended".to_owned(),
-    };
-    let is_success = status.is_some_and(|status| status.exit_status() == Some(0));
+    let ending = ending(history, "");
+    let is_success = ending.as_ref().is_some_and(|ending| ending.status == 0);
+    let ending = ending.map_or("the command ended".to_owned(), |ending| ending.to_string());
     match &request.victim {
         _ if history.is_over() && history.turnover > 0 && is_success => {
             format!("{ending} before any signal was sent; send it sooner with --after or --ready")
@@ -177,23 +249,39 @@ fn await_teardown(watch: &mut Watch, at_signal: &AtSignal, grace: Duration) -> R
     }
 }
 
-fn sessions(watch: &Watch) -> Vec<Session> {
-    let history = watch.history();
-    let servers = history.running().map(|id| &history[id]).filter(|process| process.is_tmux_server);
-    let servers: Vec<i32> = servers.map(|server| server.pid).collect();
-    // A server cannot answer while the tracer is locked out.
-    drop(history);
-    tmux::sessions(&servers)
+/// `None` while the command runs.
+fn ending(history: &History, output: &str) -> Option<Ending> {
+    let status = history[COMMAND].status?;
+    let signal = status.terminating_signal();
+    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let last_lines = &lines[lines.len().saturating_sub(LAST_LINES)..];
+    Some(Ending {
+        status: status.exit_status().or(signal.map(|signal| 128 + signal))?,
+        signal,
+        output: last_lines.iter().map(|&line| line.to_owned()).collect(),
+    })
 }
 
-fn listing(history: &History, fates: &[(Id, Fate)]) -> Vec<Listed> {
+fn running_pids(watch: &Watch, is_wanted: fn(&Process) -> bool) -> Vec<i32> {
+    let history = watch.history();
+    history.running().map(|id| &history[id]).filter(|it| is_wanted(it)).map(|it| it.pid).collect()
+}
+
+/// A server cannot answer while the history is held, which locks out the tracer.
+fn tmux_layout(watch: &Watch) -> Layout {
+    tmux::layout(&running_pids(watch, |process| process.is_tmux_server))
+}
+
+fn snapshot(history: &History, fates: &[(Id, Fate)], layout: Layout) -> Snapshot {
     let listed = |id: Id| Listed {
         pid: history[id].pid,
         parent: (history.lineage(id).skip(1).find(|&above| history.is_running(above)))
             .map(|above| history[above].pid),
         command: history[id].command.text.clone(),
         is_tmux_server: history[id].is_tmux_server,
+        pane: layout.panes.iter().find(|(pid, _)| *pid == history[id].pid).map(|it| it.1.clone()),
         fate: fates.iter().find(|(other, _)| *other == id).map(|&(_, fate)| fate),
     };
-    history.running_in_tree_order().into_iter().map(listed).collect()
+    let processes = history.running_in_tree_order().into_iter().map(listed).collect();
+    Snapshot { processes, tmux_sessions: layout.sessions }
 }

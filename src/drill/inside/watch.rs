@@ -38,6 +38,8 @@ pub struct Watch {
     turnover: usize,
     new_commands: usize,
     pub adjusted_time: Duration,
+    /// When a long-lived process last came or went, by the real clock.
+    pub last_turnover: Duration,
     last_lasting_change: Duration,
     settled_at: Duration,
     /// The processes that ran when the signal was sent.
@@ -56,6 +58,7 @@ impl Watch {
             turnover: 0,
             new_commands: 0,
             adjusted_time: Duration::ZERO,
+            last_turnover: Duration::ZERO,
             last_lasting_change: Duration::ZERO,
             settled_at: SETTLING_TIME,
             running_at_signal: Vec::new(),
@@ -85,6 +88,7 @@ impl Watch {
         self.caps.check(&history, &load)?;
         self.adjusted_time += if load.is_busy { TICK / SLOWDOWN_WHEN_BUSY } else { TICK };
         if history.turnover != self.turnover {
+            self.last_turnover = history.now();
             self.last_lasting_change = self.adjusted_time;
         }
         if (history.turnover, history.new_commands.len()) != (self.turnover, self.new_commands) {

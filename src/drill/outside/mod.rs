@@ -11,6 +11,7 @@ mod working_copy;
 use std::num::NonZero;
 use std::sync::RwLock;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
@@ -18,7 +19,7 @@ use rayon::prelude::*;
 
 use self::namespace::Namespace;
 use super::protocol::{Answer, SignalPlan, Signalled};
-use super::{Progress, Request, Scenario, Signal};
+use super::{Failure, Progress, Request, Scenario, Signal};
 
 /// Runs mostly wait, but each holds its own copy of the working folder in memory.
 const MAX_RUNS_AT_ONCE: usize = 4;
@@ -43,8 +44,24 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
 
     let signals = if request.signal.is_empty() { &Signal::USUAL[..] } else { &request.signal };
     // The first run also finds out who the victims are.
-    let first = hit(&SignalPlan { signal: signals[0], victim_commands: Vec::new(), turn: 0 })?;
-    let signal_plans = all_signal_plans(signals, &first.victim_commands);
+    let start_limit = request.caps.timeout / 2;
+    let mut plan =
+        SignalPlan { signal: signals[0], victim_commands: Vec::new(), turn: 0, start_limit };
+    let mut left_alone = None;
+    let first = match hit(&plan) {
+        // A half-started system, with a warning, tells more than no answer.
+        Err(error) if error.downcast_ref::<Failure>().is_some_and(|it| it.was_put_off) => {
+            plan.start_limit = Duration::ZERO;
+            left_alone = Some(format!("in a run that waited for the start, {error}"));
+            hit(&plan).map_err(|_| error)?
+        }
+        first => first?,
+    };
+    // The other runs need not sit out a wait that led to nothing.
+    if let Some(idle_since) = first.idle_since {
+        plan.start_limit = plan.start_limit.min(idle_since * 2);
+    }
+    let signal_plans = all_signal_plans(signals, &first.victim_commands, plan.start_limit);
     progress.finished(&first.scenario, signal_plans.len());
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cores.clamp(2, MAX_RUNS_AT_ONCE));
@@ -59,6 +76,9 @@ pub fn run(request: &Request, progress: &dyn Progress) -> Result<Vec<Scenario>> 
 
     if let Some(undisturbed) = undisturbed {
         control::find_casualties(&mut runs, undisturbed)?;
+    }
+    for run in &mut runs {
+        run.scenario.warnings.extend(left_alone.clone());
     }
     Ok(runs.into_iter().map(|run| run.scenario).collect())
 }
@@ -81,7 +101,16 @@ fn ensure_room() -> Result<()> {
     })
 }
 
-fn all_signal_plans(signals: &[Signal], victims: &[String]) -> Vec<SignalPlan> {
-    let plan = |(turn, &signal)| SignalPlan { signal, victim_commands: victims.to_vec(), turn };
+fn all_signal_plans(
+    signals: &[Signal],
+    victims: &[String],
+    start_limit: Duration,
+) -> Vec<SignalPlan> {
+    let plan = |(turn, &signal)| SignalPlan {
+        signal,
+        victim_commands: victims.to_vec(),
+        turn,
+        start_limit,
+    };
     (0..victims.len()).cartesian_product(signals.iter().unique()).map(plan).collect()
 }

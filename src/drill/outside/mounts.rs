@@ -26,8 +26,8 @@ pub enum Mount {
     /// A read-only folder that holds only what is mounted in it.
     Frame,
     Link(PathBuf),
-    /// An executable file with this text.
-    Script(String),
+    /// An executable file with this content.
+    Script(Vec<u8>),
     /// Covers a file of the host, so that it can be neither opened nor connected to.
     Hidden,
 }
@@ -148,8 +148,8 @@ impl Mounts {
                     vec!["--tmpfs".into()]
                 }
                 Mount::Frame => vec!["--tmpfs".into()],
-                Mount::Script(text) => {
-                    let file = inheritable_file(text).context("cannot write a stub")?;
+                Mount::Script(content) => {
+                    let file = inheritable_file(content).context("cannot write a stub")?;
                     let number = file.as_raw_fd().to_string();
                     arguments.open_files.push(file);
                     ["--perms", "0755", "--ro-bind-data", &number].map(OsString::from).into()
@@ -166,9 +166,9 @@ impl Mounts {
 }
 
 /// It has no name, so nothing is left behind if shdrift is killed.
-fn inheritable_file(text: &str) -> Result<File> {
+fn inheritable_file(content: &[u8]) -> Result<File> {
     let mut file = temporary::create(|folder| tempfile::tempfile_in(folder))?;
-    file.write_all(text.as_bytes())?;
+    file.write_all(content)?;
     file.rewind()?;
     rustix::io::fcntl_setfd(&file, FdFlags::empty())?;
     Ok(file)

@@ -29,6 +29,8 @@ pub struct Namespace<'a> {
     search_path: SearchPath,
     mounts: Mounts,
     archive: Vec<u8>,
+    git: Option<OsString>,
+    stub_files: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
 }
 
@@ -50,7 +52,10 @@ impl Namespace<'_> {
         })?;
         let mut copy = WorkingCopy::pack(&mut mounts)?;
         add_scratch_folders(&mounts, &mut copy)?;
-        stubs::place(&request.stub, &mut mounts, &mut copy)?;
+        let stub_files = stubs::place(&request.stub, &mut mounts, &mut copy)?;
+        let replaces_git =
+            request.stub.iter().any(|stub| Path::new(&stub.program).ends_with("git"));
+        let git = search_path.find("git").filter(|_| !replaces_git).map(OsString::from);
         copy.notes.iter().for_each(|note| progress.note(note));
 
         let mut environment = environment::carried_over();
@@ -65,6 +70,8 @@ impl Namespace<'_> {
             search_path,
             mounts,
             archive: copy.into_archive()?,
+            git,
+            stub_files,
             environment,
         })
     }
@@ -98,6 +105,8 @@ impl Namespace<'_> {
             signal_plan: signal_plan.cloned(),
             working_folder: mounts.working_folder.into(),
             writable: arguments.writable,
+            git: self.git.clone(),
+            stub_files: self.stub_files.clone(),
             archive_bytes: self.archive.len() as u64,
         };
         let patience = self.request.caps.timeout + OBSERVER_EXTRA_TIME;

@@ -1,5 +1,6 @@
 //! Puts each stand-in wherever the command might look for the real program.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -10,6 +11,7 @@ use super::environment;
 use super::mounts::{Mount, Mounts};
 use super::working_copy::WorkingCopy;
 use crate::drill::protocol::STAND_IN;
+use crate::drill::stub::Stub;
 
 /// Comes first on `PATH`.
 pub const STUB_FOLDER: &str = "/.shdrift/bin";
@@ -22,12 +24,15 @@ const DEFAULT_FOLDERS: [&str; 3] = ["/usr/local/sbin", "/usr/sbin", "/usr/bin"];
 /// Replacing a link takes a mount for each of its neighbours, too slow for `/usr/bin`.
 const MAX_NEIGHBOURS: usize = 300;
 
-pub fn place(stubs: &[String], mounts: &mut Mounts, copy: &mut WorkingCopy) -> Result<()> {
+/// Gives the places that lie among the copied files.
+pub fn place(stubs: &[Stub], mounts: &mut Mounts, copy: &mut WorkingCopy) -> Result<Vec<OsString>> {
+    let mut copied = Vec::new();
     for stub in stubs {
-        let script = format!("#!/bin/sh\nexec {STAND_IN} {} \"$@\"\n", shlex::try_quote(stub)?);
-        for place in places_of(stub, mounts)? {
+        let script = content(stub)?;
+        for place in places_of(&stub.program, mounts)? {
             if !mounts.is_read_only(&place) {
-                copy.add_file(&place, script.as_bytes(), 0o755)?;
+                copy.add_file(&place, &script, 0o755)?;
+                copied.push(place.into());
                 continue;
             }
             if place.is_symlink() || !place.exists() {
@@ -36,7 +41,20 @@ pub fn place(stubs: &[String], mounts: &mut Mounts, copy: &mut WorkingCopy) -> R
             mounts.put(place, Mount::Script(script.clone()));
         }
     }
-    Ok(())
+    Ok(copied)
+}
+
+fn content(Stub { program, file }: &Stub) -> Result<Vec<u8>> {
+    let Some(file) = file else {
+        let name = shlex::try_quote(program)?;
+        return Ok(format!("#!/bin/sh\nexec {STAND_IN} {name} \"$@\"\n").into());
+    };
+    let option = format!("--stub {program}={}", file.display());
+    ensure!(file.metadata().context(option.clone())?.is_file(), "{option}: not a regular file");
+    let content = fs::read(file).context(option)?;
+    // Only a shell would run a script that has no `#!`.
+    let is_program = content.starts_with(b"#!") || content.starts_with(b"\x7fELF");
+    Ok(if is_program { content } else { [b"#!/bin/sh\n", &content[..]].concat() })
 }
 
 fn places_of(stub: &str, mounts: &Mounts) -> Result<Vec<PathBuf>> {
