@@ -25,6 +25,10 @@ const PROBES: &str = "curl wget pg_isready wait-on wait-for-it dockerize";
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun pip pip3 uv poetry bundle cargo go";
 const PREPARING_COMMANDS: &str = "install ci sync build";
 
+/// As arguments, these ask for something that is soon done.
+const QUICK_COMMANDS: &str = "version -V info status list ls ps inspect config auth login whoami doctor check \
+    ping install ci sync build pull migrate upgrade stop quit reload down";
+
 const PANE_COMMANDS: &str = "new-session new new-window neww split-window splitw respawn-pane \
     respawnp respawn-window respawnw";
 
@@ -85,6 +89,10 @@ impl CommandLine {
         };
         // An interpreter may stand in front.
         is_listed(PROBES, self.program()) || self.words.windows(2).take(2).any(builds)
+    }
+
+    pub fn expects_quick_answer(&self) -> bool {
+        self.arguments().iter().any(|word| is_listed(QUICK_COMMANDS, word))
     }
 
     /// Whether this is that program, or an interpreter that runs it.

@@ -49,11 +49,29 @@ impl Git<'_> {
         Ok(tips.lines().map(|id| path(id).into()).collect())
     }
 
-    /// The ids and paths of all that git can give back, less what the `known` commits hold.
-    pub fn objects(self, repository: &Path, known: &[OsString]) -> Result<Vec<(String, PathBuf)>> {
-        let list = "rev-list --objects --ignore-missing --all --reflog --indexed-objects --not";
+    /// The ids and paths of all that git can give back.
+    pub fn all_objects(self, repository: &Path) -> Result<Vec<(String, PathBuf)>> {
+        self.objects(repository, "--reflog --indexed-objects", &[])
+    }
+
+    /// The ids and paths of what has been committed or stashed since these were the tips.
+    pub fn objects_since(
+        self,
+        repository: &Path,
+        tips: &[OsString],
+    ) -> Result<Vec<(String, PathBuf)>> {
+        self.objects(repository, "--not", tips)
+    }
+
+    fn objects(
+        self,
+        repository: &Path,
+        options: &str,
+        commits: &[OsString],
+    ) -> Result<Vec<(String, PathBuf)>> {
+        let list = format!("rev-list --objects --ignore-missing --all {options}");
         let object = |(id, name): (&[u8], &[u8])| (id.to_str_lossy().into_owned(), path(name));
-        let listing = self.run(repository, list, known)?;
+        let listing = self.run(repository, &list, commits)?;
         Ok(listing.lines().filter_map(|line| line.split_once_str(" ")).map(object).collect())
     }
 

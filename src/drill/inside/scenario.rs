@@ -56,7 +56,7 @@ pub fn play(mut watch: Watch, plan: &RunPlan, stop_time: &Receiver<Duration>) ->
 struct Start {
     was_put_off: bool,
     /// Why the command may not be up.
-    warnings: Vec<String>,
+    warning: Option<String>,
     idle_since: Option<Duration>,
 }
 
@@ -73,7 +73,7 @@ fn signal_and_observe(
     watch: &mut Watch,
     plan: &RunPlan,
     &SignalPlan { signal, .. }: &SignalPlan,
-    Start { mut warnings, idle_since, .. }: Start,
+    Start { warning, idle_since, .. }: Start,
     (victim, victim_commands): (Id, Vec<String>),
 ) -> Result<Answer> {
     let mut work = Work::record(plan, &running_pids(watch, |_| true));
@@ -97,6 +97,7 @@ fn signal_and_observe(
     let layout = tmux_layout(watch);
 
     let history = watch.history();
+    let mut warnings = Vec::from_iter(warning);
     if let Some(death) = launcher.as_ref().filter(|ending| ending.status != 0) {
         warnings
             .insert(0, format!("{death} before the signal, so it may have started only a part"));
@@ -162,19 +163,17 @@ fn await_start(watch: &mut Watch, request: &Request, limit: Duration) -> Result<
     if request.ready.is_some() {
         return Ok(start);
     }
-    if let Some(wait) = startup.wait() {
-        start.idle_since = Some(watch.last_turnover);
-        start.warnings.push(format!(
-            "the command may still have been starting at the signal: {wait}; \
-             give it what it waits for with --stub NAME=FILE, or say when it is up with --ready"
-        ));
-    }
-    if let Some(script) = startup.prompt(&watch.history()) {
-        start.warnings.push(format!(
-            "the command may still have been starting at the signal: `{script}` was waiting for \
-             an answer on its terminal; pass the option that skips the question"
-        ));
-    }
+    start.idle_since = startup.wait().map(|_| watch.last_turnover);
+    let history = watch.history();
+    let is_churning = request.after.is_none() && history.is_running(COMMAND) && watch.is_churning();
+    let wait = startup.wait().map(|wait| {
+        format!("{wait}; give it what it waits for with --stub NAME=FILE, or say when it is up with --ready")
+    });
+    let churn =
+        || "it kept running new commands; say when it is up with --ready or --after".to_owned();
+    let reason = wait.or_else(|| startup.dead_end(&history)).or_else(|| is_churning.then(churn));
+    start.warning =
+        reason.map(|it| format!("the command may still have been starting at the signal: {it}"));
     Ok(start)
 }
 

@@ -29,7 +29,7 @@ struct Sleep {
 
 #[derive(Clone, Copy, Default)]
 struct Context {
-    /// Where the top-level command around it begins, and where the next one does.
+    /// Where the top-level command around it begins, and where the next line of commands does.
     top_level: (u32, u32),
     in_function: bool,
     in_loop: bool,
@@ -45,12 +45,19 @@ impl Sleeps {
         let arena = Bump::new();
         let body = syntax::parse(text, None, &arena).body;
         let mut sleeps = Sleeps(Vec::new());
-        let (mut more_to_start, mut next) = (has_caller, u32::MAX);
+        let (mut more_to_start, mut following, mut next) = (has_caller, u32::MAX, u32::MAX);
         for command in body.iter().rev() {
+            // bash reads a whole line before it runs any of it.
+            if text
+                .get(command.span.end as usize..following as usize)
+                .is_some_and(|gap| gap.contains(&b'\n'))
+            {
+                next = following;
+            }
             let top_level = (command.span.start, next);
             sleeps.collect(command, Context { top_level, more_to_start, ..Context::default() });
             more_to_start |= may_start(command);
-            next = command.span.start;
+            following = command.span.start;
         }
         sleeps
     }
@@ -219,7 +226,7 @@ mod tests {
     #[test]
     fn the_shells_place_in_the_script_picks_the_loop() {
         let poll = "until curl x; do sleep 1; done\n";
-        let script = format!("{poll}agent &\nwhile :; do sleep 1; done\n");
+        let script = format!("{poll}agent &\nwhile :; do sleep 1; done; agent\n");
         assert_eq!(repeated_sleep(&script, Some(poll.len() as u32)), Some(true));
         assert_eq!(repeated_sleep(&script, Some(script.len() as u32)), Some(false));
     }

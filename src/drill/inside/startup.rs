@@ -10,6 +10,7 @@ use super::history::{COMMAND, History, Id};
 use super::procfs;
 use super::sleeps::Sleeps;
 use crate::drill::Request;
+use crate::drill::stub::Stub;
 
 /// A wait is over once it has not been seen for this long, which bridges the rounds of a poll.
 const BETWEEN_ROUNDS: Duration = Duration::from_millis(600);
@@ -45,14 +46,37 @@ impl Startup<'_> {
         self.last_wait.as_ref().map(|(wait, _)| wait.as_str())
     }
 
-    /// A shell that waits for an answer, which never comes.
-    pub fn prompt(&self, history: &History) -> Option<String> {
-        let asks = |&id: &Id| {
-            history[id].command.script().is_some()
-                && self.is_launcher(history, id)
-                && procfs::is_reading_terminal(history[id].pid)
-        };
-        history.running().find(asks).map(|id| name(&history[id].command).to_owned())
+    /// A wait that will never end, in words, with its remedy.
+    pub fn dead_end(&self, history: &History) -> Option<String> {
+        history
+            .running()
+            .find_map(|id| self.question(history, id).or_else(|| self.idle_stand_in(history, id)))
+    }
+
+    fn question(&self, history: &History, id: Id) -> Option<String> {
+        let script = history[id].command.script()?;
+        (self.is_launcher(history, id) && procfs::is_reading_terminal(history[id].pid)).then(|| {
+            format!(
+                "`{script}` was waiting for an answer on its terminal; \
+                 pass the option that skips the question"
+            )
+        })
+    }
+
+    /// The idle stand-in hangs where the real program would have answered, as in `nginx -s quit`.
+    fn idle_stand_in(&self, history: &History, id: Id) -> Option<String> {
+        let (command, shell) = (&history[id].command, history[id].parent?);
+        let is_it = |stub: &&Stub| stub.file.is_none() && command.runs(&stub.program);
+        let program = &self.request.stub.iter().find(is_it)?.program;
+        let is_awaited =
+            self.is_launcher(history, shell) && !procfs::is_background_job(history[id].pid);
+        (is_awaited && command.expects_quick_answer()).then(|| {
+            format!(
+                "`{}` was waiting for the idle stand-in of `{}`; answer that call with --stub {program}=FILE",
+                name(&history[shell].command),
+                command.text
+            )
+        })
     }
 
     fn wait_in(&mut self, history: &History, id: Id) -> Option<String> {

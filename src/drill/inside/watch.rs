@@ -106,6 +106,11 @@ impl Watch {
         self.adjusted_time >= self.settled_at.min(self.last_lasting_change + MAX_CHURN)
     }
 
+    /// New commands keep coming, so it counts as settled only because that has lasted so long.
+    pub fn is_churning(&self) -> bool {
+        self.is_settled() && self.adjusted_time < self.settled_at
+    }
+
     pub fn note_signal(&mut self, running_at_signal: Vec<Id>) {
         self.running_at_signal = running_at_signal;
         self.last_lasting_change = self.adjusted_time;

@@ -142,13 +142,13 @@ impl<'a> Work<'a> {
         lost: &mut Vec<&WorkFile>,
     ) -> Result<()> {
         if let Some(tips) = self.tips.get(repository) {
-            let mut new = self.git.objects(repository, tips)?;
+            let mut new = self.git.objects_since(repository, tips)?;
             new.retain(|(id, _)| !recorded.contains(id.as_str()));
             let names: FxHashSet<PathBuf> = new.into_iter().map(|(_, name)| name).collect();
             lost.retain(|file| !names.contains(&file.name));
         }
         let ids: FxHashSet<String> =
-            self.git.objects(repository, &[])?.into_iter().map(|(id, _)| id).collect();
+            self.git.all_objects(repository)?.into_iter().map(|(id, _)| id).collect();
         lost.retain(|file| !file.blob_id.as_ref().is_some_and(|id| ids.contains(id)));
         Ok(())
     }

@@ -57,7 +57,7 @@ the background, and signal the group:",
 
 const GROUP: Advice = Advice {
     text: BASH_GROUP.text,
-    code: "setsid job & child=$!\ntrap 'kill -s TERM -- \"-$child\"' EXIT; wait \"$child\"",
+    code: "setsid job & child=$!     # macOS has no setsid\ntrap 'kill -s TERM -- \"-$child\"' EXIT; wait \"$child\"",
 };
 
 const WATCH: Advice = Advice {

@@ -108,6 +108,9 @@ fn bad_options_name_their_cause() {
         (["--signal", "STOP"], "choose from TERM"),
         (["--grace", "soon"], "number of seconds"),
         (["--stub", ""], "not the name of a program"),
+        (["--stub", "agent="], "expected a file"),
+        (["--stub", "agent=absent"], "--stub agent=absent: No such file"),
+        (["--stub", "agent=."], "not a regular file"),
         (["--read-only", "absent"], "No such file"),
     ] {
         drill(&project, &options).expect_complaint(&[cause]);

@@ -4,6 +4,9 @@ mod copy;
 mod errors;
 mod isolation;
 mod judgement;
+mod lost_work;
+mod reports;
+mod startup;
 mod stubs;
 mod twins;
 
@@ -15,6 +18,8 @@ use crate::support::{Outcome, Project, SHDRIFT, text};
 
 /// Opens each script, since many would do harm if they ever ran outside the namespace.
 const ONLY_IN_NAMESPACE: &str = "grep -q '^/.shdrift/observer' /proc/1/cmdline || exit 99";
+
+const NONE: [&str; 0] = [];
 
 /// A project whose `run.sh` is this script.
 fn script(shell: &str, body: &str) -> Project {

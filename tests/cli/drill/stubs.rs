@@ -72,3 +72,23 @@ fn programs_under_the_home_folder_run_and_its_secrets_stay_out() {
     assert_eq!(output, ["tool ran", "loose ran", "own ran", "0", "writable", "read-only"]);
     assert!(!home.path("new").exists());
 }
+
+#[test]
+fn the_idle_stand_in_answers_version_and_help() {
+    let project = script("sh", "agent --version && agent run --help | head -1");
+    let output = printed(&mut command(&project, &["--stub=agent", "--after=60"]));
+    assert_eq!(output, ["agent 99.0.0 (shdrift stand-in)", "Usage: agent [ARGUMENT]..."]);
+}
+
+#[test]
+fn the_users_own_stand_in_runs_in_a_login_shell_too() {
+    let body = "tmux new-session -d -s one
+                tmux send-keys -t =one: 'agent typed; tmux wait-for -S typed' Enter
+                tmux wait-for typed; agent direct; cat /tmp/calls; tmux kill-server";
+    let project = script("sh", body);
+    // It lies outside the project, is not executable and has no `#!`.
+    let tools = Project::with(&[("fake", "echo \"fake $1\" >> /tmp/calls\n")]);
+    let stub = format!("agent={}", tools.path("fake").display());
+    let output = printed(&mut command(&project, &["--stub", &stub, "--after=60"]));
+    assert_eq!(output, ["fake typed", "fake direct"]);
+}

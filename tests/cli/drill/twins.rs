@@ -2,14 +2,11 @@
 
 use super::*;
 
-const NOBODY: [&str; 0] = [];
-
 fn swarm(first_pane: &str) -> Project {
     let body = format!(
         "tmux new-session -d -s one '{first_pane}'
          tmux new-session -d -s two 'agent two'
-         tmux new-session -d -s three 'agent three'
-         exit 1"
+         tmux new-session -d -s three 'agent three'"
     );
     script("bash", &body)
 }
@@ -19,14 +16,14 @@ fn teardown_on_one_panes_exit() {
     let faulty = kill(&swarm("agent one; tmux kill-server"), "agent .*").expect_status(1);
     assert_eq!(victims(&faulty), ["agent one", "agent two", "agent three"]);
     assert_eq!(each(&faulty, "casualties"), [vec!["agent three", "agent two"], vec![], vec![]]);
-    assert_eq!(each(&faulty, "survivors"), [NOBODY; 3]);
+    assert_eq!(each(&faulty, "survivors"), [NONE; 3]);
     let first = &faulty.json()["scenarios"][0];
     assert_eq!(first["ran_afterwards"][0], "tmux kill-server");
     assert_eq!(first["before"]["tmux_sessions"].as_array().unwrap().len(), 3);
     assert_eq!(first["after"]["tmux_sessions"].as_array().unwrap().len(), 0);
 
     let repaired = kill(&swarm("agent one; echo gone"), "agent .*").expect_status(0);
-    assert_eq!(each(&repaired, "casualties"), [NOBODY; 3]);
+    assert_eq!(each(&repaired, "casualties"), [NONE; 3]);
 }
 
 #[test]
@@ -56,7 +53,7 @@ fn exit_trap_alone_under_zsh() {
     assert_eq!(each(&faulty, "survivors"), [left.clone(), left, vec![]]);
 
     let repaired = script("zsh", &format!("trap 'exit 143' TERM; trap 'exit 130' INT\n{body}"));
-    assert_eq!(each(&drill(&repaired, &options).expect_status(0), "survivors"), [NOBODY; 3]);
+    assert_eq!(each(&drill(&repaired, &options).expect_status(0), "survivors"), [NONE; 3]);
 }
 
 #[test]
@@ -71,7 +68,7 @@ fn child_of_a_killed_parent() {
     assert_eq!(faulty.len(), 2, "{faulty:?}");
     assert!(faulty[0].starts_with("/bin/sh ./child.sh"), "{faulty:?}");
 
-    assert_eq!(each(&parent("kill -0 $1").expect_status(0), "survivors"), [NOBODY]);
+    assert_eq!(each(&parent("kill -0 $1").expect_status(0), "survivors"), [NONE]);
 }
 
 #[test]
