@@ -84,11 +84,6 @@ impl Snapshot {
         self.processes.iter().find(|process| process.fate == Some(Fate::Victim))
     }
 
-    /// The pane that this process runs in, however deep down.
-    pub fn pane_around<'a>(&'a self, process: &'a Listed) -> Option<&'a Pane> {
-        self.lineage(process).find_map(|it| it.pane.as_ref())
-    }
-
     pub fn mark(&mut self, pid: i32, fate: Fate) {
         if let Some(process) = self.processes.iter_mut().find(|process| process.pid == pid) {
             process.fate = Some(fate);

@@ -114,7 +114,9 @@ fn signal_and_observe(
     let fates = [&[(victim, Fate::Victim)], &left[..]].concat();
     let mut scenario = Scenario {
         signal,
-        victim_pane: before.victim().and_then(|it| before.pane_around(it)).cloned(),
+        victim_pane: before
+            .victim()
+            .and_then(|it| before.lineage(it).find_map(|it| it.pane.clone())),
         victim_shell: victim_command.dialect(),
         victim: victim_command.text,
         survivors: survivors.map(|&(id, _)| history[id].command.text.clone()).collect(),

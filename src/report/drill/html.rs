@@ -95,7 +95,7 @@ fn result(SameResult { shown, others }: &SameResult) -> Markup {
 fn snapshot(snapshot: &Snapshot) -> Markup {
     html! {
         @if snapshot.processes.is_empty() { p.faint { "Nothing was running." } } @else {
-            pre.processes {
+            pre {
                 @for line in tree::lines(snapshot, DOCUMENT_WIDTH) {
                     @let label = tree::label(line.fate);
                     span class=(label) { (format!("{label:<8}")) } "  " (line.text) "\n"
