@@ -5,13 +5,13 @@ use rustc_hash::FxHashSet;
 use super::CheckContext;
 use super::facts::releases::Thing;
 use super::facts::tmux::Tmux;
-use super::facts::wording::is_in_test;
+use super::facts::wording::{is_in_test, names};
 use super::facts::workloads::is_agent;
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
 use crate::semantic::trace::{Trace, program, spelling};
 use crate::semantic::{Site, calls};
-use crate::syntax::{CommandKind, Flags, Primary, Word};
+use crate::syntax::{CommandKind, Flags, Word};
 
 /// How many calls up a guard is looked for.
 const MOST_LEVELS: usize = 3;
@@ -43,13 +43,9 @@ pub fn cleanup(context: &CheckContext) {
             .family(context.unit)
             .flat_map(|it| context.project.sites(it))
             .any(edits);
-        // A test of anything but the worktree's being there may be what keeps work from it.
-        let only_finds_it = |test: Site| {
-            test.is_test()
-                && test.command().primaries().iter().all(|it| matches!(it, Primary::Unary { .. }))
-        };
-        let is_chosen =
-            site.conditions().any(|it| handler.contains(&it.site) && !only_finds_it(it.site));
+        let tells_outcome =
+            |test: Site| has_word(&names(test), vocabulary::OUTCOMES) || test.reads("?");
+        let is_chosen = site.conditions().any(|it| tells_outcome(it.site));
         if has_work && !is_chosen && reported.insert(site) {
             let message = format!(
                 "a crash or a signal runs this, which deletes the uncommitted work in {what}"

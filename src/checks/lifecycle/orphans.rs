@@ -1,15 +1,15 @@
 //! `orphaned-child`: the script ends, and an agent or a server that it started runs on.
 
-use super::facts::jobs::{Job, is_backgrounded, pid_file_written};
+use super::facts::jobs::{Job, is_backgrounded, pid_file_written, runs_until_stopped};
 use super::facts::kills::Kill;
 use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_in_test;
 use super::facts::workloads::{is_agent, is_under_timeout, long_work, name_of};
+use super::vocabulary::{self, has_word};
 use super::{CheckContext, wrappers};
 use crate::base::rule::Rule;
 use crate::semantic::trace::Trace;
 use crate::semantic::{Site, Slot, calls};
-use crate::syntax::CommandKind;
 
 const RULE: Rule = Rule::OrphanedChild;
 pub const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
@@ -39,7 +39,11 @@ fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p
     if job.watches_its_parent() || wrappers::killed_job(context, job) {
         return;
     }
-    let Some(work) = long_work(job.site) else { return };
+    // A program that is chosen at run time shows in the name of its pid.
+    let is_called_agent = job.variables().iter().any(|it| has_word(it, vocabulary::AGENT_PROGRAMS));
+    let Some(work) = long_work(job.site).or(is_called_agent.then(|| job.main_command())) else {
+        return;
+    };
     let name = name_of(work);
     let stops_it = |trap: &Trap| trap.is_opaque() || trap.may_stop(job);
     let wait = attendant(job).or_else(|| poller(job).filter(|_| is_agent(work)));
@@ -95,15 +99,12 @@ fn attendant<'p>(job: &Job<'p>) -> Option<Site<'p>> {
         }
     };
     // After a kill, a `wait` only sees it end.
-    let is_killed = |site: &Site| Kill::among([*site]).any(|it| job.is_killed_by(&it));
+    let is_killed = |site: &Site| {
+        Kill::among([*site]).any(|it| job.is_killed_by(&it))
+            && site.conditions().count() <= job.site.conditions().count()
+            && !site.lineage_in_scope().any(|it| Job::at(it).is_some())
+    };
     calls::in_shell(later).into_iter().take_while(|it| !is_killed(it)).find(waits)
-}
-
-/// Whether a `while` loop runs it, which the user is expected to interrupt.
-fn runs_until_stopped(site: Site, depth: usize) -> bool {
-    let mut callers = site.function().into_iter().flat_map(Site::callers);
-    site.lineage_in_scope().any(|it| matches!(it.kind(), CommandKind::While { .. }))
-        || depth > 0 && callers.any(|it| runs_until_stopped(it, depth - 1))
 }
 
 fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<'p>]) {
@@ -118,7 +119,7 @@ fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<
         agent.calls("echo").chain(agent.calls("printf")).find(writes_own)
     };
     let (message, other) = if is_under_timeout(agent)
-        && (!traps.is_empty() || runs_until_stopped(agent, 3))
+        && (!traps.is_empty() || runs_until_stopped(agent))
     {
         let message = format!(
             "`timeout` takes `{name}` out of the terminal's process group, so Ctrl-C does not stop it"

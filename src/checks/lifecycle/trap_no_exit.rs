@@ -2,7 +2,7 @@
 
 use super::cleanup::EXIT_ON_SIGNALS;
 use super::facts::comparisons::tested_file;
-use super::facts::jobs::Job;
+use super::facts::jobs::{Job, runs_until_stopped};
 use super::facts::kills::Kill;
 use super::facts::releases::{Release, Thing};
 use super::facts::tmux::Tmux;
@@ -162,7 +162,11 @@ fn forwards(handler: &[Site], guarded: &[Site]) -> bool {
     let starts_afresh = |site: Site| {
         site.is_endless() && !site.subtree().any(|it| it.exits() || it.name() == "break")
     };
+    let starts_more = |site: &Site| {
+        Job::at(*site).is_some() && site.function().is_some() && runs_until_stopped(*site)
+    };
     handler.iter().any(|it| Kill::at(*it).is_some())
+        && !guarded.iter().any(starts_more)
         && guarded.iter().any(|it| waits(*it) && !it.lineage_in_scope().any(starts_afresh))
 }
 

@@ -55,6 +55,8 @@ pub const LOUD: Words = "unknown unexpected unrecognized unrecognised unhandled 
 /// In the name of a variable that is about an agent, and is not its program.
 pub const NO_PROGRAMS: Words =
     "dir file log name id pid path prompt script output timeout fn func hook";
+/// In a test that tells a good end from a bad one, or that lets the user keep what is left.
+pub const OUTCOMES: Words = "code rc status success succeeded keep preserve merged done failed";
 pub const PIDS: Words = "pid pids";
 pub const PROBES: Words = "wait ps pgrep pidof curl wget nc lsof ss netstat jobs";
 /// Programs with a `_` in their name begin so.

@@ -3,12 +3,15 @@
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
-use super::facts::jobs::{Job, is_backgrounded, pid_file_written};
+use super::facts::jobs::{Job, is_backgrounded, pid_file_written, runs_until_stopped};
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::wording::{is_in_test, literal_text};
 use crate::base::rule::Rule;
 use crate::semantic::trace::{Trace, program};
 use crate::semantic::{Site, Written, calls, writes_of};
+
+/// How many statements after a job are searched for the list that takes its pid.
+const NEARBY: usize = 8;
 
 pub fn of_subshell(context: &CheckContext) {
     for site in context.calls("echo").chain(context.calls("printf")) {
@@ -40,17 +43,27 @@ pub fn reaped(context: &CheckContext) {
             let is_list = matches!(write.what, Written::Scalar(_) | Written::Array(_));
             (is_list && job.is_source_of(&Trace::of_command(site))).then(|| write.name.to_string())
         };
-        let Some((adder, list)) = nearby().take(12).find_map(|it| Some((it, gathers(it)?))) else {
-            continue;
-        };
-        // Each turn reaps its job, so the list grows old while the script goes on.
+        let mut adders = calls::in_shell(job.site.after().take(NEARBY)).into_iter();
+        let Some((adder, list)) = adders.find_map(|it| Some((it, gathers(it)?))) else { continue };
+        // Each turn reaps its job, or the script feeds a queue, so the list grows old.
         let turn = job.site.lineage_in_scope().find(|it| it.is_loop()).or(job.site.function());
         let reaps = |it: &Site| {
             it.name() == "wait"
                 && turn.is_some_and(|turn| turn.contains(*it))
                 && job.is_source_of(&Trace::of(*it, it.arguments()))
         };
-        let Some(wait) = nearby().find(reaps) else { continue };
+        let feeds_queue = || {
+            let polls = |call: Site| {
+                call.lineage_in_scope()
+                    .any(|it| it.is_loop() && it.subtree().any(|it| it.name() == "sleep"))
+            };
+            job.site
+                .function()
+                .into_iter()
+                .flat_map(Site::callers)
+                .find(|it| runs_until_stopped(*it) && polls(*it))
+        };
+        let Some(turn) = nearby().find(reaps).or_else(feeds_queue) else { continue };
         let is_pruned = adder
             .all_writes(&list)
             .any(|it| it.site != adder && (it.site.repeats() || it.site.function().is_some()));
@@ -68,7 +81,7 @@ pub fn reaped(context: &CheckContext) {
                 "take each pid off the list right after its `wait`",
             )
             .relate(adder, "the pid is added here")
-            .relate(wait, "its job has ended here");
+            .relate(turn, "jobs come and go here");
     }
 }
 

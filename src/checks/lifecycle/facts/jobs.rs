@@ -10,6 +10,7 @@ use crate::syntax::{CommandKind, FormKind, Word};
 
 /// How many commands after a job are searched for its `$!` and its `disown`.
 const NEARBY: usize = 6;
+const MOST_CALL_LEVELS: usize = 2;
 
 pub struct Job<'p> {
     /// The command with its `&`.
@@ -129,12 +130,18 @@ impl<'p> Job<'p> {
 
 /// Whether it lies in a job: itself, or through some call of its function.
 pub fn is_backgrounded(site: Site) -> bool {
-    fn within(site: Site, depth: usize) -> bool {
-        let mut callers = site.function().into_iter().flat_map(Site::callers);
-        site.lineage_in_scope().any(is_background)
-            || depth > 0 && callers.any(|it| within(it, depth - 1))
-    }
-    within(site, 2)
+    lies_in(site, is_background, MOST_CALL_LEVELS)
+}
+
+/// Whether a `while` loop runs it, directly or through calls, for as long as there is work.
+pub fn runs_until_stopped(site: Site) -> bool {
+    lies_in(site, |it| matches!(it.kind(), CommandKind::While { .. }), MOST_CALL_LEVELS)
+}
+
+fn lies_in(site: Site, is_wanted: fn(Site) -> bool, levels: usize) -> bool {
+    let mut callers = site.function().into_iter().flat_map(Site::callers);
+    site.lineage_in_scope().any(is_wanted)
+        || levels > 0 && callers.any(|it| lies_in(it, is_wanted, levels - 1))
 }
 
 fn is_background(site: Site) -> bool {
