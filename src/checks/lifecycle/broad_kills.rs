@@ -8,6 +8,7 @@ use super::CheckContext;
 use super::facts::jobs::Job;
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::tmux::Tmux;
+use super::facts::wording::is_in_test;
 use super::vocabulary::{self, is_one_of};
 use crate::base::files::last_segment;
 use crate::base::rule::Rule;
@@ -182,12 +183,20 @@ pub fn by_name(context: &CheckContext) {
             };
             context
                 .report(BY_NAME, kill.site, message, advice)
-                .slight(why_harmless(context, &pattern));
+                .slight(why_harmless(context, kill.site, &pattern, is_generic));
         }
     }
 }
 
-fn why_harmless(context: &CheckContext, pattern: &str) -> Option<&'static str> {
+fn why_harmless(
+    context: &CheckContext,
+    kill: Site,
+    pattern: &str,
+    is_generic: bool,
+) -> Option<&'static str> {
+    if !is_generic && (kill.name() == "sudo" || is_in_test(kill)) {
+        return Some("a test or an administrator's script names the program on purpose");
+    }
     let file = context.project.file_of(context.unit.id);
     let is_of_image = |it: &Visit| {
         HostKind::of(&it.machine.remark.location.source.real_path) == Some(HostKind::Dockerfile)

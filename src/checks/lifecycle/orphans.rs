@@ -116,7 +116,7 @@ fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<
     let catches_term = traps.iter().any(|it| it.catches("TERM"));
     let own_pid_file = || {
         let writes_own = |it: &Site| pid_file_written(*it).is_some() && it.reads("$");
-        agent.calls("echo").chain(agent.calls("printf")).find(writes_own)
+        agent.calls_in_unit("echo").chain(agent.calls_in_unit("printf")).find(writes_own)
     };
     let (message, other) = if is_under_timeout(agent)
         && (!traps.is_empty() || runs_until_stopped(agent))

@@ -4,8 +4,7 @@
 type Words = &'static str;
 
 /// What an agent's program is asked that takes no time.
-pub const AGENT_CHORES: Words =
-    "--version -v -V --help -h auth config doctor login mcp models plugin status version";
+pub const AGENT_CHORES: Words = "--version -v -V --help -h --bg agents auth config doctor login mcp stop models plugin status version";
 pub const AGENT_PROGRAMS: Words =
     "agent aider amp claude codex copilot cursor-agent droid gemini goose opencode qwen";
 pub const AGENTS: Words = "agent claude codex aider gemini copilot opencode goose lead";

@@ -8,6 +8,9 @@ use crate::semantic::{Piece, Value};
 
 pub fn check(context: &CheckContext) {
     let numbered = |tmux: &Tmux| {
+        if tmux.is("display-message") || tmux.call.command.starts_with("list-") {
+            return None;
+        }
         let targets = tmux.targets();
         let kinds: Option<Vec<_>> = targets.iter().map(numbered_part).collect();
         kinds?

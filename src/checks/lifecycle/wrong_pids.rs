@@ -100,7 +100,9 @@ pub fn by_port(context: &CheckContext) {
             site.before().take(6).filter(|it| it.function_name().is_none()),
         ));
         let guards: Vec<Site> = guards.filter(others).collect();
-        let asks_user = guards.iter().any(|it| it.name() == "read" && !it.is_in_loop());
+        let asks_user = guards
+            .iter()
+            .any(|it| it.name() == "read" && (!it.is_in_loop() || it.flags("p").has('p')));
         if checks_identity(&guards)
             || asks_user
             || !reported.insert(site.function().or(site.lineage().last()))
