@@ -297,5 +297,12 @@ fn searched(kill: &Kill) -> Option<String> {
             .into_iter()
             .any(|it| (step == kill.site || it != search) && checks_identity(&[it]))
     };
-    found.filter(|_| !steps.any(&mut picks))
+    // The test may be of a variable that holds what `ps` says of the pid.
+    let was_looked_up = || {
+        let tests = kill.site.guards().into_iter().filter(|it| it.is_test());
+        tests
+            .flat_map(|it| Trace::of_command(it).commands)
+            .any(|it| !trace.commands.contains(&it) && checks_identity(&[it]))
+    };
+    found.filter(|_| !steps.any(&mut picks) && !was_looked_up())
 }
