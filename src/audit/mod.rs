@@ -1,5 +1,8 @@
-//! What `audit` adds to a check: launchers in other languages, history, and an order of harm.
+//! What `audit` adds to a check: launchers in other languages, history, drills, and an order of harm.
 
+mod checkout;
+mod copies;
+pub mod drills;
 mod harm;
 mod history;
 mod launchers;

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Exit, baseline, check, input};
 use crate::audit;
+use crate::audit::drills::Results;
 use crate::audit::report::{Audit, Format};
 use crate::base::rule::Tier;
 use crate::base::settings::CheckFlags;
@@ -15,6 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   shdrift audit                               Every script under this folder
   shdrift audit --format html >audit.html     One page to hand to the team
+  shdrift audit --drill drill.json            With what `drill --format json` showed
   shdrift audit --shell bash                  What ties this project to zsh?
 
 Exit status: 0 nothing but notes, 1 errors or warnings, 2 shdrift could not do the job.";
@@ -29,6 +31,10 @@ pub struct Args {
     /// Record the findings in this file instead of reporting them
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<PathBuf>,
+
+    /// Join the results of `drill --format json` to the findings that they confirm; repeats
+    #[arg(long, value_name = "FILE", conflicts_with = "write_baseline")]
+    drill: Vec<PathBuf>,
 
     /// How to write the report
     #[arg(long, value_enum, default_value_t)]
@@ -51,9 +57,10 @@ pub fn run(args: Args) -> Result<Exit> {
         };
         return baseline::write(path, settings, audit::analyse, format);
     }
+    let drills = Results::read(&args.drill)?;
     let (project, report) =
         audit::with_history(audit::analyse(&settings, input::TERMINAL)?, &settings);
-    let audit = Audit::new(&project, report, &settings);
+    let audit = Audit::new(&project, report, drills, &settings);
     let exit = check::conclude(&audit.report);
     audit.print(args.format, if args.verbose { Detail::Full } else { Detail::Brief })?;
     Ok(exit)

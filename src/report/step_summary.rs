@@ -41,7 +41,8 @@ pub(super) fn render(report: &Report, detail: Detail, room: usize) -> String {
     let bullet = |line: &str| format!("- {}\n", prose(line));
     let problems: String = report.problems.iter().map(|it| bullet(it)).collect();
     let bullets = totals.lines().map(bullet).chain([cut(problems, MOST_LINES, detail)]);
-    let parts = bullets.chain(blocks(&Outline::of(report.faults(), detail), detail));
+    let code = |it: &Finding| fenced("sh", &excerpt::line_start(&it.location, 2 * WIDTH));
+    let parts = bullets.chain(blocks(&Outline::of(report.faults(), detail), detail, &code));
     let mut text = "\n## shdrift\n\n".to_owned();
     for part in parts {
         if text.len() + part.len() > room {
@@ -53,8 +54,11 @@ pub(super) fn render(report: &Report, detail: Detail, room: usize) -> String {
     text
 }
 
+/// The block that shows a finding's code.
+type Code<'a> = &'a dyn Fn(&Finding) -> String;
+
 /// Each cause with its findings, and then the others.
-pub fn blocks(outline: &Outline, detail: Detail) -> Vec<String> {
+pub fn blocks(outline: &Outline, detail: Detail, show: Code) -> Vec<String> {
     let mut blocks = Vec::new();
     for cause in &outline.causes {
         let location = &cause.remark.location;
@@ -63,24 +67,24 @@ pub fn blocks(outline: &Outline, detail: Detail) -> Vec<String> {
         blocks.push(format!(
             "\n### {place}: cause\n\n{text}\n\n{code}\nThis line gives {effects}.\n"
         ));
-        blocks.extend(part(&cause.part, "####", detail));
+        blocks.extend(part(&cause.part, "####", detail, show));
     }
     if outline.has_both_parts() {
         blocks.push("\n### Other findings\n".to_owned());
     }
     let level = if outline.causes.is_empty() { "###" } else { "####" };
-    blocks.extend(part(&outline.others, level, detail));
+    blocks.extend(part(&outline.others, level, detail, show));
     blocks
 }
 
-fn part(part: &Part, level: &str, detail: Detail) -> Vec<String> {
+fn part(part: &Part, level: &str, detail: Detail, show: Code) -> Vec<String> {
     let mut blocks = Vec::new();
     for run in part.shown.chunk_by(|a, b| a.1 == b.1) {
         if run[0].1 == Length::Line {
             blocks.push("\n".to_owned());
         }
         blocks.extend(run.iter().map(|&(finding, length)| match length {
-            Length::Full => section(finding, level, detail),
+            Length::Full => section(finding, level, detail, show),
             Length::Line => bullet(finding),
         }));
     }
@@ -94,12 +98,12 @@ pub fn bullet(finding: &Finding) -> String {
     format!("- {place} `{}`: {message}{uses}\n", finding.rule.name)
 }
 
-fn section(finding: &Finding, level: &str, detail: Detail) -> String {
+fn section(finding: &Finding, level: &str, detail: Detail, show: Code) -> String {
     let (location, severity) = (&finding.location, severity_name(finding.severity));
     let mut blocks = vec![
         format!("\n{level} {}: {severity} `{}`\n", escaped(&place(location)), finding.rule.name),
         prose(&sentence(&finding.message)) + "\n",
-        fenced("sh", &excerpt::line_start(location, 2 * WIDTH)),
+        show(finding),
     ];
     blocks.extend(uses::explained(finding, detail).map(|it| format!("**Uses:** {it}\n")));
     blocks.extend(finding.why.iter().map(|why| format!("**Why:** {}\n", prose(&sentence(why)))));

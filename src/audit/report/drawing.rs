@@ -8,7 +8,6 @@ use maud::{Markup, html};
 use unicode_width::UnicodeWidthStr;
 
 use super::Audit;
-use super::html::folded;
 use crate::report::Detail;
 use crate::report::chain::{self, File, LinkKind, Row};
 use crate::report::text::{clipped, counted, visible, visible_path};
@@ -22,8 +21,8 @@ const PADDING: usize = 8;
 const INDENT: usize = 120;
 const STEM: usize = 12;
 
-/// Trees are folded once this many rows are shown.
-const MOST_OPEN_ROWS: usize = 70;
+/// A longer first tree is folded like the others.
+const MOST_OPEN_ROWS: usize = 12;
 
 const LEGEND: [(&str, &str); 6] = [
     ("bash", "bash"),
@@ -42,21 +41,35 @@ pub fn of(audit: &Audit, detail: Detail) -> Markup {
     let is_faulty = |file: &&File| faults.contains_key(&*file.path);
     let faulty_files =
         |tree: &[Row]| tree.iter().filter_map(|it| it.file).filter(is_faulty).count();
-    trees.sort_by_key(|tree| std::cmp::Reverse((faulty_files(tree), tree.len())));
-    let mut shown = 0;
-    let is_open = |tree: &&Vec<Row>| {
-        shown += tree.len();
-        shown - tree.len() < MOST_OPEN_ROWS
-    };
-    let open = trees.iter().take_while(is_open).count();
-    let drawn: Vec<Markup> = trees.iter().map(|rows| tree(rows, &faults)).collect();
+    let is_main = |tree: &[Row]| tree[0].file.map(|it| &it.path) == audit.map.main.as_ref();
+    trees.sort_by_key(|tree| std::cmp::Reverse((is_main(tree), faulty_files(tree), tree.len())));
+    let alone: usize = loners.iter().map(Vec::len).sum();
     html! {
-        p.legend {
-            @for (class, meaning) in LEGEND { span class={ "chip " (class) } { (meaning) } " " }
-            span.faint { "A solid line sources a file, a dashed one runs it. Numbers are the caller's lines, and … is its folder." }
+        @if let Some((first, others)) = trees.split_first() {
+            details open[first.len() <= MOST_OPEN_ROWS] {
+                summary {
+                    "From " code { (name(&first[0])) } @if is_main(first) { ", the main launcher" }
+                    ": " (counted(first.len() - 1, "link"))
+                }
+                (tree(first, &faults))
+                p.legend {
+                    @for (class, meaning) in LEGEND { span class={ "chip " (class) } { (meaning) } " " }
+                    span.faint { "A solid line sources a file, a dashed one runs it. Numbers are the caller's lines, and … is its folder." }
+                }
+            }
+            @if !others.is_empty() {
+                details {
+                    summary { (counted(others.len(), "more tree")) }
+                    @for rows in others { (tree(rows, &faults)) }
+                }
+            }
         }
-        (folded(&drawn, open, "more tree"))
-        @for files in &loners { (unlinked(files)) }
+        @if alone > 0 {
+            details {
+                summary { (counted(alone, "file")) " linked to no other" }
+                @for files in &loners { (unlinked(files)) }
+            }
+        }
     }
 }
 
@@ -119,10 +132,9 @@ fn tree(rows: &[Row], faults: &Faults) -> Markup {
 
 /// Files that all run under the same shells.
 fn unlinked(files: &[&File]) -> Markup {
-    const MOST_OPEN: usize = 12;
     let chip = |file: &&File| html! { span class={ "chip " (class(Some(file))) } { (visible_path(&file.path)) } " " };
     html! {
-        h3 { "Linked to no other file: " (visible(&files[0].shells_in_words())) }
-        div { (folded(&files.iter().map(chip).collect_vec(), MOST_OPEN, "more file")) }
+        h3 { (visible(&files[0].shells_in_words())) }
+        div { @for file in files { (chip(file)) } }
     }
 }

@@ -5,8 +5,9 @@ use std::fmt::Display;
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::resources::Resource;
-use super::{Audit, Gaps, NO_RESOURCES, TRIGGERS, drawing};
+use super::context::{self, AROUND_FINDING, LONGEST_LINE};
+use super::resources::Place;
+use super::{Audit, DRILLS, Gaps, MOST_LAUNCHERS, NO_RESOURCES, drawing};
 use crate::audit::harm;
 use crate::base::finding::{Finding, Proof, Remark, Run, Verdict};
 use crate::base::rule::Harm;
@@ -22,14 +23,13 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 /// Of one rule's findings, and of a list of places, how many show before the rest is folded.
 const MOST_OPEN: usize = 4;
 const MOST_CARDS: usize = 200;
-const MOST_CODE_LINES: usize = 8;
 /// Of a probe or its output, in a brief report.
 const MOST_PROOF_LINES: usize = 60;
-const LONGEST_LINE: usize = 240;
 
 pub fn render(audit: &Audit, detail: Detail) -> String {
     let title = format!("shdrift audit of {}", visible(&audit.subject));
-    let groups: Vec<_> = harm::groups(&audit.report.findings).collect();
+    let findings = audit.findings();
+    let groups: Vec<_> = harm::groups(&findings).collect();
     let (totals, gaps) = (style::unstyled(&summary::totals(&audit.report, detail)), audit.gaps());
     let page = html! {
         (DOCTYPE)
@@ -38,29 +38,36 @@ pub fn render(audit: &Audit, detail: Detail) -> String {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
+                meta name="referrer" content="no-referrer";
                 title { (title) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
                 header {
                     h1 { (title) }
-                    @for line in totals.lines() { p { (prose(line)) } }
+                    p.faint {
+                        @if let Some(commit) = audit.commit_in_words() { (commit) " " }
+                        (totals.lines().next().unwrap_or_default())
+                    }
+                    (priorities(audit))
                     nav {
                         @for (harm, findings) in &groups {
-                            (tile(&anchor(*harm), findings.len(), harm.title(), *harm != Harm::Note))
+                            (tile(&anchor(*harm), findings.len(), harm.title(), *harm == Harm::LosesWork))
                         }
-                        (tile("chain", audit.map.files().count(), "Files in the chain", false))
+                        @if !audit.launchers.is_empty() { (tile("drills", audit.launchers.len(), "Launchers to drill", false)) }
                         (tile("resources", audit.resources.len(), "Sessions, daemons and pid files", false))
                         (tile("gaps", gaps.values().map(Vec::len).sum(), "Not covered", false))
                     }
                 }
                 main {
-                    @for (harm, findings) in &groups { (findings_of(*harm, findings, detail)) }
+                    @for (harm, findings) in &groups { (findings_of(audit, *harm, findings, detail)) }
+                    (drills(audit))
                     section #chain { h2 { "The chain" } (drawing::of(audit, detail)) }
-                    section #resources { h2 { "Who starts and stops what" } (resources(&audit.resources)) }
+                    section #resources { h2 { "Who starts and stops what" } (resources(audit)) }
                     section #gaps { h2 { "Not covered" } (not_covered(&gaps)) }
                 }
                 footer {
+                    @for line in totals.lines().skip(1) { p { (prose(line)) } }
                     "Made by shdrift " (env!("CARGO_PKG_VERSION")) ". "
                     (prose("`shdrift explain RULE` shows a rule's safe form."))
                 }
@@ -68,6 +75,50 @@ pub fn render(audit: &Audit, detail: Detail) -> String {
         }
     };
     page.into_string() + "\n"
+}
+
+fn priorities(audit: &Audit) -> Markup {
+    let priorities = audit.priorities();
+    html! {
+        @if !priorities.is_empty() {
+            section #first {
+                h2 { "Mend first" }
+                ol {
+                    @for it in priorities {
+                        li {
+                            (linked(audit, it.location)) ": " (prose(&it.text)) " "
+                            a href={ "#" (anchor(Harm::of(it.finding))) } { "Details" }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn drills(audit: &Audit) -> Markup {
+    let results =
+        audit.drill_results().iter().map(|it| html! { p.note { (prose(it)) } }).collect_vec();
+    let commands =
+        audit.launchers.iter().map(|it| html! { pre.command { (it.drill) } }).collect_vec();
+    html! {
+        @if !results.is_empty() || !commands.is_empty() {
+            section #drills {
+                h2 { "Drills" }
+                (folded(&results, 2 * MOST_OPEN, "more result"))
+                @if !commands.is_empty() { p.faint { (prose(DRILLS)) } }
+                (folded(&commands, MOST_LAUNCHERS, "more launcher"))
+            }
+        }
+    }
+}
+
+/// `path:line`, as a link where the repository's site has that line.
+fn linked(audit: &Audit, location: &Location) -> Markup {
+    match audit.link(location) {
+        Some(address) => html! { a.place href=(address) { (place(location)) } },
+        None => html! { span.place { (place(location)) } },
+    }
 }
 
 fn anchor(harm: Harm) -> String {
@@ -86,7 +137,7 @@ fn prose(text: &str) -> Markup {
 }
 
 /// The first few, and the rest behind a click.
-pub fn folded(items: &[Markup], most_open: usize, noun: &str) -> Markup {
+fn folded(items: &[Markup], most_open: usize, noun: &str) -> Markup {
     let open = if items.len() > most_open + 1 { most_open } else { items.len() };
     html! {
         @for item in &items[..open] { (item) }
@@ -99,11 +150,11 @@ pub fn folded(items: &[Markup], most_open: usize, noun: &str) -> Markup {
     }
 }
 
-fn findings_of(harm: Harm, findings: &[Finding], detail: Detail) -> Markup {
+fn findings_of(audit: &Audit, harm: Harm, findings: &[Finding], detail: Detail) -> Markup {
     let outline = Outline::of(findings, detail);
     let show = |&(finding, length): &(&Finding, Length)| match length {
-        Length::Full if harm != Harm::Note => card(finding, detail),
-        Length::Full | Length::Line => line(finding),
+        Length::Full if harm != Harm::Note => card(audit, finding, detail),
+        Length::Full | Length::Line => line(audit, finding),
     };
     // A click opens these, so there is room for more cards than in a terminal.
     let length = |index| {
@@ -115,7 +166,7 @@ fn findings_of(harm: Harm, findings: &[Finding], detail: Detail) -> Markup {
         section id=(anchor(harm)) {
             h2 { (harm.title()) }
             @for cause in &outline.causes {
-                (heading(cause))
+                (heading(audit, cause))
                 @for shown in &cause.part.shown { (show(shown)) }
                 (rest(&cause.part))
             }
@@ -129,11 +180,11 @@ fn findings_of(harm: Harm, findings: &[Finding], detail: Detail) -> Markup {
     }
 }
 
-fn heading(cause: &Cause) -> Markup {
+fn heading(audit: &Audit, cause: &Cause) -> Markup {
     let location = &cause.remark.location;
     html! {
-        h3 { "Cause: " span.place { (place(location)) } " " (prose(&cause.text())) }
-        (excerpt(location))
+        h3 { "Cause: " (linked(audit, location)) " " (prose(&cause.text())) }
+        (excerpt(location, AROUND_FINDING))
         p { "This line gives " (cause.effects()) "." }
     }
 }
@@ -142,38 +193,48 @@ fn rest(part: &Part) -> Markup {
     html! { @if let Some(rest) = part.rest() { p.faint { (rest) } } }
 }
 
-fn line(finding: &Finding) -> Markup {
+fn line(audit: &Audit, finding: &Finding) -> Markup {
     html! {
         p.note {
-            span.place { (place(&finding.location)) } " " (prose(&finding.message))
+            (linked(audit, &finding.location)) " " (prose(&finding.message))
+            @for it in audit.confirmations(finding) { "; " (prose(&it.remark())) }
             @if let Some(uses) = uses::list(finding, Detail::Brief) { " (" (uses) ")" }
         }
     }
 }
 
-fn card(finding: &Finding, detail: Detail) -> Markup {
+fn card(audit: &Audit, finding: &Finding, detail: Detail) -> Markup {
     let severity = severity_name(finding.severity);
     let most_uses = if detail == Detail::Full { usize::MAX } else { 2 * MOST_OPEN };
+    let drills = audit.confirmations(finding);
+    let is_drill = |remark: &&Remark| drills.iter().any(|it| it.remark() == remark.text);
+    let related = finding.related.iter().filter(|it| !is_drill(it));
+    // A chain that is only the file's own first line would repeat the reason.
+    let is_own = |it: &Remark| it.location.source.path == finding.location.source.path;
+    let is_said = finding.why.is_some() && matches!(&finding.chain[..], [only] if is_own(only));
     html! {
         article.(severity) {
             h4 {
-                span.place { (place(&finding.location)) ":" (finding.location.start().column) }
+                (linked(audit, &finding.location))
                 span.tag.(severity) { (severity) }
+                @if !drills.is_empty() { span.tag.proven { "confirmed by a drill" } }
                 @if finding.proof.verdict == Verdict::Differs {
                     span.tag.proven { "proven" @if finding.proof.stand_ins().is_some() { " on a stand-in" } }
                 }
             }
             p { (prose(&finding.message)) }
-            (excerpt(&finding.location))
+            (excerpt(&finding.location, AROUND_FINDING))
             dl {
                 @if let Some(uses) = uses::explained(finding, detail) {
-                    @let others = finding.other_uses.iter().take(most_uses).map(excerpt).collect_vec();
+                    @let others = finding.other_uses.iter().take(most_uses).map(|it| excerpt(it, 0)).collect_vec();
                     dt { "Uses" } dd { (uses) (folded(&others, MOST_OPEN, "more use")) }
                 }
                 @if let Some(why) = &finding.why { dt { "Why" } dd { (prose(why)) } }
-                (remarks("Chain", &finding.chain))
-                (remarks("See", &finding.related))
-                dt { "Proof" } dd { (proof(finding, detail)) }
+                (remarks(audit, "Chain", finding.chain.iter().filter(|_| !is_said)))
+                (remarks(audit, "See", related))
+                @if !drills.is_empty() { dt { "Drill" } dd { @for it in &drills { div { (prose(&it.in_words())) } } } }
+                // The footer says once why the others were not run.
+                @if finding.proof.verdict != Verdict::NotRun { dt { "Proof" } dd { (proof(finding, detail)) } }
                 @if let Some(recording) = &finding.proof.recorded {
                     dt { "Example" } dd {
                         (pretty::RECORDED) span.faint { " · " (recording.source) }
@@ -189,12 +250,23 @@ fn card(finding: &Finding, detail: Detail) -> Markup {
     }
 }
 
-/// The flagged lines, with the flagged code marked.
-fn excerpt(Location { source, span }: &Location) -> Markup {
-    let [first, last] = source.lines_of(*span);
+/// The flagged lines and those around them, with the flagged code marked.
+fn excerpt(location: &Location, around: usize) -> Markup {
+    let Location { source, span } = location;
+    let lines = context::lines(location, around);
+    // Deep indentation would leave no room on a phone.
+    let indent = |number| {
+        let line = &source.text[source.line_span(number).range()];
+        line.iter().position(|it| !b" \t".contains(it))
+    };
+    let indent = lines.clone().filter_map(indent).min().unwrap_or(0) as u32;
     let line = |number: usize| {
-        let whole = source.line_span(number);
-        let [from, to] = [span.start, span.end].map(|at| at.clamp(whole.start, whole.end));
+        let mut whole = source.line_span(number);
+        whole.start = whole.end.min(whole.start + indent);
+        let [from, to] = match whole.end < span.start {
+            true => [whole.start; 2],
+            false => [span.start, span.end].map(|at| at.clamp(whole.start, whole.end)),
+        };
         let text = |start, end| Span { start, end }.of(&source.text).replace('\t', "    ");
         let before: Vec<char> = text(whole.start, from).chars().collect();
         let cut = before.len().saturating_sub(LONGEST_LINE);
@@ -202,17 +274,17 @@ fn excerpt(Location { source, span }: &Location) -> Markup {
             span.number { (number) }
             @if cut > 0 { "…" }
             (visible(&String::from_iter(&before[cut..])))
-            mark { (clipped(&text(from, to), LONGEST_LINE)) }
+            @if from < to { mark { (clipped(&text(from, to), LONGEST_LINE)) } }
             (clipped(&text(to, whole.end), LONGEST_LINE)) "\n"
         }
     };
-    html! { pre.code { @for number in (first..=last).take(MOST_CODE_LINES) { (line(number)) } } }
+    html! { pre.code { @for number in lines { (line(number)) } } }
 }
 
-fn remarks(title: &str, remarks: &[Remark]) -> Markup {
+fn remarks<'a>(audit: &Audit, title: &str, remarks: impl Iterator<Item = &'a Remark>) -> Markup {
     let remark =
-        |it: &Remark| html! { div { span.place { (place(&it.location)) } " " (prose(&it.text)) } };
-    let items: Vec<Markup> = remarks.iter().map(remark).collect();
+        |it: &Remark| html! { div { (linked(audit, &it.location)) " " (prose(&it.text)) } };
+    let items: Vec<Markup> = remarks.map(remark).collect();
     html! { @if !items.is_empty() { dt { (title) } dd { (folded(&items, 2 * MOST_OPEN, "more step")) } } }
 }
 
@@ -256,30 +328,34 @@ fn run(run: &Run, detail: Detail) -> Markup {
     }
 }
 
-fn resources(resources: &[Resource]) -> Markup {
-    let cell = |items: Vec<Markup>| {
+fn resources(audit: &Audit) -> Markup {
+    let cell = |title: &str, items: Vec<Markup>| {
         html! {
-            td { @if items.is_empty() { span.faint { "none in sight" } } (folded(&items, MOST_OPEN, "more place")) }
+            td data-title=(title) {
+                @if items.is_empty() { span.faint { "none in sight" } } (folded(&items, 2, "more place"))
+            }
         }
     };
+    let at = |place: &Place| html! { @if let Some(it) = &place.location { (linked(audit, it)) } };
     html! {
-        @if resources.is_empty() { p { (NO_RESOURCES) } } @else {
-            p.faint { (TRIGGERS) }
+        @if audit.resources.is_empty() { p { (NO_RESOURCES) } } @else {
+            @if let Some(stop) = audit.stop_in_words() { p { (prose(&stop)) } }
             table {
                 thead { tr { th { "What" } th { "Started at" } th { "Stopped at" } } }
-                @for it in resources {
+                @for it in &audit.resources {
                     tr {
                         td {
-                            span.faint { (it.kind_in_words()) } " " code { (sentence(&it.name)) }
+                            span.faint { (it.kind_in_words()) } " " code { (sentence(&it.resolved_name)) }
                             @if let Some(socket) = it.socket_in_words() { div.faint { (socket) } }
                         }
-                        (cell(places(&it.starts)))
-                        (cell(it.stops.iter().map(|stop| html! {
-                            div { span.tag.(stop.trigger) { (stop.trigger) } " " span.place { (stop.route()) } }
+                        (cell("Started at", it.starts.iter().map(|it| html! { div { (at(it)) } }).collect()))
+                        (cell("Stopped at", it.stops.iter().map(|stop| html! {
+                            div { span.tag.(stop.trigger) { (stop.trigger) } " " (at(&stop.place)) span.place { (stop.callers()) } }
                         }).collect()))
                     }
                 }
             }
+            p.faint { (audit.triggers()) }
         }
     }
 }
@@ -287,7 +363,7 @@ fn resources(resources: &[Resource]) -> Markup {
 fn not_covered(gaps: &Gaps) -> Markup {
     html! {
         @if gaps.is_empty() { p { (prose("Every script was parsed, and every `source` followed.")) } }
-        @for (reason, all) in gaps { h3 { (reason) } (folded(&places(all), 2 * MOST_OPEN, "more place")) }
+        @for (reason, all) in gaps { h3 { (reason) } (folded(&places(all), MOST_OPEN, "more place")) }
     }
 }
 

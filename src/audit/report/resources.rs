@@ -5,17 +5,20 @@ use std::ffi::OsStr;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::audit::drills::typed;
+use crate::base::files::Files;
 use crate::base::source::Location;
-use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger};
+use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger, entries};
 use crate::report::chain::{File, FileLink, LinkKind, Map};
 use crate::report::summary;
-use crate::report::text::visible;
+use crate::report::text::{clipped, visible};
 use crate::semantic::Project;
 
 #[derive(Serialize)]
 pub struct Resource {
     pub kind: &'static str,
     pub name: String,
+    pub resolved_name: String,
     /// `private` or `default`, for what is tmux's.
     pub socket: Option<&'static str>,
     pub socket_name: Option<String>,
@@ -23,7 +26,7 @@ pub struct Resource {
     pub stops: Vec<Stop>,
 }
 
-#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize)]
 pub struct Stop {
     #[serde(flatten)]
     pub place: Place,
@@ -33,16 +36,47 @@ pub struct Stop {
     pub through: Vec<Place>,
 }
 
-#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize)]
 pub struct Place {
     path: String,
     line: usize,
+    #[serde(skip)]
+    pub location: Option<Location>,
 }
 
-pub fn of(project: &Project, map: &Map) -> Vec<Resource> {
-    let mut all = inventory::inventory(project);
-    // A server ends with its last session, so it is listed only where something kills it.
-    all.retain(|it| it.kind != ResourceKind::Server || !it.stops.is_empty());
+/// The command that comes closest to stopping everything.
+#[derive(Serialize)]
+pub struct StopCommand {
+    command: String,
+    /// The sessions and daemons that it does not stop.
+    leaves: Vec<String>,
+}
+
+impl StopCommand {
+    pub fn of(project: &Project, all: &[inventory::Resource], files: &dyn Files) -> Option<Self> {
+        let stopper = entries::stopper(project, all)?;
+        let leaves = stopper.misses.iter().map(|&at| all[at].resolved_name.clone());
+        Some(StopCommand {
+            command: typed(&stopper.entry, files),
+            leaves: leaves.unique().collect(),
+        })
+    }
+
+    pub fn in_words(stop: Option<&StopCommand>) -> String {
+        let Some(StopCommand { command, leaves }) = stop else {
+            return "There is no command that stops everything.".to_owned();
+        };
+        let names = leaves.iter().map(|it| format!("`{}`", clipped(&it.replace('`', "'"), 40)));
+        match summary::listed(&names.collect_vec(), 5) {
+            none if none.is_empty() => format!("To stop everything, run `{command}`."),
+            names => format!(
+                "There is no command that stops everything. `{command}` comes closest, but is not seen to stop {names}."
+            ),
+        }
+    }
+}
+
+pub fn of(all: &[inventory::Resource], map: &Map) -> Vec<Resource> {
     // What signals the pid that a daemon has stored itself stops that daemon.
     let pid_files = all.iter().filter(|it| it.kind == ResourceKind::PidFile);
     let by_writer = pid_files.flat_map(|file| {
@@ -56,13 +90,17 @@ pub fn of(project: &Project, map: &Map) -> Vec<Resource> {
     let stop = |it: &inventory::Stop| {
         Stop::of(it, runs.get(&*it.location.source.path).map_or(&[], Vec::as_slice), map)
     };
+    let order = |it: &Stop| (it.place.path.clone(), it.place.line, it.trigger);
     let resource = |it: &inventory::Resource| {
-        let pid_files =
-            own_pid_files.get(OsStr::new(&it.name)).filter(|_| it.kind == ResourceKind::Daemon);
+        let pid_files = own_pid_files
+            .get(OsStr::new(&it.resolved_name))
+            .filter(|_| it.kind == ResourceKind::Daemon);
         let stops = pid_files.into_iter().flatten().copied().chain([it]).flat_map(|it| &it.stops);
-        Resource::of(it, stops.map(stop).sorted().dedup().collect())
+        Resource::of(it, stops.map(stop).sorted_by_key(order).unique_by(order).collect())
     };
-    all.iter().map(resource).collect()
+    // A server ends with its last session, so it is listed only where something kills it.
+    let listed = all.iter().filter(|it| it.kind != ResourceKind::Server || !it.stops.is_empty());
+    listed.map(resource).collect()
 }
 
 impl Resource {
@@ -80,6 +118,7 @@ impl Resource {
                 ResourceKind::PidFile => "pid-file",
             },
             name: resource.name.clone(),
+            resolved_name: resource.resolved_name.clone(),
             socket,
             socket_name,
             starts: resource.starts.iter().map(Place::of).collect(),
@@ -110,8 +149,11 @@ impl Stop {
         let leads_here = |link: &&FileLink| {
             is_on_exit == matches!(link.inside, Some("tmux pane" | "tmux hook" | "trap"))
         };
-        let place =
-            |link: &FileLink| Place { path: link.path.to_string_lossy().into(), line: link.line };
+        let place = |link: &FileLink| Place {
+            path: link.path.to_string_lossy().into(),
+            line: link.line,
+            location: None,
+        };
         let mut through: Vec<Place> = runs.iter().copied().filter(leads_here).map(place).collect();
         through.dedup_by(|later, first| later.path == first.path);
         let trigger = match stop.trigger {
@@ -124,16 +166,22 @@ impl Stop {
 
     /// `a.sh:3, through b.sh:9`.
     pub fn route(&self) -> String {
+        format!("{}{}", self.place, self.callers())
+    }
+
+    /// `, through b.sh:9`, or nothing.
+    pub fn callers(&self) -> String {
         const MOST_CALLERS: usize = 3;
         let callers: Vec<String> = self.through.iter().map(Place::to_string).collect();
         let through = if callers.is_empty() { "" } else { ", through " };
-        format!("{}{through}{}", self.place, summary::listed(&callers, MOST_CALLERS))
+        format!("{through}{}", summary::listed(&callers, MOST_CALLERS))
     }
 }
 
 impl Place {
     fn of(location: &Location) -> Place {
-        Place { path: location.source.path.to_string_lossy().into(), line: location.line() }
+        let path = location.source.path.to_string_lossy().into();
+        Place { path, line: location.line(), location: Some(location.clone()) }
     }
 }
 

@@ -1,26 +1,30 @@
 //! The audit for a terminal.
 
 use super::resources::Resource;
-use super::{Audit, NO_RESOURCES};
+use super::{Audit, DRILLS, MOST_LAUNCHERS, NO_RESOURCES};
 use crate::audit::harm;
 use crate::pipeline::Report;
 use crate::report::style::{self, paint};
-use crate::report::text::{self, clipped};
+use crate::report::text::{self, clipped, counted, place};
 use crate::report::{Detail, chain, pretty, summary, terminal_width};
 
 /// In a brief report, a longer section is cut.
 const MOST_LINES: usize = 60;
+const MOST_CHAIN_LINES: usize = 25;
 const MOST_PLACES: usize = 4;
 
 pub fn render(audit: &Audit, detail: Detail) -> String {
-    let mut text = String::new();
-    for (harm, findings) in harm::groups(&audit.report.findings) {
+    let mut text = audit.commit_in_words().map(|it| it + "\n\n").unwrap_or_default();
+    text += &section("Mend first", &priorities(audit));
+    for (harm, findings) in harm::groups(&audit.findings()) {
         let part = Report { findings: findings.to_vec(), ..Report::default() };
         let title = format!("{} ({})", harm.title(), findings.len());
         text += &section(&title, &pretty::findings(&part, detail));
     }
+    text += &section("Drills", &drills(audit, detail));
     if !audit.report.files.is_empty() {
-        text += &section("The chain", &cut(chain::draw(&audit.map, detail), detail));
+        let tree = text::cut(chain::draw(&audit.map, detail), MOST_CHAIN_LINES, detail);
+        text += &section("The chain", &tree);
         text += &section("Who starts and stops what", &cut(resources(audit, detail), detail));
     }
     text += &section("Not covered", &cut(gaps(audit, detail), detail));
@@ -31,6 +35,29 @@ pub fn render(audit: &Audit, detail: Detail) -> String {
             first.rule.name
         );
         text += &(paint(style::FAINT, hints) + "\n");
+    }
+    text
+}
+
+fn priorities(audit: &Audit) -> String {
+    let numbered = (1..).zip(audit.priorities());
+    numbered
+        .map(|(number, it)| {
+            format!("{number}. {}: {}\n", paint(style::STRONG, place(it.location)), it.text)
+        })
+        .collect()
+}
+
+fn drills(audit: &Audit, detail: Detail) -> String {
+    let results: String = audit.drill_results().iter().map(|it| format!("{it}\n")).collect();
+    if audit.launchers.is_empty() {
+        return cut(results, detail);
+    }
+    let most = if detail == Detail::Full { usize::MAX } else { 3 * MOST_LAUNCHERS };
+    let mut text = cut(results, detail) + &paint(style::FAINT, DRILLS) + "\n\n";
+    text.extend(audit.launchers.iter().take(most).map(|it| format!("  {}\n", it.drill)));
+    if let Some(rest @ 1..) = audit.launchers.len().checked_sub(most) {
+        text += &format!("  … and {}; --verbose shows all\n", counted(rest, "more launcher"));
     }
     text
 }
@@ -52,11 +79,12 @@ fn resources(audit: &Audit, detail: Detail) -> String {
     if audit.resources.is_empty() {
         return NO_RESOURCES.to_owned();
     }
-    audit.resources.iter().map(|it| resource(it, detail)).collect()
+    let stop = audit.stop_in_words().map(|it| it + "\n\n");
+    stop.into_iter().chain(audit.resources.iter().map(|it| resource(it, detail))).collect()
 }
 
 fn resource(resource: &Resource, detail: Detail) -> String {
-    let name = paint(style::STRONG, clipped(&resource.name, 70));
+    let name = paint(style::STRONG, clipped(&resource.resolved_name, 70));
     let socket = resource.socket_in_words().map(|it| format!("  ({it})")).unwrap_or_default();
     let starts = resource.starts.iter().map(ToString::to_string).collect();
     let stops = resource.stops.iter().map(|stop| {

@@ -53,6 +53,20 @@ impl Git {
         Ok(output.stdout.to_str_lossy().split('\0').filter_map(revision).collect())
     }
 
+    /// The hash of the commit that is checked out.
+    pub fn head(&self, root: &Path) -> Result<String> {
+        self.line(root, &["rev-parse", "--verify", "HEAD"])
+    }
+
+    /// The URL of the remote `origin`, which may hold a password.
+    pub fn origin(&self, root: &Path) -> Result<String> {
+        self.line(root, &["config", "--get", "remote.origin.url"])
+    }
+
+    fn line(&self, root: &Path, arguments: &[&str]) -> Result<String> {
+        Ok(run(self.command(root)?.args(arguments), &[0])?.stdout.trim().to_str_lossy().into())
+    }
+
     /// As it is stored, through no filter.
     pub fn blob(&self, root: &Path, hash: &str) -> Result<Vec<u8>> {
         Ok(run(self.command(root)?.args(["cat-file", "blob", hash]), &[0])?.stdout)

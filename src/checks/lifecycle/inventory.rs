@@ -1,29 +1,45 @@
 //! Who starts and who stops each tmux session, daemon and pid file.
 
+pub mod entries;
+mod names;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::names::{CommandLine, OR, resolved};
 use super::facts::jobs::{Job, pid_file_written};
 use super::facts::kills::Kill;
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
+use super::facts::wording::is_work;
 use super::teardown;
 use crate::base::files::last_segment;
 use crate::base::source::Location;
 use crate::semantic::trace::{outlines, spelling};
 use crate::semantic::{Project, Site, calls};
 use crate::syntax::Word;
+use crate::targets::is_builtin;
 
 pub struct Resource {
     pub kind: ResourceKind,
     /// As the script spells it, with unknown parts by name: `worker-$n`.
     pub name: String,
+    /// With the variables filled in that the code gives a value.
+    pub resolved_name: String,
     /// `None` for what is not tmux's.
     pub socket: Option<Socket>,
     pub starts: Vec<Location>,
     pub stops: Vec<Stop>,
+}
+
+impl Resource {
+    /// Whether it is a session or a daemon that the scripts start.
+    pub fn is_process(&self) -> bool {
+        matches!(self.kind, ResourceKind::Session | ResourceKind::Daemon) && !self.starts.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,7 +105,26 @@ pub fn inventory(project: &Project) -> Vec<Resource> {
     ledger.resources.into_values().collect()
 }
 
-type Key = (ResourceKind, String, Option<Socket>);
+type Key = (ResourceKind, Name, Option<Socket>);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Name {
+    resolved: String,
+    spelt: String,
+}
+
+impl Name {
+    fn plain(name: String) -> Name {
+        Name { resolved: name.clone(), spelt: name }
+    }
+
+    /// Whether the code gives both their values, and none is the same.
+    fn excludes(&self, other: &Name) -> bool {
+        let is_known = |name: &Name| !name.resolved.contains(['$', '…']);
+        let is_shared = |name| other.resolved.split(OR).contains(&name);
+        is_known(self) && is_known(other) && !self.resolved.split(OR).any(is_shared)
+    }
+}
 
 /// How a kill finds its process.
 #[derive(PartialEq, Eq, Hash)]
@@ -99,6 +134,8 @@ enum Clue<'p> {
     File(String),
     /// By a word of its pattern.
     Name(String),
+    /// As one of all the jobs of this file.
+    Jobs(PathBuf),
 }
 
 struct Ledger<'p> {
@@ -121,8 +158,9 @@ impl<'p> Ledger<'p> {
         )) {
             return;
         }
-        let (kind, name, socket) = key.clone();
-        let new = Resource { kind, name, socket, starts: Vec::new(), stops: Vec::new() };
+        let (kind, Name { resolved: resolved_name, spelt: name }, socket) = key.clone();
+        let (starts, stops) = Default::default();
+        let new = Resource { kind, name, resolved_name, socket, starts, stops };
         let resource = self.resources.entry(key.clone()).or_insert(new);
         match trigger {
             Some(trigger) => resource.stops.push(Stop { location, trigger }),
@@ -157,19 +195,27 @@ impl<'p> Ledger<'p> {
             tmux.private_socket()
                 .map_or(Socket::Default, |name| Socket::Private(spelt.unwrap_or(name.to_owned())))
         };
-        let server = |tmux: &Tmux| match socket(tmux) {
-            Socket::Default => (ResourceKind::Server, "default".to_owned(), Some(Socket::Default)),
-            Socket::Private(name) => {
-                (ResourceKind::Server, name.clone(), Some(Socket::Private(name)))
-            }
+        let server = |tmux: &Tmux| {
+            let name = match socket(tmux) {
+                Socket::Default => Name::plain("default".to_owned()),
+                Socket::Private(spelt) => {
+                    let known =
+                        tmux.call.socket.and_then(|it| resolved(it.site, it.word, last_segment));
+                    Name { resolved: known.unwrap_or_else(|| spelt.clone()), spelt }
+                }
+            };
+            (ResourceKind::Server, name, Some(socket(tmux)))
         };
         let session = |tmux: &Tmux| {
-            let name = tmux.target().map_or("(unnamed)".to_owned(), |it| name_of(tmux.site, it));
-            (ResourceKind::Session, name.trim_matches(['=', ':']).to_owned(), Some(socket(tmux)))
+            let spelt = tmux.target().map_or("(unnamed)".to_owned(), |it| name_of(tmux.site, it));
+            let spelt = bare(&spelt).to_owned();
+            let known = tmux.target().and_then(|it| resolved(tmux.site, it, bare));
+            let name = Name { resolved: known.unwrap_or_else(|| spelt.clone()), spelt };
+            (ResourceKind::Session, name, Some(socket(tmux)))
         };
         // By server, and then by each name of the session; the empty name stands for all.
         let mut created: FxHashMap<(Socket, String), Vec<Key>> = FxHashMap::default();
-        let names = |tmux: &Tmux| [tmux.sessions(), &[session(tmux).1]].concat();
+        let names = |tmux: &Tmux| [tmux.sessions(), &[session(tmux).1.spelt]].concat();
         for creation in calls.iter().filter(|it| it.is("new-session")) {
             for name in
                 names(creation).into_iter().filter(|it| !it.is_empty()).chain([String::new()])
@@ -191,7 +237,7 @@ impl<'p> Ledger<'p> {
             let all = named(String::new());
             // A name that only a run knows can mean the one session that is made on that server.
             let mut hit: Vec<Key> =
-                match ends_all || all.len() == 1 && session(kill).1.starts_with('$') {
+                match ends_all || all.len() == 1 && session(kill).1.spelt.starts_with('$') {
                     true => all.to_vec(),
                     false => names(kill)
                         .into_iter()
@@ -200,6 +246,14 @@ impl<'p> Ledger<'p> {
                         .cloned()
                         .collect(),
                 };
+            let target = session(kill).1;
+            hit.retain(|it| ends_all || !it.1.excludes(&target));
+            // `orch-$target` in one function is `orch-$name` of another.
+            if hit.is_empty() {
+                let is_alike = |it: &&Key| frame(&it.1.resolved) == frame(&target.resolved);
+                let has_frame = frame(&target.resolved).is_some();
+                hit.extend(all.iter().filter(|it| has_frame && is_alike(it)).cloned());
+            }
             if ends_all || hit.is_empty() {
                 hit.push(if ends_all { server(kill) } else { session(kill) });
             }
@@ -209,7 +263,9 @@ impl<'p> Ledger<'p> {
 
     fn add_pid_files(&mut self, sites: impl Iterator<Item = Site<'p>>) {
         for (site, file) in sites.filter_map(|site| Some((site, pid_file_written(site)?))) {
-            self.start((ResourceKind::PidFile, file_name(site, file), None), site);
+            for name in file_names(site, file) {
+                self.start((ResourceKind::PidFile, name, None), site);
+            }
         }
     }
 
@@ -217,15 +273,23 @@ impl<'p> Ledger<'p> {
         let trace = kill.trace();
         let mut clues: Vec<Clue> =
             trace.reads.iter().filter(|it| it.1 == "!").map(|it| Clue::Pid(it.0)).collect();
-        for name in trace.files.iter().map(|&(site, file)| file_name(site, file)) {
-            let key = (ResourceKind::PidFile, name.clone(), None);
-            if self.resources.contains_key(&key) || name.to_lowercase().contains("pid") {
-                self.stop(key, kill.site);
+        for name in trace.files.iter().flat_map(|&(site, file)| file_names(site, file)) {
+            let written = self.resources.keys().filter(|it| it.0 == ResourceKind::PidFile);
+            let mut keys = written.filter(|it| fits(&name, &it.1)).cloned().collect_vec();
+            if keys.is_empty() && name.resolved.to_lowercase().contains("pid") {
+                keys.push((ResourceKind::PidFile, name.clone(), None));
             }
-            clues.push(Clue::File(name));
+            clues.extend(keys.iter().map(|it| Clue::File(it.1.resolved.clone())));
+            keys.into_iter().for_each(|key| self.stop(key, kill.site));
         }
-        let pattern =
-            kill.arguments.last().filter(|_| kill.is_by_name).map(|it| spelling(kill.site, it));
+        if kill.hits_all_jobs() || kill.arguments.iter().any(|it| it.plain() == Some("0")) {
+            clues.push(Clue::Jobs(kill.site.unit.source.real_path.clone()));
+        }
+        let own = kill.arguments.last().filter(|_| kill.is_by_name).map(|it| (kill.site, it));
+        let search = trace.runs(&["pgrep"]).and_then(|it| Some((it, it.arguments().last()?)));
+        let pattern = own.or(search).map(|(site, word)| {
+            format!("{} {}", spelling(site, word), outlines(site, word).join(" "))
+        });
         let pattern =
             pattern.unwrap_or_default().replace(".*", " ").replace(['\\', '[', ']', '^'], "");
         clues.extend(
@@ -236,31 +300,82 @@ impl<'p> Ledger<'p> {
         clues
     }
 
-    /// A job is meant to last if it is cut loose, has a pid file, or is killed somewhere.
+    /// A job is meant to last if it is a server, is cut loose, has a pid file, or is killed somewhere.
     fn add_daemon(&mut self, job: &Job<'p>, kills: &FxHashMap<Clue<'p>, Vec<Site<'p>>>) {
+        if job.is_time_limited() || job.site.subtree().any(|it| self.on_exit.contains(&it)) {
+            return;
+        }
         let nearby = job.site.later_siblings().take(4);
-        let files: Vec<String> =
-            nearby.filter_map(|it| Some(file_name(it, pid_file_written(it)?))).collect();
-        let name = job.name();
-        let clues = job
-            .pid_readers
-            .iter()
-            .map(|it| Clue::Pid(*it))
-            .chain(files.iter().cloned().map(Clue::File));
-        let stops: Vec<Site> = clues
-            .chain([Clue::Name(name.clone())])
-            .filter_map(|it| kills.get(&it))
-            .flatten()
-            .copied()
-            .collect();
-        let lasts = job.is_detached() || !files.is_empty() || !stops.is_empty();
-        let is_teardown = || job.site.subtree().any(|it| self.on_exit.contains(&it));
-        if lasts && !name.is_empty() && !job.is_time_limited() && !is_teardown() {
-            let key = (ResourceKind::Daemon, name, None);
-            self.start(key.clone(), job.site);
-            stops.into_iter().for_each(|site| self.stop(key.clone(), site));
+        let files = nearby.filter_map(|it| Some(file_names(it, pid_file_written(it)?)));
+        let files = files.flatten().collect_vec();
+        let stops_by = |clue: Clue<'p>| kills.get(&clue).into_iter().flatten().copied();
+        for (name, is_server) in job_names(job) {
+            let own = (job.pid_readers.iter().map(|it| Clue::Pid(*it)))
+                .chain(files.iter().map(|it| Clue::File(it.resolved.clone())))
+                .chain([&*name.spelt, program_of(&name.resolved)].map(|it| Clue::Name(it.into())));
+            let stops = own.flat_map(stops_by).collect_vec();
+            if is_server || job.is_detached() || !files.is_empty() || !stops.is_empty() {
+                let key = (ResourceKind::Daemon, name, None);
+                self.start(key.clone(), job.site);
+                let with_all = stops_by(Clue::Jobs(job.site.unit.source.real_path.clone()));
+                stops.into_iter().chain(with_all).for_each(|site| self.stop(key.clone(), site));
+            }
         }
     }
+}
+
+/// Each program that a job may be, with whether it is a server or an agent.
+fn job_names(job: &Job) -> Vec<(Name, bool)> {
+    let (spelt, main) = (job.name(), job.main_command());
+    let lines = CommandLine::of_work(job.site.subtree());
+    let is_chore = is_builtin(&spelt) || !spelt.contains('$') && lines.is_empty() && !is_work(main);
+    if lines.is_empty() || main.callee().is_some() && !lines.iter().any(CommandLine::lasts) {
+        let is_function = main.callee().is_some();
+        let name = match job.site.subtree().any(Site::is_loop) {
+            true if !is_function => format!("(loop in {})", place_of(job.site)),
+            _ if is_function || !is_chore || spelt == "tail" => spelt,
+            _ => String::new(),
+        };
+        return Vec::from_iter((!name.is_empty()).then(|| (Name::plain(name), false)));
+    }
+    let name = |line: &CommandLine| {
+        let is_spelt = spelt.contains('$') || line.title().split(' ').contains(&&*spelt);
+        let spelt = if is_spelt { spelt.clone() } else { line.title() };
+        (Name { resolved: line.title(), spelt }, line.lasts())
+    };
+    lines.iter().map(name).collect()
+}
+
+/// The function that holds a command, or else its file.
+fn place_of(site: Site) -> String {
+    let file = || last_segment(&site.unit.source.path.to_string_lossy()).to_owned();
+    site.function().and_then(Site::function_name).map_or_else(file, str::to_owned)
+}
+
+/// `uvicorn` for `uv run uvicorn`.
+fn program_of(title: &str) -> &str {
+    title.rsplit(' ').next().unwrap_or(title)
+}
+
+fn bare(target: &str) -> &str {
+    target.trim_matches(['=', ':'])
+}
+
+/// The text before the unknown part of a name, and after it, if there is such text.
+fn frame(name: &str) -> Option<(&str, &str)> {
+    let (before, rest) = name.split_once(['$', '*'])?;
+    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+    (!before.is_empty() || !after.is_empty()).then_some((before, after))
+}
+
+/// Whether the file that a kill reads, such as `*.pid`, can be the one that is written.
+fn fits(read: &Name, written: &Name) -> bool {
+    let is_framed = |(before, after): (&str, &str)| {
+        written.resolved.starts_with(before) && written.resolved.ends_with(after)
+    };
+    read.resolved == written.resolved
+        || read.spelt == written.spelt && !read.excludes(written)
+        || frame(&read.resolved).is_some_and(is_framed)
 }
 
 /// The one text that a word has, or else its spelling.
@@ -269,7 +384,13 @@ fn name_of(site: Site, word: &Word) -> String {
 }
 
 /// Scripts find a folder in different ways, so a file goes by its last segment.
-fn file_name(site: Site, word: &Word) -> String {
+fn file_names(site: Site, word: &Word) -> Vec<Name> {
     let path = outlines(site, word).into_iter().next().unwrap_or_default();
-    last_segment(&path).to_owned()
+    let spelt = last_segment(&path).to_owned();
+    let Some(known) = resolved(site, word, last_segment) else { return vec![Name::plain(spelt)] };
+    let name = |it: &str| {
+        let spelt = if spelt.contains('$') { &spelt } else { it };
+        Name { resolved: it.to_owned(), spelt: spelt.to_owned() }
+    };
+    known.split(OR).filter(|it| *it != "…").map(name).collect()
 }

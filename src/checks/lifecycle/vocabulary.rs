@@ -89,6 +89,29 @@ pub const VIEWERS: Words = "monitor dashboard status logs viewer view lnav";
 pub const WATCHES_PARENT: Words = "pdeathsig parent";
 pub const WATCHES_PID: Words = "pid parent proc w";
 
+// For the inventory, and the commands that start and stop a project.
+pub const AGENT_PROGRAMS: Words = "claude codex aider gemini copilot opencode goose amp \
+    cursor-agent kimi qwen droid kilo crush";
+/// Arguments with which an agent answers and ends.
+pub const AGENT_QUESTIONS: Words = "--version -v -V --help -h auth login mcp plugin config update";
+pub const INTERPRETERS: Words = "bash sh dash zsh python node ruby perl bb";
+pub const MAIN_FUNCTIONS: Words = "main parse dispatch";
+pub const SERVERS: Words = "server serve daemon dev start runserver worker watch watcher uvicorn \
+    gunicorn hypercorn flask celery streamlit vite nginx caddy httpd postgres mongod mysqld \
+    memcached ngrok cloudflared socat xvfb ttyd";
+pub const SERVER_OPTIONS: Words = "port listen bind";
+/// In the name of a script.
+pub const STARTS: Words = "start launch run serve up loop main swarm";
+pub const START_VERBS: Words = "start up spawn launch run serve";
+pub const STOP_VERBS: Words = "stop down kill shutdown teardown close cleanup disband";
+pub const TASK_RUNNERS: Words = "npm npx pnpm yarn bun deno uv poetry cargo go make";
+/// Programs that a job or a pane runs on the way to its work.
+pub const TOOLS: Words = "git gh jq yq curl wget find stat mkfifo lsof nc id uname hostname \
+    open xdg-open osascript notify-send afplay paplay aplay say";
+/// In the path of a script that is not how a project is started.
+pub const UPKEEP: Words = "install uninstall update upgrade hook hooks example examples template \
+    templates demo bench benchmark doctor stop";
+
 /// The lower-case words of a text. `_`, `-` and other marks part them.
 pub fn words(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| !it.is_empty());

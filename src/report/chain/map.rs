@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use crate::base::files::{Files, lossy};
 use crate::chain::{able_to_follow, path_word, reachable};
 use crate::discover;
-use crate::semantic::{Destination, Edge, EdgeKind, EmbeddedAs, Project, Site, Unit};
+use crate::semantic::{Destination, Edge, EdgeKind, EmbeddedAs, Piece, Project, Site, Unit, Value};
 use crate::targets::{Dialect, Shells, Target};
 
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Map {
     files: BTreeMap<PathBuf, File>,
     /// By caller, each list in the order of its lines.
     links: BTreeMap<PathBuf, Vec<FileLink>>,
+    /// The file whose tree comes first.
+    pub main: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -61,6 +63,8 @@ pub struct FileLink {
     pub inside: Option<&'static str>,
     /// Whether the path only may be the target's.
     pub guessed: bool,
+    /// Whether it sources a path in the project where there is no file.
+    pub missing: bool,
 }
 
 impl Map {
@@ -92,8 +96,13 @@ impl Map {
                 && !site.arguments().is_empty()
                 && site.edges().next().is_none()
             {
-                let unresolved = Some("a directive says `source=/dev/null`".to_owned());
-                map.add(FileLink { unresolved, ..FileLink::of_site(site, LinkKind::Source, None) });
+                let link = FileLink::of_site(site, LinkKind::Source, None);
+                let missing = sources_missing_file(site, files);
+                let reason = match missing {
+                    true => "there is no such file in the project",
+                    false => "a directive says `source=/dev/null`",
+                };
+                map.add(FileLink { unresolved: Some(reason.to_owned()), missing, ..link });
             }
         }
         map
@@ -230,7 +239,8 @@ impl FileLink {
         let passing =
             link.guard.unwrap_or(Shells::ALL) & edge.shells & able_to_follow(edge.site(project));
         let guard = Some(passing.usual()).filter(|&it| !(running - it).is_empty());
-        Some(FileLink { unresolved, interpreter, guard, guessed: edge.is_guessed, ..link })
+        let missing = unresolved.is_some() && sources_missing_file(edge.site(project), files);
+        Some(FileLink { unresolved, interpreter, guard, guessed: edge.is_guessed, missing, ..link })
     }
 
     fn of_site(site: Site, kind: LinkKind, target: Option<PathBuf>) -> FileLink {
@@ -259,6 +269,7 @@ impl FileLink {
                 .filter(|&reach| !(site.unit.runs_under - reach).is_empty()),
             inside,
             guessed: false,
+            missing: false,
         }
     }
 
@@ -284,6 +295,22 @@ impl FileLink {
         ];
         remarks.into_iter().flatten().collect()
     }
+}
+
+/// Whether the script spells the whole path, from its own place or a relative one, and no file is there.
+fn sources_missing_file(site: Site, files: &dyn Files) -> bool {
+    let source = &site.unit.source;
+    let Some(top) = source.project_root.as_deref().or(files.working_folder()) else { return false };
+    let is_missing = |value: &Value| {
+        let path = value.with_unknowns_as("");
+        let is_spelt = value.pieces.iter().all(Piece::is_known) && !path.contains(['*', '~', '{']);
+        let folders = source.real_path.ancestors().skip(1).take_while(|it| it.starts_with(top));
+        let places: Vec<PathBuf> = folders.map(|it| it.join(&path)).collect();
+        is_spelt
+            && places.first().is_some_and(|it| it.starts_with(top))
+            && places.iter().all(|it| files.metadata(it).is_err())
+    };
+    path_word(site).is_some_and(|(_, word)| site.values(word).iter().all(is_missing))
 }
 
 fn lossy_if_any<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {

@@ -58,7 +58,9 @@ pub fn rows(map: &Map, detail: Detail) -> (Vec<Vec<Row<'_>>>, Vec<Vec<&File>>) {
         Layout { map, detail, drawn: FxHashSet::default(), postponed: VecDeque::new() };
     let mut trees = Vec::new();
     // What is left after the entry points lies in cycles, or under them.
-    for root in entries.into_iter().chain(inner) {
+    let main = map.main.as_deref().and_then(|it| map.file(it));
+    let main = main.filter(|it| !map.links_from(it).is_empty());
+    for root in main.into_iter().chain(entries).chain(inner) {
         if layout.drawn.insert(&root.path) {
             layout.postponed.push_back(root);
         }

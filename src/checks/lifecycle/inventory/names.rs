@@ -1,0 +1,137 @@
+//! The real names behind `$session` and `"$cmd" &`, as far as the code gives them.
+
+use itertools::Itertools;
+
+use crate::base::files::last_segment;
+use crate::checks::lifecycle::facts::wording::is_work;
+use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
+use crate::semantic::trace::{Trace, spelling};
+use crate::semantic::{EmbeddedAs, Site, Value, Written, calls};
+use crate::syntax::Word;
+
+/// Parts the names of a word that has several.
+pub const OR: &str = " or ";
+const MOST_NAMES: usize = 4;
+
+/// The values of a word that the code spells most of, each cut down by `part`.
+pub fn resolved(site: Site, word: &Word, part: impl Fn(&str) -> &str) -> Option<String> {
+    let outlines = site.values(word).iter().map(Value::outline).collect_vec();
+    let names = outlines.iter().map(|it| part(it));
+    let names = names.filter(|it| !it.is_empty() && !it.contains("$(…)")).unique();
+    let best = names.min_set_by_key(|it| (it.contains('$'), it.starts_with('$')));
+    // One variable's name for another's tells the reader nothing.
+    let is_variable = |name: &str| {
+        name.strip_prefix('$').is_some_and(|it| it.chars().all(|c| c.is_alphanumeric() || c == '_'))
+    };
+    let more = (best.len() > MOST_NAMES).then_some("…");
+    (!is_variable(best.first()?)).then(|| best.into_iter().take(MOST_NAMES).chain(more).join(OR))
+}
+
+/// A command line with its variables filled in. Its first word is a program without its folder.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CommandLine {
+    words: Vec<String>,
+    /// Whether the program is looked up on `PATH`, and so can be replaced by its name.
+    pub is_on_path: bool,
+}
+
+impl CommandLine {
+    /// One for each program that the command may start.
+    pub fn of(site: Site) -> Vec<CommandLine> {
+        let Some((first, arguments)) = site.launched().split_first() else { return Vec::new() };
+        let argument = |word: &Word| {
+            resolved(site, word, |it| it)
+                .filter(|it| !it.contains(OR))
+                .unwrap_or(spelling(site, word))
+        };
+        let line = |start: String| {
+            let mut words = start.split_whitespace().map(str::to_owned).collect_vec();
+            if first.sole_parameter().is_none() || start.starts_with('/') {
+                words = vec![start];
+            }
+            let is_on_path = !words.first()?.contains(['/', '$']);
+            words[0] = last_segment(&words[0]).to_owned();
+            words.extend(arguments.iter().take(MOST_NAMES * 2).map(argument));
+            Some(CommandLine { words, is_on_path })
+        };
+        programs(site, first).into_iter().filter_map(line).collect()
+    }
+
+    /// Of the first real work among these commands, or in each text that they hand to a shell.
+    pub fn of_work<'p>(sites: impl Iterator<Item = Site<'p>>) -> Vec<CommandLine> {
+        let of_site = |site: Site<'p>| {
+            let texts = calls::embedded(site, &[EmbeddedAs::Shell, EmbeddedAs::Eval]);
+            let inner = texts.flat_map(|it| CommandLine::of_work(site.project.sites(it)));
+            let mut lines = inner.unique_by(CommandLine::title).collect_vec();
+            if lines.is_empty() && is_work(site) {
+                lines = CommandLine::of(site);
+            }
+            lines.retain(|it| !is_one_of(it.program(), vocabulary::TOOLS));
+            lines
+        };
+        sites.map(of_site).find(|it| !it.is_empty()).unwrap_or_default()
+    }
+
+    pub fn program(&self) -> &str {
+        &self.words[0]
+    }
+
+    pub fn is_interpreted(&self) -> bool {
+        let stem = self.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        is_one_of(stem, vocabulary::INTERPRETERS)
+    }
+
+    /// What a person would call it: `claude`, `server.py` or `npm run dev`.
+    pub fn title(&self) -> String {
+        let mut operands = self.words[1..].iter().filter(|it| !it.starts_with('-'));
+        if is_one_of(self.program(), vocabulary::TASK_RUNNERS) {
+            let count = if self.words.get(1).is_some_and(|it| it == "run") { 2 } else { 1 };
+            return self.words[..1].iter().chain(operands.take(count)).join(" ");
+        }
+        let script = operands.next().filter(|it| self.is_interpreted() && !it.contains('\n'));
+        script.map_or(self.program(), |it| last_segment(it)).to_owned()
+    }
+
+    pub fn is_agent(&self) -> bool {
+        is_one_of(self.program(), vocabulary::AGENT_PROGRAMS)
+    }
+
+    /// Whether it is an agent or a server, by its words.
+    pub fn lasts(&self) -> bool {
+        let options = self.words.iter().filter(|it| it.starts_with("--")).join(" ");
+        self.is_agent()
+            || has_word(&self.title(), vocabulary::SERVERS)
+            || has_word(&options, vocabulary::SERVER_OPTIONS)
+    }
+}
+
+/// What the first word of a command may stand for. Never empty.
+fn programs<'p>(site: Site<'p>, word: &'p Word<'p>) -> Vec<String> {
+    let list = word.sole_parameter().filter(|it| it.is_whole_list());
+    let assignments = list.into_iter().flat_map(|it| site.reaching(it.name).assignments);
+    let heads = assignments.filter_map(|it| {
+        let Written::Array([head, ..]) = it.write.what else { return None };
+        // What `+=` adds is an option.
+        (!head.value.leading_text().0.starts_with('-')).then_some((it.site, &head.value))
+    });
+    let (at, head) = heads.min_by_key(|it| it.0.node).unwrap_or((site, word));
+    if let Some(names) = resolved(at, head, |it| it) {
+        return names.split(OR).filter(|it| *it != "…").map(str::to_owned).collect();
+    }
+    let found = Trace::of(at, [head]).commands.into_iter().filter_map(looked_up);
+    let mut found = found.unique().collect_vec();
+    // `claude_cmd=("$engine" …)` says which of the engines it is for.
+    let spelt = spelling(site, word);
+    let named = vocabulary::words(&spelt);
+    if found.iter().any(|it| named.contains(it)) {
+        found.retain(|it| named.contains(it));
+    }
+    if found.is_empty() { vec![spelt] } else { found }
+}
+
+/// The program that `command -v`, `which` or `type` asks for.
+pub fn looked_up(site: Site) -> Option<String> {
+    let asks = matches!(site.name(), "which" | "type" | "hash")
+        || site.name() == "command" && site.flags("").has_any("vV");
+    site.constant(site.arguments().last().filter(|_| asks)?)
+}
