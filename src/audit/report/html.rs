@@ -6,7 +6,7 @@ use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::context::{self, AROUND_FINDING, LONGEST_LINE};
-use super::resources::Place;
+use super::resources::{Place, Resource};
 use super::{Audit, DRILLS, Gaps, MOST_LAUNCHERS, NO_RESOURCES, drawing};
 use crate::audit::harm;
 use crate::base::finding::{Finding, Proof, Remark, Run, Verdict};
@@ -337,23 +337,32 @@ fn resources(audit: &Audit) -> Markup {
         }
     };
     let at = |place: &Place| html! { @if let Some(it) = &place.location { (linked(audit, it)) } };
+    let table = |resources: &[&Resource]| {
+        html! {
+                table {
+                    thead { tr { th { "What" } th { "Started at" } th { "Stopped at" } } }
+                    @for it in resources {
+                        tr {
+                            td {
+                                span.faint { (it.kind_in_words()) } " " code { (sentence(&it.resolved_name)) }
+                                @if let Some(socket) = it.socket_in_words() { div.faint { (socket) } }
+                            }
+                            (cell("Started at", it.starts.iter().map(|it| html! { div { (at(it)) } }).collect()))
+                            (cell("Stopped at", it.stops.iter().map(|stop| html! {
+                                div { span.tag.(stop.trigger) { (stop.trigger) } " " (at(&stop.place)) span.place { (stop.callers()) } }
+                            }).collect()))
+                        }
+                    }
+                }
+        }
+    };
+    let (of_tests, own): (Vec<_>, Vec<_>) = audit.resources.iter().partition(|it| it.is_for_tests);
     html! {
         @if audit.resources.is_empty() { p { (NO_RESOURCES) } } @else {
             @if let Some(stop) = audit.stop_in_words() { p { (prose(&stop)) } }
-            table {
-                thead { tr { th { "What" } th { "Started at" } th { "Stopped at" } } }
-                @for it in &audit.resources {
-                    tr {
-                        td {
-                            span.faint { (it.kind_in_words()) } " " code { (sentence(&it.resolved_name)) }
-                            @if let Some(socket) = it.socket_in_words() { div.faint { (socket) } }
-                        }
-                        (cell("Started at", it.starts.iter().map(|it| html! { div { (at(it)) } }).collect()))
-                        (cell("Stopped at", it.stops.iter().map(|stop| html! {
-                            div { span.tag.(stop.trigger) { (stop.trigger) } " " (at(&stop.place)) span.place { (stop.callers()) } }
-                        }).collect()))
-                    }
-                }
+            @if !own.is_empty() { (table(&own)) }
+            @if !of_tests.is_empty() {
+                details { summary { (of_tests.len()) " that only tests start" } (table(&of_tests)) }
             }
             p.faint { (audit.triggers()) }
         }

@@ -174,7 +174,10 @@ impl Audit {
 
     /// `None` if the scripts start nothing that would need stopping.
     fn stop_in_words(&self) -> Option<String> {
-        let starts = self.resources.iter().any(|it| it.kind != "pid-file" && !it.starts.is_empty());
+        let starts = self
+            .resources
+            .iter()
+            .any(|it| it.kind != "pid-file" && !it.is_for_tests && !it.starts.is_empty());
         starts.then(|| StopCommand::in_words(self.stop_command.as_ref()))
     }
 

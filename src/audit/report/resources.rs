@@ -24,6 +24,8 @@ pub struct Resource {
     pub socket_name: Option<String>,
     pub starts: Vec<Place>,
     pub stops: Vec<Stop>,
+    #[serde(skip)]
+    pub is_for_tests: bool,
 }
 
 #[derive(Serialize)]
@@ -123,6 +125,7 @@ impl Resource {
             socket_name,
             starts: resource.starts.iter().map(Place::of).collect(),
             stops,
+            is_for_tests: resource.is_for_tests,
         }
     }
 

@@ -14,8 +14,9 @@ use super::facts::jobs::{Job, pid_file_written};
 use super::facts::kills::Kill;
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
-use super::facts::wording::is_work;
+use super::facts::wording::{is_in_test, is_work};
 use super::teardown;
+use super::vocabulary::{self, has_word};
 use crate::base::files::last_segment;
 use crate::base::source::Location;
 use crate::semantic::trace::{outlines, spelling};
@@ -33,6 +34,8 @@ pub struct Resource {
     pub socket: Option<Socket>,
     pub starts: Vec<Location>,
     pub stops: Vec<Stop>,
+    /// Whether only tests deal with it.
+    pub is_for_tests: bool,
 }
 
 impl Resource {
@@ -83,7 +86,7 @@ pub enum Trigger {
     OnExit,
 }
 
-/// By kind, then by name.
+/// By kind, then by name, with those of tests last.
 pub fn inventory(project: &Project) -> Vec<Resource> {
     let calls: Vec<Tmux> = project.reported().flat_map(|it| Tmux::in_unit(project, it)).collect();
     let sites = || project.reported().flat_map(|unit| project.sites(unit));
@@ -102,7 +105,7 @@ pub fn inventory(project: &Project) -> Vec<Resource> {
             .for_each(|clue| kills.entry(clue).or_default().push(kill.site));
     }
     sites().filter_map(Job::at).for_each(|job| ledger.add_daemon(&job, &kills));
-    ledger.resources.into_values().collect()
+    ledger.resources.into_values().sorted_by_key(|it| it.is_for_tests).collect()
 }
 
 type Key = (ResourceKind, Name, Option<Socket>);
@@ -139,7 +142,8 @@ enum Clue<'p> {
 }
 
 struct Ledger<'p> {
-    resources: BTreeMap<Key, Resource>,
+    /// By resolved name, so that two spellings of one name share a row.
+    resources: BTreeMap<(ResourceKind, String, Option<Socket>), Resource>,
     /// The commands that run because a process has ended.
     on_exit: FxHashSet<Site<'p>>,
     /// One string may be parsed in several forms, and is still one start or stop.
@@ -160,8 +164,12 @@ impl<'p> Ledger<'p> {
         }
         let (kind, Name { resolved: resolved_name, spelt: name }, socket) = key.clone();
         let (starts, stops) = Default::default();
-        let new = Resource { kind, name, resolved_name, socket, starts, stops };
-        let resource = self.resources.entry(key.clone()).or_insert(new);
+        let row = (kind, resolved_name.clone(), socket.clone());
+        let new = Resource { kind, name, resolved_name, socket, starts, stops, is_for_tests: true };
+        let resource = self.resources.entry(row).or_insert(new);
+        if trigger.is_none() || resource.starts.is_empty() {
+            resource.is_for_tests &= is_in_test(site);
+        }
         match trigger {
             Some(trigger) => resource.stops.push(Stop { location, trigger }),
             None => resource.starts.push(location),
@@ -274,8 +282,12 @@ impl<'p> Ledger<'p> {
         let mut clues: Vec<Clue> =
             trace.reads.iter().filter(|it| it.1 == "!").map(|it| Clue::Pid(it.0)).collect();
         for name in trace.files.iter().flat_map(|&(site, file)| file_names(site, file)) {
-            let written = self.resources.keys().filter(|it| it.0 == ResourceKind::PidFile);
-            let mut keys = written.filter(|it| fits(&name, &it.1)).cloned().collect_vec();
+            let written = self.resources.values().filter(|it| it.kind == ResourceKind::PidFile);
+            let written = written.filter(|it| !it.starts.is_empty());
+            let written = written
+                .map(|it| Name { resolved: it.resolved_name.clone(), spelt: it.name.clone() });
+            let written = written.filter(|it| fits(&name, it));
+            let mut keys = written.map(|it| (ResourceKind::PidFile, it, None)).collect_vec();
             if keys.is_empty() && name.resolved.to_lowercase().contains("pid") {
                 keys.push((ResourceKind::PidFile, name.clone(), None));
             }
@@ -314,7 +326,8 @@ impl<'p> Ledger<'p> {
                 .chain(files.iter().map(|it| Clue::File(it.resolved.clone())))
                 .chain([&*name.spelt, program_of(&name.resolved)].map(|it| Clue::Name(it.into())));
             let stops = own.flat_map(stops_by).collect_vec();
-            if is_server || job.is_detached() || !files.is_empty() || !stops.is_empty() {
+            let is_cut_loose = job.is_detached() && !has_word(&name.resolved, vocabulary::ERRANDS);
+            if is_server || is_cut_loose || !files.is_empty() || !stops.is_empty() {
                 let key = (ResourceKind::Daemon, name, None);
                 self.start(key.clone(), job.site);
                 let with_all = stops_by(Clue::Jobs(job.site.unit.source.real_path.clone()));
@@ -343,7 +356,8 @@ fn job_names(job: &Job) -> Vec<(Name, bool)> {
         let spelt = if is_spelt { spelt.clone() } else { line.title() };
         (Name { resolved: line.title(), spelt }, line.lasts())
     };
-    lines.iter().map(name).collect()
+    // `"$@" &` is a helper's, such as one that stands in for `timeout`.
+    lines.iter().filter(|it| it.program() != "$@").map(name).collect()
 }
 
 /// The function that holds a command, or else its file.

@@ -94,6 +94,8 @@ pub const AGENT_PROGRAMS: Words = "claude codex aider gemini copilot opencode go
     cursor-agent kimi qwen droid kilo crush";
 /// Arguments with which an agent answers and ends.
 pub const AGENT_QUESTIONS: Words = "--version -v -V --help -h auth login mcp plugin config update";
+/// In the name of a program that a script sends off and does not wait for.
+pub const ERRANDS: Words = "emit notify log ctl send report stats git gh curl";
 pub const INTERPRETERS: Words = "bash sh dash zsh python node ruby perl bb";
 pub const MAIN_FUNCTIONS: Words = "main parse dispatch";
 pub const SERVERS: Words = "server serve daemon dev start runserver worker watch watcher uvicorn \
@@ -107,10 +109,10 @@ pub const STOP_VERBS: Words = "stop down kill shutdown teardown close cleanup di
 pub const TASK_RUNNERS: Words = "npm npx pnpm yarn bun deno uv poetry cargo go make";
 /// Programs that a job or a pane runs on the way to its work.
 pub const TOOLS: Words = "git gh jq yq curl wget find stat mkfifo lsof nc id uname hostname \
-    open xdg-open osascript notify-send afplay paplay aplay say";
+    open xdg-open osascript notify-send afplay paplay aplay say su runuser gosu";
 /// In the path of a script that is not how a project is started.
 pub const UPKEEP: Words = "install uninstall update upgrade hook hooks example examples template \
-    templates demo bench benchmark doctor stop";
+    templates demo bench benchmark doctor test tests";
 
 /// The lower-case words of a text. `_`, `-` and other marks part them.
 pub fn words(text: &str) -> Vec<String> {

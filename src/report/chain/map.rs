@@ -306,7 +306,9 @@ fn sources_missing_file(site: Site, files: &dyn Files) -> bool {
         let is_spelt = value.pieces.iter().all(Piece::is_known) && !path.contains(['*', '~', '{']);
         let folders = source.real_path.ancestors().skip(1).take_while(|it| it.starts_with(top));
         let places: Vec<PathBuf> = folders.map(|it| it.join(&path)).collect();
+        // A name alone is also looked up on `PATH`.
         is_spelt
+            && path.contains('/')
             && places.first().is_some_and(|it| it.starts_with(top))
             && places.iter().all(|it| files.metadata(it).is_err())
     };

@@ -17,7 +17,7 @@ use crate::checks::lifecycle::facts::wording::is_in_test;
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of, words};
 use crate::semantic::trace::program;
 use crate::semantic::{Project, Site, Slot, Unit, UnitId, calls, writes_of};
-use crate::syntax::CommandKind;
+use crate::syntax::{CommandKind, Word};
 
 /// How many commands of one script are followed.
 const MOST_COMMANDS: usize = 8000;
@@ -52,16 +52,27 @@ pub fn launchers(project: &Project, resources: &[Resource]) -> Vec<Launcher> {
         .into_par_iter()
         .filter_map(|it| launcher(project, it, resources))
         .collect();
-    let files: FxHashSet<UnitId> = found.iter().map(|it| it.0.id).collect();
+    // A script that only hands over to another is not the main one.
+    let owns = |unit: &Unit| {
+        let files = project.family(unit).map(|it| &it.source.real_path).collect_vec();
+        let mut starts = resources.iter().filter(|it| it.is_process()).flat_map(|it| &it.starts);
+        starts.any(|it| files.contains(&&it.source.real_path))
+    };
+    let owners: FxHashSet<UnitId> = found
+        .iter()
+        .map(|it| it.0)
+        .filter(|it| owns(it) && !is_chore(it))
+        .map(|it| it.id)
+        .collect();
     let rank = |(unit, _, weight): &(&Unit, Launcher, usize)| {
-        let mut callers = project.edges_to(unit).map(|it| project.file_of(it.from));
-        let is_inner =
-            callers.any(|it| it.id != unit.id && files.contains(&it.id) && !is_chore(it));
+        let mut callers = project.edges_to(unit).map(|it| project.file_of(it.from).id);
+        let leads =
+            owners.contains(&unit.id) && !callers.any(|it| it != unit.id && owners.contains(&it));
         let root = unit.source.project_root.as_deref().and_then(Path::file_name);
         let is_named = has_word(&stem(unit), vocabulary::STARTS)
             || root.is_some_and(|it| it.to_string_lossy().to_lowercase().ends_with(&stem(unit)));
         let is_on_top = unit.source.path.components().count() == 1;
-        let marks = [is_named, is_on_top, !is_inner].into_iter().filter(|it| *it).count();
+        let marks = [is_named, is_on_top, leads].into_iter().filter(|it| *it).count();
         (is_chore(unit), Reverse(2 * marks + weight.min(&5)), Reverse(unit.source.text.len()))
     };
     found.into_iter().sorted_by_cached_key(rank).map(|it| it.1).collect()
@@ -76,8 +87,10 @@ fn launcher<'p>(
     let is_verb = |it: &Arm| is_one_of(&it.word, vocabulary::START_VERBS);
     let arms = arms(project, unit);
     let ways = arms.iter().filter(|it| is_verb(it)).map(Some).chain([None]);
+    let roots =
+        |verb: Option<&Arm<'p>>| verb.map_or_else(|| project.top_level(unit).collect(), Arm::roots);
     let (verb, reach, started) = ways.into_iter().find_map(|verb| {
-        let reach = Reach::of(verb.map_or_else(|| project.top_level(unit).collect(), Arm::roots));
+        let reach = Reach::of(roots(verb));
         let is_started =
             |it: &&Resource| it.is_process() && it.starts.iter().any(|at| reach.has(at));
         let started = resources.iter().filter(is_started).collect_vec();
@@ -92,13 +105,15 @@ fn launcher<'p>(
     let jobs = reach.sites.iter().copied().filter_map(Job::at).collect_vec();
     let servers = jobs.iter().flat_map(|it| CommandLine::of_work(it.site.subtree()));
     let servers = servers.collect_vec();
-    let is_outside = |it: &&CommandLine| it.is_on_path && !it.is_interpreted();
+    let is_outside =
+        |it: &&CommandLine| it.is_on_path && !it.is_interpreted() && !it.program().ends_with(".sh");
     let others = panes.iter().chain(&servers).filter(is_outside).map(|it| it.program().to_owned());
     let agents = agents(project, unit);
     let programs = agents.iter().cloned().chain(others.filter(|it| is_name(it))).unique().collect();
 
     let has_session = started.iter().any(|it| it.kind == ResourceKind::Session);
-    let waits = reach.sites.iter().any(|it| it.name() == "wait" || it.is_endless());
+    let own = calls::first_in_shell(MOST_COMMANDS, roots(verb));
+    let waits = own.iter().any(|it| it.name() == "wait" || it.is_endless() && !it.is_in_subshell());
     let titles = |lines: &[CommandLine]| {
         let titles = lines.iter().map(CommandLine::title).filter(|it| !it.contains('$'));
         titles.unique().collect_vec()
@@ -117,21 +132,22 @@ fn launcher<'p>(
 
 /// The command that stops the most sessions and daemons, if any stops one.
 pub fn stopper(project: &Project, resources: &[Resource]) -> Option<Stopper> {
-    let is_for_tests = |at: &Location| {
-        let mut files = project.reported().filter(|it| it.source.real_path == at.source.real_path);
-        files.any(|it| project.sites(it).next().is_some_and(is_in_test))
-    };
-    let is_wanted = |it: &Resource| it.is_process() && !it.starts.iter().all(is_for_tests);
+    let is_wanted = |it: &Resource| it.is_process() && !it.is_for_tests;
     let wanted = resources.iter().positions(is_wanted).collect_vec();
-    let candidates = scripts(project).into_iter().flat_map(|unit| {
+    let candidates = scripts(project).into_iter().filter(|it| !is_chore(it)).flat_map(|unit| {
         let arms = arms(project, unit).into_iter();
         let arms = arms.filter(|it| has_word(&it.word, vocabulary::STOP_VERBS));
         let whole = has_word(&stem(unit), vocabulary::STOP_VERBS);
         let whole = whole.then(|| (unit, Vec::new(), project.top_level(unit).collect()));
         arms.map(move |it| (unit, vec![it.word.clone()], it.roots())).chain(whole)
     });
-    let stopper = |(unit, arguments, roots): (&Unit, Vec<String>, Vec<Site>)| {
+    let stopper = |(unit, mut arguments, roots): (&Unit, Vec<String>, Vec<Site>)| {
         let reach = Reach::of(roots);
+        let is_all = |word: &Word| word.constant().as_deref() == Some("--all");
+        let mut tests = reach.sites.iter().filter(|it| it.unit.id == unit.id && it.is_test());
+        if tests.any(|it| it.arguments().iter().any(is_all)) {
+            arguments.push("--all".to_owned());
+        }
         let is_hit = |it: &Resource| it.stops.iter().any(|stop| reach.has(&stop.location));
         // A script that is signalled through its pid file runs its own traps.
         let pid_files =
@@ -144,11 +160,11 @@ pub fn stopper(project: &Project, resources: &[Resource]) -> Option<Stopper> {
                 || ended.iter().any(|path| path.ends_with(&it.resolved_name))
         };
         let is_missed = |at: &usize| !is_hit(&resources[*at]) && !is_ended(&resources[*at]);
-        let misses = wanted.iter().copied().filter(is_missed).collect();
-        Stopper { entry: Entry::of(unit, arguments), misses }
+        let misses = wanted.iter().copied().filter(is_missed).collect_vec();
+        let is_useful = misses.len() < wanted.len() || !ended.is_empty();
+        is_useful.then(|| Stopper { entry: Entry::of(unit, arguments), misses })
     };
-    let useful = candidates.map(stopper).filter(|it| it.misses.len() < wanted.len());
-    useful.min_by_key(|it| it.misses.len())
+    candidates.filter_map(stopper).min_by_key(|it| it.misses.len())
 }
 
 impl Entry {
@@ -214,7 +230,10 @@ fn arms<'p>(project: &'p Project, unit: &'p Unit) -> Vec<Arm<'p>> {
     for case in project.sites(unit) {
         let CommandKind::Case { arms, .. } = case.kind() else { continue };
         let function = case.function().and_then(Site::function_name);
-        if function.is_some_and(|it| !has_word(it, vocabulary::MAIN_FUNCTIONS)) {
+        // An inner `case` takes a later argument, as in `tunnel start`.
+        let is_inner =
+            case.lineage().filter(|it| matches!(it.kind(), CommandKind::Case { .. })).count() > 1;
+        if is_inner || function.is_some_and(|it| !has_word(it, vocabulary::MAIN_FUNCTIONS)) {
             continue;
         }
         for (index, arm) in (0..).zip(arms.iter()) {
@@ -276,9 +295,8 @@ impl<'p> Reach<'p> {
     /// Itself, and not in a pane or only for its version.
     fn runs_agent(&self) -> bool {
         let runs = |site: &Site| {
-            let is_question = |it: &crate::syntax::Word| {
-                it.plain().is_some_and(|it| is_one_of(it, vocabulary::AGENT_QUESTIONS))
-            };
+            let is_question =
+                |it: &Word| it.plain().is_some_and(|it| is_one_of(it, vocabulary::AGENT_QUESTIONS));
             let may_be = site.launched().first().is_some_and(|it| it.sole_parameter().is_some())
                 || is_one_of(&program(*site), vocabulary::AGENT_PROGRAMS);
             may_be

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::base::files::last_segment;
 use crate::checks::lifecycle::facts::wording::is_work;
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
+use crate::semantic::commands::launch::wrapper;
 use crate::semantic::trace::{Trace, spelling};
 use crate::semantic::{EmbeddedAs, Site, Value, Written, calls};
 use crate::syntax::Word;
@@ -18,7 +19,14 @@ pub fn resolved(site: Site, word: &Word, part: impl Fn(&str) -> &str) -> Option<
     let outlines = site.values(word).iter().map(Value::outline).collect_vec();
     let names = outlines.iter().map(|it| part(it));
     let names = names.filter(|it| !it.is_empty() && !it.contains("$(…)")).unique();
-    let best = names.min_set_by_key(|it| (it.contains('$'), it.starts_with('$')));
+    let mut best = names.min_set_by_key(|it| {
+        // `app-$name` with an empty name is only what the variable starts as.
+        (it.ends_with(['-', '_']), it.contains('$'), it.starts_with('$'))
+    });
+    // `app-$name` and `app-$1` say the same.
+    if best.first()?.contains('$') {
+        best.truncate(1);
+    }
     // One variable's name for another's tells the reader nothing.
     let is_variable = |name: &str| {
         name.strip_prefix('$').is_some_and(|it| it.chars().all(|c| c.is_alphanumeric() || c == '_'))
@@ -52,6 +60,7 @@ impl CommandLine {
             let is_on_path = !words.first()?.contains(['/', '$']);
             words[0] = last_segment(&words[0]).to_owned();
             words.extend(arguments.iter().take(MOST_NAMES * 2).map(argument));
+            words.iter_mut().for_each(|it| it.retain(|c| c != '\\'));
             Some(CommandLine { words, is_on_path })
         };
         programs(site, first).into_iter().filter_map(line).collect()
@@ -66,10 +75,26 @@ impl CommandLine {
             if lines.is_empty() && is_work(site) {
                 lines = CommandLine::of(site);
             }
-            lines.retain(|it| !is_one_of(it.program(), vocabulary::TOOLS));
+            if lines.is_empty() && site.name() == "eval" {
+                lines = CommandLine::evaluated(site);
+            }
+            lines.retain(|it| {
+                !is_one_of(it.program(), vocabulary::TOOLS) && wrapper(it.program()).is_none()
+            });
             lines
         };
         sites.map(of_site).find(|it| !it.is_empty()).unwrap_or_default()
+    }
+
+    /// From the known start of a text that is too uncertain to be parsed.
+    fn evaluated(eval: Site) -> Vec<CommandLine> {
+        let line = |value: &Value| {
+            let words = value.outline().split_whitespace().map(str::to_owned).collect_vec();
+            let is_named = !words.first()?.contains(['$', '=', '/']);
+            is_named.then_some(CommandLine { words, is_on_path: true })
+        };
+        let values = eval.values_spaced(eval.arguments());
+        values.iter().filter_map(line).unique_by(CommandLine::title).collect()
     }
 
     pub fn program(&self) -> &str {
@@ -79,6 +104,7 @@ impl CommandLine {
     pub fn is_interpreted(&self) -> bool {
         let stem = self.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         is_one_of(stem, vocabulary::INTERPRETERS)
+            || stem.starts_with('$') && has_word(stem, vocabulary::INTERPRETERS)
     }
 
     /// What a person would call it: `claude`, `server.py` or `npm run dev`.
