@@ -41,14 +41,21 @@ pub fn of(audit: &Audit, detail: Detail) -> Markup {
     let is_faulty = |file: &&File| faults.contains_key(&*file.path);
     let faulty_files =
         |tree: &[Row]| tree.iter().filter_map(|it| it.file).filter(is_faulty).count();
-    let is_main = |tree: &[Row]| tree[0].file.map(|it| &it.path) == audit.map.main.as_ref();
-    trees.sort_by_key(|tree| std::cmp::Reverse((is_main(tree), faulty_files(tree), tree.len())));
+    let is_main = |row: &Row| row.file.is_some_and(|it| Some(&it.path) == audit.map.main.as_ref());
+    trees.sort_by_key(|tree| {
+        std::cmp::Reverse((
+            is_main(&tree[0]),
+            tree.iter().any(is_main),
+            faulty_files(tree),
+            tree.len(),
+        ))
+    });
     let alone: usize = loners.iter().map(Vec::len).sum();
     html! {
         @if let Some((first, others)) = trees.split_first() {
             details open[first.len() <= MOST_OPEN_ROWS] {
                 summary {
-                    "From " code { (name(&first[0])) } @if is_main(first) { ", the main launcher" }
+                    "From " code { (name(&first[0])) } @if is_main(&first[0]) { ", the main launcher" }
                     ": " (counted(first.len() - 1, "link"))
                 }
                 (tree(first, &faults))

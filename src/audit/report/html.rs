@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rustc_hash::FxHashSet;
 
 use super::context::{self, AROUND_FINDING, LONGEST_LINE};
 use super::resources::{Place, Resource};
@@ -87,7 +89,7 @@ fn priorities(audit: &Audit) -> Markup {
                     @for it in priorities {
                         li {
                             (linked(audit, it.location)) ": " (prose(&it.text)) " "
-                            a href={ "#" (anchor(Harm::of(it.finding))) } { "Details" }
+                            a href={ "#" (id(it.finding)) } { "Details" }
                         }
                     }
                 }
@@ -125,6 +127,16 @@ fn anchor(harm: Harm) -> String {
     harm.title().to_lowercase().replace(' ', "-")
 }
 
+fn id(Finding { rule, location, .. }: &Finding) -> String {
+    let path = location.source.path.to_string_lossy();
+    format!(
+        "{}-{}-{}",
+        rule.name,
+        utf8_percent_encode(&path, NON_ALPHANUMERIC),
+        location.span.start
+    )
+}
+
 fn tile(anchor: &str, count: usize, title: &str, is_fault: bool) -> Markup {
     html! { a.tile.fault[is_fault] href={ "#" (anchor) } { b { (count) } (title) } }
 }
@@ -138,7 +150,10 @@ fn prose(text: &str) -> Markup {
 
 /// The first few, and the rest behind a click.
 fn folded(items: &[Markup], most_open: usize, noun: &str) -> Markup {
-    let open = if items.len() > most_open + 1 { most_open } else { items.len() };
+    first_of(items, if items.len() > most_open + 1 { most_open } else { items.len() }, noun)
+}
+
+fn first_of(items: &[Markup], open: usize, noun: &str) -> Markup {
     html! {
         @for item in &items[..open] { (item) }
         @if open < items.len() {
@@ -172,8 +187,12 @@ fn findings_of(audit: &Audit, harm: Harm, findings: &[Finding], detail: Detail) 
             }
             @for rule in others.iter().map(|it| it.0.rule).unique_by(|rule| rule.name) {
                 h3 { code { (rule.name) } " " span.faint { (prose(rule.summary)) } }
-                @let all = others.iter().filter(|it| it.0.rule == rule).map(show).collect_vec();
-                (folded(&all, MOST_OPEN, "more finding"))
+                @let mut said = FxHashSet::default();
+                @let (new, repeats): (Vec<_>, Vec<_>) = others.iter().filter(|it| it.0.rule == rule).partition(|(it, _)| {
+                    said.insert((&it.location.source.path, &it.message)) || !audit.confirmations(it).is_empty()
+                });
+                @let all = new.iter().chain(&repeats).map(|it| show(it)).collect_vec();
+                (first_of(&all, new.len().min(MOST_OPEN), "more finding"))
             }
             (rest(&outline.others))
         }
@@ -195,7 +214,7 @@ fn rest(part: &Part) -> Markup {
 
 fn line(audit: &Audit, finding: &Finding) -> Markup {
     html! {
-        p.note {
+        p.note id=(id(finding)) {
             (linked(audit, &finding.location)) " " (prose(&finding.message))
             @for it in audit.confirmations(finding) { "; " (prose(&it.remark())) }
             @if let Some(uses) = uses::list(finding, Detail::Brief) { " (" (uses) ")" }
@@ -213,7 +232,7 @@ fn card(audit: &Audit, finding: &Finding, detail: Detail) -> Markup {
     let is_own = |it: &Remark| it.location.source.path == finding.location.source.path;
     let is_said = finding.why.is_some() && matches!(&finding.chain[..], [only] if is_own(only));
     html! {
-        article.(severity) {
+        article.(severity) id=(id(finding)) {
             h4 {
                 (linked(audit, &finding.location))
                 span.tag.(severity) { (severity) }
@@ -349,7 +368,7 @@ fn resources(audit: &Audit) -> Markup {
                             }
                             (cell("Started at", it.starts.iter().map(|it| html! { div { (at(it)) } }).collect()))
                             (cell("Stopped at", it.stops.iter().map(|stop| html! {
-                                div { span.tag.(stop.trigger) { (stop.trigger) } " " (at(&stop.place)) span.place { (stop.callers()) } }
+                                div { span.tag.(stop.trigger) { (stop.trigger) } " " (at(&stop.place)) span.place { (stop.callers(1)) } }
                             }).collect()))
                         }
                     }

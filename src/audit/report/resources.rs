@@ -169,15 +169,15 @@ impl Stop {
 
     /// `a.sh:3, through b.sh:9`.
     pub fn route(&self) -> String {
-        format!("{}{}", self.place, self.callers())
+        const MOST_CALLERS: usize = 3;
+        format!("{}{}", self.place, self.callers(MOST_CALLERS))
     }
 
     /// `, through b.sh:9`, or nothing.
-    pub fn callers(&self) -> String {
-        const MOST_CALLERS: usize = 3;
+    pub fn callers(&self, most: usize) -> String {
         let callers: Vec<String> = self.through.iter().map(Place::to_string).collect();
         let through = if callers.is_empty() { "" } else { ", through " };
-        format!("{through}{}", summary::listed(&callers, MOST_CALLERS))
+        format!("{through}{}", summary::listed(&callers, most))
     }
 }
 

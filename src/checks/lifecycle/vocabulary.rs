@@ -6,7 +6,7 @@ type Words = &'static str;
 /// What an agent's program is asked that takes no time.
 pub const AGENT_CHORES: Words = "--version -v -V --help -h --bg agents auth config doctor login mcp stop models plugin status version";
 pub const AGENT_PROGRAMS: Words =
-    "agent aider amp claude codex copilot cursor-agent droid gemini goose opencode qwen";
+    "agent aider amp claude codex copilot cursor-agent droid gemini goose kilo kimi opencode qwen";
 pub const AGENTS: Words = "agent claude codex aider gemini copilot opencode goose lead";
 /// A function with such a word in its name raises the alarm by returning 0.
 pub const ALARMS: Words = "needs need should must requires stale retry retryable";
@@ -90,17 +90,15 @@ pub const WATCHES_PARENT: Words = "pdeathsig parent";
 pub const WATCHES_PID: Words = "pid parent proc w";
 
 // For the inventory, and the commands that start and stop a project.
-pub const AGENT_PROGRAMS: Words = "claude codex aider gemini copilot opencode goose amp \
-    cursor-agent kimi qwen droid kilo crush";
 /// Arguments with which an agent answers and ends.
 pub const AGENT_QUESTIONS: Words = "--version -v -V --help -h auth login mcp plugin config update";
 /// In the name of a program that a script sends off and does not wait for.
 pub const ERRANDS: Words = "emit notify log ctl send report stats git gh curl";
 pub const INTERPRETERS: Words = "bash sh dash zsh python node ruby perl bb";
 pub const MAIN_FUNCTIONS: Words = "main parse dispatch";
-pub const SERVERS: Words = "server serve daemon dev start runserver worker watch watcher uvicorn \
-    gunicorn hypercorn flask celery streamlit vite nginx caddy httpd postgres mongod mysqld \
-    memcached ngrok cloudflared socat xvfb ttyd";
+/// Listed besides [`SERVERS`].
+pub const SERVICES: Words = "start hypercorn flask celery streamlit nginx caddy httpd postgres \
+    mongod mysqld memcached xvfb ttyd";
 pub const SERVER_OPTIONS: Words = "port listen bind";
 /// In the name of a script.
 pub const STARTS: Words = "start launch run serve up loop main swarm";

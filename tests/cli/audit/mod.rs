@@ -1,9 +1,11 @@
-//! `shdrift audit`: launchers in other languages, history, and the report.
+//! `shdrift audit`: launchers in other languages, history, drills, and the report.
 
+mod drills;
 mod history;
 mod launchers;
 mod page;
 mod report;
+mod resources;
 
 use crate::support::{Outcome, Project};
 

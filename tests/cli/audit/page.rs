@@ -32,7 +32,7 @@ fn ask(project: &Project, width: usize, expression: &str) -> String {
 
 #[test]
 fn the_page_tells_the_story() {
-    assert_in_order(&ask(&crew(), 1200, "page.querySelector('main').innerText"), &STORY);
+    assert_in_order(&ask(&crew(), 1200, "page.body.innerText"), &STORY);
 }
 
 #[test]

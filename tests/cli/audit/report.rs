@@ -13,7 +13,8 @@ pub fn assert_in_order(text: &str, parts: &[&str]) {
 }
 
 /// All that a report of [`crew`] must tell, in the order of its sections.
-pub const STORY: [&str; 17] = [
+pub const STORY: [&str; 18] = [
+    "Mend first",
     "Can destroy work",
     "teardown-on-exit",
     "literals only",
@@ -64,7 +65,8 @@ fn json_adds_the_chain_and_the_resources() {
     let report = audit(&crew(), &["--no-run"]).json();
     let at = |path, line| json!({"path": path, "line": line});
     let session = json!({
-        "kind": "tmux-session", "name": "$session", "socket": "private", "socket_name": "$socket",
+        "kind": "tmux-session", "name": "$session", "resolved_name": "$session",
+        "socket": "private", "socket_name": "$socket",
         "starts": [at("launch.py", 6)],
         "stops": [
             {"path": "stop.sh", "line": 5, "trigger": "explicit", "through": [at("close", 2)]},
@@ -112,4 +114,57 @@ fn markdown_keeps_names_as_text() {
     assert!(text.contains(r"| a\|&lt;i&gt;\[b\](c)<br>") && text.contains("````text"), "{text}");
     let outside_fences: String = text.split("````").step_by(2).collect();
     assert!(!outside_fences.contains("<b>") && !outside_fences.contains("<i>"), "{text}");
+}
+
+#[test]
+fn copies_of_one_template_are_one_finding() {
+    let script = |role: &str| {
+        format!("#!/bin/bash\nrole={role}\nmkdir -p out\ncd out\ntmux kill-server\necho done\n")
+    };
+    let other = "#!/bin/bash\nprepare\ntmux kill-server\nfinish\n";
+    let project = Project::with(&[("a.sh", &script("a")), ("b.sh", &script("b")), ("c.sh", other)]);
+    let outcome = audit(&project, &["--no-run"]);
+    assert_eq!(outcome.findings(), ["a.sh:5 tmux-shared-server", "c.sh:3 tmux-shared-server"]);
+    assert_eq!(outcome.json()["findings"][0]["related"][0]["path"], "b.sh");
+}
+
+#[test]
+fn findings_link_to_the_commit_without_the_remotes_password() {
+    let code = "#!/bin/bash\necho before\ntmux kill-server\necho after\n";
+    let project = Project::with(&[("a (1)#.sh", code), ("b.sh", code)]).tracked();
+    project.git(&["commit", "--quiet", "--message", "Start"]);
+    project.git(&["remote", "add", "origin", "https://me:secret@example.com/crew/tool.git"]);
+    project.write("b.sh", "#!/bin/bash\ntmux kill-server\n");
+    let commit = project.git(&["rev-parse", "HEAD"]).stdout.trim().to_owned();
+    let link = format!("https://example.com/crew/tool/blob/{commit}/a%20%281%29%23.sh#L3");
+    for format in ["markdown", "html"] {
+        let text = project.shdrift(&["audit", "--no-run", "--format", format]).stdout;
+        let story = [
+            &commit[..8],
+            "uncommitted changes to b.sh",
+            "Mend first",
+            &link,
+            "echo before",
+            "echo after",
+        ];
+        assert_in_order(&text, &story);
+        for absent in ["secret", "/b.sh#L", "under bash", ">Proof<", "**Proof"] {
+            assert!(!text.contains(absent), "{absent} in {text}");
+        }
+    }
+    let checkout = json!({"commit": commit, "repository": "https://example.com/crew/tool"});
+    assert_eq!(audit(&project, &["--no-run"]).json()["checkout"], checkout);
+}
+
+#[test]
+fn the_chain_starts_from_the_main_launcher() {
+    let project = Project::with(&[
+        ("build.sh", "#!/bin/bash\n. ./lib.sh\n"),
+        ("lib.sh", ""),
+        ("start.sh", "#!/bin/bash\n. ./lib.sh\ntmux new -d -s a claude\n"),
+    ]);
+    for format in ["pretty", "markdown", "html"] {
+        let text = project.shdrift(&["audit", "--no-run", "--format", format]).stdout;
+        assert_in_order(&text, &["The chain", "start.sh", "build.sh"]);
+    }
 }

@@ -127,6 +127,7 @@ impl CommandLine {
         let options = self.words.iter().filter(|it| it.starts_with("--")).join(" ");
         self.is_agent()
             || has_word(&self.title(), vocabulary::SERVERS)
+            || has_word(&self.title(), vocabulary::SERVICES)
             || has_word(&options, vocabulary::SERVER_OPTIONS)
     }
 }

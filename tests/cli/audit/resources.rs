@@ -1,0 +1,78 @@
+//! Who starts and stops what.
+
+use serde_json::{Value, json};
+
+use super::audit;
+use super::report::assert_in_order;
+use crate::support::{Project, text};
+
+fn report(files: &[(&str, &str)]) -> Value {
+    audit(&Project::with(files), &["--no-run"]).json()
+}
+
+/// Each as its name, its resolved name, and how many stops it has.
+fn rows(code: &str) -> Vec<String> {
+    let row = |it: &Value| {
+        let stops = it["stops"].as_array().unwrap().len();
+        format!("{}: {}: {stops}", text(&it["name"]), text(&it["resolved_name"]))
+    };
+    let report = report(&[("a.sh", &format!("#!/bin/bash\n{code}\n"))]);
+    report["resources"].as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn variables_are_filled_in_where_the_code_gives_them() {
+    let code = "s=${S:-crew}\ntmux new -d -s \"$s\"\nfor r in a b; do tmux new -d -s \"w-$r\"; done\n\
+        tmux new -d -s \"$given\"\nbin=${BIN:-/opt/api}\nnohup \"$bin\" &";
+    assert_eq!(
+        rows(code),
+        ["$given: $given: 0", "$s: crew: 0", "w-$r: w-a or w-b: 0", "$bin: api: 0"]
+    );
+}
+
+#[test]
+fn one_variable_with_two_values_is_two_sessions() {
+    let start = |name| format!("#!/bin/bash\ns=${{S:-{name}}}\ntmux new -d -s \"$s\"\n");
+    let stop = "#!/bin/bash\ns=${S:-b}\ntmux kill-session -t \"=$s\"\n";
+    let report = report(&[("a.sh", &start("a")), ("b.sh", &start("b")), ("stop.sh", stop)]);
+    assert_eq!(report["stop_command"], json!({"command": "./stop.sh", "leaves": ["a"]}));
+}
+
+#[test]
+fn servers_are_listed_and_chores_are_not() {
+    let code = "python3 -m http.server 80 &\n(cd web && npm run dev) &\ngzip big &\n\
+        (kill -0 \"$1\" && kill \"$1\") &\nhelper=$!\nkill \"$helper\"";
+    assert_eq!(rows(code), ["http.server: http.server: 0", "npm: npm run dev: 0"]);
+}
+
+#[test]
+fn the_report_gives_the_command_that_stops_everything_or_says_that_there_is_none() {
+    let start = "start) tmux new -d -s a; nohup api & echo $! >run/api.pid ;;";
+    let stop =
+        "stop) tmux kill-session -t =a; for f in run/*.pid; do kill \"$(cat \"$f\")\"; done ;;";
+    for (arms, words) in [
+        (format!("{start}\n{stop}"), "To stop everything, run `./ctl stop`."),
+        (start.to_owned(), "There is no command that stops everything."),
+    ] {
+        let project =
+            Project::with(&[("ctl", &format!("#!/bin/bash\ncase $1 in\n{arms}\nesac\n"))]);
+        let text = project.shdrift(&["audit", "--no-run"]).stdout;
+        assert_in_order(&text, &["Who starts and stops what", words]);
+    }
+}
+
+#[test]
+fn a_sourced_file_that_does_not_exist_is_said_so_behind_a_directive_too() {
+    let source = |path| format!("# shellcheck source=/dev/null\n. \"{path}\"\n");
+    let lines = ["$here/gone.sh", "$here/lib.sh", "/etc/gone", "$1"].map(source).concat();
+    let code = format!("#!/bin/bash\nhere=$(dirname \"$0\")\n{lines}. ./lost.sh\n");
+    let report = report(&[("a.sh", &code), ("lib.sh", "")]);
+    let links = report["chain"]["links"].as_array().unwrap().iter();
+    let missing: Vec<_> = links.filter(|it| it["missing"] == true).map(|it| &it["line"]).collect();
+    assert_eq!(missing, [4, 11]);
+    let text = Project::with(&[("a.sh", &code)]).shdrift(&["audit", "--no-run"]).stdout;
+    assert_in_order(
+        &text,
+        &["does not exist in the project", "gone.sh", "not followed", "/etc/gone"],
+    );
+}
