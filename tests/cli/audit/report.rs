@@ -112,7 +112,8 @@ fn markdown_keeps_names_as_text() {
     let project = Project::with(&[("<b>|*.sh", code)]);
     let text = project.shdrift(&["audit", "--format", "markdown"]).stdout;
     assert!(text.contains(r"| a\|&lt;i&gt;\[b\](c)<br>") && text.contains("````text"), "{text}");
-    let outside_fences: String = text.split("````").step_by(2).collect();
+    let outside_fences: String =
+        text.split("````").step_by(2).flat_map(|it| it.split("```").step_by(2)).collect();
     assert!(!outside_fences.contains("<b>") && !outside_fences.contains("<i>"), "{text}");
 }
 

@@ -94,7 +94,7 @@ fn launcher<'p>(
         let is_started =
             |it: &&Resource| it.is_process() && it.starts.iter().any(|at| reach.has(at));
         let started = resources.iter().filter(is_started).collect_vec();
-        (!started.is_empty() || reach.runs_agent()).then_some((verb, reach, started))
+        (!started.is_empty() || !reach.agents().is_empty()).then_some((verb, reach, started))
     })?;
     let consent = arms.iter().find(|it| it.word == "--yes");
     let arguments = verb.into_iter().chain(consent).map(|it| it.word.clone()).collect();
@@ -108,7 +108,8 @@ fn launcher<'p>(
     let is_outside =
         |it: &&CommandLine| it.is_on_path && !it.is_interpreted() && !it.program().ends_with(".sh");
     let others = panes.iter().chain(&servers).filter(is_outside).map(|it| it.program().to_owned());
-    let agents = agents(project, unit);
+    let own_agents = reach.agents();
+    let agents = agents(project, unit).into_iter().chain(own_agents.clone()).unique().collect_vec();
     let programs = agents.iter().cloned().chain(others.filter(|it| is_name(it))).unique().collect();
 
     let has_session = started.iter().any(|it| it.kind == ResourceKind::Session);
@@ -119,7 +120,7 @@ fn launcher<'p>(
         titles.unique().collect_vec()
     };
     let leaves = match has_session {
-        _ if reach.runs_agent() => Vec::new(),
+        _ if !own_agents.is_empty() => Vec::new(),
         true if !agents.is_empty() => agents.clone(),
         true if titles(&panes).is_empty() => vec!["tmux".to_owned()],
         true => titles(&panes),
@@ -292,17 +293,16 @@ impl<'p> Reach<'p> {
         self.starts.contains(&(at.source.real_path.clone(), at.span.start))
     }
 
-    /// Itself, and not in a pane or only for its version.
-    fn runs_agent(&self) -> bool {
+    /// Those that it runs itself, and not in a pane or only for their version.
+    fn agents(&self) -> Vec<String> {
         let runs = |site: &Site| {
             let is_question =
                 |it: &Word| it.plain().is_some_and(|it| is_one_of(it, vocabulary::AGENT_QUESTIONS));
             let may_be = site.launched().first().is_some_and(|it| it.sole_parameter().is_some())
                 || is_one_of(&program(*site), vocabulary::AGENT_PROGRAMS);
-            may_be
-                && !site.arguments().iter().any(is_question)
-                && CommandLine::of(*site).iter().any(CommandLine::is_agent)
+            may_be && !site.arguments().iter().any(is_question)
         };
-        self.sites.iter().any(runs)
+        let lines = self.sites.iter().copied().filter(runs).flat_map(CommandLine::of);
+        lines.filter(CommandLine::is_agent).map(|it| it.program().to_owned()).collect()
     }
 }
