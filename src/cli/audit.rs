@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<Exit> {
         };
         return baseline::write(path, settings, audit::analyse, format);
     }
-    let drills = Results::read(&args.drill)?;
+    let drills = Results::read(&args.drill, settings.files.working_folder())?;
     let (project, report) =
         audit::with_history(audit::analyse(&settings, input::TERMINAL)?, &settings);
     let audit = Audit::new(&project, report, drills, &settings);

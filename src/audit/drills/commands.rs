@@ -13,7 +13,7 @@ pub struct Launcher {
     /// The whole command line.
     pub drill: String,
     stubs: Vec<String>,
-    victim: Option<String>,
+    pub victim: Option<String>,
 }
 
 impl Launcher {

@@ -37,6 +37,17 @@ struct Scenario {
     warnings: Vec<String>,
 }
 
+impl Scenario {
+    /// So that a page which is passed on does not tell where the project lay.
+    fn make_relative(&mut self, folder: &Path) {
+        let prefix = format!(" {}/", folder.display());
+        let lists = [&mut self.survivors, &mut self.casualties, &mut self.warnings];
+        for text in lists.into_iter().flatten().chain([&mut self.victim]) {
+            *text = text.replace(&prefix, " ./");
+        }
+    }
+}
+
 #[derive(Default, Serialize)]
 pub struct Results {
     /// How many were read.
@@ -83,10 +94,13 @@ impl Confirmed {
 
 impl Results {
     /// `None` for no files.
-    pub fn read(paths: &[PathBuf]) -> Result<Option<Results>> {
+    pub fn read(paths: &[PathBuf], working_folder: Option<&Path>) -> Result<Option<Results>> {
         let mut results = Results::default();
         for path in paths {
-            scenarios(path)?.into_iter().for_each(|it| results.add(it));
+            for mut scenario in scenarios(path)? {
+                working_folder.inspect(|it| scenario.make_relative(it));
+                results.add(scenario);
+            }
         }
         Ok((!paths.is_empty()).then_some(results))
     }

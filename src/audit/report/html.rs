@@ -367,7 +367,7 @@ fn resources(audit: &Audit) -> Markup {
                                 @if let Some(socket) = it.socket_in_words() { div.faint { (socket) } }
                             }
                             (cell("Started at", it.starts.iter().map(|it| html! { div { (at(it)) } }).collect()))
-                            (cell("Stopped at", it.stops.iter().map(|stop| html! {
+                            (cell("Stopped at", it.stops.iter().sorted_by_key(|stop| stop.trigger != "on-exit").map(|stop| html! {
                                 div { span.tag.(stop.trigger) { (stop.trigger) } " " (at(&stop.place)) span.place { (stop.callers(1)) } }
                             }).collect()))
                         }

@@ -10,7 +10,7 @@ mod resources;
 mod terminal;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -138,8 +138,26 @@ impl Audit {
         let mut findings = self.report.findings.clone();
         for finding in findings.iter_mut().filter(|it| it.rule.group == Group::Lifecycle) {
             (finding.why, finding.chain) = (None, Vec::new());
+            finding.advice = self.advice(finding);
         }
         findings
+    }
+
+    /// With the file's own `drill` command in place of the general one, or none once it has run.
+    fn advice(&self, finding: &Finding) -> String {
+        const LEAD: &str = "; to confirm, run `";
+        let parts = finding.advice.split_once(LEAD);
+        let parts = parts.and_then(|(remedy, rest)| Some((remedy, rest.split_once('`')?)));
+        let Some((remedy, (general, rest))) = parts else { return finding.advice.clone() };
+        if !self.confirmations(finding).is_empty() {
+            return remedy.to_owned();
+        }
+        let fits = |it: &&Launcher| {
+            finding.location.source.path == Path::new(&it.path)
+                && it.victim.is_some() == general.contains("--victim")
+        };
+        let command = self.launchers.iter().find(fits).map_or(general, |it| &it.drill);
+        format!("{remedy}{LEAD}{command}`{rest}")
     }
 
     fn confirmations(&self, finding: &Finding) -> Vec<&Outcome> {

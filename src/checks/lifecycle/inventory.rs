@@ -20,7 +20,7 @@ use super::vocabulary::{self, has_word};
 use crate::base::files::last_segment;
 use crate::base::source::Location;
 use crate::semantic::trace::{outlines, spelling};
-use crate::semantic::{Project, Site, calls};
+use crate::semantic::{EmbeddedAs, Project, Site, calls};
 use crate::syntax::Word;
 use crate::targets::is_builtin;
 
@@ -182,7 +182,10 @@ impl<'p> Ledger<'p> {
 
     /// A script that is run both by hand and on exit gives a stop of each kind.
     fn stop(&mut self, key: Key, site: Site<'p>) {
-        let is_on_exit = self.on_exit.contains(&site);
+        let is_in_pane =
+            matches!(site.unit.embedded_as(), Some(EmbeddedAs::Pane | EmbeddedAs::Keys));
+        let is_suffix = is_in_pane && site.earlier_siblings().any(is_work);
+        let is_on_exit = is_suffix || self.on_exit.contains(&site);
         let file = site.project.edges_to(site.unit).filter(|_| site.unit.is_file());
         let mut runners: Vec<Site> = file.map(|edge| edge.site(site.project)).collect();
         // Running a script by hand does not make the stop in its own trap explicit.

@@ -71,6 +71,7 @@ fn survivors_confirm_the_finding_of_their_script_and_program() {
         let story =
             ["Mend first", "b.sh:2", "a drill confirmed", "a.sh:2", "redis-server", "no finding"];
         assert_in_order(&text, &story);
+        assert!(text.contains("--stub claude -- ./a.sh") && !text.contains("-- SCRIPT"), "{text}");
         assert!(format != "html" || !text.contains("server <b>"));
     }
 }

@@ -39,6 +39,12 @@ fn one_variable_with_two_values_is_two_sessions() {
 }
 
 #[test]
+fn a_kill_after_a_panes_program_is_on_exit() {
+    let code = "#!/bin/bash\ntmux new -d -s a\ntmux send-keys -t =a: \"$1; tmux kill-session -t =a\" Enter\n";
+    assert_eq!(report(&[("a.sh", code)])["resources"][0]["stops"][0]["trigger"], "on-exit");
+}
+
+#[test]
 fn servers_are_listed_and_chores_are_not() {
     let code = "python3 -m http.server 80 &\n(cd web && npm run dev) &\ngzip big &\n\
         (kill -0 \"$1\" && kill \"$1\") &\nhelper=$!\nkill \"$helper\"";
