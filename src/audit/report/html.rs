@@ -191,7 +191,7 @@ fn findings_of(audit: &Audit, harm: Harm, findings: &[Finding], detail: Detail) 
                 @let (new, repeats): (Vec<_>, Vec<_>) = others.iter().filter(|it| it.0.rule == rule).partition(|(it, _)| {
                     said.insert((&it.location.source.path, &it.message)) || !audit.confirmations(it).is_empty()
                 });
-                @let all = new.iter().chain(&repeats).map(|it| show(it)).collect_vec();
+                @let all = new.iter().chain(&repeats).copied().map(show).collect_vec();
                 (first_of(&all, new.len().min(MOST_OPEN), "more finding"))
             }
             (rest(&outline.others))
@@ -351,7 +351,7 @@ fn resources(audit: &Audit) -> Markup {
     let cell = |title: &str, items: Vec<Markup>| {
         html! {
             td data-title=(title) {
-                @if items.is_empty() { span.faint { "none in sight" } } (folded(&items, 2, "more place"))
+                @if items.is_empty() { span.faint { "none in sight" } } (folded(&items, MOST_OPEN, "more place"))
             }
         }
     };
@@ -367,7 +367,7 @@ fn resources(audit: &Audit) -> Markup {
                                 @if let Some(socket) = it.socket_in_words() { div.faint { (socket) } }
                             }
                             (cell("Started at", it.starts.iter().map(|it| html! { div { (at(it)) } }).collect()))
-                            (cell("Stopped at", it.stops.iter().sorted_by_key(|stop| stop.trigger != "on-exit").map(|stop| html! {
+                            (cell("Stopped at", it.stops.iter().map(|stop| html! {
                                 div { span.tag.(stop.trigger) { (stop.trigger) } " " (at(&stop.place)) span.place { (stop.callers(1)) } }
                             }).collect()))
                         }

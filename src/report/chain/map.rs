@@ -64,6 +64,7 @@ pub struct FileLink {
     /// Whether the path only may be the target's.
     pub guessed: bool,
     /// Whether it sources a path in the project where there is no file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub missing: bool,
 }
 

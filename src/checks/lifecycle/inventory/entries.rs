@@ -208,7 +208,7 @@ fn is_name(text: &str) -> bool {
 /// The agents that a script, or a file below it, runs, looks for, or builds a command line for.
 fn agents(project: &Project, unit: &Unit) -> Vec<String> {
     let mut names = Vec::new();
-    let units = reachable::below(project, [unit.id].into_iter());
+    let units = reachable::below(project, [unit.id]);
     for site in units.into_iter().flat_map(|id| project.sites(project.unit(id))) {
         names.extend(looked_up(site).into_iter().chain([program(site).into_owned()]));
         site.command().each_word(&mut |word, _| {
