@@ -1,6 +1,7 @@
 //! One renderer for each format.
 
 pub mod chain;
+pub mod document;
 pub mod drill;
 mod excerpt;
 #[cfg(test)]

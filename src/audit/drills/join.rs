@@ -41,7 +41,7 @@ fn rules(effect: Effect) -> &'static [&'static str] {
     match effect {
         Effect::LostFiles => &["cleanup-loses-work"],
         Effect::Casualties => &["teardown-on-exit"],
-        Effect::Survivors => &["orphaned-child", "happy-path-cleanup", "cleanup-on-success"],
+        Effect::Survivors => &["orphaned-child", "happy-path-cleanup"],
         Effect::RanOn => &["trap-no-exit"],
     }
 }

@@ -12,7 +12,7 @@ use crate::report::Detail;
 use crate::report::chain::{self, File, LinkKind, Row};
 use crate::report::text::{clipped, counted, visible, visible_path};
 
-/// In pixels. Monospaced letters are about 0.6 of the font's size, which `page.css` sets to 13.
+/// In pixels. Monospaced letters are about 0.6 of the font's size, which `document.css` sets to 13.
 const LETTER: usize = 8;
 const ROW: usize = 28;
 const BOX: usize = 22;

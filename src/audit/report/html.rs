@@ -1,9 +1,9 @@
-//! The audit as one page that loads nothing and runs nothing. maud escapes all text put into it.
+//! The audit as one page. maud escapes all text put into it.
 
 use std::fmt::Display;
 
 use itertools::Itertools;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashSet;
 
@@ -14,13 +14,12 @@ use crate::audit::harm;
 use crate::base::finding::{Finding, Proof, Remark, Run, Verdict};
 use crate::base::rule::Harm;
 use crate::base::source::{Location, Span};
+use crate::report::document::document;
 use crate::report::outline::{Cause, Length, Outline, Part};
 use crate::report::text::{
     clipped, counted, cut, place, sentence, severity_name, split_at_code, visible,
 };
 use crate::report::{Detail, pretty, style, summary, uses};
-
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 /// Of one rule's findings, and of a list of places, how many show before the rest is folded.
 const MOST_OPEN: usize = 4;
@@ -33,50 +32,37 @@ pub fn render(audit: &Audit, detail: Detail) -> String {
     let findings = audit.findings();
     let groups: Vec<_> = harm::groups(&findings).collect();
     let (totals, gaps) = (style::unstyled(&summary::totals(&audit.report, detail)), audit.gaps());
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta name="referrer" content="no-referrer";
-                title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
+    let body = html! {
+        header {
+            h1 { (title) }
+            p.faint {
+                @if let Some(commit) = audit.commit_in_words() { (commit) " " }
+                (totals.lines().next().unwrap_or_default())
             }
-            body {
-                header {
-                    h1 { (title) }
-                    p.faint {
-                        @if let Some(commit) = audit.commit_in_words() { (commit) " " }
-                        (totals.lines().next().unwrap_or_default())
-                    }
-                    (priorities(audit))
-                    nav {
-                        @for (harm, findings) in &groups {
-                            (tile(&anchor(*harm), findings.len(), harm.title(), *harm == Harm::LosesWork))
-                        }
-                        @if !audit.launchers.is_empty() { (tile("drills", audit.launchers.len(), "Launchers to drill", false)) }
-                        (tile("resources", audit.resources.len(), "Sessions, daemons and pid files", false))
-                        (tile("gaps", gaps.values().map(Vec::len).sum(), "Not covered", false))
-                    }
+            (priorities(audit))
+            nav {
+                @for (harm, findings) in &groups {
+                    (tile(&anchor(*harm), findings.len(), harm.title(), *harm == Harm::LosesWork))
                 }
-                main {
-                    @for (harm, findings) in &groups { (findings_of(audit, *harm, findings, detail)) }
-                    (drills(audit))
-                    section #chain { h2 { "The chain" } (drawing::of(audit, detail)) }
-                    section #resources { h2 { "Who starts and stops what" } (resources(audit)) }
-                    section #gaps { h2 { "Not covered" } (not_covered(&gaps)) }
-                }
-                footer {
-                    @for line in totals.lines().skip(1) { p { (prose(line)) } }
-                    "Made by shdrift " (env!("CARGO_PKG_VERSION")) ". "
-                    (prose("`shdrift explain RULE` shows a rule's safe form."))
-                }
+                @if !audit.launchers.is_empty() { (tile("drills", audit.launchers.len(), "Launchers to drill", false)) }
+                (tile("resources", audit.resources.len(), "Sessions, daemons and pid files", false))
+                (tile("gaps", gaps.values().map(Vec::len).sum(), "Not covered", false))
             }
         }
+        main {
+            @for (harm, findings) in &groups { (findings_of(audit, *harm, findings, detail)) }
+            (drills(audit))
+            section #chain { h2 { "The chain" } (drawing::of(audit, detail)) }
+            section #resources { h2 { "Who starts and stops what" } (resources(audit)) }
+            section #gaps { h2 { "Not covered" } (not_covered(&gaps)) }
+        }
+        footer {
+            @for line in totals.lines().skip(1) { p { (prose(line)) } }
+            "Made by shdrift " (env!("CARGO_PKG_VERSION")) ". "
+            (prose("`shdrift explain RULE` shows a rule's safe form."))
+        }
     };
-    page.into_string() + "\n"
+    document(&title, "", body)
 }
 
 fn priorities(audit: &Audit) -> Markup {

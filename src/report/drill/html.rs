@@ -1,17 +1,13 @@
-//! A drill's report as one page that loads nothing and runs nothing. maud escapes all text in it.
+//! A drill's report as one page. maud escapes all text in it.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::advice::advice;
 use super::outline::{Outline, Row, SameResult, Standing, headline};
 use super::tree::{self, DOCUMENT_WIDTH};
 use crate::drill::{Scenario, Snapshot};
+use crate::report::document::document;
 use crate::report::text::{split_at_code, visible};
-
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
-
-/// The audit's style, so that the two pages can be sent together.
-const STYLE: &str = concat!(include_str!("../../audit/report/page.css"), include_str!("page.css"));
 
 pub fn html(command: &str, scenarios: &[Scenario]) -> String {
     let (outline, advice) = (Outline::of(scenarios), advice(scenarios));
@@ -21,46 +17,34 @@ pub fn html(command: &str, scenarios: &[Scenario]) -> String {
         Standing::Doubtful => "doubtful",
         Standing::Faulty => "faulty",
     };
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
-                style { (PreEscaped(STYLE)) }
+    let body = html! {
+        header {
+            h1 { (title) }
+            @if let Some(death) = outline.death {
+                p.verdict.faulty { (headline(death)) }
+                (lines(&death.output))
             }
-            body {
-                header {
-                    h1 { (title) }
-                    @if let Some(death) = outline.death {
-                        p.verdict.faulty { (headline(death)) }
-                        (lines(&death.output))
-                    }
-                    p.verdict.(standing) { (outline.verdict) }
-                    @for warning in &outline.warnings {
-                        p { span.tag.warning { "warning" } " " (prose(warning)) }
-                    }
-                }
-                main {
-                    (table(&outline.rows))
-                    p.faint {
-                        "A survivor is something that the victim started and left running. "
-                        "A casualty is another process that died with it."
-                    }
-                    @for it in &outline.results { (result(it)) }
-                    @if !advice.is_empty() { h2 { "What to do" } }
-                    @for it in advice {
-                        p { (prose(&it.text.replace('\n', " "))) }
-                        @if !it.code.is_empty() { pre { (it.code) } }
-                    }
-                }
-                footer { "Made by shdrift " (env!("CARGO_PKG_VERSION")) "." }
+            p.verdict.(standing) { (outline.verdict) }
+            @for warning in &outline.warnings {
+                p { span.tag.warning { "warning" } " " (prose(warning)) }
             }
         }
+        main {
+            (table(&outline.rows))
+            p.faint {
+                "A survivor is something that the victim started and left running. "
+                "A casualty is another process that died with it."
+            }
+            @for it in &outline.results { (result(it)) }
+            @if !advice.is_empty() { h2 { "What to do" } }
+            @for it in advice {
+                p { (prose(&it.text.replace('\n', " "))) }
+                @if !it.code.is_empty() { pre { (it.code) } }
+            }
+        }
+        footer { "Made by shdrift " (env!("CARGO_PKG_VERSION")) "." }
     };
-    page.into_string() + "\n"
+    document(&title, include_str!("page.css"), body)
 }
 
 fn table(rows: &[Row]) -> Markup {
