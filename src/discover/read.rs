@@ -184,6 +184,11 @@ pub fn language_of(real_path: &Path, files: &dyn Files) -> Option<String> {
     Some(name.to_owned())
 }
 
+pub(super) fn ends_lines_in_cr(bytes: &[u8]) -> bool {
+    let bytes = bytes.trim_ascii_end();
+    bytes.contains(&b'\r') && !bytes.contains(&b'\n')
+}
+
 fn script(
     files: &dyn Files,
     path: &Path,
@@ -193,7 +198,7 @@ fn script(
 ) -> Result<Script> {
     ensure!(!is_utf16(&bytes), "saved as UTF-16 or UTF-32, which no shell reads; save it as UTF-8");
     ensure!(!is_binary(&bytes), "a binary file");
-    if !bytes.trim_ascii_end().contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
+    if ends_lines_in_cr(&bytes) {
         bail!("its lines end in CR alone, so a shell sees one line; save it with LF line ends");
     }
     let source = files.source(path, real, bytes);

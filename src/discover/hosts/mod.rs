@@ -27,6 +27,7 @@ pub use self::kinds::{HostKind, MAKEFILE_NAMES, unread_host};
 use self::make::Makefiles;
 use self::snippet::Draft;
 pub use self::snippet::{Folder, Machine, Snippet};
+use super::read::ends_lines_in_cr;
 use super::{HostFile, Script, Shebang};
 use crate::base::directive::Directives;
 use crate::base::files::Files;
@@ -65,6 +66,12 @@ impl Hosts {
         files: &dyn Files,
     ) -> Result<Vec<Script>> {
         let source = load(path, real_path, files)?;
+        // YAML, JSON and Markdown take a carriage return for a line end.
+        ensure!(
+            !matches!(kind, HostKind::Makefile | HostKind::Dockerfile)
+                || !ends_lines_in_cr(&source.text),
+            "its lines end in CR alone; save it with LF line ends"
+        );
         let reading = match kind {
             HostKind::Makefile => self.makefiles.read(&source, files)?,
             HostKind::Dockerfile => docker::read(&source)?,

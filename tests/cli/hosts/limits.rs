@@ -34,6 +34,12 @@ fn large_files() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone() {
+    assert_refused("Makefile", "all:\r\tsource env.sh\r", "CR alone");
+    assert_refused("Dockerfile", "FROM debian\rRUN source env.sh\r", "CR alone");
+}
+
+#[test]
 fn yaml_that_is_deep_or_multiplies() {
     let bomb = format!("a0: &a0 [x]\n{}", numbered(1..60, "a@: &a@ [*a^, *a^]\n"));
     assert_refused(WORKFLOW, &bomb, "aliases expand to over 4 MiB");
