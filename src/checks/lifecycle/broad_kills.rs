@@ -194,8 +194,8 @@ fn why_harmless(
     pattern: &str,
     is_generic: bool,
 ) -> Option<&'static str> {
-    if !is_generic && (kill.name() == "sudo" || is_in_test(kill)) {
-        return Some("a test or an administrator's script names the program on purpose");
+    if !is_generic && is_in_test(kill) {
+        return Some("a test names the program on purpose");
     }
     let file = context.project.file_of(context.unit.id);
     let is_of_image = |it: &Visit| {

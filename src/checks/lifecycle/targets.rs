@@ -321,11 +321,12 @@ pub fn prefix(context: &CheckContext) {
             None => "tmux takes the name as a prefix, so if that session is gone this hits one with a longer name".to_owned(),
         };
         let is_query = !tmux.is_kill() && !disturbs_pane(tmux);
+        let is_counted = || Trace::of(tmux.site, [target]).runs(&["seq"]).is_some();
         let slight = match () {
             () if tmux.is("attach-session") || tmux.is("switch-client") => {
                 Some("a person sees where they land")
             }
-            () if is_query && collision.is_none() => {
+            () if is_query && collision.is_none() && !is_counted() => {
                 Some("this only asks, and no longer name is in sight")
             }
             () => None,
