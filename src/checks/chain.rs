@@ -7,7 +7,7 @@ use crate::base::finding::Finding;
 use crate::base::rule::Rule;
 use crate::base::source::Location;
 use crate::discover::hosts::HostKind;
-use crate::semantic::{Destination, EmbeddedAs, Project, Unit};
+use crate::semantic::{Destination, EmbeddedAs, Project, Site, Unit};
 use crate::syntax::{MAX_NESTING, Obstacle, Unparsed};
 
 /// Why the text that a shell parses may not be the text of this unit.
@@ -60,6 +60,7 @@ pub fn check(project: &Project, unit: &Unit) -> Vec<Suspect> {
             unknown_shell(project, unit)
                 .into_iter()
                 .chain(saved_for_windows(unit))
+                .chain(cut_by_nul(project, unit))
                 .map(Suspect::from),
         );
     }
@@ -122,6 +123,18 @@ fn unknown_shell(project: &Project, unit: &Unit) -> Option<Finding> {
         let message = "nothing says which shell runs this file, so only code that no single shell could run is reported";
         let mut finding = Finding::new(Rule::UnknownShell, line_of(unit, 0), message);
         finding.advice = "add a shebang, or `# shdrift shell=bash`".to_owned();
+        finding
+    })
+}
+
+/// The parser takes a NUL for the start of an installer's payload, which no script runs into.
+fn cut_by_nul(project: &Project, unit: &Unit) -> Option<Finding> {
+    let is_cut = unit.source.text.get(unit.end as usize..)?.contains(&0);
+    let ends = |site: Site| matches!(site.name(), "exit" | "exec") && site.function().is_none();
+    (is_cut && !project.sites(unit).any(ends)).then(|| {
+        let message = "this line holds a NUL byte, so it and the rest of the file were not checked";
+        let mut finding = Finding::new(Rule::UnparsedRegion, line_of(unit, unit.end), message);
+        finding.advice = "remove the byte; before an archive, put `exit`".to_owned();
         finding
     })
 }

@@ -66,6 +66,14 @@ fn spelling_that_shells_ignore_changes_nothing() {
 }
 
 #[test]
+fn a_stray_nul_is_named() {
+    let project = Project::with(&[("a.sh", "#!/bin/bash\n# a\0b\necho \"${1:l}\"\n")]);
+    let outcome = project.check(&[]).expect_status(0);
+    assert_eq!(outcome.findings(), ["a.sh:2 unparsed-region"]);
+    assert!(text(&outcome.json()["findings"][0]["message"]).contains("NUL"));
+}
+
+#[test]
 fn crlf_and_a_byte_order_mark_add_one_finding_each() {
     let crlf = CLEAN.replace('\n', "\r\n");
     let (mark, returns) = ("1:1-12 byte-order-mark", "1:1-12 carriage-return");
