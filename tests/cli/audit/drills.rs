@@ -39,6 +39,21 @@ fn a_launcher_that_ends_has_what_it_started_as_victims() {
     assert!(commands.contains(&r"shdrift drill --victim 'api\.py' -- ./stack.sh start".into()));
 }
 
+#[test]
+fn every_agent_that_a_pane_may_get_is_stubbed() {
+    let code = r#"#!/bin/bash
+case $AGENT in
+  a) line="cd '$PWD' && claude --resume" ;;
+  b) line="cd '$PWD' && codex -C ." ;;
+esac
+for flag in a b c d e f g; do [[ $1 == "$flag" ]] && line="$line --$flag"; done
+tmux new -d -s crew
+tmux send-keys -t =crew: "$line" Enter
+"#;
+    let command = "shdrift drill --stub claude --stub codex --victim '^(claude|codex)' -- ./up.sh";
+    assert_eq!(commands(&Project::with(&[("up.sh", code)])), [command]);
+}
+
 fn drilled(project: &Project, scenarios: Value) -> Value {
     project.write("drill.json", json!({"schema": 1, "scenarios": scenarios}).to_string());
     audit(project, &["--no-run", "--drill", "drill.json"]).json()

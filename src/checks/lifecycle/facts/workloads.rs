@@ -18,7 +18,7 @@ fn command_line<'p>(site: Site<'p>) -> &'p [Word<'p>] {
 
 /// Its program, as that is spelt.
 pub fn name_of(site: Site) -> String {
-    command_line(site).first().map(|it| spelling(site, it)).unwrap_or_default()
+    command_line(site).first().map(|it| spelling(site, it).replace("[@]", "")).unwrap_or_default()
 }
 
 /// Whether it gives a coding agent a task. A look at its version or its settings is none.

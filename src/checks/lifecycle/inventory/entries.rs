@@ -212,7 +212,9 @@ fn agents(project: &Project, unit: &Unit) -> Vec<String> {
     for site in units.into_iter().flat_map(|id| project.sites(project.unit(id))) {
         names.extend(looked_up(site).into_iter().chain([program(site).into_owned()]));
         site.command().each_word(&mut |word, _| {
-            names.extend(word.leading_text().0.split_once(" -").map(|it| it.0.to_owned()));
+            let text = site.text(word.span);
+            let commands = text.split(['&', ';', '"', '\'']).map(str::trim_start);
+            names.extend(commands.filter_map(|it| it.split_once(" -")).map(|it| it.0.to_owned()));
         });
         names.retain(|it| is_one_of(it, vocabulary::AGENT_PROGRAMS));
     }
