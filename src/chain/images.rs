@@ -42,7 +42,11 @@ impl<'f> Images<'f> {
                 .or_insert_with(|| copies_in(folder, self.files));
             let inside = file.strip_prefix(folder).ok()?;
             let takes_it = |copy: &&Copy| {
-                let source = copy.source.trim_start_matches("./").trim_matches('/');
+                let source = copy
+                    .source
+                    .trim_start_matches("../")
+                    .trim_start_matches("./")
+                    .trim_matches('/');
                 let is_it = |path: &Path| pattern_matches(source, &path.to_string_lossy());
                 source.contains(char::is_alphanumeric)
                     && (inside.ancestors().any(is_it) || file.ends_with(source))
@@ -56,7 +60,11 @@ impl<'f> Images<'f> {
 }
 
 fn copies_in(folder: &Path, files: &dyn Files) -> Vec<Copy> {
-    let paths = files.list(folder).flatten().map(|it| it.path);
+    let list = |folder: &Path| files.list(folder).flatten().map(|it| it.path).collect::<Vec<_>>();
+    // Dockerfiles in a folder of their own are built from the folder above it.
+    let is_theirs = |path: &&PathBuf| path.ends_with("docker") || path.ends_with("dockerfiles");
+    let own = list(folder);
+    let paths = own.iter().filter(is_theirs).flat_map(|it| list(it)).chain(own.clone());
     let dockerfiles = paths.filter(|it| HostKind::of(it) == Some(HostKind::Dockerfile));
     let copies = dockerfiles.flat_map(|it| hosts::copied_paths(&it, files));
     copies.map(|(source, system)| Copy { source, system }).collect()

@@ -331,8 +331,7 @@ impl Builder<'_> {
                 || it.is_launcher()
                 || it.snippet.as_ref().is_some_and(|it| it.machines.is_empty()))
                 && (it.written_for.is_none_or(|it| it == Dialect::Sh)
-                    || it.calls("pkill")
-                    || it.calls("killall")
+                    || memchr::memmem::find(&it.source.text, b"kill").is_some()
                     || !self.settings.targets(&it.source.real_path).is_empty())
         };
         for unit in self.project.units.iter_mut().filter(matters) {

@@ -10,11 +10,9 @@ use crate::base::files::last_segment;
 use crate::base::finding::{Finding, Remark};
 use crate::base::source::Location;
 use crate::checks::lifecycle::inventory::Resource;
+use crate::checks::lifecycle::is_interpreter;
 use crate::report::chain::{LinkKind, Map};
 use crate::semantic::commands::launch::wrapper;
-
-/// Programs whose name says nothing of what they run.
-const INTERPRETERS: [&str; 8] = ["bash", "sh", "dash", "zsh", "python", "python3", "node", "ruby"];
 
 /// Each confirmed finding gets a remark, which every format shows.
 pub fn join(drills: &mut Results, findings: &mut [Finding], map: &Map, resources: &[Resource]) {
@@ -42,7 +40,7 @@ fn rules(effect: Effect) -> &'static [&'static str] {
         Effect::LostFiles => &["cleanup-loses-work"],
         Effect::Casualties => &["teardown-on-exit"],
         Effect::Survivors => &["orphaned-child", "happy-path-cleanup"],
-        Effect::RanOn => &["trap-no-exit"],
+        Effect::RanOn => &["trap-no-exit", "trap-deferred"],
     }
 }
 
@@ -118,7 +116,7 @@ fn program(command: &str) -> Option<&str> {
         !word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
             && !word.is_empty()
             && wrapper(word).is_none()
-            && !INTERPRETERS.contains(word)
+            && !is_interpreter(word)
     };
     command.split(' ').map(last_segment).find(is_telling)
 }

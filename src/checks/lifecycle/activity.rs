@@ -64,8 +64,11 @@ fn existence<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>, test: Site<'p>) {
     {
         return;
     }
-    let says_busy = has_word(test.name(), vocabulary::BUSY)
-        || branches.on_success.iter().any(|it| branches.statement.contains(*it) && says_busy(*it));
+    let says = |words| {
+        branches.on_success.iter().any(|it| branches.statement.contains(*it) && says(*it, words))
+    };
+    let is_called_busy = has_word(test.name(), vocabulary::BUSY) || says(vocabulary::BUSY);
+    let says_busy = is_called_busy || says(vocabulary::STILL_BUSY);
     let is_same = |kill: &Tmux| kill.is("kill-session") && kill.shares_session_with(tmux);
     let skipped_kill = Tmux::among(absent.iter().copied()).find(|kill| {
         is_same(kill)
@@ -85,10 +88,14 @@ fn existence<'p>(context: &CheckContext<'p>, tmux: &Tmux<'p>, test: Site<'p>) {
         return;
     };
     let mut reported = context.report(RULE, test, message, ADVICE);
+    let is_cautious =
+        skipped_kill.is_none() && !is_waiting(&branches) && outlives.is_none() && !is_called_busy;
+    reported
+        .slight(is_cautious.then_some("nothing in sight keeps the session once its work is done"));
     skipped_kill.into_iter().for_each(|kill| _ = reported.relate(kill.site, "this is skipped"));
 }
 
-fn says_busy(statement: Site) -> bool {
+fn says(statement: Site, words: &'static str) -> bool {
     let speaks = |site: &Site| is_message(*site) || site.words().is_empty();
     let commands = match statement.kind() {
         CommandKind::Group(_) => statement.children().collect(),
@@ -96,8 +103,7 @@ fn says_busy(statement: Site) -> bool {
     };
     commands.into_iter().filter(|it| it.command().simple().is_some()).filter(speaks).any(|site| {
         let text = if is_message(site) { literal_text(site) } else { names(site) };
-        has_word(&text.replace("working dir", ""), vocabulary::BUSY)
-            || has_word(&text, vocabulary::STILL_BUSY)
+        has_word(&text.replace("working dir", ""), words)
     })
 }
 

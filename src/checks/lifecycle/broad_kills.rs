@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
+use super::facts::containers::{ALONE, is_in_container};
 use super::facts::jobs::Job;
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::tmux::Tmux;
@@ -12,10 +13,8 @@ use super::facts::wording::is_in_test;
 use super::vocabulary::{self, is_one_of};
 use crate::base::files::last_segment;
 use crate::base::rule::Rule;
-use crate::discover::hosts::HostKind;
-use crate::semantic::trace::Trace;
-use crate::semantic::trace::program;
-use crate::semantic::{Destination, Edge, PieceKind, Site, Visit};
+use crate::semantic::trace::{Trace, program};
+use crate::semantic::{Destination, Edge, PieceKind, Site};
 use crate::syntax::{Binary, CommandKind, Flags, OperatorKind, Primary, Unary, Word};
 use crate::targets::System;
 
@@ -197,14 +196,13 @@ fn why_harmless(
     if !is_generic && is_in_test(kill) {
         return Some("a test names the program on purpose");
     }
-    let file = context.project.file_of(context.unit.id);
-    let is_of_image = |it: &Visit| {
-        HostKind::of(&it.machine.remark.location.source.real_path) == Some(HostKind::Dockerfile)
-    };
-    if file.image.is_some()
-        || file.whereabouts.is_pinned && file.whereabouts.visits.iter().all(is_of_image)
-    {
-        return Some("it runs in a container, which has no one else's processes");
+    if is_in_container(kill) {
+        return Some(ALONE);
+    }
+    // `/bin/server` is anyone's, and `queue/inbox` is not.
+    let is_place = |word: &str| word.contains('/') && !word.contains("bin/");
+    if pattern.split_whitespace().any(is_place) {
+        return Some("the pattern holds a path, so only another copy of the project can be hit");
     }
     let name =
         last_segment(pattern.split_whitespace().last()?).replace(['[', ']', '\\', '^', '$'], "");

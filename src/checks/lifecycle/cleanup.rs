@@ -126,7 +126,9 @@ fn exit_before_kill(context: &CheckContext, job: &Job, traps_errors: bool) {
         }
         None => killed_on_success(job),
     };
-    if let Some(((exit, cause), kill)) = found {
+    // A job with a pid file, which only a shared stop function kills, is meant to stay.
+    let is_daemon = |kill: Site| job.pid_file().is_some() && Kill::at(kill).is_none();
+    if let Some(((exit, cause), kill)) = found.filter(|it| !is_daemon(it.1)) {
         let message =
             format!("this job lives on if the script ends before its `kill`, as it does {cause}");
         context

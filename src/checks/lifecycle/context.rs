@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::facts::sight::Sight;
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
+use super::facts::wording::is_in_test;
 use crate::base::finding::{Finding, Remark};
 use crate::base::rule::{Harm, Rule};
 use crate::base::settings::Settings;
@@ -87,6 +88,9 @@ impl<'p> CheckContext<'p> {
         let mut finding = Finding::new(rule, site.location(head(site)), message);
         finding.advice = advice.into();
         finding.shells = site.unit.runs_under;
+        if is_in_test(site) && rule.harm == Harm::LeaksProcesses {
+            finding.doubt = Some("it only leaves something behind after a test".to_owned());
+        }
         Reported(RefMut::map(self.suspects.borrow_mut(), |suspects| {
             suspects.push(finding.into());
             suspects.last_mut().expect("one was just added")
@@ -113,7 +117,9 @@ impl Reported<'_> {
 
     /// Makes it a note, if there is a reason.
     pub fn slight(&mut self, reason: Option<&str>) -> &mut Self {
-        self.0.finding.doubt = reason.map(str::to_owned);
+        if let Some(reason) = reason {
+            self.0.finding.doubt = Some(reason.to_owned());
+        }
         self
     }
 

@@ -45,8 +45,21 @@ pub fn default_votes_healthy(context: &CheckContext) {
             )
             .relate(dispatch.site, "the choice is made here")
             .on_choice(dispatch.site)
+            .slight(
+                (!is_code && has_own_answers(&dispatch))
+                    .then_some("the script itself words the answers"),
+            )
             .prove_with(probes::unlisted_result(&dispatch, is_code));
     }
+}
+
+/// Whether the failures that the arms list are words that the script's own commands print.
+fn has_own_answers(dispatch: &Dispatch) -> bool {
+    let printed =
+        Trace::of_command(dispatch.reader).commands.into_iter().filter(|it| is_message(*it));
+    let printed: Vec<String> = printed.map(literal_text).collect();
+    let mut failures = dispatch.listed.iter().filter(|it| has_word(it, vocabulary::UNHEALTHY));
+    failures.any(|failure| printed.iter().any(|it| it.starts_with(failure.as_str())))
 }
 
 /// `Some(true)` for an exit code, `Some(false)` for a status that a command prints.
@@ -71,7 +84,9 @@ fn judges_a_result(dispatch: &Dispatch) -> Option<bool> {
         .any(|it| has_word(it, vocabulary::UNHEALTHY) || it.len() == 3 && it.starts_with('5'));
     let is_given =
         trace.commands.iter().any(|it| !program(*it).is_empty()) || !trace.files.is_empty();
-    let is_yes_or_no = dispatch.listed.len() == 1 && dispatch.reader != dispatch.site;
+    // As in `case $status in error) ;; *) exit 0 ;; esac`, before the code that deals with errors.
+    let is_gate = dispatch.site.children_in(Slot::Body(0)).next().is_none();
+    let is_yes_or_no = dispatch.listed.len() == 1 && (dispatch.reader != dispatch.site || is_gate);
     (lists_failures && is_given && !is_yes_or_no).then_some(false)
 }
 

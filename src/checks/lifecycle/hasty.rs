@@ -1,7 +1,7 @@
 //! `kill-without-wait`: the script goes on as if a process were dead, when it has only been asked to end.
 
 use super::CheckContext;
-use super::facts::jobs::{Job, pid_file_written};
+use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::releases::Thing;
 use super::facts::traps::Trap;
@@ -9,8 +9,8 @@ use super::facts::wording::{is_in_test, names, names_in};
 use super::facts::workloads::{is_agent, long_work};
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
-use crate::semantic::trace::program;
-use crate::semantic::{Site, calls};
+use crate::semantic::trace::{program, spelling};
+use crate::semantic::{Branches, Site, calls};
 
 const RULE: Rule = Rule::KillWithoutWait;
 /// How many commands after a kill are searched.
@@ -100,7 +100,7 @@ pub fn check(context: &CheckContext) {
 
 /// What an `if kill …` or a `kill … &&` goes on to.
 fn rest_of_statement(site: Site<'_>) -> impl Iterator<Item = Site<'_>> {
-    let branches = crate::semantic::Branches::of(site).filter(|it| {
+    let branches = Branches::of(site).filter(|it| {
         it.statement.parent() == site.parent().and_then(Site::parent)
             || Some(it.statement) == site.parent()
     });
@@ -149,20 +149,16 @@ fn starts_again(site: Site, kill: &Kill, jobs: &[Job]) -> bool {
     }
 }
 
-fn removes_pid_file(site: Site, kill: &Kill, jobs: &[Job]) -> bool {
+fn removes_pid_file<'p>(site: Site, kill: &Kill<'p>, jobs: &[Job<'p>]) -> bool {
     if site.name() != "rm" {
         return false;
     }
-    let read = kill.trace().files.into_iter().filter(|(at, file)| {
-        has_word(&crate::semantic::trace::spelling(*at, file), vocabulary::LOCKS)
-    });
-    let nearby = jobs.iter().flat_map(|it| {
-        it.site
-            .later_siblings()
-            .take(4)
-            .filter(move |own| it.is_source_of(&crate::semantic::trace::Trace::of_command(*own)))
-    });
-    let written = nearby.filter_map(|it| Some((it, pid_file_written(it)?)));
+    let read = kill
+        .trace()
+        .files
+        .into_iter()
+        .filter(|(at, file)| has_word(&spelling(*at, file), vocabulary::LOCKS));
+    let written = jobs.iter().filter_map(Job::pid_file);
     let files: Vec<Thing> = read.chain(written).map(|(at, file)| Thing::of(at, file)).collect();
     site.flags("")
         .operands

@@ -46,7 +46,7 @@ pub fn cleanup(context: &CheckContext) {
         let tells_outcome =
             |test: Site| has_word(&names(test), vocabulary::OUTCOMES) || test.reads("?");
         let is_chosen = site.conditions().any(|it| tells_outcome(it.site));
-        if has_work && !is_chosen && reported.insert(site) {
+        if has_work && !is_chosen && !is_scratch(site) && reported.insert(site) {
             let message = format!(
                 "a crash or a signal runs this, which deletes the uncommitted work in {what}"
             );
@@ -59,32 +59,39 @@ pub fn cleanup(context: &CheckContext) {
     }
 }
 
+/// Whether the file's worktrees are on no branch, and so are there to be built or read.
+fn is_scratch(removal: Site) -> bool {
+    let commands = removal.calls_in_unit("git").filter_map(git);
+    let mut adds = commands.filter(|it| it.0 == "worktree" && has(it.1, &["add"])).peekable();
+    let runs_agent = removal.project.sites(removal.unit).any(is_agent);
+    adds.peek().is_some() && adds.all(|it| has(it.1, &["--detach", "-d"])) && !runs_agent
+}
+
 fn looks_or_saves(site: Site) -> bool {
     git(site).is_some_and(|it| matches!(it.0, "status" | "diff" | "commit" | "stash"))
 }
 
 /// A start that clears away the worktree which a crashed run has left.
 fn leftover(context: &CheckContext, site: Site) {
-    let path = |site| {
-        git(site).filter(|it| it.0 == "worktree").and_then(|(_, rest)| {
-            let mut operands =
-                rest.iter().skip(1).filter(|it| !it.leading_text().0.starts_with('-'));
-            operands.next().map(|it| spelling(site, it))
-        })
-    };
-    if discards(site).is_none() || path(site).is_none() || is_asked_for_by_name(site) {
+    let Some(("worktree", [_, rest @ ..])) = git(site) else { return };
+    let operand = rest.iter().find(|it| !it.leading_text().0.starts_with('-'));
+    let Some(path) = operand.map(|it| spelling(site, it)) else { return };
+    if discards(site).is_none() || is_asked_for_by_name(site) {
         return;
     }
     let adds_it = |it: &Site| {
         git(*it).is_some_and(|it| has(it.1, &["add"]))
-            && it.arguments().iter().any(|word| Some(spelling(*it, word)) == path(site))
+            && it.arguments().iter().any(|word| spelling(*it, word) == path)
     };
     let Some(add) = site.after().flat_map(Site::subtree).find(adds_it) else { return };
     let is_for_agents =
         context.project.units.iter().any(|it| {
             has_word(&String::from_utf8_lossy(&it.source.text), vocabulary::AGENT_PROGRAMS)
         });
-    if is_for_agents && !calls::in_shell(site.before()).into_iter().any(looks_or_saves) {
+    if is_for_agents
+        && !is_scratch(site)
+        && !calls::in_shell(site.before()).into_iter().any(looks_or_saves)
+    {
         let message = "the next start after a crash deletes the uncommitted work in the worktree that was left";
         let advice = "let `git worktree remove` refuse, without `--force`, or look at `git status --porcelain` first";
         context
@@ -109,9 +116,7 @@ fn discards(site: Site) -> Option<&'static str> {
         site.calls("git").filter(adds).any(|add| {
             let paths =
                 git(add).map(|it| Flags::read(&it.1[1..], "bB").operands).unwrap_or_default();
-            paths.first().is_some_and(|it| {
-                thing.covers(&Thing::of(add, it)) && Thing::of(add, it).covers(&thing)
-            })
+            paths.first().is_some_and(|it| thing.is(&Thing::of(add, it)))
         })
     };
     match git(site) {

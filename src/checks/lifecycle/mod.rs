@@ -1,5 +1,6 @@
 //! How scripts that drive tmux and background jobs lose work, leak processes or hide failure.
 
+mod aborts;
 mod activity;
 mod broad_kills;
 mod cleanup;
@@ -8,27 +9,32 @@ mod exit_codes;
 mod facts;
 mod hasty;
 pub mod inventory;
+mod lock_files;
 mod locks;
 mod lost_work;
 mod orphans;
 mod pid_files;
 mod probes;
 mod prompt;
+mod self_match;
 mod silenced;
 mod targets;
 mod teardown;
 #[cfg(test)]
 mod tests;
+mod trap_deferred;
 mod trap_local;
 mod trap_missing;
 mod trap_no_exit;
 mod trap_overwritten;
 mod vocabulary;
+mod waits;
 mod window_index;
 mod wrappers;
 mod wrong_pids;
 
 use self::context::CheckContext;
+pub use self::vocabulary::is_interpreter;
 use super::Suspect;
 use crate::base::rule::Rule;
 use crate::base::settings::Settings;
@@ -39,15 +45,18 @@ type Check = fn(&CheckContext);
 const CHECKS: &[(Rule, Check)] = &[
     (Rule::CleanupLosesWork, lost_work::cleanup),
     (Rule::DefaultVotesHealthy, exit_codes::default_votes_healthy),
+    (Rule::ErrexitSkipsCleanup, aborts::check),
     (Rule::ExistenceAsActivity, activity::check),
     (Rule::HappyPathCleanup, cleanup::check),
+    (Rule::InheritedLock, locks::inherited),
     (Rule::KillByName, broad_kills::by_name),
     (Rule::KillByPort, wrong_pids::by_port),
     (Rule::KillWithoutWait, hasty::check),
-    (Rule::NestedLock, locks::check),
+    (Rule::NestedLock, locks::nested),
     (Rule::OrphanedChild, orphans::check),
     (Rule::PromptAsGuard, prompt::check),
     (Rule::ReapedPid, wrong_pids::reaped),
+    (Rule::SearchMatchesItself, self_match::check),
     (Rule::SilencedFailure, silenced::check),
     (Rule::StalePidfile, pid_files::check),
     (Rule::StartKillsSession, lost_work::start),
@@ -57,11 +66,14 @@ const CHECKS: &[(Rule, Check)] = &[
     (Rule::TmuxPrefixTarget, targets::prefix),
     (Rule::TmuxSharedServer, broad_kills::shared_server),
     (Rule::TmuxWindowIndex, window_index::check),
+    (Rule::TrapDeferred, trap_deferred::check),
     (Rule::TrapLocalVariable, trap_local::check),
     (Rule::TrapMissingFunction, trap_missing::check),
     (Rule::TrapNoExit, trap_no_exit::check),
     (Rule::TrapOverwritten, trap_overwritten::check),
     (Rule::UnhandledExitCode, exit_codes::unhandled_exit_code),
+    (Rule::UnsafeLockFile, lock_files::check),
+    (Rule::WaitForNonChild, waits::check),
 ];
 
 /// Runs the rules that are selected for a file, on it and on the text that is embedded in it.

@@ -1,10 +1,10 @@
 //! `orphaned-child`: the script ends, and an agent or a server that it started runs on.
 
-use super::facts::jobs::{Job, is_backgrounded, pid_file_written, runs_until_stopped};
+use super::facts::jobs::{Job, is_backgrounded, own_pid_file, runs_until_stopped};
 use super::facts::kills::Kill;
 use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_in_test;
-use super::facts::workloads::{is_agent, is_under_timeout, long_work, name_of};
+use super::facts::workloads::{is_agent, is_under_timeout, long_work, name_of, time_limit};
 use super::vocabulary::{self, has_word};
 use super::{CheckContext, wrappers};
 use crate::base::rule::Rule;
@@ -13,6 +13,8 @@ use crate::semantic::{Site, Slot, calls};
 
 const RULE: Rule = Rule::OrphanedChild;
 pub const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
+/// In seconds.
+const BRIEF: u64 = 120;
 
 pub fn check(context: &CheckContext) {
     let Some(first) = context.sites().next().filter(|it| !is_in_test(*it)) else { return };
@@ -23,7 +25,8 @@ pub fn check(context: &CheckContext) {
     let traps: Vec<Trap> = traps
         .filter(|it| ["EXIT", "TERM", "INT"].iter().any(|signal| it.catches(signal)))
         .collect();
-    wrappers::entry_point(context, &traps);
+    wrappers::entry_point(context, first, &traps);
+    wrappers::parent_first(context);
     for site in context.sites() {
         match Job::at(site) {
             Some(job) => in_background(context, &job, &traps),
@@ -40,7 +43,8 @@ fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p
         return;
     }
     // A program that is chosen at run time shows in the name of its pid.
-    let is_called_agent = job.variables().iter().any(|it| has_word(it, vocabulary::AGENT_PROGRAMS));
+    let is_called_agent = job.main_command().callee().is_none()
+        && job.variables().iter().any(|it| has_word(it, vocabulary::AGENT_PROGRAMS));
     let Some(work) = long_work(job.site).or(is_called_agent.then(|| job.main_command())) else {
         return;
     };
@@ -73,8 +77,7 @@ fn poller<'p>(job: &Job<'p>) -> Option<Site<'p>> {
     let is_handed_on =
         job.site.function().is_some() && job.site.repeats() && !job.pid_readers.is_empty();
     let polls = |it: &Site| Kill::at(*it).is_some_and(|it| it.signal == "0") && it.repeats();
-    let is_kept = job.site.later_siblings().any(|it| pid_file_written(it).is_some());
-    job.site.calls("kill").find(polls).filter(|_| is_handed_on && !is_kept)
+    job.site.calls("kill").find(polls).filter(|_| is_handed_on && job.pid_file().is_none())
 }
 
 /// The command by which the script stays with the job until that ends.
@@ -114,10 +117,6 @@ fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<
     };
     let name = name_of(agent);
     let catches_term = traps.iter().any(|it| it.catches("TERM"));
-    let own_pid_file = || {
-        let writes_own = |it: &Site| pid_file_written(*it).is_some() && it.reads("$");
-        agent.calls_in_unit("echo").chain(agent.calls_in_unit("printf")).find(writes_own)
-    };
     let (message, other) = if is_under_timeout(agent)
         && (!traps.is_empty() || runs_until_stopped(agent))
     {
@@ -127,7 +126,7 @@ fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<
         (message, traps.first().map(|it| (it.site, "this cannot run before the agent ends")))
     } else if catches_term || traps.iter().any(kills_children) {
         return;
-    } else if let Some(writer) = own_pid_file() {
+    } else if let Some(writer) = own_pid_file(agent) {
         (
             format!("TERM to the pid in the pid file ends only the script, and `{name}` works on"),
             Some((writer, "the pid file")),
@@ -146,5 +145,7 @@ fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<
         "run it with `& pid=$!` and `wait \"$pid\"`, and have a trap for INT and TERM run `kill \"$pid\"`; {DRILL}"
     );
     let mut reported = context.report(RULE, agent, message, advice);
+    let is_brief = time_limit(agent).is_some_and(|it| (1..=BRIEF).contains(&it));
+    reported.slight(is_brief.then_some("its time limit ends it soon"));
     other.inspect(|(site, text)| _ = reported.relate(*site, *text));
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::CheckContext;
 use super::facts::comparisons::tested_file;
+use super::facts::containers::{ALONE, is_in_container};
 use super::facts::jobs::pid_file_written;
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::wording::{is_in_test, is_message, literal_text, names};
@@ -31,7 +32,10 @@ pub fn check(context: &CheckContext) {
             reported.insert((reader, kill.site.function()));
             let message = "after a crash or a reboot the stored pid may be another process's, and this signals it";
             let advice = "compare `ps -p \"$pid\" -o args=` with the command first, or hold a `flock` for as long as it runs";
-            context.report(RULE, kill.site, message, advice).relate(reader, "the pid is read here");
+            context
+                .report(RULE, kill.site, message, advice)
+                .relate(reader, "the pid is read here")
+                .slight(is_in_container(kill.site).then_some(ALONE));
         }
     }
     context.sites().filter(|it| it.is_test()).for_each(|test| presence(context, test));

@@ -116,7 +116,7 @@ fn is_probed(later: &[Site]) -> bool {
 /// After other work, a message is about that work.
 fn announcement<'p>(later: &[Site<'p>]) -> Option<Site<'p>> {
     let is_other_work = |site: Site| {
-        is_work(site)
+        (is_work(site) || site.callee().is_some() && !is_message(site))
             && !site.is_in_subshell()
             && !has_word(&program(site), vocabulary::BEST_EFFORT)
     };

@@ -237,3 +237,82 @@ fn a_number_depends_on_the_users_settings() {
     expect(Rule::TmuxWindowIndex, script, &["a:0", "a:w.1"], &["a:w", "%1"]);
     expect(Rule::TmuxWindowIndex, "@@; tmux send -t a:1 go", &[":"], &["tmux set -g base-index 1"]);
 }
+
+#[test]
+fn a_failure_that_is_expected_must_not_end_the_script() {
+    let rule = Rule::ErrexitSkipsCleanup;
+    let hazards = ["kill $p || :; wait $p", "wait $p; code=$?", "pkill -P $p 2>/dev/null"];
+    let safe = ["kill $p; wait $p || :", "wait $p", "kill -0 $p && kill $p 2>/dev/null"];
+    expect(rule, "set -e; work & p=$!; @@; report", &hazards, &safe);
+    let script = "set -e; stop() { kill $p 2>/dev/null; rm a.pid; }; @@";
+    expect(rule, script, &["stop", "trap stop EXIT"], &["stop || :", "set +e; stop"]);
+    expect(rule, "set -e; trap 'kill $p; @@' EXIT; work", &["rm a.pid"], &["echo bye"]);
+}
+
+#[test]
+fn only_a_shells_own_job_can_be_waited_for() {
+    let rule = Rule::WaitForNonChild;
+    let script = "spawn() { work >log & p=$!; echo $p; }; @@; wait $p; merge";
+    expect(rule, script, &["p=$(spawn)"], &["spawn"]);
+    expect(rule, "work & p=$!; @@", &["(wait $p; tidy) &"], &["(work & wait $!) &", "wait $p"]);
+    let hazards = ["ls | while read -r f; do work & done"];
+    let safe = ["while read -r f; do work & done <list", "ls | { work & wait; }"];
+    expect(rule, "@@; wait", &hazards, &safe);
+}
+
+#[test]
+fn a_handler_must_not_wait_for_the_foreground() {
+    let script = "echo $$ >a.pid; trap 'exit 143' TERM; while :; do @@; done";
+    let safe = ["sleep 5", "sleep 10m & wait $!", "./server & wait $!"];
+    expect(Rule::TrapDeferred, script, &["sleep 10m", "./server", "claude -p go"], &safe);
+    expect(Rule::TrapDeferred, "@@; trap 'exit 143' TERM; ./server", &["echo $$ >a.pid"], &[":"]);
+}
+
+#[test]
+fn a_search_must_not_find_the_searcher() {
+    let rule = Rule::SearchMatchesItself;
+    let safe = ["'[r]elay'", "relay | grep -v grep"];
+    expect(rule, "ps aux | grep @@ && echo up", &["relay", "-q 'relay.*py'"], &safe);
+    expect(rule, "pkill @@; echo done", &["-f main.sh", "-f \"$0\""], &["-f relay", "main.sh"]);
+    expect(rule, "others=$(pgrep -f @@ | grep -v $$)", &["main.sh"], &["relay"]);
+    expect(rule, "sh -c 'pkill -f @@; ./start'", &["relay"], &["[r]elay"]);
+}
+
+#[test]
+fn a_lock_must_not_pass_to_what_outlives_the_script() {
+    let hazards = ["nohup ./relay &", "tmux new -d", "./relay & echo $! >a.pid"];
+    let safe =
+        ["nohup ./relay 9>&- &", "tmux new -d 9>&-", "work & wait", "tmux new -d; flock -u 9"];
+    expect(Rule::InheritedLock, "exec 9>a.lock; flock 9; @@", &hazards, &safe);
+    expect(Rule::InheritedLock, "exec 9>a.lock; flock @@ 9; nohup ./relay &", &[""], &["-n"]);
+}
+
+#[test]
+fn a_lock_file_must_keep_a_second_run_out() {
+    let script = "while [ -f a.lock ]; do sleep 1; done; @@; work";
+    let safe = ["touch b", "(set -C; echo $$ >a.lock)"];
+    expect(Rule::UnsafeLockFile, script, &["touch a.lock", "echo $$ >a.lock"], &safe);
+    let script = "trap '@@ rmdir a.lock' EXIT; mkdir a.lock || { echo 'already running'; exit 1; }";
+    expect(Rule::UnsafeLockFile, script, &["", "[ -d a.lock ] &&"], &["[ -n \"$mine\" ] &&"]);
+}
+
+#[test]
+fn a_return_trap_must_take_itself_away() {
+    let script = "set -u; one() { local t=$1; trap 'rm $t @@' RETURN; }; all() { one a; }; all";
+    expect(Rule::TrapLocalVariable, script, &[""], &["; trap - RETURN"]);
+}
+
+#[test]
+fn bash_keeps_a_subshell_around_a_list() {
+    let script = "@@ & pid=$!; trap 'kill $pid' EXIT; wait";
+    let hazards = ["cd a && ./server", "(cd a; ./server >log)", "go run ./cmd/server"];
+    expect(Rule::OrphanedChild, script, &hazards, &["cd a && exec ./server", "(./server >log)"]);
+    let script = "./server @@ & echo $! >a.pid\n--- stop.sh\n#!/bin/bash\nkill $(cat a.pid)";
+    expect(Rule::OrphanedChild, script, &["| tee log"], &[">log"]);
+}
+
+#[test]
+fn children_must_be_found_before_their_parent_ends() {
+    let safe = ["pkill -P $p; kill $p", "kill -0 $p; pkill -P $p"];
+    expect(Rule::OrphanedChild, "p=$1; @@", &["kill $p; pkill -P $p"], &safe);
+}

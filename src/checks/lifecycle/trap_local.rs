@@ -1,4 +1,4 @@
-//! `trap-local-variable`: an EXIT handler reads what is gone when its function has returned.
+//! `trap-local-variable`: a handler reads what is gone when its function has returned.
 
 use super::cleanup::with_drill;
 use super::facts::releases::Release;
@@ -20,6 +20,33 @@ pub fn check(context: &CheckContext) {
             report(context, &trap, place, reader, name);
         }
     }
+    if context.wants_all_of(Rule::TrapLocalVariable) {
+        context.traps().filter(|it| it.catches("RETURN")).for_each(|it| fires_again(context, &it));
+    }
+}
+
+/// bash keeps a RETURN trap, and runs it again when the function's caller returns.
+fn fires_again(context: &CheckContext, trap: &Trap) {
+    let handler = trap.commands();
+    let later = handler.iter().copied().chain(calls::in_shell(trap.site.after()));
+    if later.filter_map(Trap::at).any(|it| it.catches("RETURN")) || trap.site.is_in_subshell() {
+        return;
+    }
+    let Some((_, reader, name)) = lost_read(&handler, trap.site) else { return };
+    let returns = |call: &Site| {
+        call.function().is_some()
+            && !call.is_in_subshell()
+            && !call.is_local(name)
+            && !call.after().any(|it| it.exits())
+    };
+    let call = trap.site.function().into_iter().flat_map(Site::callers).find(returns);
+    let Some(call) = call.filter(|_| is_fatal(trap, reader, name)) else { return };
+    let message = format!(
+        "the trap runs again when the caller returns, and `${name}` is gone by then: under `set -u` the script fails"
+    );
+    context
+        .report(Rule::TrapLocalVariable, trap.site, message, "end the handler with `trap - RETURN`")
+        .relate(call, "the caller");
 }
 
 /// A command of the handler that reads a local of the function around `place`, and that local.
@@ -64,16 +91,7 @@ fn report(context: &CheckContext, trap: &Trap, place: Site, reader: Site, name: 
     // The trap is then only for an early `exit`, during which the variable is still there.
     let cleans_up_itself =
         later.iter().any(|&it| it == reader || it.mentions(name) && !Release::at(it).is_empty());
-    let has_fallback = |part: &Part| {
-        part.parameter().is_some_and(|it| {
-            it.name == name
-                && matches!(
-                    it.operator_kind(),
-                    Some(OperatorKind::Default | OperatorKind::Alternative)
-                )
-        })
-    };
-    let is_fatal = trap.site.has_nounset() && !reader.any_part(has_fallback);
+    let is_fatal = is_fatal(trap, reader, name);
     if is_replaced || cleans_up_itself && !is_fatal {
         return;
     }
@@ -88,6 +106,19 @@ fn report(context: &CheckContext, trap: &Trap, place: Site, reader: Site, name: 
         .report(Rule::TrapLocalVariable, trap.site, message, with_drill(advice, reader))
         .relate(reader, "it is read here")
         .prove_with(probes::loses_local(trap, name));
+}
+
+fn is_fatal(trap: &Trap, reader: Site, name: &str) -> bool {
+    let has_fallback = |part: &Part| {
+        part.parameter().is_some_and(|it| {
+            it.name == name
+                && matches!(
+                    it.operator_kind(),
+                    Some(OperatorKind::Default | OperatorKind::Alternative)
+                )
+        })
+    };
+    trap.site.has_nounset() && !reader.any_part(has_fallback)
 }
 
 fn never_returns(statement: Site) -> bool {

@@ -40,8 +40,12 @@ pub fn check(context: &CheckContext) {
             "clean up on EXIT alone, and turn the signals into an exit: `{EXIT_ON_SIGNALS}`; \
             to confirm, run `shdrift drill -- SCRIPT` and look for \"ran on\""
         );
+        let only_clears = handler.iter().all(|it| it.name() == "clear");
         let mut reported = context.report(Rule::TrapNoExit, trap.site, message, advice);
-        reported.relate(goes_on, "this still runs").prove_with(probes::resumes(&trap, signal));
+        reported
+            .relate(goes_on, "this still runs")
+            .slight(only_clears.then_some("the handler only clears the screen"))
+            .prove_with(probes::resumes(&trap, signal));
     }
 }
 

@@ -4,9 +4,9 @@
 type Words = &'static str;
 
 /// What an agent's program is asked that takes no time.
-pub const AGENT_CHORES: Words = "--version -v -V --help -h --bg agents auth config doctor login mcp stop models plugin status version";
-pub const AGENT_PROGRAMS: Words =
-    "agent aider amp claude codex copilot cursor-agent droid gemini goose kilo kimi opencode qwen";
+pub const AGENT_CHORES: Words = "--version -v -V --help -h --bg agents auth config doctor login mcp \
+    stop models plugin status update version";
+pub const AGENT_PROGRAMS: Words = "agent aider amp claude codex copilot cursor-agent droid gemini goose grok kilo kimi opencode qwen";
 pub const AGENTS: Words = "agent claude codex aider gemini copilot opencode goose lead";
 /// A function with such a word in its name raises the alarm by returning 0.
 pub const ALARMS: Words = "needs need should must requires stale retry retryable";
@@ -90,8 +90,6 @@ pub const WATCHES_PARENT: Words = "pdeathsig parent";
 pub const WATCHES_PID: Words = "pid parent proc w";
 
 // For the inventory, and the commands that start and stop a project.
-/// Arguments with which an agent answers and ends.
-pub const AGENT_QUESTIONS: Words = "--version -v -V --help -h auth login mcp plugin config update";
 /// In the name of a program that a script sends off and does not wait for.
 pub const ERRANDS: Words = "emit notify log ctl send report stats git gh curl";
 pub const INTERPRETERS: Words = "bash sh dash zsh python node ruby perl bb";
@@ -128,4 +126,9 @@ pub fn has_word(text: &str, wanted: Words) -> bool {
 
 pub fn is_one_of(text: &str, wanted: Words) -> bool {
     wanted.split(' ').any(|word| word == text)
+}
+
+/// Whether the program's name, such as `python3.12`, says nothing of what it runs.
+pub fn is_interpreter(program: &str) -> bool {
+    is_one_of(program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'), INTERPRETERS)
 }

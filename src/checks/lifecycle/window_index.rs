@@ -1,5 +1,7 @@
 //! `tmux-window-index`: a window or a pane is named by a number that the user's settings decide.
 
+use itertools::Itertools;
+
 use super::CheckContext;
 use super::facts::tmux::Tmux;
 use super::facts::wording::is_in_test;
@@ -28,14 +30,17 @@ pub fn check(context: &CheckContext) {
                 .any(|made| tmux.targets().iter().any(|it| window(it) == window(made)))
         })
     };
-    let mut uses = context.tmux().iter().filter_map(|it| Some((it, numbered(it)?)));
-    let Some((first, part)) = uses.find(|(tmux, part)| *part == "pane" || !is_made_there(tmux))
-    else {
-        return;
+    let knows = |setting: &str| {
+        let mut texts = context.project.units.iter().map(|it| &it.source.text);
+        texts.any(|it| memchr::memmem::find(it, setting.as_bytes()).is_some())
     };
-    let knows_setting = |unit: &crate::semantic::Unit| {
-        memchr::memmem::find(&unit.source.text, b"base-index").is_some()
+    let uses = context.tmux().iter().filter_map(|it| Some((it, numbered(it)?)));
+    let is_unsettled = |(tmux, part): &(&Tmux, &str)| match *part {
+        "pane" => !knows("pane-base-index"),
+        _ => !knows("base-index") && !is_made_there(tmux),
     };
+    let mut uses = uses.filter(is_unsettled).sorted_by_key(|it| is_for_show(it.0));
+    let Some((first, part)) = uses.next() else { return };
     let has_own_settings = || {
         context.sight().calls.iter().any(|it| {
             it.site
@@ -46,7 +51,7 @@ pub fn check(context: &CheckContext) {
                 .any(|word| word.plain() == Some("-f"))
         })
     };
-    if context.project.units.iter().any(knows_setting) || has_own_settings() {
+    if has_own_settings() {
         return;
     }
     let setting = if part == "pane" { "pane-base-index" } else { "base-index" };
@@ -61,6 +66,11 @@ pub fn check(context: &CheckContext) {
     };
     let mut reported = context.report(Rule::TmuxWindowIndex, first.site, message, advice);
     uses.take(3).for_each(|(other, _)| _ = reported.relate(other.site, "and here"));
+}
+
+/// A command that sends keys or splits a pane shows the fault better than one of these.
+fn is_for_show(tmux: &Tmux) -> bool {
+    ["select-", "rename-", "set-", "resize-"].iter().any(|it| tmux.call.command.starts_with(it))
 }
 
 /// "window" for `crew:0`, and "pane" for `crew:lead.1`.

@@ -1,28 +1,35 @@
 //! `orphaned-child`, where a signal stops at a process that does not pass it on.
 
+use rustc_hash::FxHashSet;
+
 use super::CheckContext;
+use super::facts::containers::container_start;
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::traps::Trap;
 use super::facts::wording::is_work;
 use super::facts::workloads::{long_work, name_of};
 use super::orphans::DRILL;
+use crate::base::files::last_segment;
 use crate::base::rule::Rule;
-use crate::discover::hosts::HostKind;
+use crate::semantic::trace::{outlines, program, spelling};
 use crate::semantic::{Edge, Site, Slot, Unit, calls};
-use crate::syntax::CommandKind;
+use crate::syntax::{CommandKind, Word};
+use crate::targets::Dialect;
 
 const RULE: Rule = Rule::OrphanedChild;
+const SUBSHELL: &str = "a subshell";
+/// How many statements before a search for children are searched for the kill of their parent.
+const NEARBY: usize = 3;
 
 /// Reports a `kill` of the job that leaves its work running, and says whether there is one.
 pub fn killed_job<'p>(context: &CheckContext<'p>, job: &Job<'p>) -> bool {
     let Some(inner) = job.site.children().next() else { return false };
-    let Some(kill) = Kill::among(job.site.calls("kill")).find(|it| job.is_killed_by(it)) else {
+    let kill = Kill::among(job.site.calls("kill")).find(|it| job.is_killed_by(it));
+    let kill = kill.map(|it| it.site).or_else(|| kill_through_file(job));
+    let Some(kill) = kill.filter(|it| !reaches_descendants(*it)) else {
         return false;
     };
-    if reaches_descendants(job.site) {
-        return false;
-    }
     if let Some(sleep) = held_timer(job) {
         let message = "the `kill` of this subshell leaves its `sleep`, which holds the caller's `$(…)` open until it ends";
         context
@@ -37,13 +44,34 @@ pub fn killed_job<'p>(context: &CheckContext<'p>, job: &Job<'p>) -> bool {
     };
     let message =
         format!("`$!` is {between}, so the `kill` of it leaves `{}` running", name_of(work));
-    let advice = format!(
-        "start the job after `set -m`, and kill its whole group: `kill -- \"-$pid\"`; {DRILL}"
-    );
-    context
-        .report(RULE, job.site, message, advice)
-        .relate(kill.site, "this kills only that process");
+    let advice = match between {
+        SUBSHELL if inner.contains(work) && is_last(inner, work) => {
+            format!("put `exec` before the last command; {DRILL}")
+        }
+        _ => format!(
+            "start the job after `set -m`, and kill its whole group: `kill -- \"-$pid\"`; {DRILL}"
+        ),
+    };
+    context.report(RULE, job.site, message, advice).relate(kill, "this kills only that process");
     true
+}
+
+/// A `kill` in another script, of the pid in the job's pid file.
+fn kill_through_file<'p>(job: &Job<'p>) -> Option<Site<'p>> {
+    let (project, (writer, file)) = (job.site.project, job.pid_file()?);
+    let names =
+        |site, file| outlines(site, file).into_iter().map(|it| last_segment(&it).to_owned());
+    let own: Vec<String> = names(writer, file).filter(|it| !it.starts_with('$')).collect();
+    let kills = project.reported().filter_map(|it| project.sites(it).next());
+    let mut kills = Kill::among(kills.flat_map(|it| it.calls_in_unit("kill")));
+    let reads_it = |kill: &Kill<'p>| {
+        kill.trace()
+            .files
+            .into_iter()
+            .flat_map(|(at, it)| names(at, it))
+            .any(|it| own.contains(&it))
+    };
+    kills.find(reads_it).map(|it| it.site)
 }
 
 /// The `sleep` of a watchdog, in a function whose output is captured.
@@ -70,21 +98,30 @@ fn last_work<'p>(script: &'p Unit, near: Site<'p>) -> Option<Site<'p>> {
 
 /// What stands between `$!` and the work, and passes no signal on.
 fn wrapper(job: Site, work: Site) -> Option<&'static str> {
-    let in_job = || work.lineage().take_while(|it| Some(*it) != job.parent());
-    let is_last = || {
-        !in_job().any(|it| it.is_loop() || matches!(it.slot(), Slot::Stage(_)))
-            && work.after().next().is_none()
-    };
     match job.kind() {
+        _ if work == job && program(job) == "go" => Some("`go run` itself"),
         _ if work == job || work.name() == "exec" => None,
         _ if calls::with_scripts([job]).iter().any(|it| it.name() == "trap") => None,
         CommandKind::Pipeline(_) if job.last_child()?.contains(work) => None,
         CommandKind::Pipeline(_) => Some("the last stage of the pipeline"),
         _ if script_of(job).is_some() => Some("the shell of a script"),
-        // bash may run the last command of a subshell in the subshell's own process.
-        _ if job.contains(work) && is_last() => None,
-        _ => Some("a subshell"),
+        _ if job.contains(work) && is_last(job, work) && may_replace_shell(job, work) => None,
+        _ => Some(SUBSHELL),
     }
+}
+
+fn is_last(job: Site, work: Site) -> bool {
+    let mut steps = work.lineage().take_while(|it| Some(*it) != job.parent());
+    !steps.any(|it| it.is_loop() || matches!(it.slot(), Slot::Stage(_)))
+        && work.after().all(|it| !job.contains(it))
+}
+
+/// dash and zsh run a job's last command in the job's own process. bash does so only in `( … )`:
+/// for a lone command, and from 5.2 on for one with no redirection.
+fn may_replace_shell(job: Site, work: Site) -> bool {
+    job.main_shell().dialect() != Dialect::Bash
+        || matches!(job.kind(), CommandKind::Subshell(_))
+            && (job.children().eq([work]) || work.command().redirects.is_empty())
 }
 
 /// Whether the script, somewhere, kills a process group or looks for a process's children.
@@ -98,19 +135,44 @@ fn reaches_descendants(site: Site) -> bool {
         || site.calls("ps").any(|it| it.text(it.span()).contains("ppid"))
 }
 
+/// `kill "$pid"; pkill -P "$pid"`
+pub fn parent_first(context: &CheckContext) {
+    let mut reported = FxHashSet::default();
+    for search in context.calls("pkill").chain(context.calls("pgrep")) {
+        let parent = search.launched().iter().skip_while(|it| it.plain() != Some("-P")).nth(1);
+        let parent = parent.filter(|it| it.sole_parameter().is_some());
+        let Some(parent) = parent.map(|it| spelling(search, it)) else { continue };
+        let names_it =
+            |site: Site, words: &[Word]| words.iter().any(|it| spelling(site, it) == parent);
+        // What comes after a look at the parent is for one that is still there.
+        let earlier = search.before().take_while(|it| !matches!(it.slot(), Slot::Condition(_)));
+        let earlier =
+            calls::in_shell(earlier.filter(|it| it.function_name().is_none()).take(NEARBY));
+        let is_search =
+            |it: &Site| matches!(it.name(), "pkill" | "pgrep") && names_it(*it, it.arguments());
+        let kill = Kill::among(earlier.iter().copied()).find(|it| names_it(it.site, it.arguments));
+        let hits_group = |it: Kill| it.arguments.iter().any(|it| it.plain() == Some("--"));
+        let is_covered =
+            earlier.iter().any(is_search) || Kill::among(earlier.iter().copied()).any(hits_group);
+        if let Some(kill) = kill.filter(|it| !is_covered && !it.is_by_name && !it.hits_own_shell())
+            && reported.insert(search.function())
+        {
+            let message = "the parent is killed first, so its children have a new parent by now, and are not found";
+            context
+                .report(
+                    RULE,
+                    search,
+                    message,
+                    format!("kill the children before the parent; {DRILL}"),
+                )
+                .relate(kill.site, "the parent is killed here");
+        }
+    }
+}
+
 /// A container's first process gets `docker stop`'s TERM, and a shell there passes it to nobody.
-pub fn entry_point(context: &CheckContext, traps: &[Trap]) {
-    let starts_container = |edge: &Edge| {
-        let caller = edge.site(context.project);
-        let snippet = caller.snippet().filter(|it| it.kind == HostKind::Dockerfile);
-        let instruction =
-            snippet.map(|it| it.statement.of(&caller.unit.file().text).to_ascii_uppercase());
-        instruction.is_some_and(|it| it.starts_with("ENTRYPOINT") || it.starts_with("CMD"))
-    };
-    let Some(start) = context.project.edges_to(context.unit).find(|it| starts_container(it)) else {
-        return;
-    };
-    let start = start.site(context.project);
+pub fn entry_point(context: &CheckContext, first: Site, traps: &[Trap]) {
+    let Some(start) = container_start(first) else { return };
     let last = last_work(context.unit, start).filter(|it| long_work(*it).is_some());
     let Some(last) = last.filter(|_| traps.is_empty()) else { return };
     let message = format!(

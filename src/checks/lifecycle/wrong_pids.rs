@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
+use super::facts::containers::{ALONE, is_in_container};
 use super::facts::jobs::{Job, is_backgrounded, pid_file_written, runs_until_stopped};
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::wording::{is_in_test, literal_text};
 use crate::base::rule::Rule;
 use crate::semantic::trace::{Trace, program};
-use crate::semantic::{Site, Written, calls, writes_of};
+use crate::semantic::{Site, Slot, Written, calls, writes_of};
 
 /// How many statements after a job are searched for the list that takes its pid.
 const NEARBY: usize = 8;
@@ -100,9 +101,12 @@ pub fn by_port(context: &CheckContext) {
             site.before().take(6).filter(|it| it.function_name().is_none()),
         ));
         let guards: Vec<Site> = guards.filter(others).collect();
-        let asks_user = guards
-            .iter()
-            .any(|it| it.name() == "read" && (!it.is_in_loop() || it.flags("p").has('p')));
+        let is_question = |it: &Site| {
+            it.name() == "read"
+                && !matches!(it.slot(), Slot::Condition(_))
+                && it.command().redirects.iter().all(|it| it.symbol != "<<<")
+        };
+        let asks_user = guards.iter().any(is_question);
         if checks_identity(&guards)
             || asks_user
             || !reported.insert(site.function().or(site.lineage().last()))
@@ -119,7 +123,8 @@ pub fn by_port(context: &CheckContext) {
         let advice = "keep the pid of the server that the script started, and kill that; if the port is still taken, say so and stop";
         context
             .report(Rule::KillByPort, site, message, advice)
-            .relate(search, "the pids come from here");
+            .relate(search, "the pids come from here")
+            .slight(is_in_container(site).then_some(ALONE));
     }
 }
 

@@ -3,7 +3,7 @@
 use super::kills::Kill;
 use super::wording::{is_work, names};
 use crate::base::files::last_segment;
-use crate::checks::lifecycle::vocabulary::{self, has_word};
+use crate::checks::lifecycle::vocabulary::{self, has_word, is_interpreter};
 use crate::semantic::trace::{Trace, outlines, program, spelling};
 use crate::semantic::{EmbeddedAs, Site, calls, writes_of};
 use crate::syntax::{CommandKind, FormKind, Word};
@@ -42,7 +42,6 @@ impl<'p> Job<'p> {
 
     /// The program, or for an interpreter the script that it runs.
     pub fn name(&self) -> String {
-        const INTERPRETERS: &[&str] = &["bash", "sh", "zsh", "python", "python3", "node", "ruby"];
         let main = self.main_command();
         let inner =
             calls::embedded(main, &[EmbeddedAs::Shell]).flat_map(|it| main.project.sites(it));
@@ -51,7 +50,7 @@ impl<'p> Job<'p> {
             .last()
             .unwrap_or(main);
         let is_operand = |word: &&Word| !word.leading_text().0.starts_with('-');
-        let skipped = usize::from(INTERPRETERS.contains(&&*program(main)));
+        let skipped = usize::from(is_interpreter(&program(main)));
         let word = main.launched().iter().skip(skipped).find(is_operand);
         let spelt = word.map(|it| spelling(main, it)).unwrap_or_default();
         last_segment(spelt.lines().next().unwrap_or_default()).to_owned()
@@ -77,10 +76,16 @@ impl<'p> Job<'p> {
             || trace.files.iter().any(|&(site, file)| self.has_pid_file(site, file))
     }
 
+    /// The command that writes its pid to a file, and that file.
+    pub fn pid_file(&self) -> Option<(Site<'p>, &'p Word<'p>)> {
+        let nearby = self.site.after().take_while(|it| !is_background(*it)).take(NEARBY);
+        let mut writers = nearby.filter_map(|it| Some((it, pid_file_written(it)?)));
+        writers.find(|(it, _)| self.is_source_of(&Trace::of_command(*it)))
+    }
+
     fn has_pid_file(&self, site: Site, file: &'p Word<'p>) -> bool {
-        let nearby = self.site.later_siblings().take(NEARBY);
-        let mut own = nearby.filter_map(|it| Some(outlines(it, pid_file_written(it)?))).flatten();
-        own.any(|path| outlines(site, file).contains(&path))
+        let own = self.pid_file().map(|(at, file)| outlines(at, file)).unwrap_or_default();
+        own.iter().any(|path| outlines(site, file).contains(path))
     }
 
     /// Whether it looks out for the script's end, and then ends by itself.
@@ -156,4 +161,10 @@ pub fn pid_file_written(site: Site<'_>) -> Option<&Word<'_>> {
         matches!(site.name(), "echo" | "printf" | "print").then(|| Trace::of(site, [pid]))?;
     let is_pid = ["!", "$", "BASHPID"].iter().any(|name| trace.reads(name));
     (is_pid && trace.commands.is_empty()).then_some(&file.target)
+}
+
+/// The command by which a file writes its own pid down for a stop to find.
+pub fn own_pid_file(near: Site<'_>) -> Option<Site<'_>> {
+    let writes_own = |it: &Site| pid_file_written(*it).is_some() && it.reads("$");
+    near.calls_in_unit("echo").chain(near.calls_in_unit("printf")).find(writes_own)
 }

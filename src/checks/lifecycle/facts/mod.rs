@@ -1,6 +1,7 @@
 //! What the lifecycle rules share: the tmux calls, kills, jobs and traps of a script.
 
 pub mod comparisons;
+pub mod containers;
 pub mod dispatch;
 pub mod jobs;
 pub mod kills;

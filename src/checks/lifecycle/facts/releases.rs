@@ -71,9 +71,8 @@ impl<'p> Release<'p> {
             let file = pid_file_written(site).or(tested_file(site).map(|it| it.0));
             let is_attempt = site.is_status_tested()
                 && (matches!(site.name(), "mkdir" | "ln") || site.is_in_subshell());
-            file.is_some_and(|it| {
-                self.thing.covers(&Thing::of(site, it)) && Thing::of(site, it).covers(&self.thing)
-            }) || is_attempt && self.thing.is_named_by(site)
+            file.is_some_and(|it| self.thing.is(&Thing::of(site, it)))
+                || is_attempt && self.thing.is_named_by(site)
         };
         let around = trap.before().take(NEARBY).chain(trap.after().take(NEARBY));
         let is_called_so = |name: &String| match name.rsplit_once('.') {
@@ -115,6 +114,10 @@ impl Thing {
             theirs.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         self.0.iter().any(|own| other.0.iter().any(|theirs| holds(own, theirs)))
+    }
+
+    pub fn is(&self, other: &Thing) -> bool {
+        self.covers(other) && other.covers(self)
     }
 
     pub fn is_named_by(&self, site: Site) -> bool {

@@ -1,6 +1,6 @@
 //! Commands that run for long: coding agents and servers.
 
-use super::wording::{is_work, names_in};
+use super::wording::{is_message, is_work, names_in};
 use crate::base::files::last_segment;
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
 use crate::semantic::trace::{outlines, program, spelling};
@@ -23,7 +23,7 @@ pub fn name_of(site: Site) -> String {
 
 /// Whether it gives a coding agent a task. A look at its version or its settings is none.
 pub fn is_agent(site: Site) -> bool {
-    let Some((first, arguments)) = command_line(site).split_first() else { return false };
+    let Some(first) = command_line(site).first() else { return false };
     let is_named = |text: &str| {
         let name = last_segment(text.split_whitespace().next().unwrap_or_default());
         is_one_of(name, vocabulary::AGENT_PROGRAMS)
@@ -32,15 +32,20 @@ pub fn is_agent(site: Site) -> bool {
         let name = first.sole_parameter().map_or("", |it| it.name);
         has_word(name, vocabulary::AGENT_PROGRAMS) && !has_word(name, vocabulary::NO_PROGRAMS)
     };
-    let is_chore =
-        |word: &Word| word.plain().is_some_and(|it| is_one_of(it, vocabulary::AGENT_CHORES));
     (site.callee().is_none() || is_under_timeout(site))
         && (outlines(site, first).iter().any(|it| is_named(it)) || by_variable())
-        && !arguments.iter().take(2).any(is_chore)
+        && !is_agent_chore(command_line(site))
+}
+
+/// Whether an agent that is given this command line answers and ends.
+pub fn is_agent_chore(line: &[Word]) -> bool {
+    let mut first = line.iter().skip(1).take(2).filter_map(|it| it.plain());
+    first.any(|it| is_one_of(it, vocabulary::AGENT_CHORES))
 }
 
 pub fn is_server(site: Site) -> bool {
-    let named = site.launched().iter().take(4).filter(|it| !it.leading_text().0.starts_with('-'));
+    let is_name = |text: &str| !text.starts_with('-') && !text.trim().contains(' ');
+    let named = site.launched().iter().take(4).filter(|it| is_name(&it.leading_text().0));
     let names =
         named.map(|it| last_segment(&names_in(it)).to_owned()).collect::<Vec<_>>().join(" ");
     let values = site.launched().first().map(|it| outlines(site, it)).unwrap_or_default();
@@ -49,9 +54,11 @@ pub fn is_server(site: Site) -> bool {
     let follows = program(site) == "tail" && site.flags("ncs").has_any("fF");
     follows
         || is_work(site)
+            && !is_message(site)
             && (is_called_server || has_word(&names, vocabulary::SERVERS))
             && !has_word(&names, vocabulary::RELEASES)
             && !is_one_of(&program(site), vocabulary::CLIENTS)
+            && !is_one_of(&program(site), vocabulary::TOOLS)
 }
 
 /// The agent, or else the server, that a command runs in the end.
@@ -68,4 +75,26 @@ pub fn is_under_timeout(site: Site) -> bool {
     let by_function = || site.callee().is_some() && has_word(site.name(), "timeout");
     (wrappers.iter().any(is_timeout) || by_function())
         && site.words().iter().all(|it| it.plain() != Some("--foreground"))
+}
+
+/// The limit that `timeout` gives the command, if the script spells it.
+pub fn time_limit(site: Site) -> Option<u64> {
+    let before = site.words().len() - command_line(site).len();
+    site.words()[..before].iter().rev().find_map(|it| seconds(site, it))
+}
+
+/// A time as `sleep` and `timeout` take it.
+pub fn seconds(site: Site, word: &Word) -> Option<u64> {
+    let text = site.constant(word)?;
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = match unit {
+        "inf" | "infinity" => return Some(u64::MAX),
+        "" | "s" => 1,
+        "m" => 60,
+        "h" => 3600,
+        "d" => 86400,
+        _ => return None,
+    };
+    Some(number.parse::<u64>().ok()?.saturating_mul(unit))
 }

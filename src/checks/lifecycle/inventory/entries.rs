@@ -14,6 +14,7 @@ use crate::chain::reachable;
 use crate::checks::lifecycle::facts::jobs::Job;
 use crate::checks::lifecycle::facts::tmux::{Tmux, pane_text};
 use crate::checks::lifecycle::facts::wording::is_in_test;
+use crate::checks::lifecycle::facts::workloads::{is_agent, is_agent_chore};
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of, words};
 use crate::semantic::trace::program;
 use crate::semantic::{Project, Site, Slot, Unit, UnitId, calls, writes_of};
@@ -298,11 +299,9 @@ impl<'p> Reach<'p> {
     /// Those that it runs itself, and not in a pane or only for their version.
     fn agents(&self) -> Vec<String> {
         let runs = |site: &Site| {
-            let is_question =
-                |it: &Word| it.plain().is_some_and(|it| is_one_of(it, vocabulary::AGENT_QUESTIONS));
             let may_be = site.launched().first().is_some_and(|it| it.sole_parameter().is_some())
-                || is_one_of(&program(*site), vocabulary::AGENT_PROGRAMS);
-            may_be && !site.arguments().iter().any(is_question)
+                || is_agent(*site);
+            may_be && !is_agent_chore(site.launched())
         };
         let lines = self.sites.iter().copied().filter(runs).flat_map(CommandLine::of);
         lines.filter(CommandLine::is_agent).map(|it| it.program().to_owned()).collect()

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::base::files::last_segment;
 use crate::checks::lifecycle::facts::wording::is_work;
-use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
+use crate::checks::lifecycle::vocabulary::{self, has_word, is_interpreter, is_one_of};
 use crate::semantic::commands::launch::wrapper;
 use crate::semantic::trace::{Trace, spelling};
 use crate::semantic::{EmbeddedAs, Site, Value, Written, calls};
@@ -102,9 +102,8 @@ impl CommandLine {
     }
 
     pub fn is_interpreted(&self) -> bool {
-        let stem = self.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        is_one_of(stem, vocabulary::INTERPRETERS)
-            || stem.starts_with('$') && has_word(stem, vocabulary::INTERPRETERS)
+        is_interpreter(self.program())
+            || self.program().starts_with('$') && has_word(self.program(), vocabulary::INTERPRETERS)
     }
 
     /// What a person would call it: `claude`, `server.py` or `npm run dev`.

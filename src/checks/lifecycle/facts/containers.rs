@@ -1,0 +1,28 @@
+//! Scripts that run in a container, and the one that a container starts with.
+
+use crate::discover::hosts::HostKind;
+use crate::semantic::{Edge, Site, Visit};
+
+/// Why a broad kill is only a note there.
+pub const ALONE: &str = "it runs in a container, which has no one else's processes";
+
+/// Whether an image holds the command's file, or only images run it.
+pub fn is_in_container(site: Site) -> bool {
+    let file = site.project.file_of(site.unit.id);
+    let is_of_image = |it: &Visit| {
+        HostKind::of(&it.machine.remark.location.source.real_path) == Some(HostKind::Dockerfile)
+    };
+    file.image.is_some()
+        || file.whereabouts.is_pinned && file.whereabouts.visits.iter().all(is_of_image)
+}
+
+/// The `ENTRYPOINT` or `CMD` that starts the command's file.
+pub fn container_start(site: Site<'_>) -> Option<Site<'_>> {
+    let starts_container = |caller: &Site| {
+        let snippet = caller.snippet().filter(|it| it.kind == HostKind::Dockerfile);
+        let instruction =
+            snippet.map(|it| it.statement.of(&caller.unit.file().text).to_ascii_uppercase());
+        instruction.is_some_and(|it| it.starts_with("ENTRYPOINT") || it.starts_with("CMD"))
+    };
+    site.project.edges_to(site.unit).map(|it: &Edge| it.site(site.project)).find(starts_container)
+}

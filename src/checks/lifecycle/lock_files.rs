@@ -1,0 +1,91 @@
+//! `unsafe-lock-file`: a lock that is made of plain files lets two runs in.
+
+use super::CheckContext;
+use super::facts::comparisons::tested_file;
+use super::facts::releases::{Release, Thing};
+use super::facts::traps::Trap;
+use super::facts::wording::{is_in_test, is_message, literal_text, names_in};
+use super::vocabulary::{self, has_word};
+use crate::base::rule::Rule;
+use crate::semantic::{Branches, Site, Slot, calls};
+
+const RULE: Rule = Rule::UnsafeLockFile;
+
+pub fn check(context: &CheckContext) {
+    if context.sites().next().is_none_or(is_in_test) {
+        return;
+    }
+    context.sites().filter(|it| it.is_loop()).for_each(|it| taken_in_two_steps(context, it));
+    context.traps().filter(|it| it.catches("EXIT")).for_each(|it| freed_by_loser(context, &it));
+}
+
+/// `while [ -f lock ]; do sleep 1; done; touch lock`
+fn taken_in_two_steps(context: &CheckContext, wait: Site) {
+    let mut tests = wait.children_in(Slot::Condition(0)).flat_map(Site::subtree);
+    let Some((test, (file, false))) = tests.find_map(|it| Some((it, tested_file(it)?))) else {
+        return;
+    };
+    let lock = Thing::of(test, file);
+    let creates = |site: &Site| {
+        let written = site.command().redirects.iter().filter(|it| it.diverts(1));
+        let touched = site.arguments().iter().filter(|_| site.name() == "touch");
+        written.map(|it| &it.target).chain(touched).any(|it| lock.is(&Thing::of(*site, it)))
+    };
+    let Some(creation) = wait.after().flat_map(Site::subtree).find(creates) else { return };
+    let is_atomic = creation.is_status_tested() || creation.is_in_subshell();
+    if has_word(&names_in(file), vocabulary::LOCKS) && !is_atomic {
+        let message = "the test and the creation are two steps, so two runs that wait here can both take the lock";
+        let advice = "take it in one step: `until mkdir \"$lock\" 2>/dev/null; do sleep 1; done`";
+        context.report(RULE, test, message, advice).relate(creation, "it is created here");
+    }
+}
+
+/// The trap is set before the script knows that the lock is its own.
+fn freed_by_loser(context: &CheckContext, trap: &Trap) {
+    let handler = trap.commands();
+    // A handler that looks at the owner, or at a flag, may well spare another run's lock.
+    let is_blind = |release: &Release| {
+        let asks_only_if_there = |test: Site| {
+            tested_file(test).is_some_and(|(it, _)| release.thing.is(&Thing::of(test, it)))
+        };
+        let calls = release.site.function().into_iter().flat_map(Site::callers);
+        let steps = calls.filter(|it| handler.contains(it)).chain([release.site]);
+        let mut guards =
+            steps.flat_map(Site::guards).filter(|it| !it.words().is_empty() || it.is_test());
+        guards.all(asks_only_if_there)
+    };
+    let removals = Release::among(handler.iter().copied());
+    for release in removals.filter(|it| matches!(it.site.name(), "rm" | "rmdir")).filter(is_blind) {
+        let refuses = |attempt: &Site| {
+            let taken = match tested_file(*attempt) {
+                Some((file, is_negated)) if release.thing.is(&Thing::of(*attempt, file)) => {
+                    Branches::of(*attempt)
+                        .filter(|_| !is_negated)
+                        .map(|it| (it.statement, it.on_success))
+                }
+                None if attempt.name() == "mkdir" && release.thing.is_named_by(*attempt) => {
+                    Branches::of(*attempt).map(|it| (it.statement, it.on_failure))
+                }
+                _ => None,
+            };
+            taken.is_some_and(|(statement, side)| {
+                let side = calls::in_shell(side.into_iter().filter(|it| statement.contains(*it)));
+                let says_so = |it: &Site| {
+                    is_message(*it) && has_word(&literal_text(*it), vocabulary::ALREADY_RUNNING)
+                };
+                side.iter().any(|it| it.exits()) && side.iter().any(says_so)
+            })
+        };
+        let later = trap.guarded("EXIT");
+        let Some(attempt) = later.into_iter().filter(|it| !handler.contains(it)).find(refuses)
+        else {
+            continue;
+        };
+        let message = "a second start that is refused runs this handler too, which removes the first one's lock";
+        context
+            .report(RULE, trap.site, message, "set the trap only once the lock is taken")
+            .relate(attempt, "the second start is refused here")
+            .relate(release.site, "the removal");
+        return;
+    }
+}
