@@ -12,6 +12,7 @@ use super::facts::wording::is_in_test;
 use crate::base::rule::Rule;
 use crate::semantic::trace::program;
 use crate::semantic::{Site, Slot, calls};
+use crate::syntax::Redirect;
 
 const RULE: Rule = Rule::ErrexitSkipsCleanup;
 /// How many calls up a way is looked for on which `set -e` holds.
@@ -64,7 +65,8 @@ fn failed_kill(site: Site<'_>) -> Option<Failure<'_>> {
         return None;
     }
     // Who hides the error expects it. A handler also runs after the process has crashed.
-    let next = match site.command().redirects.iter().any(|it| it.diverts(2)) {
+    let is_hidden = |it: &Redirect| it.target.plain() == Some("/dev/null");
+    let next = match site.diverts_errors() && site.command().redirects.iter().any(is_hidden) {
         true => next_step(site),
         false => next_release(site),
     };

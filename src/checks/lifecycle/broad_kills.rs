@@ -204,6 +204,11 @@ fn why_harmless(
     if pattern.split_whitespace().any(is_place) {
         return Some("the pattern holds a path, so only another copy of the project can be hit");
     }
+    let has_port =
+        pattern.split(|c: char| !c.is_ascii_digit()).any(|it| (4..=5).contains(&it.len()));
+    if has_port {
+        return Some("the pattern holds the project's own port");
+    }
     let name =
         last_segment(pattern.split_whitespace().last()?).replace(['[', ']', '\\', '^', '$'], "");
     let stem = name.rsplit_once('.').map_or(&*name, |it| it.0);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::facts::sight::Sight;
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
+use super::facts::unused::is_unused;
 use super::facts::wording::is_in_test;
 use crate::base::finding::{Finding, Remark};
 use crate::base::rule::{Harm, Rule};
@@ -88,9 +89,7 @@ impl<'p> CheckContext<'p> {
         let mut finding = Finding::new(rule, site.location(head(site)), message);
         finding.advice = advice.into();
         finding.shells = site.unit.runs_under;
-        if is_in_test(site) && rule.harm == Harm::LeaksProcesses {
-            finding.doubt = Some("it only leaves something behind after a test".to_owned());
-        }
+        finding.doubt = why_slight(rule, site).map(str::to_owned);
         Reported(RefMut::map(self.suspects.borrow_mut(), |suspects| {
             suspects.push(finding.into());
             suspects.last_mut().expect("one was just added")
@@ -140,6 +139,14 @@ impl Reported<'_> {
         self.0.finding.whole_case = is_case.then(|| site.location(site.span()));
         self
     }
+}
+
+/// What makes a finding of any rule a note.
+fn why_slight(rule: Rule, site: Site) -> Option<&'static str> {
+    if is_in_test(site) && rule.harm == Harm::LeaksProcesses {
+        return Some("it only leaves something behind after a test");
+    }
+    is_unused(site).then_some("nothing in the project calls this function")
 }
 
 /// A command up to the end of its first line.

@@ -59,7 +59,7 @@ fn has_own_answers(dispatch: &Dispatch) -> bool {
         Trace::of_command(dispatch.reader).commands.into_iter().filter(|it| is_message(*it));
     let printed: Vec<String> = printed.map(literal_text).collect();
     let mut failures = dispatch.listed.iter().filter(|it| has_word(it, vocabulary::UNHEALTHY));
-    failures.any(|failure| printed.iter().any(|it| it.starts_with(failure.as_str())))
+    failures.any(|failure| printed.iter().any(|it| it.trim_start().starts_with(failure.as_str())))
 }
 
 /// `Some(true)` for an exit code, `Some(false)` for a status that a command prints.

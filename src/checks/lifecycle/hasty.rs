@@ -92,10 +92,21 @@ pub fn check(context: &CheckContext) {
             reported.push(site);
             let is_agents = jobs.iter().any(|it| long_work(it.site).is_some_and(is_agent));
             let is_sweep = kill.site.shrugs_off_failure() && !is_agents;
+            let is_quick = restart.is_none() && dies_at_once(&kill);
             let slight = is_sweep.then_some("the script does not care whether this kill succeeds");
+            let slight =
+                slight.or(is_quick.then_some("a watcher has nothing to finish, and ends at once"));
             context.report(RULE, site, message, advice).relate(other, part).slight(slight);
         }
     }
+}
+
+/// By the names of its pid, its function and its file.
+fn dies_at_once(kill: &Kill) -> bool {
+    let variables = kill.trace().reads.into_iter().map(|it| it.1);
+    let function = kill.site.function().and_then(Site::function_name).map(str::to_owned);
+    let file = kill.site.unit.source.path.file_name().map(|it| it.to_string_lossy().into_owned());
+    variables.chain(function).chain(file).any(|it| has_word(&it, vocabulary::QUICK_TO_DIE))
 }
 
 /// What an `if kill …` or a `kill … &&` goes on to.

@@ -1,15 +1,20 @@
-//! `unsafe-lock-file`: a lock that is made of plain files lets two runs in.
+//! `unsafe-lock-file`: a lock that is made of plain files lets two runs in, or none.
 
 use super::CheckContext;
 use super::facts::comparisons::tested_file;
+use super::facts::jobs::pid_file_written;
 use super::facts::releases::{Release, Thing};
 use super::facts::traps::Trap;
 use super::facts::wording::{is_in_test, is_message, literal_text, names_in};
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
+use crate::semantic::trace::spelling;
 use crate::semantic::{Branches, Site, Slot, calls};
+use crate::syntax::Word;
 
 const RULE: Rule = Rule::UnsafeLockFile;
+/// How many statements before an `rmdir` are searched for the removal of what it holds.
+const NEARBY: usize = 4;
 
 pub fn check(context: &CheckContext) {
     if context.sites().next().is_none_or(is_in_test) {
@@ -17,6 +22,7 @@ pub fn check(context: &CheckContext) {
     }
     context.sites().filter(|it| it.is_loop()).for_each(|it| taken_in_two_steps(context, it));
     context.traps().filter(|it| it.catches("EXIT")).for_each(|it| freed_by_loser(context, &it));
+    context.calls("rmdir").for_each(|it| never_freed(context, it));
 }
 
 /// `while [ -f lock ]; do sleep 1; done; touch lock`
@@ -37,6 +43,38 @@ fn taken_in_two_steps(context: &CheckContext, wait: Site) {
         let message = "the test and the creation are two steps, so two runs that wait here can both take the lock";
         let advice = "take it in one step: `until mkdir \"$lock\" 2>/dev/null; do sleep 1; done`";
         context.report(RULE, test, message, advice).relate(creation, "it is created here");
+    }
+}
+
+/// `rmdir "$lock"`, where the holder has written `$lock/pid`.
+fn never_freed(context: &CheckContext, rmdir: Site) {
+    let Some(lock) = rmdir.flags("").operands.first().map(|it| spelling(rmdir, it)) else { return };
+    let is_inside = |site: Site, word: &Word| spelling(site, word).starts_with(&format!("{lock}/"));
+    let mut writers = context.calls("echo").chain(context.calls("printf"));
+    let writer = writers.find(|it| pid_file_written(*it).is_some_and(|file| is_inside(*it, file)));
+    // After a write that has failed, the folder is empty.
+    let empties = |it: Site| {
+        matches!(it.name(), "rm" | "mv" | "unlink" | "find")
+            || pid_file_written(it).is_some() && it.is_status_tested()
+    };
+    let around = || {
+        calls::in_shell(
+            rmdir
+                .before()
+                .filter(|it| it.function_name().is_none())
+                .take(NEARBY)
+                .chain(rmdir.parent()),
+        )
+    };
+    if let Some(writer) =
+        writer.filter(|_| rmdir.shrugs_off_failure() && !around().into_iter().any(empties))
+    {
+        let message =
+            "the folder still holds its pid file, so this fails in silence and the lock stays";
+        context
+            .report(RULE, rmdir, message, "remove the pid file first")
+            .relate(writer, "the file is written here")
+            .only_misleads();
     }
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
+use super::facts::jobs::runs_until_stopped;
 use super::facts::releases::Thing;
 use super::facts::tmux::Tmux;
 use super::facts::wording::{is_in_test, names};
@@ -96,8 +97,17 @@ fn leftover(context: &CheckContext, site: Site) {
         let advice = "let `git worktree remove` refuse, without `--force`, or look at `git status --porcelain` first";
         context
             .report(Rule::CleanupLosesWork, site, message, advice)
-            .relate(add, "it is made afresh here");
+            .relate(add, "it is made afresh here")
+            .slight(
+                (!is_unattended(site, MOST_LEVELS)).then_some("someone asks for each fresh start"),
+            );
     }
+}
+
+/// Whether a loop that runs until it is stopped leads here, as a retry does.
+fn is_unattended(site: Site, levels: usize) -> bool {
+    let mut callers = site.function().into_iter().flat_map(Site::callers);
+    runs_until_stopped(site) || levels > 0 && callers.any(|it| is_unattended(it, levels - 1))
 }
 
 fn is_asked_for_by_name(site: Site) -> bool {

@@ -5,6 +5,7 @@ mod activity;
 mod broad_kills;
 mod cleanup;
 mod context;
+mod entry_points;
 mod exit_codes;
 mod facts;
 mod hasty;
@@ -12,13 +13,14 @@ pub mod inventory;
 mod lock_files;
 mod locks;
 mod lost_work;
+mod missing_target;
 mod orphans;
 mod pid_files;
+mod prefix_target;
 mod probes;
 mod prompt;
 mod self_match;
 mod silenced;
-mod targets;
 mod teardown;
 #[cfg(test)]
 mod tests;
@@ -52,6 +54,7 @@ const CHECKS: &[(Rule, Check)] = &[
     (Rule::KillByName, broad_kills::by_name),
     (Rule::KillByPort, wrong_pids::by_port),
     (Rule::KillWithoutWait, hasty::check),
+    (Rule::KillWithoutWait, entry_points::hasty_handler),
     (Rule::NestedLock, locks::nested),
     (Rule::OrphanedChild, orphans::check),
     (Rule::PromptAsGuard, prompt::check),
@@ -62,8 +65,8 @@ const CHECKS: &[(Rule, Check)] = &[
     (Rule::StartKillsSession, lost_work::start),
     (Rule::SubshellPid, wrong_pids::of_subshell),
     (Rule::TeardownOnExit, teardown::check),
-    (Rule::TmuxMissingTarget, targets::missing),
-    (Rule::TmuxPrefixTarget, targets::prefix),
+    (Rule::TmuxMissingTarget, missing_target::check),
+    (Rule::TmuxPrefixTarget, prefix_target::check),
     (Rule::TmuxSharedServer, broad_kills::shared_server),
     (Rule::TmuxWindowIndex, window_index::check),
     (Rule::TrapDeferred, trap_deferred::check),

@@ -1,12 +1,17 @@
 //! `orphaned-child`: the script ends, and an agent or a server that it started runs on.
 
+use itertools::Itertools;
+
+use super::facts::containers::{container_start, is_in_container};
 use super::facts::jobs::{Job, is_backgrounded, own_pid_file, runs_until_stopped};
 use super::facts::kills::Kill;
 use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_in_test;
-use super::facts::workloads::{is_agent, is_under_timeout, long_work, name_of, time_limit};
+use super::facts::workloads::{
+    is_agent, is_follower, is_under_timeout, long_work, name_of, time_limit,
+};
 use super::vocabulary::{self, has_word};
-use super::{CheckContext, wrappers};
+use super::{CheckContext, entry_points, prompt, wrappers};
 use crate::base::rule::Rule;
 use crate::semantic::trace::Trace;
 use crate::semantic::{Site, Slot, calls};
@@ -21,21 +26,28 @@ pub fn check(context: &CheckContext) {
     if !context.unit.is_file() || first.calls("trap").nth(MOST_TRAPS).is_some() {
         return;
     }
-    let traps = Trap::in_family(first).filter(|it| it.handler.is_some());
+    let traps = Trap::in_family(first).filter(|it| it.handler.is_some() && !is_in_test(it.site));
     let traps: Vec<Trap> = traps
         .filter(|it| ["EXIT", "TERM", "INT"].iter().any(|signal| it.catches(signal)))
         .collect();
-    wrappers::entry_point(context, first, &traps);
     wrappers::parent_first(context);
+    // What a container's script leaves behind ends with the container.
+    if let Some(start) = container_start(first) {
+        entry_points::check(context, start, &traps);
+        return context
+            .sites()
+            .filter_map(Job::at)
+            .for_each(|it| _ = wrappers::killed_job(context, &it));
+    }
+    let mut agents = Vec::new();
     for site in context.sites() {
         match Job::at(site) {
             Some(job) => in_background(context, &job, &traps),
-            None if is_agent(site) && !is_backgrounded(site) => {
-                in_foreground(context, site, &traps)
-            }
+            None if is_agent(site) && !is_backgrounded(site) => agents.push(site),
             None => {}
         }
     }
+    in_foreground(context, &agents, &traps);
 }
 
 fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p>]) {
@@ -48,6 +60,9 @@ fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p
     let Some(work) = long_work(job.site).or(is_called_agent.then(|| job.main_command())) else {
         return;
     };
+    if is_follower(work) && attendant(job).is_none() {
+        return never_stopped(context, job, traps);
+    }
     let name = name_of(work);
     let stops_it = |trap: &Trap| trap.is_opaque() || trap.may_stop(job);
     let wait = attendant(job).or_else(|| poller(job).filter(|_| is_agent(work)));
@@ -70,6 +85,27 @@ fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p
     let mut reported = context.report(RULE, job.site, message, advice);
     reported.relate(wait, "the script waits here");
     handler.inspect(|it| _ = reported.relate(it.site, "the handler"));
+}
+
+/// `tail -f log &`, which shows a log for as long as the script runs, and for ever after.
+fn never_stopped(context: &CheckContext, job: &Job, traps: &[Trap]) {
+    let mut tails = job.site.subtree().filter(|it| is_follower(*it));
+    let is_free =
+        |it: Site| it.arguments().iter().all(|it| !it.leading_text().0.starts_with("--pid"));
+    let sweeps = |it: Kill| {
+        it.is_by_name || it.hits_own_shell() || it.hits_all_jobs() || job.is_killed_by(&it)
+    };
+    let mut kills =
+        Kill::among(["kill", "pkill", "killall"].into_iter().flat_map(|it| job.site.calls(it)));
+    let is_forgotten = job.pid_readers.is_empty() && !job.is_detached() && !kills.any(sweeps);
+    if tails.next().is_some_and(is_free) && is_forgotten && !traps.iter().any(Trap::is_opaque) {
+        let message = "nothing stops this `tail`, so each run leaves one behind";
+        let advice =
+            format!("keep `pid=$!`, and have a trap for EXIT run `kill \"$pid\"`; {DRILL}");
+        context
+            .report(RULE, job.site, message, advice)
+            .slight(is_in_container(job.site).then_some("it ends with its container"));
+    }
 }
 
 /// A loop that watches pids, where the job's own has gone through a file or a list.
@@ -110,42 +146,55 @@ fn attendant<'p>(job: &Job<'p>) -> Option<Site<'p>> {
     calls::in_shell(later).into_iter().take_while(|it| !is_killed(it)).find(waits)
 }
 
-fn in_foreground<'p>(context: &CheckContext<'p>, agent: Site<'p>, traps: &[Trap<'p>]) {
-    let kills_children = |trap: &Trap| {
-        trap.is_opaque()
-            || Kill::among(trap.commands()).any(|it| it.is_by_name || it.hits_own_shell())
-    };
-    let name = name_of(agent);
-    let catches_term = traps.iter().any(|it| it.catches("TERM"));
-    let (message, other) = if is_under_timeout(agent)
-        && (!traps.is_empty() || runs_until_stopped(agent))
-    {
-        let message = format!(
-            "`timeout` takes `{name}` out of the terminal's process group, so Ctrl-C does not stop it"
-        );
-        (message, traps.first().map(|it| (it.site, "this cannot run before the agent ends")))
-    } else if catches_term || traps.iter().any(kills_children) {
-        return;
-    } else if let Some(writer) = own_pid_file(agent) {
-        (
-            format!("TERM to the pid in the pid file ends only the script, and `{name}` works on"),
-            Some((writer, "the pid file")),
-        )
-    } else if let Some(trap) =
-        traps.iter().find(|it| it.catches("EXIT")).filter(|_| agent.repeats())
-    {
-        (
-            format!("on TERM the script cleans up and ends, while `{name}` works on"),
-            Some((trap.site, "the cleanup")),
-        )
-    } else {
-        return;
-    };
+/// One finding stands for all the agents of a file, since one change mends them.
+fn in_foreground<'p>(context: &CheckContext<'p>, agents: &[Site<'p>], traps: &[Trap<'p>]) {
+    let is_brief = |it: Site| time_limit(it).is_some_and(|it| (1..=BRIEF).contains(&it));
+    let found = agents.iter().filter_map(|&it| Some((it, unreached(it, traps)?)));
+    let mut found = found.sorted_by_key(|it| is_brief(it.0));
+    let Some((agent, (message, other))) = found.next() else { return };
     let advice = format!(
         "run it with `& pid=$!` and `wait \"$pid\"`, and have a trap for INT and TERM run `kill \"$pid\"`; {DRILL}"
     );
     let mut reported = context.report(RULE, agent, message, advice);
-    let is_brief = time_limit(agent).is_some_and(|it| (1..=BRIEF).contains(&it));
-    reported.slight(is_brief.then_some("its time limit ends it soon"));
+    reported.slight(is_brief(agent).then_some("its time limit ends it soon"));
     other.inspect(|(site, text)| _ = reported.relate(*site, *text));
+    found.for_each(|(it, _)| _ = reported.relate(it, "and here"));
+}
+
+/// Why a signal does not reach an agent in the foreground, and another command that takes part.
+fn unreached<'p>(
+    agent: Site<'p>,
+    traps: &[Trap<'p>],
+) -> Option<(String, Option<(Site<'p>, &'static str)>)> {
+    let name = name_of(agent);
+    if is_under_timeout(agent) && (!traps.is_empty() || runs_until_stopped(agent)) {
+        let message = format!(
+            "`timeout` takes `{name}` out of the terminal's process group, so Ctrl-C does not stop it"
+        );
+        return Some((
+            message,
+            traps.first().map(|it| (it.site, "this cannot run before the agent ends")),
+        ));
+    }
+    let passes_it_on = |trap: &Trap| {
+        trap.catches("TERM")
+            || trap.is_opaque()
+            || Kill::among(trap.commands()).any(|it| it.is_by_name || it.hits_own_shell())
+    };
+    if traps.iter().any(passes_it_on) {
+        return None;
+    }
+    if let Some(writer) = own_pid_file(agent) {
+        let message =
+            format!("TERM to the pid in the pid file ends only the script, and `{name}` works on");
+        return Some((message, Some((writer, "the pid file"))));
+    }
+    // Nobody sends TERM to a chat, which waits for its user between two turns.
+    let chats = || agent.calls("read").any(|it| prompt::is_prompt(it) && it.is_in_loop());
+    let trap = traps
+        .iter()
+        .find(|it| it.catches("EXIT"))
+        .filter(|_| runs_until_stopped(agent) || agent.is_in_loop())?;
+    let message = format!("on TERM the script cleans up and ends, while `{name}` works on");
+    (!chats()).then_some((message, Some((trap.site, "the cleanup"))))
 }

@@ -4,7 +4,6 @@ use rustc_hash::FxHashSet;
 
 use super::CheckContext;
 use super::facts::comparisons::tested_file;
-use super::facts::containers::{ALONE, is_in_container};
 use super::facts::jobs::pid_file_written;
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::wording::{is_in_test, is_message, literal_text, names};
@@ -32,10 +31,7 @@ pub fn check(context: &CheckContext) {
             reported.insert((reader, kill.site.function()));
             let message = "after a crash or a reboot the stored pid may be another process's, and this signals it";
             let advice = "compare `ps -p \"$pid\" -o args=` with the command first, or hold a `flock` for as long as it runs";
-            context
-                .report(RULE, kill.site, message, advice)
-                .relate(reader, "the pid is read here")
-                .slight(is_in_container(kill.site).then_some(ALONE));
+            context.report(RULE, kill.site, message, advice).relate(reader, "the pid is read here");
         }
     }
     context.sites().filter(|it| it.is_test()).for_each(|test| presence(context, test));
@@ -90,8 +86,9 @@ fn is_of_this_run(kill: Site, reader: Site, file: &Word) -> bool {
         || calls::in_shell(earlier.chain(around_trap)).into_iter().any(writes)
 }
 
-fn is_verified(kill: &Kill) -> bool {
-    let callers = kill.site.function().into_iter().flat_map(Site::callers).take(4);
+fn is_verified<'p>(kill: &Kill<'p>) -> bool {
+    let callers_of = |site: Site<'p>| site.function().into_iter().flat_map(Site::callers).take(4);
+    let callers = callers_of(kill.site).flat_map(|it| callers_of(it).chain([it]));
     let files: Vec<String> =
         kill.trace().files.iter().flat_map(|(at, file)| outlines(*at, file)).collect();
     // A look at the process of another pid file says nothing of this one.

@@ -3,7 +3,8 @@
 use super::CheckContext;
 use super::facts::comparisons::tested_file;
 use super::facts::jobs::Job;
-use super::facts::kills::{Kill, tears_down};
+use super::facts::kills::{Kill, ends_something, tears_down};
+use super::facts::tmux::Tmux;
 use super::facts::wording::{is_in_test, is_message, is_work, literal_text, names_in};
 use super::vocabulary::{self, has_word, is_one_of};
 use crate::base::rule::Rule;
@@ -28,7 +29,7 @@ pub fn check(context: &CheckContext) {
         let mut later: Vec<Site> = job.site.after().take(3 * NEARBY).collect();
         later.extend(call.into_iter().flat_map(Site::after).take(3 * NEARBY));
         let name = job.name();
-        if has_word(&name, vocabulary::BEST_EFFORT) || is_probed(&later) {
+        if has_word(&name, vocabulary::BEST_EFFORT) || only_types(&job) || is_probed(&later) {
             continue;
         }
         if has_word(&name, vocabulary::CLEANUPS) || job.is_detached() && is_short_teardown(&job) {
@@ -45,6 +46,13 @@ pub fn check(context: &CheckContext) {
                 .relate(announcement, "the announcement");
         }
     }
+}
+
+/// Keys for a pane, whose effect shows there.
+fn only_types(job: &Job) -> bool {
+    let commands = calls::with_scripts([job.site]);
+    Tmux::among(commands.iter().copied()).any(|it| it.is("send-keys"))
+        && !commands.iter().any(|it| is_work(*it) || it.is_endless() || ends_something(*it))
 }
 
 fn is_silenced(job: &Job) -> bool {

@@ -305,7 +305,8 @@ fn a_return_trap_must_take_itself_away() {
 #[test]
 fn bash_keeps_a_subshell_around_a_list() {
     let script = "@@ & pid=$!; trap 'kill $pid' EXIT; wait";
-    let hazards = ["cd a && ./server", "(cd a; ./server >log)", "go run ./cmd/server"];
+    let hazards =
+        ["cd a && ./server", "(cd a; ./server >log)", "go run ./cmd/server", "npm run dev"];
     expect(Rule::OrphanedChild, script, &hazards, &["cd a && exec ./server", "(./server >log)"]);
     let script = "./server @@ & echo $! >a.pid\n--- stop.sh\n#!/bin/bash\nkill $(cat a.pid)";
     expect(Rule::OrphanedChild, script, &["| tee log"], &[">log"]);
@@ -315,4 +316,37 @@ fn bash_keeps_a_subshell_around_a_list() {
 fn children_must_be_found_before_their_parent_ends() {
     let safe = ["pkill -P $p; kill $p", "kill -0 $p; pkill -P $p"];
     expect(Rule::OrphanedChild, "p=$1; @@", &["kill $p; pkill -P $p"], &safe);
+}
+
+#[test]
+fn a_lock_folder_must_be_empty_to_go() {
+    let script = "mkdir \"$l\" || { @@ rmdir \"$l\" || :; mkdir \"$l\"; }; echo $$ >\"$l/pid\"";
+    expect(Rule::UnsafeLockFile, script, &[""], &["rm \"$l/pid\";"]);
+}
+
+#[test]
+fn a_container_must_let_its_server_shut_down() {
+    let image = "\n--- Dockerfile\nFROM debian\nCOPY main.sh /\nENTRYPOINT [\"/main.sh\"]";
+    let script = format!("./server & pid=$!; @@; wait $pid{image}");
+    expect(Rule::OrphanedChild, &script, &[":"], &["trap 'kill $pid; wait $pid' TERM"]);
+    let hazards = ["trap 'kill $pid' TERM", "trap 'kill $pid; sleep 1' EXIT"];
+    let safe = ["trap 'kill $pid; wait $pid' TERM", "trap 'kill $pid' TERM; wait $pid"];
+    expect(Rule::KillWithoutWait, &script, &hazards, &safe);
+}
+
+#[test]
+fn a_follower_must_be_stopped() {
+    let safe = ["tail -f --pid=$$ log &", "tail -f log & trap \"kill $!\" EXIT;", "tail log &"];
+    expect(Rule::OrphanedChild, "@@ ./build", &["tail -f log &", "tail -F log | grep a &"], &safe);
+}
+
+#[test]
+fn a_timeout_may_be_a_variable() {
+    let script = "while :; do @@ claude -p go; done";
+    expect(
+        Rule::OrphanedChild,
+        script,
+        &["\"$TIMEOUT_CMD\" 600"],
+        &["\"$TIMEOUT_CMD\" --foreground 600"],
+    );
 }

@@ -2,11 +2,12 @@
 
 use super::CheckContext;
 use super::facts::containers::container_start;
-use super::facts::jobs::{is_backgrounded, own_pid_file};
+use super::facts::jobs::{is_backgrounded, own_pid_file, runs_until_stopped};
 use super::facts::kills::Kill;
 use super::facts::traps::Trap;
 use super::facts::wording::is_in_test;
 use super::facts::workloads::{is_agent, is_server, is_under_timeout, name_of, seconds};
+use super::wrappers::reaches_descendants;
 use crate::base::rule::Rule;
 use crate::semantic::Site;
 
@@ -16,12 +17,19 @@ const LONGEST_SLEEP: u64 = 60;
 pub fn check(context: &CheckContext) {
     let traps = context.traps().filter(|it| it.catches("TERM") && !is_in_test(it.site));
     for trap in traps.filter(|it| !it.site.is_in_subshell() && !it.commands().is_empty()) {
+        let is_of_this_way =
+            |it: &Site| it.function().is_none() || it.function() == trap.site.function();
         // Ctrl-C reaches the whole group, so it takes a sender who signals the script alone.
         let sender = (container_start(trap.site)
             .map(|it| (it, "`docker stop` signals this script")))
-        .or_else(|| Some((own_pid_file(trap.site)?, "a stop signals this pid")));
+        .or_else(|| {
+            Some((own_pid_file(trap.site).filter(is_of_this_way)?, "a stop signals this pid"))
+        });
         let Some((sender, how)) = sender else { continue };
-        let Some(blocker) = blocker(&trap) else { continue };
+        // Such a stop reaches the command in the foreground too.
+        let Some(blocker) = blocker(&trap).filter(|_| !reaches_descendants(trap.site)) else {
+            continue;
+        };
         let message = format!(
             "the shell runs its handler for TERM only once `{}` has ended, and that gets no signal",
             name_of(blocker)
@@ -51,6 +59,8 @@ fn blocker<'p>(trap: &Trap<'p>) -> Option<Site<'p>> {
     let attends_job = commands.iter().any(waits);
     let serves = |it: Site| !attends_job && is_server(it) && !it.ignores_errexit();
     commands.into_iter().find(|&it| {
-        is_agent(it) && !is_under_timeout(it) || sleeps_long(it) && it.repeats() || serves(it)
+        is_agent(it) && !is_under_timeout(it) && runs_until_stopped(it)
+            || sleeps_long(it) && it.repeats()
+            || serves(it)
     })
 }

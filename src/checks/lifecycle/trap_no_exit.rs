@@ -161,8 +161,10 @@ fn marks_file(handler: &[Site], guarded: &[Site]) -> bool {
 
 /// Whether the handler passes the signal to a child whose end the script waits for.
 fn forwards(handler: &[Site], guarded: &[Site]) -> bool {
-    let waits =
-        |site: Site| site.name() == "wait" || Kill::at(site).is_some_and(|it| it.signal == "0");
+    let waits = |site: Site| {
+        site.name() == "wait"
+            || site.is_in_loop() && Kill::at(site).is_some_and(|it| it.signal == "0")
+    };
     let starts_afresh = |site: Site| {
         site.is_endless() && !site.subtree().any(|it| it.exits() || it.name() == "break")
     };

@@ -51,9 +51,10 @@ pub const LOCKS: Words = "lock lockdir lockfile pid pidfile";
 pub const LOGS: Words = "log logfile";
 pub const LOUD: Words = "unknown unexpected unrecognized unrecognised unhandled warn warning \
     error err die fail failed fatal abort not invalid alert";
+pub const MACOS: Words = "darwin macos";
 /// In the name of a variable that is about an agent, and is not its program.
 pub const NO_PROGRAMS: Words =
-    "dir file log name id pid path prompt script output timeout fn func hook";
+    "dir file log name id pid path prompt script output timeout fn func hook model";
 /// In a test that tells a good end from a bad one, or that lets the user keep what is left.
 pub const OUTCOMES: Words = "code rc status success succeeded keep preserve merged done failed";
 pub const PIDS: Words = "pid pids";
@@ -61,6 +62,8 @@ pub const PROBES: Words = "wait ps pgrep pidof curl wget nc lsof ss netstat jobs
 /// Programs with a `_` in their name begin so.
 pub const PROGRAM_PREFIXES: Words =
     "pg mysql mariadb lsb sw ssh wpa rabbitmq php git xdg cmd sg ip vgl system install kdb5 rcon";
+/// What has nothing to finish when it gets TERM.
+pub const QUICK_TO_DIE: Words = "watch watcher monitor tail stream spinner heartbeat tracking";
 pub const QUESTIONS: Words = "is has";
 pub const READINESS: Words = "wait ready health healthcheck probe ping";
 /// As a subcommand, or in a program's name.

@@ -3,10 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::CheckContext;
-use super::facts::containers::container_start;
 use super::facts::jobs::Job;
 use super::facts::kills::Kill;
-use super::facts::traps::Trap;
 use super::facts::wording::is_work;
 use super::facts::workloads::{long_work, name_of};
 use super::orphans::DRILL;
@@ -42,10 +40,14 @@ pub fn killed_job<'p>(context: &CheckContext<'p>, job: &Job<'p>) -> bool {
     let Some((work, between)) = work.and_then(|it| Some((it, wrapper(inner, it)?))) else {
         return false;
     };
-    let message =
-        format!("`$!` is {between}, so the `kill` of it leaves `{}` running", name_of(work));
+    let left = if runner(work).is_some() {
+        "the server".to_owned()
+    } else {
+        format!("`{}`", name_of(work))
+    };
+    let message = format!("`$!` is {between}, so the `kill` of it leaves {left} running");
     let advice = match between {
-        SUBSHELL if inner.contains(work) && is_last(inner, work) => {
+        SUBSHELL if runner(work).is_none() && inner.contains(work) && is_last(inner, work) => {
             format!("put `exec` before the last command; {DRILL}")
         }
         _ => format!(
@@ -86,27 +88,38 @@ fn held_timer<'p>(job: &Job<'p>) -> Option<Site<'p>> {
     (keeps_output && job.site.function()?.callers().any(is_captured)).then_some(sleep)
 }
 
-fn script_of(command: Site<'_>) -> Option<&Unit> {
+pub fn script_of(command: Site<'_>) -> Option<&Unit> {
     let mut scripts = command.edges().filter(|it| !it.shares_process()).filter_map(Edge::unit);
     Some(command.project.unit(scripts.next()?)).filter(|it| it.is_shell_file())
 }
 
 /// The program in which a script spends its last command.
-fn last_work<'p>(script: &'p Unit, near: Site<'p>) -> Option<Site<'p>> {
+pub fn last_work<'p>(script: &'p Unit, near: Site<'p>) -> Option<Site<'p>> {
     near.project.top_level(script).last().filter(|it| is_work(*it) && it.name() != "exec")
 }
 
 /// What stands between `$!` and the work, and passes no signal on.
 fn wrapper(job: Site, work: Site) -> Option<&'static str> {
     match job.kind() {
-        _ if work == job && program(job) == "go" => Some("`go run` itself"),
-        _ if work == job || work.name() == "exec" => None,
+        _ if work == job || work.name() == "exec" => runner(work),
         _ if calls::with_scripts([job]).iter().any(|it| it.name() == "trap") => None,
         CommandKind::Pipeline(_) if job.last_child()?.contains(work) => None,
         CommandKind::Pipeline(_) => Some("the last stage of the pipeline"),
         _ if script_of(job).is_some() => Some("the shell of a script"),
-        _ if job.contains(work) && is_last(job, work) && may_replace_shell(job, work) => None,
+        _ if job.contains(work) && is_last(job, work) && may_replace_shell(job, work) => {
+            runner(work)
+        }
         _ => Some(SUBSHELL),
+    }
+}
+
+/// A program that starts the work as a child, and does not get TERM through to it.
+fn runner(work: Site) -> Option<&'static str> {
+    match &*program(work) {
+        "go" => Some("`go run` itself"),
+        // npm signals the `sh -c` of the script. bash has replaced itself by then, and dash has not.
+        "npm" | "npx" => Some("npm itself, whose signal stops at `sh` where that is dash"),
+        _ => None,
     }
 }
 
@@ -125,13 +138,15 @@ fn may_replace_shell(job: Site, work: Site) -> bool {
 }
 
 /// Whether the script, somewhere, kills a process group or looks for a process's children.
-fn reaches_descendants(site: Site) -> bool {
+pub fn reaches_descendants(site: Site) -> bool {
     let is_group = |kill: Kill| {
         let mut operands = kill.arguments.iter().filter(|it| it.plain() != Some("--"));
         kill.hits_own_shell() || operands.any(|it| it.leading_text().0.starts_with(['-', '%']))
     };
     Kill::among(site.calls("kill")).any(is_group)
-        || ["pkill", "pgrep", "killall"].iter().any(|it| site.calls(it).next().is_some())
+        || ["pkill", "pgrep", "killall", "fuser"].iter().any(|it| site.calls(it).next().is_some())
+        || Kill::among(site.calls("kill").chain(site.calls("xargs")))
+            .any(|it| it.trace().runs(&["lsof"]).is_some())
         || site.calls("ps").any(|it| it.text(it.span()).contains("ppid"))
 }
 
@@ -168,18 +183,4 @@ pub fn parent_first(context: &CheckContext) {
                 .relate(kill.site, "the parent is killed here");
         }
     }
-}
-
-/// A container's first process gets `docker stop`'s TERM, and a shell there passes it to nobody.
-pub fn entry_point(context: &CheckContext, first: Site, traps: &[Trap]) {
-    let Some(start) = container_start(first) else { return };
-    let last = last_work(context.unit, start).filter(|it| long_work(*it).is_some());
-    let Some(last) = last.filter(|_| traps.is_empty()) else { return };
-    let message = format!(
-        "`docker stop` signals only this shell, so `{}` gets no TERM, and is killed without a chance to save",
-        name_of(last)
-    );
-    context
-        .report(RULE, last, message, "put `exec` before the command")
-        .relate(start, "the container starts here");
 }

@@ -8,11 +8,13 @@ use super::facts::jobs::{Job, is_backgrounded, pid_file_written, runs_until_stop
 use super::facts::kills::{Kill, checks_identity};
 use super::facts::wording::{is_in_test, literal_text};
 use crate::base::rule::Rule;
-use crate::semantic::trace::{Trace, program};
+use crate::semantic::trace::{Trace, outlines, program};
 use crate::semantic::{Site, Slot, Written, calls, writes_of};
 
 /// How many statements after a job are searched for the list that takes its pid.
 const NEARBY: usize = 8;
+/// Development servers keep below this.
+const RARE_PORTS: u16 = 30000;
 
 pub fn of_subshell(context: &CheckContext) {
     for site in context.calls("echo").chain(context.calls("printf")) {
@@ -90,7 +92,7 @@ pub fn by_port(context: &CheckContext) {
     if !["lsof", "fuser", "kill-port", "netstat", "ss -"].iter().any(|it| context.spells(it)) {
         return;
     }
-    let mut reported = FxHashSet::default();
+    let (mut reported, mut searches) = (FxHashSet::default(), FxHashSet::default());
     for site in context.sites().filter(|it| !it.words().is_empty() && !is_in_test(*it)) {
         let Some(search) = port_search(site) else { continue };
         let others = |it: &Site| {
@@ -107,10 +109,12 @@ pub fn by_port(context: &CheckContext) {
                 && it.command().redirects.iter().all(|it| it.symbol != "<<<")
         };
         let asks_user = guards.iter().any(is_question);
-        if checks_identity(&guards)
-            || asks_user
-            || !reported.insert(site.function().or(site.lineage().last()))
-        {
+        // To free one port before a run and after it is one fault.
+        let mut is_new = || {
+            reported.insert(site.function().or(site.lineage().last()))
+                && searches.insert(search.text(search.span()))
+        };
+        if checks_identity(&guards) || asks_user || !is_new() {
             continue;
         }
         let only_listeners = program(search) != "lsof" || literal_text(search).contains("LISTEN");
@@ -124,8 +128,19 @@ pub fn by_port(context: &CheckContext) {
         context
             .report(Rule::KillByPort, site, message, advice)
             .relate(search, "the pids come from here")
-            .slight(is_in_container(site).then_some(ALONE));
+            .slight(is_in_container(site).then_some(ALONE))
+            .slight(
+                has_rare_port(search).then_some("few other programs would choose so high a port"),
+            );
     }
+}
+
+fn has_rare_port(search: Site) -> bool {
+    let texts = search.arguments().iter().flat_map(|it| outlines(search, it));
+    let numbers = |text: String| -> Vec<u16> {
+        text.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
+    };
+    texts.flat_map(numbers).min().is_some_and(|it| it >= RARE_PORTS)
 }
 
 /// The command that finds, by a port, what this one kills.

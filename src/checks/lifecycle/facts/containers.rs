@@ -1,5 +1,6 @@
 //! Scripts that run in a container, and the one that a container starts with.
 
+use crate::checks::lifecycle::vocabulary::{self, has_word};
 use crate::discover::hosts::HostKind;
 use crate::semantic::{Edge, Site, Visit};
 
@@ -12,7 +13,9 @@ pub fn is_in_container(site: Site) -> bool {
     let is_of_image = |it: &Visit| {
         HostKind::of(&it.machine.remark.location.source.real_path) == Some(HostKind::Dockerfile)
     };
-    file.image.is_some()
+    // An image may also hold a tool that people run on their own machines.
+    let knows_macos = || has_word(&String::from_utf8_lossy(&file.source.text), vocabulary::MACOS);
+    file.image.is_some() && !knows_macos()
         || file.whereabouts.is_pinned && file.whereabouts.visits.iter().all(is_of_image)
 }
 

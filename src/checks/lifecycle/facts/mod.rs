@@ -11,5 +11,6 @@ pub mod sight;
 pub mod status;
 pub mod tmux;
 pub mod traps;
+pub mod unused;
 pub mod wording;
 pub mod workloads;

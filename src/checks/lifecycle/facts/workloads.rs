@@ -10,10 +10,23 @@ use crate::syntax::Word;
 /// How many commands of a job are searched for its work.
 const MOST_COMMANDS: usize = 400;
 
-/// The words from the program's name on, also behind a function such as `with_timeout 60`.
+/// The words from the program's name on, also behind `with_timeout 60` or `"$TIMEOUT" 60`.
 fn command_line<'p>(site: Site<'p>) -> &'p [Word<'p>] {
-    let skipped = if site.callee().is_some() && is_under_timeout(site) { 2 } else { 0 };
-    site.launched().get(skipped..).unwrap_or_default()
+    let words = site.launched();
+    if !has_own_timeout(site) {
+        return words;
+    }
+    // The function may have the limit from elsewhere.
+    let is_named =
+        words.get(1).and_then(Word::plain).is_some_and(|it| it.starts_with(char::is_alphabetic));
+    words.get(if is_named { 1 } else { 2 }..).unwrap_or_default()
+}
+
+/// Whether the command is a function or a variable that stands for `timeout`.
+fn has_own_timeout(site: Site) -> bool {
+    let variable = site.launched().first().and_then(Word::sole_parameter);
+    let name = variable.filter(|it| !it.is_whole_list()).map(|it| it.name);
+    name.or(site.callee().map(|_| site.name())).is_some_and(|it| has_word(it, "timeout"))
 }
 
 /// Its program, as that is spelt.
@@ -32,7 +45,7 @@ pub fn is_agent(site: Site) -> bool {
         let name = first.sole_parameter().map_or("", |it| it.name);
         has_word(name, vocabulary::AGENT_PROGRAMS) && !has_word(name, vocabulary::NO_PROGRAMS)
     };
-    (site.callee().is_none() || is_under_timeout(site))
+    (site.callee().is_none() || has_own_timeout(site))
         && (outlines(site, first).iter().any(|it| is_named(it)) || by_variable())
         && !is_agent_chore(command_line(site))
 }
@@ -51,14 +64,18 @@ pub fn is_server(site: Site) -> bool {
     let values = site.launched().first().map(|it| outlines(site, it)).unwrap_or_default();
     let is_called_server =
         values.iter().any(|it| last_segment(it).to_lowercase().contains("server"));
-    let follows = program(site) == "tail" && site.flags("ncs").has_any("fF");
-    follows
+    is_follower(site)
         || is_work(site)
             && !is_message(site)
             && (is_called_server || has_word(&names, vocabulary::SERVERS))
             && !has_word(&names, vocabulary::RELEASES)
             && !is_one_of(&program(site), vocabulary::CLIENTS)
             && !is_one_of(&program(site), vocabulary::TOOLS)
+}
+
+/// `tail -f`
+pub fn is_follower(site: Site) -> bool {
+    program(site) == "tail" && site.flags("ncs").has_any("fF")
 }
 
 /// The agent, or else the server, that a command runs in the end.
@@ -72,9 +89,9 @@ pub fn long_work(site: Site<'_>) -> Option<Site<'_>> {
 pub fn is_under_timeout(site: Site) -> bool {
     let wrappers = &site.words()[..site.words().len() - site.launched().len()];
     let is_timeout = |word: &Word| matches!(word.plain(), Some("timeout" | "gtimeout"));
-    let by_function = || site.callee().is_some() && has_word(site.name(), "timeout");
-    (wrappers.iter().any(is_timeout) || by_function())
-        && site.words().iter().all(|it| it.plain() != Some("--foreground"))
+    let keeps_group = |it: Site| it.words().iter().any(|it| it.plain() == Some("--foreground"));
+    (wrappers.iter().any(is_timeout) || has_own_timeout(site))
+        && !calls::first_in_shell(MOST_COMMANDS, [site]).into_iter().any(keeps_group)
 }
 
 /// The limit that `timeout` gives the command, if the script spells it.
