@@ -199,6 +199,10 @@ fn why_harmless(
     if is_in_container(kill) {
         return Some(ALONE);
     }
+    let function = kill.function().and_then(Site::function_name).unwrap_or_default();
+    if !is_generic && vocabulary::has_word(function, "all") {
+        return Some("its function's name says that it is meant for all of them");
+    }
     // `/bin/server` is anyone's, and `queue/inbox` is not.
     let is_place = |word: &str| word.contains('/') && !word.contains("bin/");
     if pattern.split_whitespace().any(is_place) {
@@ -298,6 +302,7 @@ fn searched(kill: &Kill) -> Option<String> {
     let mut picks = |step: Site| {
         step.guards()
             .into_iter()
+            .filter(|it| !it.variables_read().is_empty())
             .any(|it| (step == kill.site || it != search) && checks_identity(&[it]))
     };
     // The test may be of a variable that holds what `ps` says of the pid.

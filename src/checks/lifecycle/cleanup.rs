@@ -122,7 +122,8 @@ fn exit_before_kill(context: &CheckContext, job: &Job, traps_errors: bool) {
     let mut paths = std::iter::once(job.site).chain(calls).map(Site::after);
     let found = match paths.find_map(|later| until_kill(job, later)) {
         Some((between, kill)) => {
-            between.iter().find_map(|it| way_out(job, *it, traps_errors)).map(|it| (it, kill))
+            let exit = between.iter().find_map(|it| way_out(job, *it, traps_errors));
+            exit.or_else(|| interruption(job, &between)).map(|it| (it, kill))
         }
         None => killed_on_success(job),
     };
@@ -136,6 +137,17 @@ fn exit_before_kill(context: &CheckContext, job: &Job, traps_errors: bool) {
             .relate(exit, "the script can end here")
             .relate(kill, "it is killed only here");
     }
+}
+
+/// Work during which Ctrl-C ends the script, and not an endless loop such as a spinner.
+/// bash does let Ctrl-C end a job that is a function call, so the loop must be in the job itself.
+fn interruption<'p>(job: &Job, between: &[Site<'p>]) -> Option<(Site<'p>, &'static str)> {
+    let ends_loop = |it: Site| matches!(it.name(), "break" | "return") || it.exits();
+    let is_endless = |it: Site| it.is_endless() && !it.subtree().any(ends_loop);
+    let is_trapped = Trap::in_family(job.site).any(|it| it.catches("INT") && it.may_stop(job));
+    let works = |it: &&Site| calls::in_shell([**it]).into_iter().any(is_work);
+    let work = between.iter().find(works).filter(|_| !is_trapped)?;
+    job.site.subtree().any(is_endless).then_some((*work, "on Ctrl-C, which a job ignores"))
 }
 
 fn trap_advice(job: &Job) -> String {

@@ -3,6 +3,7 @@
 use super::CheckContext;
 use super::facts::comparisons::tested_file;
 use super::facts::jobs::pid_file_written;
+use super::facts::kills::Kill;
 use super::facts::releases::{Release, Thing};
 use super::facts::traps::Trap;
 use super::facts::wording::{is_in_test, is_message, literal_text, names_in};
@@ -20,7 +21,10 @@ pub fn check(context: &CheckContext) {
     if context.sites().next().is_none_or(is_in_test) {
         return;
     }
-    context.sites().filter(|it| it.is_loop()).for_each(|it| taken_in_two_steps(context, it));
+    for wait in context.sites().filter(|it| it.is_loop()) {
+        taken_in_two_steps(context, wait);
+        taken_over(context, wait);
+    }
     context.traps().filter(|it| it.catches("EXIT")).for_each(|it| freed_by_loser(context, &it));
     context.calls("rmdir").for_each(|it| never_freed(context, it));
 }
@@ -43,6 +47,27 @@ fn taken_in_two_steps(context: &CheckContext, wait: Site) {
         let message = "the test and the creation are two steps, so two runs that wait here can both take the lock";
         let advice = "take it in one step: `until mkdir \"$lock\" 2>/dev/null; do sleep 1; done`";
         context.report(RULE, test, message, advice).relate(creation, "it is created here");
+    }
+}
+
+/// `until mkdir lock; do kill -0 "$holder" || rm -rf lock; sleep 1; done`
+fn taken_over(context: &CheckContext, wait: Site) {
+    let own =
+        || wait.subtree().filter(|it| it.lineage_in_scope().find(|it| it.is_loop()) == Some(wait));
+    let Some(attempt) = own().find(|it| it.name() == "mkdir" && it.is_status_tested()) else {
+        return;
+    };
+    let is_lock = |it: &Release| it.site.name() == "rm" && it.thing.is_named_by(attempt);
+    let finds_holder_dead =
+        |it: Site| wait.contains(it) && Kill::at(it).is_some_and(|it| it.signal == "0");
+    let mut removals = Release::among(own()).filter(is_lock).map(|it| it.site);
+    let removal = removals.find(|it| it.before().flat_map(Site::subtree).any(finds_holder_dead));
+    // A second lock may guard the takeover.
+    let is_guarded = own().any(|it| it != attempt && matches!(it.name(), "mkdir" | "flock" | "mv"));
+    if let Some(removal) = removal.filter(|_| !is_guarded && own().any(|it| it.name() == "sleep")) {
+        let message = "two runs that wait here both find the holder dead, and the slower one removes the lock that the other has just taken";
+        let advice = "use a lock that ends with its holder: `exec 9>FILE; flock 9`";
+        context.report(RULE, removal, message, advice).relate(attempt, "the lock is taken here");
     }
 }
 

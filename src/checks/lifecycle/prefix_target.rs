@@ -150,6 +150,7 @@ fn longer_name<'p>(
     let (long, creation) = creations.find(|(long, it)| {
         begins_so(long)
             && it.private_socket() == tmux.private_socket()
+            && (is_in_test(tmux.site) || !is_in_test(it.site))
             && !comes_too_late(context, name, it)
     })?;
     Some((short.clone(), long.to_owned(), creation.site))

@@ -8,6 +8,7 @@ use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
 use crate::semantic::trace::program;
 use crate::semantic::{Consequences, Site, Slot, Supposition, calls};
+use crate::syntax::{CommandKind, Primary, Unary};
 
 const MOST_CALLERS: usize = 8;
 /// How many statements may lie between a bare "press Enter" and the teardown.
@@ -22,14 +23,35 @@ pub fn check(context: &CheckContext) {
         let calls = std::iter::once(None).chain(callers.map(Some));
         let mut calls = calls.filter(|call| has_teardown_ahead(call.unwrap_or(read)));
         let found = calls.find_map(|call| unattended(read, call)).or_else(|| after_pause(read));
-        if let Some((teardown, cause)) = found {
+        if let Some((teardown, cause)) = found.filter(|it| may_lead_to(read, it.0)) {
             let message = format!("{cause}, the teardown goes ahead with nobody's consent");
             let advice = "go on only after an explicit yes: `read -r reply || exit 1; [ \"$reply\" = y ] || exit 0`";
             context
                 .report(Rule::PromptAsGuard, read, message, advice)
-                .relate(teardown, "the teardown");
+                .relate(teardown, "the teardown")
+                .slight(
+                    (cause == NO_ANSWER && provides_for_no_terminal(read))
+                        .then_some("the script has a branch of its own for that"),
+                );
         }
     }
+}
+
+/// Not so where the prompt's branch ends the script whatever the answer is.
+fn may_lead_to(read: Site, teardown: Site) -> bool {
+    !read.after().any(Site::exits) || calls::in_shell(read.after()).contains(&teardown)
+}
+
+/// `if [ -t 0 ]; then read …; else echo 'not asking'; fi`
+fn provides_for_no_terminal(read: Site) -> bool {
+    let asks_for_terminal =
+        |it: &Primary| matches!(it, Primary::Unary { kind: Unary::IsTerminal, .. });
+    read.lineage_in_scope().any(|step| {
+        let CommandKind::If { otherwise, .. } = step.kind() else { return false };
+        let mut tests = step.children_in(Slot::Condition(0)).flat_map(Site::subtree);
+        !otherwise.is_empty()
+            && tests.any(|it| it.command().primaries().iter().any(asks_for_terminal))
+    })
 }
 
 /// Whether a `read` asks the user, and does not take a file or a pipe.

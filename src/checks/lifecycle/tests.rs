@@ -350,3 +350,15 @@ fn a_timeout_may_be_a_variable() {
         &["\"$TIMEOUT_CMD\" --foreground 600"],
     );
 }
+
+#[test]
+fn a_dead_holders_lock_must_go_to_one_run() {
+    let script = "until mkdir a.lock; do kill -0 $(cat a.lock/pid) || @@; sleep 1; done";
+    expect(Rule::UnsafeLockFile, script, &["rm -rf a.lock"], &["exit 1"]);
+}
+
+#[test]
+fn a_spinner_outlives_an_interrupt() {
+    let script = "(while :; do printf .; sleep 1; done) & pid=$!; @@; ./work; kill $pid";
+    expect(Rule::HappyPathCleanup, script, &[":"], &["trap 'kill $pid; exit' INT"]);
+}

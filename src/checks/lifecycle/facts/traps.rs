@@ -76,7 +76,7 @@ impl<'p> Trap<'p> {
             kill.is_by_name
                 || kill.hits_own_shell()
                 || job.is_killed_by(&kill)
-                || trace.runs(&["jobs", "pgrep"]).is_some()
+                || trace.runs(&["jobs", "pgrep", "pidof", "ps"]).is_some()
                 || !trace.files.is_empty()
         };
         Kill::among(self.commands()).any(stops_job)
