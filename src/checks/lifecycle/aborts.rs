@@ -43,7 +43,7 @@ type Failure<'p> = (&'static str, Site<'p>, &'static str);
 fn failed_wait(wait: Site<'_>) -> Option<Failure<'_>> {
     let pid = wait.flags("p").operands.last().filter(|_| wait.name() == "wait")?;
     if let Some(reader) = wait.later_siblings().next().filter(|it| it.may_see_status()) {
-        let advice = "keep the status without failing: `status=0; wait \"$pid\" || status=$?`";
+        let advice = "keep the status without failing: `rc=0; wait \"$pid\" || rc=$?`";
         return Some(("`wait` fails if the job did", reader, advice));
     }
     let name = pid.sole_parameter()?.name;

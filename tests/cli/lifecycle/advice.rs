@@ -322,6 +322,67 @@ fn a_lock_keeps_a_second_copy_out_only_while_the_first_runs() {
 }
 
 #[test]
+fn a_job_that_is_gone_no_longer_ends_the_script() {
+    let ended = "set -e\n(exit 3) &\npid=$!\n";
+    for shell in SHELLS {
+        let code = format!("{ended}wait \"$pid\"\nrc=$?\necho \"$rc\"");
+        let advice = &advised(shell, "errexit-skips-cleanup", &code)[0];
+        assert_eq!(sandboxed(shell, &code), "");
+        let code = clean(shell, format!("{ended}{advice}\necho \"$rc\""));
+        assert_eq!(sandboxed(shell, &code), "3\n");
+
+        let script = |end: &str| format!("{ended}wait\nkill \"$pid\" 2>/dev/null {end}\necho rest");
+        let advice = &advised(shell, "errexit-skips-cleanup", &script(""))[0];
+        assert_eq!(sandboxed(shell, &script("")), "");
+        assert_eq!(sandboxed(shell, &clean(shell, script(advice))), "rest\n");
+    }
+}
+
+#[test]
+fn the_advised_handler_runs_while_the_server_does() {
+    let script = |kill: &str, server: &str| {
+        format!("echo $$ >run.pid\ntrap '{kill}echo stopped; exit' TERM\n{server}")
+    };
+    for shell in SHELLS {
+        let advice = advised(shell, "trap-deferred", &script("", "./server"));
+        let [start, wait, kill] = &advice[..] else { panic!("{advice:?}") };
+        let mended =
+            |server: &str| script(&format!("{kill}; "), &format!("{server} {start}\n{wait}"));
+        clean(shell, mended("./server"));
+        let code = format!("(sleep 0.2; kill $$) &\n{}", mended("sleep 99"));
+        assert_eq!(sandboxed(shell, &code), "stopped\n", "{shell:?}");
+    }
+}
+
+#[test]
+fn the_advised_lock_is_taken_in_one_step() {
+    let script = |take: &str| format!("lock=queue.lock\n{take}\necho in");
+    for shell in SHELLS {
+        let two_steps = "while [ -e \"$lock\" ]; do sleep 1; done\ntouch \"$lock\"";
+        let take = advised(shell, "unsafe-lock-file", &script(two_steps)).remove(0);
+        let held = "mkdir queue.lock\n(sleep 0.2; echo out; rmdir queue.lock) &";
+        let code = format!("{held}\n{}\nmkdir \"$lock\" || echo held", clean(shell, script(&take)));
+        assert_eq!(sandboxed(shell, &code), "out\nin\nheld\n");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_that_closes_the_descriptor_leaves_the_lock_free() {
+    let script = |end: &str| format!("exec 9>lock\nflock 9\nnohup sleep 99 >log 2>&1 {end} &");
+    for shell in SHELLS {
+        let advice = &advised(shell, "inherited-lock", &script(""))[0];
+        let next_run = |first: String| {
+            let code =
+                format!("({first}\necho $! >pid)\nflock -w 0.5 lock echo free; kill $(cat pid)");
+            sandboxed(shell, &code)
+        };
+        assert_eq!(next_run(script("")), "");
+        assert_eq!(next_run(clean(shell, script(advice))), "free\n");
+    }
+}
+
+#[test]
 fn the_safe_forms_of_the_pages_get_no_finding_under_any_shell() {
     let safe = Regex::new(r"(?s)```sh safe\n#![^\n]*\n(.*?)```").unwrap();
     let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rules")).unwrap();
