@@ -1,6 +1,8 @@
-//! Who starts and who stops each tmux session, daemon and pid file.
+//! Who starts and who stops each session, daemon, container and pid file.
 
+mod daemons;
 pub mod entries;
+mod managed;
 mod names;
 
 use std::collections::BTreeMap;
@@ -9,20 +11,14 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::names::{CommandLine, OR, resolved};
-use super::facts::jobs::{Job, pid_file_written};
-use super::facts::kills::Kill;
+use self::names::{Name, frame, name_of, resolved};
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
 use super::facts::wording::{is_in_test, is_work};
 use super::teardown;
-use super::vocabulary::{self, has_word};
 use crate::base::files::last_segment;
 use crate::base::source::Location;
-use crate::semantic::trace::{outlines, spelling};
 use crate::semantic::{EmbeddedAs, Project, Site, calls};
-use crate::syntax::Word;
-use crate::targets::is_builtin;
 
 pub struct Resource {
     pub kind: ResourceKind,
@@ -39,9 +35,15 @@ pub struct Resource {
 }
 
 impl Resource {
-    /// Whether it is a session or a daemon that the scripts start.
+    /// Whether it is a session, a daemon or a container that the scripts start.
     pub fn is_process(&self) -> bool {
-        matches!(self.kind, ResourceKind::Session | ResourceKind::Daemon) && !self.starts.is_empty()
+        !matches!(self.kind, ResourceKind::Server | ResourceKind::PidFile)
+            && !self.starts.is_empty()
+    }
+
+    /// Whether a drill can start it, and reach it with a signal.
+    pub fn can_be_drilled(&self) -> bool {
+        self.is_process() && matches!(self.kind, ResourceKind::Session | ResourceKind::Daemon)
     }
 }
 
@@ -50,6 +52,9 @@ pub enum ResourceKind {
     Server,
     Session,
     Daemon,
+    ScreenSession,
+    Container,
+    ComposeProject,
     PidFile,
 }
 
@@ -89,57 +94,19 @@ pub enum Trigger {
 /// By kind, then by name, with those of tests last.
 pub fn inventory(project: &Project) -> Vec<Resource> {
     let calls: Vec<Tmux> = project.reported().flat_map(|it| Tmux::in_unit(project, it)).collect();
-    let sites = || project.reported().flat_map(|unit| project.sites(unit));
-    let traps = sites().filter_map(Trap::at).filter(|trap| trap.catches("EXIT"));
+    let sites = project.reported().flat_map(|unit| project.sites(unit)).collect_vec();
+    let traps = sites.iter().copied().filter_map(Trap::at).filter(|trap| trap.catches("EXIT"));
     let mut on_exit: FxHashSet<Site> =
         traps.flat_map(|it| calls::with_scripts(it.statements())).collect();
     on_exit.extend(calls.iter().flat_map(teardown::run_on_exit));
     let mut ledger = Ledger { resources: BTreeMap::new(), on_exit, listed: FxHashSet::default() };
     ledger.add_tmux(&calls);
-    ledger.add_pid_files(sites());
-    let mut kills: FxHashMap<Clue, Vec<Site>> = FxHashMap::default();
-    for kill in Kill::among(sites()) {
-        ledger
-            .add_kill(&kill)
-            .into_iter()
-            .for_each(|clue| kills.entry(clue).or_default().push(kill.site));
-    }
-    sites().filter_map(Job::at).for_each(|job| ledger.add_daemon(&job, &kills));
+    ledger.add_daemons(&sites);
+    ledger.add_managed(&sites);
     ledger.resources.into_values().sorted_by_key(|it| it.is_for_tests).collect()
 }
 
 type Key = (ResourceKind, Name, Option<Socket>);
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Name {
-    resolved: String,
-    spelt: String,
-}
-
-impl Name {
-    fn plain(name: String) -> Name {
-        Name { resolved: name.clone(), spelt: name }
-    }
-
-    /// Whether the code gives both their values, and none is the same.
-    fn excludes(&self, other: &Name) -> bool {
-        let is_known = |name: &Name| !name.resolved.contains(['$', '…']);
-        let is_shared = |name| other.resolved.split(OR).contains(&name);
-        is_known(self) && is_known(other) && !self.resolved.split(OR).any(is_shared)
-    }
-}
-
-/// How a kill finds its process.
-#[derive(PartialEq, Eq, Hash)]
-enum Clue<'p> {
-    /// By the `$!` that this command reads.
-    Pid(Site<'p>),
-    File(String),
-    /// By a word of its pattern.
-    Name(String),
-    /// As one of all the jobs of this file.
-    Jobs(PathBuf),
-}
 
 struct Ledger<'p> {
     /// By resolved name, so that two spellings of one name share a row.
@@ -218,10 +185,8 @@ impl<'p> Ledger<'p> {
             (ResourceKind::Server, name, Some(socket(tmux)))
         };
         let session = |tmux: &Tmux| {
-            let spelt = tmux.target().map_or("(unnamed)".to_owned(), |it| name_of(tmux.site, it));
-            let spelt = bare(&spelt).to_owned();
-            let known = tmux.target().and_then(|it| resolved(tmux.site, it, bare));
-            let name = Name { resolved: known.unwrap_or_else(|| spelt.clone()), spelt };
+            let name = tmux.target().map(|it| Name::of(tmux.site, it, bare));
+            let name = name.unwrap_or_else(|| Name::plain("(unnamed)".to_owned()));
             (ResourceKind::Session, name, Some(socket(tmux)))
         };
         // By server, and then by each name of the session; the empty name stands for all.
@@ -271,143 +236,8 @@ impl<'p> Ledger<'p> {
             hit.into_iter().for_each(|key| self.stop(key, kill.site));
         }
     }
-
-    fn add_pid_files(&mut self, sites: impl Iterator<Item = Site<'p>>) {
-        for (site, file) in sites.filter_map(|site| Some((site, pid_file_written(site)?))) {
-            for name in file_names(site, file) {
-                self.start((ResourceKind::PidFile, name, None), site);
-            }
-        }
-    }
-
-    fn add_kill(&mut self, kill: &Kill<'p>) -> Vec<Clue<'p>> {
-        let trace = kill.trace();
-        let mut clues: Vec<Clue> =
-            trace.reads.iter().filter(|it| it.1 == "!").map(|it| Clue::Pid(it.0)).collect();
-        for name in trace.files.iter().flat_map(|&(site, file)| file_names(site, file)) {
-            let written = self.resources.values().filter(|it| it.kind == ResourceKind::PidFile);
-            let written = written.filter(|it| !it.starts.is_empty());
-            let written = written
-                .map(|it| Name { resolved: it.resolved_name.clone(), spelt: it.name.clone() });
-            let written = written.filter(|it| fits(&name, it));
-            let mut keys = written.map(|it| (ResourceKind::PidFile, it, None)).collect_vec();
-            if keys.is_empty() && name.resolved.to_lowercase().contains("pid") {
-                keys.push((ResourceKind::PidFile, name.clone(), None));
-            }
-            clues.extend(keys.iter().map(|it| Clue::File(it.1.resolved.clone())));
-            keys.into_iter().for_each(|key| self.stop(key, kill.site));
-        }
-        if kill.hits_all_jobs() || kill.arguments.iter().any(|it| it.plain() == Some("0")) {
-            clues.push(Clue::Jobs(kill.site.unit.source.real_path.clone()));
-        }
-        let own = kill.arguments.last().filter(|_| kill.is_by_name).map(|it| (kill.site, it));
-        let search = trace.runs(&["pgrep"]).and_then(|it| Some((it, it.arguments().last()?)));
-        let pattern = own.or(search).map(|(site, word)| {
-            format!("{} {}", spelling(site, word), outlines(site, word).join(" "))
-        });
-        let pattern =
-            pattern.unwrap_or_default().replace(".*", " ").replace(['\\', '[', ']', '^'], "");
-        clues.extend(
-            pattern
-                .split([' ', '/', '|', '(', ')'])
-                .map(|it| Clue::Name(it.trim_end_matches('$').to_owned())),
-        );
-        clues
-    }
-
-    /// A job is meant to last if it is a server, is cut loose, has a pid file, or is killed somewhere.
-    fn add_daemon(&mut self, job: &Job<'p>, kills: &FxHashMap<Clue<'p>, Vec<Site<'p>>>) {
-        if job.is_time_limited() || job.site.subtree().any(|it| self.on_exit.contains(&it)) {
-            return;
-        }
-        let nearby = job.site.later_siblings().take(4);
-        let files = nearby.filter_map(|it| Some(file_names(it, pid_file_written(it)?)));
-        let files = files.flatten().collect_vec();
-        let stops_by = |clue: Clue<'p>| kills.get(&clue).into_iter().flatten().copied();
-        for (name, is_server) in job_names(job) {
-            let own = (job.pid_readers.iter().map(|it| Clue::Pid(*it)))
-                .chain(files.iter().map(|it| Clue::File(it.resolved.clone())))
-                .chain([&*name.spelt, program_of(&name.resolved)].map(|it| Clue::Name(it.into())));
-            let stops = own.flat_map(stops_by).collect_vec();
-            let is_cut_loose = job.is_detached() && !has_word(&name.resolved, vocabulary::ERRANDS);
-            if is_server || is_cut_loose || !files.is_empty() || !stops.is_empty() {
-                let key = (ResourceKind::Daemon, name, None);
-                self.start(key.clone(), job.site);
-                let with_all = stops_by(Clue::Jobs(job.site.unit.source.real_path.clone()));
-                stops.into_iter().chain(with_all).for_each(|site| self.stop(key.clone(), site));
-            }
-        }
-    }
-}
-
-/// Each program that a job may be, with whether it is a server or an agent.
-fn job_names(job: &Job) -> Vec<(Name, bool)> {
-    let (spelt, main) = (job.name(), job.main_command());
-    let lines = CommandLine::of_work(job.site.subtree());
-    let is_chore = is_builtin(&spelt) || !spelt.contains('$') && lines.is_empty() && !is_work(main);
-    if lines.is_empty() || main.callee().is_some() && !lines.iter().any(CommandLine::lasts) {
-        let is_function = main.callee().is_some();
-        let name = match job.site.subtree().any(Site::is_loop) {
-            true if !is_function => format!("(loop in {})", place_of(job.site)),
-            _ if is_function || !is_chore || spelt == "tail" => spelt,
-            _ => String::new(),
-        };
-        return Vec::from_iter((!name.is_empty()).then(|| (Name::plain(name), false)));
-    }
-    let name = |line: &CommandLine| {
-        let is_spelt = spelt.contains('$') || line.title().split(' ').contains(&&*spelt);
-        let spelt = if is_spelt { spelt.clone() } else { line.title() };
-        (Name { resolved: line.title(), spelt }, line.lasts())
-    };
-    // `"$@" &` is a helper's, such as one that stands in for `timeout`.
-    lines.iter().filter(|it| it.program() != "$@").map(name).collect()
-}
-
-/// The function that holds a command, or else its file.
-fn place_of(site: Site) -> String {
-    let file = || last_segment(&site.unit.source.path.to_string_lossy()).to_owned();
-    site.function().and_then(Site::function_name).map_or_else(file, str::to_owned)
-}
-
-/// `uvicorn` for `uv run uvicorn`.
-fn program_of(title: &str) -> &str {
-    title.rsplit(' ').next().unwrap_or(title)
 }
 
 fn bare(target: &str) -> &str {
     target.trim_matches(['=', ':'])
-}
-
-/// The text before the unknown part of a name, and after it, if there is such text.
-fn frame(name: &str) -> Option<(&str, &str)> {
-    let (before, rest) = name.split_once(['$', '*'])?;
-    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
-    (!before.is_empty() || !after.is_empty()).then_some((before, after))
-}
-
-/// Whether the file that a kill reads, such as `*.pid`, can be the one that is written.
-fn fits(read: &Name, written: &Name) -> bool {
-    let is_framed = |(before, after): (&str, &str)| {
-        written.resolved.starts_with(before) && written.resolved.ends_with(after)
-    };
-    read.resolved == written.resolved
-        || read.spelt == written.spelt && !read.excludes(written)
-        || frame(&read.resolved).is_some_and(is_framed)
-}
-
-/// The one text that a word has, or else its spelling.
-fn name_of(site: Site, word: &Word) -> String {
-    site.constant(word).unwrap_or_else(|| spelling(site, word))
-}
-
-/// Scripts find a folder in different ways, so a file goes by its last segment.
-fn file_names(site: Site, word: &Word) -> Vec<Name> {
-    let path = outlines(site, word).into_iter().next().unwrap_or_default();
-    let spelt = last_segment(&path).to_owned();
-    let Some(known) = resolved(site, word, last_segment) else { return vec![Name::plain(spelt)] };
-    let name = |it: &str| {
-        let spelt = if spelt.contains('$') { &spelt } else { it };
-        Name { resolved: it.to_owned(), spelt: spelt.to_owned() }
-    };
-    known.split(OR).filter(|it| *it != "…").map(name).collect()
 }

@@ -97,6 +97,8 @@ pub const WATCHES_PID: Words = "pid parent proc w";
 pub const ERRANDS: Words = "emit notify log ctl send report stats git gh curl";
 pub const INTERPRETERS: Words = "bash sh dash zsh python node ruby perl bb";
 pub const MAIN_FUNCTIONS: Words = "main parse dispatch";
+/// Sent to a `screen` session, or typed into its server.
+pub const QUITS: Words = "quit kill stop exit shutdown";
 /// Listed besides [`SERVERS`].
 pub const SERVICES: Words = "start hypercorn flask celery streamlit nginx caddy httpd postgres \
     mongod mysqld memcached xvfb ttyd";

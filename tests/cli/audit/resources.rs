@@ -52,6 +52,24 @@ fn servers_are_listed_and_chores_are_not() {
 }
 
 #[test]
+fn containers_and_screen_sessions_are_listed_with_their_stops() {
+    let code = "n=${N:-db}\ndocker run -itd --name=\"$n\" postgres\ndocker run --rm lint\n\
+        podman start cache\ndocker rm -f db\ndocker volume rm -f cache\ndocker rm cache\n\
+        dc='docker compose'\n$dc -f ops/web.yml up -d\n$dc -f ops/web.yml down\ndocker-compose up\n\
+        screen -dmS game java -jar game.jar\nscreen -S game -X stuff 'say hi'\nscreen -S game -X quit";
+    let expected = ["game: game: 1", "cache: cache: 0", "$n: db: 1", "web.yml: web.yml: 1"];
+    assert_eq!(rows(code), expected);
+}
+
+#[test]
+fn a_stop_that_leaves_a_container_does_not_stop_everything() {
+    let start = "#!/bin/bash\ndocker compose up -d\ntmux new -d -s a\n";
+    let report = report(&[("up.sh", start), ("stop.sh", "#!/bin/bash\ntmux kill-session -t =a\n")]);
+    assert_eq!(report["stop_command"]["leaves"], json!(["docker compose"]));
+    assert_eq!(report["resources"][1]["kind"], "compose-project");
+}
+
+#[test]
 fn the_report_gives_the_command_that_stops_everything_or_says_that_there_is_none() {
     let start = "start) tmux new -d -s a; nohup api & echo $! >run/api.pid ;;";
     let stop =

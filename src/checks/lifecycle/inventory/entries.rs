@@ -56,7 +56,8 @@ pub fn launchers(project: &Project, resources: &[Resource]) -> Vec<Launcher> {
     // A script that only hands over to another is not the main one.
     let owns = |unit: &Unit| {
         let files = project.family(unit).map(|it| &it.source.real_path).collect_vec();
-        let mut starts = resources.iter().filter(|it| it.is_process()).flat_map(|it| &it.starts);
+        let mut starts =
+            resources.iter().filter(|it| it.can_be_drilled()).flat_map(|it| &it.starts);
         starts.any(|it| files.contains(&&it.source.real_path))
     };
     let owners: FxHashSet<UnitId> = found
@@ -93,7 +94,7 @@ fn launcher<'p>(
     let (verb, reach, started) = ways.into_iter().find_map(|verb| {
         let reach = Reach::of(roots(verb));
         let is_started =
-            |it: &&Resource| it.is_process() && it.starts.iter().any(|at| reach.has(at));
+            |it: &&Resource| it.can_be_drilled() && it.starts.iter().any(|at| reach.has(at));
         let started = resources.iter().filter(is_started).collect_vec();
         (!started.is_empty() || !reach.agents().is_empty()).then_some((verb, reach, started))
     })?;

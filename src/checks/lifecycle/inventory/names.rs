@@ -6,13 +6,71 @@ use crate::base::files::last_segment;
 use crate::checks::lifecycle::facts::wording::is_work;
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_interpreter, is_one_of};
 use crate::semantic::commands::launch::wrapper;
-use crate::semantic::trace::{Trace, spelling};
+use crate::semantic::trace::{Trace, outlines, spelling};
 use crate::semantic::{EmbeddedAs, Site, Value, Written, calls};
 use crate::syntax::Word;
 
 /// Parts the names of a word that has several.
 pub const OR: &str = " or ";
 const MOST_NAMES: usize = 4;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name {
+    pub resolved: String,
+    pub spelt: String,
+}
+
+impl Name {
+    pub fn plain(name: String) -> Name {
+        Name { resolved: name.clone(), spelt: name }
+    }
+
+    pub fn of(site: Site, word: &Word, part: fn(&str) -> &str) -> Name {
+        let spelt = part(&name_of(site, word)).to_owned();
+        Name { resolved: resolved(site, word, part).unwrap_or_else(|| spelt.clone()), spelt }
+    }
+
+    /// Whether the code gives both their values, and none is the same.
+    pub fn excludes(&self, other: &Name) -> bool {
+        let is_known = |name: &Name| !name.resolved.contains(['$', '…']);
+        let is_shared = |name| other.resolved.split(OR).contains(&name);
+        is_known(self) && is_known(other) && !self.resolved.split(OR).any(is_shared)
+    }
+}
+
+/// The text before the unknown part of a name, and after it, if there is such text.
+pub fn frame(name: &str) -> Option<(&str, &str)> {
+    let (before, rest) = name.split_once(['$', '*'])?;
+    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+    (!before.is_empty() || !after.is_empty()).then_some((before, after))
+}
+
+/// Whether the file that a kill reads, such as `*.pid`, can be the one that is written.
+pub fn fits(read: &Name, written: &Name) -> bool {
+    let is_framed = |(before, after): (&str, &str)| {
+        written.resolved.starts_with(before) && written.resolved.ends_with(after)
+    };
+    read.resolved == written.resolved
+        || read.spelt == written.spelt && !read.excludes(written)
+        || frame(&read.resolved).is_some_and(is_framed)
+}
+
+/// The one text that a word has, or else its spelling.
+pub fn name_of(site: Site, word: &Word) -> String {
+    site.constant(word).unwrap_or_else(|| spelling(site, word))
+}
+
+/// Scripts find a folder in different ways, so a file goes by its last segment.
+pub fn file_names(site: Site, word: &Word) -> Vec<Name> {
+    let path = outlines(site, word).into_iter().next().unwrap_or_default();
+    let spelt = last_segment(&path).to_owned();
+    let Some(known) = resolved(site, word, last_segment) else { return vec![Name::plain(spelt)] };
+    let name = |it: &str| {
+        let spelt = if spelt.contains('$') { &spelt } else { it };
+        Name { resolved: it.to_owned(), spelt: spelt.to_owned() }
+    };
+    known.split(OR).filter(|it| *it != "…").map(name).collect()
+}
 
 /// The values of a word that the code spells most of, each cut down by `part`.
 pub fn resolved(site: Site, word: &Word, part: impl Fn(&str) -> &str) -> Option<String> {
@@ -132,7 +190,7 @@ impl CommandLine {
 }
 
 /// What the first word of a command may stand for. Never empty.
-fn programs<'p>(site: Site<'p>, word: &'p Word<'p>) -> Vec<String> {
+pub fn programs<'p>(site: Site<'p>, word: &'p Word<'p>) -> Vec<String> {
     let list = word.sole_parameter().filter(|it| it.is_whole_list());
     let assignments = list.into_iter().flat_map(|it| site.reaching(it.name).assignments);
     let heads = assignments.filter_map(|it| {
