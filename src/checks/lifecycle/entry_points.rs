@@ -64,7 +64,8 @@ pub fn hasty_handler(context: &CheckContext) {
             calls::in_shell(kill.site.after().chain(
                 kill.site.function().into_iter().flat_map(Site::callers).flat_map(Site::after),
             ));
-        if !later.iter().any(waits) && !(goes_on && waits_again()) {
+        let is_awaited = later.iter().any(waits) || goes_on && waits_again();
+        if !is_awaited {
             let message = "nothing waits for the server to end, so the container stops and kills it in the middle of its shutdown";
             context
                 .report(
