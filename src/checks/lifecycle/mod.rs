@@ -15,6 +15,7 @@ mod locks;
 mod lost_work;
 mod missing_target;
 mod orphans;
+mod pane_target;
 mod pid_files;
 mod prefix_target;
 mod probes;
@@ -65,6 +66,7 @@ const CHECKS: &[(Rule, Check)] = &[
     (Rule::StartKillsSession, lost_work::start),
     (Rule::SubshellPid, wrong_pids::of_subshell),
     (Rule::TeardownOnExit, teardown::check),
+    (Rule::TmuxExactPaneTarget, pane_target::check),
     (Rule::TmuxMissingTarget, missing_target::check),
     (Rule::TmuxPrefixTarget, prefix_target::check),
     (Rule::TmuxSharedServer, broad_kills::shared_server),

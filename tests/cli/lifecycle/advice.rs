@@ -207,6 +207,29 @@ fn an_exact_target_hits_its_session_and_never_a_longer_one() {
 }
 
 #[test]
+fn a_pane_is_found_only_with_a_colon_after_the_exact_name() {
+    for line in [
+        "capture-pane @@ -p",
+        "display-message @@ -p '#S' | grep -q .",
+        "kill-pane @@",
+        "set-buffer a; tmux paste-buffer @@",
+        "respawn-pane @@ -k cat",
+        "select-pane @@",
+        "send-keys @@ a",
+        "set-option @@ status off",
+        "split-window @@ cat",
+    ] {
+        let (server, with) =
+            (Server::start(), |it: &str| format!("tmux {}", line.replace("@@", it)));
+        let code = with("-t '=w-1'");
+        let advice = filled(&advised(Shell::Sh, "tmux-exact-pane-target", &code)[0]);
+        Outcome::of(&mut server.command(Shell::Sh, &code)).expect_status(1);
+        let code = clean(Shell::Sh, with(&advice));
+        Outcome::of(&mut server.command(Shell::Sh, &code)).expect_status(0);
+    }
+}
+
+#[test]
 fn a_script_can_spare_the_users_sessions() {
     for shell in SHELLS {
         let advice = advised(shell, "tmux-shared-server", "tmux kill-server");
