@@ -31,7 +31,6 @@ use self::callers::CallerSearch;
 use self::emitted::Reader;
 pub use self::explain::{cause, entry_reason, explain, is_asked_for};
 use self::hosts::calls::Call;
-use self::images::Images;
 use self::links::Resolution;
 pub use self::links::path_word;
 use self::paths::KnownFiles;
@@ -325,7 +324,7 @@ impl Builder<'_> {
 
     /// Notes what machine a file is for, where that matters. `systems` are those of whole projects.
     fn place_files(&mut self, systems: &FxHashMap<PathBuf, System>) {
-        let mut images = Images::new(&*self.settings.files);
+        let images = &self.known.images;
         let matters = |it: &&mut Unit| {
             (it.is_shell_file()
                 || it.is_launcher()

@@ -8,6 +8,7 @@ use globset::GlobBuilder;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::images::Images;
 use crate::base::files::{EntryKind, Files, last_segment};
 use crate::discover::{self, Found, Neighbours, Script};
 use crate::semantic::{PieceKind, Value};
@@ -181,6 +182,7 @@ pub fn installed_name(name: &str) -> &str {
 /// The files of the project.
 pub struct KnownFiles<'f> {
     files: &'f dyn Files,
+    pub images: Images<'f>,
     paths: Vec<PathBuf>,
     by_installed_name: FxHashMap<String, Vec<usize>>,
     roots: Vec<PathBuf>,
@@ -210,7 +212,8 @@ impl<'f> KnownFiles<'f> {
         };
         let scripts = found.scripts.iter().filter(is_surely_script);
         let scripts = scripts.map(|script| script.source.real_path.clone().into()).collect();
-        KnownFiles { files, paths, by_installed_name, roots, scripts, real_files: Mutex::default() }
+        let (images, real_files) = (Images::new(files), Mutex::default());
+        KnownFiles { files, images, paths, by_installed_name, roots, scripts, real_files }
     }
 
     fn is_script(&self, real_path: &Path) -> bool {
@@ -253,9 +256,9 @@ impl<'f> KnownFiles<'f> {
         let mut files = match &pattern.start {
             _ if pattern.says_nothing() => Vec::new(),
             Start::Folder(folder) => self.expand(folder, segments),
-            // The system's own files are no part of the project.
+            // The system's own files are no part of the project, unless an image puts them there.
             Start::Root if self.root_of(&Path::new("/").join(segments.join("/"))).is_none() => {
-                Vec::new()
+                Vec::from_iter(self.copied_to(pattern, caller))
             }
             Start::Root => self.expand(Path::new("/"), segments),
             Start::Relative if segments.is_empty() => Vec::new(),
@@ -294,6 +297,11 @@ impl<'f> KnownFiles<'f> {
             (file, is_guessed)
         };
         files.into_iter().map(weigh).collect()
+    }
+
+    fn copied_to(&self, pattern: &PathPattern, caller: &Path) -> Option<PathBuf> {
+        let origins = self.images.locate(caller, self.root_of(caller)?, &pattern.as_spelt()?);
+        origins.iter().find_map(|it| self.real_file(it))
     }
 
     /// `~/.zsh/a.zsh` may be `zsh/a.zsh`, and `~/.dotfiles/lib/a.sh` may be `lib/a.sh`.

@@ -22,7 +22,7 @@ use globset::{GlobBuilder, GlobSet};
 use itertools::Itertools;
 use regex::bytes::Regex;
 
-pub use self::docker::copied_paths;
+pub use self::docker::{Contents, contents};
 pub use self::kinds::{HostKind, MAKEFILE_NAMES, unread_host};
 use self::make::Makefiles;
 use self::snippet::Draft;

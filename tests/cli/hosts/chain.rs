@@ -75,6 +75,23 @@ fn an_image_runs_the_script_that_it_copied() {
 }
 
 #[test]
+fn a_script_in_an_image_finds_what_the_image_has_at_an_absolute_path() {
+    let project = |script: &str| {
+        let image = format!("FROM debian\nCOPY {script} /\nCOPY lib/ /opt/app/\n");
+        let files = [
+            ("Dockerfile", &*image),
+            ("start.sh", "#!/bin/sh\n. /opt/app/names.sh\n"),
+            ("lib/names.sh", "#!/bin/bash\nmapfile -t names <list\n"),
+        ];
+        Project::with(&files).tracked()
+    };
+    let (alarm, steps) = only_alarm(&project("start.sh"), &["lib/names.sh"]);
+    assert_eq!(text(&alarm["path"]), "lib/names.sh");
+    assert!(steps.contains(&"start.sh:2".to_owned()), "{steps:?}");
+    assert_eq!(alarms(&project("other.sh"), &[]), [""; 0]);
+}
+
+#[test]
 fn the_drawing_shows_each_host_and_the_machine() {
     let drawing =
         released_from("macos-15", "make dist").shdrift(&["chain"]).expect_status(0).stdout;

@@ -60,10 +60,21 @@ pub fn read(source: &Arc<Source>) -> Result<Reading> {
     Ok(Reading { drafts: Reader::run(source)?.drafts, ..Reading::default() })
 }
 
-/// The paths that a Dockerfile copies from the project, each with the system of its image.
-pub fn copied_paths(dockerfile: &Path, files: &dyn Files) -> Vec<(String, System)> {
-    let source = super::load(dockerfile, dockerfile, files);
-    source.and_then(|it| Ok(Reader::run(&it)?.copied)).unwrap_or_default()
+/// What a Dockerfile takes from the project.
+#[derive(Default)]
+pub struct Contents {
+    /// Each path as it is spelt, with the system of its stage.
+    pub copied: Vec<(String, System)>,
+    /// Where the last stage has them.
+    pub layout: Arc<ImageFiles>,
+}
+
+pub fn contents(dockerfile: &Path, files: &dyn Files) -> Contents {
+    let read = |source| {
+        let Reader { copied, mut stages, .. } = Reader::run(&source)?;
+        Ok(Contents { copied, layout: stages.pop().map(|it| it.files).unwrap_or_default() })
+    };
+    super::load(dockerfile, dockerfile, files).and_then(read).unwrap_or_default()
 }
 
 impl<'s> Reader<'s> {
