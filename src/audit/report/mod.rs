@@ -152,8 +152,14 @@ impl Audit {
         if !self.confirmations(finding).is_empty() {
             return remedy.to_owned();
         }
+        // A launcher in another language has the command of the script that starts it.
+        let path = &*finding.location.source.path;
+        let is_foreign = self.map.file(path).is_some_and(|it| !it.is_shell());
+        let callers =
+            self.map.links().filter(|it| is_foreign && it.target.as_deref() == Some(path));
+        let paths: Vec<&Path> = callers.map(|it| &*it.path).chain([path]).collect();
         let fits = |it: &&Launcher| {
-            finding.location.source.path == Path::new(&it.path)
+            paths.contains(&Path::new(&it.path))
                 && it.victim.is_some() == general.contains("--victim")
         };
         let command = self.launchers.iter().find(fits).map_or(general, |it| &it.drill);

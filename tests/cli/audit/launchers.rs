@@ -140,6 +140,15 @@ fn the_teardown_suffix() {
 }
 
 #[test]
+fn a_finding_gets_the_drill_of_the_script_that_starts_its_launcher() {
+    let code =
+        "for r in roles:\n  run(['tmux', 'new', '-d', '-s', r, 'claude -c; tmux kill-server'])";
+    let text = launching("a.py", code).shdrift(&["audit", "--no-run"]).stdout;
+    let advice = "run `shdrift drill --stub claude --victim '^claude' -- ./start`";
+    assert!(text.contains(advice), "{text}");
+}
+
+#[test]
 fn zsh_by_name_is_a_finding_only_when_another_shell_is_asked_about() {
     let cases = [
         ("a.py", "run(['zsh', '-c', text])"),
