@@ -11,6 +11,7 @@ use super::facts::wording::is_work;
 use super::facts::workloads::{is_follower, long_work, name_of};
 use super::wrappers::{last_work, script_of};
 use crate::base::rule::Rule;
+use crate::semantic::trace::Trace;
 use crate::semantic::{Site, calls};
 
 /// Reports a script that passes the signal to nobody.
@@ -23,8 +24,15 @@ pub fn check<'p>(context: &CheckContext<'p>, start: Site<'p>, traps: &[Trap]) {
     let last = last.filter(|it| serves(*it).is_some() || script_of(*it).is_some());
     let in_foreground = last.map(|it| (it, it, "put `exec` before the command"));
     let attended = || {
-        let jobs = context.sites().filter(|it| Job::at(*it).is_some());
-        let (job, work) = { jobs }.find_map(|it| Some((it, serves(it)?)))?;
+        let jobs = || context.sites().filter_map(Job::at);
+        // The container lasts as long as the job that its script waits for, whatever that is called.
+        let is_awaited = |job: &Job| {
+            let last = context.project.top_level(context.unit).last();
+            last.is_some_and(|it| it.name() == "wait" && job.is_source_of(&Trace::of_command(it)))
+        };
+        let awaited = jobs().filter(is_awaited).map(|it| (it.site, it.main_command()));
+        let named = jobs().filter_map(|it| Some((it.site, serves(it.site)?)));
+        let (job, work) = named.chain(awaited.filter(|it| is_work(it.1))).next()?;
         let advice = "keep `pid=$!`, and set `trap 'kill \"$pid\"; wait \"$pid\"' TERM`";
         context.calls("wait").next().map(|_| (job, work, advice))
     };

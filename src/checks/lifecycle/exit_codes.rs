@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use itertools::Itertools;
 
-use super::facts::comparisons::is_ordering;
+use super::facts::comparisons::{Comparison, is_ordering};
 use super::facts::dispatch::Dispatch;
 use super::facts::status;
 use super::facts::wording::{is_in_test, is_message, literal_text, names};
@@ -12,7 +12,7 @@ use super::vocabulary::{self, has_word};
 use super::{CheckContext, probes};
 use crate::base::rule::Rule;
 use crate::semantic::trace::{Trace, program};
-use crate::semantic::{Consequences, Site, Slot, Supposition, Write, Written, writes_of};
+use crate::semantic::{Branches, Consequences, Site, Slot, Supposition, Write, Written, writes_of};
 use crate::syntax::{CommandKind, Word};
 
 pub fn default_votes_healthy(context: &CheckContext) {
@@ -151,9 +151,18 @@ fn resets_counter(site: Site) -> bool {
 fn is_bounded(dispatch: &Dispatch) -> bool {
     let is_range = |pattern: &String| pattern.contains('*') || pattern.contains("-9]");
     let bounds = |guard: &Site| {
-        is_ordering(*guard) && dispatch.variable.is_some_and(|name| guard.mentions(name))
+        (is_ordering(*guard) || turns_others_away(*guard, dispatch.site))
+            && dispatch.variable.is_some_and(|name| guard.mentions(name))
     };
     dispatch.listed.iter().any(is_range) || dispatch.site.guards().iter().any(bounds)
+}
+
+/// `[ "$rc" != 0 ] && [ "$rc" != 2 ] && exit`, before the choice.
+fn turns_others_away(test: Site, choice: Site) -> bool {
+    let leaves =
+        |it: Branches| !it.statement.contains(choice) && it.on_success.iter().any(|it| it.leaves());
+    let is_unequal = Comparison::all_in(test).iter().any(|it| it.symbol == "!=");
+    is_unequal && Branches::of(test).is_some_and(leaves)
 }
 
 fn is_loud(dispatch: &Dispatch) -> bool {

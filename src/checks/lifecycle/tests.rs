@@ -362,3 +362,39 @@ fn a_spinner_outlives_an_interrupt() {
     let script = "(while :; do printf .; sleep 1; done) & pid=$!; @@; ./work; kill $pid";
     expect(Rule::HappyPathCleanup, script, &[":"], &["trap 'kill $pid; exit' INT"]);
 }
+
+#[test]
+fn an_unknown_name_is_a_sessions_if_it_is_used_as_one() {
+    let script = "@@; tmux send-keys -t \"=$1\" go";
+    expect(Rule::TmuxExactPaneTarget, script, &["tmux has-session -t \"=$1\""], &[":"]);
+}
+
+#[test]
+fn a_test_before_the_choice_may_deal_with_unknown_codes() {
+    let script = "./probe; rc=$?; @@; if [ $rc = 2 ]; then echo offline; else echo healthy; fi";
+    let safe = ["if [ $rc != 0 ] && [ $rc != 2 ]; then exit 1; fi"];
+    expect(Rule::DefaultVotesHealthy, script, &[":"], &safe);
+}
+
+#[test]
+fn a_count_tells_success_from_other_codes() {
+    let script = "get() { [ -e a ] && return 2; ./fetch; }; get; rc=$?; if [ $rc @@; fi; ./next";
+    expect(Rule::UnhandledExitCode, script, &["= 1 ]; then exit"], &["= 0 ]; then ((n++))"]);
+}
+
+#[test]
+fn a_container_lasts_as_long_as_what_its_script_waits_for() {
+    let image = "\n--- Dockerfile\nFROM debian\nCOPY *.sh /\nENTRYPOINT [@@\"/main.sh\"]";
+    let alone = ["", "\"/tini\", \"--\", ", "\"dumb-init\", \"-c\", "];
+    let group = ["\"/tini\", \"-g\", \"--\", ", "\"dumb-init\", "];
+    expect(Rule::OrphanedChild, &format!("wine game.exe & wait $!{image}"), &alone, &group);
+    let script =
+        format!("trap './save; exit' TERM; gosu game bash /run.sh\n--- run.sh\n./game{image}");
+    expect(Rule::TrapDeferred, &script, &alone, &group);
+}
+
+#[test]
+fn a_message_about_a_server_is_no_server() {
+    let safe = ["rcon \"$(date) the server stops\""];
+    expect(Rule::OrphanedChild, "@@ & wait", &["rcon \"$dir/server\""], &safe);
+}

@@ -7,7 +7,7 @@ use super::facts::kills::Kill;
 use super::facts::traps::Trap;
 use super::facts::wording::is_in_test;
 use super::facts::workloads::{is_agent, is_server, is_under_timeout, name_of, seconds};
-use super::wrappers::reaches_descendants;
+use super::wrappers::{last_work, reaches_descendants, script_of};
 use crate::base::rule::Rule;
 use crate::semantic::Site;
 
@@ -26,8 +26,13 @@ pub fn check(context: &CheckContext) {
             Some((own_pid_file(trap.site).filter(is_of_this_way)?, "a stop signals this pid"))
         });
         let Some((sender, how)) = sender else { continue };
-        // Such a stop reaches the command in the foreground too.
-        let Some(blocker) = blocker(&trap).filter(|_| !reaches_descendants(trap.site)) else {
+        // A container lasts as long as the script that its entry point runs last.
+        let last = last_work(context.unit, trap.site).filter(|it| script_of(*it).is_some());
+        let last =
+            last.filter(|it| container_start(*it).is_some() && trap.guarded("TERM").contains(it));
+        // A stop of a group or of children reaches the command in the foreground too.
+        let Some(blocker) = blocker(&trap).or(last).filter(|_| !reaches_descendants(trap.site))
+        else {
             continue;
         };
         let message = format!(

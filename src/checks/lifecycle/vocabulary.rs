@@ -110,7 +110,7 @@ pub const STOP_VERBS: Words = "stop down kill shutdown teardown close cleanup di
 pub const TASK_RUNNERS: Words = "npm npx pnpm yarn bun deno uv poetry cargo go make";
 /// Programs that a job or a pane runs on the way to its work.
 pub const TOOLS: Words = "git gh jq yq curl wget find stat mkfifo lsof nc id uname hostname \
-    open xdg-open osascript notify-send afplay paplay aplay say su runuser gosu";
+    open xdg-open osascript notify-send afplay paplay aplay say su runuser";
 /// In the path of a script that is not how a project is started.
 pub const UPKEEP: Words = "install uninstall update upgrade hook hooks example examples template \
     templates demo bench benchmark doctor test tests";

@@ -236,7 +236,8 @@ pub struct Supposition<'p> {
 
 #[derive(Default)]
 pub struct Consequences<'p> {
-    /// The simple commands that may run after the supposed one; all of them if it is passed by.
+    /// The simple commands, and the `((…))` that assign, which may run after the supposed one; all
+    /// of them if it is passed by.
     pub ran: Vec<Site<'p>>,
     /// The tests and `case` commands that look at the supposed result.
     pub decisions: Vec<Site<'p>>,
@@ -376,6 +377,8 @@ impl<'p> Supposing<'p> {
             after.status != Status::Unknown
         };
         let is_compound = site.command().simple().is_none();
+        let counts = matches!(site.kind(), CommandKind::Arithmetic(_)) && !writes.is_empty();
+        found.ran.extend(Some(site).filter(|it| counts && !found.ran.contains(it)));
         if site.is_test() || is_case || is_compound && depends && site.ignores_errexit() {
             found
                 .decisions

@@ -1,8 +1,10 @@
 //! Scripts that run in a container, and the one that a container starts with.
 
+use crate::base::files::last_segment;
 use crate::checks::lifecycle::vocabulary::{self, has_word};
 use crate::discover::hosts::HostKind;
 use crate::semantic::{Edge, Site, Visit};
+use crate::syntax::Word;
 
 /// Why a broad kill is only a note there.
 pub const ALONE: &str = "it runs in a container, which has no one else's processes";
@@ -19,7 +21,7 @@ pub fn is_in_container(site: Site) -> bool {
         || file.whereabouts.is_pinned && file.whereabouts.visits.iter().all(is_of_image)
 }
 
-/// The `ENTRYPOINT` or `CMD` that starts the command's file.
+/// The `ENTRYPOINT` or `CMD` that starts the command's file, if a stop signals that script alone.
 pub fn container_start(site: Site<'_>) -> Option<Site<'_>> {
     let starts_container = |caller: &Site| {
         let snippet = caller.snippet().filter(|it| it.kind == HostKind::Dockerfile);
@@ -27,5 +29,15 @@ pub fn container_start(site: Site<'_>) -> Option<Site<'_>> {
             snippet.map(|it| it.statement.of(&caller.unit.file().text).to_ascii_uppercase());
         instruction.is_some_and(|it| it.starts_with("ENTRYPOINT") || it.starts_with("CMD"))
     };
-    site.project.edges_to(site.unit).map(|it: &Edge| it.site(site.project)).find(starts_container)
+    let callers = site.project.edges_to(site.unit).map(|it: &Edge| it.site(site.project));
+    callers.filter(|it| !signals_group(*it)).find(starts_container)
+}
+
+/// `dumb-init` passes a signal to the script's whole group unless it has `-c`, and `tini` with `-g`.
+fn signals_group(start: Site) -> bool {
+    let wrappers = &start.words()[..start.words().len() - start.launched().len()];
+    let has = |wanted: &[&str]| {
+        wrappers.iter().filter_map(Word::plain).any(|it| wanted.contains(&last_segment(it)))
+    };
+    has(&["dumb-init"]) && !has(&["-c", "--single-child"]) || has(&["tini"]) && has(&["-g", "-sg"])
 }

@@ -57,8 +57,11 @@ pub fn is_agent_chore(line: &[Word]) -> bool {
 }
 
 pub fn is_server(site: Site) -> bool {
-    let is_name = |text: &str| !text.starts_with('-') && !text.trim().contains(' ');
-    let named = site.launched().iter().take(4).filter(|it| is_name(&it.leading_text().0));
+    let is_name = |word: &&Word| {
+        let mut texts = word.flat_parts().filter_map(|it| it.0.text());
+        !word.leading_text().0.starts_with('-') && !texts.any(|it| it.trim().contains(' '))
+    };
+    let named = site.launched().iter().take(4).filter(is_name);
     let names =
         named.map(|it| last_segment(&names_in(it)).to_owned()).collect::<Vec<_>>().join(" ");
     let values = site.launched().first().map(|it| outlines(site, it)).unwrap_or_default();
