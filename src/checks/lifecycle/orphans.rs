@@ -146,35 +146,40 @@ fn attendant<'p>(job: &Job<'p>) -> Option<Site<'p>> {
     calls::in_shell(later).into_iter().take_while(|it| !is_killed(it)).find(waits)
 }
 
+/// Why a signal does not reach an agent in the foreground.
+struct Unreached<'p> {
+    agent: Site<'p>,
+    message: String,
+    /// Another command that takes part, and how.
+    other: Option<(Site<'p>, &'static str)>,
+    /// Why it is only a note.
+    excuse: Option<&'static str>,
+}
+
 /// One finding stands for all the agents of a file, since one change mends them.
 fn in_foreground<'p>(context: &CheckContext<'p>, agents: &[Site<'p>], traps: &[Trap<'p>]) {
-    let is_brief = |it: Site| time_limit(it).is_some_and(|it| (1..=BRIEF).contains(&it));
-    let found = agents.iter().filter_map(|&it| Some((it, unreached(it, traps)?)));
-    let mut found = found.sorted_by_key(|it| is_brief(it.0));
-    let Some((agent, (message, other))) = found.next() else { return };
+    let found = agents.iter().filter_map(|&it| unreached(it, traps));
+    let mut found = found.sorted_by_key(|it| it.excuse.is_some());
+    let Some(Unreached { agent, message, other, excuse }) = found.next() else { return };
     let advice = format!(
         "run it with `& pid=$!` and `wait \"$pid\"`, and have a trap for INT and TERM run `kill \"$pid\"`; {DRILL}"
     );
     let mut reported = context.report(RULE, agent, message, advice);
-    reported.slight(is_brief(agent).then_some("its time limit ends it soon"));
+    reported.slight(excuse);
     other.inspect(|(site, text)| _ = reported.relate(*site, *text));
-    found.for_each(|(it, _)| _ = reported.relate(it, "and here"));
+    found.for_each(|it| _ = reported.relate(it.agent, "and here"));
 }
 
-/// Why a signal does not reach an agent in the foreground, and another command that takes part.
-fn unreached<'p>(
-    agent: Site<'p>,
-    traps: &[Trap<'p>],
-) -> Option<(String, Option<(Site<'p>, &'static str)>)> {
+fn unreached<'p>(agent: Site<'p>, traps: &[Trap<'p>]) -> Option<Unreached<'p>> {
     let name = name_of(agent);
+    let is_brief = time_limit(agent).is_some_and(|it| (1..=BRIEF).contains(&it));
+    let excuse = is_brief.then_some("its time limit ends it soon");
     if is_under_timeout(agent) && (!traps.is_empty() || runs_until_stopped(agent)) {
         let message = format!(
             "`timeout` takes `{name}` out of the terminal's process group, so Ctrl-C does not stop it"
         );
-        return Some((
-            message,
-            traps.first().map(|it| (it.site, "this cannot run before the agent ends")),
-        ));
+        let other = traps.first().map(|it| (it.site, "this cannot run before the agent ends"));
+        return Some(Unreached { agent, message, other, excuse });
     }
     let passes_it_on = |trap: &Trap| {
         trap.catches("TERM")
@@ -187,14 +192,22 @@ fn unreached<'p>(
     if let Some(writer) = own_pid_file(agent) {
         let message =
             format!("TERM to the pid in the pid file ends only the script, and `{name}` works on");
-        return Some((message, Some((writer, "the pid file"))));
+        return Some(Unreached { agent, message, other: Some((writer, "the pid file")), excuse });
     }
     // Nobody sends TERM to a chat, which waits for its user between two turns.
     let chats = || agent.calls("read").any(|it| prompt::is_prompt(it) && it.is_in_loop());
-    let trap = traps
-        .iter()
-        .find(|it| it.catches("EXIT"))
-        .filter(|_| runs_until_stopped(agent) || agent.is_in_loop())?;
-    let message = format!("on TERM the script cleans up and ends, while `{name}` works on");
-    (!chats()).then_some((message, Some((trap.site, "the cleanup"))))
+    if !runs_until_stopped(agent) && !agent.is_in_loop() || chats() {
+        return None;
+    }
+    Some(match traps.iter().find(|it| it.catches("EXIT")) {
+        Some(trap) => {
+            let message = format!("on TERM the script cleans up and ends, while `{name}` works on");
+            Unreached { agent, message, other: Some((trap.site, "the cleanup")), excuse }
+        }
+        None => {
+            let message = format!("TERM ends only this loop, and `{name}` works on");
+            let excuse = Some("Ctrl-C reaches both, and nothing in sight expects TERM");
+            Unreached { agent, message, other: None, excuse }
+        }
+    })
 }

@@ -3,16 +3,32 @@
 use crate::base::rule::Rule;
 use crate::chain::fixture;
 
+/// For each finding of the rule, whether it is an alarm and not a note.
+fn findings(rule: Rule, script: &str) -> Vec<bool> {
+    let text = format!("#!/bin/bash\n{script}\n");
+    let settings = fixture::settings_with(&text, &format!("--select {}", rule.name));
+    let project = fixture::project_of(&settings);
+    let suspects = super::check(&project, fixture::file(&project, "main.sh"), &settings);
+    assert!(suspects.iter().all(|it| it.finding.rule == rule), "in:\n{text}");
+    suspects.iter().map(|it| it.finding.doubt.is_none()).collect()
+}
+
 /// `script` has its `@@` replaced by each of `hazards`, which get one finding, and of `safe`.
 #[track_caller]
 fn expect(rule: Rule, script: &str, hazards: &[&str], safe: &[&str]) {
     for part in hazards.iter().chain(safe) {
-        let text = format!("#!/bin/bash\n{}\n", script.replace("@@", part));
-        let settings = fixture::settings_with(&text, &format!("--select {}", rule.name));
-        let project = fixture::project_of(&settings);
-        let suspects = super::check(&project, fixture::file(&project, "main.sh"), &settings);
-        let found: Vec<Rule> = suspects.iter().map(|it| it.finding.rule).collect();
-        assert_eq!(found, Vec::from_iter(hazards.contains(part).then_some(rule)), "in:\n{text}");
+        let script = script.replace("@@", part);
+        let count = usize::from(hazards.contains(part));
+        assert_eq!(findings(rule, &script).len(), count, "in:\n{script}");
+    }
+}
+
+/// The same, where each of `alarms` gets one alarm, and each of `notes` one note.
+#[track_caller]
+fn expect_notes(rule: Rule, script: &str, alarms: &[&str], notes: &[&str]) {
+    for part in alarms.iter().chain(notes) {
+        let script = script.replace("@@", part);
+        assert_eq!(findings(rule, &script), [alarms.contains(part)], "in:\n{script}");
     }
 }
 
@@ -169,10 +185,10 @@ fn a_kill_must_reach_the_work() {
 
 #[test]
 fn an_agent_in_the_foreground_must_get_the_signal() {
-    let script = "while :; do timeout @@ 60 claude -p go | tee log; done";
-    expect(Rule::OrphanedChild, script, &[""], &["--foreground"]);
+    let script = "while :; do timeout @@ claude -p go | tee log; done";
+    expect_notes(Rule::OrphanedChild, script, &["600"], &["--foreground 600", "60"]);
     let script = "@@; while :; do claude -p go; done";
-    expect(Rule::OrphanedChild, script, &["echo $$ >a.pid", "trap 'rm x' EXIT"], &[":"]);
+    expect_notes(Rule::OrphanedChild, script, &["echo $$ >a.pid", "trap 'rm x' EXIT"], &[":"]);
     let script =
         "@@ ./server\n--- Dockerfile\nFROM debian\nCOPY main.sh /\nENTRYPOINT [\"/main.sh\"]";
     expect(Rule::OrphanedChild, script, &[""], &["exec"]);
@@ -343,7 +359,7 @@ fn a_follower_must_be_stopped() {
 #[test]
 fn a_timeout_may_be_a_variable() {
     let script = "while :; do @@ claude -p go; done";
-    expect(
+    expect_notes(
         Rule::OrphanedChild,
         script,
         &["\"$TIMEOUT_CMD\" 600"],

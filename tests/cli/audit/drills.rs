@@ -92,6 +92,16 @@ fn survivors_confirm_the_finding_of_their_script_and_program() {
 }
 
 #[test]
+fn the_orphan_of_a_loop_with_no_trap_is_a_note_that_a_drill_confirms() {
+    let project = Project::with(&[("a.sh", "#!/bin/bash\nwhile :; do claude -p work; done\n")]);
+    let left =
+        json!([{"signal": "TERM", "victim": "bash ./a.sh", "survivors": ["claude -p work"]}]);
+    let report = drilled(&project, left);
+    assert_eq!(confirmed(&report), ["a.sh:2 orphaned-child"]);
+    assert_eq!(report["findings"][0]["severity"], "note");
+}
+
+#[test]
 fn each_other_effect_confirms_its_rule() {
     let work = "#!/bin/bash\ntrap 'git worktree remove --force \"$tree\"' EXIT\nclaude -p work\n";
     let poll = "#!/bin/bash\ntrap 'rm -rf \"$dir\"' TERM\nwhile :; do work \"$dir\"; done\n";

@@ -5,7 +5,7 @@ use crate::base::files::last_segment;
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
 use crate::semantic::trace::{outlines, program, spelling};
 use crate::semantic::{Site, calls};
-use crate::syntax::Word;
+use crate::syntax::{Flags, Word};
 
 /// How many commands of a job are searched for its work.
 const MOST_COMMANDS: usize = 400;
@@ -13,13 +13,16 @@ const MOST_COMMANDS: usize = 400;
 /// The words from the program's name on, also behind `with_timeout 60` or `"$TIMEOUT" 60`.
 fn command_line<'p>(site: Site<'p>) -> &'p [Word<'p>] {
     let words = site.launched();
-    if !has_own_timeout(site) {
+    if words.is_empty() || !has_own_timeout(site) {
         return words;
     }
+    let operands = Flags::read(&words[1..], "ks").operands;
     // The function may have the limit from elsewhere.
-    let is_named =
-        words.get(1).and_then(Word::plain).is_some_and(|it| it.starts_with(char::is_alphabetic));
-    words.get(if is_named { 1 } else { 2 }..).unwrap_or_default()
+    let is_named = operands
+        .first()
+        .and_then(Word::plain)
+        .is_some_and(|it| it.starts_with(char::is_alphabetic));
+    operands.get(usize::from(!is_named)..).unwrap_or_default()
 }
 
 /// Whether the command is a function or a variable that stands for `timeout`.

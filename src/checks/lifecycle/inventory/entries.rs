@@ -124,9 +124,9 @@ fn launcher<'p>(
     let leaves = match has_session {
         _ if !own_agents.is_empty() => Vec::new(),
         true if !agents.is_empty() => agents.clone(),
-        true if titles(&panes).is_empty() => vec!["tmux".to_owned()],
-        true => titles(&panes),
-        false if waits => Vec::new(),
+        true if !titles(&panes).is_empty() => titles(&panes),
+        _ if waits => Vec::new(),
+        true => vec!["tmux".to_owned()],
         false => titles(&servers),
     };
     let weight = started.len() + 2 * usize::from(has_session) + 2 * agents.len().min(1);
