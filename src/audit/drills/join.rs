@@ -5,14 +5,11 @@ use std::path::Path;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::results::{Confirmed, Effect, Outcome, Results};
-use crate::base::files::last_segment;
+use super::results::{Confirmed, Effect, Outcome, Results, program};
 use crate::base::finding::{Finding, Remark};
 use crate::base::source::Location;
 use crate::checks::lifecycle::inventory::Resource;
-use crate::checks::lifecycle::is_interpreter;
 use crate::report::chain::{LinkKind, Map};
-use crate::semantic::commands::launch::wrapper;
 
 /// Each confirmed finding gets a remark, which every format shows.
 pub fn join(drills: &mut Results, findings: &mut [Finding], map: &Map, resources: &[Resource]) {
@@ -108,15 +105,4 @@ fn names_in(finding: &Finding, places: &[&Location], resources: &[Resource]) -> 
     let quoted = finding.message.split('`').skip(1).step_by(2).map(str::to_owned);
     let text = code.chain(quoted).chain(started.map(|it| it.resolved_name.clone())).join(" ");
     text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).map(str::to_owned).collect()
-}
-
-/// The program or script of a command line, behind wrappers and interpreters.
-fn program(command: &str) -> Option<&str> {
-    let is_telling = |word: &&str| {
-        !word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
-            && !word.is_empty()
-            && wrapper(word).is_none()
-            && !is_interpreter(word)
-    };
-    command.split(' ').map(last_segment).find(is_telling)
 }

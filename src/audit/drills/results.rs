@@ -6,10 +6,12 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::base::files;
+use crate::base::files::{self, last_segment};
 use crate::base::finding::Finding;
+use crate::checks::lifecycle::is_interpreter;
 use crate::report::summary::listed;
 use crate::report::text::{clipped, visible_path};
+use crate::semantic::commands::launch::wrapper;
 
 const LONGEST_COMMAND: usize = 60;
 const MOST_NAMED: usize = 3;
@@ -123,7 +125,7 @@ impl Results {
             let programs = |all: &[String]| match effect {
                 Effect::LostFiles => all.to_vec(),
                 Effect::Casualties | Effect::Survivors | Effect::RanOn => {
-                    all.iter().map(|it| it.split(' ').take(2).join(" ")).sorted().collect()
+                    all.iter().map(|it| program(it).unwrap_or(it).to_owned()).sorted().collect()
                 }
             };
             let is_same = |it: &&mut Outcome| {
@@ -175,4 +177,15 @@ impl Outcome {
     pub fn is_beyond_traps(&self) -> bool {
         self.effect == Effect::Survivors && self.signals.iter().all(|it| it == "KILL")
     }
+}
+
+/// The program or script of a command line, behind wrappers and interpreters.
+pub fn program(command: &str) -> Option<&str> {
+    let is_telling = |word: &&str| {
+        !word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            && !word.is_empty()
+            && wrapper(word).is_none()
+            && !is_interpreter(word)
+    };
+    command.split(' ').map(last_segment).find(is_telling)
 }

@@ -66,9 +66,11 @@ fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p
     let name = name_of(work);
     let stops_it = |trap: &Trap| trap.is_opaque() || trap.may_stop(job);
     let wait = attendant(job).or_else(|| poller(job).filter(|_| is_agent(work)));
-    let Some(wait) = wait.filter(|_| !job.is_detached() && !traps.iter().any(stops_it)) else {
-        return;
-    };
+    let Some(wait) = wait.filter(|_| !job.is_detached()) else { return };
+    let stoppers: Vec<&Trap> = traps.iter().filter(|it| stops_it(it)).collect();
+    if !stoppers.is_empty() {
+        return one_signal_only(context, job, &name, &stoppers);
+    }
     let handler = traps.iter().find(|it| it.catches("TERM") || it.catches("INT")).or(traps.first());
     let message = match handler {
         Some(_) => format!(
@@ -85,6 +87,23 @@ fn in_background<'p>(context: &CheckContext<'p>, job: &Job<'p>, traps: &[Trap<'p
     let mut reported = context.report(RULE, job.site, message, advice);
     reported.relate(wait, "the script waits here");
     handler.inspect(|it| _ = reported.relate(it.site, "the handler"));
+}
+
+/// Traps that stop the job on TERM and not on INT, or the other way round.
+fn one_signal_only(context: &CheckContext, job: &Job, name: &str, stoppers: &[&Trap]) {
+    let is_missed = |signal| stoppers.iter().all(|it| !it.catches(signal) && !it.catches("EXIT"));
+    let (signal, excuse) = match (is_missed("INT"), is_missed("TERM")) {
+        // A script with a pid file is stopped through that.
+        (true, _) if own_pid_file(job.site).is_some() => return,
+        (true, _) => ("INT", "a job that sets its own handler does get Ctrl-C"),
+        (false, true) => ("TERM", "nothing in sight expects TERM"),
+        (false, false) => return,
+    };
+    let message = format!("no trap stops this job on {signal}, so `{name}` then runs on");
+    context
+        .report(RULE, job.site, message, format!("add {signal} to the trap's signals; {DRILL}"))
+        .relate(stoppers[0].site, "the trap")
+        .slight(Some(excuse));
 }
 
 /// `tail -f log &`, which shows a log for as long as the script runs, and for ever after.

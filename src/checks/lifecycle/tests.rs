@@ -157,7 +157,7 @@ fn a_handler_may_begin_with_a_plus() {
 
 #[test]
 fn a_handler_must_stop_the_agent_that_the_script_waits_for() {
-    let script = "trap '@@ exit' TERM; claude -p go & pid=$!; wait \"$pid\"";
+    let script = "trap '@@ exit' INT TERM; claude -p go & pid=$!; wait \"$pid\"";
     expect(Rule::OrphanedChild, script, &["", "rm a.pid;"], &["kill $pid;", "pkill -P $$;"]);
     let script = "@@ & pid=$!; while kill -0 $pid; do sleep 1; done";
     let hazards = ["timeout 60 codex exec go", "\"$CLAUDE_BIN\" -p go", "npm run dev"];
@@ -413,4 +413,19 @@ fn a_container_lasts_as_long_as_what_its_script_waits_for() {
 fn a_message_about_a_server_is_no_server() {
     let safe = ["rcon \"$(date) the server stops\""];
     expect(Rule::OrphanedChild, "@@ & wait", &["rcon \"$dir/server\""], &safe);
+}
+
+#[test]
+fn a_trap_for_one_signal_leaves_the_other() {
+    let script = "claude -p go & pid=$!; trap @@; wait $pid";
+    let notes = ["'kill $pid' TERM", "'kill $pid' INT"];
+    expect_notes(Rule::OrphanedChild, script, &["'rm x' INT TERM"], &notes);
+    expect(Rule::OrphanedChild, script, &[], &["'kill $pid' INT TERM", "'kill $pid' EXIT"]);
+}
+
+#[test]
+fn a_loop_may_run_its_agent_through_many_calls() {
+    let script =
+        "a() { claude -p go; }; b() { a; }; c() { b; c; }; d() { c; }; trap 'rm x' EXIT; @@";
+    expect(Rule::OrphanedChild, script, &["while :; do d; done"], &["d"]);
 }

@@ -73,7 +73,7 @@ fn survivors_confirm_the_finding_of_their_script_and_program() {
     let left = |signal, victim, survivor| json!({"signal": signal, "victim": victim, "survivors": [survivor], "later_field": 1});
     let scenarios = json!([
         left("TERM", "bash ./b.sh", "claude -p work"),
-        left("HUP", "bash ./b.sh", "claude -p work"),
+        left("HUP", "bash ./b.sh", "claude /tmp/other-prompt"),
         left("TERM", "bash ./a.sh", "redis-server <b>"),
         left("KILL", "bash ./a.sh", "claude -p work"),
     ]);
@@ -93,11 +93,12 @@ fn survivors_confirm_the_finding_of_their_script_and_program() {
 
 #[test]
 fn the_orphan_of_a_loop_with_no_trap_is_a_note_that_a_drill_confirms() {
-    let project = Project::with(&[("a.sh", "#!/bin/bash\nwhile :; do claude -p work; done\n")]);
+    let project =
+        Project::with(&[("a.sh", "#!/bin/bash\nc=claude\nwhile :; do $c -p work; done\n")]);
     let left =
         json!([{"signal": "TERM", "victim": "bash ./a.sh", "survivors": ["claude -p work"]}]);
     let report = drilled(&project, left);
-    assert_eq!(confirmed(&report), ["a.sh:2 orphaned-child"]);
+    assert_eq!(confirmed(&report), ["a.sh:3 orphaned-child"]);
     assert_eq!(report["findings"][0]["severity"], "note");
 }
 

@@ -1,5 +1,7 @@
 //! Commands that run in the background, and where their pids go.
 
+use rustc_hash::FxHashSet;
+
 use super::kills::Kill;
 use super::wording::{is_work, names};
 use crate::base::files::last_segment;
@@ -140,13 +142,18 @@ pub fn is_backgrounded(site: Site) -> bool {
 
 /// Whether a `while` loop runs it, directly or through calls, for as long as there is work.
 pub fn runs_until_stopped(site: Site) -> bool {
-    lies_in(site, |it| matches!(it.kind(), CommandKind::While { .. }), MOST_CALL_LEVELS)
+    lies_in(site, |it| matches!(it.kind(), CommandKind::While { .. }), usize::MAX)
 }
 
 fn lies_in(site: Site, is_wanted: fn(Site) -> bool, levels: usize) -> bool {
-    let mut callers = site.function().into_iter().flat_map(Site::callers);
-    site.lineage_in_scope().any(is_wanted)
-        || levels > 0 && callers.any(|it| lies_in(it, is_wanted, levels - 1))
+    let mut seen = FxHashSet::default();
+    let callers = |sites: &Vec<_>| {
+        let functions =
+            sites.iter().copied().filter_map(Site::function).filter(|it| seen.insert(*it));
+        Some(functions.flat_map(Site::callers).collect::<Vec<_>>()).filter(|it| !it.is_empty())
+    };
+    let sites = std::iter::successors(Some(vec![site]), callers).take(levels.saturating_add(1));
+    sites.flatten().any(|it| it.lineage_in_scope().any(is_wanted))
 }
 
 fn is_background(site: Site) -> bool {

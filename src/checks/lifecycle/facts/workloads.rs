@@ -32,9 +32,12 @@ fn has_own_timeout(site: Site) -> bool {
     name.or(site.callee().map(|_| site.name())).is_some_and(|it| has_word(it, "timeout"))
 }
 
-/// Its program, as that is spelt.
+/// Its program: the agent that a variable holds, or else as it is spelt.
 pub fn name_of(site: Site) -> String {
-    command_line(site).first().map(|it| spelling(site, it).replace("[@]", "")).unwrap_or_default()
+    let Some(program) = command_line(site).first() else { return String::new() };
+    let mut values = outlines(site, program).into_iter();
+    let agent = values.find(|it| is_one_of(it, vocabulary::AGENT_PROGRAMS));
+    agent.unwrap_or_else(|| spelling(site, program).replace("[@]", ""))
 }
 
 /// Whether it gives a coding agent a task. A look at its version or its settings is none.
