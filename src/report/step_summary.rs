@@ -95,7 +95,8 @@ fn part(part: &Part, level: &str, detail: Detail, show: Code) -> Vec<String> {
 pub fn bullet(finding: &Finding) -> String {
     let (place, message) = (escaped(&place(&finding.location)), prose(&sentence(&finding.message)));
     let uses = uses::list(finding, Detail::Brief).map(|it| format!(" ({it})")).unwrap_or_default();
-    format!("- {place} `{}`: {message}{uses}\n", finding.rule.name)
+    let doubt = finding.doubt.as_ref().map(|it| format!(" (but {})", prose(&sentence(it))));
+    format!("- {place} `{}`: {message}{uses}{}\n", finding.rule.name, doubt.unwrap_or_default())
 }
 
 fn section(finding: &Finding, level: &str, detail: Detail, show: Code) -> String {

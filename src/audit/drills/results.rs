@@ -163,7 +163,12 @@ impl Outcome {
     pub fn in_words(&self) -> String {
         let code =
             |text: &String| format!("`{}`", clipped(&text.replace('`', "'"), LONGEST_COMMAND));
-        let affected = listed(&self.affected.iter().map(code).unique().collect_vec(), MOST_NAMED);
+        // The victim's subshells and its loggers are what a reader needs least.
+        let is_minor = |it: &&String| **it == self.victim || program(it) == Some("tee");
+        let affected = listed(
+            &self.affected.iter().sorted_by_key(is_minor).map(code).unique().collect_vec(),
+            MOST_NAMED,
+        );
         let effect = match self.effect {
             Effect::LostFiles => format!("lost the uncommitted {affected}"),
             Effect::Casualties => format!("also ended {affected}"),

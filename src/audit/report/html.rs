@@ -202,6 +202,7 @@ fn line(audit: &Audit, finding: &Finding) -> Markup {
     html! {
         p.note id=(id(finding)) {
             (linked(audit, &finding.location)) " " (prose(&finding.message))
+            @if let Some(doubt) = &finding.doubt { span.faint { " (but " (prose(doubt)) ")" } }
             @for it in audit.confirmations(finding) { "; " (prose(&it.remark())) }
             @if let Some(uses) = uses::list(finding, Detail::Brief) { " (" (uses) ")" }
         }

@@ -32,7 +32,8 @@ impl Audit {
         Some(format!("Commit {}{}{changes}.", checkout.short_commit(), site.unwrap_or_default()))
     }
 
-    /// What a drill has confirmed, and then by harm. A rule comes twice only if few are broken.
+    /// What a drill has confirmed, and then by harm. A rule comes twice only if few are broken,
+    /// and a sentence never.
     pub(super) fn priorities(&self) -> Vec<Priority<'_>> {
         let cause = |finding: &Finding| finding.cause.as_ref().map(|it| it.location.place());
         let sizes = self.report.faults().filter_map(cause).counts();
@@ -40,7 +41,7 @@ impl Audit {
         let faults = faults.unique_by(|it| cause(it).unwrap_or_else(|| it.location.place()));
         let faults = faults.collect_vec();
         let varied = faults.iter().unique_by(|it| it.rule).chain(&faults);
-        let chosen = varied.unique_by(|it| it.location.place()).take(MOST_PRIORITIES);
+        let chosen = varied.unique_by(|it| &it.message).take(MOST_PRIORITIES);
         chosen.map(|it| self.priority(it, cause(it).map_or(1, |place| sizes[&place]))).collect()
     }
 

@@ -9,7 +9,7 @@ use crate::audit::drills::typed;
 use crate::base::files::Files;
 use crate::base::source::Location;
 use crate::checks::lifecycle::inventory::{self, ResourceKind, Socket, Trigger, entries};
-use crate::report::chain::{File, FileLink, LinkKind, Map};
+use crate::report::chain::{FileLink, LinkKind, Map};
 use crate::report::summary;
 use crate::report::text::{clipped, visible};
 use crate::semantic::Project;
@@ -90,7 +90,7 @@ pub fn of(all: &[inventory::Resource], map: &Map) -> Vec<Resource> {
         map.links().filter(|it| it.kind == LinkKind::Run && it.target.as_ref() != Some(&it.path));
     let runs = runs.filter_map(|link| Some((link.target.as_deref()?, link))).into_group_map();
     let stop = |it: &inventory::Stop| {
-        Stop::of(it, runs.get(&*it.location.source.path).map_or(&[], Vec::as_slice), map)
+        Stop::of(it, runs.get(&*it.location.source.path).map_or(&[], Vec::as_slice))
     };
     let order = |it: &Stop| (it.place.path.clone(), it.place.line, it.trigger);
     let resource = |it: &inventory::Resource| {
@@ -149,9 +149,8 @@ impl Resource {
 
 impl Stop {
     /// `runs` are the commands of other files that run the stop's file.
-    fn of(stop: &inventory::Stop, runs: &[&FileLink], map: &Map) -> Stop {
+    fn of(stop: &inventory::Stop, runs: &[&FileLink]) -> Stop {
         let is_on_exit = stop.trigger == Trigger::OnExit;
-        let path = &stop.location.source.path;
         let leads_here = |link: &&FileLink| {
             is_on_exit == matches!(link.inside, Some("tmux pane" | "tmux hook" | "trap"))
         };
@@ -164,8 +163,8 @@ impl Stop {
         through.dedup_by(|later, first| later.path == first.path);
         let trigger = match stop.trigger {
             Trigger::OnExit => "on-exit",
-            Trigger::Explicit if map.file(path).is_some_and(File::is_shell) => "explicit",
-            Trigger::Explicit => "unknown",
+            Trigger::Explicit => "explicit",
+            Trigger::Unknown => "unknown",
         };
         Stop { place: Place::of(&stop.location), trigger, through }
     }

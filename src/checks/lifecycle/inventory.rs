@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::names::{Name, frame, name_of, resolved};
@@ -18,6 +19,8 @@ use super::facts::wording::{is_in_test, is_work};
 use super::teardown;
 use crate::base::files::last_segment;
 use crate::base::source::Location;
+use crate::discover::hosts::HostKind;
+use crate::semantic::trace::Trace;
 use crate::semantic::{EmbeddedAs, Project, Site, calls};
 
 pub struct Resource {
@@ -30,7 +33,7 @@ pub struct Resource {
     pub socket: Option<Socket>,
     pub starts: Vec<Location>,
     pub stops: Vec<Stop>,
-    /// Whether only tests deal with it.
+    /// Whether only tests and CI jobs deal with it.
     pub is_for_tests: bool,
 }
 
@@ -89,6 +92,8 @@ pub enum Trigger {
     Explicit,
     /// It follows from the end of a process: a pane's suffix, a hook or a trap.
     OnExit,
+    /// The code of another language decides.
+    Unknown,
 }
 
 /// By kind, then by name, with those of tests last.
@@ -135,7 +140,8 @@ impl<'p> Ledger<'p> {
         let new = Resource { kind, name, resolved_name, socket, starts, stops, is_for_tests: true };
         let resource = self.resources.entry(row).or_insert(new);
         if trigger.is_none() || resource.starts.is_empty() {
-            resource.is_for_tests &= is_in_test(site);
+            let is_in_ci = matches!(site.host_kind(), Some(HostKind::Workflow | HostKind::Action));
+            resource.is_for_tests &= is_in_test(site) || is_in_ci;
         }
         match trigger {
             Some(trigger) => resource.stops.push(Stop { location, trigger }),
@@ -163,7 +169,9 @@ impl<'p> Ledger<'p> {
         let callers = callers.chain(site.function().into_iter().flat_map(Site::callers));
         let mut callers = callers.filter(|it| it.name() != "source" && it.name() != ".");
         let is_explicit = !is_on_exit || callers.any(|caller| !self.on_exit.contains(&caller));
-        let triggers = [(is_explicit, Trigger::Explicit), (is_on_exit, Trigger::OnExit)];
+        let is_foreign = site.project.file_of(site.unit.id).is_launcher();
+        let asked = if is_foreign { Trigger::Unknown } else { Trigger::Explicit };
+        let triggers = [(is_explicit, asked), (is_on_exit, Trigger::OnExit)];
         triggers.into_iter().filter(|it| it.0).for_each(|(_, it)| self.add(&key, Some(it), site));
     }
 
@@ -230,12 +238,24 @@ impl<'p> Ledger<'p> {
                 let has_frame = frame(&target.resolved).is_some();
                 hit.extend(all.iter().filter(|it| has_frame && is_alike(it)).cloned());
             }
+            if let Some(pattern) = listed_by(kill) {
+                let is_listed = |it: &&Key| pattern.is_match(&it.1.resolved);
+                hit.extend(all.iter().filter(is_listed).cloned());
+            }
             if ends_all || hit.is_empty() {
                 hit.push(if ends_all { server(kill) } else { session(kill) });
             }
             hit.into_iter().for_each(|key| self.stop(key, kill.site));
         }
     }
+}
+
+/// The pattern of a kill whose targets come from `tmux list-sessions | grep PATTERN`.
+fn listed_by(kill: &Tmux) -> Option<Regex> {
+    let commands = Trace::of(kill.site, kill.target()).commands;
+    Tmux::among(commands.iter().copied()).find(|it| it.is("list-sessions"))?;
+    let grep = commands.iter().find(|it| it.name() == "grep" && !it.flags("e").has('v'))?;
+    Regex::new(&grep.constant(grep.arguments().last()?)?).ok()
 }
 
 fn bare(target: &str) -> &str {

@@ -6,9 +6,10 @@ use super::CheckContext;
 use super::facts::containers::{ALONE, is_in_container};
 use super::facts::jobs::{Job, is_backgrounded, pid_file_written, runs_until_stopped};
 use super::facts::kills::{Kill, checks_identity};
+use super::facts::ports::{port_search, ports_in};
 use super::facts::wording::{is_in_test, literal_text};
 use crate::base::rule::Rule;
-use crate::semantic::trace::{Trace, outlines, program};
+use crate::semantic::trace::{Trace, program};
 use crate::semantic::{Site, Slot, Written, calls, writes_of};
 
 /// How many statements after a job are searched for the list that takes its pid.
@@ -123,61 +124,13 @@ pub fn by_port(context: &CheckContext) {
         } else {
             "another project's server or a connected browser too"
         };
+        let is_rare = ports_in(search).into_iter().min().is_some_and(|it| it >= RARE_PORTS);
         let message = format!("this kills whatever has the port open, {whom}");
         let advice = "keep the pid of the server that the script started, and kill that; if the port is still taken, say so and stop";
         context
             .report(Rule::KillByPort, site, message, advice)
             .relate(search, "the pids come from here")
             .slight(is_in_container(site).then_some(ALONE))
-            .slight(
-                has_rare_port(search).then_some("few other programs would choose so high a port"),
-            );
-    }
-}
-
-fn has_rare_port(search: Site) -> bool {
-    let texts = search.arguments().iter().flat_map(|it| outlines(search, it));
-    let numbers = |text: String| -> Vec<u16> {
-        text.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
-    };
-    texts.flat_map(numbers).min().is_some_and(|it| it >= RARE_PORTS)
-}
-
-/// The command that finds, by a port, what this one kills.
-fn port_search(site: Site<'_>) -> Option<Site<'_>> {
-    let is_about_port = |it: Site| {
-        let text = literal_text(it);
-        match &*program(it) {
-            "lsof" => it.flags("s").has('i') || text.contains("-i") || text.contains("-ti"),
-            "fuser" => text.contains("tcp") || text.contains("udp"),
-            _ => false,
-        }
-    };
-    match Kill::at(site).filter(|it| it.terminates() && !it.is_by_name) {
-        Some(kill) => {
-            let trace = kill.trace();
-            let search = trace.commands.iter().copied().find(|it| is_about_port(*it));
-            search.or(trace.runs(&["ss", "netstat"])).filter(|_| {
-                !checks_identity(
-                    &trace
-                        .commands
-                        .iter()
-                        .copied()
-                        .filter(|it| !matches!(&*program(*it), "lsof"))
-                        .collect::<Vec<_>>(),
-                )
-            })
-        }
-        None if site.launched().iter().take(3).any(|it| it.plain() == Some("kill-port")) => {
-            Some(site)
-        }
-        None => Some(site).filter(|it| {
-            program(*it) == "fuser"
-                && is_about_port(*it)
-                && it
-                    .arguments()
-                    .iter()
-                    .any(|it| it.plain().is_some_and(|it| it.starts_with('-') && it.contains('k')))
-        }),
+            .slight(is_rare.then_some("few other programs would choose so high a port"));
     }
 }

@@ -100,6 +100,10 @@ fn the_orphan_of_a_loop_with_no_trap_is_a_note_that_a_drill_confirms() {
     let report = drilled(&project, left);
     assert_eq!(confirmed(&report), ["a.sh:3 orphaned-child"]);
     assert_eq!(report["findings"][0]["severity"], "note");
+    for format in ["pretty", "markdown", "html"] {
+        let text = project.shdrift(&["audit", "--no-run", "--format", format]).stdout;
+        assert!(text.contains("(but Ctrl-C reaches both"), "{text}");
+    }
 }
 
 #[test]

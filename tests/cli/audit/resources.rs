@@ -52,6 +52,36 @@ fn servers_are_listed_and_chores_are_not() {
 }
 
 #[test]
+fn a_stop_may_find_its_victims_by_a_search_or_a_port() {
+    let code = "nohup relay &\necho 'on port 5173'\nnpm run dev &\nuvicorn app --port 8000 &\n\
+        tmux new -d -s dev-a\ntmux new -d -s prod\n\
+        kill $(ps aux | grep -v grep | grep relay | awk '{print $2}')\nlsof -ti:5173 | xargs kill\n\
+        tmux ls -F '#S' | grep ^dev- | while read -r s; do tmux kill-session -t \"=$s\"; done";
+    let expected = [
+        "dev-a: dev-a: 1",
+        "prod: prod: 0",
+        "npm: npm run dev: 1",
+        "relay: relay: 1",
+        "uvicorn: uvicorn: 0",
+    ];
+    assert_eq!(rows(code), expected);
+}
+
+#[test]
+fn a_recipe_stops_when_asked_and_what_ci_starts_needs_no_stop() {
+    let job = "on: push\njobs:\n  a:\n    runs-on: ubuntu-24.04\n    steps:\n      - run: docker run -d --name ci db\n";
+    let report = report(&[
+        (".github/workflows/ci.yml", job),
+        ("Makefile", "up:\n\ttmux new -d -s a\ndown:\n\ttmux kill-session -t =a\n"),
+        ("stop.sh", "#!/bin/sh\ntmux kill-session -t =a\n"),
+    ]);
+    let stop = &report["resources"][0]["stops"][0];
+    assert_eq!((text(&stop["path"]), text(&stop["trigger"])), ("Makefile", "explicit"));
+    assert_eq!(report["resources"][1]["name"], "ci");
+    assert_eq!(report["stop_command"]["leaves"], json!([]));
+}
+
+#[test]
 fn containers_and_screen_sessions_are_listed_with_their_stops() {
     let code = "n=${N:-db}\ndocker run -itd --name=\"$n\" postgres\ndocker run --rm lint\n\
         podman start cache\ndocker rm -f db\ndocker volume rm -f cache\ndocker rm cache\n\

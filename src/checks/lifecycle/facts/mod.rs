@@ -6,6 +6,7 @@ pub mod dispatch;
 pub mod jobs;
 pub mod kills;
 pub mod panes;
+pub mod ports;
 pub mod releases;
 pub mod sight;
 pub mod status;

@@ -10,11 +10,17 @@ use super::{Ledger, ResourceKind};
 use crate::base::files::last_segment;
 use crate::checks::lifecycle::facts::jobs::{Job, pid_file_written};
 use crate::checks::lifecycle::facts::kills::Kill;
+use crate::checks::lifecycle::facts::ports::{port_search, ports_in};
 use crate::checks::lifecycle::facts::wording::is_work;
 use crate::checks::lifecycle::vocabulary::{self, has_word};
 use crate::semantic::Site;
 use crate::semantic::trace::{outlines, spelling};
 use crate::targets::is_builtin;
+
+/// A lower number is more likely a count or a time.
+const FIRST_FREE_PORT: u16 = 1024;
+/// How many statements on each side of a server may tell its port.
+const NEARBY: usize = 6;
 
 /// How a kill finds its process.
 #[derive(PartialEq, Eq, Hash)]
@@ -24,6 +30,7 @@ enum Clue<'p> {
     File(String),
     /// By a word of its pattern.
     Name(String),
+    Port(u16),
     /// As one of all the jobs of this file.
     Jobs(PathBuf),
 }
@@ -35,6 +42,12 @@ impl<'p> Ledger<'p> {
         for kill in Kill::among(sites.iter().copied()) {
             for clue in self.add_kill(&kill) {
                 kills.entry(clue).or_default().push(kill.site);
+            }
+        }
+        for &kill in sites {
+            let ports = port_search(kill).map(ports_in).unwrap_or_default();
+            for port in ports.into_iter().filter(|it| *it >= FIRST_FREE_PORT) {
+                kills.entry(Clue::Port(port)).or_default().push(kill);
             }
         }
         sites.iter().copied().filter_map(Job::at).for_each(|job| self.add_daemon(&job, &kills));
@@ -69,7 +82,12 @@ impl<'p> Ledger<'p> {
             clues.push(Clue::Jobs(kill.site.unit.source.real_path.clone()));
         }
         let own = kill.arguments.last().filter(|_| kill.is_by_name).map(|it| (kill.site, it));
-        let search = trace.runs(&["pgrep"]).and_then(|it| Some((it, it.arguments().last()?)));
+        let filters = |it: &Site| it.name() == "grep" && !it.flags("e").has('v');
+        let grep = trace.runs(&["ps"]).and_then(|_| trace.commands.iter().copied().find(filters));
+        let search = trace
+            .runs(&["pgrep", "pidof"])
+            .or(grep)
+            .and_then(|it| Some((it, it.arguments().last()?)));
         let pattern = own.or(search).map(|(site, word)| {
             format!("{} {}", spelling(site, word), outlines(site, word).join(" "))
         });
@@ -96,7 +114,8 @@ impl<'p> Ledger<'p> {
             let own = (job.pid_readers.iter().map(|it| Clue::Pid(*it)))
                 .chain(files.iter().map(|it| Clue::File(it.resolved.clone())))
                 .chain([&*name.spelt, program_of(&name.resolved)].map(|it| Clue::Name(it.into())));
-            let stops = own.flat_map(stops_by).collect_vec();
+            let ports = is_server.then(|| ports_near(job)).into_iter().flatten().map(Clue::Port);
+            let stops = own.chain(ports).flat_map(stops_by).collect_vec();
             let is_cut_loose = job.is_detached() && !has_word(&name.resolved, vocabulary::ERRANDS);
             if is_server || is_cut_loose || !files.is_empty() || !stops.is_empty() {
                 let key = (ResourceKind::Daemon, name, None);
@@ -106,6 +125,15 @@ impl<'p> Ledger<'p> {
             }
         }
     }
+}
+
+/// Those in the job's own words, or else in the nearest statement with any, as in "starting on port 3000".
+fn ports_near(job: &Job) -> Vec<u16> {
+    let around = job.site.earlier_siblings().interleave(job.site.later_siblings()).take(2 * NEARBY);
+    let ports = |site: Site| {
+        site.subtree().flat_map(ports_in).filter(|it| *it >= FIRST_FREE_PORT).collect_vec()
+    };
+    std::iter::once(job.site).chain(around).map(ports).find(|it| !it.is_empty()).unwrap_or_default()
 }
 
 /// Each program that a job may be, with whether it is a server or an agent.
