@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::base::files::Files;
-use crate::checks::lifecycle::inventory::entries::{self, Entry};
+use crate::checks::lifecycle::inventory::entries::{self, Entry, Typed};
 use crate::report::text::is_hidden;
 
 #[derive(Serialize)]
@@ -30,13 +30,20 @@ impl Launcher {
         };
         let options = stubs.iter().map(|it| format!("--stub {} ", quoted(it)));
         let options = options.chain(victim.iter().map(|it| format!("--victim {} ", quoted(it))));
-        let drill = format!("shdrift drill {}-- {}", options.format(""), typed(&entry, files));
+        let drill = format!("shdrift drill {}-- {}", options.format(""), script(&entry, files));
         Launcher { path: entry.path.to_string_lossy().into_owned(), drill, stubs, victim }
     }
 }
 
 /// As it is typed in the working folder.
-pub fn typed(entry: &Entry, files: &dyn Files) -> String {
+pub fn typed(command: &Typed, files: &dyn Files) -> String {
+    match command {
+        Typed::Script(entry) => script(entry, files),
+        Typed::Goal(runner, goal) => format!("{runner} {}", quoted(goal)),
+    }
+}
+
+fn script(entry: &Entry, files: &dyn Files) -> String {
     let runs =
         entry.has_shebang && files.metadata(&entry.real_path).is_ok_and(|it| it.is_executable);
     let folder = if entry.path.is_absolute() || entry.path.starts_with("..") { "" } else { "./" };

@@ -59,7 +59,7 @@ impl StopCommand {
         let stopper = entries::stopper(project, all)?;
         let leaves = stopper.misses.iter().map(|&at| all[at].resolved_name.clone());
         Some(StopCommand {
-            command: typed(&stopper.entry, files),
+            command: typed(&stopper.command, files),
             leaves: leaves.unique().collect(),
         })
     }

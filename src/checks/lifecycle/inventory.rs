@@ -1,5 +1,6 @@
 //! Who starts and who stops each session, daemon, container and pid file.
 
+mod arguments;
 mod daemons;
 pub mod entries;
 mod managed;

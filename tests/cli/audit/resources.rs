@@ -92,6 +92,32 @@ fn containers_and_screen_sessions_are_listed_with_their_stops() {
 }
 
 #[test]
+fn only_what_ends_a_whole_container_or_project_is_its_stop() {
+    let containers = "for n in a b; do docker run -e K=v --name \"$n\" -d db; done\n\
+        docker run --rm db psql -d app\ndocker kill -s HUP a\ndocker stop b";
+    assert_eq!(rows(containers), ["$n: a: 0", "$n: b: 1"]);
+    assert_eq!(rows("docker start a\ndocker ps -q | xargs docker stop"), ["a: a: 1"]);
+    let projects = "(cd api; docker compose up -d; docker compose stop worker)\n\
+        (cd web; docker compose -f compose.yml up -d; docker compose down)";
+    assert_eq!(rows(projects), ["api/: api/: 0", "web/: web/: 1"]);
+}
+
+#[test]
+fn a_goal_or_a_tested_argument_may_be_the_stop_command() {
+    let start = ("up.sh", "#!/bin/sh\ndocker compose up -d\n");
+    for (stop, command) in [
+        (("Makefile", "down:\n\t@echo stopping\n\tdocker compose down\n"), "make down"),
+        (("package.json", r#"{"scripts": {"stop": "docker compose down"}}"#), "npm run stop"),
+        (("ctl", "#!/bin/sh\nif [ \"$1\" = stop ]; then docker compose down; fi\n"), "./ctl stop"),
+    ] {
+        assert_eq!(
+            report(&[start, stop])["stop_command"],
+            json!({"command": command, "leaves": []})
+        );
+    }
+}
+
+#[test]
 fn a_stop_that_leaves_a_container_does_not_stop_everything() {
     let start = "#!/bin/bash\ndocker compose up -d\ntmux new -d -s a\n";
     let report = report(&[("up.sh", start), ("stop.sh", "#!/bin/bash\ntmux kill-session -t =a\n")]);

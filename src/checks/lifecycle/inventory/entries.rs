@@ -1,12 +1,14 @@
 //! The commands that a person types to start and to stop a project.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::arguments::{Arm, arms, is_name};
 use super::names::{CommandLine, looked_up};
 use super::{Resource, ResourceKind, Trigger};
 use crate::base::source::Location;
@@ -15,10 +17,11 @@ use crate::checks::lifecycle::facts::jobs::Job;
 use crate::checks::lifecycle::facts::tmux::{Tmux, pane_text};
 use crate::checks::lifecycle::facts::wording::is_in_test;
 use crate::checks::lifecycle::facts::workloads::{is_agent, is_agent_chore};
-use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of, words};
+use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
+use crate::discover::hosts::HostKind;
 use crate::semantic::trace::program;
-use crate::semantic::{Project, Site, Slot, Unit, UnitId, calls, writes_of};
-use crate::syntax::{CommandKind, Word};
+use crate::semantic::{Project, Site, Unit, UnitId, calls};
+use crate::syntax::Word;
 
 /// How many commands of one script are followed.
 const MOST_COMMANDS: usize = 8000;
@@ -41,8 +44,14 @@ pub struct Launcher {
     pub leaves: Vec<String>,
 }
 
+pub enum Typed {
+    Script(Entry),
+    /// Such as `make stop`.
+    Goal(&'static str, String),
+}
+
 pub struct Stopper {
-    pub entry: Entry,
+    pub command: Typed,
     /// The sessions and daemons that it does not stop, by their positions.
     pub misses: Vec<usize>,
 }
@@ -165,9 +174,37 @@ pub fn stopper(project: &Project, resources: &[Resource]) -> Option<Stopper> {
         let is_missed = |at: &usize| !is_hit(&resources[*at]) && !is_ended(&resources[*at]);
         let misses = wanted.iter().copied().filter(is_missed).collect_vec();
         let is_useful = misses.len() < wanted.len() || !ended.is_empty();
-        is_useful.then(|| Stopper { entry: Entry::of(unit, arguments), misses })
+        is_useful.then(|| {
+            let command = match runner(unit) {
+                Some(runner) => Typed::Goal(runner, arguments.swap_remove(0)),
+                None => Typed::Script(Entry::of(unit, arguments)),
+            };
+            Stopper { command, misses }
+        })
     };
-    candidates.filter_map(stopper).min_by_key(|it| it.misses.len())
+    candidates.chain(stop_goals(project)).filter_map(stopper).min_by_key(|it| it.misses.len())
+}
+
+/// Each goal such as `stop` of the top folder's Makefile or `package.json`, with its commands.
+fn stop_goals(project: &Project) -> Vec<(&Unit, Vec<String>, Vec<Site<'_>>)> {
+    let mut goals = BTreeMap::new();
+    for unit in project.reported().filter(|it| it.source.path.components().count() == 1) {
+        let Some((runner, snippet)) = runner(unit).zip(unit.snippet.as_ref()) else { continue };
+        for goal in snippet.goals.iter().filter(|it| has_word(it, vocabulary::STOP_VERBS)) {
+            let (_, _, roots) =
+                goals.entry((runner, goal)).or_insert((unit, vec![goal.clone()], Vec::new()));
+            roots.extend(project.top_level(unit));
+        }
+    }
+    goals.into_values().collect()
+}
+
+fn runner(unit: &Unit) -> Option<&'static str> {
+    match unit.snippet.as_ref()?.kind {
+        HostKind::Makefile => Some("make"),
+        HostKind::Package => Some("npm run"),
+        _ => None,
+    }
 }
 
 impl Entry {
@@ -202,11 +239,6 @@ fn is_chore(unit: &Unit) -> bool {
     has_word(&unit.source.path.to_string_lossy(), vocabulary::UPKEEP)
 }
 
-fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-}
-
 /// The agents that a script, or a file below it, runs, looks for, or builds a command line for.
 fn agents(project: &Project, unit: &Unit) -> Vec<String> {
     let mut names = Vec::new();
@@ -221,60 +253,6 @@ fn agents(project: &Project, unit: &Unit) -> Vec<String> {
         names.retain(|it| is_one_of(it, vocabulary::AGENT_PROGRAMS));
     }
     names.into_iter().sorted().dedup().collect()
-}
-
-/// A word that a `case` of a script takes as an argument.
-struct Arm<'p> {
-    case: Site<'p>,
-    index: u32,
-    word: String,
-}
-
-fn arms<'p>(project: &'p Project, unit: &'p Unit) -> Vec<Arm<'p>> {
-    let mut found = Vec::new();
-    for case in project.sites(unit) {
-        let CommandKind::Case { arms, .. } = case.kind() else { continue };
-        let function = case.function().and_then(Site::function_name);
-        // An inner `case` takes a later argument, as in `tunnel start`.
-        let is_inner =
-            case.lineage().filter(|it| matches!(it.kind(), CommandKind::Case { .. })).count() > 1;
-        if is_inner || function.is_some_and(|it| !has_word(it, vocabulary::MAIN_FUNCTIONS)) {
-            continue;
-        }
-        for (index, arm) in (0..).zip(arms.iter()) {
-            let words = arm.patterns.iter().filter_map(|it| it.plain());
-            let words = words.filter(|it| is_name(it.trim_start_matches('-')));
-            found.extend(words.map(|word| Arm { case, index, word: word.to_owned() }));
-        }
-    }
-    found
-}
-
-impl<'p> Arm<'p> {
-    /// Its commands, the function that `"cmd_$1"` picks, and the `if`s that ask for what it sets.
-    fn roots(&self) -> Vec<Site<'p>> {
-        let body = self.case.children_in(Slot::Body(self.index)).collect_vec();
-        let own = || body.iter().flat_map(|it| it.subtree());
-        let picks = own().any(|it| it.name().is_empty() && !it.words().is_empty());
-        let set = own().flat_map(writes_of).map(|it| it.name.to_string()).collect_vec();
-        let (verb, mut roots) = (self.word.trim_start_matches('-'), body.clone());
-        let asks = |test: Site| {
-            let mut read = test.subtree().flat_map(Site::variables_read);
-            read.any(|name| set.iter().any(|it| it == name))
-                && words(&test.text(test.span())).iter().any(|it| it == verb)
-        };
-        for site in self.case.project.sites(self.case.unit) {
-            if picks && site.function_name().is_some_and(|it| it.ends_with(&format!("_{verb}"))) {
-                roots.extend(site.children());
-            }
-            if matches!(site.kind(), CommandKind::If { .. })
-                && site.children_in(Slot::Condition(0)).any(asks)
-            {
-                roots.extend(site.children_in(Slot::Body(0)));
-            }
-        }
-        roots
-    }
 }
 
 /// All that some commands may run.

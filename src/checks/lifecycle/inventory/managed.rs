@@ -2,15 +2,25 @@
 //!
 //! One that has no name goes by the command that starts it.
 
+use std::path::{Component, Path};
+
 use itertools::Itertools;
 
-use super::names::{Name, fits, programs};
-use super::{Ledger, ResourceKind};
+use super::names::{Name, OR, fits, programs};
+use super::{Key, Ledger, ResourceKind};
 use crate::base::files::last_segment;
-use crate::checks::lifecycle::facts::wording::names;
+use crate::checks::lifecycle::facts::kills::signal_name;
+use crate::checks::lifecycle::facts::wording::{names, names_in};
 use crate::checks::lifecycle::vocabulary::{self, has_word, is_one_of};
 use crate::semantic::Site;
+use crate::semantic::trace::outlines;
 use crate::syntax::{Flags, Word};
+
+const UNNAMED_PROJECT: &str = "docker compose";
+const DEFAULT_FILES: &str = "compose.yaml compose.yml docker-compose.yaml docker-compose.yml";
+/// The long options of `docker run` that take no value.
+const SWITCHES: &str = "--detach --init --interactive --no-healthcheck --oom-kill-disable \
+    --privileged --publish-all --quiet --read-only --rm --sig-proxy --tty";
 
 /// A command to a manager, about one thing.
 struct Order<'p> {
@@ -24,19 +34,29 @@ impl<'p> Ledger<'p> {
     pub(super) fn add_managed(&mut self, sites: &[Site<'p>]) {
         let (starts, stops): (Vec<_>, Vec<_>) =
             sites.iter().copied().flat_map(orders).partition(|it| it.is_start);
-        for start in &starts {
-            let key = (start.kind, start.name.clone(), None);
-            self.start(key.clone(), start.site);
-            let own = stops.iter().filter(|it| it.kind == start.kind && it.may_mean(&start.name));
-            own.for_each(|it| self.stop(key.clone(), it.site));
+        starts.iter().for_each(|it| self.start(it.key(), it.site));
+        for stop in &stops {
+            let alike = || starts.iter().filter(|it| it.kind == stop.kind);
+            let mut hit = alike().filter(|it| fits(&stop.name, &it.name)).collect_vec();
+            if hit.is_empty() {
+                hit.extend(alike().filter(|it| stop.may_mean(it)));
+            }
+            hit.into_iter().for_each(|it| self.stop(it.key(), stop.site));
         }
     }
 }
 
 impl Order<'_> {
-    /// A name that only a run knows, such as a container's id, can mean any.
-    fn may_mean(&self, name: &Name) -> bool {
-        fits(&self.name, name) || self.name.resolved.starts_with('$')
+    fn key(&self) -> Key {
+        (self.kind, self.name.clone(), None)
+    }
+
+    /// A name that only a run knows, such as a container's id, can mean any. So can the working folder.
+    fn may_mean(&self, start: &Order) -> bool {
+        let names = [&self.name.resolved, &start.name.resolved];
+        let is_by_folder = |it: &&String| *it == UNNAMED_PROJECT || it.ends_with('/');
+        self.name.resolved.starts_with('$')
+            || names.iter().all(is_by_folder) && names.iter().any(|it| *it == UNNAMED_PROJECT)
     }
 }
 
@@ -68,41 +88,83 @@ fn orders(site: Site<'_>) -> Vec<Order<'_>> {
     }
 }
 
-/// A project goes by its name, or else by its file.
-fn compose<'p>(site: Site<'p>, before: &[Word], verb: &str, after: &[Word]) -> Option<Order<'p>> {
-    let is_detached = detaches(after) || after.iter().any(|it| spells(it, "--wait"));
-    let is_start = verb == "up" && is_detached;
-    let name =
-        option(site, before, "-p --project-name").or_else(|| option(site, before, "-f --file"));
-    let name = name.unwrap_or_else(|| Name::plain("docker compose".to_owned()));
-    (is_start || matches!(verb, "down" | "stop" | "kill")).then_some(Order {
-        site,
-        kind: ResourceKind::ComposeProject,
-        name,
-        is_start,
-    })
+fn compose<'p>(
+    site: Site<'p>,
+    before: &[Word],
+    verb: &str,
+    after: &'p [Word<'p>],
+) -> Option<Order<'p>> {
+    let is_start = verb == "up" && (detaches(after) || after.iter().any(|it| spells(it, "--wait")));
+    let names_service =
+        |it: &Word| it.plain().is_some_and(|it| it.starts_with(char::is_alphabetic));
+    let is_stop =
+        verb == "down" || matches!(verb, "stop" | "kill") && !after.iter().any(names_service);
+    let kind = ResourceKind::ComposeProject;
+    (is_start || is_stop).then(|| Order { site, kind, name: project(site, before), is_start })
+}
+
+/// A project goes by its name, or else by a file of its own, or else by its folder.
+fn project(site: Site, options: &[Word]) -> Name {
+    let file = option(options, "-f --file");
+    let named = option(options, "-p --project-name").or(file).map(|it| value(site, it));
+    let by_folder = || {
+        let change =
+            site.last_call_before("cd").and_then(|it| Some((it, it.flags("").operands.first()?)));
+        let (at, word) = option(options, "--project-directory").map(|it| (site, it)).or(change)?;
+        let path = outlines(at, word).into_iter().next()?;
+        let Some(Component::Normal(name)) = Path::new(&path).components().next_back() else {
+            return None;
+        };
+        Some(format!("{}/", name.to_string_lossy())).filter(|it| !it.contains('$'))
+    };
+    let named = named.filter(|it| !is_one_of(&it.resolved, DEFAULT_FILES));
+    named.unwrap_or_else(|| Name::plain(by_folder().unwrap_or(UNNAMED_PROJECT.to_owned())))
 }
 
 fn containers<'p>(site: Site<'p>, verb: &str, after: &'p [Word<'p>]) -> Vec<Order<'p>> {
-    let order = |name, is_start| Order { site, kind: ResourceKind::Container, name, is_start };
     let flags = Flags::read(after, "st");
-    let named = flags.operands.iter().map(|it| Name::of(site, it, |it| it));
-    match verb {
-        "run" if detaches(after) => {
-            vec![order(
-                option(site, after, "--name")
-                    .unwrap_or_else(|| Name::plain("docker run".to_owned())),
-                true,
-            )]
+    let signal = flags.value('s').or(option(after, "--signal")).map(|it| value(site, it).resolved);
+    let ends = signal.is_none_or(|it| is_one_of(&signal_name(&it), "TERM KILL INT QUIT"));
+    let mut names = flags.operands.iter().map(|it| Name::of(site, it, |it| it)).collect_vec();
+    let is_start = match verb {
+        "run" if detaches(run_options(after)) => {
+            let name = option(run_options(after), "--name").map(|it| value(site, it));
+            names = vec![name.unwrap_or_else(|| Name::plain("docker run".to_owned()))];
+            true
         }
-        "start" if !flags.has_any("ai") => named.map(|it| order(it, true)).collect(),
-        "stop" | "kill" => named.map(|it| order(it, false)).collect(),
+        "start" if !flags.has_any("ai") => true,
+        "stop" => false,
+        "kill" if ends => false,
         // Without force, only a container that has stopped is removed.
-        "rm" if flags.has('f') || after.iter().any(|it| spells(it, "--force")) => {
-            named.map(|it| order(it, false)).collect()
-        }
-        _ => Vec::new(),
+        "rm" if flags.has('f') || after.iter().any(|it| spells(it, "--force")) => false,
+        _ => return Vec::new(),
+    };
+    // `--all` or `xargs` gives the names.
+    if names.is_empty() && !is_start {
+        names.push(Name::plain("$@".to_owned()));
     }
+    let each = |name: &Name| {
+        let one = |it: &str| Name { resolved: it.to_owned(), spelt: name.spelt.clone() };
+        name.resolved.split(OR).map(one).collect_vec()
+    };
+    let kind = ResourceKind::Container;
+    names.iter().flat_map(each).map(|name| Order { site, kind, name, is_start }).collect()
+}
+
+/// The words before the image. Those after it are its command's.
+fn run_options<'p>(arguments: &'p [Word<'p>]) -> &'p [Word<'p>] {
+    let mut at = 0;
+    while let Some(word) = arguments.get(at) {
+        let text = word.leading_text().0;
+        let is_switch = text.contains('=') || is_one_of(&text, SWITCHES) || is_bundle(&text);
+        at += match text.starts_with('-') {
+            true if is_switch || text.len() > 2 && !text.starts_with("--") => 1,
+            true => 2,
+            false if text.is_empty() && !has_word(&names_in(word), "image img") => 1,
+            false => break,
+        };
+    }
+    &arguments[..at.min(arguments.len())]
 }
 
 /// `screen -dmS game …`, and `screen -S game -X quit` or a typed `stop`.
@@ -120,21 +182,28 @@ fn screen<'p>(site: Site<'p>, arguments: &'p [Word<'p>]) -> Option<Order<'p>> {
     })
 }
 
-/// `--detach`, `-d` or `-itd`
-fn detaches(arguments: &[Word]) -> bool {
-    let is_bundle = |it: &str| it.contains('d') && it.chars().all(|c| "ditP".contains(c));
-    let mut options = arguments.iter().filter_map(Word::plain);
-    options.any(|it| it == "--detach" || it.strip_prefix('-').is_some_and(is_bundle))
+fn detaches(options: &[Word]) -> bool {
+    let mut options = options.iter().filter_map(Word::plain);
+    options.any(|it| it == "--detach" || is_bundle(it) && it.contains('d'))
 }
 
-/// The value of `--name NAME` or `--name=NAME`, without a folder.
-fn option(site: Site, arguments: &[Word], spellings: &'static str) -> Option<Name> {
+/// `-d` or `-itd`
+fn is_bundle(option: &str) -> bool {
+    option.strip_prefix('-').is_some_and(|it| it.chars().all(|c| "diqtP".contains(c)))
+}
+
+/// The word with the value of `--name NAME` or `--name=NAME`.
+fn option<'w, 'p>(arguments: &'w [Word<'p>], spellings: &'static str) -> Option<&'w Word<'p>> {
     let is_joined = |word: &&Word| {
         word.leading_text().0.split_once('=').is_some_and(|it| is_one_of(it.0, spellings))
     };
     let apart = arguments.iter().tuple_windows().find(|(it, _)| spells(it, spellings));
-    let word = apart.map(|it| it.1).or_else(|| arguments.iter().find(is_joined))?;
-    Some(Name::of(site, word, |it| it.rsplit(['/', '=']).next().unwrap_or(it)))
+    apart.map(|it| it.1).or_else(|| arguments.iter().find(is_joined))
+}
+
+/// Without its option and its folder.
+fn value(site: Site, word: &Word) -> Name {
+    Name::of(site, word, |it| it.rsplit(['/', '=']).next().unwrap_or(it))
 }
 
 fn spells(word: &Word, wanted: &'static str) -> bool {
