@@ -9,6 +9,7 @@ use super::facts::releases::Release;
 use super::facts::tmux::Tmux;
 use super::facts::traps::Trap;
 use super::facts::wording::is_in_test;
+use super::vocabulary::{self, is_one_of};
 use crate::base::rule::Rule;
 use crate::semantic::trace::program;
 use crate::semantic::{Site, Slot, calls};
@@ -53,8 +54,9 @@ fn failed_wait(wait: Site<'_>) -> Option<Failure<'_>> {
     // A job that handles the signal may well end with 0.
     let mut jobs = wait.project.sites(wait.unit).filter_map(Job::at);
     let job = jobs.find(|it| it.is_killed_by(&kill));
-    let is_graceful =
-        job.is_some_and(|it| calls::with_scripts([it.site]).iter().any(|it| it.name() == "trap"));
+    let handles_it =
+        |it: &Site| it.name() == "trap" || is_one_of(&program(*it), vocabulary::GRACEFUL);
+    let is_graceful = job.is_some_and(|it| calls::with_scripts([it.site]).iter().any(handles_it));
     let next = next_step(wait).filter(|_| !is_graceful || kill.signal == "KILL")?;
     Some(("`wait` fails for a job that the signal ended", next, "add `|| :` to the `wait`"))
 }

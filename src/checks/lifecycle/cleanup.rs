@@ -1,5 +1,6 @@
 //! `happy-path-cleanup`: a background job is killed only when all goes well.
 
+use super::facts::containers::container_start;
 use super::facts::jobs::{Job, pid_file_written};
 use super::facts::kills::{Kill, ends_something};
 use super::facts::traps::{MOST_TRAPS, Trap};
@@ -24,6 +25,8 @@ pub fn check(context: &CheckContext) {
         .sites()
         .filter_map(Job::at)
         .filter(|it| it.site.calls("trap").nth(MOST_TRAPS).is_none());
+    // What a container's script leaves behind ends with the container.
+    let jobs = jobs.filter(|it| container_start(it.site).is_none());
     for job in jobs.filter(|it| !it.is_time_limited() && !it.watches_its_parent()) {
         let mut traps: Vec<Trap> = Trap::in_family(job.site).collect();
         traps.retain(|trap| trap.handler.is_some());

@@ -5,7 +5,7 @@ use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::releases::Thing;
 use super::facts::traps::Trap;
-use super::facts::wording::{is_in_test, names, names_in};
+use super::facts::wording::{is_in_test, literal_text, names, names_in};
 use super::facts::workloads::{is_agent, long_work};
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
@@ -24,7 +24,10 @@ pub fn check(context: &CheckContext) {
     let asks = |it: &Kill| {
         let is_given_signal =
             it.arguments.len() > 1 && has_word(&names_in(&it.arguments[0]), "sig signal");
+        let waits = program(it.site) == "killall"
+            && it.arguments.iter().any(|it| matches!(it.plain(), Some("-w" | "--wait")));
         !is_given_signal
+            && !waits
             && matches!(&*it.signal, "TERM" | "INT")
             && !it.hits_own_shell()
             && !is_in_test(it.site)
@@ -130,6 +133,7 @@ fn unwaited<'p>(statements: Vec<Site<'p>>, kill: &Kill) -> Vec<Site<'p>> {
                 "wait" | "ps" | "pgrep" | "pidof" | "pidwait" | "lsof" | "ss" | "netstat"
             )
             || site.name() == "flock"
+            || program(*site) == "tail" && literal_text(*site).contains("--pid")
             || site.is_loop() && site.subtree().any(|it| it.name() == "sleep")
             || site.is_test() && names(*site).contains("/proc/")
     };

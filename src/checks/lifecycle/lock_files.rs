@@ -6,7 +6,7 @@ use super::facts::jobs::pid_file_written;
 use super::facts::kills::Kill;
 use super::facts::releases::{Release, Thing};
 use super::facts::traps::Trap;
-use super::facts::wording::{is_in_test, is_message, literal_text, names_in};
+use super::facts::wording::{is_in_test, is_message, literal_text, names, names_in};
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
 use crate::semantic::trace::spelling;
@@ -136,7 +136,12 @@ fn freed_by_loser(context: &CheckContext, trap: &Trap) {
                 let says_so = |it: &Site| {
                     is_message(*it) && has_word(&literal_text(*it), vocabulary::ALREADY_RUNNING)
                 };
-                side.iter().any(|it| it.exits()) && side.iter().any(says_so)
+                let is_lock = has_word(&names(release.site), vocabulary::LOCKS)
+                    && attempt.name() == "mkdir"
+                    && !attempt.flags("m").has('p');
+                side.iter().all(|it| it.name() != "trap")
+                    && side.iter().any(|it| it.exits())
+                    && (is_lock || side.iter().any(says_so))
             })
         };
         let later = trap.guarded("EXIT");

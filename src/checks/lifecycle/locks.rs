@@ -3,6 +3,7 @@
 use super::CheckContext;
 use super::facts::jobs::{Job, is_backgrounded};
 use super::facts::tmux::Tmux;
+use super::facts::traps::Trap;
 use super::facts::wording::is_in_test;
 use crate::base::rule::Rule;
 use crate::semantic::trace::outlines;
@@ -107,8 +108,11 @@ pub fn inherited(context: &CheckContext) {
             lock.site.flags("wE").has('n') && !job.site.repeats() && !lock.site.after().any(stays)
         };
         let outlives = |site: Site| match Job::at(site) {
-            Some(job) => (job.is_detached() || job.pid_file().is_some()) && !may_hand_over(&job),
-            None => Tmux::at(site).any(|it| it.is("new-session")),
+            Some(job) => {
+                let is_daemon = job.is_detached() || job.pid_file().is_some();
+                is_daemon && !may_hand_over(&job) && !ends_with_script(&job)
+            }
+            None => Tmux::at(site).any(|it| may_start_server(&it)),
         };
         let keeps_it = |site: &Site| {
             let mut around = site.lineage_in_scope().chain(site.subtree());
@@ -128,6 +132,17 @@ pub fn inherited(context: &CheckContext) {
             .report(Rule::InheritedLock, heir, message, format!("add `{number}>&-` to the command"))
             .relate(lock.site, "the lock");
     }
+}
+
+fn ends_with_script(job: &Job) -> bool {
+    let is_waited_for = || job.site.after().any(|it| it.subtree().any(|it| it.name() == "wait"));
+    is_waited_for() || Trap::in_family(job.site).any(|it| it.catches("EXIT") && it.may_stop(job))
+}
+
+/// Only the first session on a socket does.
+fn may_start_server(tmux: &Tmux) -> bool {
+    let is_alike = |it: Tmux| it.is("new-session") && it.private_socket() == tmux.private_socket();
+    tmux.is("new-session") && !Tmux::among(tmux.site.before()).any(is_alike)
 }
 
 fn stays(statement: Site) -> bool {

@@ -37,6 +37,7 @@ fn finds_own_grep(ps: Site) -> Option<(&'static str, &'static str)> {
     let pattern = grep.constant(flags.operands.first().filter(|_| grep.name() == "grep")?)?;
     let is_always_true = matches!(ps.arguments(), [only] if shows_all_lines(only))
         && pipeline.is_status_tested()
+        && !pipeline.shrugs_off_failure()
         && !flags.has_any("vx")
         && matches_itself(&pattern);
     is_always_true

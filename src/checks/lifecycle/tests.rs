@@ -429,3 +429,54 @@ fn a_loop_may_run_its_agent_through_many_calls() {
         "a() { claude -p go; }; b() { a; }; c() { b; c; }; d() { c; }; trap 'rm x' EXIT; @@";
     expect(Rule::OrphanedChild, script, &["while :; do d; done"], &["d"]);
 }
+
+#[test]
+fn a_job_that_ends_with_the_script_keeps_no_lock() {
+    let script = "exec 9>a.lock; flock 9; nohup ./relay & pid=$!; @@";
+    expect(Rule::InheritedLock, script, &[":"], &["wait", "trap 'kill $pid' EXIT"]);
+    let script = "exec 9>a.lock; flock 9; tmux -L @@ new -d 9>&-; tmux -L a new -d";
+    expect(Rule::InheritedLock, script, &["b"], &["a"]);
+}
+
+#[test]
+fn a_server_that_returns_at_once_defers_no_handler() {
+    let script = "echo $$ >a.pid; trap 'rm a.pid; exit' TERM; redis-server @@; ./next";
+    expect(Rule::TrapDeferred, script, &[""], &["--version", "--daemonize yes"]);
+}
+
+#[test]
+fn killall_and_tail_can_wait() {
+    expect(Rule::KillWithoutWait, "killall @@ uvicorn; uvicorn app &", &[""], &["-w"]);
+    let script = "pid=$(cat a.pid); kill $pid; @@; rm a.pid";
+    expect(Rule::KillWithoutWait, script, &[":"], &["tail --pid=$pid -f /dev/null"]);
+}
+
+#[test]
+fn a_trap_may_have_its_signals_from_a_variable_and_stop_through_a_client() {
+    let safe =
+        ["for s in INT TERM; do trap 'kill $pid' $s; done", "trap 'redis-cli shutdown' EXIT"];
+    let script = "redis-server & pid=$!; @@; wait $pid";
+    expect(Rule::OrphanedChild, script, &["trap 'nginx -s quit' EXIT"], &safe);
+}
+
+#[test]
+fn a_database_ends_well_on_term_and_with_its_container() {
+    let script = "set -e; @@ & pid=$!; ./load; kill $pid; wait $pid; ./next";
+    expect(Rule::ErrexitSkipsCleanup, script, &["./relay"], &["mysqld"]);
+    let script =
+        script.replace("@@", "mysqld") + "\n--- Dockerfile\nFROM debian\nCOPY main.sh /\n@@";
+    expect(Rule::HappyPathCleanup, &script, &["CMD ls"], &["CMD [\"/main.sh\"]"]);
+}
+
+#[test]
+fn a_refused_start_need_not_say_so() {
+    let script = "trap 'rmdir @@' EXIT; mkdir @@ || exit 1";
+    expect(Rule::UnsafeLockFile, script, &["a.lock"], &["scratch"]);
+    let script = "trap 'rmdir a.lock' EXIT; mkdir a.lock || { @@; exit 1; }";
+    expect(Rule::UnsafeLockFile, script, &[":"], &["trap - EXIT"]);
+}
+
+#[test]
+fn a_listing_that_is_only_shown_may_hold_its_grep() {
+    expect(Rule::SearchMatchesItself, "ps aux | grep relay || @@", &["./relay"], &["true"]);
+}

@@ -40,6 +40,8 @@ pub const FOCUS: Words = "active focus focused orig original prev previous last"
 pub const GENERIC_NAMES: Words = "agent aider app bash bun cargo cat chrome chromium claude \
     codex daemon deno dev ffmpeg firefox gemini go java main monitor node npm perl php python ruby \
     run runner screen server sh sleep ssh tail test tmux vim watch watchdog watcher worker zsh";
+/// Servers that end with status 0 on TERM.
+pub const GRACEFUL: Words = "gunicorn mariadbd mongod mysqld nginx postgres redis-server";
 pub const HANDLERS: Words = "cleanup die fail";
 pub const HEALTHY: Words = "healthy ok okay success successful succeeded pass passed passing \
     good fine alive up green ready working running active done complete completed clean well \
@@ -65,6 +67,8 @@ pub const PROGRAM_PREFIXES: Words =
 /// What has nothing to finish when it gets TERM.
 pub const QUICK_TO_DIE: Words = "watch watcher monitor tail stream spinner heartbeat tracking";
 pub const QUESTIONS: Words = "is has";
+/// What a server is told by its client, or through `screen`.
+pub const QUITS: Words = "quit kill stop exit shutdown";
 pub const READINESS: Words = "wait ready health healthcheck probe ping";
 /// As a subcommand, or in a program's name.
 pub const RELEASES: Words = "stop down kill rm remove delete unlock pop restore release cleanup \
@@ -73,6 +77,9 @@ pub const RESETS: Words = "reset clear";
 pub const RESTARTS: Words =
     "restart reset recreate force fresh rebuild relaunch respawn reload kill stop";
 pub const RESULTS: Words = "status rc ret code";
+/// With one of these, a server's program does not stay in the foreground.
+pub const SERVER_CHORES: Words =
+    "--version --help --daemon --daemonize --detach migrate init install status";
 pub const SERVERS: Words = "server serve runserver daemon dev watch watcher worker uvicorn gunicorn vite java ngrok cloudflared socat inotifywait fswatch";
 pub const SIGNS_OF_HEALTH: Words = "healthy ok alive heartbeat beat seen success good passed \
     done";
@@ -97,8 +104,6 @@ pub const WATCHES_PID: Words = "pid parent proc w";
 pub const ERRANDS: Words = "emit notify log ctl send report stats git gh curl";
 pub const INTERPRETERS: Words = "bash sh dash zsh python node ruby perl bb";
 pub const MAIN_FUNCTIONS: Words = "main parse dispatch";
-/// Sent to a `screen` session, or typed into its server.
-pub const QUITS: Words = "quit kill stop exit shutdown";
 /// Listed besides [`SERVERS`].
 pub const SERVICES: Words = "start hypercorn flask celery streamlit nginx caddy httpd postgres \
     mongod mysqld memcached xvfb ttyd";

@@ -1,9 +1,12 @@
 //! Traps, their handlers, and the commands that they guard.
 
+use itertools::Itertools;
+
 use super::jobs::Job;
 use super::kills::{Kill, signal_name};
+use super::wording::{is_work, names};
 use crate::checks::lifecycle::vocabulary::{self, has_word};
-use crate::semantic::trace::program;
+use crate::semantic::trace::{outlines, program};
 use crate::semantic::{EmbeddedAs, Site, calls};
 use crate::syntax::Word;
 
@@ -28,11 +31,10 @@ impl<'p> Trap<'p> {
             }
             signals => (None, signals),
         };
-        let name = |word: &'p Word<'p>| match site.constant(word).unwrap_or_default() {
-            number if number == "0" => "EXIT".to_owned(),
-            name => signal_name(&name),
-        };
-        Some(Trap { site, handler, signals: signals.iter().map(name).collect() })
+        // As in `trap … $SIGNALS`, or in a loop over signals.
+        let texts = signals.iter().flat_map(|it| outlines(site, it)).join(" ");
+        let name = |it: &str| if it == "0" { "EXIT".to_owned() } else { signal_name(it) };
+        Some(Trap { site, handler, signals: texts.split_whitespace().map(name).collect() })
     }
 
     /// Those in the files that share a shell with this command.
@@ -79,7 +81,15 @@ impl<'p> Trap<'p> {
                 || trace.runs(&["jobs", "pgrep", "pidof", "ps"]).is_some()
                 || !trace.files.is_empty()
         };
-        Kill::among(self.commands()).any(stops_job)
+        // `redis-cli shutdown` for `redis-server`, or `nginx -s quit`.
+        let family = |name: &str| vocabulary::words(name).into_iter().next();
+        let asks_to_stop = |it: &Site| {
+            is_work(*it)
+                && has_word(&names(*it), vocabulary::QUITS)
+                && family(&program(*it)) == family(&job.name())
+        };
+        let commands = self.commands();
+        commands.iter().any(asks_to_stop) || Kill::among(commands).any(stops_job)
     }
 
     /// What follows the trap in its shell, until another one takes its place for the signal.

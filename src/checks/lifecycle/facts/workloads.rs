@@ -78,6 +78,11 @@ pub fn is_server(site: Site) -> bool {
             && !is_message(site)
             && (is_called_server || has_word(&names, vocabulary::SERVERS))
             && !has_word(&names, vocabulary::RELEASES)
+            && !site
+                .launched()
+                .iter()
+                .filter_map(Word::plain)
+                .any(|it| is_one_of(it, vocabulary::SERVER_CHORES))
             && !is_one_of(&program(site), vocabulary::CLIENTS)
             && !is_one_of(&program(site), vocabulary::TOOLS)
 }
