@@ -111,7 +111,7 @@ fn in_command(site: Site, script: &Script, all: &[Site]) -> Option<Kind> {
     {
         return None;
     }
-    let wrappers = &site.words()[..site.words().len() - launched.len()];
+    let wrappers = site.wrappers();
     if let Some(kind) =
         by_name(&name).or_else(|| wrappers.iter().find_map(|it| by_name(it.plain()?)))
     {

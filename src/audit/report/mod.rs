@@ -155,8 +155,8 @@ impl Audit {
         // A launcher in another language has the command of the script that starts it.
         let path = &*finding.location.source.path;
         let is_foreign = self.map.file(path).is_some_and(|it| !it.is_shell());
-        let callers =
-            self.map.links().filter(|it| is_foreign && it.target.as_deref() == Some(path));
+        let links = self.map.links().take_while(|_| is_foreign);
+        let callers = links.filter(|it| it.target.as_deref() == Some(path));
         let paths: Vec<&Path> = callers.map(|it| &*it.path).chain([path]).collect();
         let fits = |it: &&Launcher| {
             paths.contains(&Path::new(&it.path))

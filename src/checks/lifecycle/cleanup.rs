@@ -5,6 +5,7 @@ use super::facts::jobs::{Job, pid_file_written};
 use super::facts::kills::{Kill, ends_something};
 use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_work;
+use super::orphans::DRILL;
 use super::{CheckContext, probes};
 use crate::base::rule::Rule;
 use crate::checks::Probe;
@@ -14,7 +15,6 @@ use crate::syntax::{CommandKind, Connector};
 use crate::targets::Feature;
 
 const RULE: Rule = Rule::HappyPathCleanup;
-const DRILL: &str = "to confirm, run `shdrift drill -- SCRIPT` and look for survivors";
 pub const EXIT_ON_SIGNALS: &str = "trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM";
 const MOST_CALLERS: usize = 4;
 

@@ -26,10 +26,9 @@ pub fn check<'p>(context: &CheckContext<'p>, start: Site<'p>, traps: &[Trap]) {
     let attended = || {
         let jobs = || context.sites().filter_map(Job::at);
         // The container lasts as long as the job that its script waits for, whatever that is called.
-        let is_awaited = |job: &Job| {
-            let last = context.project.top_level(context.unit).last();
-            last.is_some_and(|it| it.name() == "wait" && job.is_source_of(&Trace::of_command(it)))
-        };
+        let wait = context.project.top_level(context.unit).last().filter(|it| it.name() == "wait");
+        let pids = wait.map(Trace::of_command);
+        let is_awaited = |job: &Job| pids.as_ref().is_some_and(|it| job.is_source_of(it));
         let awaited = jobs().filter(is_awaited).map(|it| (it.site, it.main_command()));
         let named = jobs().filter_map(|it| Some((it.site, serves(it.site)?)));
         let (job, work) = named.chain(awaited.filter(|it| is_work(it.1))).next()?;

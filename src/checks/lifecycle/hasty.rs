@@ -5,8 +5,8 @@ use super::facts::jobs::Job;
 use super::facts::kills::Kill;
 use super::facts::releases::Thing;
 use super::facts::traps::Trap;
-use super::facts::wording::{is_in_test, literal_text, names, names_in};
-use super::facts::workloads::{is_agent, long_work};
+use super::facts::wording::{is_in_test, names, names_in};
+use super::facts::workloads::{ends_with_process, is_agent, long_work};
 use super::vocabulary::{self, has_word};
 use crate::base::rule::Rule;
 use crate::semantic::trace::{program, spelling};
@@ -133,7 +133,7 @@ fn unwaited<'p>(statements: Vec<Site<'p>>, kill: &Kill) -> Vec<Site<'p>> {
                 "wait" | "ps" | "pgrep" | "pidof" | "pidwait" | "lsof" | "ss" | "netstat"
             )
             || site.name() == "flock"
-            || program(*site) == "tail" && literal_text(*site).contains("--pid")
+            || ends_with_process(*site)
             || site.is_loop() && site.subtree().any(|it| it.name() == "sleep")
             || site.is_test() && names(*site).contains("/proc/")
     };

@@ -255,8 +255,13 @@ impl<'p> Ledger<'p> {
 fn listed_by(kill: &Tmux) -> Option<Regex> {
     let commands = Trace::of(kill.site, kill.target()).commands;
     Tmux::among(commands.iter().copied()).find(|it| it.is("list-sessions"))?;
-    let grep = commands.iter().find(|it| it.name() == "grep" && !it.flags("e").has('v'))?;
+    let grep = selecting_grep(&commands)?;
     Regex::new(&grep.constant(grep.arguments().last()?)?).ok()
+}
+
+/// The `grep` that picks lines, and not one that drops them.
+fn selecting_grep<'p>(commands: &[Site<'p>]) -> Option<Site<'p>> {
+    commands.iter().copied().find(|it| it.name() == "grep" && !it.flags("e").has('v'))
 }
 
 fn bare(target: &str) -> &str {

@@ -98,16 +98,8 @@ fn leftover(context: &CheckContext, site: Site) {
         context
             .report(Rule::CleanupLosesWork, site, message, advice)
             .relate(add, "it is made afresh here")
-            .slight(
-                (!is_unattended(site, MOST_LEVELS)).then_some("someone asks for each fresh start"),
-            );
+            .slight((!runs_until_stopped(site)).then_some("someone asks for each fresh start"));
     }
-}
-
-/// Whether a loop that runs until it is stopped leads here, as a retry does.
-fn is_unattended(site: Site, levels: usize) -> bool {
-    let mut callers = site.function().into_iter().flat_map(Site::callers);
-    runs_until_stopped(site) || levels > 0 && callers.any(|it| is_unattended(it, levels - 1))
 }
 
 fn is_asked_for_by_name(site: Site) -> bool {

@@ -8,7 +8,7 @@ use super::facts::kills::Kill;
 use super::facts::traps::{MOST_TRAPS, Trap};
 use super::facts::wording::is_in_test;
 use super::facts::workloads::{
-    is_agent, is_follower, is_under_timeout, long_work, name_of, time_limit,
+    ends_with_process, is_agent, is_follower, is_under_timeout, long_work, name_of, time_limit,
 };
 use super::vocabulary::{self, has_word};
 use super::{CheckContext, entry_points, prompt, wrappers};
@@ -34,10 +34,10 @@ pub fn check(context: &CheckContext) {
     // What a container's script leaves behind ends with the container.
     if let Some(start) = container_start(first) {
         entry_points::check(context, start, &traps);
-        return context
-            .sites()
-            .filter_map(Job::at)
-            .for_each(|it| _ = wrappers::killed_job(context, &it));
+        for job in context.sites().filter_map(Job::at) {
+            wrappers::killed_job(context, &job);
+        }
+        return;
     }
     let mut agents = Vec::new();
     for site in context.sites() {
@@ -109,15 +109,16 @@ fn one_signal_only(context: &CheckContext, job: &Job, name: &str, stoppers: &[&T
 /// `tail -f log &`, which shows a log for as long as the script runs, and for ever after.
 fn never_stopped(context: &CheckContext, job: &Job, traps: &[Trap]) {
     let mut tails = job.site.subtree().filter(|it| is_follower(*it));
-    let is_free =
-        |it: Site| it.arguments().iter().all(|it| !it.leading_text().0.starts_with("--pid"));
     let sweeps = |it: Kill| {
         it.is_by_name || it.hits_own_shell() || it.hits_all_jobs() || job.is_killed_by(&it)
     };
     let mut kills =
         Kill::among(["kill", "pkill", "killall"].into_iter().flat_map(|it| job.site.calls(it)));
     let is_forgotten = job.pid_readers.is_empty() && !job.is_detached() && !kills.any(sweeps);
-    if tails.next().is_some_and(is_free) && is_forgotten && !traps.iter().any(Trap::is_opaque) {
+    if tails.next().is_some_and(|it| !ends_with_process(it))
+        && is_forgotten
+        && !traps.iter().any(Trap::is_opaque)
+    {
         let message = "nothing stops this `tail`, so each run leaves one behind";
         let advice =
             format!("keep `pid=$!`, and have a trap for EXIT run `kill \"$pid\"`; {DRILL}");

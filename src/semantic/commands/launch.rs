@@ -44,6 +44,11 @@ impl<'p> Site<'p> {
     pub fn launched(self) -> &'p [Word<'p>] {
         self.data().launched()
     }
+
+    /// The words before the program's name, such as `timeout 60`.
+    pub fn wrappers(self) -> &'p [Word<'p>] {
+        &self.words()[..self.words().len() - self.launched().len()]
+    }
 }
 
 /// How many words come before the program's name.

@@ -35,9 +35,8 @@ pub fn container_start(site: Site<'_>) -> Option<Site<'_>> {
 
 /// `dumb-init` passes a signal to the script's whole group unless it has `-c`, and `tini` with `-g`.
 fn signals_group(start: Site) -> bool {
-    let wrappers = &start.words()[..start.words().len() - start.launched().len()];
     let has = |wanted: &[&str]| {
-        wrappers.iter().filter_map(Word::plain).any(|it| wanted.contains(&last_segment(it)))
+        start.wrappers().iter().filter_map(Word::plain).any(|it| wanted.contains(&last_segment(it)))
     };
     has(&["dumb-init"]) && !has(&["-c", "--single-child"]) || has(&["tini"]) && has(&["-g", "-sg"])
 }

@@ -92,6 +92,12 @@ pub fn is_follower(site: Site) -> bool {
     program(site) == "tail" && site.flags("ncs").has_any("fF")
 }
 
+/// `tail --pid`, which ends when that process has.
+pub fn ends_with_process(site: Site) -> bool {
+    program(site) == "tail"
+        && site.arguments().iter().any(|it| it.leading_text().0.starts_with("--pid"))
+}
+
 /// The agent, or else the server, that a command runs in the end.
 pub fn long_work(site: Site<'_>) -> Option<Site<'_>> {
     let commands = calls::first_with_scripts(MOST_COMMANDS, [site]);
@@ -101,10 +107,9 @@ pub fn long_work(site: Site<'_>) -> Option<Site<'_>> {
 
 /// `timeout` moves its command into a process group of its own, unless it has `--foreground`.
 pub fn is_under_timeout(site: Site) -> bool {
-    let wrappers = &site.words()[..site.words().len() - site.launched().len()];
     let is_timeout = |word: &Word| matches!(word.plain(), Some("timeout" | "gtimeout"));
     let keeps_group = |it: Site| it.words().iter().any(|it| it.plain() == Some("--foreground"));
-    (wrappers.iter().any(is_timeout) || has_own_timeout(site))
+    (site.wrappers().iter().any(is_timeout) || has_own_timeout(site))
         && !calls::first_in_shell(MOST_COMMANDS, [site]).into_iter().any(keeps_group)
 }
 

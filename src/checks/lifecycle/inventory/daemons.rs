@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::names::{CommandLine, Name, file_names, fits};
-use super::{Ledger, ResourceKind};
+use super::{Ledger, ResourceKind, selecting_grep};
 use crate::base::files::last_segment;
 use crate::checks::lifecycle::facts::jobs::{Job, pid_file_written};
 use crate::checks::lifecycle::facts::kills::Kill;
@@ -82,8 +82,7 @@ impl<'p> Ledger<'p> {
             clues.push(Clue::Jobs(kill.site.unit.source.real_path.clone()));
         }
         let own = kill.arguments.last().filter(|_| kill.is_by_name).map(|it| (kill.site, it));
-        let filters = |it: &Site| it.name() == "grep" && !it.flags("e").has('v');
-        let grep = trace.runs(&["ps"]).and_then(|_| trace.commands.iter().copied().find(filters));
+        let grep = trace.runs(&["ps"]).and_then(|_| selecting_grep(&trace.commands));
         let search = trace
             .runs(&["pgrep", "pidof"])
             .or(grep)

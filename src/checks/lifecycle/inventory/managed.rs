@@ -122,33 +122,44 @@ fn project(site: Site, options: &[Word]) -> Name {
 }
 
 fn containers<'p>(site: Site<'p>, verb: &str, after: &'p [Word<'p>]) -> Vec<Order<'p>> {
-    let flags = Flags::read(after, "st");
-    let signal = flags.value('s').or(option(after, "--signal")).map(|it| value(site, it).resolved);
-    let ends = signal.is_none_or(|it| is_one_of(&signal_name(&it), "TERM KILL INT QUIT"));
-    let mut names = flags.operands.iter().map(|it| Name::of(site, it, |it| it)).collect_vec();
-    let is_start = match verb {
-        "run" if detaches(run_options(after)) => {
-            let name = option(run_options(after), "--name").map(|it| value(site, it));
-            names = vec![name.unwrap_or_else(|| Name::plain("docker run".to_owned()))];
-            true
-        }
-        "start" if !flags.has_any("ai") => true,
-        "stop" => false,
-        "kill" if ends => false,
-        // Without force, only a container that has stopped is removed.
-        "rm" if flags.has('f') || after.iter().any(|it| spells(it, "--force")) => false,
-        _ => return Vec::new(),
+    let (names, is_start) = match verb {
+        "run" => (Vec::from_iter(detached_run(site, after)), true),
+        _ => (existing(site, verb, after), verb == "start"),
     };
-    // `--all` or `xargs` gives the names.
-    if names.is_empty() && !is_start {
-        names.push(Name::plain("$@".to_owned()));
-    }
     let each = |name: &Name| {
         let one = |it: &str| Name { resolved: it.to_owned(), spelt: name.spelt.clone() };
         name.resolved.split(OR).map(one).collect_vec()
     };
     let kind = ResourceKind::Container;
     names.iter().flat_map(each).map(|name| Order { site, kind, name, is_start }).collect()
+}
+
+fn detached_run<'p>(site: Site, arguments: &'p [Word<'p>]) -> Option<Name> {
+    let options = Some(run_options(arguments)).filter(|it| detaches(it))?;
+    let name = option(options, "--name").map(|it| value(site, it));
+    Some(name.unwrap_or_else(|| Name::plain("docker run".to_owned())))
+}
+
+/// The existing containers that a command starts in the background, or stops.
+fn existing<'p>(site: Site, verb: &str, arguments: &'p [Word<'p>]) -> Vec<Name> {
+    let flags = Flags::read(arguments, "st");
+    let ends = |signal: &Word| {
+        is_one_of(&signal_name(&value(site, signal).resolved), "TERM KILL INT QUIT")
+    };
+    let counts = match verb {
+        "start" => !flags.has_any("ai"),
+        "stop" => true,
+        "kill" => flags.value('s').or(option(arguments, "--signal")).is_none_or(ends),
+        // Without force, only a container that has stopped is removed.
+        "rm" => flags.has('f') || arguments.iter().any(|it| spells(it, "--force")),
+        _ => false,
+    };
+    match flags.operands {
+        _ if !counts => Vec::new(),
+        // `--all` or `xargs` gives the names.
+        [] if verb != "start" => vec![Name::plain("$@".to_owned())],
+        operands => operands.iter().map(|it| Name::of(site, it, |it| it)).collect(),
+    }
 }
 
 /// The words before the image. Those after it are its command's.
