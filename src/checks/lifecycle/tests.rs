@@ -480,3 +480,9 @@ fn a_refused_start_need_not_say_so() {
 fn a_listing_that_is_only_shown_may_hold_its_grep() {
     expect(Rule::SearchMatchesItself, "ps aux | grep relay || @@", &["./relay"], &["true"]);
 }
+
+#[test]
+fn a_container_may_start_its_script_through_shell_text() {
+    let script = "./server\n--- Dockerfile\nFROM debian\nCOPY main.sh /\n@@ [\"sh\", \"-c\", \"exec /main.sh\"]";
+    expect(Rule::OrphanedChild, script, &["CMD"], &["RUN"]);
+}

@@ -25,8 +25,9 @@ pub fn is_in_container(site: Site) -> bool {
 pub fn container_start(site: Site<'_>) -> Option<Site<'_>> {
     let starts_container = |caller: &Site| {
         let snippet = caller.snippet().filter(|it| it.kind == HostKind::Dockerfile);
-        let instruction =
-            snippet.map(|it| it.statement.of(&caller.unit.file().text).to_ascii_uppercase());
+        // The caller may lie in the text of an `sh -c`, which is a unit of its own.
+        let dockerfile = site.project.file_of(caller.unit.id).file();
+        let instruction = snippet.map(|it| it.statement.of(&dockerfile.text).to_ascii_uppercase());
         instruction.is_some_and(|it| it.starts_with("ENTRYPOINT") || it.starts_with("CMD"))
     };
     let callers = site.project.edges_to(site.unit).map(|it: &Edge| it.site(site.project));
